@@ -1,0 +1,36 @@
+// Synapsee turns the OTLP telemetry of AI agents into a graph of what they did together.
+//
+// This package holds flags and wiring only: one file per command.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// commands lists every command, in the order of the help text.
+type commands struct{}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "synapsee:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return kong.Parse(&commands{},
+		kong.Name("synapsee"),
+		kong.Description("See what your AI agents did together, and why a run went wrong."),
+		kong.DefaultEnvars("SYNAPSEE"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	).Run()
+}

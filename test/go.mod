@@ -1,0 +1,3 @@
+module github.com/synapsee/synapsee/test
+
+go 1.26
