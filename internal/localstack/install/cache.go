@@ -1,0 +1,107 @@
+// Package install fetches pinned engine binaries into a cache, through the package clients that their makers publish to.
+//
+// An entry appears whole or not at all, and any number of processes may ask for it at once. Once it is there,
+// neither the network nor the package client is needed.
+package install
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/localstack/filelock"
+)
+
+// Cache is a folder of engine binaries.
+type Cache struct {
+	Dir      string
+	Progress io.Writer
+}
+
+// ensure returns the folder of an entry. If the entry lacks its file key, fill is called to make the entry anew in an empty folder.
+func (c Cache) ensure(ctx context.Context, name, key, title string, fill func(dir string) error) (string, error) {
+	entry := filepath.Join(c.Dir, name)
+	if exists(filepath.Join(entry, key)) {
+		return entry, nil
+	}
+	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
+		return "", fmt.Errorf("create the engine cache: %w", err)
+	}
+	defer c.showProgress(title)()
+	lock, err := filelock.Acquire(ctx, entry+".lock")
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if exists(filepath.Join(entry, key)) { // another process was first
+		return entry, nil
+	}
+
+	partial := entry + ".partial"
+	defer os.RemoveAll(partial)
+	for _, leftover := range []string{partial, entry} {
+		if err := os.RemoveAll(leftover); err != nil {
+			return "", err
+		}
+	}
+	if err := os.Mkdir(partial, 0o700); err != nil {
+		return "", err
+	}
+	if err := fill(partial); err != nil {
+		return "", fmt.Errorf("fetch %s: %w", title, err)
+	}
+	return entry, os.Rename(partial, entry)
+}
+
+// progressMu keeps parallel fetches from writing at once.
+var progressMu sync.Mutex
+
+// showProgress says that a fetch has begun, and every few seconds that it goes on, until stop is called.
+func (c Cache) showProgress(title string) (stop func()) {
+	say := func(format string, args ...any) {
+		progressMu.Lock()
+		defer progressMu.Unlock()
+		fmt.Fprintf(c.Progress, format, args...)
+	}
+	say("Fetching %s into %s (first start only)\n", title, c.Dir)
+	start, done := time.Now(), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(5 * time.Second):
+				say("  still fetching %s (%s)\n", title, time.Since(start).Round(time.Second))
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
+}
+
+// run runs a program in dir and returns its output. An error quotes the program's own complaint, in one line.
+func run(ctx context.Context, dir, program string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &stderr, time.Second
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	if err != nil {
+		complaint := strings.Join(strings.Fields(stderr.String()), " ")
+		return "", fmt.Errorf("%s: %w: %.300s", filepath.Base(program), err, complaint)
+	}
+	return string(out), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,130 @@
+// Package supervise keeps a server process running for as long as this process lives, and no longer.
+package supervise
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+)
+
+const (
+	readyTimeout = 10 * time.Minute // loading a large graph is slow
+	stopTimeout  = 2 * time.Minute  // and so is saving it
+	firstBackoff = 100 * time.Millisecond
+	maxBackoff   = 10 * time.Second
+)
+
+// Spec describes a server.
+type Spec struct {
+	Name    string   // for messages
+	Path    string   // the executable
+	Args    []string // including argv[0]
+	Env     []string // the server gets these, and none of this process's secrets
+	Dir     string
+	LogFile string   // takes the server's output; bounded in size
+	Hold    *os.File // stays open in the server, as a lock must
+
+	Ready   func(context.Context) error // nil once the server answers
+	OnReady func(pid int)               // called after each start
+	Log     *slog.Logger
+}
+
+// Process is a server that is restarted whenever it dies.
+type Process struct {
+	spec   Spec
+	output *logFile
+	cancel context.CancelFunc
+	result chan error
+}
+
+// Start returns once the server is ready. A server that fails this first start is not tried again.
+func Start(ctx context.Context, spec Spec) (*Process, error) {
+	output, err := openLog(spec.LogFile)
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{spec: spec, output: output, result: make(chan error, 1)}
+	first, err := p.launch(ctx)
+	if err != nil {
+		output.Close()
+		return nil, err
+	}
+	ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	go func() { p.result <- p.keepRunning(ctx, first) }()
+	return p, nil
+}
+
+// Stop asks the server to end, and kills it if it does not. Call it once.
+func (p *Process) Stop() error {
+	p.cancel()
+	defer p.output.Close()
+	return <-p.result
+}
+
+func (p *Process) keepRunning(ctx context.Context, current *child) error {
+	backoff := firstBackoff
+	for {
+		since := time.Now()
+		select {
+		case <-ctx.Done():
+			if !current.terminate(stopTimeout) {
+				return fmt.Errorf("%s was killed, since it did not stop within %s", p.spec.Name, stopTimeout)
+			}
+			return nil
+		case <-current.exited:
+		}
+		if time.Since(since) > maxBackoff {
+			backoff = firstBackoff
+		}
+		for err := p.failure("died", current); err != nil; current, err = p.launch(ctx) {
+			if ctx.Err() == nil {
+				p.spec.Log.Warn("restarting an engine", "in", backoff, "error", err)
+			}
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(backoff):
+			}
+			backoff = min(2*backoff, maxBackoff)
+		}
+		p.spec.Log.Info("the engine is back", "engine", p.spec.Name)
+	}
+}
+
+// launch starts the server and waits until it is ready.
+func (p *Process) launch(ctx context.Context) (*child, error) {
+	p.output.forgetTail()
+	c, err := spawn(p.spec, p.output)
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", p.spec.Name, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	for {
+		if p.probe(ctx) == nil {
+			p.spec.OnReady(c.pid())
+			return c, nil
+		}
+		select {
+		case <-c.exited:
+			return nil, p.failure("did not start", c)
+		case <-ctx.Done():
+			c.kill()
+			return nil, fmt.Errorf("wait for %s: %w (see %s)", p.spec.Name, ctx.Err(), p.spec.LogFile)
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+func (p *Process) probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	return p.spec.Ready(ctx)
+}
+
+// failure describes the end of a child in one line.
+func (p *Process) failure(what string, c *child) error {
+	return fmt.Errorf("%s %s (%s)%s; see %s", p.spec.Name, what, c.server.ProcessState, p.output.cause(), p.spec.LogFile)
+}
