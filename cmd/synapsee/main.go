@@ -11,12 +11,15 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/synapsee/synapsee/internal/localstack"
 )
 
 // commands lists every command, in the order of the help text.
 type commands struct{}
 
 func main() {
+	localstack.RunChild()
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "synapsee:", err)
 		os.Exit(1)
