@@ -1,0 +1,158 @@
+package event
+
+import (
+	"encoding/binary"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// Field numbers of opentelemetry/proto, which are stable.
+const (
+	requestResources = 1 // and likewise for logs and metrics
+	groupOwner       = 1 // the resource of a ResourceSpans, or the scope of a ScopeSpans
+	groupMembers     = 2
+	groupSchemaURL   = 3
+
+	resourceAttributes = 1
+	scopeName          = 1
+	scopeVersion       = 2
+	scopeAttributes    = 3
+
+	keyValueKey   = 1
+	keyValueValue = 2
+	listValues    = 1
+
+	valueString = 1
+	valueBool   = 2
+	valueInt    = 3
+	valueDouble = 4
+	valueArray  = 5
+	valueMap    = 6
+	valueBytes  = 7
+
+	spanTraceID    = 1
+	spanSpanID     = 2
+	spanParentID   = 4
+	spanName       = 5
+	spanStart      = 7
+	spanEnd        = 8
+	spanAttributes = 9
+	spanEvents     = 11
+	spanLinks      = 13
+	spanStatus     = 15
+
+	spanEventTime       = 1
+	spanEventName       = 2
+	spanEventAttributes = 3
+	linkAttributes      = 4
+	statusMessage       = 2
+	statusCode          = 3
+	statusCodeError     = 2
+
+	logTime         = 1
+	logSeverity     = 2
+	logBody         = 5
+	logAttributes   = 6
+	logTraceID      = 9
+	logSpanID       = 10
+	logObservedTime = 11
+	logEventName    = 12
+
+	metricName        = 1
+	metricGauge       = 5
+	metricSum         = 7
+	metricHistogram   = 9
+	metricExponential = 10
+	metricSummary     = 11
+	dataPoints        = 1
+	pointStart        = 2
+	pointTime         = 3
+)
+
+// pointAttributes gives the attributes' field in the points of a Metric's data field, or 0 for any other field.
+func pointAttributes(metricField uint64) uint64 {
+	switch metricField {
+	case metricGauge, metricSum, metricSummary:
+		return 7
+	case metricHistogram:
+		return 9
+	case metricExponential:
+		return 1
+	}
+	return 0
+}
+
+// fields steps through a protobuf message. A field has either bytes or a scalar.
+type fields struct {
+	rest   []byte
+	number uint64
+	bytes  []byte
+	scalar uint64
+}
+
+func fieldsOf(message []byte) fields { return fields{rest: message} }
+
+func (f *fields) next() bool {
+	b := f.rest
+	// Nearly every field of an event has a one-byte tag and a one-byte length.
+	if len(b) > 1 && b[0]&0x87 == byte(protowire.BytesType) && b[1] < 0x80 {
+		if end := 2 + int(b[1]); end <= len(b) {
+			f.number, f.bytes, f.scalar, f.rest = uint64(b[0]>>3), b[2:end], 0, b[end:]
+			return true
+		}
+	}
+	return len(b) > 0 && f.nextOfAnyShape()
+}
+
+func (f *fields) nextOfAnyShape() bool {
+	number, kind, n := protowire.ConsumeTag(f.rest)
+	if n < 0 {
+		return false
+	}
+	b := f.rest[n:]
+	f.number, f.bytes, f.scalar = uint64(number), nil, 0
+	switch kind {
+	case protowire.BytesType:
+		f.bytes, n = protowire.ConsumeBytes(b)
+	case protowire.VarintType:
+		f.scalar, n = protowire.ConsumeVarint(b)
+	case protowire.Fixed64Type:
+		f.scalar, n = protowire.ConsumeFixed64(b)
+	default:
+		n = protowire.ConsumeFieldValue(number, kind, b)
+		if kind == protowire.Fixed32Type && n > 0 {
+			f.scalar = uint64(binary.LittleEndian.Uint32(b))
+		}
+	}
+	if n < 0 {
+		return false
+	}
+	f.rest = b[n:]
+	return true
+}
+
+func lastBytes(message []byte, number uint64) (found []byte) {
+	for f := fieldsOf(message); f.next(); {
+		if f.number == number {
+			found = f.bytes
+		}
+	}
+	return found
+}
+
+func appendBytesField(to []byte, number uint64, b []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(to, protowire.Number(number), protowire.BytesType), b)
+}
+
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// text borrows valid UTF-8, and otherwise copies with U+FFFD for the invalid bytes.
+func text(b []byte) string {
+	if utf8.Valid(b) {
+		return borrow(b)
+	}
+	return strings.ToValidUTF8(borrow(b), "\uFFFD")
+}

@@ -1,0 +1,3 @@
+package resolve
+
+type turns struct{}
