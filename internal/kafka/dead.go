@@ -1,0 +1,177 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// A dead letter is the record as it was, with these headers after its own.
+const (
+	deadPrefix      = "synapsee-dead-"
+	headerReason    = deadPrefix + "reason"
+	headerStage     = deadPrefix + "stage"
+	headerTopic     = deadPrefix + "topic"
+	headerPartition = deadPrefix + "partition"
+	headerOffset    = deadPrefix + "offset"
+)
+
+// groupRetried's offsets mark the dead letters that have been put back.
+const groupRetried = "synapsee.dead-retried"
+
+// Rejects names the records of a batch that can never be handled. A handler that returns it says that
+// the rest of the batch is done.
+type Rejects []Reject
+
+// Reject is a record and the reason for which it can never be handled.
+type Reject struct {
+	Record *kgo.Record
+	Reason error
+}
+
+// Add rejects a record. The reason is logged and stored, so it must not quote payloads.
+func (r *Rejects) Add(record *kgo.Record, reason error) { *r = append(*r, Reject{record, reason}) }
+
+// Err returns r as an error, or nil if it is empty.
+func (r Rejects) Err() error {
+	if len(r) == 0 {
+		return nil
+	}
+	return r
+}
+
+func (r Rejects) Error() string { return fmt.Sprintf("%d records can never be handled", len(r)) }
+
+func (r Reject) deadLetter(stage string) *kgo.Record {
+	letter := &kgo.Record{Topic: TopicDead, Key: r.Record.Key, Value: r.Record.Value, Headers: slices.Clone(r.Record.Headers)}
+	reason := fmt.Sprintf("%.1000v", r.Reason)
+	if size := recordSize(letter); size > MaxRecordBytes {
+		// Another producer may write more than we can. Failing on it for ever would stop the partition.
+		letter = &kgo.Record{Topic: TopicDead}
+		reason += fmt.Sprintf(" (its %d bytes are too many to keep here)", size)
+	}
+	letter.Headers = append(letter.Headers,
+		kgo.RecordHeader{Key: headerReason, Value: []byte(reason)},
+		kgo.RecordHeader{Key: headerStage, Value: []byte(stage)},
+		kgo.RecordHeader{Key: headerTopic, Value: []byte(r.Record.Topic)},
+		kgo.RecordHeader{Key: headerPartition, Value: strconv.AppendInt(nil, int64(r.Record.Partition), 10)},
+		kgo.RecordHeader{Key: headerOffset, Value: strconv.AppendInt(nil, r.Record.Offset, 10)})
+	return letter
+}
+
+// DeadLetter is a record that a stage gave up on.
+type DeadLetter struct {
+	Stage, Reason string
+	Time          time.Time // when the stage gave up
+	// Record has the topic, partition, offset, key, headers and value of the original. It is not masked.
+	Record *kgo.Record
+}
+
+func readDeadLetter(r *kgo.Record) DeadLetter {
+	letter := DeadLetter{Time: r.Timestamp, Record: &kgo.Record{Key: r.Key, Value: r.Value}}
+	for _, h := range r.Headers {
+		switch value := string(h.Value); h.Key {
+		case headerReason:
+			letter.Reason = value
+		case headerStage:
+			letter.Stage = value
+		case headerTopic:
+			letter.Record.Topic = value
+		case headerPartition:
+			index, _ := strconv.ParseInt(value, 10, 32)
+			letter.Record.Partition = int32(index)
+		case headerOffset:
+			letter.Record.Offset, _ = strconv.ParseInt(value, 10, 64)
+		}
+		if !strings.HasPrefix(h.Key, deadPrefix) {
+			letter.Record.Headers = append(letter.Record.Headers, h)
+		}
+	}
+	return letter
+}
+
+// CountDeadLetters counts the dead letters of all workspaces that have not been retried.
+func (a *Admin) CountDeadLetters(ctx context.Context) (int64, error) {
+	spans, err := a.unread(ctx, groupRetried, TopicDead)
+	var count int64
+	for _, s := range spans {
+		count += s.end - s.next
+	}
+	return count, err
+}
+
+// EachDeadLetter visits the dead letters of all workspaces that have not been retried, until visit returns false.
+func (a *Admin) EachDeadLetter(ctx context.Context, visit func(DeadLetter) bool) error {
+	return a.scanDead(ctx, func(records []*kgo.Record) (bool, error) {
+		return !slices.ContainsFunc(records, func(r *kgo.Record) bool { return !visit(readDeadLetter(r)) }), nil
+	})
+}
+
+// RetryDeadLetters puts every dead letter back on the topic that it came from, and returns how many there were.
+// One that fails again becomes a new dead letter, which this call leaves alone.
+func (a *Admin) RetryDeadLetters(ctx context.Context) (retried int, err error) {
+	err = a.scanDead(ctx, func(records []*kgo.Record) (bool, error) {
+		originals := make([]*kgo.Record, len(records))
+		for i, r := range records {
+			originals[i] = readDeadLetter(r).Record
+		}
+		if err := Produce(ctx, a.client, originals...); err != nil {
+			return false, err
+		}
+		retried += len(records)
+		last := records[len(records)-1]
+		var done kadm.Offsets
+		done.AddOffset(TopicDead, last.Partition, last.Offset+1, -1)
+		return true, a.admin.CommitAllOffsets(ctx, groupRetried, done)
+	})
+	return retried, err
+}
+
+// scanDead hands visit the dead letters that wait at the time of the call, in runs from one partition.
+func (a *Admin) scanDead(ctx context.Context, visit func([]*kgo.Record) (more bool, err error)) error {
+	spans, err := a.unread(ctx, groupRetried, TopicDead)
+	if err != nil {
+		return err
+	}
+	pending := map[int32]kgo.Offset{}
+	for p, s := range spans {
+		if s.next < s.end {
+			pending[p.index] = kgo.NewOffset().At(s.next)
+		}
+	}
+	if len(pending) == 0 {
+		return nil
+	}
+	reader, err := a.cfg.NewClient(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{TopicDead: maps.Clone(pending)}))
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for more := true; more && err == nil && len(pending) > 0; {
+		fetches := reader.PollFetches(ctx)
+		err = fetches.Err()
+		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+			if err != nil || !more || len(p.Records) == 0 {
+				return
+			}
+			end := spans[partition{TopicDead, p.Partition}].end
+			if p.Records[len(p.Records)-1].Offset+1 >= end {
+				delete(pending, p.Partition)
+			}
+			if records := slices.DeleteFunc(p.Records, func(r *kgo.Record) bool { return r.Offset >= end }); len(records) > 0 {
+				more, err = visit(records)
+			}
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("dead letters: %w", err)
+	}
+	return nil
+}

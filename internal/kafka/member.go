@@ -1,0 +1,168 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// member is one stay of a Loop in its consumer group.
+type member struct {
+	loop   *Loop
+	client *kgo.Client
+	cancel context.CancelFunc
+
+	mu        sync.Mutex
+	positions map[partition]offsetSpan // next to fetch, and the end at the last fetch
+}
+
+type batch struct {
+	records []*kgo.Record
+	fetched int // also counts transaction markers, which are committed but not handled
+	bytes   int
+	oldest  time.Time
+}
+
+func join(l *Loop) (*member, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	m := &member{loop: l, cancel: cancel, positions: map[partition]offsetSpan{}}
+	opts := []kgo.Opt{
+		kgo.WithContext(ctx),
+		kgo.ConsumerGroup(l.Group),
+		kgo.ConsumeTopics(l.Topics...),
+		// Whenever the position is in doubt, read again rather than skip.
+		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.DisableAutoCommit(),
+		kgo.BlockRebalanceOnPoll(),
+		// A marker at the end of a partition would otherwise count as lag for ever.
+		kgo.KeepControlRecords(),
+		// The least that brokers allow by default: it is how long a killed process keeps its partitions.
+		kgo.SessionTimeout(6 * time.Second),
+		kgo.HeartbeatInterval(1500 * time.Millisecond),
+		kgo.AdjustFetchOffsetsFn(m.assigned),
+		kgo.OnPartitionsRevoked(m.revoked),
+		kgo.OnPartitionsLost(m.revoked),
+	}
+	if l.Kafka.InstanceID != "" {
+		opts = append(opts, kgo.InstanceID(l.Kafka.InstanceID))
+	}
+	var err error
+	if m.client, err = l.Kafka.NewClient(opts...); err != nil {
+		cancel()
+		return nil, err
+	}
+	return m, nil
+}
+
+// leave gives the partitions back, but does not wait long for a broker that is away.
+func (m *member) leave() {
+	giveUp := time.AfterFunc(2*time.Second, m.cancel)
+	m.client.CloseAllowingRebalance()
+	giveUp.Stop()
+	m.cancel()
+}
+
+func (m *member) assigned(_ context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for topic, partitions := range offsets {
+		for index, offset := range partitions {
+			next := max(0, offset.EpochOffset().Offset) // negative if nothing was ever committed
+			m.positions[partition{topic, index}] = offsetSpan{next: next, end: next}
+		}
+	}
+	return offsets, nil
+}
+
+func (m *member) revoked(_ context.Context, _ *kgo.Client, topics map[string][]int32) {
+	m.mu.Lock()
+	held := len(m.positions)
+	for topic, partitions := range topics {
+		for _, index := range partitions {
+			delete(m.positions, partition{topic, index})
+		}
+	}
+	lostAny := len(m.positions) < held
+	m.mu.Unlock()
+	if lostAny {
+		m.loop.metrics.Done()
+		m.loop.metrics.Lag.Set(float64(m.lag()))
+		m.loop.forget()
+	}
+}
+
+func (m *member) lag() (records int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, p := range m.positions {
+		records += max(0, p.end-p.next)
+	}
+	return records
+}
+
+// gather waits for a first record and then for the rest of its batch. When ctx ends it returns what it has.
+func (m *member) gather(ctx context.Context) (batch, error) {
+	var b batch
+	if err := m.poll(ctx, &b); err != nil || b.fetched == 0 {
+		return b, err
+	}
+	linger, cancel := context.WithTimeout(ctx, m.loop.Linger)
+	defer cancel()
+	for b.bytes < cmp.Or(m.loop.MaxBytes, 16<<20) && linger.Err() == nil {
+		if err := m.poll(linger, &b); err != nil {
+			return b, err
+		}
+	}
+	m.loop.metrics.Lag.Set(float64(m.lag() + int64(b.fetched)))
+	return b, nil
+}
+
+func (m *member) poll(ctx context.Context, b *batch) (err error) {
+	m.client.PollFetches(ctx).EachPartition(func(p kgo.FetchTopicPartition) {
+		var loss *kgo.ErrDataLoss
+		switch {
+		case p.Err == nil || errors.Is(p.Err, ctx.Err()):
+		case errors.As(p.Err, &loss):
+			m.loop.metrics.Errors.Inc()
+			m.loop.log.Error("Kafka lost records that it had acknowledged", "error", loss)
+		default:
+			err = fmt.Errorf("fetch: %w", p.Err)
+		}
+		if len(p.Records) > 0 {
+			m.advance(p)
+			b.add(p.Records)
+		}
+	})
+	return err
+}
+
+// advance moves a partition's position past a fetch, and reports the records that were deleted ahead of it.
+func (m *member) advance(p kgo.FetchTopicPartition) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	key := partition{p.Topic, p.Partition}
+	if lost := min(p.LogStartOffset, p.Records[0].Offset) - m.positions[key].next; lost > 0 {
+		m.loop.metrics.Trimmed.Add(float64(lost))
+		m.loop.log.Error("Kafka deleted records before this stage read them; raise the topic's retention",
+			"topic", p.Topic, "partition", p.Partition, "records", lost)
+	}
+	m.positions[key] = offsetSpan{next: p.Records[len(p.Records)-1].Offset + 1, end: p.HighWatermark}
+}
+
+func (b *batch) add(records []*kgo.Record) {
+	for _, r := range records {
+		if b.fetched == 0 || r.Timestamp.Before(b.oldest) {
+			b.oldest = r.Timestamp
+		}
+		b.fetched++
+		if !r.Attrs.IsControl() {
+			b.records = append(b.records, r)
+			b.bytes += recordSize(r)
+		}
+	}
+}
