@@ -26,11 +26,21 @@ type Part struct {
 	ModelCalls []*ModelCall
 	ToolCalls  []*ToolCall
 	Messages   []*Message
+	// Events says where each event belongs. Only Explain fills it.
+	Events []Placement
 
 	summary Summary
-	turns   turns
-	// open says that another part may hold the other end of one of its delegations.
-	open bool
+	// lacksRun and lacksLaunch say that another part may hold the other end of a delegation.
+	lacksRun, lacksLaunch bool
+	// first is the key of its first event, which orders parts that start together.
+	first uint64
+}
+
+// Placement is an event's place: its trace, real or derived, and the run that it happened in, if any.
+type Placement struct {
+	Facts   *pb.Facts
+	TraceID event.TraceID
+	Run     *Run
 }
 
 // Agent is a name within a service.
@@ -51,6 +61,8 @@ type Step struct {
 	// Start and End are Unix nanoseconds, and End is never the earlier.
 	Start, End int64
 	Failed     bool
+	// Derived says that SpanID is DerivedID, since no span stands for the step.
+	Derived bool
 	// Guessed marks an attribution that the events do not state: an agent, or a run's parent.
 	Guessed bool
 	// Reports are the facts of the events that tell of this very step.
@@ -64,6 +76,8 @@ type Run struct {
 	Runtime string
 	// Parent is the run that delegated to this one or encloses it, if any.
 	Parent *Run
+	// Via is the step of Parent that started this run, if one did.
+	Via *Step
 }
 
 // ModelCall is one request to a model, however many events report it.

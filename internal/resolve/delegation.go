@@ -1,0 +1,143 @@
+package resolve
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// handoff is one call's delegation to one agent.
+type handoff struct {
+	call *call
+	says *pb.Message
+	// to is empty when the runtime hides it.
+	to       string
+	receiver *run
+}
+
+const (
+	// clockSlack allows for exporters that round starts to the millisecond.
+	clockSlack = int64(3 * time.Millisecond)
+	// maxCandidates bounds the search for a receiver, which keeps a huge unit linear.
+	maxCandidates = 256
+)
+
+// message merges what a call's reports say about a message; it is nil if none does.
+func (c *call) message() (says *pb.Message) {
+	for _, n := range c.nodes {
+		switch m := n.Message; {
+		case m == nil:
+		case says == nil:
+			says = m
+		case len(says.To) < len(m.To) || (says.Alias == "" && m.Alias != ""):
+			says = m
+		}
+	}
+	return says
+}
+
+// matchDelegations pairs each delegation with the run that it started: by nesting where the spans show
+// that, else with the next run of that name, and last those whose name is hidden.
+func (r *resolver) matchDelegations() (handoffs []*handoff) {
+	var byCall map[*call][]*handoff
+	for _, c := range r.tools {
+		says := c.message()
+		if says == nil || says.Kind != pb.Message_DELEGATION || slices.ContainsFunc(c.nodes, func(n *node) bool { return n.Tool.GetDenied() }) {
+			continue
+		}
+		from := len(handoffs)
+		for _, to := range says.To {
+			handoffs = append(handoffs, &handoff{call: c, says: says, to: to})
+		}
+		if len(says.To) == 0 {
+			handoffs = append(handoffs, &handoff{call: c, says: says})
+		}
+		if byCall == nil {
+			byCall = map[*call][]*handoff{}
+		}
+		byCall[c] = handoffs[from:]
+	}
+	if len(handoffs) == 0 {
+		return nil
+	}
+	for _, run := range r.runs {
+		if waiting := byCall[run.via()]; len(waiting) == 1 && waiting[0].receiver == nil {
+			waiting[0].deliver(run)
+		}
+	}
+	for _, hidden := range []bool{false, true} {
+		for _, h := range handoffs {
+			if h.receiver == nil && (h.to == "") == hidden {
+				r.findReceiver(h)
+			}
+		}
+	}
+	return handoffs
+}
+
+func (h *handoff) deliver(to *run) {
+	h.receiver, to.launch = to, h.call
+	if to.name == "" && h.to != "" {
+		to.Agent.Name = h.to
+	}
+}
+
+func (r *resolver) findReceiver(h *handoff) {
+	sender := h.call.owner
+	from := sort.Search(len(r.runs), func(i int) bool { return r.runs[i].Start >= h.call.Start-clockSlack })
+	var found *run
+	looked := 0
+	for _, run := range r.runs[from:] {
+		if run.launch != nil {
+			continue
+		}
+		if looked++; looked > maxCandidates || (h.call.Failed && run.Start > h.call.End) {
+			break
+		}
+		if !h.couldStart(run) {
+			continue
+		}
+		found = cmp.Or(found, run)
+		// In parallel branches with the same agents, each hands off within its own branch.
+		if outer := run.enclosing(); outer == nil || outer == sender || outer == sender.enclosing() {
+			found = run
+			break
+		}
+	}
+	if found != nil {
+		found.Guessed = found.Guessed || h.to == "" || found.Agent.Name != h.to
+		h.deliver(found)
+	} else if h.call.nodes[0].Context.SessionIsUnit && !h.call.Failed {
+		r.part.lacksRun = true
+	}
+}
+
+func (h *handoff) couldStart(run *run) bool {
+	sender := h.call.owner
+	if run.identity == pb.Run_TURN || run.via() != nil || sender.descendsFrom(run) {
+		return false
+	}
+	if !run.first.Context.SessionIsUnit {
+		return run.Agent.Name == h.to || (h.to == "" && !h.says.Tentative && run.name != "")
+	}
+	namesSender := run.parentKey == sender.key || (run.parentKey == 0 && sender.identity == pb.Run_TURN)
+	return namesSender && (h.to == "" || run.name == "" || run.name == h.to)
+}
+
+// descendsFrom looks only among runs that started about when other did, since an ancestor starts first.
+func (run *run) descendsFrom(other *run) bool {
+	for hops := 0; run != nil && run.Start >= other.Start-clockSlack && hops < maxCandidates; hops++ {
+		if run == other {
+			return true
+		}
+		if run.launch != nil {
+			run = run.launch.owner
+		} else {
+			run = run.enclosing()
+		}
+	}
+	return false
+}

@@ -1,0 +1,105 @@
+package resolve
+
+import "slices"
+
+// mergeRepeatedModels counts a model call once although spans with no key in common report it.
+func (r *resolver) mergeRepeatedModels() {
+	r.mergeNestedModels()
+	r.mergeTwinModels()
+	for _, c := range r.models {
+		if !slices.ContainsFunc(c.nodes, func(n *node) bool { return !n.Model.Aside }) {
+			c.dissolve()
+		}
+	}
+}
+
+// mergeNestedModels handles usage that a span repeats from the spans within it.
+func (r *resolver) mergeNestedModels() {
+	var within map[*node][]*call
+	for _, n := range slices.Backward(r.topDown) {
+		if n.inModel != n {
+			continue
+		}
+		calls := within[n]
+		if n.call != nil {
+			calls = settleNested(n.call, calls)
+		}
+		if n.parent != nil && n.parent.inModel != nil && n.parent.owner == n.owner {
+			if within == nil {
+				within = map[*node][]*call{}
+			}
+			within[n.parent.inModel] = append(within[n.parent.inModel], calls...)
+		}
+	}
+}
+
+// settleNested decides whether outer is a call of its own beside those within it, and gives all that remain.
+func settleNested(outer *call, inner []*call) []*call {
+	inner = keep(inner, func(c *call) bool { return c != outer && len(c.nodes) > 0 })
+	var counted []*call
+	var sum Tokens
+	for _, c := range inner {
+		if t := c.tokens(); t != (Tokens{}) {
+			counted = append(counted, c)
+			sum.Add(t)
+		}
+	}
+	own := outer.tokens()
+	repeats := own == Tokens{} || own.Generated() == sum.Generated() || own.Input() == sum.Input()
+	switch {
+	case len(inner) == 0 || (len(counted) > 0 && !repeats):
+		return append(inner, outer)
+	case len(counted) > 1:
+		outer.dissolve()
+	case len(counted) == 1:
+		counted[0].absorb(outer)
+	default: // the last is the attempt that the outer span reports
+		slices.MaxFunc(inner, func(a, b *call) int { return compareStarts(a.nodes[0], b.nodes[0]) }).absorb(outer)
+	}
+	return inner
+}
+
+// mergeTwinModels joins what two instrumentations report side by side: the same counts at the same time.
+func (r *resolver) mergeTwinModels() {
+	type counts struct{ input, generated int64 }
+	if !slices.ContainsFunc(r.models, func(c *call) bool {
+		return len(c.nodes) > 0 && c.nodes[0].Context.Scope != r.byStart[0].Context.Scope
+	}) {
+		return
+	}
+	open := map[counts][]*call{}
+	for _, c := range r.models {
+		t := c.tokens()
+		if t.Input() == 0 {
+			continue
+		}
+		key, n := counts{t.Input(), t.Generated()}, c.nodes[0]
+		running := keep(open[key], func(other *call) bool { return endOf(other.nodes[0].Facts) > n.Start })
+		twin := slices.IndexFunc(running, func(other *call) bool {
+			return !slices.ContainsFunc(other.nodes, func(o *node) bool {
+				return o.Context.Scope == n.Context.Scope || (o.Model.Key != 0 && n.Model.Key != 0 && o.IsLog != n.IsLog)
+			})
+		})
+		if twin >= 0 {
+			running[twin].absorb(c)
+		} else if len(running) < maxTwinCandidates {
+			running = append(running, c)
+		}
+		open[key] = running
+	}
+}
+
+// maxTwinCandidates keeps thousands of identical calls at one moment from costing their square.
+const maxTwinCandidates = 256
+
+// endModelsAtTheirWork cuts short a model's span that lasts through the tools and agents that it asked for.
+func (r *resolver) endModelsAtTheirWork() {
+	for _, n := range r.byStart {
+		if n.parent == nil || n.parent.inModel != n.parent || n.parent.call == nil || (n.inTool != n && !n.isRun()) {
+			continue
+		}
+		if c := n.parent.call; n.Start > c.Start {
+			c.End = min(c.End, n.Start)
+		}
+	}
+}
