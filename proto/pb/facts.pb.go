@@ -137,7 +137,8 @@ func (Message_Kind) EnumDescriptor() ([]byte, []int) {
 type UnitFacts struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Workspace string                 `protobuf:"bytes,1,opt,name=workspace,proto3" json:"workspace,omitempty"`
-	Unit      string                 `protobuf:"bytes,2,opt,name=unit,proto3" json:"unit,omitempty"`
+	// Not on the wire: it follows from the facts.
+	Unit string `protobuf:"bytes,2,opt,name=unit,proto3" json:"unit,omitempty"`
 	// Facts of a later replay replace those of an earlier one.
 	Generation uint32 `protobuf:"varint,3,opt,name=generation,proto3" json:"generation,omitempty"`
 	// Unix nanoseconds: when the newest of the events was received.
@@ -221,7 +222,8 @@ type Facts struct {
 	// A span's parent, or the span that a log record was written in.
 	ParentId uint64 `protobuf:"fixed64,3,opt,name=parent_id,json=parentId,proto3" json:"parent_id,omitempty"`
 	// Nanoseconds. A parser moves the start of a log record that reports something with a duration.
-	Start    int64 `protobuf:"varint,4,opt,name=start,proto3" json:"start,omitempty"`
+	// On the wire, start is relative to that of the facts before.
+	Start    int64 `protobuf:"zigzag64,4,opt,name=start,proto3" json:"start,omitempty"`
 	Duration int64 `protobuf:"varint,5,opt,name=duration,proto3" json:"duration,omitempty"`
 	// On the wire, unset when it is that of the facts before.
 	Context *Context `protobuf:"bytes,6,opt,name=context,proto3" json:"context,omitempty"`
@@ -1023,7 +1025,7 @@ const file_facts_proto_rawDesc = "" +
 	"\bevent_id\x18\x01 \x01(\x06R\aeventId\x12\x15\n" +
 	"\x06is_log\x18\x02 \x01(\bR\x05isLog\x12\x1b\n" +
 	"\tparent_id\x18\x03 \x01(\x06R\bparentId\x12\x14\n" +
-	"\x05start\x18\x04 \x01(\x03R\x05start\x12\x1a\n" +
+	"\x05start\x18\x04 \x01(\x12R\x05start\x12\x1a\n" +
 	"\bduration\x18\x05 \x01(\x03R\bduration\x12.\n" +
 	"\acontext\x18\x06 \x01(\v2\x14.synapsee.v1.ContextR\acontext\x12\"\n" +
 	"\x03run\x18\a \x01(\v2\x10.synapsee.v1.RunR\x03run\x12,\n" +

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+type eventRow struct {
+	workspace, traceID, session, topic string
+	received                           time.Time
+	signal                             uint8
+	firstTime, lastTime                int64
+	events                             uint32
+	layout, text                       string
+}
+
+var events = table[eventRow]{"events", []column[eventRow]{
+	columnOf("workspace", "String", func(r *eventRow) *string { return &r.workspace }),
+	columnOf("trace_id", "FixedString(16)", func(r *eventRow) *string { return &r.traceID }),
+	columnOf("session", "String", func(r *eventRow) *string { return &r.session }),
+	columnOf("received", "DateTime64(3, 'UTC')", func(r *eventRow) *time.Time { return &r.received }),
+	columnOf("topic", "String", func(r *eventRow) *string { return &r.topic }),
+	columnOf("signal", "UInt8", func(r *eventRow) *uint8 { return &r.signal }),
+	columnOf("first_time", "Int64", func(r *eventRow) *int64 { return &r.firstTime }),
+	columnOf("last_time", "Int64", func(r *eventRow) *int64 { return &r.lastTime }),
+	columnOf("events", "UInt32", func(r *eventRow) *uint32 { return &r.events }),
+	columnOf("layout", "String", func(r *eventRow) *string { return &r.layout }),
+	columnOf("text", "String", func(r *eventRow) *string { return &r.text }),
+}}
+
+// InsertBundles stores raw events.
+func (s *Store) InsertBundles(ctx context.Context, bundles []*pb.Bundle) error {
+	rows := make([]eventRow, len(bundles))
+	for i, b := range bundles {
+		traceID := event.TraceIDOf(b.TraceId)
+		rows[i] = eventRow{
+			workspace: b.Workspace, traceID: string(traceID[:]), session: b.Session, topic: b.Topic,
+			received: time.Unix(0, b.Received), signal: uint8(b.Signal), firstTime: b.FirstTime, lastTime: b.LastTime,
+			events: b.Events, layout: asString(b.Layout), text: asString(b.Text),
+		}
+	}
+	return events.insert(ctx, s, rows)
+}
+
+// Selection picks the bundles of some traces, and those of a session that have no trace id.
+type Selection struct {
+	Workspace string
+	Traces    []event.TraceID
+	// Session, if set, adds the session's events that have no trace id. From and To, unless both 0,
+	// leave out those bundles of them whose events all lie outside these Unix nanoseconds.
+	Session  string
+	From, To int64
+	// Points asks for data points, in place of spans and log records.
+	Points bool
+}
+
+// EachBundle visits the selected bundles in no order. They may repeat events, and must not be changed.
+func (s *Store) EachBundle(ctx context.Context, sel Selection, visit func(*pb.Bundle) error) error {
+	args := []any{sel.Workspace, uint8(event.Point), sel.Points}
+	var places []string
+	if len(sel.Traces) > 0 {
+		places, args = append(places, "trace_id IN "+traceList), append(args, hexOf(sel.Traces))
+	}
+	if sel.Session != "" {
+		place := "trace_id = toFixedString('', 16) AND session = ?"
+		args = append(args, sel.Session)
+		if sel.From != 0 || sel.To != 0 {
+			place, args = place+" AND last_time >= ? AND first_time <= ?", append(args, sel.From, sel.To)
+		}
+		places = append(places, place)
+	}
+	if len(places) == 0 {
+		return nil
+	}
+	return s.EachBundleWhere(ctx, "WHERE workspace = ? AND (signal = ?) = ? AND (("+strings.Join(places, ") OR (")+"))", args, visit)
+}
+
+// EachBundleWhere is EachBundle for SQL clauses over the events table.
+func (s *Store) EachBundleWhere(ctx context.Context, clauses string, args []any, visit func(*pb.Bundle) error) error {
+	return events.each(ctx, s, clauses, args, func(r *eventRow) error {
+		b := &pb.Bundle{
+			Workspace: r.workspace, Topic: r.topic, Signal: uint32(r.signal), Session: r.session, Received: r.received.UnixNano(),
+			FirstTime: r.firstTime, LastTime: r.lastTime, Events: r.events, Layout: asBytes(r.layout), Text: asBytes(r.text),
+		}
+		if id := event.TraceIDOf([]byte(r.traceID)); !id.IsZero() {
+			b.TraceId = id[:]
+		}
+		return visit(b)
+	})
+}
+
+// traceList is SQL for a set of trace ids, given by hexOf.
+const traceList = "(SELECT toFixedString(unhex(arrayJoin(?)), 16))"
+
+func hexOf(traces []event.TraceID) []string {
+	ids := make([]string, len(traces))
+	for i, id := range traces {
+		ids[i] = id.String()
+	}
+	return ids
+}
+
+// The driver copies these once more, and payloads are the bulk of all that moves.
+func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+func asBytes(s string) []byte  { return unsafe.Slice(unsafe.StringData(s), len(s)) }

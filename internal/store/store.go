@@ -1,0 +1,85 @@
+// Package store keeps events, facts and summaries in ClickHouse, the record from which all else can be rebuilt.
+//
+// A write is durable when it returns, and safe to repeat: no read shows a repeat.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// Config says how to reach ClickHouse.
+type Config struct {
+	URL string `name:"clickhouse-url" placeholder:"URL" help:"ClickHouse: http(s)://user:password@host:8123/database, or clickhouse://... for the native protocol."`
+}
+
+// Store is a pool of connections to one database.
+type Store struct {
+	conn    driver.Conn
+	options *clickhouse.Options
+}
+
+// Open connects on first use. The database need not exist until Migrate has run.
+func Open(cfg Config) (*Store, error) {
+	if cfg.URL == "" {
+		return nil, errors.New("no ClickHouse given: set --clickhouse-url")
+	}
+	options, err := clickhouse.ParseDSN(cfg.URL)
+	if err != nil {
+		// The parser's own error may quote the password.
+		return nil, errors.New("--clickhouse-url is not a URL like http://user:password@host:8123/database")
+	}
+	if options.Auth.Database == "" {
+		options.Auth.Database = "synapsee"
+	}
+	settings := clickhouse.Settings{
+		"async_insert":   0,        // batches are large already, and buffering them only adds delay
+		"max_query_size": 16 << 20, // a query may list the units of a whole batch
+	}
+	maps.Copy(settings, options.Settings)
+	options.Settings = settings
+	if options.MaxOpenConns == 0 {
+		options.MaxOpenConns, options.MaxIdleConns = 32, 8
+	}
+	if options.DialTimeout == 0 {
+		options.DialTimeout = 10 * time.Second
+	}
+	conn, err := clickhouse.Open(options)
+	if err != nil {
+		return nil, fmt.Errorf("open ClickHouse: %w", err)
+	}
+	return &Store{conn: conn, options: options}, nil
+}
+
+// Conn is for packages that keep tables of their own in the database.
+func (s *Store) Conn() driver.Conn { return s.conn }
+
+// Ping reports whether the server answers.
+func (s *Store) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
+
+// Close ends the connections.
+func (s *Store) Close() error { return s.conn.Close() }
+
+// Each runs a query and calls scan at each row. A ? in the query takes an argument, quoted.
+func (s *Store) Each(ctx context.Context, query string, args []any, scan func(driver.Rows) error) error {
+	rows, err := s.conn.Query(ctx, query, args...)
+	if err != nil {
+		return fmt.Errorf("query ClickHouse: %w", err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return fmt.Errorf("read from ClickHouse: %w", err)
+	}
+	return nil
+}

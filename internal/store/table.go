@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// table maps a struct to columns, for inserts and reads alike.
+type table[Row any] struct {
+	name    string
+	columns []column[Row]
+}
+
+type column[Row any] struct {
+	name, kind string
+	// field points into a row.
+	field  func(*Row) any
+	insert func(driver.BatchColumn, []Row) error
+}
+
+func columnOf[Row, Value any](name, kind string, field func(*Row) *Value) column[Row] {
+	return column[Row]{
+		name: name, kind: kind,
+		field: func(row *Row) any { return field(row) },
+		insert: func(to driver.BatchColumn, rows []Row) error {
+			values := make([]Value, len(rows))
+			for i := range rows {
+				values[i] = *field(&rows[i])
+			}
+			return to.Append(values)
+		},
+	}
+}
+
+func (t table[Row]) names() string {
+	names := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		names[i] = "`" + c.name + "`"
+	}
+	return strings.Join(names, ", ")
+}
+
+func (t table[Row]) insert(ctx context.Context, s *Store, rows []Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	// With the types given, the driver need not ask for them before each insert.
+	types := make([]clickhouse.ColumnNameAndType, len(t.columns))
+	for i, c := range t.columns {
+		types[i] = clickhouse.ColumnNameAndType{Name: c.name, Type: c.kind}
+	}
+	ctx = clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(types))
+	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+t.name+" ("+t.names()+")")
+	if err != nil {
+		return fmt.Errorf("insert %s: %w", t.name, err)
+	}
+	defer batch.Close()
+	for i, c := range t.columns {
+		if err := c.insert(batch.Column(i), rows); err != nil {
+			return fmt.Errorf("insert %s.%s: %w", t.name, c.name, err)
+		}
+	}
+	if err := batch.Send(); err != nil {
+		return fmt.Errorf("insert %s: %w", t.name, err)
+	}
+	return nil
+}
+
+// each reads whole rows. clauses is all that follows the table's name.
+func (t table[Row]) each(ctx context.Context, s *Store, clauses string, args []any, visit func(*Row) error) error {
+	fields := make([]any, len(t.columns))
+	return s.Each(ctx, "SELECT "+t.names()+" FROM "+t.name+" "+clauses, args, func(rows driver.Rows) error {
+		var row Row
+		for i, c := range t.columns {
+			fields[i] = c.field(&row)
+		}
+		if err := rows.Scan(fields...); err != nil {
+			return fmt.Errorf("read %s: %w", t.name, err)
+		}
+		return visit(&row)
+	})
+}

@@ -1,0 +1,33 @@
+-- The record: every event, whole. A row is a bundle (proto/event.proto), and a reader drops repeated events.
+-- Partitions go by receive time, since event clocks can be anything.
+CREATE TABLE IF NOT EXISTS events
+(
+    workspace  LowCardinality(String),
+    trace_id   FixedString(16) CODEC(ZSTD(1)),
+    session    String CODEC(ZSTD(1)),
+    received   DateTime64(3, 'UTC') CODEC(ZSTD(1)),
+    topic      LowCardinality(String),
+    signal     UInt8,
+    first_time Int64 CODEC(Delta, ZSTD(1)),
+    last_time  Int64 CODEC(Delta, ZSTD(1)),
+    events     UInt32 CODEC(ZSTD(1)),
+    layout     String CODEC(ZSTD(1)),
+    text       String CODEC(ZSTD(1))
+)
+ENGINE = {replicated}MergeTree
+PARTITION BY toYYYYMM(received)
+ORDER BY (workspace, trace_id, session)
+SETTINGS index_granularity = 256;
+
+-- What the gateway and the decoder turned away.
+CREATE TABLE IF NOT EXISTS refusals
+(
+    workspace LowCardinality(String),
+    topic     LowCardinality(String),
+    id        String,
+    received  DateTime64(3, 'UTC'),
+    events    UInt32,
+    reason    String CODEC(ZSTD(1))
+)
+ENGINE = {replicated}ReplacingMergeTree
+ORDER BY (workspace, topic, id);
