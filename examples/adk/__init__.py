@@ -1,0 +1,1 @@
+"""Google ADK agents that report to Synapsee."""

@@ -1,0 +1,1 @@
+"""LangGraph agents that report to Synapsee."""

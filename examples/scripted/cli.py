@@ -1,0 +1,65 @@
+"""The command line that every example shares: play stories, and write down what happened."""
+
+import argparse
+import json
+import sys
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from .script import Script
+from .server import serve
+
+
+@dataclass(frozen=True)
+class Story:
+    """A script, and the program that runs agents on it, given the model's URL and a session id."""
+
+    script: Script
+    run: Callable[[str, str], None]
+
+
+def installed(*packages: str) -> dict[str, str]:
+    return {"python": sys.version.split()[0]} | {package: version(package) for package in packages}
+
+
+def play(
+    runtime: str,
+    versions: Mapping[str, str],
+    instrumentations: Mapping[str, Callable[[], None]],
+    stories: Sequence[Callable[[], Story]],
+    flush: Callable[[], None] = lambda: None,
+) -> None:
+    """Plays the stories named on the command line. A story's docstring describes it."""
+    by_name = {story.__name__.replace("_", "-"): story for story in stories}
+    parser = argparse.ArgumentParser(
+        description=f"Run {runtime} agents on a scripted model and export their telemetry."
+    )
+    parser.add_argument("story", nargs="*", help=f"any of {', '.join(by_name)} (default: all)")
+    parser.add_argument("--instrumentation", choices=list(instrumentations), default=next(iter(instrumentations)))
+    parser.add_argument("--truth", type=Path, metavar="DIR", help="write what happened to DIR/<story>/truth.json")
+    args = parser.parse_args()
+    if unknown := set(args.story) - set(by_name):
+        parser.error(f"unknown story: {', '.join(sorted(unknown))}")
+
+    instrumentations[args.instrumentation]()
+    for name in args.story or by_name:
+        story, session = by_name[name](), str(uuid.uuid4())
+        with serve(story.script) as url:
+            story.run(url, session)
+        flush()
+        truth = {
+            "runtime": runtime,
+            "versions": versions,
+            "settings": {"instrumentation": args.instrumentation, "model": "scripted, over HTTP"},
+            "story": by_name[name].__doc__,
+            "sessions": [session],
+            **story.script.truth(),
+            "not_in_telemetry": [],
+        }
+        print(f"{name}: session {session}, {truth['model_calls']} model calls")
+        if args.truth:
+            (args.truth / name).mkdir(parents=True, exist_ok=True)
+            (args.truth / name / "truth.json").write_text(json.dumps(truth, indent=2, ensure_ascii=False) + "\n")

@@ -1,0 +1,123 @@
+"""A scripted reply in each provider's wire format, with usage counted as that provider counts it."""
+
+import json
+from collections.abc import Iterator
+
+from .script import Json, Served
+
+
+def openai_chat(served: Served, model: str, uid: str) -> Json:
+    reply, usage = served.reply, served.usage
+    message: Json = {"role": "assistant", "content": reply.text or None}
+    if reply.calls:
+        message["tool_calls"] = [
+            {"id": f"call_{uid}_{i}", "type": "function", "function": {"name": c.tool, "arguments": json.dumps(c.args)}}
+            for i, c in enumerate(reply.calls)
+        ]
+    return {
+        "id": f"chatcmpl-{uid}",
+        "object": "chat.completion",
+        "created": 1,
+        "model": model,
+        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if reply.calls else "stop"}],
+        "usage": {
+            "prompt_tokens": usage.input,
+            "completion_tokens": usage.output,
+            "total_tokens": usage.input + usage.output,
+            "prompt_tokens_details": {"cached_tokens": usage.cache_read},
+            "completion_tokens_details": {"reasoning_tokens": usage.reasoning},
+        },
+    }
+
+
+def openai_response(served: Served, model: str, uid: str) -> Json:
+    reply, usage = served.reply, served.usage
+    output: list[Json] = [
+        {
+            "type": "function_call",
+            "id": f"fc_{uid}_{i}",
+            "call_id": f"call_{uid}_{i}",
+            "name": c.tool,
+            "arguments": json.dumps(c.args),
+            "status": "completed",
+        }
+        for i, c in enumerate(reply.calls)
+    ]
+    if reply.text:
+        text = {"type": "output_text", "text": reply.text, "annotations": []}
+        output.append(
+            {"type": "message", "id": f"msg_{uid}", "role": "assistant", "status": "completed", "content": [text]}
+        )
+    return {
+        "id": f"resp_{uid}",
+        "object": "response",
+        "created_at": 1,
+        "status": "completed",
+        "model": model,
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "usage": {
+            "input_tokens": usage.input,
+            "output_tokens": usage.output,
+            "total_tokens": usage.input + usage.output,
+            "input_tokens_details": {"cached_tokens": usage.cache_read},
+            "output_tokens_details": {"reasoning_tokens": usage.reasoning},
+        },
+    }
+
+
+def gemini(served: Served, model: str, uid: str) -> Json:
+    """Gemini counts thoughts beside the candidates' tokens."""
+    reply, usage = served.reply, served.usage
+    parts: list[Json] = [{"functionCall": {"name": c.tool, "args": c.args}} for c in reply.calls]
+    return {
+        "responseId": uid,
+        "modelVersion": model,
+        "candidates": [
+            {"content": {"role": "model", "parts": parts or [{"text": reply.text}]}, "finishReason": "STOP"}
+        ],
+        "usageMetadata": {
+            "promptTokenCount": usage.input,
+            "cachedContentTokenCount": usage.cache_read,
+            "candidatesTokenCount": usage.output - usage.reasoning,
+            "thoughtsTokenCount": usage.reasoning,
+            "totalTokenCount": usage.input + usage.output,
+        },
+    }
+
+
+def anthropic_stream(served: Served, model: str, uid: str) -> Iterator[Json]:
+    """Anthropic's input_tokens leaves out both cache buckets."""
+    reply, usage = served.reply, served.usage
+    counts = {
+        "input_tokens": usage.input - usage.cache_read - usage.cache_write,
+        "cache_read_input_tokens": usage.cache_read,
+        "cache_creation_input_tokens": usage.cache_write,
+        "output_tokens": 1,
+    }
+    message = {
+        "id": f"msg_{uid}",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+        "usage": counts,
+    }
+    yield {"type": "message_start", "message": message}
+    blocks: list[tuple[Json, Json]] = [
+        (
+            {"type": "tool_use", "id": f"toolu_{uid}_{i}", "name": c.tool, "input": {}},
+            {"type": "input_json_delta", "partial_json": json.dumps(c.args)},
+        )
+        for i, c in enumerate(reply.calls)
+    ]
+    if reply.text:
+        blocks.insert(0, ({"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}))
+    for index, (block, delta) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    stop = "tool_use" if reply.calls else "end_turn"
+    yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": usage.output}}
+    yield {"type": "message_stop"}

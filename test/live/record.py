@@ -1,0 +1,77 @@
+"""Records stories as golden cases: record.py CASE_FOLDER ARGUMENTS_FOR_PYTHON...
+
+{story} in the folder stands for each story's name. Paths of this machine are renamed in everything that is saved.
+"""
+
+import gzip
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from google.protobuf.message import Message
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from examples.scripted.server import Handler, listen
+
+REQUESTS: dict[str, type[Message]] = {
+    "traces": ExportTraceServiceRequest,
+    "logs": ExportLogsServiceRequest,
+    "metrics": ExportMetricsServiceRequest,
+}
+RENAMES = {sys.prefix: "/app/.venv", sys.base_prefix: "/usr", os.getcwd(): "/app", str(Path.home()) + "/": "/home/app/"}
+GZIP_OVER = 16_000
+
+
+def rename_paths(message: Message) -> None:
+    for field, value in message.ListFields():
+        if isinstance(value, str):
+            for old, new in RENAMES.items():
+                value = value.replace(old, new)
+            setattr(message, field.name, value)
+        elif isinstance(value, Message):
+            rename_paths(value)
+        elif field.message_type:
+            for item in value:
+                rename_paths(item)
+
+
+def save(case: Path, truth: Path, bodies: list[tuple[str, bytes]]) -> None:
+    case.mkdir(parents=True, exist_ok=True)
+    for old in case.glob("[0-9][0-9][0-9].*.pb*"):
+        old.unlink()
+    shutil.copy(truth, case)
+    for number, (signal, body) in enumerate(bodies, 1):
+        if len(body) > GZIP_OVER:
+            (case / f"{number:03}.{signal}.pb.gz").write_bytes(gzip.compress(body, mtime=0))
+        else:
+            (case / f"{number:03}.{signal}.pb").write_bytes(body)
+
+
+def record(pattern: str, arguments: list[str], truths: Path) -> None:
+    bodies: dict[int, list[tuple[str, bytes]]] = defaultdict(list)
+
+    class Collector(Handler):
+        def do_POST(self) -> None:
+            signal = self.path.rpartition("/")[2]
+            request = REQUESTS[signal].FromString(self.body())
+            rename_paths(request)
+            # A story flushes its telemetry before it writes its truth, so the truths so far number it.
+            bodies[len(os.listdir(truths))].append((signal, request.SerializeToString()))
+            self.send(200, "application/x-protobuf", "")
+
+    with listen(Collector) as url:
+        env = {"OTEL_EXPORTER_OTLP_ENDPOINT": url, "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf"}
+        subprocess.run([sys.executable, *arguments, "--truth", truths], env=os.environ | env, check=True, timeout=300)
+    for number, truth in enumerate(sorted(truths.glob("*/truth.json"), key=os.path.getmtime)):
+        save(Path(pattern.format(story=truth.parent.name)), truth, bodies[number])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        record(sys.argv[1], sys.argv[2:], Path(folder))

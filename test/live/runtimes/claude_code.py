@@ -1,0 +1,147 @@
+"""The real Claude Code client, in an empty home folder and with no environment but what is set here."""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pexpect
+
+from examples.scripted import Script, Story, call, play, prompt, say, use
+from examples.scripted.script import Json
+from node import NODE, PACKAGES, installed
+
+KEY = "scripted-key-for-a-scripted-model"
+CLIENT = "@anthropic-ai/claude-code"
+COMMAND = [NODE, str(PACKAGES / CLIENT / "cli-wrapper.cjs"), "--model", "claude-sonnet-4-6"]
+COMMAND += ["--tools", "Agent,Bash,Skill", "--system-prompt", "Help with the shop."]  # keeps the raw bodies small
+MANAGED_SETTINGS = Path("examples/claude-code/managed-settings.json")
+
+# Shows $1/etc over /etc to one process tree, so that the client finds managed settings that the machine does not have.
+PRIVATE_ETC = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-ec"]
+PRIVATE_ETC += ['mount -t overlay overlay -o "lowerdir=$1/etc:/etc" /etc; shift; exec "$@"', "sh"]
+
+
+def telemetry() -> dict[str, str]:
+    """The documented settings, pointed at the endpoint of this run."""
+    settings: dict[str, str] = json.loads(MANAGED_SETTINGS.read_text())["env"]
+    return settings | {key: value for key, value in os.environ.items() if key.startswith("OTEL_EXPORTER_OTLP_")}
+
+
+def write(path: Path, content: str | Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+@contextmanager
+def project(url: str) -> Iterator[tuple[Path, dict[str, str]]]:
+    """Yields a small project and the client's environment. The home folder lies beside the project."""
+    with tempfile.TemporaryDirectory(prefix="claude-", dir="/tmp") as root:
+        home, work = Path(root, "home"), Path(root, "shop")
+        write(work / "notes.txt", "Ship on Friday.\n")
+        agent = "---\nname: reviewer\ndescription: Reviews notes.\ntools: Read, Bash\n---\n"
+        write(work / ".claude/agents/reviewer.md", agent + prompt("reviewer", "Review the notes."))
+        write(
+            work / ".claude/skills/release/SKILL.md",
+            "---\nname: release\ndescription: Cut a release.\n---\nRead notes.txt.",
+        )
+        hook = [{"matcher": "Bash", "hooks": [{"type": "command", "command": "true"}]}]
+        permissions = {"allow": ["Bash(cat:*)", "Skill"], "defaultMode": "default"}
+        write(
+            work / ".claude/settings.json",
+            {"hooks": {"PreToolUse": hook, "PostToolUse": hook}, "permissions": permissions},
+        )
+        first_run_answers = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": [KEY[-20:]]},
+            "projects": {str(work): {"hasTrustDialogAccepted": True}},
+        }
+        write(home / ".claude.json", first_run_answers)
+        yield (
+            work,
+            {
+                "HOME": str(home),
+                "TMPDIR": root,
+                "PATH": "/usr/bin:/bin",
+                "TERM": "xterm-256color",
+                "ANTHROPIC_API_KEY": KEY,
+                "ANTHROPIC_BASE_URL": url,
+                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+                "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+                "CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1",
+                "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
+            },
+        )
+
+
+def subagents() -> Story:
+    """With -p, the main agent runs the custom reviewer twice in parallel; one of the reviewer's commands fails."""
+
+    def run(url: str, session: str) -> None:
+        with project(url) as (work, env):
+            env |= telemetry() | {"OTEL_LOG_RAW_API_BODIES": ""}
+            command = [*COMMAND, "--session-id", session, "-p", "Review the notes."]
+            subprocess.run(command, cwd=work, env=env, stdin=subprocess.DEVNULL, check=True, timeout=120)
+
+    reviews = [
+        call(
+            "Agent",
+            starts="reviewer",
+            subagent_type="reviewer",
+            description="Review",
+            prompt=task,
+            run_in_background=False,
+        )
+        for task in ("Check the notes.", "Check the plan.")
+    ]
+    replies = {
+        "main": [use(*reviews), say("The notes are fine; the plan is missing.")],
+        "reviewer": [
+            use(call("Bash", command="cat notes.txt"), when="Check the notes."),
+            say("Fine.", when="Check the notes."),
+            use(call("Bash", command="cat plan.txt", ok=False), when="Check the plan."),
+            say("Missing.", when="Check the plan."),
+        ],
+    }
+    return Story(Script(replies, default_agent="main"), run)
+
+
+def interactive() -> Story:
+    """In a terminal, configured only by managed settings: a skill, a hooked command, /compact and one more prompt."""
+    replies = [
+        use(call("Skill", skill="release")),
+        use(call("Bash", command="cat notes.txt")),
+        say("Friday-it-is."),
+        say("<summary>The release ships on Friday.</summary>"),
+        say("You-are-welcome."),
+    ]
+    dialogue = {"Cut a release.": "Friday-it-is", "/compact": "Compacted", "Thank you.": "You-are-welcome"}
+
+    def run(url: str, session: str) -> None:
+        with project(url) as (work, env):
+            write(work.parent / "etc/claude-code/managed-settings.json", {"env": telemetry()})
+            command = shlex.join([*PRIVATE_ETC, str(work.parent), *COMMAND, "--session-id", session])
+            with pexpect.spawn(command, cwd=work, env=env, timeout=90, dimensions=(50, 160), encoding="utf-8") as tty:
+
+                def enter(line: str) -> None:
+                    # Keys that arrive together are taken for a paste, in which Enter does not submit.
+                    for keys in (line, "\r"):
+                        while tty.expect([r"[\s\S]+", pexpect.TIMEOUT], timeout=0.7) == 0:
+                            pass
+                        tty.send(keys)
+
+                tty.expect("shortcuts")
+                for line, answer in dialogue.items():
+                    enter(line)
+                    tty.expect(answer)
+                enter("/exit")
+                tty.expect(pexpect.EOF)
+
+    return Story(Script({"main": replies}, default_agent="main"), run)
+
+
+play("claude-code", installed(CLIENT), {"built-in": lambda: None}, [subagents, interactive])

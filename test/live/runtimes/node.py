@@ -1,0 +1,13 @@
+"""Where the env script puts the npm packages."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+NODE = shutil.which("node") or "node"
+PACKAGES = Path(os.environ["LIVE_NODE_MODULES"])
+
+
+def installed(*packages: str) -> dict[str, str]:
+    return {name: json.loads((PACKAGES / name / "package.json").read_text())["version"] for name in packages}
