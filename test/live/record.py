@@ -4,7 +4,9 @@
 """
 
 import gzip
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +18,7 @@ from google.protobuf.message import Message
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 
 from examples.scripted.server import Handler, listen
 
@@ -28,17 +31,24 @@ RENAMES = {sys.prefix: "/app/.venv", sys.base_prefix: "/usr", os.getcwd(): "/app
 GZIP_OVER = 16_000
 
 
-def rename_paths(message: Message) -> None:
+def shorten_prose(body: str) -> str:
+    """Claude Code's raw bodies repeat pages of the client's own prompts; their first words show the format."""
+    return re.sub(r'"(?:[^"\\]|\\.)*"', lambda text: json.dumps(json.loads(text[0])[:120], ensure_ascii=False), body)
+
+
+def scrub(message: Message) -> None:
+    if isinstance(message, KeyValue) and message.key == "body":
+        message.value.string_value = shorten_prose(message.value.string_value)
     for field, value in message.ListFields():
         if isinstance(value, str):
             for old, new in RENAMES.items():
                 value = value.replace(old, new)
             setattr(message, field.name, value)
         elif isinstance(value, Message):
-            rename_paths(value)
+            scrub(value)
         elif field.message_type:
             for item in value:
-                rename_paths(item)
+                scrub(item)
 
 
 def save(case: Path, truth: Path, bodies: list[tuple[str, bytes]]) -> None:
@@ -60,7 +70,7 @@ def record(pattern: str, arguments: list[str], truths: Path) -> None:
         def do_POST(self) -> None:
             signal = self.path.rpartition("/")[2]
             request = REQUESTS[signal].FromString(self.body())
-            rename_paths(request)
+            scrub(request)
             # A story flushes its telemetry before it writes its truth, so the truths so far number it.
             bodies[len(os.listdir(truths))].append((signal, request.SerializeToString()))
             self.send(200, "application/x-protobuf", "")
