@@ -16,7 +16,10 @@ import (
 )
 
 // commands lists every command, in the order of the help text.
-type commands struct{}
+type commands struct {
+	Gateway gatewayCommand `cmd:"" help:"Take OTLP and put it on Kafka."`
+	Send    sendCommand    `cmd:"" help:"Post saved OTLP files to a server."`
+}
 
 func main() {
 	localstack.RunChild()

@@ -56,7 +56,9 @@ func (c Config) NewClient(extra ...kgo.Opt) (*kgo.Client, error) {
 		kgo.DisableClientMetrics(),
 		// Find a broker again soon after it comes back.
 		kgo.MetadataMinAge(250*time.Millisecond),
-		kgo.RetryBackoffFn(func(failures int) time.Duration { return min(time.Duration(failures)*100*time.Millisecond, time.Second) }),
+		kgo.RetryBackoffFn(func(failures int) time.Duration {
+			return min(time.Duration(failures)*100*time.Millisecond, time.Second)
+		}),
 
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		// Repeats are harmless here, and without idempotence a write can be given up while the broker is away.

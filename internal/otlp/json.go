@@ -51,6 +51,13 @@ func SignalOfJSON(body []byte) Signal {
 	return 0
 }
 
+// SizeOfJSON returns the size of the JSON value that starts body, or of all of body if that value is malformed.
+func SizeOfJSON(body []byte) int {
+	s := newScanner(body)
+	s.skip()
+	return s.pos
+}
+
 func signalOfKey(key []byte) Signal {
 	for _, signal := range Signals {
 		if requests[signal].named(key) != nil {
@@ -157,6 +164,10 @@ func (t *transcoder) scalar(m *message, f *field) {
 	if !ok {
 		t.fail("%s is not a valid %s", f.jsonName, f.kind)
 		return
+	}
+	// Only numbers take more room in protobuf than in JSON.
+	if t.out.size() > max(MaxRequestBytes, len(t.in)) {
+		t.fail("it is larger than %d MiB as protobuf", MaxRequestBytes>>20)
 	}
 	buf := protowire.AppendTag(t.out.buf, f.number, f.wire)
 	switch f.wire {

@@ -14,6 +14,9 @@ import (
 // Default is the source behind the plain OTLP endpoints. Its topics have the Collector's default names.
 const Default = "otlp"
 
+// Reserved cannot name a source, whose endpoint would then lie among the routes of the API.
+const Reserved = "api"
+
 // builtin sources exist without being configured.
 var builtin = []string{Default, "langgraph", "adk", "claude-code"}
 
@@ -53,8 +56,8 @@ type Source struct {
 func (s *Source) UnmarshalText(text []byte) error {
 	parts := strings.Split(string(text), ",")
 	*s = Source{Name: strings.TrimSpace(parts[0])}
-	if !validName.MatchString(s.Name) || s.Name == "api" {
-		return fmt.Errorf(`invalid source name %q: use up to 63 of a-z, 0-9, '-' and '_', and not "api"`, s.Name)
+	if !validName.MatchString(s.Name) || s.Name == Reserved {
+		return fmt.Errorf("invalid source name %q: use up to 63 of a-z, 0-9, '-' and '_', and not %q", s.Name, Reserved)
 	}
 	for _, option := range parts[1:] {
 		var err error

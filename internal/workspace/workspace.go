@@ -1,7 +1,10 @@
 // Package workspace names the tenant that every key, record and graph belongs to.
 package workspace
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 const (
 	// Default is the workspace of a caller that names none.
@@ -12,6 +15,13 @@ const (
 	maxLength = 63
 )
 
+// The reasons for which a caller gets no workspace. Any other error is taken to be an outage.
+var (
+	ErrInvalid         = errors.New("invalid workspace name")
+	ErrUnauthenticated = errors.New("a valid key is needed")
+	ErrForbidden       = errors.New("not allowed")
+)
+
 // Validate accepts only names that are safe, unquoted, in a storage key, a graph name, a path or a header.
 func Validate(name string) error {
 	valid := name != "" && len(name) <= maxLength
@@ -20,7 +30,7 @@ func Validate(name string) error {
 		valid = 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || i > 0 && (c == '-' || c == '_' || c == '.')
 	}
 	if !valid {
-		return fmt.Errorf("invalid workspace name %.70q: use 1 to %d ASCII letters, digits, '-', '_' or '.', starting with a letter or digit", name, maxLength)
+		return fmt.Errorf("%w %.70q: use 1 to %d ASCII letters, digits, '-', '_' or '.', starting with a letter or digit", ErrInvalid, name, maxLength)
 	}
 	return nil
 }

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/send"
+)
+
+type sendCommand struct {
+	Files  otlpfile.Options `embed:""`
+	Sender send.Sender      `embed:""`
+}
+
+func (c *sendCommand) Run(ctx context.Context) error {
+	result, err := c.Sender.Send(ctx, c.Files.Read(os.Stdin))
+	if c.Sender.Client.JSON {
+		err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(result))
+	} else {
+		for _, problem := range result.Problems {
+			fmt.Fprintln(os.Stderr, problem)
+		}
+		fmt.Printf("Events sent: %d, requests: %d\n", result.Events, result.Requests)
+	}
+	if err == nil && len(result.Problems) > 0 {
+		return errors.New("not everything was sent")
+	}
+	return err
+}

@@ -1,0 +1,172 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/workspace"
+)
+
+const (
+	// recordTarget is the size above which a request becomes several records.
+	recordTarget = 4 << 20
+	// produceTimeout is half of an exporter's usual time limit, so that it sees the answer.
+	produceTimeout = 5 * time.Second
+	// receiveTimeout bounds how long a slow sender can hold memory.
+	receiveTimeout = time.Minute
+)
+
+// request is an export request in either protocol, before its body is read.
+type request struct {
+	protocol                       string
+	source                         string
+	signal                         otlp.Signal
+	authorization, workspaceHeader string
+	// read returns the body as protobuf, in memory from the lease.
+	read func(*lease) ([]byte, *failure)
+}
+
+// destination is where a request's events go.
+type destination struct {
+	topic     source.Topic
+	workspace string
+}
+
+func (d destination) record(value []byte, refused int, reason string) *kgo.Record {
+	envelope := source.Envelope{Workspace: d.workspace, Encoding: source.Proto, Refused: refused, Reason: reason}
+	return &kgo.Record{Topic: d.topic.Name, Value: value, Headers: envelope.Headers()}
+}
+
+// export takes one request from its headers to Kafka.
+func (g *Gateway) export(ctx context.Context, r request) (report otlp.Report, f *failure) {
+	defer func(start time.Time) { g.metrics.answered(r.protocol, f, time.Since(start)) }(time.Now())
+	to, f := g.admit(ctx, r)
+	if f != nil {
+		return otlp.Report{}, f
+	}
+	report, f = g.store(to, r)
+	switch {
+	case f != nil && f.retryAfter == 0:
+		g.notify(to, 1, f.message)
+	case f == nil && report.Accepted == 0 && report.Refused > 0:
+		g.notify(to, report.Refused, report.Reason)
+	}
+	return report, f
+}
+
+// admit settles all that can be settled without reading the body.
+func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *failure) {
+	var err error
+	switch to.workspace, err = g.deps.Authorize(ctx, r.authorization, r.workspaceHeader); {
+	case errors.Is(err, workspace.ErrInvalid):
+		return to, fail(http.StatusBadRequest, "%v", err)
+	case errors.Is(err, workspace.ErrUnauthenticated):
+		return to, fail(http.StatusUnauthorized, "%v", err)
+	case errors.Is(err, workspace.ErrForbidden):
+		return to, fail(http.StatusForbidden, "%v", err)
+	case err != nil:
+		g.deps.Log.Warn("cannot check a key", "error", err)
+		return to, unavailable("the key cannot be checked now")
+	}
+	var known bool
+	if to.topic, known = g.deps.Sources.TopicOf(r.source, r.signal); !known {
+		return to, fail(http.StatusNotFound, "no source is named %.70q; the server's --source flag adds one", r.source)
+	}
+	if owner := to.topic.Source.Workspace; owner != "" && owner != to.workspace {
+		return to, fail(http.StatusForbidden, "source %s does not take telemetry from workspace %s", r.source, to.workspace)
+	}
+	g.busy.Store(true)
+	if f := g.outage.Load(); f != nil {
+		return to, f
+	}
+	if f := g.backlog.Load(); f != nil {
+		return to, f
+	}
+	if wait := g.rates.wait(to.workspace, time.Now()); wait > 0 {
+		f = fail(http.StatusTooManyRequests, "workspace %s is over its limit of %d events a second", to.workspace, g.cfg.RateLimit)
+		f.retryAfter = wait
+	}
+	return to, f
+}
+
+func (g *Gateway) store(to destination, r request) (otlp.Report, *failure) {
+	memory := g.memory.lease()
+	defer memory.release()
+	body, f := r.read(memory)
+	if f != nil {
+		return otlp.Report{}, f
+	}
+	// Splitting copies the body.
+	if len(body) > recordTarget && !memory.reserve(len(body)) {
+		return otlp.Report{}, errBusy
+	}
+	clean, report, err := otlp.Check(r.signal, body)
+	if err != nil {
+		return report, fail(http.StatusBadRequest, "%v", err)
+	}
+	if report.Accepted > 0 {
+		parts := otlp.Split(r.signal, clean, recordTarget)
+		records := []*kgo.Record{to.record(parts[0], report.Refused, report.Reason)}
+		for _, part := range parts[1:] {
+			records = append(records, to.record(part, 0, ""))
+		}
+		if f := g.produce(records, memory); f != nil {
+			return otlp.Report{}, f
+		}
+	}
+	g.rates.charge(to.workspace, report.Accepted+report.Refused, time.Now())
+	g.metrics.took(to.topic, report, len(clean))
+	return report, nil
+}
+
+// produce returns nil once Kafka has every record. When it gives up, the Kafka client may still hold some of them,
+// so each keeps the lease until the client lets go.
+func (g *Gateway) produce(records []*kgo.Record, memory *lease) *failure {
+	// Not the request's context: one sender that hangs up would fail all the records batched with its own.
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	stalled := time.AfterFunc(produceTimeout, cancel)
+	defer stalled.Stop()
+
+	results := make(chan error, len(records))
+	for _, record := range records {
+		memory.retain()
+		g.producer.Produce(ctx, record, func(_ *kgo.Record, err error) {
+			stalled.Reset(produceTimeout)
+			memory.release()
+			results <- err
+		})
+	}
+	for range records {
+		var err error
+		select {
+		case err = <-results:
+		case <-ctx.Done():
+			err = errors.New("no answer in " + produceTimeout.String())
+		}
+		if err != nil {
+			if g.outage.Swap(errKafkaAway) == nil {
+				g.deps.Log.Error("cannot write to Kafka; senders are told to retry", "error", err)
+			}
+			return errKafkaAway
+		}
+	}
+	return nil
+}
+
+// protoResponse returns the Export*ServiceResponse for a report. All three have the same wire form.
+func protoResponse(report otlp.Report) []byte {
+	if report.Refused == 0 {
+		return nil
+	}
+	partial := protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), uint64(report.Refused))
+	partial = protowire.AppendString(protowire.AppendTag(partial, 2, protowire.BytesType), report.Reason)
+	return protowire.AppendBytes(protowire.AppendTag(nil, 1, protowire.BytesType), partial)
+}
