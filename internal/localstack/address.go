@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"strconv"
+	"syscall"
 )
 
 const loopback = "127.0.0.1"
@@ -17,18 +18,33 @@ const firstPort, lastPort = 20000, 32767
 
 // loopbackAddr returns a free loopback address, with the port of the address last if that is free.
 func loopbackAddr(last string) (addr string, err error) {
-	port := portOf(last)
+	port, _ := strconv.Atoi(portOf(last))
 	for range 100 {
-		if port == "" {
-			port = strconv.Itoa(firstPort + mathrand.IntN(lastPort-firstPort+1))
+		if port == 0 {
+			port = firstPort + mathrand.IntN(lastPort-firstPort+1)
 		}
-		var probe net.Listener
-		if probe, err = net.Listen("tcp", net.JoinHostPort(loopback, port)); err == nil {
-			return probe.Addr().String(), probe.Close()
+		if err = tryBind(port); err == nil {
+			return net.JoinHostPort(loopback, strconv.Itoa(port)), nil
 		}
-		port = ""
+		port = 0
 	}
 	return "", fmt.Errorf("find a free port: %w", err)
+}
+
+// tryBind checks that a loopback port is free. With net.Listen, a child that is being started at that moment
+// would inherit the socket and keep the port busy until its exec.
+func tryBind(port int) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	defer syscall.Close(socket)
+	if err := syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1); err != nil {
+		return err
+	}
+	return syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}})
 }
 
 func portOf(addr string) string {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
 
 	"github.com/synapsee/synapsee/internal/localstack/supervise"
 )
@@ -43,7 +44,11 @@ func (s *Stack) startClickHouse(ctx context.Context, last Endpoints) error {
 	}
 	s.ClickHouseURL = (&url.URL{Scheme: "http", User: url.UserPassword(user, password), Host: addr, Path: "/synapsee"}).String()
 
-	args := []string{clickHouseChild, library, "--path=db", "--config-file=config.xml", "--listen_host=" + loopback, "--http_port=" + portOf(addr)}
+	args := []string{
+		clickHouseChild, library, "--config-file=config.xml", "--listen_host=" + loopback, "--http_port=" + portOf(addr),
+		"--path=" + filepath.Join(dir, "db"), // a relative path breaks fsync_part_directory
+		"--log-level=warning",                // the config file's level is ignored
+	}
 	listen := "SYSTEM START LISTEN HTTP; "
 	if s.cfg.ClickHouseNative {
 		if s.ClickHouseNativeAddr, err = loopbackAddr(last.ClickHouseNativeAddr); err != nil {

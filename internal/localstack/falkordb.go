@@ -4,9 +4,14 @@ import (
 	"bufio"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/localstack/supervise"
@@ -32,11 +37,40 @@ func (s *Stack) startFalkorDB(ctx context.Context, last Endpoints) error {
 	}
 	s.FalkorDBURL = (&url.URL{Scheme: "redis", User: url.UserPassword("", password), Host: addr}).String()
 
-	return s.supervise(ctx, supervise.Spec{
+	err = s.supervise(ctx, supervise.Spec{
 		Name: "FalkorDB", Dir: dir, Path: engine.Server, Args: []string{"redis-server", "redis.conf"},
 		Env:   []string{"OMP_WAIT_POLICY=passive"}, // OpenMP's idle threads would otherwise spin
+		Clean: func() { removeUnfinishedSnapshots(dir) },
 		Ready: func(ctx context.Context) error { return pingRedis(ctx, addr, password) },
 	}, &s.pids.FalkorDB)
+	return explainFailure(err, dir)
+}
+
+// explainFailure says what to do about the known reasons why FalkorDB does not start.
+func explainFailure(err error, dir string) error {
+	if err == nil {
+		return nil
+	}
+	for _, known := range []struct{ sign, advice string }{
+		{"failed to load: libgomp", "needs the OpenMP library: install libgomp1 (Debian, Ubuntu) or libgomp (Fedora)"},
+		{"failed to load: libssl", "needs OpenSSL 3: install libssl3 (Debian, Ubuntu) or openssl-libs (Fedora)"},
+		{"version `GLIBC_", "needs glibc 2.35 or later, as in Debian 12 and Ubuntu 22.04"},
+		{"not loaded: /opt/homebrew/", "needs OpenMP and OpenSSL: brew install libomp openssl@3"},
+		{"loading (the )?DB|RDB (file|format)", "cannot load its snapshot: delete " + filepath.Join(dir, "dump.rdb") + ", and the graph is rebuilt"},
+	} {
+		if regexp.MustCompile(known.sign).MatchString(err.Error()) {
+			return errors.New("FalkorDB " + known.advice)
+		}
+	}
+	return err
+}
+
+// removeUnfinishedSnapshots frees what a server leaves when it is killed while it saves.
+func removeUnfinishedSnapshots(dir string) {
+	leftovers, _ := fs.Glob(os.DirFS(dir), "temp-*.rdb")
+	for _, name := range leftovers {
+		os.Remove(filepath.Join(dir, name))
+	}
 }
 
 // redisQuote writes s as one argument of a Redis config line or inline command.

@@ -31,7 +31,7 @@ type Config struct {
 
 	Kafka, ClickHouse, FalkorDB bool
 
-	KafkaListen string // host:port; default: a free loopback port
+	KafkaListen string // host:port on loopback; default: a free loopback port
 	// ClickHouseNative also opens ClickHouse's TCP port. It is for benchmarks and tests only:
 	// a wrong password or a reset connection on that port aborts the engine.
 	ClickHouseNative bool
@@ -80,7 +80,7 @@ func (s *Stack) start(ctx context.Context) error {
 
 	engines, ctx := errgroup.WithContext(ctx)
 	if s.cfg.Kafka {
-		engines.Go(func() error { return s.startKafka(last.Endpoints) })
+		engines.Go(func() error { return s.startKafka(ctx, last.Endpoints) })
 	}
 	if s.cfg.ClickHouse {
 		engines.Go(func() error { return s.startClickHouse(ctx, last.Endpoints) })
@@ -140,7 +140,7 @@ func (s *Stack) supervise(ctx context.Context, spec supervise.Spec, pid *int) er
 	return nil
 }
 
-func (s *Stack) startKafka(last Endpoints) (err error) {
+func (s *Stack) startKafka(ctx context.Context, last Endpoints) (err error) {
 	listen := s.cfg.KafkaListen
 	if listen == "" {
 		if listen, err = loopbackAddr(last.KafkaBroker); err != nil {
@@ -148,9 +148,9 @@ func (s *Stack) startKafka(last Endpoints) (err error) {
 		}
 	}
 	s.KafkaUser, s.KafkaPassword = user, keepOrGenerate(last.KafkaPassword)
-	s.broker, err = broker.Start(broker.Config{
+	s.broker, err = broker.Start(ctx, broker.Config{
 		Dir: filepath.Join(s.cfg.DataDir, "kafka"), Listen: listen,
-		User: s.KafkaUser, Password: s.KafkaPassword, Log: s.cfg.Log,
+		User: s.KafkaUser, Password: s.KafkaPassword, DeadLetterTopic: "synapsee.dead", Log: s.cfg.Log,
 	})
 	if err != nil {
 		return err

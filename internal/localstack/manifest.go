@@ -1,10 +1,9 @@
 package localstack
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
 	"path/filepath"
+
+	"github.com/synapsee/synapsee/internal/localstack/jsonfile"
 )
 
 const manifestFile = "engines.json"
@@ -36,16 +35,9 @@ type Manifest struct {
 
 // ReadManifest reads engines.json in a data folder.
 func ReadManifest(dataDir string) (Manifest, error) {
-	path := filepath.Join(dataDir, manifestFile)
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return Manifest{}, err
-	}
 	var m Manifest
-	if err := json.Unmarshal(text, &m); err != nil {
-		return Manifest{}, fmt.Errorf("read %s: %w", path, err)
-	}
-	return m, nil
+	err := jsonfile.Read(filepath.Join(dataDir, manifestFile), &m)
+	return m, err
 }
 
 // publish changes the process ids and, unless the stack is still starting, replaces engines.json.
@@ -57,13 +49,5 @@ func (s *Stack) publish(change func(*PIDs)) error {
 	if !wasUp && s.pids.Stack == 0 {
 		return nil
 	}
-	text, err := json.MarshalIndent(Manifest{s.Endpoints, s.pids}, "", "  ")
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(s.cfg.DataDir, manifestFile)
-	if err := os.WriteFile(path+".new", append(text, '\n'), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return jsonfile.Write(filepath.Join(s.cfg.DataDir, manifestFile), Manifest{s.Endpoints, s.pids})
 }

@@ -1,47 +1,138 @@
 // Package broker runs a Kafka-protocol broker on disk, inside this process.
+//
+// It is franz-go's kfake, made fit to hold real data: what it has acknowledged survives kill -9, a backlog costs disk and
+// not memory, and a record is deleted only once all its readers have committed it. Topics must be created with the admin
+// API, since kfake loses an auto-created one in a crash. Transactions and compacted topics are not supported.
 package broker
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
+	"strconv"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
 )
+
+const (
+	trimInterval = 3 * time.Second
+	// A segment is the unit in which disk is freed, and in which a start reads each partition into memory.
+	segmentBytes = 4 << 20
+	century      = 100 * 365 * 24 * time.Hour
+)
+
+var settings = map[string]string{
+	"log.segment.bytes": strconv.Itoa(segmentBytes),
+	// kfake's own cleaner would delete unread records, and a partition's last one. The trimmer does its job.
+	"log.cleaner.backoff.ms": strconv.FormatInt(century.Milliseconds(), 10),
+	// A group keeps its place, and its claim on unread records, however long it is away.
+	"offset.retention.ms":                 strconv.FormatInt(century.Milliseconds(), 10),
+	"offsets.retention.check.interval.ms": strconv.Itoa(math.MaxInt32),
+}
 
 // Config says where the broker keeps its log, and who may use it.
 type Config struct {
 	Dir            string
-	Listen         string // host:port
+	Listen         string // host:port, on loopback
 	User, Password string // SASL PLAIN
-	Log            *slog.Logger
+	// DeadLetterTopic is trimmed by its retention.ms alone, whoever has read it.
+	DeadLetterTopic string
+	Log             *slog.Logger
 }
 
 // Broker is a running broker.
-type Broker struct{ cluster *kfake.Cluster }
+type Broker struct {
+	cfg     Config
+	addr    string
+	cluster *kfake.Cluster
+	admin   *kadm.Client
 
-// Start loads the log and listens.
-func Start(cfg Config) (*Broker, error) {
-	listener, err := net.Listen("tcp", cfg.Listen)
+	stopTrimming func()
+}
+
+// Start loads the log, listens, and begins to trim.
+func Start(ctx context.Context, cfg Config) (*Broker, error) {
+	b, err := open(ctx, cfg)
 	if err != nil {
-		return nil, fmt.Errorf("the Kafka broker cannot listen: %w", err)
+		return nil, err
 	}
-	cluster, err := kfake.NewCluster(
-		kfake.NumBrokers(1),
-		kfake.ListenFn(func(string, string) (net.Listener, error) { return listener, nil }),
-		kfake.DataDir(cfg.Dir),
-		kfake.EnableSASL(),
-		kfake.Superuser("PLAIN", cfg.User, cfg.Password),
-	)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	b.stopTrimming = func() { cancel(); <-done }
+	go func() {
+		defer close(done)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(trimInterval):
+			}
+			if err := b.trim(ctx); err != nil && ctx.Err() == nil {
+				cfg.Log.Warn("cannot trim the Kafka log", "error", err)
+			}
+		}
+	}()
+	return b, nil
+}
+
+func open(ctx context.Context, cfg Config) (*Broker, error) {
+	listener, err := listen(cfg.Listen)
 	if err != nil {
+		return nil, fmt.Errorf("the Kafka broker cannot listen on %s: %w", cfg.Listen, err)
+	}
+	b := &Broker{cfg: cfg, addr: listener.Addr().String(), stopTrimming: func() {}}
+	if err := b.load(ctx, listener); err != nil {
 		listener.Close()
 		return nil, fmt.Errorf("start the Kafka broker in %s: %w", cfg.Dir, err)
 	}
-	return &Broker{cluster}, nil
+	return b, nil
+}
+
+func (b *Broker) load(ctx context.Context, listener *listener) (err error) {
+	if err := prepareDir(b.cfg.Dir); err != nil {
+		return err
+	}
+	disk := &diskWatch{log: b.cfg.Log}
+	b.cluster, err = kfake.NewCluster(
+		kfake.NumBrokers(1),
+		kfake.ListenFn(func(string, string) (net.Listener, error) { return listener, nil }),
+		kfake.DataDir(b.cfg.Dir),
+		kfake.BrokerConfigs(settings),
+		kfake.EnableSASL(),
+		kfake.Superuser("PLAIN", b.cfg.User, b.cfg.Password),
+		kfake.WithLogger(disk),
+	)
+	if err != nil {
+		return err
+	}
+	disk.attach(b.cluster)
+	refuseEmptyPasswords(b.cluster)
+	listener.open()
+
+	auth := plain.Auth{User: b.cfg.User, Pass: b.cfg.Password}
+	if b.admin, err = kadm.NewOptClient(kgo.SeedBrokers(b.addr), kgo.SASL(auth.AsMechanism())); err != nil {
+		b.cluster.Close()
+		return err
+	}
+	if err := b.rewindLostCommits(ctx); err != nil {
+		b.Close()
+		return err
+	}
+	return nil
 }
 
 // Addr returns the broker's host:port.
-func (b *Broker) Addr() string { return b.cluster.ListenAddrs()[0] }
+func (b *Broker) Addr() string { return b.addr }
 
 // Close saves the broker's state and stops it.
-func (b *Broker) Close() { b.cluster.Close() }
+func (b *Broker) Close() {
+	b.stopTrimming()
+	b.admin.Close()
+	b.cluster.Close()
+}

@@ -5,13 +5,13 @@
 package install
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -25,10 +25,10 @@ type Cache struct {
 	Progress io.Writer
 }
 
-// ensure returns the folder of an entry. If the entry lacks its file key, fill is called to make the entry anew in an empty folder.
-func (c Cache) ensure(ctx context.Context, name, key, title string, fill func(dir string) error) (string, error) {
+// ensure returns the folder of an entry. If the entry lacks one of its files, fill is called to make the entry anew in an empty folder.
+func (c Cache) ensure(ctx context.Context, name string, files []string, title string, fill func(dir string) error) (string, error) {
 	entry := filepath.Join(c.Dir, name)
-	if exists(filepath.Join(entry, key)) {
+	if holds(entry, files) {
 		return entry, nil
 	}
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
@@ -40,7 +40,7 @@ func (c Cache) ensure(ctx context.Context, name, key, title string, fill func(di
 		return "", err
 	}
 	defer lock.Close()
-	if exists(filepath.Join(entry, key)) { // another process was first
+	if holds(entry, files) { // another process was first
 		return entry, nil
 	}
 
@@ -56,6 +56,9 @@ func (c Cache) ensure(ctx context.Context, name, key, title string, fill func(di
 	}
 	if err := fill(partial); err != nil {
 		return "", fmt.Errorf("fetch %s: %w", title, err)
+	}
+	if !holds(partial, files) {
+		return "", fmt.Errorf("fetch %s: the package lacks one of %s", title, files)
 	}
 	return entry, os.Rename(partial, entry)
 }
@@ -85,23 +88,29 @@ func (c Cache) showProgress(title string) (stop func()) {
 	return func() { done <- struct{}{} }
 }
 
-// run runs a program in dir and returns its output. An error quotes the program's own complaint, in one line.
-func run(ctx context.Context, dir, program string, args ...string) (string, error) {
+// run runs a program in dir. An error quotes the program's own complaint, in one line.
+func run(ctx context.Context, dir, program string, args ...string) error {
 	cmd := exec.CommandContext(ctx, program, args...)
-	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, &stderr, time.Second
-	out, err := cmd.Output()
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	output, err := cmd.CombinedOutput()
 	if ctx.Err() != nil {
-		return "", ctx.Err()
+		return ctx.Err()
 	}
 	if err != nil {
-		complaint := strings.Join(strings.Fields(stderr.String()), " ")
-		return "", fmt.Errorf("%s: %w: %.300s", filepath.Base(program), err, complaint)
+		complaint := urlPassword.ReplaceAllString(strings.Join(strings.Fields(string(output)), " "), "://")
+		return fmt.Errorf("%s: %w: %.300s", filepath.Base(program), err, complaint)
 	}
-	return string(out), nil
+	return nil
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// urlPassword matches the account in a private registry's address.
+var urlPassword = regexp.MustCompile(`://[^/ ]*@`)
+
+func holds(dir string, files []string) bool {
+	for _, file := range files {
+		if _, err := os.Stat(filepath.Join(dir, file)); err != nil {
+			return false
+		}
+	}
+	return true
 }

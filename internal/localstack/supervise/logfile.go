@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +11,6 @@ import (
 const (
 	maxLogBytes  = 4 << 20 // per file; one older file is kept
 	maxTailBytes = 16 << 10
-	maxCauseSize = 400
 )
 
 // logFile takes a server's output. Only one child writes to it at a time, and it is read between children.
@@ -60,13 +60,14 @@ func (l *logFile) Close() error { return l.file.Close() }
 
 func (l *logFile) forgetTail() { l.tail = nil }
 
-var complaint = regexp.MustCompile(`(?im)^.*(error|exception|fatal|fail|cannot|can't|not found).*$`)
+var complaint = regexp.MustCompile(`(?i)error|exception|fatal|fail|cannot|can't|not found`)
 
 // cause returns the first complaint in the end of the output, after a colon, or nothing.
 func (l *logFile) cause() string {
-	line := strings.TrimSpace(string(complaint.Find(l.tail)))
-	if line == "" {
-		return ""
+	for line := range strings.Lines(string(l.tail)) {
+		if complaint.MatchString(line) && !strings.Contains(strings.ToLower(line), "warning") {
+			return fmt.Sprintf(": %.400s", strings.TrimSpace(line))
+		}
 	}
-	return ": " + strings.ToValidUTF8(line[:min(len(line), maxCauseSize)], "")
+	return ""
 }

@@ -26,6 +26,7 @@ type Spec struct {
 	LogFile string   // takes the server's output; bounded in size
 	Hold    *os.File // stays open in the server, as a lock must
 
+	Clean   func()                      // optional; called before each start
 	Ready   func(context.Context) error // nil once the server answers
 	OnReady func(pid int)               // called after each start
 	Log     *slog.Logger
@@ -95,6 +96,9 @@ func (p *Process) keepRunning(ctx context.Context, current *child) error {
 
 // launch starts the server and waits until it is ready.
 func (p *Process) launch(ctx context.Context) (*child, error) {
+	if p.spec.Clean != nil {
+		p.spec.Clean()
+	}
 	p.output.forgetTail()
 	c, err := spawn(p.spec, p.output)
 	if err != nil {
