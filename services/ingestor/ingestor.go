@@ -1,0 +1,93 @@
+// Package ingestor turns parsed facts into summaries and the graph.
+//
+// Offsets are committed after both stores accept a batch, so a crash repeats work and every write is safe to repeat.
+// The graph may briefly trail the tables. When FalkorDB loses writes, they are made again from ClickHouse.
+package ingestor
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/store"
+)
+
+// Config holds the ingestor's own settings.
+type Config struct {
+	Linger      time.Duration `name:"ingestor-linger" default:"200ms" help:"How long the ingestor gathers facts before it writes. Longer costs less; shorter shows runs sooner."`
+	CacheEvents int           `name:"ingestor-cache-events" default:"150000" help:"Events of recent units that the ingestor keeps in memory, at about 1 KB each."`
+	GraphMemory int64         `name:"graph-memory-mb" default:"256" help:"Bound on all workspaces' graphs together, in MiB. Past it the oldest runs leave the graph, and stay in ClickHouse."`
+}
+
+// Deps are what the ingestor works with. The store must be migrated, and the parsed topic must exist.
+type Deps struct {
+	Kafka    kafka.Config
+	Store    *store.Store
+	Graph    *graph.DB
+	Log      *slog.Logger          // slog's default if nil
+	Registry prometheus.Registerer // may be nil
+}
+
+// Ingestor is one member of the ingestors' consumer group.
+type Ingestor struct {
+	cfg Config
+	Deps
+	log   *slog.Logger
+	name  string // tells this process from others that could repair
+	cache *cache
+
+	graphBytes, repairing prometheus.Gauge
+}
+
+// New checks the settings. It reaches no store.
+func New(cfg Config, deps Deps) (*Ingestor, error) {
+	if cfg.GraphMemory <= 0 {
+		return nil, errors.New("--graph-memory-mb must be above 0")
+	}
+	gauge := func(name, help string) prometheus.Gauge {
+		return promauto.With(deps.Registry).NewGauge(prometheus.GaugeOpts{Name: "synapsee_graph_" + name, Help: help})
+	}
+	return &Ingestor{
+		cfg: cfg, Deps: deps, cache: newCache(cfg.CacheEvents),
+		log:        cmp.Or(deps.Log, slog.Default()).With("stage", kafka.StageName(kafka.GroupIngestor)),
+		name:       cmp.Or(deps.Kafka.InstanceID, rand.Text()),
+		graphBytes: gauge("bytes", "Estimated memory of all workspaces' graphs."),
+		repairing:  gauge("repairing", "1 while this process repairs the graph from ClickHouse."),
+	}, nil
+}
+
+// Run ingests and looks after the graph until ctx ends. It waits out every outage.
+func (in *Ingestor) Run(ctx context.Context) error {
+	client, err := in.Kafka.NewClient()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	loop := kafka.Loop{
+		Kafka: in.Kafka, Group: kafka.GroupIngestor, Topics: []string{kafka.TopicParsed},
+		// Facts take about 20 times their encoded size in memory.
+		Linger: in.cfg.Linger, MaxBytes: 2 << 20,
+		Handle: in.handle, OnRevoked: in.cache.clear, Log: in.Log, Registry: in.Registry,
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return loop.Run(ctx) })
+	for task, do := range map[string]func(context.Context) error{
+		"check the graph":  func(ctx context.Context) error { return in.verify(ctx, kadm.NewClient(client)) },
+		"repair the graph": in.repair,
+		"trim the graph":   in.trim,
+		"trim the cache":   func(context.Context) error { in.cache.expire(time.Now().Add(-idleUnit)); return nil },
+	} {
+		group.Go(func() error { in.keepUp(ctx, task, do); return nil })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,97 @@
+package ingestor
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/resolve"
+	"github.com/synapsee/synapsee/internal/store"
+)
+
+const (
+	// clockSkew is how far the ingestors' clocks may differ. A repair that reaches back too far only costs time.
+	clockSkew = 5 * time.Minute
+	// A repair lists this many units at a time, and holds about this many events.
+	repairPage, repairEvents = 20_000, 10_000
+)
+
+// repair carries out the pending repair, unless there is none or another ingestor has it.
+// It works beside the consume loop, and the units' revisions keep the two from undoing each other.
+func (in *Ingestor) repair(ctx context.Context) error {
+	for {
+		job, err := in.Graph.ClaimRepair(ctx, in.name)
+		if err != nil || job == nil {
+			return err
+		}
+		if err := in.carryOut(ctx, job); !errors.Is(err, graph.ErrRepairSuperseded) {
+			return err
+		}
+	}
+}
+
+func (in *Ingestor) carryOut(ctx context.Context, job *graph.Repair) error {
+	in.repairing.Set(1)
+	defer in.repairing.Set(0)
+	in.log.Info("FalkorDB lacks earlier writes; repairing the graph from ClickHouse")
+	begun, since := time.Now(), job.Since.Add(-clockSkew)
+	workspaces, err := in.Store.WorkspacesWrittenSince(ctx, since)
+	if err != nil {
+		return err
+	}
+	for _, workspace := range workspaces {
+		if err := in.repairWorkspace(ctx, job, workspace, since); err != nil {
+			return err
+		}
+	}
+	if err := job.Finish(ctx); err != nil {
+		return err
+	}
+	in.log.Info("the graph is repaired", "took", time.Since(begun).Round(time.Millisecond))
+	return nil
+}
+
+// repairWorkspace goes from the newest unit back, and stops where the graph's memory bound would drop them again.
+func (in *Ingestor) repairWorkspace(ctx context.Context, job *graph.Repair, workspace string, since time.Time) error {
+	for after := (*store.UnitMark)(nil); ; {
+		page, err := in.Store.NewestUnits(ctx, workspace, since, after, repairPage)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		after = &page[len(page)-1]
+		for len(page) > 0 {
+			horizon, err := in.Graph.Horizon(ctx, workspace)
+			if err != nil || (!horizon.IsZero() && time.Unix(0, page[0].End).Before(horizon)) {
+				return err
+			}
+			units := map[store.UnitID]*unit{}
+			for events := int64(0); len(page) > 0 && events < repairEvents; page = page[1:] {
+				id := store.UnitID{Workspace: workspace, Unit: page[0].Unit}
+				units[id], events = newUnit(id), events+page[0].Events+3
+			}
+			if err := in.restore(ctx, workspace, units); err != nil {
+				return err
+			}
+			if err := job.Progress(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (in *Ingestor) restore(ctx context.Context, workspace string, units map[store.UnitID]*unit) error {
+	if err := in.load(ctx, units); err != nil {
+		return err
+	}
+	var resolved []*resolve.Resolved
+	for _, u := range units {
+		if u.Len() > 0 { // or it was deleted meanwhile
+			resolved = append(resolved, u.Resolve())
+		}
+	}
+	if err := in.Graph.Restore(ctx, workspace, resolved); err != nil {
+		return err
+	}
+	return in.trim(ctx)
+}

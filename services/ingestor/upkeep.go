@@ -1,0 +1,55 @@
+package ingestor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/synapsee/synapsee/internal/kafka"
+)
+
+const upkeepEvery = 2 * time.Second
+
+// keepUp does a task again and again until ctx ends. It logs only the first of a row of failures.
+func (in *Ingestor) keepUp(ctx context.Context, task string, do func(context.Context) error) {
+	for failing := false; ; {
+		err := do(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			in.log.Warn("cannot "+task+"; trying again", "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(upkeepEvery):
+		}
+	}
+}
+
+// verify has a loss in FalkorDB noticed even when no batch comes to run into it.
+func (in *Ingestor) verify(ctx context.Context, admin *kadm.Client) error {
+	commits, err := admin.FetchOffsets(ctx, kafka.GroupIngestor)
+	if err == nil {
+		err = commits.Error()
+	}
+	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return fmt.Errorf("read the committed offsets: %w", err)
+	}
+	committed := map[int32]int64{}
+	for partition, commit := range commits[kafka.TopicParsed] {
+		committed[partition] = commit.At
+	}
+	return in.Graph.Verify(ctx, committed)
+}
+
+func (in *Ingestor) trim(ctx context.Context) error {
+	size, err := in.Graph.Trim(ctx, in.cfg.GraphMemory<<20)
+	if err == nil {
+		in.graphBytes.Set(float64(size))
+	}
+	return err
+}
