@@ -17,8 +17,9 @@ import (
 
 // commands lists every command, in the order of the help text.
 type commands struct {
-	Gateway gatewayCommand `cmd:"" help:"Take OTLP and put it on Kafka."`
-	Send    sendCommand    `cmd:"" help:"Post saved OTLP files to a server."`
+	Gateway  gatewayCommand  `cmd:"" help:"Take OTLP and put it on Kafka."`
+	Ingestor ingestorCommand `cmd:"" help:"Store facts, resolve them and write the graph."`
+	Send     sendCommand     `cmd:"" help:"Post saved OTLP files to a server."`
 }
 
 func main() {
