@@ -5,7 +5,11 @@
 package event
 
 import (
+	"fmt"
 	"iter"
+	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -64,7 +68,18 @@ func NewOrigin(topic string, raw *pb.Origin) *Origin {
 }
 
 // Session is the event's session.id attribute, which OpenTelemetry defines for every runtime.
-func (e *Event) Session() string { return e.Lookup("session.id").String() }
+func (e *Event) Session() string { return Clip(e.Lookup("session.id").String()) }
+
+// MaxName bounds the names and ids that become keys. The event itself keeps the whole text.
+const MaxName = 512
+
+// Clip cuts a name to MaxName bytes. A hash at the end keeps different names apart.
+func Clip(name string) string {
+	if len(name) <= MaxName {
+		return name
+	}
+	return fmt.Sprintf("%s…%016x", strings.ToValidUTF8(name[:MaxName-32], ""), xxh3.HashString(name))
+}
 
 // Lookup finds an attribute on the event, or else on its resource.
 func (e *Event) Lookup(key string) Value {

@@ -22,7 +22,9 @@ func TraceUnit(id event.TraceID) string { return id.String() }
 func SessionUnit(session string) string { return sessionPrefix + session }
 
 // SessionOfUnit is the inverse of SessionUnit.
-func SessionOfUnit(unit string) (session string, ok bool) { return strings.CutPrefix(unit, sessionPrefix) }
+func SessionOfUnit(unit string) (session string, ok bool) {
+	return strings.CutPrefix(unit, sessionPrefix)
+}
 
 // UnitOf names the unit of an event. It is empty for one that has neither a trace nor a session.
 func UnitOf(c *pb.Context) string {

@@ -13,6 +13,8 @@ type call struct {
 	Step
 	nodes []*node
 	owner *run
+	// handedOff says that what might have been a tool call turned out to be a delegation.
+	handedOff bool
 }
 
 // gatherCalls merges the reports of each call, and gives it a run.
@@ -131,7 +133,7 @@ func (c *call) toolName() (name string) {
 
 // toolCall is nil for a message that is not also a tool call.
 func (c *call) toolCall() *ToolCall {
-	if !slices.ContainsFunc(c.nodes, func(n *node) bool { return n.Tool != nil }) {
+	if c.handedOff || !slices.ContainsFunc(c.nodes, func(n *node) bool { return n.Tool != nil }) {
 		return nil
 	}
 	denied := slices.ContainsFunc(c.nodes, func(n *node) bool { return n.Tool.GetDenied() })

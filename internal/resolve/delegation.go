@@ -79,7 +79,7 @@ func (r *resolver) matchDelegations() (handoffs []*handoff) {
 }
 
 func (h *handoff) deliver(to *run) {
-	h.receiver, to.launch = to, h.call
+	h.receiver, to.launch, h.call.handedOff = to, h.call, h.says.Tentative
 	if to.name == "" && h.to != "" {
 		to.Agent.Name = h.to
 	}

@@ -207,6 +207,9 @@ func (run *run) bestName() string {
 	}
 	if via := run.via(); via != nil {
 		tool = via.toolName()
+		if run.identity == pb.Run_KEY && label != "" { // within a tool, the key's name is that of the tool's place
+			return label
+		}
 	}
 	return cmp.Or(run.name, label, run.vagueName, tool, run.first.Context.Service, unknown)
 }

@@ -937,7 +937,7 @@ type Message struct {
 	Alias string `protobuf:"bytes,3,opt,name=alias,proto3" json:"alias,omitempty"`
 	// The receiver's answer came back within this event.
 	Answered bool `protobuf:"varint,4,opt,name=answered,proto3" json:"answered,omitempty"`
-	// It is a delegation only if a run of that name follows.
+	// It is a delegation, in place of the ToolCall, only if a run of that name follows.
 	Tentative     bool `protobuf:"varint,5,opt,name=tentative,proto3" json:"tentative,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

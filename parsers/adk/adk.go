@@ -1,0 +1,155 @@
+// Package adk reads the spans of Google's Agent Development Kit, in JavaScript and Python, with or without OpenInference.
+package adk
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+const (
+	scope              = "gcp.vertex.agent"
+	openInferenceScope = "openinference.instrumentation.google_adk"
+
+	requestKey   = "gcp.vertex.agent.llm_request"
+	responseKey  = "gcp.vertex.agent.llm_response"
+	argumentsKey = "gcp.vertex.agent.tool_call_args"
+	resultKey    = "gcp.vertex.agent.tool_response"
+
+	// hidden stands for a payload when content is not captured.
+	hidden      = "{}"
+	showContent = "ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true"
+
+	notOurs = parse.Declined("the scope is neither " + scope + " nor " + openInferenceScope)
+)
+
+type Parser struct{}
+
+func (Parser) Name() string { return "adk" }
+
+func (Parser) Parse(e *event.Event, out *pb.Facts) error {
+	if e.Scope != scope && e.Scope != openInferenceScope {
+		return notOurs
+	}
+	if e.Kind != event.Span { // its log records repeat what the spans say
+		out.Noise = true
+		return nil
+	}
+	out.Context.Session = cmp.Or(e.Attrs.String("gen_ai.conversation.id", "gcp.vertex.agent.session_id"), out.Context.Session)
+	switch operation, subject := splitName(e.Name); operation {
+	case "invoke_agent", "agent_run":
+		out.Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Agent: cmp.Or(e.Attrs.String("gen_ai.agent.name", "agent.name"), subject)}
+	case "invoke_workflow":
+		out.Composition = cmp.Or(e.Attrs.String("adk.workflow.name", "gen_ai.workflow.name"), subject)
+	case "call_llm", "generate_content":
+		out.Run = namedAgent(e)
+		parseModel(e, subject, out)
+	case "execute_tool", "tool_call":
+		out.Run = namedAgent(e)
+		parseTool(e, subject, out)
+	case "send_data", "execute_node":
+		out.Noise = true
+	}
+	return nil
+}
+
+// splitName reads both "invoke_agent writer" and "agent_run [writer]".
+func splitName(name string) (operation, subject string) {
+	operation, subject, _ = strings.Cut(name, " ")
+	if len(subject) > 1 && subject[0] == '[' && subject[len(subject)-1] == ']' {
+		subject = subject[1 : len(subject)-1]
+	}
+	return operation, subject
+}
+
+func namedAgent(e *event.Event) *pb.Run {
+	if name := e.Attrs.String("gen_ai.agent.name"); name != "" {
+		return &pb.Run{Agent: name}
+	}
+	return nil
+}
+
+func parseModel(e *event.Event, subject string, out *pb.Facts) {
+	response := e.Attrs.String(responseKey)
+	if response == hidden {
+		out.HiddenBy = showContent
+	}
+	// Only the response tells cached and reasoning tokens apart, and early versions have counts nowhere else.
+	var usage parse.Usage
+	parse.Field(gjson.Parse(response), "usageMetadata", "usage_metadata").ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "promptTokenCount", "prompt_token_count":
+			usage.Input = value.Int()
+		case "candidatesTokenCount", "candidates_token_count":
+			usage.Output = value.Int()
+		case "cachedContentTokenCount", "cached_content_token_count":
+			usage.CacheRead = value.Int()
+		case "thoughtsTokenCount", "thoughts_token_count":
+			usage.Reasoning = value.Int()
+		case "totalTokenCount", "total_token_count":
+			usage.Total = value.Int()
+		}
+		return true
+	})
+	if usage.Input == 0 && usage.Output == 0 {
+		usage = parse.Usage{
+			Input:     e.Attrs.Int("gen_ai.usage.input_tokens", "llm.token_count.prompt"),
+			Output:    e.Attrs.Int("gen_ai.usage.output_tokens", "llm.token_count.completion"),
+			CacheRead: e.Attrs.Int("gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read"),
+		}
+	}
+	out.Model = &pb.ModelCall{
+		Model:  cmp.Or(e.Attrs.String("gen_ai.request.model", "llm.model_name"), subject),
+		Tokens: usage.Tokens(),
+	}
+	out.Failed = out.Failed || (usage.Output == 0 && modelError(response) != "")
+}
+
+func modelError(response string) string {
+	return parse.Field(gjson.Parse(response), "errorMessage", "error_message", "errorCode", "error_code").String()
+}
+
+func parseTool(e *event.Event, subject string, out *pb.Facts) {
+	name := cmp.Or(e.Attrs.String("gen_ai.tool.name", "tool.name"), subject)
+	if subject == "(merged)" || name == "(merged tools)" { // follows calls made together
+		out.Run, out.Noise = nil, true
+		return
+	}
+	// In JavaScript a tool that throws leaves a span with no attributes and no error status.
+	out.Failed = out.Failed || len(e.Attrs) == 0 || toolError(e.Attrs.String(resultKey)) != ""
+	switch {
+	case e.Attrs.String("gen_ai.tool.type") == "AgentTool":
+		out.Message = &pb.Message{Kind: pb.Message_DELEGATION, To: []string{name}, Answered: true}
+	case name == "transfer_to_agent" && !out.Failed:
+		out.Message = &pb.Message{Kind: pb.Message_DELEGATION}
+		if to := parse.Field(gjson.Parse(e.Attrs.String(argumentsKey)), "agentName", "agent_name").Str; to != "" {
+			out.Message.To = []string{to}
+		}
+	default:
+		out.Tool = &pb.ToolCall{Name: name}
+		if e.Attrs.Get("gen_ai.tool.type") == nil { // it may be an AgentTool, which the agent within it will show
+			out.Message = &pb.Message{Kind: pb.Message_DELEGATION, To: []string{name}, Answered: true, Tentative: true}
+		}
+	}
+}
+
+// toolError finds the error in a result that follows ADK's convention, or MCP's.
+func toolError(result string) string {
+	if !strings.Contains(result, "rror") && !strings.Contains(result, "ERROR") {
+		return ""
+	}
+	json := gjson.Parse(result)
+	if message := json.Get("error"); message.Type != gjson.Null && message.Type != gjson.False && message.String() != "" {
+		return message.String()
+	}
+	status := strings.ToLower(json.Get("status").Str)
+	if status == "error" || parse.Field(json, "isError", "is_error").Type == gjson.True {
+		return cmp.Or(parse.Field(json, "error_message", "errorMessage", "message").String(), result)
+	}
+	return ""
+}

@@ -1,0 +1,162 @@
+package parsers
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// Chain offers each event to parsers in turn. It is not safe for concurrent use.
+type Chain struct {
+	// Refused, if set, hears of each parser that declined an event, erred or panicked.
+	Refused func(parser string, why error)
+	// Failed, if set, hears only of those that erred or panicked.
+	Failed func(parser string, why error)
+
+	parsers    []Parser
+	byTopic    map[string][]Parser
+	provenance provenance
+}
+
+// NewChain tries parsers in the order given, but for the one that a topic names.
+func NewChain(cfg Config, parsers []Parser) *Chain {
+	return &Chain{parsers: parsers, byTopic: map[string][]Parser{}, provenance: newProvenance(cfg)}
+}
+
+// order puts first the parser named as the topic, then the one named as its part before the dot.
+func (c *Chain) order(topic string) []Parser {
+	ordered, known := c.byTopic[topic]
+	if !known {
+		prefix, _, _ := strings.Cut(topic, ".")
+		rank := func(p Parser) int {
+			switch p.Name() {
+			case topic:
+				return 0
+			case prefix:
+				return 1
+			}
+			return 2
+		}
+		ordered = slices.Clone(c.parsers)
+		slices.SortStableFunc(ordered, func(a, b Parser) int { return cmp.Compare(rank(a), rank(b)) })
+		c.byTopic[strings.Clone(topic)] = ordered
+	}
+	return ordered
+}
+
+// Parse overwrites out with the facts of a span or log record, reusing its Context, and gives the
+// parser that accepted the event. With none, out still has the event's ids, times and provenance.
+// The strings in out borrow the event's bytes.
+func (c *Chain) Parse(e *event.Event, out *pb.Facts) (accepted Parser) {
+	c.begin(e, out)
+	for _, p := range c.order(e.Topic) {
+		err := try(p, e, out)
+		if err == nil {
+			accepted = p
+			break
+		}
+		if c.Refused != nil {
+			c.Refused(p.Name(), err)
+		}
+		if !isDeclined(err) {
+			if c.Failed != nil {
+				c.Failed(p.Name(), err)
+			}
+			c.begin(e, out)
+		}
+	}
+	finish(e, accepted, out)
+	return accepted
+}
+
+func isDeclined(err error) bool {
+	_, declined := errors.AsType[parse.Declined](err)
+	return declined
+}
+
+func try(p Parser, e *event.Event, out *pb.Facts) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return p.Parse(e, out)
+}
+
+func (c *Chain) begin(e *event.Event, out *pb.Facts) {
+	context := out.Context
+	if context == nil {
+		context = &pb.Context{}
+	}
+	*context = pb.Context{TraceId: context.TraceId[:0], Topic: e.Topic, Scope: event.Clip(e.Scope), Session: e.Session()}
+	if !e.TraceID.IsZero() {
+		context.TraceId = append(context.TraceId, e.TraceID[:]...)
+	}
+	c.provenance.read(e, context)
+	*out = pb.Facts{
+		EventId: uint64(e.ID), IsLog: e.Kind != event.Span, ParentId: uint64(e.ParentID),
+		Start: e.Start, Failed: e.Failed, Context: context,
+	}
+	if e.End > e.Start {
+		out.Duration = max(0, e.End-e.Start)
+	}
+}
+
+func finish(e *event.Event, accepted Parser, out *pb.Facts) {
+	context := out.Context
+	if accepted != nil {
+		context.Parser = accepted.Name()
+		context.Runtime = cmp.Or(context.Runtime, context.Parser)
+	}
+	context.SessionIsUnit = context.Session != "" && (context.SessionIsUnit || len(context.TraceId) == 0)
+	if out.Model != nil || out.Tool != nil || out.Message != nil || out.Run.GetIdentity() == pb.Run_THIS_SPAN {
+		operation, _, _ := strings.Cut(e.Name, " ")
+		out.Report = uint32(xxh3.HashStringSeed(operation, xxh3.HashString(e.Scope)+uint64(e.Kind)))
+	}
+	clipNames(out)
+}
+
+func clipNames(f *pb.Facts) {
+	clip := func(names ...*string) {
+		for _, name := range names {
+			*name = event.Clip(*name)
+		}
+	}
+	clip(&f.Label, &f.Composition, &f.Context.Session, &f.Context.User, &f.Context.Runtime)
+	if f.Run != nil {
+		clip(&f.Run.Agent)
+	}
+	if f.Model != nil {
+		clip(&f.Model.Model)
+	}
+	if f.Tool != nil {
+		clip(&f.Tool.Name)
+	}
+	for i := range f.Message.GetTo() {
+		clip(&f.Message.To[i])
+	}
+}
+
+// Content is what the parser that accepted an event reads from it, if any did, with the span's error.
+// A parser that panics gives nothing, so one odd event never spoils a whole view.
+func Content(accepted Parser, e *event.Event, facts *pb.Facts) (content parse.Content) {
+	defer func() {
+		_ = recover()
+		if facts.Failed && content.Error == "" {
+			_, exception := e.Exception()
+			content.Error = cmp.Or(e.Status, exception)
+		}
+	}()
+	if accepted != nil {
+		content = accepted.Content(e)
+	}
+	return content
+}

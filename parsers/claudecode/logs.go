@@ -1,0 +1,66 @@
+package claudecode
+
+import (
+	"time"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+func parseLog(e *event.Event, out *pb.Facts) {
+	out.Context.Turn = parse.Key(e.Attrs.String("prompt.id"))
+	switch kindOf(e) {
+	case "user_prompt":
+		out.Run = runOf(e)
+		out.Run.Begins = true
+		if e.Attrs.String("prompt") == redacted {
+			out.HiddenBy = showPrompts
+		}
+	case "api_request":
+		out.Run, out.Model = runOf(e), modelCall(e)
+		startEarlier(e, out)
+	case "api_error":
+		out.Run, out.Model, out.Failed = runOf(e), modelCall(e), true
+		startEarlier(e, out)
+	case "assistant_response", "api_request_body", "api_response_body":
+		if key := parse.Key(e.Attrs.String("request_id")); key != 0 {
+			out.Run, out.Model = runOf(e), &pb.ModelCall{Key: key, Aside: true}
+		}
+	case "tool_decision":
+		// Without an id nothing ties it to its result, which will tell of a call that was let through.
+		if e.Attrs.Get("tool_use_id") != nil || e.Attrs.String("decision") == "reject" {
+			parseToolLog(e, out)
+		}
+	case "tool_result":
+		parseToolLog(e, out)
+		startEarlier(e, out)
+		if e.Attrs.Get("tool_input") == nil && e.Attrs.Get("tool_input_size_bytes") != nil {
+			out.HiddenBy = showToolDetails
+		}
+	case "subagent_completed":
+		if run := runOf(e); run.Identity == pb.Run_KEY {
+			run.Ends, out.Run = true, run
+			startEarlier(e, out)
+		}
+	case "managed_settings_resolved", "plugin_loaded", "api_retries_exhausted":
+		out.Noise = true
+	}
+}
+
+func parseToolLog(e *event.Event, out *pb.Facts) {
+	out.Run = runOf(e)
+	parseTool(e, out)
+	if out.Tool.Key == 0 && out.Tool.Denied { // old versions may report a denial twice, with no id
+		out.Tool.Key = parse.Key("denied " + out.Tool.Name)
+	}
+}
+
+// startEarlier dates an event that is written when its work ends from when that began.
+func startEarlier(e *event.Event, out *pb.Facts) {
+	const longest = 365 * 24 * time.Hour
+	if ms := e.Attrs.Int("duration_ms"); ms > 0 && ms < longest.Milliseconds() {
+		out.Duration = ms * int64(time.Millisecond)
+		out.Start -= out.Duration
+	}
+}

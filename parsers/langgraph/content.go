@@ -1,0 +1,106 @@
+package langgraph
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+)
+
+// hidden is what OpenInference puts for a value that it was told to hide.
+const hidden = "__REDACTED__"
+
+func (Parser) Content(e *event.Event) (c parse.Content) {
+	d := dialectOf(e.Scope)
+	input, output := d.input(e), d.output(e)
+	if input == hidden {
+		input, c.Redacted = "", true
+	}
+	if output == hidden {
+		output, c.Redacted = "", true
+	}
+	switch s := d.read(e); s.kind {
+	case modelSpan:
+		modelContent(e, input, output, &c)
+	case toolSpan:
+		toolContent(input, output, &c)
+	default: // a graph's state holds the whole history, of which the last message is the news
+		c.Input, c.Output = lastMessage(input), lastMessage(output)
+	}
+	return c
+}
+
+func modelContent(e *event.Event, input, output string, c *parse.Content) {
+	for _, message := range gjson.Get(input, "messages.0").Array() {
+		c.Input = append(c.Input, readMessage(message))
+	}
+	for _, generation := range gjson.Get(output, "generations.0").Array() {
+		reply := readMessage(generation.Get("message"))
+		reply.Role, reply.Text = parse.RoleAssistant, cmp.Or(reply.Text, generation.Get("text").Str)
+		c.Output = append(c.Output, reply)
+	}
+	if c.Input == nil {
+		c.Input = parse.GenAIMessages(e.Attrs.String("gen_ai.input.messages"))
+	}
+	if c.Output == nil {
+		c.Output = parse.GenAIMessages(e.Attrs.String("gen_ai.output.messages"))
+	}
+	for _, tool := range parse.Flattened(e.Attrs, "llm.tools") {
+		c.Tools = append(c.Tools, parse.DeclaredTool(gjson.Parse(tool.String("tool.json_schema"))))
+	}
+	if c.Tools == nil {
+		c.Tools = parse.DeclaredTools(gjson.Get(e.Attrs.String("llm.invocation_parameters"), "tools"))
+	}
+}
+
+func toolContent(input, output string, c *parse.Content) {
+	c.Arguments = input
+	// LangSmith and Traceloop wrap the arguments in an object of one key.
+	if wrapper := gjson.Parse(input); wrapper.IsObject() && len(wrapper.Map()) == 1 {
+		c.Arguments = cmp.Or(parse.Field(wrapper, "input", "args.0", "input_str").Str, input)
+	}
+	result := toolResult(output)
+	if update := result.Get("update.messages|@reverse|0"); update.Exists() { // a Command
+		result = fieldsOf(update)
+	}
+	if c.CallID = result.Get("tool_call_id").Str; c.CallID != "" {
+		result = result.Get("content")
+	}
+	c.Result = cmp.Or(parse.Text(result), result.Raw)
+}
+
+func lastMessage(state string) []parse.Message {
+	if last := gjson.Get(state, "messages|@reverse|0"); last.IsObject() {
+		return []parse.Message{readMessage(last)}
+	}
+	return nil
+}
+
+// fieldsOf looks inside LangChain's two wrappers for a serialized object.
+func fieldsOf(object gjson.Result) gjson.Result {
+	if kwargs := object.Get("kwargs"); kwargs.IsObject() {
+		return kwargs
+	}
+	if data := object.Get("data"); data.IsObject() && object.Get("type").Exists() {
+		return data
+	}
+	return object
+}
+
+func readMessage(serialized gjson.Result) parse.Message {
+	fields := fieldsOf(serialized)
+	class := strings.TrimSuffix(strings.TrimSuffix(serialized.Get("id|@reverse|0").Str, "Chunk"), "Message")
+	message := parse.Message{
+		Role:   parse.Role(cmp.Or(fields.Get("role").Str, class, fields.Get("type").Str)),
+		Name:   fields.Get("name").Str,
+		Text:   parse.Text(fields.Get("content")),
+		CallID: fields.Get("tool_call_id").Str,
+	}
+	for _, call := range fields.Get("tool_calls").Array() {
+		message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: call.Get("args").Raw})
+	}
+	return message
+}

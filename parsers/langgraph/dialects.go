@@ -1,0 +1,167 @@
+package langgraph
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// dialect is where one instrumentation keeps what all of them know.
+type dialect interface {
+	read(*event.Event) span
+	modelCall(*event.Event) *pb.ModelCall
+	// input and output are LangChain's own values, as JSON where they are not plain text.
+	input(*event.Event) string
+	output(*event.Event) string
+}
+
+func dialectOf(scope string) dialect {
+	switch scope {
+	case "@arizeai/openinference-instrumentation-langchain", "openinference.instrumentation.langchain":
+		return openInference{}
+	case "langsmith":
+		return langSmith{}
+	case "@traceloop/instrumentation-langchain", "opentelemetry.instrumentation.langchain":
+		return traceloop{}
+	}
+	return nil
+}
+
+type spanKind int
+
+const (
+	chainSpan spanKind = iota
+	modelSpan
+	toolSpan
+)
+
+// span is a LangChain run with the metadata that LangGraph gives it.
+type span struct {
+	kind spanKind
+	// name is empty for a tool whose name is hidden.
+	name                                 string
+	thread, user, namespace, node, agent string
+}
+
+func (s *span) note(key string, value func() string) {
+	switch key {
+	case "thread_id":
+		s.thread = value()
+	case "session_id", "conversation_id":
+		s.thread = cmp.Or(s.thread, value())
+	case "user_id":
+		s.user = value()
+	case "langgraph_checkpoint_ns":
+		s.namespace = value()
+	case "langgraph_node":
+		s.node = value()
+	case "lc_agent_name":
+		s.agent = value()
+	}
+}
+
+// noteFlattened reads metadata that is spread over attributes.
+func (s *span) noteFlattened(attrs event.Attrs, prefix string) {
+	for _, a := range attrs {
+		if key, ok := strings.CutPrefix(a.Key, prefix); ok {
+			s.note(key, a.Value.String)
+		}
+	}
+}
+
+type openInference struct{}
+
+func (openInference) read(e *event.Event) span {
+	s := span{name: e.Name}
+	gjson.Parse(e.Attrs.String("metadata")).ForEach(func(key, value gjson.Result) bool {
+		s.note(key.Str, value.String)
+		return true
+	})
+	// Python says AGENT for whatever has "agent" in its name, tools too.
+	switch kind, tool := e.Attrs.String("openinference.span.kind"), e.Attrs.String("tool.name"); {
+	case kind == "LLM":
+		s.kind = modelSpan
+	case kind == "TOOL" || tool != "":
+		s.kind, s.name = toolSpan, cmp.Or(tool, e.Name)
+	}
+	return s
+}
+
+func (openInference) modelCall(e *event.Event) *pb.ModelCall {
+	return &pb.ModelCall{Model: e.Attrs.String("llm.model_name"), Tokens: parse.Usage{
+		Input:      e.Attrs.Int("llm.token_count.prompt"),
+		Output:     e.Attrs.Int("llm.token_count.completion"),
+		Total:      e.Attrs.Int("llm.token_count.total"),
+		CacheRead:  e.Attrs.Int("llm.token_count.prompt_details.cache_read"),
+		CacheWrite: e.Attrs.Int("llm.token_count.prompt_details.cache_write"),
+		Reasoning:  e.Attrs.Int("llm.token_count.completion_details.reasoning"),
+	}.Tokens()}
+}
+
+func (openInference) input(e *event.Event) string  { return e.Attrs.String("input.value") }
+func (openInference) output(e *event.Event) string { return e.Attrs.String("output.value") }
+
+type langSmith struct{}
+
+func (langSmith) read(e *event.Event) span {
+	s := span{name: e.Name}
+	s.noteFlattened(e.Attrs, "langsmith.metadata.")
+	switch e.Attrs.String("langsmith.span.kind") { // chains repeat their model call's usage
+	case "llm":
+		s.kind = modelSpan
+	case "tool":
+		s.kind = toolSpan
+	}
+	return s
+}
+
+func (langSmith) modelCall(e *event.Event) *pb.ModelCall {
+	usage, details := genAIUsage(e), gjson.Parse(e.Attrs.String("langsmith.metadata.usage_metadata"))
+	usage.CacheRead = details.Get("input_token_details.cache_read").Int()
+	usage.CacheWrite = details.Get("input_token_details.cache_creation").Int()
+	usage.Reasoning = details.Get("output_token_details.reasoning").Int()
+	return &pb.ModelCall{Model: e.Attrs.String("gen_ai.request.model", "langsmith.metadata.ls_model_name"), Tokens: usage.Tokens()}
+}
+
+func (langSmith) input(e *event.Event) string  { return e.Attrs.String("gen_ai.prompt") }
+func (langSmith) output(e *event.Event) string { return e.Attrs.String("gen_ai.completion") }
+
+func genAIUsage(e *event.Event) parse.Usage {
+	return parse.Usage{
+		Input:      e.Attrs.Int("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
+		Output:     e.Attrs.Int("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
+		Total:      e.Attrs.Int("gen_ai.usage.total_tokens", "llm.usage.total_tokens"),
+		CacheRead:  e.Attrs.Int("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
+		CacheWrite: e.Attrs.Int("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens"),
+	}
+}
+
+type traceloop struct{}
+
+func (traceloop) read(e *event.Event) span {
+	operation, subject, _ := strings.Cut(e.Name, " ")
+	s := span{name: cmp.Or(e.Attrs.String("traceloop.entity.name"), subject, e.Name)}
+	s.noteFlattened(e.Attrs, "traceloop.association.properties.")
+	switch operation = cmp.Or(e.Attrs.String("gen_ai.operation.name", "llm.request.type"), operation); {
+	case operation == "chat" || operation == "completion" || operation == "text_completion":
+		s.kind = modelSpan
+	case operation == "execute_tool" || e.Attrs.String("traceloop.span.kind") == "tool":
+		s.kind = toolSpan
+		if strings.HasPrefix(s.name, "Dynamic") && strings.HasSuffix(s.name, "Tool") { // JavaScript gives the class
+			s.name = ""
+		}
+	}
+	return s
+}
+
+func (traceloop) modelCall(e *event.Event) *pb.ModelCall {
+	return &pb.ModelCall{Model: e.Attrs.String("gen_ai.request.model", "gen_ai.response.model"), Tokens: genAIUsage(e).Tokens()}
+}
+
+func (traceloop) input(e *event.Event) string  { return e.Attrs.String("traceloop.entity.input") }
+func (traceloop) output(e *event.Event) string { return e.Attrs.String("traceloop.entity.output") }

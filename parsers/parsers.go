@@ -1,0 +1,32 @@
+// Package parsers knows the runtimes: it turns their events into facts and readable content.
+// No other code knows a runtime's attribute names. docs/parsers.md shows how to add one.
+package parsers
+
+import (
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/adk"
+	"github.com/synapsee/synapsee/parsers/claudecode"
+	"github.com/synapsee/synapsee/parsers/langgraph"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// Parser reads one runtime's spans and log records. It has no state, does no I/O, and keeps nothing of an event.
+type Parser interface {
+	// Name is the runtime's, and that of the source whose events it is offered first.
+	Name() string
+	// Parse adds what e says to out, in which the chain has put what every event says.
+	// For an event of another runtime it returns a parse.Declined and leaves out alone.
+	Parse(e *event.Event, out *pb.Facts) error
+	// Content reads the messages, tools, arguments and results of an event that Parse accepts.
+	Content(e *event.Event) parse.Content
+}
+
+// Builtin lists the parsers in the order in which they are tried.
+func Builtin() []Parser {
+	return []Parser{
+		claudecode.Parser{},
+		langgraph.Parser{},
+		adk.Parser{},
+	}
+}
