@@ -28,6 +28,8 @@ type Part struct {
 	Messages   []*Message
 	// Events says where each event belongs. Only Explain fills it.
 	Events []Placement
+	// RealTraces leads from a turn's derived trace id to the real one, where both are known.
+	RealTraces map[event.TraceID]event.TraceID
 
 	summary Summary
 	// lacksRun and lacksLaunch say that another part may hold the other end of a delegation.

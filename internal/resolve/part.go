@@ -35,6 +35,7 @@ func resolvePart(seed uint64, facts []*pb.Facts, explain bool) *Part {
 	r.emitRuns()
 	r.emitCalls()
 	r.emitMessages(handoffs)
+	r.part.RealTraces = r.turns.replaced(r.byStart)
 	r.summarize()
 	if explain {
 		r.emitPlacements()

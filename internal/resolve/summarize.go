@@ -36,10 +36,8 @@ func (r *resolver) countEvents(s *Summary) {
 		s.Active = s.Active || c.Parser != ""
 	}
 	// A turn's derived id keeps working after its real one has come.
-	for turn := range r.turns.traces {
-		if slices.ContainsFunc(r.byStart, func(n *node) bool { return n.Context.Turn == turn && len(n.Context.TraceId) == 0 }) {
-			s.Traces = append(s.Traces, derivedTrace(r.seed, turn))
-		}
+	for derived := range r.part.RealTraces {
+		s.Traces = append(s.Traces, derived)
 	}
 }
 

@@ -58,3 +58,19 @@ func (t turns) traceOf(n *node) event.TraceID {
 	}
 	return derivedTrace(t.seed, turn)
 }
+
+// replaced maps the derived ids that some event once had to the real ones.
+func (t turns) replaced(nodes []*node) (reals map[event.TraceID]event.TraceID) {
+	for _, n := range nodes {
+		if len(n.Context.TraceId) > 0 {
+			continue
+		}
+		if id, known := t.traces[n.Context.Turn]; known {
+			if reals == nil {
+				reals = map[event.TraceID]event.TraceID{}
+			}
+			reals[derivedTrace(t.seed, n.Context.Turn)] = id
+		}
+	}
+	return reals
+}

@@ -1,0 +1,116 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/bundle"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// maxRecordBytes is where a unit's facts go on in a further record.
+const maxRecordBytes = 1 << 20
+
+// Record is some of a unit's facts, as a UnitFacts message.
+type Record struct {
+	Workspace, Unit string
+	Encoded         []byte
+}
+
+// Key is the record's key on the parsed topic, by which one ingestor owns the unit.
+func (r Record) Key() []byte { return []byte(r.Workspace + "/" + r.Unit) }
+
+// Gatherer parses bundles and sorts the facts by unit. It is not safe for concurrent use.
+type Gatherer struct {
+	Chain *parsers.Chain
+	// Generation marks the facts: see pb.UnitFacts.
+	Generation uint32
+	// Parsed, if set, sees each event with its facts. Both are valid only during the call.
+	Parsed func(*event.Event, *pb.Facts)
+
+	reader  bundle.Reader
+	facts   pb.Facts
+	units   []*gathered
+	byName  map[unitName]*gathered
+	records []Record
+}
+
+type unitName struct{ workspace, unit string }
+
+type gathered struct {
+	unitName
+	Encoder
+	received int64
+	// These tell, without making its name, whether the next event is of this unit too.
+	trace   []byte
+	session string
+}
+
+// Add parses a bundle. Data points give no facts, and nor do events that have no unit.
+func (g *Gatherer) Add(b *pb.Bundle) error {
+	if event.Kind(b.Signal) == event.Point {
+		return nil
+	}
+	var to *gathered
+	return g.reader.Each(b, func(e *event.Event) {
+		g.Chain.Parse(e, &g.facts)
+		if g.Parsed != nil {
+			g.Parsed(e, &g.facts)
+		}
+		if c := g.facts.Context; to == nil || !to.holds(c) {
+			if to = g.unitFor(b.Workspace, c); to == nil {
+				return
+			}
+		}
+		if to.Size() >= maxRecordBytes {
+			g.finish(to)
+		}
+		to.Add(&g.facts)
+		to.received = max(to.received, b.Received)
+	})
+}
+
+func (u *gathered) holds(c *pb.Context) bool {
+	if c.SessionIsUnit {
+		return c.Session == u.session
+	}
+	return u.session == "" && slices.Equal(c.TraceId, u.trace)
+}
+
+func (g *Gatherer) unitFor(workspace string, c *pb.Context) *gathered {
+	name := unitName{workspace, UnitOf(c)}
+	if name.unit == "" {
+		return nil
+	}
+	u := g.byName[name]
+	if u == nil {
+		if g.byName == nil {
+			g.byName = map[unitName]*gathered{}
+		}
+		name.workspace = strings.Clone(workspace)
+		u = &gathered{unitName: name, trace: slices.Clone(c.TraceId), Encoder: Encoder{encoded: make([]byte, 0, 1024)}}
+		if c.SessionIsUnit {
+			u.session, _ = SessionOfUnit(name.unit)
+		}
+		g.byName[name], g.units = u, append(g.units, u)
+	}
+	return u
+}
+
+func (g *Gatherer) finish(u *gathered) {
+	head := &pb.UnitFacts{Workspace: u.workspace, Generation: g.Generation, Received: u.received}
+	g.records = append(g.records, Record{Workspace: u.workspace, Unit: u.unit, Encoded: u.Finish(head)})
+}
+
+// Take gives the facts of all that was added, and starts afresh.
+func (g *Gatherer) Take() []Record {
+	for _, u := range g.units {
+		g.finish(u)
+	}
+	records := g.records
+	g.units, g.records = nil, nil
+	clear(g.byName)
+	return records
+}

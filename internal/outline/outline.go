@@ -1,0 +1,111 @@
+// Package outline shows what the parsers and the resolver make of saved telemetry, with no server.
+package outline
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/resolve"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// Outline is the result, in the order of the sessions' starts and of the events in their files.
+type Outline struct {
+	Sessions []*Session `json:"sessions"`
+	Events   []Claim    `json:"events"`
+	// DataPoints counts metric data points, which no parser reads.
+	DataPoints int `json:"data_points"`
+}
+
+// Session is a session's figures and its steps.
+type Session struct {
+	ID          string   `json:"id"`
+	Runtime     string   `json:"runtime"`
+	Composition string   `json:"composition,omitempty"`
+	HiddenBy    []string `json:"hidden_by,omitempty"`
+	session.Figures
+	Runs []*Step `json:"runs"`
+}
+
+// Claim says which parser took an event, and why those before it did not.
+type Claim struct {
+	Name     string            `json:"name"`
+	Scope    string            `json:"scope"`
+	TraceID  event.TraceID     `json:"trace_id,omitzero"`
+	ID       event.SpanID      `json:"id"`
+	Parser   string            `json:"parser"`
+	Declined map[string]string `json:"declined,omitempty"`
+}
+
+// Builder reads requests one at a time.
+type Builder struct {
+	topic    string
+	timeline *timeline.Builder
+	outline  Outline
+	declined map[string]string
+}
+
+// NewBuilder parses as if the requests had come on a topic, which decides the order of the parsers.
+func NewBuilder(cfg parsers.Config, topic string) *Builder {
+	b := &Builder{topic: topic, timeline: timeline.NewBuilder(cfg), outline: Outline{Sessions: []*Session{}, Events: []Claim{}}}
+	b.timeline.Chain.Refused = func(parser string, why error) {
+		if b.declined == nil {
+			b.declined = map[string]string{}
+		}
+		b.declined[parser] = why.Error()
+	}
+	b.timeline.Parsed = func(e *event.Event, f *pb.Facts) {
+		b.outline.Events = append(b.outline.Events, Claim{
+			Name: strings.Clone(e.Name), Scope: strings.Clone(e.Scope), TraceID: e.TraceID, ID: e.ID, Parser: f.Context.Parser, Declined: b.declined,
+		})
+		b.declined = nil
+	}
+	return b
+}
+
+// Add reads a request.
+func (b *Builder) Add(request otlpfile.Request) error {
+	kind := event.Kind(request.Signal)
+	if kind == event.Point {
+		b.outline.DataPoints += request.Report.Accepted
+		return nil
+	}
+	return b.timeline.AddRequest(kind, b.topic, request.Body)
+}
+
+// Build gives the outline of all that was added. Call it once.
+func (b *Builder) Build() *Outline {
+	t := b.timeline.Build()
+	units := map[string][]*resolve.Resolved{}
+	for _, unit := range t.Units {
+		id := unit.Summary.Session
+		if id != "" && units[id] == nil {
+			b.outline.Sessions = append(b.outline.Sessions, &Session{ID: id})
+		}
+		units[id] = append(units[id], unit)
+	}
+	b.outline.Sessions = slices.DeleteFunc(b.outline.Sessions, func(s *Session) bool { return !s.fill(t, units[s.ID]) })
+	return &b.outline
+}
+
+// fill reports whether the session shows at all.
+func (s *Session) fill(t *timeline.Timeline, units []*resolve.Resolved) bool {
+	var summaries []*resolve.Summary
+	s.Runs = []*Step{}
+	for _, unit := range units {
+		summaries = append(summaries, &unit.Summary)
+		for _, part := range unit.Parts {
+			s.Runs = append(s.Runs, stepsOf(t, part)...)
+		}
+	}
+	slices.SortStableFunc(s.Runs, func(a, b *Step) int { return cmp.Compare(a.start, b.start) })
+	sum := resolve.Sum(summaries)
+	s.Runtime, s.Composition, s.HiddenBy, s.Figures = sum.Runtime, sum.Composition, sum.HiddenBy, session.FiguresOf(&sum)
+	return sum.Active
+}

@@ -1,0 +1,115 @@
+package timeline
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/facts"
+	"github.com/synapsee/synapsee/internal/resolve"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// ErrNotFound says that the store has no event of a session or trace.
+var ErrNotFound = errors.New("no events found")
+
+// Loader reads timelines from the store. It is safe for concurrent use.
+type Loader struct {
+	Store   *store.Store
+	Parsers parsers.Config
+}
+
+// Session loads a session by the runtime's own id.
+func (l Loader) Session(ctx context.Context, workspace, session string) (*Timeline, error) {
+	units, err := l.Store.SessionUnits(ctx, workspace, session)
+	if err != nil {
+		return nil, err
+	}
+	selection := store.Selection{Workspace: workspace, Session: session}
+	for _, u := range units {
+		selection.Traces = append(selection.Traces, u.Traces...)
+	}
+	b := NewBuilder(l.Parsers)
+	err = l.Store.EachBundle(ctx, selection, b.Add)
+	b.session = session
+	return found(b.build(nil), err)
+}
+
+// Trace loads a trace by its id, real or derived.
+func (l Loader) Trace(ctx context.Context, workspace string, id event.TraceID) (*Timeline, error) {
+	b := NewBuilder(l.Parsers)
+	if err := l.Store.EachBundle(ctx, store.Selection{Workspace: workspace, Traces: []event.TraceID{id}}, b.Add); err != nil {
+		return nil, err
+	}
+	sessions, err := l.sessionsAround(ctx, workspace, id, b)
+	if err != nil {
+		return nil, err
+	}
+	for _, session := range sessions {
+		if id, err = l.addSession(ctx, workspace, session, id, b); err != nil {
+			return nil, err
+		}
+	}
+	return found(b.build(&id), nil)
+}
+
+// sessionsAround gives the sessions that are units and hold events of the trace.
+func (l Loader) sessionsAround(ctx context.Context, workspace string, id event.TraceID, b *Builder) (sessions []string, err error) {
+	var units []string
+	for unit := range b.events {
+		units = append(units, unit)
+	}
+	if len(units) == 0 { // no event has this id, so it is derived
+		summaries, err := l.Store.TraceUnits(ctx, workspace, id)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range summaries {
+			units = append(units, s.Unit)
+		}
+	}
+	for _, unit := range units {
+		if session, is := facts.SessionOfUnit(unit); is {
+			sessions = append(sessions, session)
+		}
+	}
+	return sessions, nil
+}
+
+// addSession adds a session's facts, which say what belongs to the trace, and its events of that time that
+// have no trace id. It gives the trace's real id, should one have come since id was derived.
+func (l Loader) addSession(ctx context.Context, workspace, session string, id event.TraceID, b *Builder) (event.TraceID, error) {
+	unit := facts.SessionUnit(session)
+	var batches []*pb.UnitFacts
+	if err := l.Store.LoadSteps(ctx, []store.UnitID{{Workspace: workspace, Unit: unit}}, func(batch *pb.UnitFacts) {
+		batches = append(batches, batch)
+		b.AddFacts(batch)
+	}); err != nil {
+		return id, err
+	}
+	selection := store.Selection{Workspace: workspace, From: math.MaxInt64, To: math.MinInt64}
+	for _, part := range resolve.Explain(unit, batches...).Parts {
+		if real, replaced := part.RealTraces[id]; replaced {
+			id, selection.Traces = real, []event.TraceID{real}
+		}
+		for _, p := range part.Events {
+			if f := p.Facts; p.TraceID == id && len(f.Context.TraceId) == 0 {
+				selection.Session, selection.From, selection.To = session, min(selection.From, f.Start), max(selection.To, f.Start+f.Duration)
+			}
+		}
+	}
+	return id, l.Store.EachBundle(ctx, selection, b.Add)
+}
+
+func found(t *Timeline, err error) (*Timeline, error) {
+	if err != nil {
+		return nil, err
+	}
+	if len(t.Spans) == 0 && len(t.Logs) == 0 {
+		return nil, ErrNotFound
+	}
+	return t, nil
+}

@@ -1,0 +1,43 @@
+package parsers_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/parsers/parsertest"
+)
+
+var update = flag.Bool("update", false, "rewrite each case's want.txt")
+
+func TestGolden(t *testing.T) {
+	for _, c := range parsertest.All(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			got := parsertest.Outline(t, c.Requests(t)...)
+			if truth := c.Truth(t); truth != nil {
+				sessions := map[string]session.Figures{}
+				for _, s := range got.Sessions {
+					sessions[s.ID] = s.Figures
+				}
+				truth.Check(t, sessions)
+			}
+			path := filepath.Join(c.Dir, "want.txt")
+			if *update {
+				if err := os.WriteFile(path, []byte(got.Text(false)), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatalf("%v: write it with go test ./parsers -update, then read it", err)
+			}
+			if diff := cmp.Diff(string(want), got.Text(false)); diff != "" {
+				t.Errorf("against want.txt (-want +got):\n%s", diff)
+			}
+		})
+	}
+}

@@ -1,0 +1,104 @@
+package decoder
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/synapsee/synapsee/internal/bundle"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// recordBytes is about the size of a record on the raw topic.
+const recordBytes = 1 << 20
+
+type decoder struct {
+	sources  *source.Set
+	producer *kgo.Client
+	bundles  bundle.Builder
+	// buffers hold the values of a batch's records, and serve the next batch again.
+	buffers [][]byte
+}
+
+func (d *decoder) handle(ctx context.Context, records []*kgo.Record) error {
+	d.bundles.Reset()
+	var rejects kafka.Rejects
+	var refusals []*pb.Refusal
+	for _, record := range records {
+		refused, err := d.decode(record)
+		if err != nil {
+			rejects.Add(record, err)
+		} else if refused != nil {
+			refusals = append(refusals, refused)
+		}
+	}
+	if err := kafka.Produce(ctx, d.producer, d.encode(refusals)...); err != nil {
+		return err
+	}
+	return rejects.Err()
+}
+
+// decode goes by the record's topic alone: trying decoders in turn would read logs as spans, without an error.
+func (d *decoder) decode(record *kgo.Record) (*pb.Refusal, error) {
+	topic, known := d.sources.Lookup(record.Topic)
+	if !known {
+		return nil, fmt.Errorf("no source has the topic %s", record.Topic)
+	}
+	envelope, err := topic.Envelope(record.Headers)
+	if err != nil {
+		return nil, err
+	}
+	body := record.Value
+	if envelope.Encoding == source.JSON {
+		if body, err = otlp.FromJSON(topic.Signal, body); err != nil {
+			return nil, err
+		}
+	}
+	body, report, err := otlp.Check(topic.Signal, body)
+	if err != nil {
+		return nil, err
+	}
+	received := record.Timestamp.UnixNano()
+	for e := range event.InRequest(event.Kind(topic.Signal), topic.Name, body) {
+		d.bundles.Add(envelope.Workspace, received, e)
+	}
+	if envelope.Refused+report.Refused == 0 {
+		return nil, nil
+	}
+	return &pb.Refusal{
+		Id: fmt.Sprint(record.Partition, "/", record.Offset, "/", received), Workspace: envelope.Workspace, Topic: topic.Name, Received: received,
+		Events: uint32(envelope.Refused + report.Refused), Reason: strings.ToValidUTF8(envelope.Reason+report.Reason, "\uFFFD"),
+	}, nil
+}
+
+// encode gives the records of the raw topic. Protobuf messages that are joined read as one.
+func (d *decoder) encode(refusals []*pb.Refusal) (records []*kgo.Record) {
+	add := func(part *pb.RawBatch) {
+		size := part.SizeVT()
+		if n := len(records); n == 0 || len(records[n-1].Value)+size > recordBytes {
+			if n == len(d.buffers) {
+				d.buffers = append(d.buffers, make([]byte, 0, recordBytes))
+			}
+			records = append(records, &kgo.Record{Topic: kafka.TopicRaw, Value: d.buffers[n]})
+		}
+		value := &records[len(records)-1].Value
+		*value = slices.Grow(*value, size)[:len(*value)+size]
+		_, _ = part.MarshalToSizedBufferVT(*value) // cannot fail for this schema
+	}
+	one := &pb.RawBatch{Bundles: make([]*pb.Bundle, 1)}
+	d.bundles.Flush(func(b *pb.Bundle) {
+		one.Bundles[0] = b
+		add(one)
+	})
+	for _, refusal := range refusals {
+		add(&pb.RawBatch{Refusals: []*pb.Refusal{refusal}})
+	}
+	return records
+}

@@ -1,0 +1,36 @@
+package decoder
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+type rawWriter struct{ store *store.Store }
+
+func (w rawWriter) handle(ctx context.Context, records []*kgo.Record) error {
+	var rejects kafka.Rejects
+	var bundles []*pb.Bundle
+	var refusals []*pb.Refusal
+	for _, record := range records {
+		var batch pb.RawBatch
+		if err := batch.UnmarshalVTUnsafe(record.Value); err != nil {
+			rejects.Add(record, fmt.Errorf("not a batch of raw events: %w", err))
+			continue
+		}
+		bundles, refusals = append(bundles, batch.Bundles...), append(refusals, batch.Refusals...)
+	}
+	// Refusals first: their table drops repeats, so a retry after either insert stores nothing twice.
+	if err := w.store.InsertRefusals(ctx, refusals); err != nil {
+		return err
+	}
+	if err := w.store.InsertBundles(ctx, bundles); err != nil {
+		return err
+	}
+	return rejects.Err()
+}

@@ -1,0 +1,56 @@
+// Package decoder turns the records of the source topics into raw events, and writes those to ClickHouse.
+//
+// The two jobs are consumer groups of their own, so that an outage of ClickHouse holds up neither decoding nor parsing.
+package decoder
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/synapsee/synapsee/internal/bundle"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/mask"
+	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/store"
+)
+
+const (
+	// The longer the wait, the more of a trace's repeats fall in one bundle, and the later the graph shows them.
+	decodeLinger = 150 * time.Millisecond
+	// Each insert makes a part that ClickHouse must merge. The graph does not wait for these.
+	writeLinger = time.Second
+)
+
+// Service is the decoder stage with its raw writer.
+type Service struct {
+	Kafka    kafka.Config
+	Sources  *source.Set
+	Masker   *mask.Masker
+	Store    *store.Store
+	Log      *slog.Logger
+	Registry prometheus.Registerer
+}
+
+// Run works until ctx ends.
+func (s Service) Run(ctx context.Context) error {
+	producer, err := s.Kafka.NewClient()
+	if err != nil {
+		return err
+	}
+	defer producer.Close()
+	d := &decoder{sources: s.Sources, producer: producer, bundles: bundle.Builder{Masker: s.Masker}}
+
+	group, ctx := errgroup.WithContext(ctx)
+	for _, loop := range []*kafka.Loop{
+		{Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, Handle: d.handle},
+		{Group: kafka.GroupRawWriter, Topics: []string{kafka.TopicRaw}, Linger: writeLinger, Handle: rawWriter{s.Store}.handle},
+	} {
+		loop.Kafka, loop.Log, loop.Registry = s.Kafka, s.Log, s.Registry
+		group.Go(func() error { return loop.Run(ctx) })
+	}
+	return group.Wait()
+}
