@@ -140,25 +140,6 @@ func (s *Stack) supervise(ctx context.Context, spec supervise.Spec, pid *int) er
 	return nil
 }
 
-func (s *Stack) startKafka(ctx context.Context, last Endpoints) (err error) {
-	listen := s.cfg.KafkaListen
-	if listen == "" {
-		if listen, err = loopbackAddr(last.KafkaBroker); err != nil {
-			return err
-		}
-	}
-	s.KafkaUser, s.KafkaPassword = user, keepOrGenerate(last.KafkaPassword)
-	s.broker, err = broker.Start(ctx, broker.Config{
-		Dir: filepath.Join(s.cfg.DataDir, "kafka"), Listen: listen,
-		User: s.KafkaUser, Password: s.KafkaPassword, DeadLetterTopic: "synapsee.dead", Log: s.cfg.Log,
-	})
-	if err != nil {
-		return err
-	}
-	s.KafkaBroker = s.broker.Addr()
-	return nil
-}
-
 // complete fills in the defaults and makes the paths absolute, since each engine runs in a folder of its own.
 func (c *Config) complete() (err error) {
 	if c.DataDir == "" {

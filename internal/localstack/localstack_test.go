@@ -108,7 +108,7 @@ func falkor(t *testing.T, e localstack.Endpoints) *redis.Client {
 	return client
 }
 
-func kafka(t *testing.T, e localstack.Endpoints, opts ...kgo.Opt) *kgo.Client {
+func kafkaClient(t *testing.T, e localstack.Endpoints, opts ...kgo.Opt) *kgo.Client {
 	client, err := kgo.NewClient(stacktest.Broker{Addr: e.KafkaBroker, User: e.KafkaUser, Password: e.KafkaPassword}.Opts(opts...)...)
 	check(t, err)
 	t.Cleanup(client.Close)
@@ -122,7 +122,7 @@ func writeAll(t *testing.T, e localstack.Endpoints) {
 	wantSQL(t, e, "CREATE TABLE synapsee.t (word String) ENGINE MergeTree ORDER BY word", "")
 	wantSQL(t, e, "INSERT INTO synapsee.t VALUES ('kept')", "")
 	check(t, falkor(t, e).Do(t.Context(), "GRAPH.QUERY", "g", "CREATE (:Word {text: 'kept'})").Err())
-	producer := kafka(t, e)
+	producer := kafkaClient(t, e)
 	_, err := kadm.NewClient(producer).CreateTopic(t.Context(), 1, 1, nil, "t")
 	check(t, err)
 	check(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "t", Value: []byte("kept")}).FirstErr())
@@ -137,7 +137,7 @@ func wantAll(t *testing.T, e localstack.Endpoints) {
 	if got := falkor(t, e).Do(ctx, "GRAPH.RO_QUERY", "g", "MATCH (w:Word) RETURN w.text"); !strings.Contains(fmt.Sprint(got.Val()), "kept") {
 		t.Errorf("the graph holds %v", got)
 	}
-	consumer := kafka(t, e, kgo.ConsumeTopics("t"))
+	consumer := kafkaClient(t, e, kgo.ConsumeTopics("t"))
 	defer consumer.Close()
 	if got := consumer.PollFetches(ctx).Records(); len(got) != 1 || string(got[0].Value) != "kept" {
 		t.Errorf("the topic holds %v", got)
@@ -292,7 +292,7 @@ func TestTakenPortsAreReplaced(t *testing.T) {
 	squatter, err := net.Listen("tcp", first.KafkaBroker)
 	check(t, err)
 	defer squatter.Close()
-	check(t, kafka(t, start(t, cfg).Endpoints).Ping(t.Context()))
+	check(t, kafkaClient(t, start(t, cfg).Endpoints).Ping(t.Context()))
 }
 
 func TestWhatCannotStartGetsOneLine(t *testing.T) {

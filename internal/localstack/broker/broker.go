@@ -43,7 +43,9 @@ type Config struct {
 	User, Password string // SASL PLAIN
 	// DeadLetterTopic is trimmed by its retention.ms alone, whoever has read it.
 	DeadLetterTopic string
-	Log             *slog.Logger
+	// Readers lists, by topic, groups to wait for even before they first connect.
+	Readers map[string][]string
+	Log     *slog.Logger
 }
 
 // Broker is a running broker.

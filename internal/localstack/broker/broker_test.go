@@ -143,6 +143,17 @@ func TestTrimWaitsForAGroupThatNeverCommitted(t *testing.T) {
 	r.wantAfterTrim("t", "b")
 }
 
+func TestTrimWaitsForAnExpectedGroup(t *testing.T) {
+	r := newRig(t, t.TempDir())
+	r.cfg.Readers = map[string][]string{"t": {"late"}}
+	r.create("t", time.Hour)
+	r.produce("t", 0, "a", "b")
+	r.commit("fast", "t", 2)
+	r.wantAfterTrim("t", "a", "b")
+	r.commit("late", "t", 1)
+	r.wantAfterTrim("t", "b")
+}
+
 func TestDeadLettersGoByAgeAlone(t *testing.T) {
 	r := newRig(t, t.TempDir())
 	r.create("dead", time.Hour)

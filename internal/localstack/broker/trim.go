@@ -33,7 +33,7 @@ func (b *Broker) trim(ctx context.Context) error {
 		}
 		err = errors.Join(err, b.trimTopic(topic, func(partition int32) int64 {
 			consumed := int64(math.MaxInt64)
-			for _, name := range names {
+			for _, name := range slices.Concat(names, b.cfg.Readers[topic]) {
 				consumed = min(consumed, groups[name].Commits[topic][partition].Offset) // 0 without a commit
 			}
 			return consumed
@@ -72,15 +72,15 @@ func (b *Broker) expireDeadLetters(ctx context.Context) error {
 	return b.trimTopic(topic, func(partition int32) int64 { return young[topic][partition].Offset })
 }
 
-func (b *Broker) groups(ctx context.Context) (map[string]*kfake.GroupInfo, error) {
+func (b *Broker) groups(ctx context.Context) (map[string]kfake.GroupInfo, error) {
 	listed, err := b.admin.ListGroups(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list the consumer groups: %w", err)
 	}
-	groups := map[string]*kfake.GroupInfo{}
+	groups := map[string]kfake.GroupInfo{}
 	for name := range listed {
 		if group := b.cluster.GroupInfo(name); group != nil {
-			groups[name] = group
+			groups[name] = *group
 		}
 	}
 	return groups, nil
@@ -89,7 +89,7 @@ func (b *Broker) groups(ctx context.Context) (map[string]*kfake.GroupInfo, error
 // readers returns the groups that read each topic. A group counts from its first subscription or commit until it is
 // deleted, so one that is away before it could commit (its store was down, say) still finds its records.
 // If only saving the list fails, it comes with the error, so that a full disk can still be freed.
-func (b *Broker) readers(groups map[string]*kfake.GroupInfo) (map[string][]string, error) {
+func (b *Broker) readers(groups map[string]kfake.GroupInfo) (map[string][]string, error) {
 	path := filepath.Join(b.cfg.Dir, "readers.json")
 	var known map[string][]string
 	if err := jsonfile.Read(path, &known); err != nil && !errors.Is(err, fs.ErrNotExist) {

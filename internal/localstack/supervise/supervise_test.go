@@ -31,7 +31,7 @@ func TestRestartsGoOnPastFailedStarts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer p.Stop()
+	t.Cleanup(func() { _ = p.Stop() })
 	if err := syscall.Kill(<-started, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
