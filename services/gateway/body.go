@@ -103,11 +103,7 @@ func readAll(r io.Reader, expected int, memory *lease) ([]byte, error) {
 				size = min(size, expected)
 			}
 			// One byte more leaves room to see the end, or that the limit is passed.
-			if larger := memory.buffer(size + 1); larger != nil {
-				buf = append(larger, buf...)
-			} else {
-				buf = nil
-			}
+			buf = memory.grow(buf, size+1)
 		}
 	}
 	return nil, errNoMemory

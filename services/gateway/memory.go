@@ -65,6 +65,19 @@ func (l *lease) buffer(size int) []byte {
 	return *buf
 }
 
+// grow moves a buffer's content to one with room for size bytes, or returns nil if the budget does not have them.
+func (l *lease) grow(buf []byte, size int) []byte {
+	larger := l.buffer(size)
+	if larger == nil {
+		return nil
+	}
+	if cap(buf) > 1<<maxPooledBits {
+		l.reserved -= int64(cap(buf))
+		l.budget.used.Add(-int64(cap(buf)))
+	}
+	return append(larger, buf...)
+}
+
 func (l *lease) retain() { l.holders.Add(1) }
 
 func (l *lease) release() {
