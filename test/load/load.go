@@ -1,0 +1,215 @@
+// Package load makes seeded OTLP traffic out of the recordings in parsers/*/testdata, and knows what it should add up to.
+//
+// A load is a population of applications, each with its own service, agent and tool names and prompts. A session plays
+// one application's recording for one or more rounds, each with fresh ids and text. Memory does not grow with the load.
+package load
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/otlp"
+)
+
+// The loads.
+const (
+	LangGraph  = "langgraph"
+	ADK        = "adk"
+	ClaudeCode = "claude-code"
+	Mix        = "mix" // as many events of each runtime
+)
+
+// Names lists the loads.
+var Names = []string{LangGraph, ADK, ClaudeCode, Mix}
+
+// recordingsOf leaves out the recordings whose telemetry hides sessions or calls, as their counts cannot be checked.
+var recordingsOf = map[string][]string{
+	LangGraph: {
+		"langgraph/testdata/supervisor-openinference", "langgraph/testdata/supervisor-langsmith-python",
+		"langgraph/testdata/swarm-openinference", "langgraph/testdata/react-openinference",
+	},
+	ADK: {"adk/testdata/transfer", "adk/testdata/sequential-parallel", "adk/testdata/agent-tool"},
+	ClaudeCode: {
+		"claudecode/testdata/default-settings", "claudecode/testdata/with-traces", "claudecode/testdata/subagents",
+		"claudecode/testdata/resume", "claudecode/testdata/background-nested", "claudecode/testdata/mcp-tool",
+		"claudecode/testdata/subagents-default-settings",
+	},
+}
+
+const (
+	appsPerRuntime = 42
+	users          = 300
+	maxSharing     = 8   // sessions at once in one server process, whose exporter batches them together
+	anotherRound   = 0.5 // the chance that a session goes on
+)
+
+// Options describe a load. Equal options with Now set give equal bytes.
+type Options struct {
+	Name   string // one of Names
+	Seed   uint64 // decides sessions and their text; loads with different seeds share applications but no id
+	Events int    // at least this many; the last round is played to its end
+
+	JSON       bool      // OTLP JSON instead of protobuf
+	OneSession bool      // all events in one session, of the same application under every seed
+	Exporters  int       // processes that send at once; default 64
+	Now        time.Time // sessions end in the minute before it; default: the clock when each one opens
+}
+
+// Counts are what a correct pipeline reports.
+type Counts struct {
+	Events       int // spans and log records
+	Points       int // metric data points
+	Sessions     int
+	ModelCalls   int
+	ToolCalls    int
+	InputTokens  int
+	OutputTokens int
+}
+
+// All counts spans, log records and data points, which is what rates and Options.Events mean by events.
+func (c Counts) All() int { return c.Events + c.Points }
+
+// Add adds other to c.
+func (c *Counts) Add(other Counts) {
+	c.Events += other.Events
+	c.Points += other.Points
+	c.Sessions += other.Sessions
+	c.ModelCalls += other.ModelCalls
+	c.ToolCalls += other.ToolCalls
+	c.InputTokens += other.InputTokens
+	c.OutputTokens += other.OutputTokens
+}
+
+// A Session is a session's id and its totals.
+type Session struct {
+	ID string
+	Counts
+}
+
+// A Request is one export request. Its body is the caller's to keep.
+type Request struct {
+	Signal   otlp.Signal
+	JSON     bool
+	Body     []byte
+	Events   int       // spans, log records or data points
+	Finished []Session // those of which this is the last request
+}
+
+// A Load is a stream of requests, to be read once and by one goroutine.
+type Load struct {
+	options Options
+	random  *rand.Rand
+	shares  []*share
+	planned int // events of the sessions opened so far
+	total   Counts
+}
+
+// A share is one runtime's part of a load.
+type share struct {
+	apps    []*app
+	planned int
+}
+
+// New reads the recordings, so it needs the source tree.
+func New(options Options) (*Load, error) {
+	runtimes := []string{options.Name}
+	if options.Name == Mix {
+		runtimes = []string{LangGraph, ADK, ClaudeCode}
+	}
+	l := &Load{options: options, random: rand.New(rand.NewPCG(options.Seed, hashOf(options.Name)))}
+	for _, runtime := range runtimes {
+		folders, ok := recordingsOf[runtime]
+		if !ok {
+			return nil, fmt.Errorf("no load is named %q: use one of %v", options.Name, Names)
+		}
+		part := &share{}
+		l.shares = append(l.shares, part)
+		for i := range appsPerRuntime {
+			a, err := appOf(folders[i%len(folders)], i)
+			if err != nil {
+				return nil, err
+			}
+			part.apps = append(part.apps, a)
+		}
+	}
+	return l, nil
+}
+
+// Total gives the counts of the sessions that have finished: of all, once Requests has ended.
+func (l *Load) Total() Counts { return l.total }
+
+// Requests yields the load. Exporters take turns at random, and each sends its sessions' events in recorded order.
+func (l *Load) Requests() iter.Seq[Request] {
+	return func(yield func(Request) bool) {
+		var exporters [][]*session
+		for {
+			for len(exporters) < cmp.Or(l.options.Exporters, 64) && l.planned < l.options.Events {
+				exporters = append(exporters, l.openExporter())
+			}
+			if len(exporters) == 0 {
+				return
+			}
+			i := l.random.IntN(len(exporters))
+			request := l.export(exporters[i])
+			if exporters[i] = slices.DeleteFunc(exporters[i], (*session).finished); len(exporters[i]) == 0 {
+				exporters = slices.Delete(exporters, i, i+1)
+			}
+			if !yield(request) {
+				return
+			}
+		}
+	}
+}
+
+func (l *Load) openExporter() (sessions []*session) {
+	part := slices.MinFunc(l.shares, func(a, b *share) int { return a.planned - b.planned })
+	a := part.apps[l.random.IntN(len(part.apps))]
+	if l.options.OneSession {
+		a = part.apps[1] // has several agents in every runtime
+	}
+	sharing := 1
+	if a.recording.isServer {
+		sharing += l.random.IntN(maxSharing)
+	}
+	for len(sessions) < sharing && l.planned < l.options.Events {
+		rounds := 0
+		for more := true; more && l.planned < l.options.Events; more = l.options.OneSession || l.random.Float64() < anotherRound {
+			rounds++
+			l.planned += a.recording.truth.All()
+			part.planned += a.recording.truth.All()
+		}
+		now := l.options.Now
+		if now.IsZero() {
+			now = time.Now()
+		}
+		sessions = append(sessions, newSession(a, l.random.Uint64(), rounds, now))
+	}
+	return sessions
+}
+
+// export puts the next recorded request of each of an exporter's sessions into one.
+func (l *Load) export(sessions []*session) Request {
+	first := sessions[0].batch()
+	request := Request{Signal: first.signal, JSON: l.options.JSON}
+	request.Body = sessions[0].appendEnvelope(make([]byte, 0, len(sessions)*first.size*5/4), first, func(b []byte) []byte {
+		for _, s := range sessions {
+			b = s.appendNodes(b, s.batch().events)
+			request.Events += s.batch().count
+		}
+		return b
+	})
+	for _, s := range sessions {
+		if s.advance(); s.finished() {
+			request.Finished = append(request.Finished, s.Session)
+			l.total.Add(s.Counts)
+		}
+	}
+	if request.JSON {
+		request.Body = toJSON(request.Signal, request.Body)
+	}
+	return request
+}
