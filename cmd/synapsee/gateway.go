@@ -2,12 +2,9 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net"
-	"os"
 
 	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/services/gateway"
 )
@@ -20,12 +17,12 @@ type otlpFlags struct {
 }
 
 func (f otlpFlags) listen() (httpListener, grpcListener net.Listener, err error) {
-	if httpListener, err = net.Listen("tcp", f.HTTP); err != nil {
-		return nil, nil, fmt.Errorf("--otlp-http: %w", err)
+	if httpListener, err = listen("--otlp-http", f.HTTP); err != nil {
+		return nil, nil, err
 	}
-	if grpcListener, err = net.Listen("tcp", f.GRPC); err != nil {
+	if grpcListener, err = listen("--otlp-grpc", f.GRPC); err != nil {
 		httpListener.Close()
-		return nil, nil, fmt.Errorf("--otlp-grpc: %w", err)
+		return nil, nil, err
 	}
 	return httpListener, grpcListener, nil
 }
@@ -34,27 +31,30 @@ type gatewayCommand struct {
 	OTLP    otlpFlags     `embed:""`
 	Sources source.Config `embed:""`
 	Kafka   kafka.Config  `embed:""`
-	TLS     ops.TLSConfig `embed:""`
-	Log     ops.LogConfig `embed:""`
+	Process processFlags  `embed:""`
 }
 
 func (c *gatewayCommand) Run(ctx context.Context) error {
-	sources, err := source.NewSet(c.Sources)
-	if err != nil {
-		return err
-	}
-	log := c.Log.Logger(os.Stderr)
-	server, err := gateway.New(c.OTLP.Config, gateway.Deps{
-		Kafka: c.Kafka, Sources: sources, Authorize: gateway.Keyless, TLS: c.TLS, Log: log, Registry: ops.NewRegistry(),
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources}, func(p *process) error {
+		server, err := p.newGateway(c.OTLP.Config)
+		if err != nil {
+			return err
+		}
+		httpListener, grpcListener, err := c.OTLP.listen()
+		if err != nil {
+			return err
+		}
+		p.log.Info("the gateway is listening", "http", httpListener.Addr().String(), "grpc", grpcListener.Addr().String())
+		return p.run(ctx, func(ctx context.Context) error { return server.Run(ctx, httpListener, grpcListener) })
 	})
-	if err != nil {
-		return err
+}
+
+func (p *process) newGateway(cfg gateway.Config) (*gateway.Gateway, error) {
+	server, err := gateway.New(cfg, gateway.Deps{
+		Kafka: p.kafka, Sources: p.sources, Authorize: gateway.Keyless, TLS: p.flags.TLS, Log: p.log, Registry: p.registry,
+	})
+	if err == nil {
+		p.closers = append(p.closers, server.Close)
 	}
-	defer server.Close()
-	httpListener, grpcListener, err := c.OTLP.listen()
-	if err != nil {
-		return err
-	}
-	log.Info("the gateway is listening", "http", httpListener.Addr().String(), "grpc", grpcListener.Addr().String())
-	return server.Run(ctx, httpListener, grpcListener)
+	return server, err
 }

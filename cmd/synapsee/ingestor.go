@@ -2,15 +2,9 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"net"
-	"os"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/services/ingestor"
 )
@@ -21,43 +15,19 @@ type ingestorCommand struct {
 	Kafka    kafka.Config    `embed:""`
 	Store    store.Config    `embed:""`
 	Graph    graph.Config    `embed:""`
-	TLS      ops.TLSConfig   `embed:""`
-	Log      ops.LogConfig   `embed:""`
+	Process  processFlags    `embed:""`
 }
 
 func (c *ingestorCommand) Run(ctx context.Context) error {
-	tables, err := store.Open(c.Store)
-	if err != nil {
-		return err
-	}
-	defer tables.Close()
-	graphs, err := graph.Open(c.Graph)
-	if err != nil {
-		return err
-	}
-	defer graphs.Close()
-	admin, err := kafka.NewAdmin(c.Kafka, nil)
-	if err != nil {
-		return err
-	}
-	defer admin.Close()
-	registry := ops.NewRegistry()
-	service, err := ingestor.New(c.Ingestor, ingestor.Deps{Kafka: c.Kafka, Store: tables, Graph: graphs, Log: c.Log.Logger(os.Stderr), Registry: registry})
-	if err != nil {
-		return err
-	}
-	for _, prepare := range []func(context.Context) error{admin.EnsureTopics, tables.Migrate, graphs.Migrate} {
-		if err := prepare(ctx); err != nil {
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Store: &c.Store, Graph: &c.Graph}, func(p *process) error {
+		service, err := p.newIngestor(c.Ingestor)
+		if err != nil {
 			return err
 		}
-	}
-	listener, err := net.Listen("tcp", c.Listen)
-	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
-	}
-	ready := ops.Checks{"kafka": admin.Ping, "clickhouse": tables.Ping, "falkordb": graphs.Ping}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return ops.Serve(ctx, listener, ops.Handler(registry, ready), c.TLS) })
-	group.Go(func() error { return service.Run(ctx) })
-	return group.Wait()
+		return p.runWithHealth(ctx, c.Listen, service.Run)
+	})
+}
+
+func (p *process) newIngestor(cfg ingestor.Config) (*ingestor.Ingestor, error) {
+	return ingestor.New(cfg, ingestor.Deps{Kafka: p.kafka, Store: p.store, Graph: p.graph, Log: p.log, Registry: p.registry})
 }

@@ -17,9 +17,16 @@ import (
 
 // commands lists every command, in the order of the help text.
 type commands struct {
-	Gateway  gatewayCommand  `cmd:"" help:"Take OTLP and put it on Kafka."`
-	Ingestor ingestorCommand `cmd:"" help:"Store facts, resolve them and write the graph."`
-	Send     sendCommand     `cmd:"" help:"Post saved OTLP files to a server."`
+	Up    upCommand    `cmd:"" help:"Run the whole stack on this machine."`
+	Send  sendCommand  `cmd:"" help:"Post saved OTLP files to a server."`
+	Parse parseCommand `cmd:"" help:"Print what the parsers make of saved OTLP files. Needs no server."`
+
+	Gateway  gatewayCommand  `cmd:"" group:"Services" help:"Take OTLP and put it on Kafka."`
+	Decoder  decoderCommand  `cmd:"" group:"Services" help:"Turn OTLP into raw events, and store them."`
+	Parser   parserCommand   `cmd:"" group:"Services" help:"Turn raw events into facts."`
+	Ingestor ingestorCommand `cmd:"" group:"Services" help:"Turn facts into summaries and the graph."`
+
+	Migrate migrateCommand `cmd:"" group:"Upkeep" help:"Create the topics and bring the stores' schemas up to date."`
 }
 
 func main() {

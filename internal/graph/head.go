@@ -7,7 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	migrations "github.com/synapsee/synapsee/migrations/falkordb"
+	"github.com/synapsee/synapsee/migrations"
+	scripts "github.com/synapsee/synapsee/migrations/falkordb"
 )
 
 // head is the one _Graph node of a graph. Every write replaces it. A graph that does not exist has the zero head.
@@ -32,15 +33,15 @@ func (db *DB) head(ctx context.Context, workspace string) (head, error) {
 	r := rows[0]
 	h := head{r.int(0), r.int(1), r.int(2), r.int(3), r.int(4), r.int(5)}
 	if known := int64(len(migrationFiles())); h.version > known {
-		return head{}, fmt.Errorf("the graph of workspace %q is at version %d and this binary knows only %d: upgrade synapsee", workspace, h.version, known)
+		return head{}, fmt.Errorf("the graph of workspace %q is at version %d and this binary knows only %d: %w", workspace, h.version, known, migrations.ErrNewer)
 	}
 	return h, nil
 }
 
 var migrationFiles = sync.OnceValue(func() (files []string) {
-	entries, _ := fs.ReadDir(migrations.Files, ".") // embedded, so it cannot fail
+	entries, _ := fs.ReadDir(scripts.Files, ".") // embedded, so it cannot fail
 	for _, entry := range entries {
-		files = append(files, string(must(migrations.Files.ReadFile(entry.Name()))))
+		files = append(files, string(must(scripts.Files.ReadFile(entry.Name()))))
 	}
 	return files
 })

@@ -11,7 +11,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	migrations "github.com/synapsee/synapsee/migrations/clickhouse"
+	"github.com/synapsee/synapsee/migrations"
+	scripts "github.com/synapsee/synapsee/migrations/clickhouse"
 )
 
 type migration struct {
@@ -20,20 +21,13 @@ type migration struct {
 }
 
 func knownMigrations() (known []migration) {
-	names, _ := fs.Glob(migrations.Files, "*.sql") // the pattern is valid
+	names, _ := fs.Glob(scripts.Files, "*.sql") // the pattern is valid
 	for _, name := range names {
 		number, _, _ := strings.Cut(name, "_")
 		version, _ := strconv.ParseUint(number, 10, 32) // a test checks the names
 		known = append(known, migration{uint32(version), name})
 	}
 	return known
-}
-
-// NewerError says that a later release has migrated the store.
-type NewerError struct{ Version uint32 }
-
-func (e NewerError) Error() string {
-	return fmt.Sprintf("the ClickHouse database has migration %d, which this synapsee does not know: upgrade synapsee", e.Version)
 }
 
 // Migrate creates the database if need be and brings it up to date. It is safe to run twice, and from two places at once.
@@ -62,7 +56,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 		return err
 	}
 	for _, m := range pending {
-		script, err := migrations.Files.ReadFile(m.name)
+		script, err := scripts.Files.ReadFile(m.name)
 		if err == nil {
 			err = run(string(script))
 		}
@@ -94,7 +88,7 @@ func (s *Store) pendingMigrations(ctx context.Context) ([]migration, error) {
 		}
 		at := slices.IndexFunc(pending, func(m migration) bool { return m.version == version })
 		if at < 0 {
-			return NewerError{version}
+			return fmt.Errorf("the ClickHouse database has migration %d, which this binary does not know: %w", version, migrations.ErrNewer)
 		}
 		pending = slices.Delete(pending, at, at+1)
 		return nil

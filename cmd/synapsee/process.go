@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/migrations"
+)
+
+// processFlags are the settings of every command that serves.
+type processFlags struct {
+	TLS   ops.TLSConfig `embed:""`
+	Log   ops.LogConfig `embed:""`
+	Pprof string        `placeholder:"ADDRESS" help:"Serve Go's profiles at this loopback address."`
+	Wait  time.Duration `name:"engine-wait" default:"1m" help:"How long to wait at the start for Kafka and the stores. Later outages are waited out for good."`
+}
+
+// engines says what a command works with. Those that it has no use for are nil.
+type engines struct {
+	Kafka   *kafka.Config
+	Sources source.Config
+	Store   *store.Config
+	Graph   *graph.Config
+}
+
+// process is what the services in one process share.
+type process struct {
+	flags    processFlags
+	log      *slog.Logger
+	registry *prometheus.Registry
+	ready    ops.Checks
+
+	kafka   kafka.Config
+	sources *source.Set
+	admin   *kafka.Admin
+	store   *store.Store
+	graph   *graph.DB
+
+	migrations []func(context.Context) error
+	closers    []func()
+}
+
+// withProcess connects to the engines, brings their topics and schemas up to date, and runs work.
+func (f processFlags) withProcess(ctx context.Context, e engines, work func(*process) error) error {
+	ops.TuneMemory()
+	p := &process{flags: f, log: f.Log.Logger(os.Stderr), registry: ops.NewRegistry(), ready: ops.Checks{}}
+	defer func() {
+		for _, closeOne := range slices.Backward(p.closers) {
+			closeOne()
+		}
+	}()
+	if err := p.open(e); err != nil {
+		return err
+	}
+	if err := p.migrate(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // being told to stop is no failure
+		}
+		return err
+	}
+	return work(p)
+}
+
+func (p *process) open(e engines) (err error) {
+	if p.sources, err = source.NewSet(e.Sources); err != nil {
+		return err
+	}
+	if e.Kafka != nil {
+		p.kafka = *e.Kafka
+		if p.admin, err = kafka.NewAdmin(p.kafka, p.sources.TopicNames()); err != nil {
+			return err
+		}
+		p.uses("kafka", p.admin.Ping, p.admin.EnsureTopics, p.admin.Close)
+	}
+	if e.Store != nil {
+		if p.store, err = store.Open(*e.Store); err != nil {
+			return err
+		}
+		p.uses("clickhouse", p.store.Ping, p.store.Migrate, func() { p.store.Close() })
+	}
+	if e.Graph != nil {
+		if p.graph, err = graph.Open(*e.Graph); err != nil {
+			return err
+		}
+		p.uses("falkordb", p.graph.Ping, p.graph.Migrate, func() { p.graph.Close() })
+	}
+	return nil
+}
+
+func (p *process) uses(engine string, ping, migrate func(context.Context) error, closeOne func()) {
+	p.ready[engine], p.closers = ping, append(p.closers, closeOne)
+	p.migrations = append(p.migrations, func(ctx context.Context) error {
+		pace := backoff.NewExponentialBackOff()
+		pace.MaxInterval = 3 * time.Second
+		_, err := backoff.Retry(ctx, func() (struct{}, error) {
+			err := migrate(ctx)
+			if errors.Is(err, migrations.ErrNewer) {
+				err = backoff.Permanent(err)
+			}
+			return struct{}{}, err
+		}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(max(1, p.flags.Wait)), backoff.WithNotify(func(err error, _ time.Duration) {
+			p.log.Warn("waiting for an engine", "engine", engine, "error", err)
+		}))
+		return err
+	})
+}
+
+func (p *process) migrate(ctx context.Context) error { return together(ctx, p.migrations...) }
+
+// run runs services until ctx ends or one of them fails.
+func (p *process) run(ctx context.Context, services ...func(context.Context) error) error {
+	if p.flags.Pprof != "" {
+		services = append(services, func(ctx context.Context) error { return ops.ServeProfiles(ctx, p.flags.Pprof) })
+	}
+	return together(ctx, services...)
+}
+
+// runWithHealth is run for a service that has no routes of its own.
+func (p *process) runWithHealth(ctx context.Context, address string, service func(context.Context) error) error {
+	listener, err := listen("--listen", address)
+	if err != nil {
+		return err
+	}
+	return p.run(ctx, service, func(ctx context.Context) error {
+		return ops.Serve(ctx, listener, ops.Handler(p.registry, p.ready), p.flags.TLS)
+	})
+}
+
+func together(ctx context.Context, jobs ...func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, job := range jobs {
+		group.Go(func() error { return job(ctx) })
+	}
+	return group.Wait()
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w: choose another address with %s", err, flag)
+	}
+	return listener, nil
+}

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/synapsee/synapsee/internal/demo"
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/mask"
+	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/services/ingestor"
+)
+
+type upCommand struct {
+	DataDir     string    `placeholder:"DIR" help:"Where the local engines keep their data. Default: ~/.local/share/synapsee."`
+	Listen      string    `default:"127.0.0.1:8080" help:"Address for the dashboard and the API. It takes OTLP over HTTP too."`
+	OTLP        otlpFlags `embed:""`
+	Demo        bool      `help:"Load sample runs into the workspace demo."`
+	KafkaListen string    `placeholder:"HOST:PORT" help:"Loopback address of the local broker, for a Collector to write to. Default: a free port."`
+
+	Sources  source.Config   `embed:""`
+	Mask     mask.Config     `embed:""`
+	Parsers  parsers.Config  `embed:""`
+	Ingestor ingestor.Config `embed:""`
+	Kafka    kafka.Config    `embed:"" group:"External engines, each in place of the local one"`
+	Store    store.Config    `embed:"" group:"External engines, each in place of the local one"`
+	Graph    graph.Config    `embed:"" group:"External engines, each in place of the local one"`
+	Process  processFlags    `embed:""`
+}
+
+type upListeners struct{ api, otlpHTTP, otlpGRPC net.Listener }
+
+func (c *upCommand) Run(ctx context.Context) (err error) {
+	// A second stack on the same folder usually has the same ports too, and the folder is the better thing to say.
+	local, err := c.startEngines(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, local.Close()) }()
+	var on upListeners
+	if on.api, err = listen("--listen", c.Listen); err != nil {
+		return err
+	}
+	if on.otlpHTTP, on.otlpGRPC, err = c.OTLP.listen(); err != nil {
+		return err
+	}
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store, Graph: &c.Graph}, func(p *process) error {
+		return c.serve(ctx, p, on)
+	})
+}
+
+// startEngines starts those that no flag gives, and puts their addresses in the flags' place.
+func (c *upCommand) startEngines(ctx context.Context) (*localstack.Stack, error) {
+	dir, err := dataDir(c.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	cfg := localstack.Config{
+		DataDir: dir, KafkaListen: c.KafkaListen, Progress: os.Stderr, Log: c.Process.Log.Logger(os.Stderr),
+		Kafka: len(c.Kafka.Brokers) == 0, ClickHouse: c.Store.URL == "", FalkorDB: c.Graph.URL == "",
+	}
+	local, err := localstack.Start(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	useLocal(local.Endpoints, &c.Kafka, &c.Store, &c.Graph)
+	if cfg.Kafka {
+		c.Kafka.InstanceID, c.Kafka.Partitions = "up", 1 // nobody shares them
+	}
+	c.DataDir = dir
+	return local, nil
+}
+
+func useLocal(local localstack.Endpoints, broker *kafka.Config, tables *store.Config, graphs *graph.Config) {
+	if local.KafkaBroker != "" {
+		broker.Brokers, broker.User, broker.Password = []string{local.KafkaBroker}, local.KafkaUser, local.KafkaPassword
+		broker.SASL, broker.TLS, broker.CAFile = "plain", false, ""
+	}
+	if local.ClickHouseURL != "" {
+		tables.URL = local.ClickHouseURL
+	}
+	if local.FalkorDBURL != "" {
+		graphs.URL = local.FalkorDBURL
+	}
+}
+
+func dataDir(given string) (string, error) {
+	if given != "" {
+		return given, nil
+	}
+	if shared := os.Getenv("XDG_DATA_HOME"); shared != "" {
+		return filepath.Join(shared, "synapsee"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w: set --data-dir", err)
+	}
+	return filepath.Join(home, ".local", "share", "synapsee"), nil
+}
+
+func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error {
+	gateway, err := p.newGateway(c.OTLP.Config)
+	if err != nil {
+		return err
+	}
+	decoder, err := p.newDecoder(c.Mask)
+	if err != nil {
+		return err
+	}
+	ingestor, err := p.newIngestor(c.Ingestor)
+	if err != nil {
+		return err
+	}
+	p.ready["gateway"] = gateway.Ready
+	var routes http.Handler = ops.Handler(p.registry, p.ready)
+	return p.run(ctx, decoder.Run, p.newParser(c.Parsers).Run, ingestor.Run,
+		func(ctx context.Context) error { return gateway.Run(ctx, on.otlpHTTP, on.otlpGRPC) },
+		func(ctx context.Context) error { return ops.Serve(ctx, on.api, gateway.Handler(routes), p.flags.TLS) },
+		func(ctx context.Context) error { return c.greet(ctx, p, on) },
+	)
+}
+
+func (c *upCommand) greet(ctx context.Context, p *process, on upListeners) error {
+	scheme, page := "http://", "/"
+	if p.flags.TLS.CertFile != "" {
+		scheme = "https://"
+	}
+	if c.Demo {
+		err := demo.Load(ctx, p.kafka, p.sources, p.admin)
+		if err == nil {
+			err = demo.Report(ctx, os.Stdout, p.store, p.graph)
+		}
+		if err != nil && ctx.Err() == nil {
+			return fmt.Errorf("load the demo: %w", err)
+		}
+		fmt.Println()
+		page = "/?workspace=" + demo.Workspace
+	}
+	fmt.Printf(`Synapsee is running, with its data in %[1]s. Ctrl-C stops it.
+
+  Dashboard  %[2]s%[3]s%[4]s
+  API        %[2]s%[3]s/api/v1  (described by /openapi.json)
+
+To send it your agents' runs, start them with:
+
+  export OTEL_EXPORTER_OTLP_ENDPOINT=%[2]s%[5]s
+  export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf  # or grpc, at %[2]s%[6]s
+
+Claude Code also needs:
+
+  export CLAUDE_CODE_ENABLE_TELEMETRY=1 OTEL_LOGS_EXPORTER=otlp OTEL_LOG_USER_PROMPTS=1 OTEL_LOG_TOOL_DETAILS=1
+`, c.DataDir, scheme, on.api.Addr(), page, on.otlpHTTP.Addr(), on.otlpGRPC.Addr())
+	return nil
+}
