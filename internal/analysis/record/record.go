@@ -1,0 +1,80 @@
+// Package record holds the performance record: what an analysis says about a session or a trace.
+package record
+
+import "time"
+
+// Record is one analysis. The analysis fills all of it but ID, CreatedAt, TraceID and Links,
+// which belong to whoever keeps it.
+type Record struct {
+	ID        string `json:"id"`
+	SessionID string `json:"session_id"`
+	// TraceID is set if the record is of one trace rather than of the whole session.
+	TraceID    string            `json:"trace_id,omitempty"`
+	CreatedAt  time.Time         `json:"created_at,omitzero"`
+	Provenance Provenance        `json:"provenance"`
+	Links      map[string]string `json:"links"`
+
+	// Score is from 0 to 100 over the areas that were checked, and absent if none was.
+	Score *int                `json:"score,omitempty"`
+	Areas map[Area]AreaResult `json:"areas"`
+	// Findings are the most severe first.
+	Findings []Finding `json:"findings"`
+	// Fault is given for a run that failed.
+	Fault          *Fault         `json:"fault,omitempty"`
+	Reconstruction Reconstruction `json:"reconstruction"`
+	// Dropped counts the candidate findings that did not survive, by reason.
+	Dropped map[string]int `json:"dropped,omitempty"`
+}
+
+// Provenance says what was analysed, and by what.
+type Provenance struct {
+	Runtime     string `json:"runtime,omitempty"`
+	Service     string `json:"service,omitempty"`
+	User        string `json:"user,omitempty"`
+	Environment string `json:"environment,omitempty"`
+	// Build is the agent's service.version. Attributes hold its VCS attributes, among others.
+	Build      string            `json:"build,omitempty"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+	Models     []string          `json:"models,omitempty"`
+	Traces     []string          `json:"traces,omitempty"`
+	Events     int64             `json:"events"`
+	Start      time.Time         `json:"start,omitzero"`
+	End        time.Time         `json:"end,omitzero"`
+
+	AnalysisVersion string `json:"analysis_version"`
+	// PromptVersion is set if a model added findings.
+	PromptVersion string `json:"prompt_version,omitempty"`
+}
+
+// Area is one of the things that a record examines.
+type Area string
+
+const (
+	MissingTools        Area = "missing_tools"
+	Hallucination       Area = "hallucination"
+	UnusedTools         Area = "unused_tools"
+	ErrorRecovery       Area = "error_recovery"
+	ContextLoss         Area = "context_loss"
+	PromptRedundancy    Area = "prompt_redundancy"
+	Delegation          Area = "delegation"
+	UnsupportedPromises Area = "unsupported_promises"
+)
+
+// Areas lists them all, in the order in which they are shown.
+var Areas = []Area{MissingTools, Hallucination, UnusedTools, ErrorRecovery, ContextLoss, PromptRedundancy, Delegation, UnsupportedPromises}
+
+// AreaResult has a Score if the area was checked, and a Reason if it was not.
+type AreaResult struct {
+	Checked bool   `json:"checked"`
+	Score   *int   `json:"score,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+	// Limit says what the check of a checked area could not see.
+	Limit string `json:"limit,omitempty"`
+}
+
+// Fault names the agent and step most likely to have made a run fail. It is a lead, not a proof.
+type Fault struct {
+	Agent  string   `json:"agent"`
+	Step   Citation `json:"step"`
+	Reason string   `json:"reason"`
+}
