@@ -1,0 +1,41 @@
+package analysis
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/timeline"
+)
+
+// provenance takes each field from the first unit that states it.
+func provenance(t *timeline.Timeline) (session string, p record.Provenance) {
+	p = record.Provenance{AnalysisVersion: Version, Attributes: map[string]string{}, Events: int64(len(t.Logs))}
+	for _, unit := range slices.Backward(t.Units) {
+		s := unit.Summary
+		session, p.Runtime, p.Service = cmp.Or(s.Session, session), cmp.Or(s.Runtime, p.Runtime), cmp.Or(s.Service, p.Service)
+		p.User, p.Environment, p.Build = cmp.Or(s.User, p.User), cmp.Or(s.Environment, p.Environment), cmp.Or(s.Build, p.Build)
+		maps.Copy(p.Attributes, s.Attributes)
+	}
+	traces, models := map[event.TraceID]bool{}, map[string]bool{}
+	var end int64
+	for _, span := range t.Spans {
+		if !traces[span.TraceID] {
+			traces[span.TraceID], p.Traces = true, append(p.Traces, span.TraceID.String())
+		}
+		if span.Model != nil && span.Model.Model != "" {
+			models[span.Model.Model] = true
+		}
+		if span.Own != nil {
+			p.Events++
+		}
+		end = max(end, span.End)
+	}
+	if p.Models = slices.Sorted(maps.Keys(models)); len(t.Spans) > 0 {
+		p.Start, p.End = time.Unix(0, t.Spans[0].Start).UTC(), time.Unix(0, end).UTC()
+	}
+	return session, p
+}

@@ -1,0 +1,132 @@
+package analysis
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/words"
+)
+
+func reconstruct(s *story.Story) record.Reconstruction {
+	r := record.Reconstruction{
+		Requests: len(s.Requests), Delegation: delegationView(s), Steps: make([]record.Step, 0, len(s.Steps)),
+		Decisions: []record.Decision{}, Tools: []record.ToolUse{}, Context: []record.ContextTrend{}, Prompts: []record.Prompt{},
+	}
+	if len(s.Requests) > 0 {
+		r.Goal = words.Excerpt(s.Requests[0].Text.Body, 600)
+	}
+	failing := map[record.ToolUse]bool{}
+	for _, step := range s.Steps {
+		labelled := record.Step{Citation: step.Cite(""), Agent: step.Agent.Name, Label: label(step, failing), Name: step.Name}
+		if step.Handoff != nil {
+			labelled.Name = step.Handoff.To
+		}
+		if r.Steps = append(r.Steps, labelled); step.Kind != story.ModelCall {
+			continue
+		}
+		if choice := choice(step); choice != "" {
+			r.Decisions = append(r.Decisions, record.Decision{Citation: labelled.Citation, Agent: labelled.Agent, Choice: choice})
+		}
+		if !step.Failed {
+			r.ModelCalls++
+		}
+		r.InputTokens, r.OutputTokens = r.InputTokens+step.Tokens.Input(), r.OutputTokens+step.Tokens.Generated()
+		if cost := step.Span.Model.CostUSD; cost != nil {
+			r.CostUSD = new(*cmp.Or(r.CostUSD, new(0.0)) + *cost)
+		}
+	}
+	for _, agent := range s.Agents {
+		r.Tools = append(r.Tools, toolUses(agent)...)
+		if trend := contextTrend(agent, r.Steps); len(trend.Points) > 0 {
+			r.Context = append(r.Context, trend)
+		}
+		if b := agent.Breakdown(); b != nil {
+			r.Prompts = append(r.Prompts, prompt(b))
+		}
+	}
+	return r
+}
+
+// label keeps in failing the tools whose latest call failed.
+func label(s *story.Step, failing map[record.ToolUse]bool) record.Label {
+	switch {
+	case s.Kind == story.ModelCall:
+		return modelLabel(s)
+	case s.Denied:
+		return record.LabelDenied
+	case s.Delegates() && !s.Failed:
+		return record.LabelDelegation
+	case s.Handoff != nil && !s.Failed:
+		return record.LabelMessage
+	}
+	tool := record.ToolUse{Agent: s.Agent.Name, Tool: s.Name}
+	failedBefore := failing[tool]
+	switch failing[tool] = s.Failed; {
+	case s.Failed && failedBefore:
+		return record.LabelRetry
+	case s.Failed:
+		return record.LabelToolError
+	case failedBefore:
+		return record.LabelRecovery
+	}
+	return record.LabelToolCall
+}
+
+func modelLabel(s *story.Step) record.Label {
+	switch {
+	case s.Failed:
+		return record.LabelModelError
+	case len(s.Calls) > 0:
+		return record.LabelDecision
+	case s.Said.Empty():
+		return record.LabelModelCall
+	case slices.ContainsFunc(s.Said.Sentences(), func(s words.Sentence) bool { return s.Question }):
+		return record.LabelQuestion
+	}
+	return record.LabelAnswer
+}
+
+func choice(s *story.Step) string {
+	var choices []string
+	for _, call := range s.Calls {
+		switch {
+		case call.Delegates():
+			choices = append(choices, "hand over to "+call.Handoff.To)
+		case call.Handoff != nil:
+			choices = append(choices, "write to "+call.Handoff.To)
+		default:
+			choices = append(choices, strings.TrimSpace("call "+call.Name+" "+words.Excerpt(call.Arguments.Body, 80)))
+		}
+	}
+	if s.Answers() {
+		return "say " + words.Quote(s.Said.Body)
+	}
+	return words.Excerpt(strings.Join(choices, "; "), 400)
+}
+
+func toolUses(agent *story.Agent) (uses []record.ToolUse) {
+	at := map[string]int{}
+	use := func(tool string) *record.ToolUse {
+		if _, known := at[tool]; !known {
+			at[tool], uses = len(uses), append(uses, record.ToolUse{Agent: agent.Name, Tool: tool})
+		}
+		return &uses[at[tool]]
+	}
+	for _, tool := range agent.Tools {
+		use(tool.Name)
+	}
+	for _, s := range agent.Steps {
+		if s.Kind == story.ModelCall || s.Name == "" {
+			continue
+		}
+		u := use(s.Name)
+		if u.Calls++; s.Failed {
+			u.Failures++
+		}
+	}
+	slices.SortFunc(uses, func(a, b record.ToolUse) int { return cmp.Compare(a.Tool, b.Tool) })
+	return uses
+}

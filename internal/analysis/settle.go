@@ -1,0 +1,171 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+)
+
+// Reasons for dropping a candidate, which are the keys of Record.Dropped.
+const (
+	droppedIncomplete = "incomplete"
+	droppedUnchecked  = "area_not_checked"
+	droppedUncited    = "no_citation_resolves"
+	droppedUnmeasured = "no_section_or_measured_tokens"
+	droppedNoise      = "noise"
+	droppedDuplicate  = "duplicate"
+)
+
+const (
+	maxEvidence        = 8
+	maxFindingsPerArea = 10
+)
+
+// settlement is the deterministic pass over all candidates.
+type settlement struct {
+	*Draft
+	findings []record.Finding
+	dropped  map[string]int
+	// bySpan finds a step by its span's id, and cited a finding by its area and a step that it cites.
+	bySpan        map[string][]*story.Step
+	byFingerprint map[string]int
+	cited         map[areaStep]bool
+}
+
+type areaStep struct {
+	area record.Area
+	step int
+}
+
+func (d *Draft) settle(further []record.Finding) ([]record.Finding, map[string]int) {
+	s := &settlement{Draft: d, findings: []record.Finding{}, dropped: map[string]int{}, byFingerprint: map[string]int{}, cited: map[areaStep]bool{}}
+	for _, area := range record.Areas {
+		for _, f := range d.results[area].Findings {
+			f.Area, f.Source = area, record.FromRules
+			s.consider(f)
+		}
+	}
+	further = slices.Clone(further)
+	slices.SortStableFunc(further, func(a, b record.Finding) int {
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.What, b.What))
+	})
+	for _, f := range further {
+		f.Source = record.FromModel
+		s.consider(f)
+	}
+	slices.SortStableFunc(s.findings, func(a, b record.Finding) int {
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.Evidence[0].Step-b.Evidence[0].Step)
+	})
+	perArea := map[record.Area]int{}
+	return slices.DeleteFunc(s.findings, func(f record.Finding) bool {
+		if perArea[f.Area]++; perArea[f.Area] <= maxFindingsPerArea {
+			return false
+		}
+		s.dropped[droppedNoise]++
+		return true
+	}), s.dropped
+}
+
+func (s *settlement) consider(f record.Finding) {
+	if reason := s.vet(&f); reason != "" {
+		s.dropped[reason]++
+		return
+	}
+	for _, c := range f.Evidence {
+		s.cited[areaStep{f.Area, c.Step}] = true
+	}
+	f.Fingerprint = digest(string(f.Area), f.Rule, f.Agent, f.Subject)
+	f.ID, f.Occurrences = digest(f.Fingerprint, f.Evidence[0].TraceID, f.Evidence[0].SpanID), 1
+	at, known := s.byFingerprint[f.Fingerprint]
+	if !known {
+		s.byFingerprint[f.Fingerprint], s.findings = len(s.findings), append(s.findings, f)
+		return
+	}
+	held := s.findings[at]
+	if f.Severity.Rank() > held.Severity.Rank() {
+		held, f = f, held
+	}
+	held.Occurrences += f.Occurrences
+	held.Evidence = s.resolve(append(held.Evidence, f.Evidence...))
+	s.findings[at] = held
+}
+
+// vet completes a candidate, or gives the reason to drop it.
+func (s *settlement) vet(f *record.Finding) (reason string) {
+	result, known := s.results[f.Area]
+	switch f.Evidence = s.resolve(f.Evidence); {
+	case !known || f.Severity.Rank() == 0 || strings.TrimSpace(f.What) == "" || strings.TrimSpace(f.Fix) == "":
+		return droppedIncomplete
+	case result.NotChecked != "" && !result.ReadableByModel:
+		return droppedUnchecked
+	case len(f.Evidence) == 0:
+		return droppedUncited
+	}
+	step := s.Story.Steps[f.Evidence[0].Step-1]
+	if f.Source == record.FromModel {
+		if f.Area != record.PromptRedundancy && s.cited[areaStep{f.Area, step.N}] {
+			return droppedDuplicate
+		}
+		ground(f, step)
+	}
+	if f.Area != record.PromptRedundancy {
+		f.Trim = nil
+		return ""
+	}
+	return s.measureTrim(f, step.Agent)
+}
+
+// ground keeps a model's own words out of the fingerprint, which must be the same in the next run.
+func ground(f *record.Finding, step *story.Step) {
+	f.Rule, f.Agent = "model_judgement", step.Agent.Name
+	if !slices.ContainsFunc(step.Agent.Tools, func(t *story.Tool) bool { return t.Name == f.Subject }) {
+		if f.Subject = ""; step.Kind == story.ToolCall {
+			f.Subject = step.Name
+		}
+	}
+	f.Title = fmt.Sprintf("A model found a fault of %s in %s", f.Agent, strings.ReplaceAll(string(f.Area), "_", " "))
+	if !slices.Contains([]record.ChangeKind{record.ChangePrompt, record.ChangeTool, record.ChangeCapability}, f.Change.Kind) {
+		f.Change = record.Change{Kind: record.ChangePrompt, Name: story.SystemPrompt}
+	}
+}
+
+// resolve gives the citations that lead to a step, each once and with the step's own ids.
+func (s *settlement) resolve(citations []record.Citation) (resolved []record.Citation) {
+	for _, c := range citations {
+		step := s.stepOf(c)
+		if step != nil && len(resolved) < maxEvidence && !slices.ContainsFunc(resolved, func(held record.Citation) bool { return held.Step == step.N }) {
+			resolved = append(resolved, step.Cite(c.Note))
+		}
+	}
+	return resolved
+}
+
+func (s *settlement) stepOf(c record.Citation) *story.Step {
+	steps := s.Story.Steps
+	if c.Step >= 1 && c.Step <= len(steps) && (c.SpanID == "" || c.SpanID == steps[c.Step-1].Span.ID.String()) {
+		return steps[c.Step-1]
+	}
+	if s.bySpan == nil {
+		s.bySpan = map[string][]*story.Step{}
+		for _, step := range steps {
+			id := step.Span.ID.String()
+			s.bySpan[id] = append(s.bySpan[id], step)
+		}
+	}
+	for _, step := range s.bySpan[strings.ToLower(c.SpanID)] {
+		if c.TraceID == "" || strings.EqualFold(c.TraceID, step.Span.TraceID.String()) {
+			return step
+		}
+	}
+	return nil
+}
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%016x", xxh3.HashString(strings.Join(parts, "\x00")))
+}

@@ -1,0 +1,102 @@
+package story
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/synapsee/synapsee/internal/analysis/words"
+)
+
+// Text is a distinct piece of content. What is worked out from it is worked out once.
+type Text struct {
+	Body string
+	// GivenAt is the first step that could have read it from a prompt's author, the user or a tool.
+	// It is 0 for what only a model wrote.
+	GivenAt int
+	// SaidBy is the first step at which a model wrote it, if one did.
+	SaidBy *Step
+
+	sentences []words.Sentence
+	keywords  words.Set
+	fields    []Field
+	parsed    bool
+}
+
+// proseLimit bounds what is read as prose: the start and the end of a longer text.
+const proseLimit = 8 << 10
+
+// Empty tells whether there is no text.
+func (t *Text) Empty() bool { return t.Body == "" }
+
+// Sentences reads the text as prose.
+func (t *Text) Sentences() []words.Sentence {
+	if t.sentences == nil && t.Body != "" {
+		prose := t.Body
+		if len(prose) > proseLimit {
+			prose = words.Head(prose, proseLimit/2) + "\n" + prose[len(words.Head(prose, len(prose)-proseLimit/2)):]
+		}
+		if t.sentences = words.Sentences(prose); t.sentences == nil {
+			t.sentences = []words.Sentence{}
+		}
+	}
+	return t.sentences
+}
+
+// Keywords gives the stems of the words that carry meaning, in code and data too.
+func (t *Text) Keywords() words.Set {
+	if t.keywords == nil && t.Body != "" {
+		t.keywords = words.Keywords(words.Split(words.Head(t.Body, proseLimit)))
+	}
+	return t.keywords
+}
+
+// Field is a string, number or boolean in JSON, under the nearest key above it.
+type Field struct {
+	Key, Value string
+	IsString   bool
+}
+
+const maxFieldDepth = 16
+
+// Fields reads the text as a JSON object or array. Any other text is one field with no key.
+func (t *Text) Fields() []Field {
+	if !t.parsed && t.Body != "" {
+		if t.parsed = true; t.IsJSON() {
+			t.fields = appendFields(nil, "", gjson.Parse(t.Body), 0)
+		} else {
+			t.fields = []Field{{Value: t.Body, IsString: true}}
+		}
+	}
+	return t.fields
+}
+
+// IsJSON tells whether the text looks like a JSON object or array.
+func (t *Text) IsJSON() bool {
+	s := t.Body
+	return len(s) > 1 && (s[0] == '{' && s[len(s)-1] == '}' || s[0] == '[' && s[len(s)-1] == ']' && strings.IndexByte(`{["]-0123456789 `+"\n", s[1]) >= 0)
+}
+
+func appendFields(fields []Field, key string, v gjson.Result, depth int) []Field {
+	if v.Type == gjson.Null {
+		return fields
+	}
+	if v.Type != gjson.JSON || depth == maxFieldDepth {
+		return append(fields, Field{key, v.String(), v.Type == gjson.String})
+	}
+	v.ForEach(func(k, inner gjson.Result) bool {
+		if k.Type == gjson.String {
+			fields = appendFields(fields, k.Str, inner, depth+1)
+		} else {
+			fields = appendFields(fields, key, inner, depth+1)
+		}
+		return true
+	})
+	return fields
+}
+
+func (t *Text) give(step int) {
+	if t.Body != "" && (t.GivenAt == 0 || step < t.GivenAt) {
+		t.GivenAt = step
+	}
+}

@@ -1,0 +1,54 @@
+package story
+
+import (
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/analysis/words"
+)
+
+// Tool is a tool as it is declared. Equal declarations are the same pointer.
+type Tool struct {
+	Name, Description, Parameters string
+
+	keywords words.Set
+}
+
+// Definition is the declaration as one text.
+func (t *Tool) Definition() string { return t.Name + "\n" + t.Description + "\n" + t.Parameters }
+
+// Keywords are those of its name and description.
+func (t *Tool) Keywords() words.Set {
+	if t.keywords == nil {
+		t.keywords = words.Keywords(append(words.OfName(t.Name), words.Split(words.Head(t.Description, 512))...))
+	}
+	return t.keywords
+}
+
+// Effect is what a tool does to the world, as far as its name tells.
+type Effect int
+
+const (
+	UnknownEffect Effect = iota
+	Reads
+	Writes
+)
+
+var (
+	readVerbs = words.SetOf(`get list search find lookup look read fetch query retrieve show view describe check inspect browse load count
+		calculate compute convert track grep glob verify validate estimate quote`)
+	writeVerbs = words.SetOf(`create add update set modify change edit write delete remove cancel book reserve send post issue refund return exchange
+		pay charge transfer submit place schedule reschedule deploy restart reset apply assign close merge push publish upload save insert approve
+		grant revoke renew register enroll archive move rename freeze block unlock lock activate deactivate disable enable upgrade downgrade`)
+)
+
+// EffectOf reads the first verb of a tool's name.
+func EffectOf(tool string) Effect {
+	name := words.OfName(tool)
+	switch at := slices.IndexFunc(name, func(word string) bool { return readVerbs[word] || writeVerbs[word] }); {
+	case at < 0:
+		return UnknownEffect
+	case readVerbs[name[at]] || readVerbs[name[len(name)-1]] || name[len(name)-1] == "status":
+		return Reads
+	}
+	return Writes
+}

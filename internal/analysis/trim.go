@@ -1,0 +1,36 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+)
+
+// minTrimTokens is the least saving per call that is worth a finding.
+const minTrimTokens = 10
+
+// measureTrim finds a trim's text in the agent's prompt and counts its tokens, or gives the reason to drop the finding.
+func (s *settlement) measureTrim(f *record.Finding, agent *story.Agent) (reason string) {
+	prompt := agent.Breakdown()
+	if f.Trim == nil || prompt == nil {
+		return droppedUnmeasured
+	}
+	if f.Trim = prompt.Trim(f.Trim.Section, f.Trim.Remove); f.Trim == nil {
+		return droppedUnmeasured
+	}
+	if f.Trim.TokensPerCall < minTrimTokens {
+		return droppedNoise
+	}
+	if f.Source == record.FromModel {
+		if slices.ContainsFunc(s.findings, func(held record.Finding) bool {
+			return held.Trim != nil && held.Agent == f.Agent &&
+				(strings.Contains(held.Trim.Remove, f.Trim.Remove) || strings.Contains(f.Trim.Remove, held.Trim.Remove))
+		}) {
+			return droppedDuplicate
+		}
+		f.Subject, f.Change = f.Trim.Section, record.Change{Kind: record.ChangePrompt, Name: f.Trim.Section}
+	}
+	return ""
+}
