@@ -12,7 +12,7 @@ func TestDo(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/problem":
-			http.Error(w, `{"title":"Unprocessable","detail":"validation failed","errors":[{"location":"query.limit","message":"too high"}]}`, 422)
+			http.Error(w, `{"title":"Unprocessable","detail":"validation failed","errors":[{"location":"query.limit","message":"too high"}]}`, http.StatusUnprocessableEntity)
 		case r.URL.Path == "/echo" && r.Header.Get("Synapsee-Workspace") == "acme":
 			_, _ = io.Copy(w, r.Body)
 		default:

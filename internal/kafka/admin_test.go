@@ -2,8 +2,13 @@ package kafka_test
 
 import (
 	"context"
+	"crypto/tls"
+	"encoding/pem"
 	"errors"
 	"math/rand/v2"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -83,4 +88,20 @@ func TestSASL(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	donor := httptest.NewTLSServer(nil) // for its certificate, which is valid for 127.0.0.1
+	donor.Close()
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.TLS(&tls.Config{Certificates: donor.TLS.Certificates}))
+	must(t, err)
+	defer cluster.Close()
+	cfg := kafka.Config{Brokers: cluster.ListenAddrs(), TLS: true}
+	if err := newAdmin(t, cfg).Ping(t.Context()); err == nil {
+		t.Error("a certificate from an unknown authority was trusted")
+	}
+	cfg.CAFile = filepath.Join(t.TempDir(), "ca.pem")
+	must(t, os.WriteFile(cfg.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), 0o600))
+	must(t, newAdmin(t, cfg).Ping(t.Context()))
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
@@ -117,10 +118,21 @@ func (c Config) security() ([]kgo.Opt, error) {
 // Produce returns nil once Kafka has every record. Whatever it returns, their bytes may then be reused.
 // A record over MaxRecordBytes can never be written: the caller must reject what it was made from.
 func Produce(ctx context.Context, client *kgo.Client, records ...*kgo.Record) error {
-	if err := client.ProduceSync(ctx, records...).FirstErr(); err != nil {
-		return fmt.Errorf("write to Kafka: %w", err)
+	for _, result := range client.ProduceSync(ctx, records...) {
+		if result.Err != nil {
+			ForgetIfReplaced(client, result.Record.Topic, result.Err)
+			return fmt.Errorf("write to Kafka topic %s: %w", result.Record.Topic, result.Err)
+		}
 	}
 	return nil
+}
+
+// ForgetIfReplaced lets a client whose write failed with err write again to a topic that was deleted and made anew.
+// Left alone, it would insist on the old topic's id for ever.
+func ForgetIfReplaced(client *kgo.Client, topic string, err error) {
+	if errors.Is(err, kerr.UnknownTopicID) {
+		client.PurgeTopicsFromProducing(topic)
+	}
 }
 
 func recordSize(r *kgo.Record) int {

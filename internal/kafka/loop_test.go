@@ -314,3 +314,20 @@ func TestStaticMemberTakesItsOwnPlaceBack(t *testing.T) {
 	}
 	equal(t, "handled", p.handled(), []string{"a", "b"})
 }
+
+func TestLoopAndProducerOutliveTheirTopic(t *testing.T) {
+	p := newPipeline(t, 1)
+	p.run(kafka.Loop{})
+	client := p.Client(kgo.RecordRetries(2))
+	deliver := func(value string) {
+		kafkatest.Eventually(t, value+" is written", func() bool {
+			return kafka.Produce(t.Context(), client, &kgo.Record{Topic: input, Value: []byte(value)}) == nil
+		})
+		kafkatest.Eventually(t, value+" is handled", func() bool { return slices.Contains(p.handled(), value) })
+	}
+	deliver("a")
+	p.settle()
+	must(t, p.DeleteTopic(input))
+	must(t, p.CreateTopic(input, 1, nil))
+	deliver("b")
+}

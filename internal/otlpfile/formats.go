@@ -138,7 +138,9 @@ func (r *reader) documents(name string, in io.Reader) {
 func (r *reader) jsonRequest(name string, text []byte) {
 	signal := otlp.SignalOfJSON(text)
 	if signal == 0 {
-		if trimmed := bytes.TrimSpace(text); string(trimmed) != "{}" {
+		if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
+			r.fail(name, fmt.Errorf("not OTLP JSON: %w", err))
+		} else if string(bytes.TrimSpace(text)) != "{}" {
 			r.fail(name, errors.New("not OTLP JSON: expected an object with resourceSpans, resourceLogs or resourceMetrics"))
 		}
 		return

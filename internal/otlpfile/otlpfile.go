@@ -41,7 +41,7 @@ func (o Options) Read(stdin io.Reader) iter.Seq2[Request, error] {
 				r.path(path, false)
 			}
 			if r.yielded == before {
-				r.fail(path, errors.New("no OTLP found: expected OTLP JSON, or protobuf named *.traces.pb, *.logs.pb or *.metrics.pb"))
+				r.fail(path, errors.New("no OTLP found: it is empty, or has neither OTLP JSON nor protobuf named *.traces.pb, *.logs.pb or *.metrics.pb"))
 			}
 		}
 	}

@@ -54,6 +54,7 @@ func TestRead(t *testing.T) {
 			"2.logs.pb": logsProto, "1.json": tracesJSON, "sub/logs.pb.gz": gzipped(logsProto), ".hidden.logs.pb": "x",
 			"truth.json": `{"agents":[]}`, "want.json": `[{"a":{"resourceSpans":1}}]`, "NOTES.md": "# logs", "empty.json": "",
 		}, ".", 0, []string{"1.json traces 1", "2.logs.pb logs 2", "sub/logs.pb.gz logs 2"}},
+		"a comment":             {files{"a.json": "// saved\n" + logsJSON}, "a.json", 0, []string{"a.json: not OTLP JSON: invalid character '/'"}},
 		"a folder without OTLP": {files{"truth.json": "{}"}, ".", 0, []string{".: no OTLP found"}},
 		"bad files among good ones": {files{
 			"a.traces.pb": logsProto[:9], "b.json": logsJSON[:40], "c.pb": logsProto, "d.logs.pb.gz": gzipped(logsProto)[:30], "e.json": logsJSON,

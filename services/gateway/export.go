@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/otlp"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/workspace"
@@ -152,6 +153,7 @@ func (g *Gateway) produce(records []*kgo.Record, memory *lease) *failure {
 			err = errors.New("no answer in " + produceTimeout.String())
 		}
 		if err != nil {
+			kafka.ForgetIfReplaced(g.producer, records[0].Topic, err)
 			if g.outage.Swap(errKafkaAway) == nil {
 				g.deps.Log.Error("cannot write to Kafka; senders are told to retry", "error", err)
 			}

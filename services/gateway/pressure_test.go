@@ -138,3 +138,13 @@ func TestConcurrentRequestsDoNotShareBuffers(t *testing.T) {
 	slices.Sort(got)
 	equal(t, "names", got, want)
 }
+
+func TestATopicThatVanishesIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	r := start(t, Config{})
+	r.postUntil(http.StatusOK, "before")
+	must(0, r.broker.DeleteTopic("otlp_spans"))
+	r.postUntil(http.StatusOK, "after")
+	spans, _ := r.stored("otlp_spans")
+	equal(t, "spans", spans, []*tracepb.Span{span("after")})
+}
