@@ -157,6 +157,7 @@ func Content(accepted Parser, e *event.Event, facts *pb.Facts) (content parse.Co
 	}()
 	if accepted != nil {
 		content = accepted.Content(e)
+		content.MakeReadable()
 	}
 	return content
 }

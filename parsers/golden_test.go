@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -13,6 +14,9 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite each case's want.txt")
+
+// declinedLine is left out of want.txt, so that a new parser changes no other parser's cases.
+var declinedLine = regexp.MustCompile(`(?m)^ +\S+ declined: .*\n`)
 
 func TestGolden(t *testing.T) {
 	for _, c := range parsertest.All(t) {
@@ -25,9 +29,10 @@ func TestGolden(t *testing.T) {
 				}
 				truth.Check(t, sessions)
 			}
+			text := declinedLine.ReplaceAllString(got.Text(false), "")
 			path := filepath.Join(c.Dir, "want.txt")
 			if *update {
-				if err := os.WriteFile(path, []byte(got.Text(false)), 0o644); err != nil {
+				if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -35,7 +40,7 @@ func TestGolden(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%v: write it with go test ./parsers -update, then read it", err)
 			}
-			if diff := cmp.Diff(string(want), got.Text(false)); diff != "" {
+			if diff := cmp.Diff(string(want), text); diff != "" {
 				t.Errorf("against want.txt (-want +got):\n%s", diff)
 			}
 		})

@@ -6,7 +6,9 @@ import (
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/parsers/adk"
 	"github.com/synapsee/synapsee/parsers/claudecode"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/langgraph"
+	"github.com/synapsee/synapsee/parsers/openaiagents"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -28,5 +30,7 @@ func Builtin() []Parser {
 		claudecode.Parser{},
 		langgraph.Parser{},
 		adk.Parser{},
+		openaiagents.Parser{},
+		genai.Parser{},
 	}
 }

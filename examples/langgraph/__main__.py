@@ -46,4 +46,5 @@ play(
     {"openinference": openinference, "langsmith": langsmith, "traceloop": traceloop},
     STORIES,
     flush_all,
+    unreported={"traceloop": ["reasoning_tokens"]},
 )

@@ -31,8 +31,12 @@ def play(
     instrumentations: Mapping[str, Callable[[], None]],
     stories: Sequence[Callable[[], Story]],
     flush: Callable[[], None] = lambda: None,
+    unreported: Mapping[str, Sequence[str]] = {},
 ) -> None:
-    """Plays the stories named on the command line. A story's docstring describes it."""
+    """Plays the stories named on the command line. A story's docstring describes it.
+
+    unreported names, by instrumentation, the figures of the truth that it does not send.
+    """
     by_name = {story.__name__.replace("_", "-"): story for story in stories}
     parser = argparse.ArgumentParser(
         description=f"Run {runtime} agents on a scripted model and export their telemetry."
@@ -57,7 +61,7 @@ def play(
             "story": by_name[name].__doc__,
             "sessions": [session],
             **story.script.truth(),
-            "not_in_telemetry": [],
+            "not_in_telemetry": [f"{key}: no span reports them" for key in unreported.get(args.instrumentation, [])],
         }
         print(f"{name}: session {session}, {truth['model_calls']} model calls")
         if args.truth:

@@ -1,11 +1,16 @@
 package resolve
 
-import "slices"
+import (
+	"slices"
+	"sort"
+	"time"
+)
 
 // mergeRepeatedModels counts a model call once although spans with no key in common report it.
 func (r *resolver) mergeRepeatedModels() {
 	r.mergeNestedModels()
 	r.mergeTwinModels()
+	r.mergeRequests()
 	for _, c := range r.models {
 		if !slices.ContainsFunc(c.nodes, func(n *node) bool { return !n.Model.Aside }) {
 			c.dissolve()
@@ -86,6 +91,44 @@ func (r *resolver) mergeTwinModels() {
 			running = append(running, c)
 		}
 		open[key] = running
+	}
+}
+
+// requestSlack is how long before a call's reported start its request may be logged.
+const requestSlack = int64(time.Second)
+
+// mergeRequests joins the log of a request, written before its call has a key, to the call of that run
+// and model that starts nearest to it.
+func (r *resolver) mergeRequests() {
+	isRequest := func(c *call) bool {
+		return len(c.nodes) == 1 && c.nodes[0].IsLog && c.nodes[0].Model.Aside && c.nodes[0].Model.Key == 0
+	}
+	if !slices.ContainsFunc(r.models, isRequest) {
+		return
+	}
+	reports := map[*run][]*node{}
+	for _, n := range r.byStart {
+		if n.call != nil && n.inModel == n && !n.Model.Aside {
+			reports[n.owner] = append(reports[n.owner], n)
+		}
+	}
+	for _, c := range r.models {
+		if !isRequest(c) {
+			continue
+		}
+		request := c.nodes[0]
+		ofRun := reports[request.owner]
+		end := sort.Search(len(ofRun), func(i int) bool { return ofRun[i].Start-request.Start > requestSlack })
+		distance := func(n *node) int64 { return max(n.Start-request.Start, request.Start-n.Start) }
+		var nearest *node
+		for _, n := range ofRun[max(0, end-maxTwinCandidates):end] {
+			if n.Model.Model == request.Model.Model && endOf(n.Facts) > request.Start && (nearest == nil || distance(n) < distance(nearest)) {
+				nearest = n
+			}
+		}
+		if nearest != nil {
+			nearest.call.absorb(c)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -24,6 +25,8 @@ const (
 	// hidden stands for a payload when content is not captured.
 	hidden      = "{}"
 	showContent = "ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true"
+	// showContent2 is the setting under schema 2, which leaves content out by default.
+	showContent2 = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY"
 
 	notOurs = parse.Declined("the scope is neither " + scope + " nor " + openInferenceScope)
 )
@@ -78,13 +81,15 @@ func parseModel(e *event.Event, subject string, out *pb.Facts) {
 	response := e.Attrs.String(responseKey)
 	if response == hidden {
 		out.HiddenBy = showContent
+	} else if lacksContent(e) {
+		out.HiddenBy = showContent2
 	}
 	// Only the response tells cached and reasoning tokens apart, and early versions have counts nowhere else.
 	var usage parse.Usage
 	parse.Field(gjson.Parse(response), "usageMetadata", "usage_metadata").ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
-		case "promptTokenCount", "prompt_token_count":
-			usage.Input = value.Int()
+		case "promptTokenCount", "prompt_token_count", "toolUsePromptTokenCount", "tool_use_prompt_token_count":
+			usage.Input += value.Int()
 		case "candidatesTokenCount", "candidates_token_count":
 			usage.Output = value.Int()
 		case "cachedContentTokenCount", "cached_content_token_count":
@@ -97,17 +102,18 @@ func parseModel(e *event.Event, subject string, out *pb.Facts) {
 		return true
 	})
 	if usage.Input == 0 && usage.Output == 0 {
-		usage = parse.Usage{
-			Input:     e.Attrs.Int("gen_ai.usage.input_tokens", "llm.token_count.prompt"),
-			Output:    e.Attrs.Int("gen_ai.usage.output_tokens", "llm.token_count.completion"),
-			CacheRead: e.Attrs.Int("gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read"),
-		}
+		usage = genai.Usage(e.Attrs)
 	}
 	out.Model = &pb.ModelCall{
 		Model:  cmp.Or(e.Attrs.String("gen_ai.request.model", "llm.model_name"), subject),
 		Tokens: usage.Tokens(),
 	}
 	out.Failed = out.Failed || (usage.Output == 0 && modelError(response) != "")
+}
+
+// lacksContent holds for a model call under schema 2, which names the provider, with its default settings.
+func lacksContent(e *event.Event) bool {
+	return e.Scope == scope && e.Attrs.Get("gen_ai.provider.name") != nil && e.Attrs.First(requestKey, "gen_ai.input.messages") == nil
 }
 
 func modelError(response string) string {
@@ -121,15 +127,12 @@ func parseTool(e *event.Event, subject string, out *pb.Facts) {
 		return
 	}
 	// In JavaScript a tool that throws leaves a span with no attributes and no error status.
-	out.Failed = out.Failed || len(e.Attrs) == 0 || toolError(e.Attrs.String(resultKey)) != ""
+	out.Failed = out.Failed || len(e.Attrs) == 0 || toolError(toolResult(e)) != ""
 	switch {
 	case e.Attrs.String("gen_ai.tool.type") == "AgentTool":
 		out.Message = &pb.Message{Kind: pb.Message_DELEGATION, To: []string{name}, Answered: true}
 	case name == "transfer_to_agent" && !out.Failed:
-		out.Message = &pb.Message{Kind: pb.Message_DELEGATION}
-		if to := parse.Field(gjson.Parse(e.Attrs.String(argumentsKey)), "agentName", "agent_name").Str; to != "" {
-			out.Message.To = []string{to}
-		}
+		out.Message = genai.Handoff(parse.Field(gjson.Parse(toolArguments(e)), "agentName", "agent_name").Str)
 	default:
 		out.Tool = &pb.ToolCall{Name: name}
 		if e.Attrs.Get("gen_ai.tool.type") == nil { // it may be an AgentTool, which the agent within it will show

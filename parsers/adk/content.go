@@ -4,21 +4,42 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 func (Parser) Content(e *event.Event) (c parse.Content) {
+	if e.Kind != event.Span {
+		return genai.Parser{}.Content(e)
+	}
 	switch operation, _ := splitName(e.Name); operation {
-	case "call_llm":
-		return modelContent(e.Attrs.String(requestKey), e.Attrs.String(responseKey))
+	case "call_llm", "generate_content":
+		if request := e.Attrs.String(requestKey); request != "" {
+			return modelContent(request, e.Attrs.String(responseKey))
+		}
+		c = genai.ModelContent(e)
+		c.Redacted = c.Redacted || lacksContent(e)
 	case "execute_tool", "tool_call":
-		c.Arguments, c.Result = e.Attrs.String(argumentsKey, "input.value"), e.Attrs.String(resultKey, "output.value")
+		c.Arguments, c.Result = toolArguments(e), toolResult(e)
 		c.Error, c.Redacted = toolError(c.Result), c.Arguments == hidden && c.Result == hidden
 		if id := e.Attrs.String("gen_ai.tool.call.id"); id != "<not specified>" {
 			c.CallID = id
 		}
 	}
 	return c
+}
+
+func toolArguments(e *event.Event) string {
+	return e.Attrs.String(argumentsKey, "gen_ai.tool.call.arguments", "input.value")
+}
+
+func toolResult(e *event.Event) string {
+	if result := e.Attrs.String(resultKey, "gen_ai.tool.call.result"); result == `{"result": "<not specified>"}` { // the tool raised
+		return ""
+	} else if result != "" {
+		return result
+	}
+	return gjson.Get(e.Attrs.String("output.value"), "response").Raw // OpenInference gives the whole function response
 }
 
 // JavaScript writes its JSON in camel case, and Python in snake case.
@@ -52,8 +73,5 @@ func appendTurn(messages []parse.Message, turn gjson.Result) []parse.Message {
 			messages = append(messages, parse.Message{Role: parse.RoleTool, Name: result.Get("name").Str, CallID: result.Get("id").Str, Text: result.Get("response").Raw})
 		}
 	}
-	if message.Text != "" || len(message.ToolCalls) > 0 {
-		messages = append(messages, message)
-	}
-	return messages
+	return parse.AppendSaid(messages, message)
 }

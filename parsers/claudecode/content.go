@@ -23,6 +23,10 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 		c.Input = said(parse.RoleUser, "prompt", "user_prompt")
 	case "assistant_response":
 		c.Output = said(parse.RoleAssistant, "response")
+	case "api_request_body":
+		requestContent(e.Attrs.String("body"), &c)
+	case "api_response_body":
+		c.Output = appendMessage(nil, gjson.Parse(e.Attrs.String("body")))
 	case "llm_request":
 		c.Tools = parse.DeclaredTools(gjson.Parse(e.Attrs.String("gen_ai.tool.definitions")))
 	case "tool_decision":

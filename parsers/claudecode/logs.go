@@ -23,7 +23,9 @@ func parseLog(e *event.Event, out *pb.Facts) {
 	case "api_error":
 		out.Run, out.Model, out.Failed = runOf(e), modelCall(e), true
 		startEarlier(e, out)
-	case "assistant_response", "api_request_body", "api_response_body":
+	case "api_request_body": // written before the call has a request id
+		out.Run, out.Model = runOf(e), &pb.ModelCall{Model: e.Attrs.String("model"), Aside: true}
+	case "assistant_response", "api_response_body":
 		if key := parse.Key(e.Attrs.String("request_id")); key != 0 {
 			out.Run, out.Model = runOf(e), &pb.ModelCall{Key: key, Aside: true}
 		}
@@ -43,7 +45,7 @@ func parseLog(e *event.Event, out *pb.Facts) {
 			run.Ends, out.Run = true, run
 			startEarlier(e, out)
 		}
-	case "managed_settings_resolved", "plugin_loaded", "api_retries_exhausted":
+	case "managed_settings_resolved", "plugin_loaded", "hook_registered", "hook_execution_start", "api_retries_exhausted":
 		out.Noise = true
 	}
 }

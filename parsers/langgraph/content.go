@@ -7,19 +7,17 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
-
-// hidden is what OpenInference puts for a value that it was told to hide.
-const hidden = "__REDACTED__"
 
 func (Parser) Content(e *event.Event) (c parse.Content) {
 	d := dialectOf(e.Scope)
 	input, output := d.input(e), d.output(e)
-	if input == hidden {
+	if input == genai.Hidden {
 		input, c.Redacted = "", true
 	}
-	if output == hidden {
+	if output == genai.Hidden {
 		output, c.Redacted = "", true
 	}
 	switch s := d.read(e); s.kind {
@@ -27,7 +25,7 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 		modelContent(e, input, output, &c)
 	case toolSpan:
 		toolContent(input, output, &c)
-	default: // a graph's state holds the whole history, of which the last message is the news
+	case chainSpan: // a graph's state holds the whole history, of which the last message is the news
 		c.Input, c.Output = lastMessage(input), lastMessage(output)
 	}
 	return c
@@ -42,17 +40,13 @@ func modelContent(e *event.Event, input, output string, c *parse.Content) {
 		reply.Role, reply.Text = parse.RoleAssistant, cmp.Or(reply.Text, generation.Get("text").Str)
 		c.Output = append(c.Output, reply)
 	}
-	if c.Input == nil {
-		c.Input = parse.GenAIMessages(e.Attrs.String("gen_ai.input.messages"))
+	conventional := genai.ModelContent(e)
+	if c.Tools = conventional.Tools; c.Input == nil {
+		c.Input = conventional.Input
 	}
-	if c.Output == nil {
-		c.Output = parse.GenAIMessages(e.Attrs.String("gen_ai.output.messages"))
-	}
-	for _, tool := range parse.Flattened(e.Attrs, "llm.tools") {
-		c.Tools = append(c.Tools, parse.DeclaredTool(gjson.Parse(tool.String("tool.json_schema"))))
-	}
-	if c.Tools == nil {
-		c.Tools = parse.DeclaredTools(gjson.Get(e.Attrs.String("llm.invocation_parameters"), "tools"))
+	// LangSmith keeps LangChain's own values under the conventions' oldest keys, where they are no text.
+	if c.Output == nil && e.Attrs.Get("gen_ai.completion") == nil {
+		c.Output = conventional.Output
 	}
 }
 
@@ -61,6 +55,8 @@ func toolContent(input, output string, c *parse.Content) {
 	// LangSmith and Traceloop wrap the arguments in an object of one key.
 	if wrapper := gjson.Parse(input); wrapper.IsObject() && len(wrapper.Map()) == 1 {
 		c.Arguments = cmp.Or(parse.Field(wrapper, "input", "args.0", "input_str").Str, input)
+	} else if wrapper.Get("input_str").Exists() { // beside the run's metadata
+		c.Arguments = parse.Field(wrapper, "inputs", "input_str").String()
 	}
 	result := toolResult(output)
 	if update := result.Get("update.messages|@reverse|0"); update.Exists() { // a Command

@@ -7,14 +7,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/parsers/parse"
-	"github.com/synapsee/synapsee/proto/pb"
 )
 
 // dialect is where one instrumentation keeps what all of them know.
 type dialect interface {
 	read(*event.Event) span
-	modelCall(*event.Event) *pb.ModelCall
 	// input and output are LangChain's own values, as JSON where they are not plain text.
 	input(*event.Event) string
 	output(*event.Event) string
@@ -38,6 +35,8 @@ const (
 	chainSpan spanKind = iota
 	modelSpan
 	toolSpan
+	// echoSpan repeats what another span says.
+	echoSpan
 )
 
 // span is a LangChain run with the metadata that LangGraph gives it.
@@ -92,17 +91,6 @@ func (openInference) read(e *event.Event) span {
 	return s
 }
 
-func (openInference) modelCall(e *event.Event) *pb.ModelCall {
-	return &pb.ModelCall{Model: e.Attrs.String("llm.model_name"), Tokens: parse.Usage{
-		Input:      e.Attrs.Int("llm.token_count.prompt"),
-		Output:     e.Attrs.Int("llm.token_count.completion"),
-		Total:      e.Attrs.Int("llm.token_count.total"),
-		CacheRead:  e.Attrs.Int("llm.token_count.prompt_details.cache_read"),
-		CacheWrite: e.Attrs.Int("llm.token_count.prompt_details.cache_write"),
-		Reasoning:  e.Attrs.Int("llm.token_count.completion_details.reasoning"),
-	}.Tokens()}
-}
-
 func (openInference) input(e *event.Event) string  { return e.Attrs.String("input.value") }
 func (openInference) output(e *event.Event) string { return e.Attrs.String("output.value") }
 
@@ -120,26 +108,8 @@ func (langSmith) read(e *event.Event) span {
 	return s
 }
 
-func (langSmith) modelCall(e *event.Event) *pb.ModelCall {
-	usage, details := genAIUsage(e), gjson.Parse(e.Attrs.String("langsmith.metadata.usage_metadata"))
-	usage.CacheRead = details.Get("input_token_details.cache_read").Int()
-	usage.CacheWrite = details.Get("input_token_details.cache_creation").Int()
-	usage.Reasoning = details.Get("output_token_details.reasoning").Int()
-	return &pb.ModelCall{Model: e.Attrs.String("gen_ai.request.model", "langsmith.metadata.ls_model_name"), Tokens: usage.Tokens()}
-}
-
 func (langSmith) input(e *event.Event) string  { return e.Attrs.String("gen_ai.prompt") }
 func (langSmith) output(e *event.Event) string { return e.Attrs.String("gen_ai.completion") }
-
-func genAIUsage(e *event.Event) parse.Usage {
-	return parse.Usage{
-		Input:      e.Attrs.Int("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens"),
-		Output:     e.Attrs.Int("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens"),
-		Total:      e.Attrs.Int("gen_ai.usage.total_tokens", "llm.usage.total_tokens"),
-		CacheRead:  e.Attrs.Int("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
-		CacheWrite: e.Attrs.Int("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens"),
-	}
-}
 
 type traceloop struct{}
 
@@ -155,12 +125,10 @@ func (traceloop) read(e *event.Event) span {
 		if strings.HasPrefix(s.name, "Dynamic") && strings.HasSuffix(s.name, "Tool") { // JavaScript gives the class
 			s.name = ""
 		}
+	case operation == "goto" || (operation == "invoke_agent" && e.Attrs.Get("traceloop.span.kind") == nil):
+		s.kind, s.thread = echoSpan, e.Attrs.String("gen_ai.conversation.id")
 	}
 	return s
-}
-
-func (traceloop) modelCall(e *event.Event) *pb.ModelCall {
-	return &pb.ModelCall{Model: e.Attrs.String("gen_ai.request.model", "gen_ai.response.model"), Tokens: genAIUsage(e).Tokens()}
 }
 
 func (traceloop) input(e *event.Event) string  { return e.Attrs.String("traceloop.entity.input") }

@@ -5,7 +5,10 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -34,13 +37,18 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	s := d.read(e)
 	out.Context.Session = cmp.Or(out.Context.Session, s.thread)
 	out.Context.User = cmp.Or(out.Context.User, s.user)
-	out.Failed = out.Failed && !isControlFlow(e)
+	out.Failed = out.Failed && !raised(e, "ParentCommand", "GraphInterrupt", "NodeInterrupt", "GraphBubbleUp")
 	out.Run = runOf(s)
 	switch s.kind {
 	case modelSpan:
-		out.Model = d.modelCall(e)
+		out.Model = modelCall(e)
 	case toolSpan:
-		parseTool(s.name, d.output(e), out)
+		// An interrupted tool starts over when the graph resumes, and that span is the call.
+		if !raised(e, "GraphInterrupt", "NodeInterrupt") {
+			parseTool(s.name, d.output(e), out)
+		}
+	case echoSpan:
+		out.Noise = true
 	default:
 		out.Noise = isPlumbing(s.name)
 		if !out.Noise && s.name != s.node && s.name != unnamedGraph {
@@ -48,6 +56,19 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 		}
 	}
 	return nil
+}
+
+func modelCall(e *event.Event) *pb.ModelCall {
+	call := genai.ModelCall(e)
+	call.Model = cmp.Or(call.Model, e.Attrs.String("langsmith.metadata.ls_model_name"))
+	if details := e.Attrs.String("langsmith.metadata.usage_metadata"); details != "" { // LangSmith's only word of these
+		usage := genai.Usage(e.Attrs)
+		usage.CacheRead = gjson.Get(details, "input_token_details.cache_read").Int()
+		usage.CacheWrite = gjson.Get(details, "input_token_details.cache_creation").Int()
+		usage.Reasoning = gjson.Get(details, "output_token_details.reasoning").Int()
+		call.Tokens = usage.Tokens()
+	}
+	return call
 }
 
 // runOf reads a namespace such as team:<id>|writer:<id>|tools:<id>. The last segment is the
@@ -78,13 +99,13 @@ func enclosingGraph(namespace string) string {
 	return namespace[:max(0, strings.LastIndexByte(namespace, '|'))]
 }
 
-// isControlFlow tells the exceptions by which LangGraph hands off or pauses from real failures.
-func isControlFlow(e *event.Event) bool {
+// raised finds the exceptions by which LangGraph hands off or pauses, whatever the span's status.
+func raised(e *event.Event, exceptions ...string) bool {
 	kind, message := e.Exception()
 	for _, text := range []string{e.Status, kind, message} {
 		// JavaScript puts the exception's message, which may be long, before its name and stack.
 		head, _, hasStack := strings.Cut(text, "\n    at ")
-		for _, name := range []string{"ParentCommand", "GraphInterrupt", "NodeInterrupt", "GraphBubbleUp"} {
+		for _, name := range exceptions {
 			if strings.HasPrefix(strings.TrimPrefix(strings.TrimSpace(text), "langgraph.errors."), name) || (hasStack && strings.Contains(head, "\n"+name)) {
 				return true
 			}

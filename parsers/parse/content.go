@@ -82,6 +82,14 @@ func Said(role, text string) []Message {
 	return []Message{{Role: role, Text: text}}
 }
 
+// AppendSaid adds a message unless it has neither text nor requests.
+func AppendSaid(messages []Message, m Message) []Message {
+	if m.Text == "" && len(m.ToolCalls) == 0 {
+		return messages
+	}
+	return append(messages, m)
+}
+
 // Flattened gathers attributes named prefix.N.rest into one list of rest's per N, in the order of N.
 // Gaps between the numbers take no room.
 func Flattened(attrs event.Attrs, prefix string) []event.Attrs {

@@ -47,8 +47,11 @@ func (u Usage) Tokens() *pb.Tokens {
 	} else {
 		t.Fresh -= cached
 	}
-	if beyond < u.Reasoning && u.Reasoning <= u.Output {
+	if u.Reasoning > 0 && beyond < u.Reasoning && u.Reasoning <= u.Output {
 		t.Output -= u.Reasoning
+	} else if u.Reasoning == 0 && u.Output > 0 && u.Input > 0 && beyond > 0 {
+		// Providers that count reasoning beside the output have it in the total, even where nothing names it.
+		t.Reasoning = beyond
 	}
 	return t
 }

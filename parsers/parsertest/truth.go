@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/synapsee/synapsee/internal/resolve"
 	"github.com/synapsee/synapsee/internal/session"
 )
 
@@ -29,6 +30,10 @@ type Truth struct {
 	ModelCalls   int64                       `json:"model_calls"`
 	InputTokens  int64                       `json:"input_tokens"`
 	OutputTokens int64                       `json:"output_tokens"`
+	// These parts of the two counts above are compared where they are given.
+	CacheReadTokens  *int64 `json:"cache_read_tokens"`
+	CacheWriteTokens *int64 `json:"cache_write_tokens"`
+	ReasoningTokens  *int64 `json:"reasoning_tokens"`
 	// NotInTelemetry explains what cannot be known. Where an entry starts with a key and a colon,
 	// as in "agents: ...", that key's names are not compared, though its counts are.
 	NotInTelemetry []string `json:"not_in_telemetry"`
@@ -88,6 +93,13 @@ func (truth *Truth) delegationKey(from, to string) string {
 	return from + " > " + to
 }
 
+func (truth *Truth) checkBucket(t testing.TB, key string, want *int64, got int64) {
+	t.Helper()
+	if want != nil && !truth.Hides(key) && got != *want {
+		t.Errorf("against truth.json: %s = %d, want %d", key, got, *want)
+	}
+}
+
 // Check compares the figures of all the sessions that a case made, by id, with the truth.
 func (truth *Truth) Check(t testing.TB, sessions map[string]session.Figures) {
 	t.Helper()
@@ -99,7 +111,9 @@ func (truth *Truth) Check(t testing.TB, sessions map[string]session.Figures) {
 		want.Delegations[truth.delegationKey(d.From, d.To)]++
 	}
 	got := totals{ToolCalls: map[string]int64{}, Delegations: map[string]int64{}}
+	var tokens resolve.Tokens
 	for id, f := range sessions {
+		tokens.Add(f.Tokens)
 		got.Sessions, got.Agents = append(got.Sessions, id), append(got.Agents, f.Agents...)
 		got.ModelCalls, got.InputTokens, got.OutputTokens = got.ModelCalls+f.ModelCalls, got.InputTokens+f.InputTokens, got.OutputTokens+f.OutputTokens
 		for _, use := range f.Tools {
@@ -113,6 +127,9 @@ func (truth *Truth) Check(t testing.TB, sessions map[string]session.Figures) {
 			got.Delegations[truth.delegationKey(d.From, d.To)] += d.Count
 		}
 	}
+	truth.checkBucket(t, "cache_read_tokens", truth.CacheReadTokens, tokens.CacheRead)
+	truth.checkBucket(t, "cache_write_tokens", truth.CacheWriteTokens, tokens.CacheWrite)
+	truth.checkBucket(t, "reasoning_tokens", truth.ReasoningTokens, tokens.Reasoning)
 	for _, side := range []*totals{&want, &got} {
 		for key, names := range map[string]*[]string{"sessions": &side.Sessions, "agents": &side.Agents} {
 			if *names = slices.Compact(slices.Sorted(slices.Values(*names))); truth.Hides(key) {

@@ -83,7 +83,7 @@ def subagents() -> Story:
 
     def run(url: str, session: str) -> None:
         with project(url) as (work, env):
-            env |= telemetry() | {"OTEL_LOG_RAW_API_BODIES": ""}
+            env |= telemetry()
             command = [*COMMAND, "--session-id", session, "-p", "Review the notes."]
             subprocess.run(command, cwd=work, env=env, stdin=subprocess.DEVNULL, check=True, timeout=120)
 

@@ -4,9 +4,10 @@ import asyncio
 
 from agents import Agent, OpenAIResponsesModel, RunConfig, Runner, Tool, function_tool, set_trace_processors
 from openai import AsyncOpenAI
-from openinference.instrumentation import using_session
 from openinference.instrumentation.openai import OpenAIInstrumentor
 from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
+from opentelemetry import trace
+from opentelemetry.instrumentation import openai_agents
 
 from examples.scripted import Script, Story, call, handoff, installed, play, prompt, say, use
 from examples.telemetry import export_spans, flush
@@ -15,6 +16,11 @@ from examples.telemetry import export_spans, flush
 def openinference() -> None:
     set_trace_processors([])  # the default processor uploads to OpenAI
     OpenAIAgentsInstrumentor().instrument(tracer_provider=export_spans("openai-agents-example"))
+
+
+def opentelemetry() -> None:
+    set_trace_processors([])
+    openai_agents.OpenAIAgentsInstrumentor().instrument(tracer_provider=export_spans("openai-agents-example"))
 
 
 def doubled() -> None:
@@ -42,7 +48,7 @@ def travel() -> Story:
 
         triage = agent("triage")
         triage.handoffs = [agent("Booking Agent", find_flight, agent("translator").as_tool("translate", "Translate."))]
-        with using_session(session):
+        with trace.get_tracer("app").start_as_current_span("request", attributes={"session.id": session}):
             asyncio.run(Runner.run(triage, "Book me a flight.", run_config=RunConfig(workflow_name="travel")))
 
     replies = {
@@ -60,8 +66,11 @@ def travel() -> Story:
 
 play(
     "openai-agents",
-    installed("openai-agents", "openinference-instrumentation-openai-agents", "openinference-instrumentation-openai"),
-    {"openinference": openinference, "doubled": doubled},
+    installed(
+        "openai-agents", "openinference-instrumentation-openai-agents", "opentelemetry-instrumentation-openai-agents-v2"
+    ),
+    {"openinference": openinference, "opentelemetry": opentelemetry, "doubled": doubled},
     [travel],
     flush,
+    unreported={"opentelemetry": ["cache_read_tokens", "reasoning_tokens"]},
 )

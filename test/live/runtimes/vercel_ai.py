@@ -28,4 +28,10 @@ def concierge() -> Story:
     return Story(Script(replies), run)
 
 
-play("vercel-ai", installed("ai", "@ai-sdk/otel"), {"built-in": lambda: None, "legacy": legacy}, [concierge])
+play(
+    "vercel-ai",
+    installed("ai", "@ai-sdk/otel"),
+    {"built-in": lambda: None, "legacy": legacy},
+    [concierge],
+    unreported={"built-in": ["reasoning_tokens"]},
+)

@@ -1,0 +1,31 @@
+package claudecode
+
+import (
+	"github.com/tidwall/gjson"
+
+	"github.com/synapsee/synapsee/parsers/parse"
+)
+
+// requestContent reads a request to the Messages API. The client cuts long bodies short, and what is left still reads.
+func requestContent(body string, c *parse.Content) {
+	c.Input = parse.Said(parse.RoleSystem, parse.Text(gjson.Get(body, "system")))
+	for _, message := range gjson.Get(body, "messages").Array() {
+		c.Input = appendMessage(c.Input, message)
+	}
+	c.Tools = parse.DeclaredTools(gjson.Get(body, "tools"))
+}
+
+// appendMessage adds each tool result in a message as one message, and its text and requests as another.
+func appendMessage(messages []parse.Message, from gjson.Result) []parse.Message {
+	blocks := from.Get("content")
+	message := parse.Message{Role: parse.Role(from.Get("role").Str), Text: parse.Text(blocks)}
+	for _, block := range blocks.Array() {
+		switch block.Get("type").Str {
+		case "tool_use":
+			message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{ID: block.Get("id").Str, Name: block.Get("name").Str, Arguments: block.Get("input").Raw})
+		case "tool_result":
+			messages = append(messages, parse.Message{Role: parse.RoleTool, CallID: block.Get("tool_use_id").Str, Text: parse.Text(block.Get("content"))})
+		}
+	}
+	return parse.AppendSaid(messages, message)
+}

@@ -1,0 +1,109 @@
+// Package genai reads the OpenTelemetry GenAI conventions, old and new, and OpenInference.
+//
+// It is the last parser of the chain. A runtime that mostly follows either convention can call it
+// and correct what it gets wrong.
+package genai
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+const (
+	notASpanOfOurs = parse.Declined("no attribute names a GenAI operation, model, tool, agent or conversation, or an OpenInference span kind")
+	notALogOfOurs  = parse.Declined("the event name does not start with gen_ai.")
+)
+
+// Parser goes by attributes, whatever the scope.
+type Parser struct{}
+
+func (Parser) Name() string { return "genai" }
+
+func (Parser) Parse(e *event.Event, out *pb.Facts) error {
+	if e.Kind != event.Span {
+		return parseLog(e, out)
+	}
+	s := readSpan(e.Attrs)
+	kind := s.kind()
+	if kind == foreign {
+		return notASpanOfOurs
+	}
+	out.Context.Session = cmp.Or(out.Context.Session, s.conversation)
+	out.Failed = out.Failed || s.errorType != ""
+	switch kind {
+	case agentSpan:
+		parseAgent(e, s, out)
+	case workflowSpan:
+		out.Composition = cmp.Or(s.workflow, subject(e, s))
+	case modelSpan:
+		out.Run, out.Model = within(s.agent), ModelCall(e)
+	case toolSpan:
+		out.Run, out.Tool = within(s.agent), &pb.ToolCall{Key: parse.Key(s.callID), Name: cmp.Or(s.tool, subject(e, s))}
+	case handoffSpan:
+		out.Message = Handoff(e.Attrs.String("gen_ai.handoff.to_agent"))
+	}
+	return nil
+}
+
+func parseAgent(e *event.Event, s span, out *pb.Facts) {
+	out.Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Agent: s.agent}
+	switch name := subject(e, s); {
+	case s.agent != "" || name == s.model: // some name an unnamed agent's span after its model
+	case s.operation != "" && name != e.Name:
+		out.Run.Agent = name
+	default: // instrumentations also give this kind to the workflow around the agents
+		out.Run.Tentative, out.Label = true, name
+	}
+}
+
+// subject is a span's name without its operation: "search" for "execute_tool search".
+func subject(e *event.Event, s span) string {
+	if operation, rest, _ := strings.Cut(e.Name, " "); operation == s.operation {
+		return rest
+	}
+	return e.Name
+}
+
+func within(agent string) *pb.Run {
+	if agent == "" {
+		return nil
+	}
+	return &pb.Run{Agent: agent}
+}
+
+// Handoff is a delegation to the agent named, or to whichever runs next if the name is empty.
+func Handoff(to string) *pb.Message {
+	if to == "" {
+		return &pb.Message{Kind: pb.Message_DELEGATION}
+	}
+	return &pb.Message{Kind: pb.Message_DELEGATION, To: []string{to}}
+}
+
+const (
+	// detailsEvent reports a whole model call, in place of a span's content or of the span itself.
+	detailsEvent = "gen_ai.client.inference.operation.details"
+	// choiceEvent is a model's reply in the older conventions, which have one event per message.
+	choiceEvent = "gen_ai.choice"
+)
+
+func eventName(e *event.Event) string { return cmp.Or(e.Name, e.Attrs.String("event.name")) }
+
+func parseLog(e *event.Event, out *pb.Facts) error {
+	name := eventName(e)
+	if !strings.HasPrefix(name, "gen_ai.") {
+		return notALogOfOurs
+	}
+	s := readSpan(e.Attrs)
+	out.Context.Session = cmp.Or(out.Context.Session, s.conversation)
+	switch name {
+	case detailsEvent:
+		out.Model, out.Failed = ModelCall(e), s.errorType != ""
+	case choiceEvent:
+		out.Model = &pb.ModelCall{Aside: true}
+	}
+	return nil
+}

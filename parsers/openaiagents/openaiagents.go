@@ -1,0 +1,58 @@
+// Package openaiagents reads the OpenAI Agents SDK as OpenInference and OpenTelemetry's own instrumentation trace it.
+package openaiagents
+
+import (
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/parsers/genai"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+const (
+	openInferenceScope = "openinference.instrumentation.openai_agents"
+	openTelemetryScope = "opentelemetry.instrumentation.openai_agents"
+
+	// anyAgent is the name that OpenTelemetry's instrumentation gives every span but an agent's own.
+	anyAgent = "OpenAI Agent"
+	// unnamedWorkflow is the SDK's default.
+	unnamedWorkflow = "Agent workflow"
+
+	notOurs = parse.Declined("the scope is not that of an OpenAI Agents instrumentation")
+)
+
+// Parser corrects what the generic parser reads, and leaves the content to it.
+type Parser struct{ genai.Parser }
+
+func (Parser) Name() string { return "openai-agents" }
+
+func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
+	if e.Scope != openInferenceScope && e.Scope != openTelemetryScope {
+		return notOurs
+	}
+	if err := p.Parser.Parse(e, out); err != nil {
+		return err
+	}
+	switch {
+	case out.Tool != nil && isHandoff(e):
+		out.Tool, out.Message = nil, genai.Handoff(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(e.Name, "handoff"), " to ")))
+	case out.Run.GetAgent() == anyAgent:
+		out.Run = nil
+	case out.Run.GetTentative() && isWorkflow(e):
+		if out.Run, out.Label = nil, ""; e.Name != unnamedWorkflow {
+			out.Composition = e.Name
+		}
+	case out.Run == nil && out.Model == nil && out.Tool == nil && out.Message == nil:
+		out.Noise = e.Name == "turn" || e.Name == "unknown"
+	}
+	return nil
+}
+
+// isHandoff finds OpenInference's "handoff to <agent>", which has the kind of a tool but no tool's name.
+func isHandoff(e *event.Event) bool {
+	return strings.HasPrefix(e.Name, "handoff") && e.Attrs.Get("tool.name") == nil
+}
+
+// isWorkflow tells the span around all agents from an agent's, which earlier versions name only as a graph node.
+func isWorkflow(e *event.Event) bool { return e.Attrs.Get("graph.node.id") == nil }
