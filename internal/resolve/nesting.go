@@ -86,7 +86,10 @@ func (r *resolver) identifyRuns() {
 	var enclosed uint64
 	for _, run := range r.runs {
 		key := run.key
-		if run.identity == pb.Run_ENCLOSING_SPAN {
+		switch inSession := run.first != nil && run.first.Context.SessionIsUnit; {
+		case inSession && run.identity != pb.Run_KEY && run.identity != pb.Run_TURN:
+			key = combine(key, run.first.key) // another part may have a run of this key
+		case run.identity == pb.Run_ENCLOSING_SPAN:
 			// Its span comes last. Numbering these runs keeps the id that it had until then.
 			enclosed++
 			key = combine(ofEnclosed, enclosed)

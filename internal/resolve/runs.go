@@ -66,8 +66,9 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 		if outer != nil && n.parent.inTool == nil && n.parent.inModel == nil && outer.isRepeatedBy(n) {
 			return outer
 		}
-		owner = r.runFor(n.key, says.Identity)
-		owner.span = n
+		if owner = r.runFor(n.key, says.Identity); !n.IsLog {
+			owner.span = n
+		}
 	case pb.Run_ENCLOSING_SPAN:
 		owner = r.enclosingRun(n, outer)
 	case pb.Run_KEY:
