@@ -25,8 +25,10 @@ type commands struct {
 	Decoder  decoderCommand  `cmd:"" group:"Services" help:"Turn OTLP into raw events, and store them."`
 	Parser   parserCommand   `cmd:"" group:"Services" help:"Turn raw events into facts."`
 	Ingestor ingestorCommand `cmd:"" group:"Services" help:"Turn facts into summaries and the graph."`
+	API      apiCommand      `cmd:"" name:"api" group:"Services" help:"Serve the API and the dashboard."`
 
 	Migrate migrateCommand `cmd:"" group:"Upkeep" help:"Create the topics and bring the stores' schemas up to date."`
+	OpenAPI openAPICommand `cmd:"" name:"openapi" hidden:"" help:"Print the OpenAPI document."`
 }
 
 func main() {

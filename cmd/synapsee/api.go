@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/services/api"
+)
+
+type apiCommand struct {
+	Listen  string         `default:"127.0.0.1:8080" help:"Address for the API and the dashboard."`
+	API     api.Config     `embed:""`
+	Sources source.Config  `embed:""`
+	Parsers parsers.Config `embed:""`
+	Kafka   kafka.Config   `embed:""`
+	Store   store.Config   `embed:""`
+	Graph   graph.Config   `embed:""`
+	Process processFlags   `embed:""`
+}
+
+func (c *apiCommand) Run(ctx context.Context) error {
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store, Graph: &c.Graph}, func(p *process) error {
+		server, err := p.newAPI(c.API, c.Parsers)
+		if err != nil {
+			return err
+		}
+		listener, err := listen("--listen", c.Listen)
+		if err != nil {
+			return err
+		}
+		p.log.Info("the API is listening", "address", listener.Addr().String())
+		return p.run(ctx, server.Run, func(ctx context.Context) error { return ops.Serve(ctx, listener, server.Handler(), p.flags.TLS) })
+	})
+}
+
+func (p *process) newAPI(cfg api.Config, parsing parsers.Config) (*api.Server, error) {
+	return api.New(cfg, api.Deps{
+		Store: p.store, Graph: p.graph, Kafka: p.admin, Sources: p.sources, Parsers: parsing,
+		Authenticate: access.Keyless, Ready: p.ready, Log: p.log, Registry: p.registry,
+	})
+}
+
+type openAPICommand struct{}
+
+func (openAPICommand) Run() error {
+	document, err := json.MarshalIndent(api.Document(), "", "  ")
+	if err == nil {
+		_, err = fmt.Printf("%s\n", document)
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package intake
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/bundle"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/facts"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// Sample is an event that no parser claimed.
+type Sample struct {
+	Name      string    `json:"name"`
+	Scope     string    `json:"scope"`
+	Service   string    `json:"service"`
+	SessionID string    `json:"session_id,omitempty"`
+	TraceID   string    `json:"trace_id,omitempty"`
+	SpanID    string    `json:"span_id,omitempty" doc:"The span's own id, or that of the span in which a log record was written."`
+	Declined  []Decline `json:"declined"`
+}
+
+// Decline is why a parser left an event alone.
+type Decline struct {
+	Parser string `json:"parser"`
+	Reason string `json:"reason"`
+}
+
+const (
+	maxSamples = 5
+	// sampledBundles bounds what is parsed again for each topic.
+	sampledBundles = 20
+)
+
+// readSamples parses the latest events of the suspects, and the latest that belong to no unit, once more.
+func (t *tally) readSamples(ctx context.Context) error {
+	var topics []string
+	for topic, source := range t.byTopic {
+		if source.Unparsed > 0 {
+			topics = append(topics, topic)
+		}
+	}
+	if len(topics) == 0 {
+		return nil
+	}
+	traces, sessions := []string{""}, []string{""}
+	if len(t.suspects) > 0 {
+		units, err := t.Store.SummariesWhere(ctx, t.workspace, "unit_key IN ?", t.suspects)
+		if err != nil {
+			return err
+		}
+		for _, unit := range units {
+			traces = append(traces, page.Map(unit.Traces, event.TraceID.String)...)
+			if session, is := facts.SessionOfUnit(unit.Unit); is {
+				sessions = append(sessions, session)
+			}
+		}
+	}
+	const selected = `workspace = ? AND topic IN ? AND trace_id IN (SELECT toFixedString(unhex(arrayJoin(?)), 16)) AND (NOT ` + noTrace + ` OR session IN ?)`
+	args := []any{t.workspace, topics, traces, sessions}
+	// The subquery finds the latest bundles without reading the payloads of the rest.
+	const latest = `(trace_id, session, received) IN (SELECT trace_id, session, received FROM events WHERE ` + selected + ` ORDER BY received DESC LIMIT ? BY topic)`
+	return t.Store.EachBundleWhere(ctx, "PREWHERE "+selected+" AND "+latest+" ORDER BY received DESC LIMIT ? BY topic",
+		slices.Concat(args, args, []any{sampledBundles, sampledBundles}), t.sampler())
+}
+
+func (t *tally) sampler() func(*pb.Bundle) error {
+	var reader bundle.Reader
+	var parsed pb.Facts
+	var declined []Decline
+	chain := parsers.NewChain(parsers.Config{}, parsers.Builtin())
+	chain.Refused = func(parser string, why error) {
+		declined = append(declined, Decline{parser, strings.Clone(why.Error())})
+	}
+	return func(b *pb.Bundle) error {
+		source := t.source(b.Topic)
+		return reader.Each(b, func(e *event.Event) {
+			alike := func(s Sample) bool { return s.Name == event.Clip(e.Name) && s.Scope == event.Clip(e.Scope) }
+			if e.Kind == event.Point || len(source.Samples) == maxSamples || slices.ContainsFunc(source.Samples, alike) {
+				return
+			}
+			if declined = nil; chain.Parse(e, &parsed) != nil {
+				return
+			}
+			span := e.ID
+			if e.Kind == event.Log {
+				span = e.ParentID
+			}
+			source.Samples = append(source.Samples, Sample{
+				Name: strings.Clone(event.Clip(e.Name)), Scope: strings.Clone(parsed.Context.Scope), Service: strings.Clone(parsed.Context.Service),
+				SessionID: b.Session, TraceID: e.TraceID.String(), SpanID: span.String(), Declined: page.NotNil(declined),
+			})
+		})
+	}
+}

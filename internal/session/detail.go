@@ -1,0 +1,142 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/facts"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/resolve"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// SessionDetail is a summary with what is too long for a list.
+type SessionDetail struct {
+	Session
+	ByAgent []AgentShare   `json:"by_agent"`
+	Traces  []SessionTrace `json:"traces" doc:"In order of start."`
+}
+
+// AgentShare is one agent's part of a session.
+type AgentShare struct {
+	Agent        string         `json:"agent"`
+	Runs         int64          `json:"runs"`
+	ModelCalls   int64          `json:"model_calls" doc:"Model calls that succeeded."`
+	InputTokens  int64          `json:"input_tokens"`
+	OutputTokens int64          `json:"output_tokens"`
+	Tokens       resolve.Tokens `json:"tokens"`
+	pricing.Cost
+
+	bill pricing.Bill
+}
+
+// SessionTrace is one of a session's traces, real or derived from logs.
+type SessionTrace struct {
+	TraceID    string    `json:"trace_id"`
+	Start      time.Time `json:"start"`
+	DurationMS float64   `json:"duration_ms"`
+	Events     int64     `json:"events"`
+	Agents     []string  `json:"agents"`
+	Errors     int64     `json:"errors"`
+}
+
+func (w *Whole) byAgent(prices *pricing.Table) []AgentShare {
+	shares := map[string]*AgentShare{}
+	share := func(agent resolve.Agent) *AgentShare {
+		if shares[agent.Name] == nil {
+			shares[agent.Name] = &AgentShare{Agent: agent.Name}
+		}
+		return shares[agent.Name]
+	}
+	for _, unit := range w.Units {
+		for _, use := range unit.Agents {
+			share(use.Agent).Runs += use.Count
+		}
+		for i, use := range unit.Models {
+			s := share(use.Agent)
+			s.ModelCalls += use.Count - use.Failures
+			s.Tokens.Add(use.Tokens)
+			s.bill.Add(prices, &unit.Models[i])
+		}
+	}
+	return page.Map(slices.Sorted(maps.Keys(shares)), func(name string) AgentShare {
+		s := *shares[name]
+		s.InputTokens, s.OutputTokens, s.Cost = s.Tokens.Input(), s.Tokens.Generated(), s.bill.Cost()
+		return s
+	})
+}
+
+func (r *Reader) traces(ctx context.Context, workspace string, w *Whole) ([]SessionTrace, error) {
+	traces := []SessionTrace{}
+	for _, unit := range w.Units {
+		if _, isSession := facts.SessionOfUnit(unit.Unit); !isSession {
+			f := FiguresOf(&unit.Summary)
+			traces = append(traces, SessionTrace{unit.Unit, Time(unit.Start), Milliseconds(unit.End - unit.Start), f.Events, f.Agents, f.Errors})
+		} else if len(unit.Traces) > 0 {
+			var batches []*pb.UnitFacts
+			if err := r.Store.LoadSteps(ctx, []store.UnitID{unit.UnitID}, func(b *pb.UnitFacts) { batches = append(batches, b) }); err != nil {
+				return nil, err
+			}
+			traces = append(traces, tracesWithin(resolve.Explain(unit.Unit, batches...))...)
+		}
+	}
+	slices.SortFunc(traces, func(a, b SessionTrace) int {
+		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.TraceID, b.TraceID))
+	})
+	// An application's spans may share a trace with a session that is a unit.
+	listed := map[string]bool{}
+	return slices.DeleteFunc(traces, func(t SessionTrace) bool {
+		again := listed[t.TraceID]
+		listed[t.TraceID] = true
+		return again
+	}), nil
+}
+
+// tracesWithin lists the traces of a unit that is a session, whose summary has only their ids.
+func tracesWithin(unit *resolve.Resolved) (traces []SessionTrace) {
+	type extent struct {
+		start, end, events, errors int64
+		agents                     []string
+	}
+	extents := map[event.TraceID]*extent{}
+	widen := func(id event.TraceID, start, end int64) *extent {
+		if extents[id] == nil {
+			extents[id] = &extent{start: start, end: end}
+		}
+		e := extents[id]
+		e.start, e.end = min(e.start, start), max(e.end, end)
+		return e
+	}
+	step := func(s *resolve.Step, run *resolve.Run) {
+		e := widen(s.TraceID, s.Start, s.End)
+		if e.agents = append(e.agents, run.Agent.Name); s.Failed {
+			e.errors++
+		}
+	}
+	for _, part := range unit.Parts {
+		for _, p := range part.Events {
+			widen(p.TraceID, p.Facts.Start, p.Facts.Start+p.Facts.Duration).events++
+		}
+		for _, run := range part.Runs {
+			step(&run.Step, run)
+		}
+		for _, call := range part.ModelCalls {
+			step(&call.Step, call.Run)
+		}
+		for _, call := range part.ToolCalls {
+			step(&call.Step, call.Run)
+		}
+	}
+	delete(extents, event.TraceID{})
+	for id, e := range extents {
+		slices.Sort(e.agents)
+		traces = append(traces, SessionTrace{id.String(), Time(e.start), Milliseconds(e.end - e.start), e.events, page.NotNil(slices.Compact(e.agents)), e.errors})
+	}
+	return traces
+}

@@ -1,0 +1,74 @@
+package session
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Filter selects sessions. A zero field does not narrow, and each of the others may be met by a different unit.
+type Filter struct {
+	// From and To select the sessions that ran at some time between them. To is exclusive.
+	From, To time.Time
+	Provenance
+	Agent, Tool string
+	HasErrors   *bool
+	// Also holds conditions on the column session, such as "session IN (SELECT ... FROM inbox ...)".
+	Also []Condition
+}
+
+// Condition is SQL over the units table, with an argument for each ?.
+type Condition struct {
+	SQL  string
+	Args []any
+}
+
+// Where makes a Condition.
+func Where(sql string, args ...any) Condition { return Condition{sql, args} }
+
+// All joins conditions with AND.
+func All(conditions ...Condition) Condition {
+	parts, args := []string{"true"}, []any(nil)
+	for _, c := range conditions {
+		parts, args = append(parts, "("+c.SQL+")"), append(args, c.Args...)
+	}
+	return Condition{strings.Join(parts, " AND "), args}
+}
+
+// Conditions gives one condition on a unit for each field that is set.
+func (p Provenance) Conditions() (conditions []Condition) {
+	for _, field := range [][2]string{{"runtime", p.Runtime}, {"service", p.Service}, {"user", p.User}, {"environment", p.Environment}, {"build", p.Build}} {
+		if field[1] != "" {
+			conditions = append(conditions, Where(field[0]+" = ?", field[1]))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Attributes)) {
+		conditions = append(conditions, Where("attributes[?] = ?", key, p.Attributes[key]))
+	}
+	return conditions
+}
+
+// having gives the filter as conditions on units that are grouped by session.
+func (f Filter) having() []Condition {
+	some := append(f.Conditions(), Where("active"))
+	if f.Agent != "" {
+		some = append(some, Where("has(uses.agent, ?)", f.Agent))
+	}
+	if f.Tool != "" {
+		some = append(some, Where("arrayExists((kind, name) -> kind = 'tool' AND name = ?, uses.kind, uses.name)", f.Tool))
+	}
+	if !f.From.IsZero() {
+		some = append(some, Where("ended >= ?", f.From.UnixNano()))
+	}
+	if !f.To.IsZero() {
+		some = append(some, Where("started < ?", f.To.UnixNano()))
+	}
+	for i := range some {
+		some[i].SQL = "max(" + some[i].SQL + ")"
+	}
+	if f.HasErrors != nil {
+		some = append(some, Where("max(arraySum(uses.failures) > 0) = ?", *f.HasErrors))
+	}
+	return some
+}

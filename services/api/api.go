@@ -1,0 +1,126 @@
+// Package api is the one way in for every client: the dashboard, the commands, Heart and the MCP server.
+//
+// A file holds one group of routes. Handlers stay thin: the queries live in internal packages named by job.
+package api
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/intake"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/names"
+	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/parsers"
+)
+
+// groups lists every group of routes. A group only registers: Document calls it on a Server that has no stores.
+var groups = []func(*Server){
+	(*Server).statusRoutes,
+	(*Server).sessionRoutes,
+}
+
+// Config holds the API's own settings.
+type Config struct {
+	Pricing pricing.Config `embed:""`
+}
+
+// Deps are what the API works with. The store must be migrated, and the topics must exist.
+type Deps struct {
+	Store *store.Store
+	Graph *graph.DB
+	// Kafka must have been given the topics of Sources.
+	Kafka   *kafka.Admin
+	Sources *source.Set
+	Parsers parsers.Config
+
+	Authenticate access.Authenticator
+	Ready        ops.Checks           // what /readyz needs; the three engines if nil
+	Log          *slog.Logger         // slog's default if nil
+	Registry     *prometheus.Registry // a new one if nil
+}
+
+// Server answers the API's routes.
+type Server struct {
+	Deps
+	cfg Config
+	mux *http.ServeMux
+	api huma.API
+	// background is what Run runs. Each task returns nil once its context ends.
+	background []func(context.Context) error
+	seconds    *prometheus.HistogramVec
+
+	prices    *pricing.Table
+	sessions  *session.Reader
+	timelines timeline.Loader
+	intake    *intake.Monitor
+}
+
+// New checks the settings. It reaches no store.
+func New(cfg Config, deps Deps) (*Server, error) {
+	prices, err := pricing.Load(cfg.Pricing)
+	if err != nil {
+		return nil, err
+	}
+	deps.Log, deps.Registry = cmp.Or(deps.Log, slog.Default()), cmp.Or(deps.Registry, ops.NewRegistry())
+	if deps.Ready == nil {
+		deps.Ready = ops.Checks{"kafka": deps.Kafka.Ping, "clickhouse": deps.Store.Ping, "falkordb": deps.Graph.Ping}
+	}
+	s := &Server{
+		Deps: deps, cfg: cfg, prices: prices,
+		sessions:  &session.Reader{Store: deps.Store, Names: names.NewRegistry(deps.Store), Prices: prices},
+		timelines: timeline.Loader{Store: deps.Store, Parsers: deps.Parsers},
+		intake:    &intake.Monitor{Store: deps.Store, Graph: deps.Graph, Kafka: deps.Kafka, Sources: deps.Sources},
+		seconds: promauto.With(deps.Registry).NewHistogramVec(prometheus.HistogramOpts{
+			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.", Buckets: []float64{.01, .04, .1, .2, 1, 5},
+		}, []string{"operation", "status"}),
+	}
+	s.registerRoutes()
+	ops.Mount(s.mux, deps.Registry, deps.Ready)
+	return s, nil
+}
+
+// Handler serves the API, /openapi.json, /healthz, /readyz and /metrics.
+func (s *Server) Handler() http.Handler {
+	// Without keys, nothing else would keep a web page from posting to a local server.
+	sameOrigin := http.NewCrossOriginProtection()
+	sameOrigin.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		writeProblem(w, http.StatusForbidden, "pages of other origins may not send this request")
+	}))
+	compress, _ := gzhttp.NewWrapper(gzhttp.MinSize(4<<10), gzhttp.CompressionLevel(1), gzhttp.ExceptContentTypes([]string{"text/event-stream"})) // the options are valid
+	return compress(sameOrigin.Handler(http.HandlerFunc(s.serve)))
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if _, pattern := s.mux.Handler(r); pattern == "" {
+		s.noRoute(w, r)
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+// Run does the background work until ctx ends.
+func (s *Server) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, task := range s.background {
+		group.Go(func() error { return task(ctx) })
+	}
+	<-ctx.Done()
+	return group.Wait()
+}

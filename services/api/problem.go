@@ -1,0 +1,79 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/workspace"
+)
+
+// knownErrors lists the errors whose text is meant for the caller. So is that of a huma.StatusError.
+var knownErrors = []struct {
+	err    error
+	status int
+}{
+	{workspace.ErrInvalid, http.StatusBadRequest},
+	{workspace.ErrUnauthenticated, http.StatusUnauthorized},
+	{workspace.ErrForbidden, http.StatusForbidden},
+	{page.ErrCursor, http.StatusBadRequest},
+	{session.ErrNotFound, http.StatusNotFound},
+	{timeline.ErrNotFound, http.StatusNotFound},
+}
+
+// statusGone is what proxies log for a caller that hung up.
+const statusGone = 499
+
+// problem takes an error that it does not know for an outage, whose text may name hosts and queries and is only logged.
+func (s *Server) problem(ctx context.Context, operation string, err error) huma.StatusError {
+	if problem, is := errors.AsType[huma.StatusError](err); is {
+		return problem
+	}
+	if mistake, is := errors.AsType[*graph.QueryError](err); is {
+		return huma.Error400BadRequest(mistake.Reason)
+	}
+	for _, known := range knownErrors {
+		if errors.Is(err, known.err) {
+			return huma.NewError(known.status, err.Error())
+		}
+	}
+	if ctx.Err() != nil {
+		return huma.NewError(statusGone, "the request was cancelled")
+	}
+	s.Log.Error("a request failed", "operation", operation, "error", err)
+	return huma.Error503ServiceUnavailable("a store did not answer: try again, or see the server's log for the cause")
+}
+
+// noRoute answers a request that no route takes.
+func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		other := *r
+		other.Method = method
+		if _, pattern := s.mux.Handler(&other); strings.HasPrefix(pattern, method+" ") && !strings.HasSuffix(pattern, " /") {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		writeProblem(w, http.StatusNotFound, fmt.Sprintf("no route %.200s: /openapi.json lists them", r.URL.EscapedPath()))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	writeProblem(w, http.StatusMethodNotAllowed, "this route takes "+strings.Join(allowed, " or "))
+}
+
+// writeProblem is for answers that do not pass through huma.
+func writeProblem(w http.ResponseWriter, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail))
+}

@@ -1,0 +1,39 @@
+package api
+
+import (
+	"context"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/intake"
+	"github.com/synapsee/synapsee/internal/page"
+)
+
+func (s *Server) statusRoutes() {
+	route(s, access.Usage, op("GET /status", "getStatus", "Get the pipeline's progress, and what each source sent"), s.getStatus)
+	route(s, access.Usage, op("GET /caller", "getCaller", "Get the caller's workspace and role"), s.getCaller)
+	route(s, access.Usage, op("GET /workspaces", "listWorkspaces", "List the caller's workspaces that have data"), s.listWorkspaces)
+}
+
+func (s *Server) getStatus(ctx context.Context, caller access.Caller, _ *struct{}) (intake.Status, error) {
+	status, err := s.intake.Status(ctx, caller.Workspace)
+	if !caller.Role.Allows(access.Read) {
+		status = status.FiguresOnly()
+	}
+	return status, err
+}
+
+func (s *Server) getCaller(_ context.Context, caller access.Caller, _ *struct{}) (access.Caller, error) {
+	return caller, nil
+}
+
+func (s *Server) listWorkspaces(ctx context.Context, caller access.Caller, in *page.Request) (page.List[intake.Workspace], error) {
+	only := caller.Workspace
+	if caller.AnyWorkspace {
+		only = ""
+	}
+	all, err := s.intake.Workspaces(ctx, only)
+	if err != nil {
+		return page.List[intake.Workspace]{}, err
+	}
+	return page.Slice(all, *in, func(w intake.Workspace) intake.Workspace { return w })
+}
