@@ -25,8 +25,8 @@ type Cache struct {
 	Progress io.Writer
 }
 
-// ensure returns the folder of an entry. If the entry lacks one of its files, fill is called to make the entry anew in an empty folder.
-func (c Cache) ensure(ctx context.Context, name string, files []string, title string, fill func(dir string) error) (string, error) {
+// Ensure returns the folder of an entry. If the entry lacks one of its files, fill is called to make the entry anew in an empty folder.
+func (c Cache) Ensure(ctx context.Context, name string, files []string, title string, fill func(dir string) error) (string, error) {
 	entry := filepath.Join(c.Dir, name)
 	if holds(entry, files) {
 		return entry, nil

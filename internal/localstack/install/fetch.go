@@ -33,7 +33,7 @@ type pin struct {
 // fetch returns the folder that holds the package's files. No code of the package runs here.
 func (c Cache) fetch(ctx context.Context, p pin) (string, error) {
 	entry := strings.NewReplacer("@", "", "/", "-").Replace(strings.TrimSuffix(p.name+"-"+p.version+"-"+p.wheelPlatform, "-"))
-	return c.ensure(ctx, entry, p.files, p.title, func(dir string) error {
+	return c.Ensure(ctx, entry, p.files, p.title, func(dir string) error {
 		download, unpack := p.npmPack, untar
 		if p.wheelPlatform != "" {
 			download, unpack = p.pipDownload, unzip

@@ -16,7 +16,7 @@ import (
 func TestAnEntryIsFilledOnceAndAppearsWhole(t *testing.T) {
 	var progress strings.Builder
 	cache, files := Cache{Dir: t.TempDir(), Progress: &progress}, []string{"a", "b"}
-	_, err := cache.ensure(t.Context(), "e", files, "Engine", func(dir string) error {
+	_, err := cache.Ensure(t.Context(), "e", files, "Engine", func(dir string) error {
 		return errors.Join(os.WriteFile(filepath.Join(dir, "a"), nil, 0o600), context.Canceled)
 	})
 	if _, statErr := os.Stat(filepath.Join(cache.Dir, "e")); err == nil || statErr == nil {
@@ -27,7 +27,7 @@ func TestAnEntryIsFilledOnceAndAppearsWhole(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			dir, err := cache.ensure(t.Context(), "e", files, "Engine", func(dir string) error {
+			dir, err := cache.Ensure(t.Context(), "e", files, "Engine", func(dir string) error {
 				fills.Add(1)
 				first := os.WriteFile(filepath.Join(dir, "a"), nil, 0o600)
 				time.Sleep(50 * time.Millisecond) // lets the others arrive
