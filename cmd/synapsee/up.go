@@ -87,10 +87,10 @@ func useLocal(local localstack.Endpoints, broker *kafka.Config, tables *store.Co
 		broker.SASL, broker.TLS, broker.CAFile = "plain", false, ""
 	}
 	if local.ClickHouseURL != "" {
-		tables.URL = local.ClickHouseURL
+		tables.URL, tables.CAFile = local.ClickHouseURL, ""
 	}
 	if local.FalkorDBURL != "" {
-		graphs.URL = local.FalkorDBURL
+		graphs.URL, graphs.CAFile = local.FalkorDBURL, ""
 	}
 }
 

@@ -19,11 +19,14 @@ import (
 
 	"github.com/FalkorDB/falkordb-go/v2"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/synapsee/synapsee/internal/trust"
 )
 
 // Config says how to reach FalkorDB.
 type Config struct {
 	URL    string `name:"falkordb-url" placeholder:"URL" help:"FalkorDB, as redis://[user:password@]host:port, or rediss:// for TLS."`
+	CAFile string `name:"falkordb-tls-ca" placeholder:"FILE" help:"PEM certificates to trust instead of the system's."`
 	Prefix string `name:"falkordb-prefix" default:"synapsee" help:"Start of every key in FalkorDB. A workspace's graph is PREFIX.WORKSPACE."`
 }
 
@@ -55,9 +58,16 @@ func Open(cfg Config) (*DB, error) {
 	if cfg.URL == "" {
 		return nil, errors.New("no FalkorDB is given: set --falkordb-url")
 	}
+	const example = "redis://[user:password@]host:port"
+	if _, err := trust.ParseURL("--falkordb-url", cfg.URL, example); err != nil {
+		return nil, err
+	}
 	options, err := redis.ParseURL(cfg.URL)
 	if err != nil { // it would quote the password
-		return nil, errors.New("--falkordb-url is not of the form redis://[user:password@]host:port")
+		return nil, errors.New("--falkordb-url is not a URL like " + example)
+	}
+	if err := trust.Only(options.TLSConfig, "--falkordb-tls-ca", cfg.CAFile); err != nil {
+		return nil, err
 	}
 	redirectLog()
 	options.Protocol = 2

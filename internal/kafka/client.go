@@ -6,16 +6,16 @@ package kafka
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/synapsee/synapsee/internal/trust"
 )
 
 const (
@@ -89,15 +89,8 @@ func (c Config) security() ([]kgo.Opt, error) {
 	var opts []kgo.Opt
 	if c.TLS || c.CAFile != "" {
 		config := &tls.Config{}
-		if c.CAFile != "" {
-			pem, err := os.ReadFile(c.CAFile)
-			if err != nil {
-				return nil, fmt.Errorf("--kafka-tls-ca: %w", err)
-			}
-			config.RootCAs = x509.NewCertPool()
-			if !config.RootCAs.AppendCertsFromPEM(pem) {
-				return nil, fmt.Errorf("--kafka-tls-ca: %s holds no PEM certificate", c.CAFile)
-			}
+		if err := trust.Only(config, "--kafka-tls-ca", c.CAFile); err != nil {
+			return nil, err
 		}
 		opts = append(opts, kgo.DialTLSConfig(config))
 	}

@@ -12,11 +12,14 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/trust"
 )
 
 // Config says how to reach ClickHouse.
 type Config struct {
-	URL string `name:"clickhouse-url" placeholder:"URL" help:"ClickHouse: http(s)://user:password@host:8123/database, or clickhouse://... for the native protocol."`
+	URL    string `name:"clickhouse-url" placeholder:"URL" help:"ClickHouse: http(s)://user:password@host:8123/database, or clickhouse://... for the native protocol (add ?secure=true for TLS)."`
+	CAFile string `name:"clickhouse-tls-ca" placeholder:"FILE" help:"PEM certificates to trust instead of the system's."`
 }
 
 // Store is a pool of connections to one database.
@@ -30,10 +33,21 @@ func Open(cfg Config) (*Store, error) {
 	if cfg.URL == "" {
 		return nil, errors.New("no ClickHouse given: set --clickhouse-url")
 	}
-	options, err := clickhouse.ParseDSN(cfg.URL)
+	const example = "http://user:password@host:8123/database"
+	address, err := trust.ParseURL("--clickhouse-url", cfg.URL, example)
+	if err != nil {
+		return nil, err
+	}
+	if address.Scheme == "https" {
+		address.RawQuery += "&secure=true" // the driver wants to be told twice
+	}
+	options, err := clickhouse.ParseDSN(address.String())
 	if err != nil {
 		// The parser's own error may quote the password.
-		return nil, errors.New("--clickhouse-url is not a URL like http://user:password@host:8123/database")
+		return nil, errors.New("--clickhouse-url is not a URL like " + example)
+	}
+	if err := trust.Only(options.TLS, "--clickhouse-tls-ca", cfg.CAFile); err != nil {
+		return nil, err
 	}
 	if options.Auth.Database == "" {
 		options.Auth.Database = "synapsee"
