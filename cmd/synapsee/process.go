@@ -27,7 +27,11 @@ type processFlags struct {
 	TLS   ops.TLSConfig `embed:""`
 	Log   ops.LogConfig `embed:""`
 	Pprof string        `placeholder:"ADDRESS" help:"Serve Go's profiles at this loopback address."`
-	Wait  time.Duration `name:"engine-wait" default:"1m" help:"How long to wait at the start for Kafka and the stores. Later outages are waited out for good."`
+	Wait  waitFlags     `embed:""`
+}
+
+type waitFlags struct {
+	Engines time.Duration `name:"engine-wait" default:"1m" help:"How long to wait at the start for Kafka and the stores. A service waits out later outages for good."`
 }
 
 // engines says what a command works with. Those that it has no use for are nil.
@@ -113,7 +117,7 @@ func (p *process) uses(engine string, ping, migrate func(context.Context) error,
 				err = backoff.Permanent(err)
 			}
 			return struct{}{}, err
-		}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(max(1, p.flags.Wait)), backoff.WithNotify(func(err error, _ time.Duration) {
+		}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(max(1, p.flags.Wait.Engines)), backoff.WithNotify(func(err error, _ time.Duration) {
 			p.log.Warn("waiting for an engine", "engine", engine, "error", err)
 		}))
 		return err
