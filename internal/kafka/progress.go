@@ -33,15 +33,7 @@ func StageName(group string) string { return strings.TrimPrefix(group, "synapsee
 // it is seen to have caught up, the end offsets read next include everything that it made from its input.
 func (a *Admin) Progress(ctx context.Context) (Progress, error) {
 	progress := Progress{Idle: true}
-	for _, stage := range []struct {
-		group  string
-		topics []string
-	}{
-		{GroupDecoder, a.sources},
-		{GroupRawWriter, []string{TopicRaw}},
-		{GroupParser, []string{TopicRaw}},
-		{GroupIngestor, []string{TopicParsed}},
-	} {
+	for _, stage := range a.stages() {
 		spans, err := a.unread(ctx, stage.group, stage.topics...)
 		if err != nil {
 			return Progress{}, err
@@ -55,6 +47,21 @@ func (a *Admin) Progress(ctx context.Context) (Progress, error) {
 		progress.Stages = append(progress.Stages, sum)
 	}
 	return progress, nil
+}
+
+type stage struct {
+	group  string
+	topics []string
+}
+
+// stages lists them upstream first.
+func (a *Admin) stages() []stage {
+	return []stage{
+		{GroupDecoder, a.sources},
+		{GroupRawWriter, []string{TopicRaw}},
+		{GroupParser, []string{TopicRaw}},
+		{GroupIngestor, []string{TopicParsed}},
+	}
 }
 
 type partition struct {

@@ -36,7 +36,8 @@ func spanKey(traceID []byte, spanID uint64) uint64 {
 	return xxh3.Hash(traceID) + spanID*0x9e3779b97f4a7c15
 }
 
-func eventKey(f *pb.Facts) uint64 {
+// EventKey tells the events of a workspace apart.
+func EventKey(f *pb.Facts) uint64 {
 	if f.IsLog {
 		return combine(ofLog, f.EventId)
 	}

@@ -32,7 +32,7 @@ func buildTree(facts []*pb.Facts) (byStart, topDown []*node) {
 	nodes := make([]node, len(facts))
 	byStart = make([]*node, len(facts))
 	for i, f := range facts {
-		nodes[i] = node{Facts: f, key: eventKey(f)}
+		nodes[i] = node{Facts: f, key: EventKey(f)}
 		byStart[i] = &nodes[i]
 	}
 	slices.SortFunc(byStart, compareStarts)

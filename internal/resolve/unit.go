@@ -48,8 +48,21 @@ func Explain(name string, batches ...*pb.UnitFacts) *Resolved {
 	return u.Resolve()
 }
 
-// Len is the number of distinct events.
+// Len is the number of distinct events, those that were retracted included.
 func (u *Unit) Len() int { return len(u.facts) }
+
+// Generation is the latest that any of the unit's facts have.
+func (u *Unit) Generation() uint32 { return u.generation }
+
+// Before gives the facts that nothing of a generation, or of a later one, has replaced.
+func (u *Unit) Before(generation uint32) (old []*pb.Facts) {
+	for _, f := range u.facts {
+		if f.generation < generation {
+			old = append(old, f.Facts)
+		}
+	}
+	return old
+}
 
 // Add takes in facts that each have their Context, and gives those that were not known: what a store must keep.
 func (u *Unit) Add(batch *pb.UnitFacts) (fresh []*pb.Facts) {
@@ -70,7 +83,7 @@ func (u *Unit) Add(batch *pb.UnitFacts) (fresh []*pb.Facts) {
 }
 
 func (u *Unit) add(f versioned) (fresh bool) {
-	key := eventKey(f.Facts)
+	key := EventKey(f.Facts)
 	at, known := u.index[key]
 	if !known {
 		u.index[key] = int32(len(u.facts))
@@ -83,6 +96,10 @@ func (u *Unit) add(f versioned) (fresh bool) {
 		return false
 	case f.generation > held.generation:
 		delete(u.rivals, key)
+		if f.EqualVT(held.Facts) {
+			u.facts[at].generation = f.generation
+			return true
+		}
 	case f.EqualVT(held.Facts) || slices.ContainsFunc(u.rivals[key], f.EqualVT):
 		return false
 	case Rank(f.Facts, held.Facts) < 0:
@@ -119,7 +136,9 @@ func (u *Unit) Resolve() *Resolved {
 		return u.resolved
 	}
 	for ; u.placed < len(u.facts); u.placed++ {
-		u.partition.place(u.facts[u.placed].Facts)
+		if f := u.facts[u.placed].Facts; !f.Retracted {
+			u.partition.place(f)
+		}
 	}
 	seed := xxh3.HashString(u.name)
 	parts := u.partition.resolve(func(facts []*pb.Facts) *Part { return resolvePart(seed, facts, u.explain) })

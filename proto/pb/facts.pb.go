@@ -243,7 +243,9 @@ type Facts struct {
 	// A setting of the runtime that would reveal what this event hides.
 	HiddenBy string `protobuf:"bytes,15,opt,name=hidden_by,json=hiddenBy,proto3" json:"hidden_by,omitempty"`
 	// Tells kinds of event apart: one call is reported at most once by each kind. The chain fills it.
-	Report        uint32 `protobuf:"fixed32,16,opt,name=report,proto3" json:"report,omitempty"`
+	Report uint32 `protobuf:"fixed32,16,opt,name=report,proto3" json:"report,omitempty"`
+	// The event has left this unit: a replay found it another. No parser sets it.
+	Retracted     bool `protobuf:"varint,17,opt,name=retracted,proto3" json:"retracted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -388,6 +390,13 @@ func (x *Facts) GetReport() uint32 {
 		return x.Report
 	}
 	return 0
+}
+
+func (x *Facts) GetRetracted() bool {
+	if x != nil {
+		return x.Retracted
+	}
+	return false
 }
 
 // Context is what neighbouring events tend to share.
@@ -1020,7 +1029,7 @@ const file_facts_proto_rawDesc = "" +
 	"generation\x18\x03 \x01(\rR\n" +
 	"generation\x12\x1a\n" +
 	"\breceived\x18\x04 \x01(\x03R\breceived\x12(\n" +
-	"\x05facts\x18\x05 \x03(\v2\x12.synapsee.v1.FactsR\x05facts\"\x80\x04\n" +
+	"\x05facts\x18\x05 \x03(\v2\x12.synapsee.v1.FactsR\x05facts\"\x9e\x04\n" +
 	"\x05Facts\x12\x19\n" +
 	"\bevent_id\x18\x01 \x01(\x06R\aeventId\x12\x15\n" +
 	"\x06is_log\x18\x02 \x01(\bR\x05isLog\x12\x1b\n" +
@@ -1038,7 +1047,8 @@ const file_facts_proto_rawDesc = "" +
 	"\vcomposition\x18\r \x01(\tR\vcomposition\x12\x14\n" +
 	"\x05noise\x18\x0e \x01(\bR\x05noise\x12\x1b\n" +
 	"\thidden_by\x18\x0f \x01(\tR\bhiddenBy\x12\x16\n" +
-	"\x06report\x18\x10 \x01(\aR\x06report\"\xf6\x02\n" +
+	"\x06report\x18\x10 \x01(\aR\x06report\x12\x1c\n" +
+	"\tretracted\x18\x11 \x01(\bR\tretracted\"\xf6\x02\n" +
 	"\aContext\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12&\n" +

@@ -70,6 +70,7 @@ func (m *Facts) CloneVT() *Facts {
 	r.Noise = m.Noise
 	r.HiddenBy = m.HiddenBy
 	r.Report = m.Report
+	r.Retracted = m.Retracted
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
 		copy(r.unknownFields, m.unknownFields)
@@ -350,6 +351,9 @@ func (this *Facts) EqualVT(that *Facts) bool {
 		return false
 	}
 	if this.Report != that.Report {
+		return false
+	}
+	if this.Retracted != that.Retracted {
 		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
@@ -721,6 +725,18 @@ func (m *Facts) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Retracted {
+		i--
+		if m.Retracted {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x88
 	}
 	if m.Report != 0 {
 		i -= 4
@@ -1502,6 +1518,9 @@ func (m *Facts) SizeVT() (n int) {
 	}
 	if m.Report != 0 {
 		n += 6
+	}
+	if m.Retracted {
+		n += 3
 	}
 	n += len(m.unknownFields)
 	return n
@@ -2351,6 +2370,26 @@ func (m *Facts) UnmarshalVT(dAtA []byte) error {
 			}
 			m.Report = uint32(binary.LittleEndian.Uint32(dAtA[iNdEx:]))
 			iNdEx += 4
+		case 17:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Retracted", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Retracted = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -4403,6 +4442,26 @@ func (m *Facts) UnmarshalVTUnsafe(dAtA []byte) error {
 			}
 			m.Report = uint32(binary.LittleEndian.Uint32(dAtA[iNdEx:]))
 			iNdEx += 4
+		case 17:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Retracted", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Retracted = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

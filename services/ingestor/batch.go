@@ -66,6 +66,8 @@ func (in *Ingestor) storeFacts(ctx context.Context, batches []*pb.UnitFacts) ([]
 	}
 	for _, batch := range batches {
 		u := byID[idOf(batch)]
+		// After a replay, live facts join its generation: in an earlier one they would not raise the revision.
+		batch.Generation = max(batch.Generation, u.Generation())
 		batch.Facts = u.Add(batch)
 		u.unwritten = u.unwritten || len(batch.Facts) > 0
 	}
