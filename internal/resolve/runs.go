@@ -92,7 +92,8 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 
 // isRepeatedBy tells whether n, a span right within the run, is a second instrumentation's span for it.
 func (run *run) isRepeatedBy(n *node) bool {
-	return run.span != nil && run.span.Report != n.Report && run.name == n.Run.Agent && run.span.Context.Service == n.Context.Service
+	return run.span != nil && run.span.Report != n.Report && run.name == n.Run.Agent && run.span.Label == n.Label &&
+		run.span.Context.Service == n.Context.Service
 }
 
 func (r *resolver) enclosingRun(n *node, outer *run) *run {

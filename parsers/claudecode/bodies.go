@@ -3,16 +3,24 @@ package claudecode
 import (
 	"github.com/tidwall/gjson"
 
+	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 // requestContent reads a request to the Messages API. The client cuts long bodies short, and what is left still reads.
-func requestContent(body string, c *parse.Content) {
+func requestContent(body string, whole bool, c *parse.Content) {
 	c.Input = parse.Said(parse.RoleSystem, parse.Text(gjson.Get(body, "system")))
 	for _, message := range gjson.Get(body, "messages").Array() {
 		c.Input = appendMessage(c.Input, message)
 	}
-	c.Tools = parse.DeclaredTools(gjson.Get(body, "tools"))
+	if whole { // a part of the list would pass for all of it
+		c.Tools = parse.DeclaredTools(gjson.Get(body, "tools"))
+	}
+}
+
+func isCut(e *event.Event) bool {
+	cut, _ := e.Attrs.Get("body_truncated").Bool()
+	return cut
 }
 
 // appendMessage adds each tool result in a message as one message, and its text and requests as another.

@@ -24,7 +24,7 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 	case "assistant_response":
 		c.Output = said(parse.RoleAssistant, "response")
 	case "api_request_body":
-		requestContent(e.Attrs.String("body"), &c)
+		requestContent(e.Attrs.String("body"), !isCut(e), &c)
 	case "api_response_body":
 		c.Output = appendMessage(nil, gjson.Parse(e.Attrs.String("body")))
 	case "llm_request":

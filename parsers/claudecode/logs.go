@@ -25,6 +25,9 @@ func parseLog(e *event.Event, out *pb.Facts) {
 		startEarlier(e, out)
 	case "api_request_body": // written before the call has a request id
 		out.Run, out.Model = runOf(e), &pb.ModelCall{Model: e.Attrs.String("model"), Aside: true}
+		if isCut(e) {
+			out.HiddenBy = showWholeBodies
+		}
 	case "assistant_response", "api_response_body":
 		if key := parse.Key(e.Attrs.String("request_id")); key != 0 {
 			out.Run, out.Model = runOf(e), &pb.ModelCall{Key: key, Aside: true}

@@ -69,7 +69,8 @@ func toolContent(input, output string, c *parse.Content) {
 }
 
 func lastMessage(state string) []parse.Message {
-	if last := gjson.Get(state, "messages|@reverse|0"); last.IsObject() {
+	all := parse.Field(gjson.Parse(state), "messages", "inputs.messages", "outputs.messages") // Traceloop wraps the state
+	if last := all.Get("@reverse|0"); last.IsObject() {
 		return []parse.Message{readMessage(last)}
 	}
 	return nil
