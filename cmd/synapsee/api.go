@@ -8,6 +8,7 @@ import (
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
@@ -20,6 +21,7 @@ type apiCommand struct {
 	API     api.Config     `embed:""`
 	Sources source.Config  `embed:""`
 	Parsers parsers.Config `embed:""`
+	Mask    mask.Config    `embed:""`
 	Kafka   kafka.Config   `embed:""`
 	Store   store.Config   `embed:""`
 	Graph   graph.Config   `embed:""`
@@ -28,7 +30,7 @@ type apiCommand struct {
 
 func (c *apiCommand) Run(ctx context.Context) error {
 	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store, Graph: &c.Graph}, func(p *process) error {
-		server, err := p.newAPI(c.API, c.Parsers)
+		server, err := p.newAPI(c.API, c.Parsers, c.Mask)
 		if err != nil {
 			return err
 		}
@@ -41,9 +43,13 @@ func (c *apiCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (p *process) newAPI(cfg api.Config, parsing parsers.Config) (*api.Server, error) {
+func (p *process) newAPI(cfg api.Config, parsing parsers.Config, masking mask.Config) (*api.Server, error) {
+	masker, err := mask.New(masking)
+	if err != nil {
+		return nil, err
+	}
 	return api.New(cfg, api.Deps{
-		Store: p.store, Graph: p.graph, Kafka: p.admin, Sources: p.sources, Parsers: parsing,
+		Store: p.store, Graph: p.graph, Kafka: p.admin, Sources: p.sources, Parsers: parsing, Masker: masker,
 		Authenticate: access.Keyless, Ready: p.ready, Log: p.log, Registry: p.registry,
 	})
 }

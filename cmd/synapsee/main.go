@@ -27,9 +27,10 @@ type commands struct {
 	Ingestor ingestorCommand `cmd:"" group:"Services" help:"Turn facts into summaries and the graph."`
 	API      apiCommand      `cmd:"" name:"api" group:"Services" help:"Serve the API and the dashboard."`
 
-	Replay  replayCommand  `cmd:"" group:"Upkeep" help:"Parse the stored events again, and rebuild summaries and the graph from them."`
-	Migrate migrateCommand `cmd:"" group:"Upkeep" help:"Create the topics and bring the stores' schemas up to date."`
-	OpenAPI openAPICommand `cmd:"" name:"openapi" hidden:"" help:"Print the OpenAPI document."`
+	Replay      replayCommand      `cmd:"" group:"Upkeep" help:"Parse the stored events again, and rebuild summaries and the graph from them."`
+	DeadLetters deadLettersCommand `cmd:"" group:"Upkeep" help:"List or retry the records that a stage gave up on."`
+	Migrate     migrateCommand     `cmd:"" group:"Upkeep" help:"Create the topics and bring the stores' schemas up to date."`
+	OpenAPI     openAPICommand     `cmd:"" name:"openapi" hidden:"" help:"Print the OpenAPI document."`
 }
 
 func main() {

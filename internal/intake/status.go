@@ -7,6 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
+	"github.com/synapsee/synapsee/internal/deadletter"
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/page"
@@ -48,7 +49,7 @@ type Monitor struct {
 	Sources *source.Set
 
 	sources memo[[]Source]
-	dead    memo[map[string]int64]
+	dead    memo[int64]
 }
 
 // Status is cheap enough to poll.
@@ -79,6 +80,17 @@ func (m *Monitor) Status(ctx context.Context, workspace string) (Status, error) 
 		status.Unparsed += source.Unparsed
 	}
 	return status, err
+}
+
+// deadLetters reads the letters themselves only when there are some, and then not at every call.
+func (m *Monitor) deadLetters(ctx context.Context, workspace string) (int64, error) {
+	total, err := m.Kafka.CountDeadLetters(ctx, workspace)
+	if err != nil || total == 0 {
+		return 0, err
+	}
+	return m.dead.get(workspace, total, func() (int64, error) {
+		return deadletter.Box{Kafka: m.Kafka, Sources: m.Sources}.Count(ctx, workspace)
+	})
 }
 
 // Workspace is a workspace that has data.

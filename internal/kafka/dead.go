@@ -23,8 +23,8 @@ const (
 	headerOffset    = deadPrefix + "offset"
 )
 
-// groupRetried's offsets mark the dead letters that have been put back.
-const groupRetried = "synapsee.dead-retried"
+// retriedGroup's offsets mark how far a workspace has put its dead letters back.
+func retriedGroup(workspace string) string { return "synapsee.dead-retried." + workspace }
 
 // Rejects names the records of a batch that can never be handled. A handler that returns it says that
 // the rest of the batch is done.
@@ -70,12 +70,15 @@ func (r Reject) deadLetter(stage string) *kgo.Record {
 type DeadLetter struct {
 	Stage, Reason string
 	Time          time.Time // when the stage gave up
+	// Partition and Offset are the letter's own.
+	Partition int32
+	Offset    int64
 	// Record has the topic, partition, offset, key, headers and value of the original. It is not masked.
 	Record *kgo.Record
 }
 
 func readDeadLetter(r *kgo.Record) DeadLetter {
-	letter := DeadLetter{Time: r.Timestamp, Record: &kgo.Record{Key: r.Key, Value: r.Value}}
+	letter := DeadLetter{Time: r.Timestamp, Partition: r.Partition, Offset: r.Offset, Record: &kgo.Record{Key: r.Key, Value: r.Value}}
 	for _, h := range r.Headers {
 		switch value := string(h.Value); h.Key {
 		case headerReason:
@@ -97,9 +100,9 @@ func readDeadLetter(r *kgo.Record) DeadLetter {
 	return letter
 }
 
-// CountDeadLetters counts the dead letters of all workspaces that have not been retried.
-func (a *Admin) CountDeadLetters(ctx context.Context) (int64, error) {
-	spans, err := a.unread(ctx, groupRetried, TopicDead)
+// CountDeadLetters counts the dead letters, of all workspaces, since a workspace's last retry.
+func (a *Admin) CountDeadLetters(ctx context.Context, workspace string) (int64, error) {
+	spans, err := a.unread(ctx, retriedGroup(workspace), TopicDead)
 	var count int64
 	for _, s := range spans {
 		count += s.end - s.next
@@ -107,36 +110,38 @@ func (a *Admin) CountDeadLetters(ctx context.Context) (int64, error) {
 	return count, err
 }
 
-// EachDeadLetter visits the dead letters of all workspaces that have not been retried, until visit returns false.
-func (a *Admin) EachDeadLetter(ctx context.Context, visit func(DeadLetter) bool) error {
-	return a.scanDead(ctx, func(records []*kgo.Record) (bool, error) {
+// EachDeadLetter visits those letters, until visit returns false.
+func (a *Admin) EachDeadLetter(ctx context.Context, workspace string, visit func(DeadLetter) bool) error {
+	return a.scanDead(ctx, workspace, func(records []*kgo.Record) (bool, error) {
 		return !slices.ContainsFunc(records, func(r *kgo.Record) bool { return !visit(readDeadLetter(r)) }), nil
 	})
 }
 
-// RetryDeadLetters puts every dead letter back on the topic that it came from, and returns how many there were.
-// One that fails again becomes a new dead letter, which this call leaves alone.
-func (a *Admin) RetryDeadLetters(ctx context.Context) (retried int, err error) {
-	err = a.scanDead(ctx, func(records []*kgo.Record) (bool, error) {
-		originals := make([]*kgo.Record, len(records))
-		for i, r := range records {
-			originals[i] = readDeadLetter(r).Record
+// RetryDeadLetters puts those that are the workspace's own back on the topics that they came from, and counts them.
+// own may change the record. One that fails again becomes a new dead letter, which this call leaves alone.
+func (a *Admin) RetryDeadLetters(ctx context.Context, workspace string, own func(*kgo.Record) bool) (retried int, err error) {
+	err = a.scanDead(ctx, workspace, func(records []*kgo.Record) (bool, error) {
+		var originals []*kgo.Record
+		for _, r := range records {
+			if original := readDeadLetter(r).Record; own(original) {
+				originals = append(originals, original)
+			}
 		}
 		if err := Produce(ctx, a.client, originals...); err != nil {
 			return false, err
 		}
-		retried += len(records)
+		retried += len(originals)
 		last := records[len(records)-1]
 		var done kadm.Offsets
 		done.AddOffset(TopicDead, last.Partition, last.Offset+1, -1)
-		return true, a.admin.CommitAllOffsets(ctx, groupRetried, done)
+		return true, a.admin.CommitAllOffsets(ctx, retriedGroup(workspace), done)
 	})
 	return retried, err
 }
 
 // scanDead hands visit the dead letters that wait at the time of the call, in runs from one partition.
-func (a *Admin) scanDead(ctx context.Context, visit func([]*kgo.Record) (more bool, err error)) error {
-	spans, err := a.unread(ctx, groupRetried, TopicDead)
+func (a *Admin) scanDead(ctx context.Context, workspace string, visit func([]*kgo.Record) (more bool, err error)) error {
+	spans, err := a.unread(ctx, retriedGroup(workspace), TopicDead)
 	if err != nil {
 		return err
 	}

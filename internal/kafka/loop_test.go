@@ -243,7 +243,7 @@ func TestLoopDeadLettersOnlyTheRecordsAtFault(t *testing.T) {
 		Offset                      int64
 	}
 	var letters []letter
-	must(t, p.admin.EachDeadLetter(t.Context(), func(l kafka.DeadLetter) bool {
+	must(t, p.admin.EachDeadLetter(t.Context(), "w", func(l kafka.DeadLetter) bool {
 		letters = append(letters, letter{l.Stage, l.Reason, l.Record.Topic, string(l.Record.Value), l.Record.Offset})
 		equal(t, "headers", l.Record.Headers, []kgo.RecordHeader{{Key: "own", Value: []byte("kept")}})
 		return true
@@ -256,10 +256,10 @@ func TestLoopDeadLettersOnlyTheRecordsAtFault(t *testing.T) {
 
 	retry := func(wantLeft int64) {
 		t.Helper()
-		retried, err := p.admin.RetryDeadLetters(t.Context())
+		retried, err := p.admin.RetryDeadLetters(t.Context(), "w", func(*kgo.Record) bool { return true })
 		must(t, err)
 		p.settle()
-		left, err := p.admin.CountDeadLetters(t.Context())
+		left, err := p.admin.CountDeadLetters(t.Context(), "w")
 		must(t, err)
 		equal(t, "retried and left", []int64{int64(retried), left}, []int64{3, wantLeft})
 	}

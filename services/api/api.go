@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/klauspost/compress/gzhttp"
@@ -19,6 +20,7 @@ import (
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/intake"
 	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/names"
 	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/pricing"
@@ -32,6 +34,7 @@ import (
 // groups lists every group of routes. A group only registers: Document calls it on a Server that has no stores.
 var groups = []func(*Server){
 	(*Server).statusRoutes,
+	(*Server).upkeepRoutes,
 	(*Server).sessionRoutes,
 }
 
@@ -48,6 +51,7 @@ type Deps struct {
 	Kafka   *kafka.Admin
 	Sources *source.Set
 	Parsers parsers.Config
+	Masker  *mask.Masker // for samples of dead letters
 
 	Authenticate access.Authenticator
 	Ready        ops.Checks           // what /readyz needs; the three engines if nil
@@ -64,6 +68,7 @@ type Server struct {
 	// background is what Run runs. Each task returns nil once its context ends.
 	background []func(context.Context) error
 	seconds    *prometheus.HistogramVec
+	replays    sync.Map // the workspaces that this process is replaying
 
 	prices    *pricing.Table
 	sessions  *session.Reader

@@ -18,6 +18,7 @@ import (
 	"github.com/synapsee/synapsee/internal/graph/graphtest"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/localstack/stacktest"
+	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/store/storetest"
@@ -53,7 +54,7 @@ func newFixture(t *testing.T) fixture {
 	broker := stacktest.Kafka(t)
 	f := fixture{T: t, workspace: workspace.Default, role: access.Admin}
 	f.kafka = kafka.Config{Brokers: []string{broker.Addr}, User: broker.User, Password: broker.Password, SASL: "plain", Partitions: 1}
-	f.deps.Sources = must(source.NewSet(source.Config{}))
+	f.deps.Sources, f.deps.Masker = must(source.NewSet(source.Config{})), must(mask.New(mask.Config{}))
 	f.deps.Store, f.deps.Graph = storetest.Open(t), graphtest.Open(t, graphtest.Config(t))
 	f.deps.Kafka = must(kafka.NewAdmin(f.kafka, f.deps.Sources.TopicNames()))
 	t.Cleanup(f.deps.Kafka.Close)
