@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/services/api"
 	"github.com/synapsee/synapsee/services/ingestor"
 )
 
@@ -32,6 +32,7 @@ type upCommand struct {
 	Mask     mask.Config     `embed:""`
 	Parsers  parsers.Config  `embed:""`
 	Ingestor ingestor.Config `embed:""`
+	API      api.Config      `embed:""`
 	Kafka    kafka.Config    `embed:"" group:"External engines, each in place of the local one"`
 	Store    store.Config    `embed:"" group:"External engines, each in place of the local one"`
 	Graph    graph.Config    `embed:"" group:"External engines, each in place of the local one"`
@@ -122,10 +123,15 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 		return err
 	}
 	p.ready["gateway"] = gateway.Ready
-	var routes http.Handler = ops.Handler(p.registry, p.ready)
-	return p.run(ctx, decoder.Run, p.newParser(c.Parsers).Run, ingestor.Run,
+	server, err := p.newAPI(c.API, c.Parsers)
+	if err != nil {
+		return err
+	}
+	return p.run(ctx, decoder.Run, p.newParser(c.Parsers).Run, ingestor.Run, server.Run,
 		func(ctx context.Context) error { return gateway.Run(ctx, on.otlpHTTP, on.otlpGRPC) },
-		func(ctx context.Context) error { return ops.Serve(ctx, on.api, gateway.Handler(routes), p.flags.TLS) },
+		func(ctx context.Context) error {
+			return ops.Serve(ctx, on.api, gateway.Handler(server.Handler()), p.flags.TLS)
+		},
 		func(ctx context.Context) error { return c.greet(ctx, p, on) },
 	)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/synapsee/synapsee/internal/event"
@@ -49,6 +50,7 @@ type group struct {
 	key
 	members                 []member
 	bytes                   int
+	sender                  uint8
 	received, first, latest int64
 }
 
@@ -72,6 +74,7 @@ func (b *Builder) Add(workspace string, received int64, e *event.Event) {
 			b.open = map[key]*group{}
 		}
 		g = &group{key: k, received: received, first: e.Start, latest: e.Start, members: make([]member, 0, 8)}
+		g.sender = uint8(xxh3.HashStringSeed(e.Scope, xxh3.Hash(e.Resource.Get("service.name"))))
 		b.open[k], b.groups = g, append(b.groups, g)
 	}
 	b.last = g
@@ -94,7 +97,7 @@ func (b *Builder) Flush(visit func(*pb.Bundle)) {
 			layout, text = b.pack(g)
 		}
 		out = pb.Bundle{
-			Workspace: g.workspace, Topic: g.topic, Signal: uint32(g.kind), Session: g.session, Received: g.received,
+			Workspace: g.workspace, Topic: g.topic, Sender: uint32(g.sender), Signal: uint32(g.kind), Session: g.session, Received: g.received,
 			FirstTime: g.first, LastTime: g.latest, Events: uint32(len(g.members)), Layout: layout, Text: text,
 		}
 		if !g.trace.IsZero() {

@@ -13,7 +13,7 @@ import (
 type eventRow struct {
 	workspace, traceID, session, topic string
 	received                           time.Time
-	signal                             uint8
+	sender, signal                     uint8
 	firstTime, lastTime                int64
 	events                             uint32
 	layout, text                       string
@@ -21,6 +21,7 @@ type eventRow struct {
 
 var events = table[eventRow]{"events", []column[eventRow]{
 	columnOf("workspace", "String", func(r *eventRow) *string { return &r.workspace }),
+	columnOf("sender", "UInt8", func(r *eventRow) *uint8 { return &r.sender }),
 	columnOf("trace_id", "FixedString(16)", func(r *eventRow) *string { return &r.traceID }),
 	columnOf("session", "String", func(r *eventRow) *string { return &r.session }),
 	columnOf("received", "DateTime64(3, 'UTC')", func(r *eventRow) *time.Time { return &r.received }),
@@ -40,7 +41,7 @@ func (s *Store) InsertBundles(ctx context.Context, bundles []*pb.Bundle) error {
 		traceID := event.TraceIDOf(b.TraceId)
 		rows[i] = eventRow{
 			workspace: b.Workspace, traceID: string(traceID[:]), session: b.Session, topic: b.Topic,
-			received: time.Unix(0, b.Received), signal: uint8(b.Signal), firstTime: b.FirstTime, lastTime: b.LastTime,
+			received: time.Unix(0, b.Received), sender: uint8(b.Sender), signal: uint8(b.Signal), firstTime: b.FirstTime, lastTime: b.LastTime,
 			events: b.Events, layout: asString(b.Layout), text: asString(b.Text),
 		}
 	}
@@ -84,7 +85,7 @@ func (s *Store) EachBundle(ctx context.Context, sel Selection, visit func(*pb.Bu
 func (s *Store) EachBundleWhere(ctx context.Context, clauses string, args []any, visit func(*pb.Bundle) error) error {
 	return events.each(ctx, s, clauses, args, func(r *eventRow) error {
 		b := &pb.Bundle{
-			Workspace: r.workspace, Topic: r.topic, Signal: uint32(r.signal), Session: r.session, Received: r.received.UnixNano(),
+			Workspace: r.workspace, Topic: r.topic, Sender: uint32(r.sender), Signal: uint32(r.signal), Session: r.session, Received: r.received.UnixNano(),
 			FirstTime: r.firstTime, LastTime: r.lastTime, Events: r.events, Layout: asBytes(r.layout), Text: asBytes(r.text),
 		}
 		if id := event.TraceIDOf([]byte(r.traceID)); !id.IsZero() {

@@ -3,6 +3,7 @@
 CREATE TABLE IF NOT EXISTS events
 (
     workspace  LowCardinality(String),
+    sender     UInt8,
     trace_id   FixedString(16) CODEC(ZSTD(1)),
     session    String CODEC(ZSTD(1)),
     received   DateTime64(3, 'UTC') CODEC(ZSTD(1)),
@@ -12,11 +13,14 @@ CREATE TABLE IF NOT EXISTS events
     last_time  Int64 CODEC(Delta, ZSTD(1)),
     events     UInt32 CODEC(ZSTD(1)),
     layout     String CODEC(ZSTD(1)),
-    text       String CODEC(ZSTD(1))
+    text       String CODEC(ZSTD(1)),
+
+    INDEX by_trace trace_id TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_session session TYPE bloom_filter(0.001) GRANULARITY 1
 )
 ENGINE = {replicated}MergeTree
 PARTITION BY toYYYYMM(received)
-ORDER BY (workspace, trace_id, session)
+ORDER BY (workspace, sender, trace_id, session)
 SETTINGS index_granularity = 256;
 
 -- What the gateway and the decoder turned away.

@@ -95,8 +95,10 @@ type Bundle struct {
 	LastTime  int64  `protobuf:"varint,8,opt,name=last_time,json=lastTime,proto3" json:"last_time,omitempty"`
 	Events    uint32 `protobuf:"varint,9,opt,name=events,proto3" json:"events,omitempty"`
 	// An Events message, split by package textpack into its distinct text and the rest.
-	Layout        []byte `protobuf:"bytes,10,opt,name=layout,proto3" json:"layout,omitempty"`
-	Text          []byte `protobuf:"bytes,11,opt,name=text,proto3" json:"text,omitempty"`
+	Layout []byte `protobuf:"bytes,10,opt,name=layout,proto3" json:"layout,omitempty"`
+	Text   []byte `protobuf:"bytes,11,opt,name=text,proto3" json:"text,omitempty"`
+	// A short hash of the service and scope. Bundles of one sender are stored together, where they compress best.
+	Sender        uint32 `protobuf:"varint,12,opt,name=sender,proto3" json:"sender,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -206,6 +208,13 @@ func (x *Bundle) GetText() []byte {
 		return x.Text
 	}
 	return nil
+}
+
+func (x *Bundle) GetSender() uint32 {
+	if x != nil {
+		return x.Sender
+	}
+	return 0
 }
 
 type Events struct {
@@ -478,7 +487,7 @@ const file_event_proto_rawDesc = "" +
 	"\vevent.proto\x12\vsynapsee.v1\"k\n" +
 	"\bRawBatch\x12-\n" +
 	"\abundles\x18\x01 \x03(\v2\x13.synapsee.v1.BundleR\abundles\x120\n" +
-	"\brefusals\x18\x02 \x03(\v2\x14.synapsee.v1.RefusalR\brefusals\"\xa5\x02\n" +
+	"\brefusals\x18\x02 \x03(\v2\x14.synapsee.v1.RefusalR\brefusals\"\xbd\x02\n" +
 	"\x06Bundle\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x14\n" +
 	"\x05topic\x18\x02 \x01(\tR\x05topic\x12\x16\n" +
@@ -492,7 +501,8 @@ const file_event_proto_rawDesc = "" +
 	"\x06events\x18\t \x01(\rR\x06events\x12\x16\n" +
 	"\x06layout\x18\n" +
 	" \x01(\fR\x06layout\x12\x12\n" +
-	"\x04text\x18\v \x01(\fR\x04text\"4\n" +
+	"\x04text\x18\v \x01(\fR\x04text\x12\x16\n" +
+	"\x06sender\x18\f \x01(\rR\x06sender\"4\n" +
 	"\x06Events\x12*\n" +
 	"\x06events\x18\x01 \x03(\v2\x12.synapsee.v1.EventR\x06events\"X\n" +
 	"\x05Event\x12\x0e\n" +

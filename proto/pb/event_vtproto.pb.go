@@ -64,6 +64,7 @@ func (m *Bundle) CloneVT() *Bundle {
 	r.FirstTime = m.FirstTime
 	r.LastTime = m.LastTime
 	r.Events = m.Events
+	r.Sender = m.Sender
 	if rhs := m.TraceId; rhs != nil {
 		tmpBytes := make([]byte, len(rhs))
 		copy(tmpBytes, rhs)
@@ -283,6 +284,9 @@ func (this *Bundle) EqualVT(that *Bundle) bool {
 	if string(this.Text) != string(that.Text) {
 		return false
 	}
+	if this.Sender != that.Sender {
+		return false
+	}
 	return string(this.unknownFields) == string(that.unknownFields)
 }
 
@@ -499,6 +503,11 @@ func (m *Bundle) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Sender != 0 {
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(m.Sender))
+		i--
+		dAtA[i] = 0x60
 	}
 	if len(m.Text) > 0 {
 		i -= len(m.Text)
@@ -869,6 +878,9 @@ func (m *Bundle) SizeVT() (n int) {
 	l = len(m.Text)
 	if l > 0 {
 		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
+	}
+	if m.Sender != 0 {
+		n += 1 + protohelpers.SizeOfVarint(uint64(m.Sender))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -1410,6 +1422,25 @@ func (m *Bundle) UnmarshalVT(dAtA []byte) error {
 				m.Text = []byte{}
 			}
 			iNdEx = postIndex
+		case 12:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Sender", wireType)
+			}
+			m.Sender = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Sender |= uint32(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -2496,6 +2527,25 @@ func (m *Bundle) UnmarshalVTUnsafe(dAtA []byte) error {
 			}
 			m.Text = dAtA[iNdEx:postIndex]
 			iNdEx = postIndex
+		case 12:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Sender", wireType)
+			}
+			m.Sender = 0
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				m.Sender |= uint32(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

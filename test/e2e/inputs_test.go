@@ -50,8 +50,9 @@ func spanBody(c *stack.Client, traceN, id int) []byte {
 func TestABadBodyGetsA400ThatNamesTheCause(t *testing.T) {
 	c := stack.Shared(t).Client(t)
 	whole := adk.Spans(agent(1, 1, 0, "a", "s")).Body
+	cause := map[string]string{"application/x-protobuf": "cut short", "application/json": "line 1, column 19"}
 	for contentType, body := range map[string][]byte{"application/x-protobuf": whole[:len(whole)-3], "application/json": []byte(`{"resourceSpans": 7}`)} {
-		if status, answer := c.Do(http.MethodPost, c.OTLPHTTP+"/v1/traces", contentType, body); status != http.StatusBadRequest || !bytes.Contains(bytes.ToLower(answer), []byte("resource")) {
+		if status, answer := c.Do(http.MethodPost, c.OTLPHTTP+"/v1/traces", contentType, body); status != http.StatusBadRequest || !bytes.Contains(answer, []byte(cause[contentType])) {
 			t.Errorf("%s: %d %q", contentType, status, answer)
 		}
 	}
