@@ -123,7 +123,7 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 		return err
 	}
 	p.ready["gateway"] = gateway.Ready
-	server, err := p.newAPI(c.API, c.Parsers)
+	server, err := p.newAPI(c.API, c.Parsers, c.Mask)
 	if err != nil {
 		return err
 	}
