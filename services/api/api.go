@@ -36,6 +36,8 @@ var groups = []func(*Server){
 	(*Server).statusRoutes,
 	(*Server).upkeepRoutes,
 	(*Server).sessionRoutes,
+	(*Server).traceRoutes,
+	(*Server).networkRoutes,
 }
 
 // Config holds the API's own settings.
