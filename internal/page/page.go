@@ -61,7 +61,12 @@ func After[Position any](r Request) (*Position, error) {
 	return position, nil
 }
 
-// Slice pages a list that is at hand whole, and converts only the page's items.
+// Cut pages a list that is at hand whole.
+func Cut[T any](all []T, r Request) (List[T], error) {
+	return Slice(all, r, func(item T) T { return item })
+}
+
+// Slice is Cut for items that are costly to show: it converts only those of the page.
 func Slice[From, To any](all []From, r Request, convert func(From) To) (List[To], error) {
 	after, err := After[uint32](r)
 	if err != nil {

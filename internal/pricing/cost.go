@@ -12,14 +12,27 @@ type Cost struct {
 	Unpriced int64    `json:"unpriced_calls" doc:"Model calls that cost_usd leaves out, for want of a price or of token counts."`
 }
 
+// Spend is what some model calls used and cost.
+type Spend struct {
+	ModelCalls   int64          `json:"model_calls" doc:"Model calls that succeeded."`
+	InputTokens  int64          `json:"input_tokens" doc:"Cached tokens included."`
+	OutputTokens int64          `json:"output_tokens" doc:"Reasoning tokens included."`
+	Tokens       resolve.Tokens `json:"tokens"`
+	Cost
+}
+
 // Bill adds up model calls. The zero value is empty.
 type Bill struct {
 	// nanoUSD is whole, so that a sum does not depend on its order.
 	nanoUSD, priced, unpriced int64
+	calls                     int64
+	tokens                    resolve.Tokens
 }
 
 // Add adds calls at the runtime's own figure where it gave one, else at the table's prices.
 func (b *Bill) Add(prices *Table, use *resolve.ModelUse) {
+	b.calls += use.Count - use.Failures
+	b.tokens.Add(use.Tokens)
 	price, known := prices.Lookup(use.Model)
 	switch {
 	case use.Costed:
@@ -33,7 +46,12 @@ func (b *Bill) Add(prices *Table, use *resolve.ModelUse) {
 	}
 }
 
-// Cost gives the total.
+// Spend gives the totals.
+func (b Bill) Spend() Spend {
+	return Spend{b.calls, b.tokens.Input(), b.tokens.Generated(), b.tokens, b.Cost()}
+}
+
+// Cost gives the total cost.
 func (b Bill) Cost() Cost {
 	if b.priced == 0 && b.unpriced > 0 {
 		return Cost{Unpriced: b.unpriced}

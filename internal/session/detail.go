@@ -25,15 +25,9 @@ type SessionDetail struct {
 
 // AgentShare is one agent's part of a session.
 type AgentShare struct {
-	Agent        string         `json:"agent"`
-	Runs         int64          `json:"runs"`
-	ModelCalls   int64          `json:"model_calls" doc:"Model calls that succeeded."`
-	InputTokens  int64          `json:"input_tokens"`
-	OutputTokens int64          `json:"output_tokens"`
-	Tokens       resolve.Tokens `json:"tokens"`
-	pricing.Cost
-
-	bill pricing.Bill
+	Agent string `json:"agent"`
+	Runs  int64  `json:"runs"`
+	pricing.Spend
 }
 
 // SessionTrace is one of a session's traces, real or derived from logs.
@@ -47,29 +41,18 @@ type SessionTrace struct {
 }
 
 func (w *Whole) byAgent(prices *pricing.Table) []AgentShare {
-	shares := map[string]*AgentShare{}
-	share := func(agent resolve.Agent) *AgentShare {
-		if shares[agent.Name] == nil {
-			shares[agent.Name] = &AgentShare{Agent: agent.Name}
-		}
-		return shares[agent.Name]
-	}
+	runs, bills := map[string]int64{}, map[string]pricing.Bill{}
 	for _, unit := range w.Units {
 		for _, use := range unit.Agents {
-			share(use.Agent).Runs += use.Count
+			runs[use.Agent.Name] += use.Count
 		}
-		for i, use := range unit.Models {
-			s := share(use.Agent)
-			s.ModelCalls += use.Count - use.Failures
-			s.Tokens.Add(use.Tokens)
-			s.bill.Add(prices, &unit.Models[i])
+		for _, use := range unit.Models {
+			bill := bills[use.Agent.Name]
+			bill.Add(prices, &use)
+			bills[use.Agent.Name] = bill
 		}
 	}
-	return page.Map(slices.Sorted(maps.Keys(shares)), func(name string) AgentShare {
-		s := *shares[name]
-		s.InputTokens, s.OutputTokens, s.Cost = s.Tokens.Input(), s.Tokens.Generated(), s.bill.Cost()
-		return s
-	})
+	return page.Map(slices.Sorted(maps.Keys(runs)), func(name string) AgentShare { return AgentShare{name, runs[name], bills[name].Spend()} })
 }
 
 func (r *Reader) traces(ctx context.Context, workspace string, w *Whole) ([]SessionTrace, error) {

@@ -38,6 +38,8 @@ var groups = []func(*Server){
 	(*Server).sessionRoutes,
 	(*Server).traceRoutes,
 	(*Server).networkRoutes,
+	(*Server).contentRoutes,
+	(*Server).usageRoutes,
 }
 
 // Config holds the API's own settings.

@@ -14,6 +14,7 @@ import (
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/usage"
 	"github.com/synapsee/synapsee/internal/workspace"
 )
 
@@ -26,6 +27,7 @@ var knownErrors = []struct {
 	{workspace.ErrUnauthenticated, http.StatusUnauthorized},
 	{workspace.ErrForbidden, http.StatusForbidden},
 	{page.ErrCursor, http.StatusBadRequest},
+	{usage.ErrGrouping, http.StatusBadRequest},
 	{session.ErrNotFound, http.StatusNotFound},
 	{timeline.ErrNotFound, http.StatusNotFound},
 }

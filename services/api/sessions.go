@@ -11,6 +11,7 @@ import (
 func (s *Server) sessionRoutes() {
 	route(s, access.Usage, op("GET /sessions", "listSessions", "List sessions, newest first"), s.listSessions)
 	route(s, access.Usage, op("GET /sessions/{id}", "getSession", "Get a session's summary"), s.getSession)
+	route(s, access.Usage, op("GET /filters", "getFilterValues", "Get the values that sessions can be filtered by"), s.getFilterValues)
 }
 
 type listSessionsInput struct {
@@ -40,4 +41,8 @@ func (s *Server) listSessions(ctx context.Context, caller access.Caller, in *lis
 
 func (s *Server) getSession(ctx context.Context, caller access.Caller, in *SessionPath) (session.SessionDetail, error) {
 	return s.sessions.Get(ctx, caller.Workspace, in.ID)
+}
+
+func (s *Server) getFilterValues(ctx context.Context, caller access.Caller, _ *struct{}) (session.FilterValues, error) {
+	return s.sessions.FilterValues(ctx, caller.Workspace)
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/synapsee/synapsee/internal/intake"
 	"github.com/synapsee/synapsee/internal/page"
@@ -29,7 +28,7 @@ func TestRecordingsMatchTheirTruth(t *testing.T) {
 				if diff := cmp.Diff(s, detail.Session); diff != "" {
 					t.Errorf("the list and the summary differ:\n%s", diff)
 				}
-				if diff := cmp.Diff(detail, get[session.SessionDetail](f, "/sessions/"+s.Name), cmpopts.IgnoreUnexported(session.AgentShare{})); diff != "" {
+				if diff := cmp.Diff(detail, get[session.SessionDetail](f, "/sessions/"+s.Name)); diff != "" {
 					t.Errorf("by id and by name:\n%s", diff)
 				}
 			}

@@ -35,5 +35,5 @@ func (s *Server) listWorkspaces(ctx context.Context, caller access.Caller, in *p
 	if err != nil {
 		return page.List[intake.Workspace]{}, err
 	}
-	return page.Slice(all, *in, func(w intake.Workspace) intake.Workspace { return w })
+	return page.Cut(all, *in)
 }

@@ -1,0 +1,69 @@
+// Package usage adds up calls, latency, tokens and cost across sessions.
+//
+// Units count their steps by the hour in which each started, so a range of time is widened to whole hours.
+package usage
+
+import (
+	"time"
+
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/resolve"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
+)
+
+// Reader is safe for concurrent use.
+type Reader struct {
+	Store  *store.Store
+	Prices *pricing.Table
+}
+
+// Scope picks steps. A zero field does not narrow.
+type Scope struct {
+	Workspace string
+	// To is exclusive.
+	From, To time.Time
+	session.Provenance
+	Agent string
+}
+
+func (s Scope) wholeHours() Scope {
+	s.From = s.From.Truncate(time.Hour)
+	if !s.To.IsZero() {
+		s.To = s.To.Add(time.Hour - 1).Truncate(time.Hour)
+	}
+	return s
+}
+
+// uses is SQL for the scope's entries of some kinds, from FROM to the end of WHERE.
+func (s Scope) uses(kinds ...string) session.Condition {
+	s = s.wholeHours()
+	units := append(s.Conditions(), session.Where("workspace = ?", s.Workspace))
+	entries := []session.Condition{session.Where("uses.kind IN ?", kinds)}
+	// A unit's own times spare the work of unrolling those that lie outside.
+	if !s.From.IsZero() {
+		units, entries = append(units, session.Where("intDiv(ended, 1000000000) >= ?", s.From.Unix())), append(entries, session.Where("uses.hour >= ?", s.From.Unix()))
+	}
+	if !s.To.IsZero() {
+		units, entries = append(units, session.Where("intDiv(started, 1000000000) < ?", s.To.Unix())), append(entries, session.Where("uses.hour < ?", s.To.Unix()))
+	}
+	if s.Agent != "" {
+		entries = append(entries, session.Where("uses.agent = ?", s.Agent))
+	}
+	where := session.All(append(units, entries...)...)
+	return session.Where(" FROM units FINAL ARRAY JOIN uses WHERE "+where.SQL, where.Args...)
+}
+
+// Calls with one price, and all or none with token counts, can be priced together.
+const (
+	modelKeys = `uses.name AS name, uses.detail = 'costed' AS costed,
+		uses.fresh + uses.cache_read + uses.cache_write + uses.output + uses.reasoning > 0 AS counted`
+	modelSums = `sum(uses.count), sum(uses.failures), sum(uses.fresh), sum(uses.cache_read), sum(uses.cache_write), sum(uses.output),
+		sum(uses.reasoning), sum(uses.cost_nano_usd)`
+)
+
+// modelFields is where a row's modelKeys and modelSums go.
+func modelFields(use *resolve.ModelUse) []any {
+	t := &use.Tokens
+	return []any{&use.Model, &use.Costed, new(bool), &use.Count, &use.Failures, &t.Fresh, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Reasoning, &use.CostNanoUSD}
+}

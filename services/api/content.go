@@ -1,0 +1,60 @@
+package api
+
+import (
+	"context"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/conversation"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/points"
+	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/traceview"
+)
+
+// contentRoutes read a session's raw events.
+func (s *Server) contentRoutes() {
+	route(s, access.Read, op("GET /sessions/{id}/conversation", "getConversation", "Read a session as a conversation"), s.getConversation)
+	route(s, access.Read, op("GET /sessions/{id}/logs", "listSessionLogs", "List a session's log records, oldest first"), s.listSessionLogs)
+	route(s, access.Usage, op("GET /sessions/{id}/metrics", "listSessionMetrics", "List the totals of a session's metrics"), s.listSessionMetrics)
+}
+
+type sessionPageInput struct {
+	SessionPath
+	page.Request
+}
+
+func (s *Server) loadSession(ctx context.Context, caller access.Caller, path SessionPath) (*timeline.Timeline, error) {
+	found, err := s.sessions.Find(ctx, caller.Workspace, path.ID)
+	if err != nil {
+		return nil, err
+	}
+	return s.timelines.Session(ctx, caller.Workspace, found.Session)
+}
+
+func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[conversation.Entry], error) {
+	t, err := s.loadSession(ctx, caller, in.SessionPath)
+	if err != nil {
+		return page.List[conversation.Entry]{}, err
+	}
+	return page.Cut(conversation.Of(t, s.prices), in.Request)
+}
+
+func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[traceview.LogRecord], error) {
+	t, err := s.loadSession(ctx, caller, in.SessionPath)
+	if err != nil {
+		return page.List[traceview.LogRecord]{}, err
+	}
+	return page.Slice(t.Logs, in.Request, traceview.LogOf)
+}
+
+func (s *Server) listSessionMetrics(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[points.Metric], err error) {
+	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	if err != nil {
+		return list, err
+	}
+	metrics, err := points.OfSession(ctx, s.Store, caller.Workspace, found.Session)
+	if err != nil {
+		return list, err
+	}
+	return page.Cut(metrics, in.Request)
+}

@@ -1,0 +1,45 @@
+package api_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/synapsee/synapsee/internal/conversation"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/points"
+	"github.com/synapsee/synapsee/internal/traceview"
+)
+
+// every follows a list to its end. The path must have a query.
+func every[T any](f fixture, path string) (items []T) {
+	f.Helper()
+	for cursor := ""; ; {
+		list := get[page.List[T]](f, path+"&cursor="+cursor)
+		if items, cursor = append(items, list.Items...), list.NextCursor; cursor == "" {
+			return items
+		}
+	}
+}
+
+func TestSessionContent(t *testing.T) {
+	f := newFixture(t)
+	f.load("claudecode/subagents", "claudecode/subagents")
+	s := f.onlySession()
+	if logs := every[traceview.LogRecord](f, "/sessions/"+s.Name+"/logs?limit=15"); int64(len(logs)) != s.Events {
+		t.Errorf("%d log records, want %d", len(logs), s.Events)
+	}
+	entries := every[conversation.Entry](f, "/sessions/"+s.Name+"/conversation?limit=15")
+	if calls := slices.DeleteFunc(entries, func(e conversation.Entry) bool { return e.Tokens == nil }); int64(len(calls)) != s.ModelCalls {
+		t.Errorf("%d model calls, want %d", len(calls), s.ModelCalls)
+	}
+	var tokens float64
+	for _, m := range every[points.Metric](f, "/sessions/"+s.Name+"/metrics?limit=5") {
+		if strings.HasSuffix(m.Name, "token.usage") {
+			tokens += m.Value
+		}
+	}
+	if want := s.InputTokens + s.OutputTokens; int64(tokens) != want {
+		t.Errorf("the runtime's metrics count %v tokens, and its events %d", tokens, want)
+	}
+}
