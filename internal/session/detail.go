@@ -116,8 +116,12 @@ func tracesWithin(unit *resolve.Resolved) (traces []SessionTrace) {
 			step(&call.Step, call.Run)
 		}
 	}
-	delete(extents, event.TraceID{})
-	for id, e := range extents {
+	// The summary leaves out the turn of events that are part of no run, such as those of start-up.
+	for _, id := range unit.Summary.Traces {
+		e := extents[id]
+		if e == nil { // a derived id, of a turn whose real one has come
+			continue
+		}
 		slices.Sort(e.agents)
 		traces = append(traces, SessionTrace{id.String(), Time(e.start), Milliseconds(e.end - e.start), e.events, page.NotNil(slices.Compact(e.agents)), e.errors})
 	}

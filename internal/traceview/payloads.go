@@ -64,7 +64,7 @@ type SpanLink struct {
 type LogRecord struct {
 	ID       string    `json:"id"`
 	Time     time.Time `json:"time"`
-	TraceID  string    `json:"trace_id" doc:"Its own, or the derived one of its turn. It may be empty."`
+	TraceID  string    `json:"trace_id" doc:"Its own, or the derived one of its span. It may be empty."`
 	SpanID   string    `json:"span_id" doc:"The span that it reports or was written in. It may be empty."`
 	Name     string    `json:"name" doc:"The name of its event, if it has one."`
 	Severity string    `json:"severity" enum:"unset,trace,debug,info,warn,error,fatal"`
@@ -104,11 +104,11 @@ var severities = []string{"unset", "trace", "debug", "info", "warn", "error", "f
 func LogOf(e *timeline.Event) LogRecord {
 	raw := e.Raw()
 	record := LogRecord{
-		ID: event.SpanID(e.Facts.EventId).String(), Time: session.Time(e.Time()), TraceID: e.TraceID.String(), Name: e.Name,
+		ID: event.SpanID(e.Facts.EventId).String(), Time: session.Time(e.Time()), TraceID: raw.TraceID.String(), Name: e.Name,
 		Severity: severities[(min(max(raw.Severity, 0), 24)+3)/4], Body: raw.Body.Any(), Origin: originOf(e), // OTLP has four numbers to a level
 	}
 	if e.Span != nil {
-		record.SpanID = e.Span.ID.String()
+		record.TraceID, record.SpanID = e.Span.TraceID.String(), e.Span.ID.String()
 	}
 	return record
 }
