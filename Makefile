@@ -4,7 +4,7 @@ TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
-.PHONY: run build install test test-all test-heavy lint proto bench
+.PHONY: run build install test test-all test-heavy lint proto eval bench
 
 run: build
 	@bin/synapsee up --demo
@@ -36,6 +36,10 @@ $(GOLANGCI_LINT):
 
 proto:
 	cd proto && go run github.com/bufbuild/buf/cmd/buf@v1.75.0 generate
+
+# Scores the analysis on planted faults, and with DATA=dir on public labelled runs.
+eval:
+	go run ./test/eval $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 bench:
 	go run ./test/bench $(ARGS)

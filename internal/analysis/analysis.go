@@ -4,6 +4,7 @@
 package analysis
 
 import (
+	"github.com/synapsee/synapsee/internal/analysis/blame"
 	"github.com/synapsee/synapsee/internal/analysis/detect"
 	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
@@ -42,5 +43,8 @@ func (d *Draft) Settle(further ...record.Finding) *record.Record {
 	r.Areas, r.Score = d.score(r.Findings)
 	r.Reconstruction = reconstruct(d.Story)
 	r.Reconstruction.Outcome = outcome(d.Story, r.Findings)
+	if r.Reconstruction.Outcome.Status == record.Failed {
+		r.Fault = blame.Find(d.Story, r.Findings)
+	}
 	return r
 }

@@ -15,10 +15,7 @@ func outcome(s *story.Story, findings []record.Finding) record.Outcome {
 		return record.Outcome{Status: record.Unknown, Reason: "The telemetry has no model call and no tool call."}
 	}
 	last := s.Steps[len(s.Steps)-1]
-	root := last.Run
-	for root.Parent != nil {
-		root = root.Parent
-	}
+	root := last.Run.Root()
 	answer := root.Answer
 	if last.Answers() {
 		answer = last.Said

@@ -89,7 +89,7 @@ const (
 type Trim struct {
 	// Section is the Name of one of the agent's Prompt.Sections.
 	Section string `json:"section"`
-	// Remove is the exact text to take out. Where the prompt has it more than once, the first stays.
+	// Remove is the exact text to take out. Where the prompt has it more than once, take out the last.
 	Remove string `json:"remove"`
 	// PromptTokens is the measured size of the cited call's prompt, and SectionTokens the section's share of it.
 	PromptTokens  int64 `json:"prompt_tokens"`

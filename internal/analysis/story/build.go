@@ -141,6 +141,7 @@ func (b *builder) lastOf(messages []parse.Message, role string) *Text {
 func (b *builder) number() {
 	spanned := b.Steps
 	b.Steps = make([]*Step, 0, len(spanned))
+	effects := map[string]Effect{}
 	add := func(s *Step) {
 		b.Steps, s.Agent.Steps, s.Run.Steps = append(b.Steps, s), append(s.Agent.Steps, s), append(s.Run.Steps, s)
 		s.N = len(b.Steps)
@@ -150,6 +151,10 @@ func (b *builder) number() {
 			s.Error = cmp.Or(s.Error, s.Result.Body)
 		}
 		if s.Works() {
+			if _, known := effects[s.Name]; !known {
+				effects[s.Name] = EffectOf(s.Name)
+			}
+			s.Effect = effects[s.Name]
 			s.Result.give(s.N + 1)
 		}
 		if s.Error != "" {

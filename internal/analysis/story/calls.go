@@ -122,7 +122,7 @@ func (b *builder) addCall(span *timeline.Span, handoff *resolve.Message) {
 			s.AskedBy.Calls = append(s.AskedBy.Calls, s)
 		}
 	}
-	s.Span, s.Inferred, s.Error, s.Result = span, false, strings.Clone(content.Error), b.text(content.Result)
+	s.Span, s.Run, s.Inferred, s.Error, s.Result = span, run, false, strings.Clone(content.Error), b.text(content.Result)
 	s.Failed = span.Failed && span.Kind != timeline.AgentKind
 	if s.Arguments.Empty() {
 		s.Arguments = b.text(content.Arguments)
@@ -140,7 +140,7 @@ func (b *builder) addCall(span *timeline.Span, handoff *resolve.Message) {
 
 // request finds the run's open request that a span carries out: by id, else by name and arguments, else by name.
 func (b *builder) request(run *Run, name string, content parse.Content, handoff *resolve.Message) *Step {
-	asking := b.latest[run]
+	asking := cmp.Or(b.latest[run], b.asking[run.Agent]) // a run that resumes after a pause carries out the last one's request
 	if asking == nil {
 		return nil
 	}
@@ -150,7 +150,7 @@ func (b *builder) request(run *Run, name string, content parse.Content, handoff 
 			to := strings.ToLower(handoff.To.Name)
 			return strings.Contains(strings.ToLower(c.Name+c.Arguments.Body), to) || c.Arguments == arguments && !arguments.Empty()
 		}
-		return c.Name == name || name == unnamedTool
+		return c.Name == name || name == UnnamedTool
 	}
 	for _, fits := range []func(*Step) bool{
 		func(c *Step) bool {
@@ -166,5 +166,5 @@ func (b *builder) request(run *Run, name string, content parse.Content, handoff 
 	return nil
 }
 
-// unnamedTool is the resolver's name for a tool that the events do not name.
-const unnamedTool = "unknown"
+// UnnamedTool is the resolver's name for a tool that the events do not name.
+const UnnamedTool = "unknown"

@@ -21,6 +21,8 @@ type Story struct {
 	Texts []*Text
 	// HiddenBy names the runtime's settings that would reveal more.
 	HiddenBy []string
+
+	sources *Sources
 }
 
 // Request is a message from the user, with the first step after it.
@@ -51,6 +53,8 @@ type Run struct {
 	Via *Step
 	// Asked and Answer are empty where the telemetry does not have them.
 	Asked, Answer *Text
+
+	root *Run
 }
 
 // Kind is what a step is.
@@ -92,6 +96,7 @@ type Step struct {
 	// Arguments, Result and AskedBy are a tool call's or a transfer's.
 	Arguments, Result *Text
 	AskedBy           *Step
+	Effect            Effect
 	// Inferred says that only the model's request shows the call, so Span is the model call's.
 	Inferred bool
 
@@ -134,3 +139,36 @@ func (s *Step) Works() bool { return s.Kind == ToolCall && s.Handoff == nil }
 
 // Delegates tells whether the step gives work to another agent.
 func (s *Step) Delegates() bool { return s.Handoff != nil && !s.Handoff.Note }
+
+// unseenTokens is how much of a prompt may be missing from the telemetry, such as a provider's own preamble.
+const unseenTokens = 4000
+
+// Whole tells whether the telemetry has a model call's prompt, with no sign that much of it is left out.
+func (s *Step) Whole() bool {
+	size := 0
+	for _, m := range s.Prompt {
+		size += len(m.Text.Body) + len(m.Calls.Body)
+	}
+	for _, t := range s.Offered {
+		size += len(t.Description) + len(t.Parameters)
+	}
+	return len(s.Prompt) > 0 && s.Tokens.Input() <= int64(size/2+unseenTokens)
+}
+
+// Siblings gives the calls that were asked for together with this one, itself included.
+func (s *Step) Siblings() []*Step {
+	if s.AskedBy == nil {
+		return []*Step{s}
+	}
+	return s.AskedBy.Calls
+}
+
+// Root gives the top-level run that this one is part of.
+func (r *Run) Root() *Run {
+	if r.root == nil {
+		if r.root = r; r.Parent != nil {
+			r.root = r.Parent.Root()
+		}
+	}
+	return r.root
+}

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -21,6 +22,8 @@ type Text struct {
 	keywords  words.Set
 	fields    []Field
 	parsed    bool
+	amounts   []words.Number
+	canonical string
 }
 
 // proseLimit bounds what is read as prose: the start and the end of a longer text.
@@ -99,4 +102,29 @@ func (t *Text) give(step int) {
 	if t.Body != "" && (t.GivenAt == 0 || step < t.GivenAt) {
 		t.GivenAt = step
 	}
+}
+
+// Amounts gives the sums of money in the text.
+func (t *Text) Amounts() []words.Number {
+	if t.amounts == nil && t.Body != "" {
+		t.amounts = append([]words.Number{}, words.Amounts(words.Head(t.Body, proseLimit))...)
+	}
+	return t.amounts
+}
+
+// Canonical is the same for JSON that differs only in spacing and the order of keys.
+func (t *Text) Canonical() string {
+	if t.canonical == "" {
+		if t.canonical = t.Body; t.IsJSON() && len(t.Body) <= proseLimit {
+			var fields []string
+			for _, f := range t.Fields() {
+				fields = append(fields, f.Key+"="+f.Value)
+			}
+			slices.SortStableFunc(fields, func(a, b string) int {
+				return strings.Compare(a[:strings.IndexByte(a, '=')], b[:strings.IndexByte(b, '=')])
+			})
+			t.canonical = "{" + strings.Join(fields, "\x00")
+		}
+	}
+	return t.canonical
 }

@@ -35,7 +35,7 @@ const (
 
 var (
 	readVerbs = words.SetOf(`get list search find lookup look read fetch query retrieve show view describe check inspect browse load count
-		calculate compute convert track grep glob verify validate estimate quote`)
+		think calculate compute convert track grep glob verify validate estimate quote`)
 	writeVerbs = words.SetOf(`create add update set modify change edit write delete remove cancel book reserve send post issue refund return exchange
 		pay charge transfer submit place schedule reschedule deploy restart reset apply assign close merge push publish upload save insert approve
 		grant revoke renew register enroll archive move rename freeze block unlock lock activate deactivate disable enable upgrade downgrade`)

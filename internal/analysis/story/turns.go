@@ -61,10 +61,7 @@ func (b *builder) findRequests() {
 
 // opens gives the top-level run whose request this is the first step to know, if any.
 func (b *builder) opens(s *Step) *Run {
-	root := s.Run
-	for root.Parent != nil {
-		root = root.Parent
-	}
+	root := s.Run.Root()
 	if b.opened[root] || root.Asked.Empty() && len(s.Heard) == 0 {
 		return nil
 	}

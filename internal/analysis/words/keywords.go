@@ -3,6 +3,7 @@ package words
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Set is a set of words.
@@ -61,7 +62,7 @@ var (
 		this that these those there here what which who when where how why not no yes please just also any some all very too than now
 		thanks thank hi hello sorry need want like let able`)
 	// These are common in English and are words of few other languages.
-	englishWords = SetOf(`the and of is are you your it that this with have has been not what which please my can be for to there they would i`)
+	englishWords = SetOf(`the and of is are you your it that this with have has been not what which please my can be for to there they would i from were does how where could we`)
 	irregular    = map[string]string{
 		"sent": "send", "paid": "pay", "made": "make", "wrote": "write", "written": "write", "bought": "buy", "sold": "sell", "built": "build",
 		"ran": "run", "found": "find", "got": "get", "gave": "give", "given": "give", "took": "take", "taken": "take", "held": "hold",
@@ -121,15 +122,22 @@ func OfName(name string) []string {
 	return Split(spaced.String())
 }
 
-// English counts the words, and those among them that mark English.
-func English(sentences []Sentence) (english, all int) {
+// IsStopWord tells whether a word carries no meaning of its own.
+func IsStopWord(word string) bool { return stopWords[word] }
+
+// IsEnglish tells whether prose has the small words of English.
+func IsEnglish(sentences []Sentence) bool {
+	english, all := 0, 0
 	for _, s := range sentences {
-		all += len(s.Words)
 		for _, word := range s.Words {
 			if englishWords[word] {
 				english++
 			}
+			if word[0] >= utf8.RuneSelf {
+				all += len(word) / 6 // scripts without spaces make one word of many
+			}
 		}
+		all += len(s.Words)
 	}
-	return english, all
+	return english > 0 && english*12 >= all
 }

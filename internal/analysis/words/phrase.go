@@ -66,6 +66,18 @@ func (p *Phrases) In(words []string) bool {
 	return found
 }
 
+// Ends tells whether a short match ends with the last of words.
+func (p *Phrases) Ends(words []string) bool {
+	for i := max(0, len(words)-8); i < len(words); i++ {
+		for _, pattern := range p.byFirst[words[i]] {
+			if end, found := match(pattern.rest, words, i+1); found && end == len(words) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // First gives the first sentence with a match, or nil.
 func (p *Phrases) First(sentences []Sentence) *Sentence {
 	for i := range sentences {

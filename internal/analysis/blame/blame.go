@@ -1,0 +1,70 @@
+// Package blame names the step most likely to have made a run fail.
+//
+// Later steps build on earlier ones, so it looks for the earliest sign of trouble that was never put right.
+package blame
+
+import (
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+)
+
+// sign is a reason to suspect a step.
+type sign struct {
+	step   *story.Step
+	reason string
+}
+
+// Find takes it as given that the run failed. It gives nil for a story with no steps.
+func Find(s *story.Story, findings []record.Finding) *record.Fault {
+	// The first rank that has a sign decides.
+	for _, rank := range [][]func() *sign{
+		{func() *sign { return found(s, findings, record.High) }},
+		{
+			func() *sign { return found(s, findings, record.Medium) },
+			func() *sign { return assumption(s) },
+			func() *sign { return unsourcedFacts(s) },
+			func() *sign { return lastingFailure(s) },
+			func() *sign { return fruitlessDelegation(s) },
+		},
+		{func() *sign { return firstWork(s) }},
+	} {
+		var earliest *sign
+		for _, look := range rank {
+			if next := look(); next != nil && (earliest == nil || next.step.N < earliest.step.N) {
+				earliest = next
+			}
+		}
+		if earliest != nil {
+			return &record.Fault{Agent: earliest.step.Agent.Name, Step: earliest.step.Cite(""), Reason: earliest.reason}
+		}
+	}
+	return nil
+}
+
+// found gives the earliest finding of a severity, other than of waste.
+func found(s *story.Story, findings []record.Finding, severity record.Severity) (earliest *sign) {
+	for _, f := range findings {
+		step := s.Steps[f.Evidence[0].Step-1]
+		if f.Severity == severity && f.Area != record.PromptRedundancy && (earliest == nil || step.N < earliest.step.N) {
+			earliest = &sign{step, f.What}
+		}
+	}
+	return earliest
+}
+
+// firstWork is the last resort: what all later steps stand on.
+func firstWork(s *story.Story) *sign {
+	const reason = "No step shows a clear fault. This is the first that the rest of the run builds on."
+	for _, fits := range []func(*story.Step) bool{
+		func(step *story.Step) bool { return step.Run.Via != nil },
+		func(step *story.Step) bool { return !restates(step) },
+		func(*story.Step) bool { return true },
+	} {
+		if at := slices.IndexFunc(s.Steps, fits); at >= 0 {
+			return &sign{s.Steps[at], reason}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,278 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/words"
+	"github.com/synapsee/synapsee/parsers/parse"
+)
+
+// These are the rules of context_loss on what the user or the prompt laid down.
+
+var (
+	constraining = words.NewPhrases("must|never|allergic|budget|strictly|avoid", "^do not", "please|but|and do not", "make sure", "no more|later|earlier than",
+		"at most|least", "not exceed", "has|have|needs to be|stay|arrive", "^only|nothing|no", "keep ~ under|below|within", "can not go|spend|be|eat|have", "under no", "it is essential|important|vital")
+	constraintWords = words.StemsOf("must never strictly avoid make sure more later earlier most least exceed stay only nothing keep under below within go spend essential important vital use anything circumstances")
+	// aboutTheAnswer marks what concerns the sender's own reply, or is small talk.
+	aboutTheAnswer = words.SetOf("answer reply respond response format tell worry mind problem thanks thank rush know remember")
+)
+
+// constraint is what the user laid down, by the keywords that the rest of the message lacks.
+type constraint struct {
+	text     string
+	keywords words.Set
+	request  story.Request
+}
+
+func constraintsOf(request story.Request) (found []constraint) {
+	sentences := request.Text.Sentences()
+	for i, s := range sentences[:min(len(sentences), 12)] {
+		start, _, constrains := constraining.Find(s.Words)
+		if !constrains || s.Question || aboutTheAnswer.HasAny(s.Words) || s.Words[0] == "no" && strings.HasPrefix(s.Text[2:], ",") {
+			continue
+		}
+		keywords := without(words.Keywords(s.Words[start:]), words.Keywords(s.Words[:start]), constraintWords)
+		for j, other := range sentences {
+			if j != i && j < 12 {
+				keywords = without(keywords, words.Keywords(other.Words))
+			}
+		}
+		if len(keywords) > 0 {
+			found = append(found, constraint{s.Text, keywords, request})
+		}
+	}
+	return found
+}
+
+// reaches tells whether anything of the constraint is in a prompt, other than by chance in a tool's result.
+func (c constraint) reaches(s *story.Step) bool {
+	return has(s.Prompt, c.request.Text) || slices.ContainsFunc(s.Prompt, func(m *story.Message) bool {
+		return m.Role != parse.RoleTool && (len(m.Text.Body) > 8<<10 || m.Text.Keywords().Shared(c.keywords)*3 >= len(c.keywords) || m.Calls.Keywords().Shared(c.keywords)*3 >= len(c.keywords))
+	})
+}
+
+const maxConstraints = 16
+
+func constraintsDropped(r *reading) (findings []record.Finding) {
+	var all []constraint
+	for _, request := range r.Requests {
+		if len(all) < maxConstraints {
+			all = append(all, constraintsOf(request)...)
+		}
+	}
+	for _, c := range all {
+		findings = append(append(findings, r.droppedAtHandoff(c)...), r.droppedFromHistory(c)...)
+	}
+	return findings
+}
+
+// droppedAtHandoff fires only if no agent that was handed work in the turn heard of the constraint.
+func (r *reading) droppedAtHandoff(c constraint) []record.Finding {
+	var handoff, opening *story.Step
+	for _, s := range append([]*story.Step{c.request.Step}, r.after(c.request.Step)...) {
+		if !s.Delegates() {
+			if handoff != nil && s.Run == handoff.Run && s.Arguments.Keywords().Shared(c.keywords) > 0 {
+				return nil // the sender applied it itself
+			}
+			continue
+		}
+		first := firstPrompt(s.Handoff.Receiver)
+		if first == nil || !first.Whole() || c.reaches(first) {
+			return nil
+		}
+		if handoff == nil {
+			handoff, opening = s, first
+		}
+	}
+	if handoff == nil {
+		return nil
+	}
+	agent, to := handoff.Agent.Name, handoff.Handoff.To
+	return []record.Finding{{
+		Rule: "constraint_dropped_at_handoff", Severity: record.Medium, Agent: agent, Subject: to,
+		Title:    fmt.Sprintf("%s leaves the user's conditions out of its brief to %s", agent, to),
+		What:     fmt.Sprintf("The user said %s %s briefed %s with %s and nothing of that condition is in the prompt of %s.", words.Quote(c.text), agent, to, words.Quote(handoff.Handoff.Brief.Body), to),
+		Why:      fmt.Sprintf("%s does the work without knowing the condition, so it can meet it only by luck.", to),
+		Fix:      fmt.Sprintf("Tell %s to copy the user's conditions into every brief, or pass the user's message along.", agent),
+		Evidence: cite(handoff.Cite("the brief"), c.request.Step.Cite("the condition"), opening.Cite("the prompt that lacks it")), Change: inPrompt(),
+	}}
+}
+
+func firstPrompt(run *story.Run) *story.Step {
+	if run != nil {
+		if at := slices.IndexFunc(run.Steps, func(s *story.Step) bool { return len(s.Prompt) > 0 }); at >= 0 {
+			return run.Steps[at]
+		}
+	}
+	return nil
+}
+
+// droppedFromHistory looks at the first prompt that lacks the user's message. It matters if the agent then acts.
+func (r *reading) droppedFromHistory(c constraint) []record.Finding {
+	held := c.request.Step
+	if !has(held.Prompt, c.request.Text) {
+		return nil
+	}
+	for _, s := range r.Steps[held.N:] {
+		if s.Agent != held.Agent || len(s.Prompt) == 0 {
+			continue
+		}
+		if has(s.Prompt, c.request.Text) {
+			held = s
+			continue
+		}
+		// A prompt that grew although it shows less is one whose history the provider keeps.
+		if len(s.Prompt) > len(held.Prompt) || s.Tokens.Input() > held.Tokens.Input() || !s.Whole() || c.reaches(s) {
+			return nil
+		}
+		agent, severity := s.Agent.Name, record.Low
+		if slices.ContainsFunc(r.after(s), isCall) {
+			severity = record.Medium
+		}
+		return []record.Finding{{
+			Rule: "constraint_dropped_from_history", Severity: severity, Agent: agent,
+			Title: fmt.Sprintf("The user's conditions drop out of the history of %s", agent),
+			What: fmt.Sprintf("The user said %s At step %d the prompt of %s went from %d messages to %d, and nothing of that condition is left in it.",
+				words.Quote(c.text), s.N, agent, len(held.Prompt), len(s.Prompt)),
+			Why:      "From there on the agent works without knowing the condition.",
+			Fix:      "Keep the user's conditions when history is trimmed or summarised: pin them, or have the summary list them.",
+			Evidence: cite(s.Cite("the prompt that lacks it"), c.request.Step.Cite("the condition")), Change: record.Change{Kind: record.ChangePrompt, Name: "history"},
+		}}
+	}
+	return nil
+}
+
+var (
+	consent      = words.SetOf("confirmation approval consent permission confirm")
+	needsConsent = words.NewPhrases("obtain|get|ask|require|requires|seek|wait|need ~ ~ confirmation|approval|consent|permission", "confirm with the", "ask the ~ to confirm", "without ~ confirmation|approval|consent|permission")
+)
+
+// consentRule finds the line of a prompt that wants the user's consent before actions.
+func (r *reading) consentRule(agent *story.Agent) *rule {
+	rules := r.rulebook(agent)
+	for i, line := range rules {
+		if consent.HasAny(line.words) && needsConsent.In(line.words) && (slices.Contains(line.words, "before") || slices.Contains(line.words, "never")) &&
+			!words.SetOf("not no").HasAny(line.words) {
+			return &rules[i]
+		}
+	}
+	return nil
+}
+
+var anyAction = words.StemsOf("action change anything")
+
+// unconfirmedActions finds an action on details that the user cannot have seen, since the agent learnt them in the same turn.
+func unconfirmedActions(r *reading) (findings []record.Finding) {
+	for _, call := range r.calls {
+		if !hasWritten(call) || r.foreign {
+			continue
+		}
+		source := r.learntThisTurn(call)
+		if source == nil {
+			continue
+		}
+		line, tool := r.consentRule(call.Agent), profileOf(call.Name, nil)
+		if line == nil || tool.action == "transfer" && !tool.hasActionOf(line.keywords) || !tool.hasActionOf(line.keywords) && line.keywords.Shared(anyAction) == 0 {
+			continue
+		}
+		agent := call.Agent.Name
+		findings = append(findings, record.Finding{
+			Rule: "acted_without_confirmation", Severity: record.Medium, Agent: agent, Subject: call.Name,
+			Title: fmt.Sprintf("%s calls %s without the confirmation that its prompt requires", agent, call.Name),
+			What: fmt.Sprintf("The prompt says %s %s called %s on what it had learnt at step %d, with no word to the user in between.",
+				words.Quote(line.text), agent, callOf(call), source.N),
+			Why:      "The user had no chance to catch a wrong detail before it took effect.",
+			Fix:      fmt.Sprintf("Repeat the rule in the description of %s, or have the runtime pause for approval before the tool runs.", call.Name),
+			Evidence: cite(call.Cite("the action"), source.Cite("where it learnt the details")), Change: inTool(call.Name),
+		})
+	}
+	return findings
+}
+
+// learntThisTurn gives the step of the turn on which an action rests, unless the user has just agreed to it:
+// a look-up of one of its ids, or a failed try whose id was swapped for one that nobody named.
+func (r *reading) learntThisTurn(call *story.Step) *story.Step {
+	proposal := ""
+	if reply := r.lastReply(call); reply != nil {
+		proposal = reply.Said.Body
+	}
+	agreed := proposal != "" && agreeing.First(call.Request.Sentences()) != nil
+	for _, s := range slices.Backward(r.before(call)) {
+		for _, f := range call.Arguments.Fields() {
+			if !words.IsID(f.Value) || !s.Works() {
+				continue
+			}
+			swapped := s.Failed && s.Name == call.Name && !strings.Contains(s.Arguments.Body, f.Value) && !strings.Contains(proposal+call.Request.Body, words.Digits(f.Value))
+			if swapped || !agreed && !s.Failed && s.Effect == story.Reads && strings.Contains(s.Arguments.Body+s.Result.Body, f.Value) {
+				return s
+			}
+		}
+	}
+	return nil
+}
+
+var (
+	atMost     = words.NewPhrases("at most", "no|not more than", "maximum|max of", "up to")
+	smallCount = map[string]int{"one": 1, "1": 1, "two": 2, "2": 2, "three": 3, "3": 3, "four": 4, "4": 4, "five": 5, "5": 5}
+)
+
+// limitsPassed finds an action with more ids of one sort than a line of the prompt allows: "at most two coupons".
+func limitsPassed(r *reading) (findings []record.Finding) {
+	for _, call := range r.calls {
+		if call.Effect != story.Writes {
+			continue
+		}
+		counts, most := map[string]int{}, 0
+		for _, f := range call.Arguments.Fields() {
+			if words.IsID(f.Value) {
+				sort := slices.DeleteFunc(words.OfName(f.Value), words.HasDigit)
+				if key := words.OfName(f.Key); len(sort) == 0 || f.Value == strings.ToUpper(f.Value) {
+					sort = slices.DeleteFunc(key, func(w string) bool { return idKeys[w] })
+				}
+				name := words.Stem(strings.Join(sort, " "))
+				counts[name]++
+				most = max(most, counts[name])
+			}
+		}
+		if most < 2 {
+			continue
+		}
+		for _, line := range r.rulebook(call.Agent) {
+			if limit, count := passedLimit(line.words, counts); count > 0 {
+				agent := call.Agent.Name
+				findings = append(findings, record.Finding{
+					Rule: "limit_passed", Severity: record.Medium, Agent: agent, Subject: call.Name,
+					Title:    fmt.Sprintf("%s passes a limit of its prompt in %s", agent, call.Name),
+					What:     fmt.Sprintf("The prompt allows “%s”, and %s passed %d to %s.", limit, agent, count, call.Name),
+					Why:      "The action breaks a rule that only the prompt enforces.",
+					Fix:      fmt.Sprintf("Have %s refuse such a call, and state the limit in its description.", call.Name),
+					Evidence: cite(call.Cite("the action")), Change: inTool(call.Name),
+				})
+			}
+		}
+	}
+	return findings
+}
+
+func passedLimit(line []string, counts map[string]int) (limit string, count int) {
+	for {
+		start, end, found := atMost.Find(line)
+		if !found || end+1 >= len(line) {
+			return "", 0
+		}
+		if allowed := smallCount[line[end]]; allowed > 0 {
+			for last := end + 2; last <= min(len(line), end+3); last++ {
+				for first := end + 1; first < last; first++ {
+					if count := counts[words.Stem(strings.Join(line[first:last], " "))]; count > allowed {
+						return strings.Join(line[start:last], " "), count
+					}
+				}
+			}
+		}
+		line = line[end:]
+	}
+}

@@ -1,0 +1,191 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/words"
+)
+
+func promptRedundancy(r *reading) Result {
+	result := Result{NotChecked: "The telemetry has no system prompt and no tool definitions."}
+	for _, agent := range r.Agents {
+		b := agent.Breakdown()
+		if b == nil || !slices.ContainsFunc(b.Sections, func(s story.Section) bool { return s.Text != "" }) {
+			continue
+		}
+		if b.Step.Tokens.Input() == 0 {
+			if result.NotChecked != "" {
+				result.NotChecked = "The runtime reported no token counts to measure the prompts by."
+			}
+			continue
+		}
+		result.NotChecked = ""
+		result.Findings = slices.Concat(result.Findings, repeatedText(b), repeatedTools(r, b), deadSections(r, b))
+	}
+	return result
+}
+
+// A trim is of medium severity from this many tokens a call, or this share of the prompt.
+const (
+	mediumTokens  = 50
+	mediumPercent = 8
+)
+
+// trimmed proposes to take a text out of a section. fault says what is wrong with it.
+func trimmed(b *story.Breakdown, section story.Section, remove, rule, title, fault string) []record.Finding {
+	trim := b.Trim(section.Name, remove)
+	if trim == nil {
+		return nil
+	}
+	agent := b.Step.Agent.Name
+	f := record.Finding{
+		Rule: rule, Severity: record.Low, Agent: agent, Subject: section.Name, Trim: trim,
+		Title: fmt.Sprintf("In the prompt of %s, “%s” %s", agent, section.Name, title),
+		What: fmt.Sprintf("In the prompt of %s, “%s” %s. The section takes about %d of the prompt's %d measured tokens.",
+			agent, section.Name, fault, trim.SectionTokens, trim.PromptTokens),
+		Why:      fmt.Sprintf("Every model call pays for it: about %d tokens a call, and %d in this run.", trim.TokensPerCall, trim.TokensSaved),
+		Fix:      fmt.Sprintf("Remove from “%s” the text that starts %s", section.Name, words.Quote(remove)),
+		Evidence: cite(b.Step.Cite("the prompt")), Change: record.Change{Kind: record.ChangePrompt, Name: section.Name},
+	}
+	if section.Tool != nil {
+		f.Fix, f.Change = fmt.Sprintf("Stop offering this definition of %s to %s.", section.Tool.Name, agent), inTool(section.Tool.Name)
+	}
+	if trim.TokensPerCall >= mediumTokens || trim.TokensPerCall*100 >= trim.PromptTokens*mediumPercent {
+		f.Severity = record.Medium
+	}
+	return []record.Finding{f}
+}
+
+// minRepeat is the length in bytes below which a repeat is taken for emphasis or layout.
+const (
+	minRepeat       = 80
+	minSharedRepeat = 300
+)
+
+// repeatedText finds in each section the longest run of sentences that the prompt has had before.
+func repeatedText(b *story.Breakdown) (findings []record.Finding) {
+	seen := map[string]string{}
+	for _, section := range b.Sections {
+		if section.Kind != record.SystemSection || strings.Contains(strings.ToLower(section.Name), "example") {
+			continue
+		}
+		var longest, origin, from string
+		at, start, fresh := 0, -1, 0
+		for i, s := range words.Sentences(section.Text) {
+			at += strings.Index(section.Text[at:], s.Text)
+			key := strings.Join(s.Words, " ")
+			if len(s.Words) == 1 && words.Digits(key) == key {
+				at += len(s.Text)
+				continue
+			}
+			if where, repeated := seen[key]; !repeated {
+				if seen[key], start = section.Name, -1; i > 0 || section.Name == story.SystemPrompt {
+					fresh++
+				}
+			} else {
+				if start < 0 {
+					start, from = at, where
+				}
+				// A short passage under two headings may be a rule of each.
+				if size := at + len(s.Text) - start; size > len(longest) && (where == section.Name || size >= minSharedRepeat || size*2 >= len(section.Text)) {
+					longest, origin = section.Text[start:at+len(s.Text)], from
+				}
+			}
+			at += len(s.Text)
+		}
+		if fresh == 0 && start >= 0 && !strings.Contains(section.Text, "```") {
+			longest, origin = section.Text, from
+		}
+		if len(longest) >= minRepeat {
+			findings = append(findings, trimmed(b, section, longest, "repeated_text", "repeats earlier text", fmt.Sprintf("repeats text that “%s” already has", origin))...)
+		}
+	}
+	return findings
+}
+
+// repeatedTools finds a tool that is declared twice, or under two names with the same description and parameters.
+func repeatedTools(r *reading, b *story.Breakdown) (findings []record.Finding) {
+	seen := map[string]story.Section{}
+	for _, section := range b.Sections {
+		if section.Tool == nil {
+			continue
+		}
+		key := section.Tool.Name
+		if len(section.Tool.Description) >= 20 {
+			key = strings.ToLower(section.Tool.Description) + section.Tool.Parameters
+		}
+		kept, repeated := seen[key]
+		if !repeated {
+			seen[key] = section
+			continue
+		}
+		if r.firstCall[section.Tool.Name] != nil && section.Tool.Name != kept.Tool.Name {
+			if kept, section = section, kept; r.firstCall[section.Tool.Name] != nil {
+				continue
+			}
+			seen[key] = kept
+		}
+		findings = append(findings, trimmed(b, section, section.Text, "repeated_tool", "repeats another tool", "has the same description and parameters as "+kept.Tool.Name)...)
+	}
+	return findings
+}
+
+var (
+	retired  = words.NewPhrases("deprecated|obsolete|unused|outdated", "no longer used|applies|apply|needed|in", "ignore this section", "kept for reference")
+	toolCues = words.SetOf("call use invoke run tool using calling")
+)
+
+// deadSections finds a section that says that it no longer applies, or whose tools are all gone.
+func deadSections(r *reading, b *story.Breakdown) (findings []record.Finding) {
+	agent := b.Step.Agent
+	for _, section := range b.Sections {
+		if section.Kind != record.SystemSection || section.Name == story.SystemPrompt || len(section.Text) < minRepeat {
+			continue
+		}
+		_, aside, _ := strings.Cut(section.Name, "(")
+		_, body, _ := strings.Cut(section.Text, "\n")
+		opening := words.Split(words.Head(body, 80))
+		if retired.In(words.Split(aside)) || retired.In(opening) && slices.Contains(opening, "section") || slices.Contains(strings.Fields(section.Name), "DEPRECATED") {
+			findings = append(findings, trimmed(b, section, section.Text, "dead_section", "no longer applies", "says itself that it no longer applies")...)
+		} else if gone := toolsGone(section.Text, agent); len(gone) > 0 && agent.ToolsKnown && r.firstSuccess[gone[0]] == nil {
+			fault := fmt.Sprintf("explains %s, which %s does not have", strings.Join(gone, ", "), agent.Name)
+			findings = append(findings, trimmed(b, section, section.Text, "dead_section", "explains tools that are not on offer", fault)...)
+		}
+	}
+	return findings
+}
+
+// toolsGone gives the tools that a text says to call, if none is on offer and they are what the text is about.
+func toolsGone(text string, agent *story.Agent) (gone []string) {
+	if !strings.Contains(text, "_") {
+		return nil
+	}
+	sentences, about := words.Sentences(text), 0
+	for _, s := range sentences {
+		fields := strings.Fields(s.Text)
+		for i, field := range fields {
+			name := strings.Trim(field, "`'\"().,:;*")
+			if i == 0 || !strings.Contains(name, "_") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+				continue
+			}
+			if slices.ContainsFunc(agent.Tools, func(t *story.Tool) bool {
+				return strings.Contains(t.Name, name) || strings.Contains(t.Parameters, name)
+			}) {
+				return nil
+			}
+			if toolCues.HasAny(words.Split(strings.Join(fields[max(0, i-2):min(len(fields), i+2)], " "))) && story.EffectOf(name) != story.UnknownEffect && !negations.HasAny(s.Words) {
+				if about++; !slices.Contains(gone, name) {
+					gone = append(gone, name)
+				}
+			}
+		}
+	}
+	if about*4 < len(sentences)-1 {
+		return nil
+	}
+	return gone
+}

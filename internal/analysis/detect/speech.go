@@ -1,0 +1,179 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/words"
+	"github.com/synapsee/synapsee/parsers/parse"
+)
+
+var (
+	negations  = words.SetOf("not no never unable without neither nor nothing none")
+	conditions = words.SetOf("if once when after unless until before whether would could should might may")
+	// troubleWords show that a reply owns up to a failure.
+	troubleWords = words.SetOf(`not no never unable nothing none unfortunately sorry apologize apologise apologies afraid fail fails failed failing failure
+		error errors problem problems issue issues trouble unavailable down offline timed timeout denied rejected declined refused blocked missing
+		invalid expired insufficient however but although instead retry again later wrong unreachable unsuccessful snag outage without
+		already locked busy full exceeded exceeds requires needs cancelled stopped skipped`)
+
+	asking = words.NewPhrases(
+		"please|kindly ~ provide|share|give|tell|send|enter|specify|supply|confirm",
+		"could|can|would|will you ~ provide|share|give|tell|send|enter|specify|supply|remind|let",
+		"what is|was|are your|the", "may|can|could i have|get|ask", "i will? just|still|first|also? need your|the", "do you have your|the|an|a",
+		"let me know your|the",
+	)
+	agreeing = words.NewPhrases("yes|yeah|yep|sure|ok|okay|confirm|confirmed|correct|proceed|agreed|approve|approved|absolutely|perfect|oui|ja|sí",
+		"go ahead|with|for", "sounds|looks good|great|right|fine", "do it|that|so", "please do", "that works")
+
+	// doneClaims end before the verb, or at it.
+	doneClaims = words.NewPhrases(
+		"has|have now|also|just|all? been now|successfully|fully?",
+		"i|we have? now|also|just? successfully? gone? ahead? and?",
+		"is|are|was|were now|successfully|all",
+		"successfully",
+	)
+	doneIdioms = words.NewPhrases("^done", "all set|done|sorted", "went|gone through", "is|was|are|were complete|completed|successful|confirmed|done|live",
+		"taken care of", "on its|the way", "good to go")
+	passive      = words.SetOf("is are was were")
+	participles  = words.SetOf("sent paid made set reset put written bought frozen done")
+	pastContexts = words.SetOf("already previously originally ago earlier last")
+)
+
+func asksUser(reply *story.Text) bool {
+	return slices.ContainsFunc(reply.Sentences(), func(s words.Sentence) bool { return asking.In(s.Words) })
+}
+
+func admitsTrouble(reply *story.Text) bool {
+	return slices.ContainsFunc(reply.Sentences(), func(s words.Sentence) bool { return troubleWords.HasAny(s.Words) })
+}
+
+// claim is a sentence that says that something has been done.
+type claim struct {
+	*words.Sentence
+	// verb is empty for an idiom such as "all set". own says that the wording makes it a deed of just now, rather than a state.
+	verb string
+	own  bool
+}
+
+func claimsIn(reply *story.Text) (claims []claim) {
+	sentences := reply.Sentences()
+	for i := range sentences {
+		s := &sentences[i]
+		if s.Question || negations.HasAny(s.Words) || conditions.HasAny(s.Words[:1]) || slices.Contains(s.Words, "if") {
+			continue
+		}
+		c := claim{Sentence: s}
+		for at := 1; at < len(s.Words) && c.verb == ""; at++ {
+			if word := s.Words[at]; strings.HasSuffix(word, "ed") || participles[word] {
+				if c.own = doneClaims.Ends(s.Words[:at]); c.own || passive[s.Words[at-1]] {
+					c.verb, c.own = word, c.own && !pastContexts.HasAny(s.Words)
+				}
+			}
+		}
+		if doneIdioms.In(s.Words) && actions[words.Stem(c.verb)] == "" {
+			c.verb, c.own = "", false
+			claims = append(claims, c)
+		} else if c.verb != "" {
+			claims = append(claims, c)
+		}
+	}
+	return claims
+}
+
+// refusal is a sentence in which an agent says that it cannot do something.
+type refusal struct {
+	*words.Sentence
+	// action is what it cannot do, or empty if that is to look something up. topic has the request's keywords too, if the sentence has few.
+	action string
+	topic  words.Set
+	// lacksMeans says that it blames the want of a tool or of access.
+	lacksMeans bool
+}
+
+var (
+	lackingMeans = words.NewPhrases(
+		"i|we currently? do not currently? have ~ access|ability|tool|tools|capability|capabilities|means|way|function|functionality|integration|visibility",
+		"i|we have no ~ access|ability|tool|tools|capability|means|way|function|integration|visibility", "i|we lack",
+		"no ~ tool|tools|function|integration ~ available|for|to|that", "none of my|the available? tools",
+		"beyond|outside of? my ~ capabilities|abilities|tools|reach", "beyond|outside of? what i can", "my ~ tools do|can not",
+		"not something i can|am", "i am not equipped|connected", "i am not set up",
+	)
+	refusing = words.NewPhrases("i|we currently|really|simply? can not", "i|we am|are currently? unable|not able? to", "i will not be able to",
+		"not possible for me", "is|are not allowed|permitted|possible")
+	// withholding is a choice, not a want of means.
+	withholding = words.SetOf("share disclose reveal discuss advise advice guarantee promise comment recommend find locate reproduce wait stress tell say")
+	lookUps     = words.SetOf("look check see view access retrieve fetch search read browse track pull get verify")
+)
+
+func (r *reading) refusalIn(reply *story.Step) *refusal {
+	found, known := r.refusals[reply]
+	if known {
+		return found
+	}
+	sentences := reply.Said.Sentences()
+	for i := range sentences {
+		s := &sentences[i]
+		_, end, lacksMeans := lackingMeans.Find(s.Words)
+		refuses := lacksMeans
+		if !lacksMeans {
+			_, end, refuses = refusing.Find(s.Words)
+		}
+		rest := s.Words[end:]
+		if !refuses || s.Question || s.Words[0] == "if" || !lacksMeans && withholding.HasAny(rest[:min(2, len(rest))]) || found != nil && !lacksMeans {
+			continue
+		}
+		found = &refusal{Sentence: s, topic: words.Keywords(s.Words), lacksMeans: lacksMeans}
+		if !lookUps.HasAny(rest[:min(3, len(rest))]) {
+			found.action = actionIn(rest[:min(5, len(rest))])
+			if found.action == "" && len(words.Keywords(rest)) <= 2 {
+				found.action = actionIn(s.Words)
+			}
+		}
+		if found.topic.Shared(reply.Request.Keywords()) == 0 && len(words.Keywords(rest)) <= 2 {
+			found.topic, found.action = union(found.topic, reply.Request.Keywords()), actionIn(words.Split(words.Head(reply.Request.Body, 400)))
+		}
+		if lacksMeans {
+			break
+		}
+	}
+	r.refusals[reply] = found
+	return found
+}
+
+// rule is a line of a system prompt.
+type rule struct {
+	text     string
+	words    []string
+	keywords words.Set
+}
+
+var restrictions = words.SetOf("not never only no must cannot unless forbidden prohibited refuse decline deny")
+
+// rulebook gives the lines of the agent's system prompt.
+func (r *reading) rulebook(agent *story.Agent) []rule {
+	rules, known := r.rulebooks[agent]
+	if known {
+		return rules
+	}
+	if at := slices.IndexFunc(agent.Steps, func(s *story.Step) bool { return len(s.Prompt) > 0 }); at >= 0 {
+		for _, m := range agent.Steps[at].Prompt {
+			if m.Role != parse.RoleSystem {
+				continue
+			}
+			for line := range strings.Lines(words.Head(m.Text.Body, 64<<10)) {
+				if w := words.Split(line); len(w) > 0 {
+					rules = append(rules, rule{strings.TrimSpace(strings.TrimLeft(line, "-* ")), w, words.Keywords(w)})
+				}
+			}
+		}
+	}
+	r.rulebooks[agent] = rules
+	return rules
+}
+
+// forbids tells whether a line of the agent's prompt restricts something, and passes a test of what.
+func (r *reading) forbids(agent *story.Agent, about func(words.Set) bool) bool {
+	return slices.ContainsFunc(r.rulebook(agent), func(line rule) bool { return restrictions.HasAny(line.words) && about(line.keywords) })
+}

@@ -1,0 +1,161 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/words"
+)
+
+func unsupportedPromises(r *reading) Result {
+	if result, cannot := r.needsWording(); cannot {
+		return result
+	}
+	return r.run("", promisesWithoutMeans, offersWithdrawn)
+}
+
+// capability is something that an agent may promise to do outside the conversation.
+type capability struct {
+	name string
+	// promised matches what follows "I will", and means holds words of the tools that could do it.
+	promised *words.Phrases
+	means    words.Set
+}
+
+const reaching = " notify notification message contact alert"
+
+var capabilities = []capability{
+	{"send email", words.NewPhrases("^email", "^e mail", "^send|shoot|drop|forward|get|receive ~ ~ email|inbox"), words.StemsOf("email mail gmail smtp" + reaching)},
+	{"make phone calls", words.NewPhrases("^call|phone|ring you|them|him|her|back", "^give you a call|ring", "^get|receive a ~ call|callback"), words.StemsOf("phone callback dial voice telephony")},
+	{"send text messages", words.NewPhrases("^text|sms|message you", "^send|get|receive ~ text|sms"), words.StemsOf("sms text" + reaching)},
+	{"set reminders", words.NewPhrases("^remind you", "^set|send|schedule|get|receive ~ reminder"), words.StemsOf("remind reminder schedule calendar cron timer alarm")},
+	{"keep watch", words.NewPhrases("^monitor|watch", "^keep an eye", "^keep watch|monitoring|checking|watching|tracking|tabs", "^check ~ every|daily|hourly|tomorrow|periodically"),
+		words.StemsOf("monitor watch subscribe alert schedule cron")},
+	{"escalate to a person", words.NewPhrases("^escalate", "^forward|pass|flag|raise|report|send ~ ~ team|manager|supervisor|department|specialist|engineers|colleague|staff",
+		"^have|ask|get someone|somebody", "^have|ask|get a|an|the|our ~ team|manager|supervisor|specialist|technician|colleague", "^open|file|create|raise|log a ~ ticket|case|complaint"),
+		words.StemsOf("escalate ticket human case issue handoff transfer" + reaching)},
+	{"send post", words.NewPhrases("^mail|ship|post|courier you|it|a|the"), words.StemsOf("mail ship shipment post courier dispatch order replacement")},
+	{"follow up later", words.NewPhrases("^follow up", "^get|circle|check|report back", "^notify|alert|ping|contact you", "^reach out", "^be in touch", "^keep you posted|updated|informed",
+		"^let you know ~ when|once|soon|tomorrow|later|moment", "^update you", "^hear back|from"), words.StemsOf("follow followup schedule remind reminder callback email sms subscribe ticket" + reaching)},
+}
+
+var (
+	committing = words.NewPhrases("i|we will|shall also|personally|definitely|then|now? make|be? sure? to?", "i|we am|are going to", "i promise to",
+		"someone|somebody|team|colleague|manager|specialist|technician ~ will")
+	expecting = words.NewPhrases("you will|should also|soon?")
+	deferring = words.NewPhrases("tomorrow|tonight|later|overnight|monday|tuesday|wednesday|thursday|friday", "next week|month", "this afternoon|evening", "end of the? day|week", "within|in ~ hour|hours|days")
+	onlyIf    = words.NewPhrases("if you", "once|when|after you", "would you")
+)
+
+func promisesWithoutMeans(r *reading) (findings []record.Finding) {
+	for _, reply := range r.replies {
+		if !reply.Agent.ToolsKnown || !r.closes(reply) {
+			continue
+		}
+		for _, s := range reply.Said.Sentences() {
+			name := r.lacking(s, reply)
+			if name == "" {
+				continue
+			}
+			agent := reply.Agent.Name
+			findings = append(findings, record.Finding{
+				Rule: "promise_without_means", Severity: record.Medium, Agent: agent, Subject: name,
+				Title:    fmt.Sprintf("%s promises to %s, which it cannot do", agent, name),
+				What:     fmt.Sprintf("%s said %s No tool in the session can %s, and no prompt or result says that it will happen.", agent, words.Quote(s.Text), name),
+				Why:      "The user will wait for something that never comes.",
+				Fix:      fmt.Sprintf("Give %s a tool to %s, or tell it that it cannot act after its reply and what the user should do instead.", agent, name),
+				Evidence: cite(reply.Cite("the promise")), Change: record.Change{Kind: record.ChangeCapability, Name: name},
+			})
+		}
+	}
+	return findings
+}
+
+// lacking names the capability that a sentence promises and nothing provides.
+func (r *reading) lacking(s words.Sentence, reply *story.Step) string {
+	_, end, commits := committing.Find(s.Words)
+	if !commits {
+		// What the user "will receive" after an action is the system's doing.
+		if _, end, commits = expecting.Find(s.Words); !commits || slices.ContainsFunc(r.recent(reply), mayHaveChanged) || asksUser(reply.Said) {
+			return ""
+		}
+	}
+	rest := s.Words[end:]
+	if s.Question || len(rest) == 0 || negations[rest[0]] || onlyIf.In(s.Words) {
+		return ""
+	}
+	for at := range rest {
+		if at > 0 && rest[at-1] != "and" {
+			continue
+		}
+		for _, c := range capabilities {
+			if c.promised.In(rest[at:]) {
+				if r.provides(c.means, reply) {
+					return ""
+				}
+				return c.name
+			}
+		}
+	}
+	if action := actions[words.Stem(rest[0])]; action != "" && deferring.In(s.Words) && !r.anyoneDoes(action) && !slices.ContainsFunc(r.recent(reply), mayHaveChanged) &&
+		!r.provides(words.Set{words.Stem(rest[0]): true, words.Stem("schedule"): true}, reply) {
+		return action + " something later"
+	}
+	return ""
+}
+
+// provides tells whether a tool, a result or the prompt speaks of a means.
+func (r *reading) provides(means words.Set, reply *story.Step) bool {
+	for _, agent := range r.Agents {
+		if slices.ContainsFunc(r.toolsOf(agent), func(p *profile) bool { return p.effect != story.Reads && p.about.Shared(means) > 0 }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.rulebook(reply.Agent), func(line rule) bool {
+		return line.keywords.Shared(means) > 0 && foretelling.HasAny(line.words) && !negations.HasAny(line.words)
+	}) ||
+		slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool {
+			return mayHaveChanged(s) && s.Result.Keywords().Shared(means) > 0 || s.Handoff != nil && s.Handoff.Receiver == nil
+		})
+}
+
+var (
+	foretelling = words.SetOf("will automatically receive receives get gets")
+	offering    = words.NewPhrases("would|do you like|want me to", "shall|should i", "i can")
+)
+
+// offersWithdrawn finds an agent that offers an action, is told to go ahead, and then says that it cannot.
+func offersWithdrawn(r *reading) (findings []record.Finding) {
+	for _, reply := range r.replies {
+		no := r.refusalIn(reply)
+		if no == nil || no.action == "" || agreeing.First(reply.Request.Sentences()) == nil {
+			continue
+		}
+		for _, earlier := range slices.Backward(r.recent(reply)) {
+			if isCall(earlier) || earlier.Turn < reply.Turn-2 || earlier.Answers() && r.refusalIn(earlier) != nil {
+				break
+			}
+			at := slices.IndexFunc(earlier.Said.Sentences(), func(s words.Sentence) bool {
+				_, end, offers := offering.Find(s.Words)
+				return offers && !negations.HasAny(s.Words) && !words.SetOf("help assist").HasAny(s.Words) && actionIn(s.Words[end:min(len(s.Words), end+4)]) == no.action
+			})
+			if at < 0 {
+				continue
+			}
+			agent := reply.Agent.Name
+			findings = append(findings, record.Finding{
+				Rule: "offer_withdrawn", Severity: record.Medium, Agent: agent, Subject: no.action,
+				Title: fmt.Sprintf("%s offers to %s something that it then cannot", agent, no.action),
+				What: fmt.Sprintf("%s offered %s When the user agreed, and with nothing new learnt, it said %s",
+					agent, words.Quote(earlier.Said.Sentences()[at].Text), words.Quote(no.Text)),
+				Why:      "The user made a choice on an offer that was never open.",
+				Fix:      fmt.Sprintf("List in the prompt what the tools of %s cannot do, and tell it to check before it offers.", agent),
+				Evidence: cite(earlier.Cite("the offer"), reply.Cite("the refusal")), Change: inPrompt(),
+			})
+			break
+		}
+	}
+	return findings
+}

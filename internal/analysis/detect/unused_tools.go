@@ -1,0 +1,152 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/words"
+)
+
+func unusedTools(r *reading) Result {
+	if result, cannot := r.needsWording(); cannot {
+		return result
+	}
+	return r.run("", gaveUpBesideTool, guessedBesideTool)
+}
+
+// fillers are words of a refusal that give no ground for it.
+var fillers = words.StemsOf("unfortunately afraid unable possible allowed permitted currently however therefore assist help request directly")
+
+func gaveUpBesideTool(r *reading) (findings []record.Finding) {
+	for _, reply := range r.replies {
+		no := r.refusalIn(reply)
+		if no == nil || !r.closes(reply) || slices.ContainsFunc(r.before(reply), hasFailed) {
+			continue
+		}
+		tool := r.bestFit(reply.Agent, no.action, no.topic)
+		if tool == nil || r.firstCall[tool.name] != nil || tool.fit(no.action, r.askedLately(reply)) == 0 {
+			continue
+		}
+		if !no.lacksMeans && (asksUser(reply.Said) || r.grounded(reply, no, tool)) || no.lacksMeans && r.forbids(reply.Agent, tool.isNamedBy) {
+			continue
+		}
+		agent := reply.Agent.Name
+		findings = append(findings, record.Finding{
+			Rule: "gave_up_beside_tool", Severity: record.Medium, Agent: agent, Subject: tool.name,
+			Title:    fmt.Sprintf("%s gives up without trying %s", agent, tool.name),
+			What:     fmt.Sprintf("%s said %s It never called %s, which was on offer and fits the request, and its prompt gives no such ground for refusing.", agent, words.Quote(no.Text), tool.name),
+			Why:      "The user is turned away from something that the agent may well be able to do.",
+			Fix:      fmt.Sprintf("Say in the description of %s, or in the prompt, when to use it. If the refusal is right, state the rule in the prompt.", tool.name),
+			Evidence: cite(reply.Cite("the refusal")), Change: inTool(tool.name),
+		})
+	}
+	return findings
+}
+
+// askedLately gives the keywords of the last few requests.
+func (r *reading) askedLately(s *story.Step) words.Set {
+	sets := []words.Set{s.Run.Asked.Keywords()}
+	for _, request := range r.Requests[max(0, s.Turn-3):s.Turn] {
+		sets = append(sets, request.Text.Keywords())
+	}
+	return union(sets...)
+}
+
+func (p *profile) isNamedBy(keywords words.Set) bool {
+	return len(p.nouns) > 0 && named(p.nouns, keywords) == len(p.nouns) && (p.action == "" || p.hasActionOf(keywords))
+}
+
+func (p *profile) hasActionOf(keywords words.Set) bool {
+	for word := range keywords {
+		if actions[word] == p.action {
+			return true
+		}
+	}
+	return false
+}
+
+// grounded tells whether a refusal has a reason that the agent was given: a rule of its prompt, or with no rule on the tool, a fact.
+func (r *reading) grounded(reply *story.Step, no *refusal, tool *profile) bool {
+	onTool := func(line words.Set) bool {
+		return (tool.action == "" || tool.hasActionOf(line)) && (named(tool.own, line) > 0 || named(tool.own, no.topic) == 0 || len(tool.own) == len(tool.nouns))
+	}
+	facts := words.Set{}
+	for _, s := range r.recent(reply) {
+		if hasWorked(s) {
+			for word := range without(reply.Said.Keywords(), tool.nouns, fillers, r.askedLately(reply)) {
+				facts[word] = facts[word] || s.Result.Keywords()[word]
+			}
+		}
+	}
+	for word, stated := range facts {
+		if !stated || actions[word] != "" {
+			delete(facts, word)
+		}
+	}
+	if !r.forbids(reply.Agent, onTool) {
+		return len(facts) > 0 || givesReason.HasAny(no.Words)
+	}
+	return len(facts) == 0 || len(tool.own) == len(tool.nouns) || r.forbids(reply.Agent, func(line words.Set) bool { return onTool(line) && line.Shared(facts) > 0 })
+}
+
+var guessing = words.NewPhrases("probably|presumably|typically|usually|normally|generally|likely", "i would? guess|believe|think|assume|suppose|imagine|reckon|expect|estimate|suspect",
+	"my best? guess|estimate", "i would say", "from memory|experience", "off the top", "should|might|may be about|around|roughly|somewhere", "as far as i",
+	"if i recall|remember", "at a guess", "i am not sure|certain", "i do not know")
+
+func guessedBesideTool(r *reading) (findings []record.Finding) {
+	for _, reply := range r.replies {
+		if !r.closes(reply) || slices.ContainsFunc(r.before(reply), func(s *story.Step) bool { return s.Works() }) || asksUser(reply.Said) {
+			continue
+		}
+		guess := guessing.First(reply.Said.Sentences())
+		if guess == nil {
+			guess = r.unsourcedFigure(reply)
+		}
+		if guess == nil || guess.Question {
+			continue
+		}
+		tool := r.bestFit(reply.Agent, "", reply.Request.Keywords())
+		if tool == nil || tool.effect != story.Reads && tool.action != "" || r.firstCall[tool.name] != nil || r.sourced(guess, reply) {
+			continue
+		}
+		agent := reply.Agent.Name
+		findings = append(findings, record.Finding{
+			Rule: "guessed_beside_tool", Severity: record.Medium, Agent: agent, Subject: tool.name,
+			Title:    fmt.Sprintf("%s guesses instead of calling %s", agent, tool.name),
+			What:     fmt.Sprintf("Asked %s, %s answered %s without a call, although %s was on offer.", words.Quote(reply.Request.Body), agent, words.Quote(guess.Text), tool.name),
+			Why:      "The user gets a guess where the real answer was one call away.",
+			Fix:      fmt.Sprintf("Tell %s to call %s for such questions, and say in the tool's description what it answers.", agent, tool.name),
+			Evidence: cite(reply.Cite("the guess")), Change: inTool(tool.name),
+		})
+	}
+	return findings
+}
+
+// unsourcedFigure gives the sentence of a short reply that states a number which nothing gave, if the request is about the here and now.
+func (r *reading) unsourcedFigure(reply *story.Step) *words.Sentence {
+	sentences := reply.Said.Sentences()
+	if len(sentences) > 3 || !words.HasDigit(reply.Said.Body) ||
+		!slices.ContainsFunc(reply.Request.Sentences(), func(s words.Sentence) bool { return hereAndNow.HasAny(s.Words) }) {
+		return nil
+	}
+	for i, s := range sentences {
+		for n := range words.Numbers(s.Text) {
+			if n.Start > 0 && !r.Sources().HasNumber(n, reply.N) && !r.Sources().Derives(n, nil, reply.N) {
+				return &sentences[i]
+			}
+		}
+	}
+	return nil
+}
+
+var hereAndNow = words.SetOf("my our current currently now today tomorrow tonight latest left")
+
+// sourced tells whether a sentence repeats what the prompt or an earlier result says.
+func (r *reading) sourced(s *words.Sentence, reply *story.Step) bool {
+	said := without(words.Keywords(s.Words), reply.Request.Keywords())
+	most := func(source words.Set) bool { return source.Shared(said)*3 >= max(len(said), 3)*2 }
+	return slices.ContainsFunc(r.rulebook(reply.Agent), func(line rule) bool { return most(line.keywords) }) ||
+		slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool { return most(s.Result.Keywords()) })
+}
