@@ -10,6 +10,7 @@ import (
 	"github.com/synapsee/synapsee/parsers/langgraph"
 	"github.com/synapsee/synapsee/parsers/openaiagents"
 	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/parsers/vercelai"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -31,6 +32,7 @@ func Builtin() []Parser {
 		langgraph.Parser{},
 		adk.Parser{},
 		openaiagents.Parser{},
+		vercelai.Parser{},
 		genai.Parser{},
 	}
 }
