@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/parsers"
@@ -19,6 +20,8 @@ import (
 type apiCommand struct {
 	Listen  string         `default:"127.0.0.1:8080" help:"Address for the API and the dashboard."`
 	API     api.Config     `embed:""`
+	Keys    keys.Config    `embed:""`
+	SignIn  signin.Config  `embed:""`
 	Sources source.Config  `embed:""`
 	Parsers parsers.Config `embed:""`
 	Mask    mask.Config    `embed:""`
@@ -30,16 +33,21 @@ type apiCommand struct {
 
 func (c *apiCommand) Run(ctx context.Context) error {
 	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store, Graph: &c.Graph}, func(p *process) error {
-		server, err := p.newAPI(c.API, c.Parsers, c.Mask)
-		if err != nil {
-			return err
-		}
 		listener, err := listen("--listen", c.Listen)
 		if err != nil {
 			return err
 		}
+		if err := p.openGate(ctx, c.Keys, c.SignIn, listener); err != nil {
+			return err
+		}
+		server, err := p.newAPI(c.API, c.Parsers, c.Mask)
+		if err != nil {
+			return err
+		}
 		p.log.Info("the API is listening", "address", listener.Addr().String())
-		return p.run(ctx, server.Run, func(ctx context.Context) error { return ops.Serve(ctx, listener, server.Handler(), p.flags.TLS) })
+		return p.run(ctx, server.Run, func(ctx context.Context) error {
+			return ops.Serve(ctx, listener, signin.Guard(p.keys)(server.Handler()), p.flags.TLS)
+		})
 	})
 }
 
@@ -50,7 +58,7 @@ func (p *process) newAPI(cfg api.Config, parsing parsers.Config, masking mask.Co
 	}
 	return api.New(cfg, api.Deps{
 		Store: p.store, Graph: p.graph, Kafka: p.admin, Sources: p.sources, Parsers: parsing, Masker: masker,
-		Authenticate: access.Keyless, Ready: p.ready, Log: p.log, Registry: p.registry,
+		Authenticate: p.gate.Authenticate, Gate: p.gate, Keys: p.keys, Ready: p.ready, Log: p.log, Registry: p.registry,
 	})
 }
 

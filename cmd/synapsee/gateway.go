@@ -5,7 +5,10 @@ import (
 	"net"
 
 	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/keys"
+	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/services/gateway"
 )
 
@@ -31,16 +34,21 @@ type gatewayCommand struct {
 	OTLP    otlpFlags     `embed:""`
 	Sources source.Config `embed:""`
 	Kafka   kafka.Config  `embed:""`
+	Store   store.Config  `embed:""`
+	Keys    keys.Config   `embed:""`
 	Process processFlags  `embed:""`
 }
 
 func (c *gatewayCommand) Run(ctx context.Context) error {
-	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources}, func(p *process) error {
-		server, err := p.newGateway(c.OTLP.Config)
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store}, func(p *process) error {
+		httpListener, grpcListener, err := c.OTLP.listen()
 		if err != nil {
 			return err
 		}
-		httpListener, grpcListener, err := c.OTLP.listen()
+		if err := p.openKeys(ctx, c.Keys, false, httpListener, grpcListener); err != nil {
+			return err
+		}
+		server, err := p.newGateway(c.OTLP.Config)
 		if err != nil {
 			return err
 		}
@@ -51,7 +59,8 @@ func (c *gatewayCommand) Run(ctx context.Context) error {
 
 func (p *process) newGateway(cfg gateway.Config) (*gateway.Gateway, error) {
 	server, err := gateway.New(cfg, gateway.Deps{
-		Kafka: p.kafka, Sources: p.sources, Authorize: gateway.Keyless, TLS: p.flags.TLS, Log: p.log, Registry: p.registry,
+		Kafka: p.kafka, Sources: p.sources, Authorize: p.keys.Sender, Guard: signin.Guard(p.keys),
+		TLS: p.flags.TLS, Log: p.log, Registry: p.registry,
 	})
 	if err == nil {
 		p.closers = append(p.closers, server.Close)

@@ -20,6 +20,7 @@ type commands struct {
 	Up    upCommand    `cmd:"" help:"Run the whole stack on this machine."`
 	Send  sendCommand  `cmd:"" help:"Post saved OTLP files to a server."`
 	Parse parseCommand `cmd:"" help:"Print what the parsers make of saved OTLP files. Needs no server."`
+	Keys  keysCommand  `cmd:"" help:"Create, list and revoke API keys."`
 
 	Gateway  gatewayCommand  `cmd:"" group:"Services" help:"Take OTLP and put it on Kafka."`
 	Decoder  decoderCommand  `cmd:"" group:"Services" help:"Turn OTLP into raw events, and store them."`

@@ -13,6 +13,8 @@ import (
 	"github.com/synapsee/synapsee/internal/store"
 )
 
+var errNoStack = errors.New("no synapsee up is running")
+
 // operatorFlags are the settings of a command that reaches the engines directly, and then ends.
 type operatorFlags struct {
 	DataDir string        `placeholder:"DIR" help:"Use the engines of the synapsee up that runs on this folder. Default, when no engine is given: ~/.local/share/synapsee."`
@@ -47,7 +49,7 @@ func (f *operatorFlags) findLocal() error {
 		return fmt.Errorf("%w: run this as the user who runs synapsee up", err)
 	}
 	if err != nil || local.PIDs.Stack == 0 || syscall.Kill(local.PIDs.Stack, 0) == syscall.ESRCH { //nolint:errorlint // never wrapped
-		return fmt.Errorf("no synapsee up is running on %s: start it, name its folder with --data-dir, or give the engines' addresses (see --help)", dir)
+		return fmt.Errorf("%w on %s: start it, name its folder with --data-dir, or give the engines' addresses (see --help)", errNoStack, dir)
 	}
 	if hasKafka {
 		local.KafkaBroker = ""

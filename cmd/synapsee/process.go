@@ -16,7 +16,9 @@ import (
 
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/migrations"
@@ -54,6 +56,8 @@ type process struct {
 	admin   *kafka.Admin
 	store   *store.Store
 	graph   *graph.DB
+	keys    *keys.Ring   // once openKeys has run
+	gate    *signin.Gate // once openGate has run
 
 	migrations []func(context.Context) error
 	closers    []func()
@@ -128,6 +132,9 @@ func (p *process) migrate(ctx context.Context) error { return together(ctx, p.mi
 
 // run runs services until ctx ends or one of them fails.
 func (p *process) run(ctx context.Context, services ...func(context.Context) error) error {
+	if p.keys != nil {
+		services = append(services, p.keys.Run)
+	}
 	if p.flags.Pprof != "" {
 		services = append(services, func(ctx context.Context) error { return ops.ServeProfiles(ctx, p.flags.Pprof) })
 	}

@@ -11,9 +11,11 @@ import (
 	"github.com/synapsee/synapsee/internal/demo"
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/localstack"
 	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/parsers"
@@ -33,6 +35,8 @@ type upCommand struct {
 	Parsers  parsers.Config  `embed:""`
 	Ingestor ingestor.Config `embed:""`
 	API      api.Config      `embed:""`
+	Keys     keys.Config     `embed:""`
+	SignIn   signin.Config   `embed:""`
 	Kafka    kafka.Config    `embed:"" group:"External engines, each in place of the local one"`
 	Store    store.Config    `embed:"" group:"External engines, each in place of the local one"`
 	Graph    graph.Config    `embed:"" group:"External engines, each in place of the local one"`
@@ -110,6 +114,9 @@ func dataDir(given string) (string, error) {
 }
 
 func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error {
+	if err := p.openGate(ctx, c.Keys, c.SignIn, on.api, on.otlpHTTP, on.otlpGRPC); err != nil {
+		return err
+	}
 	gateway, err := p.newGateway(c.OTLP.Config)
 	if err != nil {
 		return err
@@ -130,7 +137,7 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 	return p.run(ctx, decoder.Run, p.newParser(c.Parsers).Run, ingestor.Run, server.Run,
 		func(ctx context.Context) error { return gateway.Run(ctx, on.otlpHTTP, on.otlpGRPC) },
 		func(ctx context.Context) error {
-			return ops.Serve(ctx, on.api, gateway.Handler(server.Handler()), p.flags.TLS)
+			return ops.Serve(ctx, on.api, signin.Guard(p.keys)(gateway.Handler(server.Handler())), p.flags.TLS)
 		},
 		func(ctx context.Context) error { return c.greet(ctx, p, on) },
 	)
@@ -166,5 +173,12 @@ Claude Code also needs:
 
   export CLAUDE_CODE_ENABLE_TELEMETRY=1 OTEL_LOGS_EXPORTER=otlp OTEL_LOG_USER_PROMPTS=1 OTEL_LOG_TOOL_DETAILS=1
 `, c.DataDir, scheme, on.api.Addr(), page, on.otlpHTTP.Addr(), on.otlpGRPC.Addr())
+	if p.keys.InForce() {
+		fmt.Print(`
+Keys are in force. "synapsee keys create --role ingest" makes one for senders, who add:
+
+  export OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer KEY"
+`)
+	}
 	return nil
 }

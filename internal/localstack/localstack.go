@@ -31,6 +31,9 @@ type Config struct {
 
 	Kafka, ClickHouse, FalkorDB bool
 
+	// Unlisted leaves engines.json as it is, for a command that needs an engine of a stopped stack for a moment.
+	Unlisted bool
+
 	KafkaListen string // host:port on loopback; default: a free loopback port
 	// ClickHouseNative also opens ClickHouse's TCP port. It is for benchmarks and tests only:
 	// a wrong password or a reset connection on that port aborts the engine.

@@ -46,7 +46,7 @@ func (s *Stack) publish(change func(*PIDs)) error {
 	defer s.mu.Unlock()
 	wasUp := s.pids.Stack != 0
 	change(&s.pids)
-	if !wasUp && s.pids.Stack == 0 {
+	if s.cfg.Unlisted || !wasUp && s.pids.Stack == 0 {
 		return nil
 	}
 	return jsonfile.Write(filepath.Join(s.cfg.DataDir, manifestFile), Manifest{s.Endpoints, s.pids})

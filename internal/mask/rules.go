@@ -64,6 +64,7 @@ var providerKeys = slices.Concat(
 	keys("docker-token", base64URL, 24, "dckr_pat_"),
 	keys("shopify-token", hexChars, 32, "shpat_", "shpss_", "shpca_"),
 	keys("sendgrid-key", dotted, 66, "SG."),
+	keys("synapsee-key", alnum, 40, "synk_"),
 	keys("vault-token", base64URL, 24, "hvs."),
 )
 

@@ -97,3 +97,24 @@ func (s *Store) Each(ctx context.Context, query string, args []any, scan func(dr
 	}
 	return nil
 }
+
+// InsertRows writes a few rows. into is a table with its columns, as in "names (workspace, name)".
+func (s *Store) InsertRows(ctx context.Context, into string, rows ...[]any) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+into)
+	if err == nil {
+		defer batch.Close()
+	}
+	for i := 0; err == nil && i < len(rows); i++ {
+		err = batch.Append(rows[i]...)
+	}
+	if err == nil {
+		err = batch.Send()
+	}
+	if err != nil {
+		return fmt.Errorf("insert into ClickHouse: %w", err)
+	}
+	return nil
+}

@@ -20,11 +20,13 @@ import (
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/intake"
 	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/names"
 	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/pricing"
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/timeline"
@@ -33,6 +35,9 @@ import (
 
 // groups lists every group of routes. A group only registers: Document calls it on a Server that has no stores.
 var groups = []func(*Server){
+	(*Server).authRoutes,
+	(*Server).keyRoutes,
+	(*Server).auditRoutes,
 	(*Server).statusRoutes,
 	(*Server).upkeepRoutes,
 	(*Server).sessionRoutes,
@@ -58,6 +63,8 @@ type Deps struct {
 	Masker  *mask.Masker // for samples of dead letters
 
 	Authenticate access.Authenticator
+	Gate         *signin.Gate         // for the routes under /auth
+	Keys         *keys.Ring           // for the routes under /keys
 	Ready        ops.Checks           // what /readyz needs; the three engines if nil
 	Log          *slog.Logger         // slog's default if nil
 	Registry     *prometheus.Registry // a new one if nil

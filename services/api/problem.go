@@ -11,8 +11,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/timeline"
 	"github.com/synapsee/synapsee/internal/usage"
 	"github.com/synapsee/synapsee/internal/workspace"
@@ -26,6 +28,9 @@ var knownErrors = []struct {
 	{workspace.ErrInvalid, http.StatusBadRequest},
 	{workspace.ErrUnauthenticated, http.StatusUnauthorized},
 	{workspace.ErrForbidden, http.StatusForbidden},
+	{keys.ErrInvalid, http.StatusUnprocessableEntity},
+	{keys.ErrNotFound, http.StatusNotFound},
+	{signin.ErrProvider, http.StatusBadGateway},
 	{page.ErrCursor, http.StatusBadRequest},
 	{usage.ErrGrouping, http.StatusBadRequest},
 	{session.ErrNotFound, http.StatusNotFound},

@@ -2,7 +2,7 @@ package api
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"net/http"
 	"runtime/debug"
 	"strconv"
@@ -19,7 +19,8 @@ import (
 const (
 	prefix = "/api/v1"
 	// readTimeout ends a GET that a store leaves hanging.
-	readTimeout = time.Minute
+	readTimeout  = time.Minute
+	readmitEvery = 2 * time.Second
 )
 
 // op describes a route by its pattern below the prefix, as in "GET /sessions/{id}".
@@ -48,7 +49,9 @@ func route[In, Body any](s *Server, role access.Role, o huma.Operation, handle f
 
 // rawRoute is route for a handler that gives one of huma's output structs: headers, bytes or a stream.
 func rawRoute[In, Out any](s *Server, role access.Role, o huma.Operation, handle func(context.Context, access.Caller, *In) (*Out, error)) {
-	o.Description = strings.TrimSpace(o.Description + "\n\nNeeds the role `" + string(role) + "`.")
+	if role != access.Anyone {
+		o.Description = strings.TrimSpace(o.Description + "\n\nNeeds the role `" + string(role) + "`.")
+	}
 	o.Extensions = map[string]any{"x-role": role}
 	o.Middlewares = append(huma.Middlewares{s.observe, s.admit(role)}, o.Middlewares...)
 	huma.Register(s.api, o, func(ctx context.Context, in *In) (*Out, error) {
@@ -65,9 +68,13 @@ func (s *Server) admit(role access.Role) func(huma.Context, func(huma.Context)) 
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
 		w.Header().Set("Cache-Control", "no-store")
+		if role == access.Anyone {
+			next(ctx)
+			return
+		}
 		caller, err := s.Authenticate(r)
-		if err == nil && !caller.Role.Allows(role) {
-			err = fmt.Errorf("%w: this needs the role %s, and the caller has %s", workspace.ErrForbidden, role, caller.Role)
+		if err == nil {
+			err = caller.Role.Require(role)
 		}
 		if err != nil {
 			problem := s.problem(r.Context(), ctx.Operation().OperationID, err)
@@ -77,7 +84,26 @@ func (s *Server) admit(role access.Role) func(huma.Context, func(huma.Context)) 
 			_ = huma.WriteErr(s.api, ctx, problem.GetStatus(), problem.Error())
 			return
 		}
-		next(huma.WithContext(ctx, access.WithCaller(ctx.Context(), caller)))
+		admitted, shutOut := context.WithCancel(access.WithCaller(ctx.Context(), caller))
+		defer shutOut()
+		if r.Method == http.MethodGet { // a write that has begun is better finished
+			go s.readmit(admitted, r, shutOut)
+		}
+		next(huma.WithContext(ctx, admitted))
+	}
+}
+
+// readmit ends a long answer, such as a stream, once the caller's key or sign-in has ended.
+func (s *Server) readmit(ctx context.Context, r *http.Request, shutOut func()) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(readmitEvery):
+		}
+		if _, err := s.Authenticate(r); errors.Is(err, workspace.ErrUnauthenticated) {
+			shutOut()
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/intake"
@@ -28,12 +29,13 @@ func (s *Server) getCaller(_ context.Context, caller access.Caller, _ *struct{})
 
 func (s *Server) listWorkspaces(ctx context.Context, caller access.Caller, in *page.Request) (page.List[intake.Workspace], error) {
 	only := caller.Workspace
-	if caller.AnyWorkspace {
+	if caller.AnyWorkspace || len(caller.Grants) > 1 {
 		only = ""
 	}
 	all, err := s.intake.Workspaces(ctx, only)
 	if err != nil {
 		return page.List[intake.Workspace]{}, err
 	}
+	all = slices.DeleteFunc(all, func(w intake.Workspace) bool { return !caller.Knows(w.Name) })
 	return page.Cut(all, *in)
 }

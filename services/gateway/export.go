@@ -73,7 +73,7 @@ func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *fail
 	case errors.Is(err, workspace.ErrForbidden):
 		return to, fail(http.StatusForbidden, "%v", err)
 	case err != nil:
-		g.deps.Log.Warn("cannot check a key", "error", err)
+		g.deps.Log.Debug("cannot check a key", "error", err) // strangers can cause this, so it must not fill the log
 		return to, unavailable("the key cannot be checked now")
 	}
 	var known bool

@@ -43,6 +43,7 @@ type Deps struct {
 	Kafka     kafka.Config
 	Sources   *source.Set
 	Authorize Authorizer
+	Guard     func(http.Handler) http.Handler // if set, stands before all that Run serves over HTTP
 	TLS       ops.TLSConfig
 	Log       *slog.Logger         // slog's default if nil
 	Registry  *prometheus.Registry // a new one if nil
@@ -98,9 +99,13 @@ func (g *Gateway) Run(ctx context.Context, httpListener, grpcListener net.Listen
 	mux := http.NewServeMux()
 	ops.Mount(mux, g.deps.Registry, ops.Checks{"kafka": g.Ready})
 	mux.HandleFunc("/", notOTLP)
+	handler := g.Handler(mux)
+	if g.deps.Guard != nil {
+		handler = g.deps.Guard(handler)
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return ops.Serve(ctx, httpListener, g.Handler(mux), g.deps.TLS) })
+	group.Go(func() error { return ops.Serve(ctx, httpListener, handler, g.deps.TLS) })
 	group.Go(func() error { return g.serveGRPC(ctx, grpcListener) })
 	group.Go(func() error { g.watch(ctx); return nil })
 	err := group.Wait()

@@ -45,7 +45,11 @@ func (m metrics) answered(protocol string, f *failure, took time.Duration) {
 }
 
 func (m metrics) took(topic source.Topic, report otlp.Report, bytes int) {
-	m.events.WithLabelValues(topic.Name, "accepted").Add(float64(report.Accepted))
-	m.events.WithLabelValues(topic.Name, "refused").Add(float64(report.Refused))
-	m.bytes.WithLabelValues(topic.Name).Add(float64(bytes))
+	label := topic.Name
+	if topic.Source.Workspace != "" {
+		label = "private." + topic.Signal.String() // the source's name is its workspace's business
+	}
+	m.events.WithLabelValues(label, "accepted").Add(float64(report.Accepted))
+	m.events.WithLabelValues(label, "refused").Add(float64(report.Refused))
+	m.bytes.WithLabelValues(label).Add(float64(bytes))
 }

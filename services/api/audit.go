@@ -1,0 +1,28 @@
+package api
+
+import (
+	"context"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/audit"
+	"github.com/synapsee/synapsee/internal/page"
+)
+
+func (s *Server) auditRoutes() {
+	route(s, access.Admin, op("GET /audit", "listAudit", "List the workspace's key changes, exports and deletions, newest first"), s.listAudit)
+}
+
+// audit notes an action, such as "session.export", on each target. Call it before the act, and give up if it fails.
+func (s *Server) audit(ctx context.Context, caller access.Caller, action string, targets ...string) error {
+	acts := page.Map(targets, func(target string) audit.Act { return audit.Act{Action: action, Target: target} })
+	return audit.Log{Store: s.Store}.Record(ctx, caller, acts...)
+}
+
+type listAuditInput struct {
+	page.Request
+	Action string `query:"action" doc:"Only this action, such as key.create."`
+}
+
+func (s *Server) listAudit(ctx context.Context, caller access.Caller, in *listAuditInput) (page.List[audit.AuditEntry], error) {
+	return audit.Log{Store: s.Store}.List(ctx, caller.Workspace, in.Action, in.Request)
+}
