@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -140,10 +142,7 @@ func (db *DB) apply(ctx context.Context, workspace string, p *patch, from, to he
 			}
 		}
 	}
-	deleted := make([]int64, 0, len(p.deleted))
-	for id := range p.deleted {
-		deleted = append(deleted, id)
-	}
+	deleted := slices.Sorted(maps.Keys(p.deleted))
 	args := params{"stamp": from.stamp, "head": to.properties(), "known": known, "cut": cuts, "deleted": deleted, "updated": []any{literal(p.updated)}}
 
 	var first [labelCount]int64

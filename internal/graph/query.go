@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 // The limits of Query.
 const (
 	QueryTimeout  = 5 * time.Second
+	queryTrial    = 500 * time.Millisecond
 	MaxQueryRows  = 10_000
 	maxReplyBytes = 16 << 20
 	// maxQueryMemory is a setting of the whole server, so it leaves room for the write of a very large unit.
@@ -41,7 +43,7 @@ func (db *DB) Query(ctx context.Context, workspace, cypher string, parameters ma
 	if err != nil {
 		return Result{}, &QueryError{err.Error()}
 	}
-	if err := vet(cypher, len(header)); err != nil {
+	if cypher, err = vet(cypher, parameters, len(header)); err != nil {
 		return Result{}, err
 	}
 	release, err := db.console.take(ctx)
@@ -56,13 +58,64 @@ func (db *DB) Query(ctx context.Context, workspace, cypher string, parameters ma
 	if err != nil {
 		return Result{}, err
 	}
-	conn := db.dialLimited()
-	defer conn.Close()
-	reply, err := do(ctx, conn, "GRAPH.RO_QUERY", name, append(header, cypher...), "--compact", "TIMEOUT", QueryTimeout.Milliseconds()).Slice()
+	reply, err := db.runBounded(ctx, name, append(header, cypher...))
 	if err != nil {
-		return Result{}, blame(err)
+		return Result{}, err
 	}
 	return db.decodeResult(ctx, name, reply)
+}
+
+// runBounded keeps a query within time and memory. FalkorDB's memory limit does not stop a sort or an aggregation
+// midway, and only a time limit can. So a query gets a short trial; if it needs longer, it runs again for as long
+// as it can without passing the memory limit, at the rate at which it took memory in the trial.
+func (db *DB) runBounded(ctx context.Context, graph string, query []byte) ([]any, error) {
+	before, err := db.usedMemory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	const sampleAt = queryTrial * 4 / 5
+	grown := make(chan int64, 1)
+	sample := time.AfterFunc(sampleAt, func() {
+		used, _ := db.usedMemory(ctx) // if the server is away, the query fails too
+		grown <- used - before
+	})
+	reply, err := db.runFor(ctx, graph, query, queryTrial)
+	if sample.Stop() || !errors.Is(err, errTimedOut) {
+		return reply, err
+	}
+	affordable := sampleAt * maxQueryMemory / time.Duration(max(1, <-grown))
+	if affordable > queryTrial {
+		reply, err = db.runFor(ctx, graph, query, min(affordable, QueryTimeout))
+	}
+	if errors.Is(err, errTimedOut) && affordable < QueryTimeout {
+		return nil, errTooLarge
+	}
+	return reply, err
+}
+
+func (db *DB) runFor(ctx context.Context, graph string, query []byte, limit time.Duration) ([]any, error) {
+	conn := db.dialLimited()
+	defer conn.Close()
+	// FalkorDB's own limit comes first, unless the query is stuck within one row or behind others.
+	patience, cancel := context.WithTimeout(ctx, limit+QueryTimeout)
+	defer cancel()
+	reply, err := do(patience, conn, "GRAPH.RO_QUERY", graph, query, "--compact", "TIMEOUT", limit.Milliseconds()).Slice()
+	switch {
+	case err == nil:
+		return reply, nil
+	case patience.Err() != nil: // not errTimedOut itself, since a query that is still running must not be run again
+		return nil, cmp.Or[error](ctx.Err(), &QueryError{errTimedOut.Reason})
+	}
+	return nil, blame(err)
+}
+
+func (db *DB) usedMemory(ctx context.Context) (bytes int64, err error) {
+	info, err := db.do(ctx, "INFO", "memory").Text()
+	if err == nil {
+		_, field, _ := strings.Cut(info, "used_memory:")
+		_, err = fmt.Sscanf(field, "%d", &bytes)
+	}
+	return bytes, err
 }
 
 // graphOrBlank gives, for a workspace without a graph, one that stays empty: a count is then 0, and a mistake still shows.
@@ -84,7 +137,11 @@ func (db *DB) capQueryMemory(ctx context.Context) error {
 	return db.do(ctx, "GRAPH.CONFIG", "SET", "QUERY_MEM_CAPACITY", maxQueryMemory).Err()
 }
 
-var errReplyTooLarge = &QueryError{fmt.Sprintf("the result is over %d MiB: return less, or add a LIMIT", maxReplyBytes>>20)}
+var (
+	errReplyTooLarge = &QueryError{fmt.Sprintf("the result is over %d MiB: return less, or add a LIMIT", maxReplyBytes>>20)}
+	errTooLarge      = &QueryError{"the query needs too much memory: narrow it, or add a LIMIT"}
+	errTimedOut      = &QueryError{fmt.Sprintf("the query took more than %s: narrow it", QueryTimeout)}
+)
 
 // dialLimited makes a client for one query. It stops reading at maxReplyBytes, so a large result never fills this process.
 func (db *DB) dialLimited() *redis.Client {
@@ -132,9 +189,9 @@ func blame(err error) error {
 	case strings.Contains(reason, "only on read-only queries"):
 		reason = "the graph is read-only, and this query would change it"
 	case strings.Contains(reason, "timed out"):
-		reason = fmt.Sprintf("the query took more than %s: narrow it", QueryTimeout)
+		return errTimedOut
 	case strings.Contains(reason, "mem consumption"):
-		reason = "the query needs too much memory: narrow it, or add a LIMIT"
+		return errTooLarge
 	}
 	return &QueryError{strings.ToValidUTF8(strings.TrimPrefix(reason, "errMsg: "), "\uFFFD")}
 }
