@@ -79,7 +79,7 @@ func info(b *testing.B, server *redis.Client, section string, fields ...string) 
 	return sum
 }
 
-// filled gives a graph of so many polls. 200 of them come near the default memory bound.
+// filled gives a graph of so many polls. 300 of them come near the default memory bound.
 func filled(b *testing.B, polls int) *feed {
 	f := &feed{db: graphtest.Open(b, graphtest.Config(b)), whole: true}
 	b.Cleanup(func() { check(b, f.db.DeleteWorkspace(context.Background(), ws)) })
@@ -95,17 +95,13 @@ func BenchmarkWrite(b *testing.B) {
 		for _, arrival := range []string{"whole", "staged"} {
 			b.Run(fmt.Sprintf("%s/after=%d", arrival, before*unitsPerPoll*eventsPerUnit), func(b *testing.B) {
 				server := direct(b)
+				check(b, server.Do(b.Context(), "GRAPH.CONFIG", "SET", "ASYNC_DELETE", "no").Err()) // or the graph before still counts
 				memory := info(b, server, "Memory", "used_memory")
 				f := filled(b, before)
 				f.whole = arrival == "whole"
-				cpu := info(b, server, "CPU", "used_cpu_user", "used_cpu_sys")
-				for b.Loop() {
-					f.poll(b)
-				}
-				cpu = info(b, server, "CPU", "used_cpu_user", "used_cpu_sys") - cpu
+				reportPerEvent(b, func() { f.poll(b) })
 				estimate, err := f.db.Trim(b.Context(), 1<<40)
 				check(b, err)
-				b.ReportMetric(cpu*1e6/float64(b.N*unitsPerPoll*eventsPerUnit), "falkordb-µs/event")
 				b.ReportMetric((info(b, server, "Memory", "used_memory")-memory)/(1<<20), "MiB")
 				b.ReportMetric(float64(estimate)/(1<<20), "estimated-MiB")
 			})
@@ -125,10 +121,11 @@ func BenchmarkAtTheBound(b *testing.B) {
 	}
 	for name, filter := range map[string]graph.Filter{"all": {From: epoch}, "session": {Session: arriving(9, 3).Summary.Session}} {
 		b.Run("network/"+name, func(b *testing.B) {
-			for b.Loop() {
+			ms := cpuPerOp(b, func() {
 				_, err := f.db.Network(b.Context(), ws, filter)
 				check(b, err)
-			}
+			}) / 1000
+			b.ReportMetric(ms, "falkordb-ms/op")
 		})
 	}
 	network, err := f.db.Network(b.Context(), ws, graph.Filter{})
@@ -144,14 +141,24 @@ func BenchmarkAtTheBound(b *testing.B) {
 	}
 	b.Run("write and trim", func(b *testing.B) {
 		f.whole = false
-		server := direct(b)
-		cpu := info(b, server, "CPU", "used_cpu_user", "used_cpu_sys")
-		for b.Loop() {
+		reportPerEvent(b, func() {
 			f.poll(b)
 			_, err := f.db.Trim(b.Context(), bound)
 			check(b, err)
-		}
-		cpu = info(b, server, "CPU", "used_cpu_user", "used_cpu_sys") - cpu
-		b.ReportMetric(cpu*1e6/float64(b.N*unitsPerPoll*eventsPerUnit), "falkordb-µs/event")
+		})
 	})
+}
+
+// cpuPerOp runs the benchmark's loop, and gives FalkorDB's CPU time in microseconds.
+func cpuPerOp(b *testing.B, op func()) float64 {
+	server := direct(b)
+	before := info(b, server, "CPU", "used_cpu_user", "used_cpu_sys")
+	for b.Loop() {
+		op()
+	}
+	return (info(b, server, "CPU", "used_cpu_user", "used_cpu_sys") - before) * 1e6 / float64(b.N)
+}
+
+func reportPerEvent(b *testing.B, poll func()) {
+	b.ReportMetric(cpuPerOp(b, poll)/(unitsPerPoll*eventsPerUnit), "falkordb-µs/event")
 }

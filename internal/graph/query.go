@@ -146,7 +146,7 @@ var (
 // dialLimited makes a client for one query. It stops reading at maxReplyBytes, so a large result never fills this process.
 func (db *DB) dialLimited() *redis.Client {
 	options := db.options
-	dial := redis.NewDialer(&options)
+	dial := db.falkor.Conn.(*redis.Client).Options().Dialer // which knows the primary behind a sentinel
 	options.MaxRetries, options.PoolSize = -1, 1
 	options.Dialer = func(ctx context.Context, network, addr string) (net.Conn, error) {
 		conn, err := dial(ctx, network, addr)

@@ -1,7 +1,9 @@
 package ingestor
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -27,60 +29,103 @@ func (in *Ingestor) handle(ctx context.Context, records []*kgo.Record) error {
 			batches = append(batches, batch)
 		}
 	}
-	units, err := in.storeFacts(ctx, batches)
-	if err != nil {
-		return err
-	}
-	if err := in.storeResolved(ctx, units); err != nil {
+	if err := in.ingest(ctx, batches); err != nil {
 		return err
 	}
 	if err := in.Graph.Advance(ctx, spansOf(records), begun); err != nil {
 		return err
 	}
-	in.cache.put(units)
 	return rejects.Err()
+}
+
+// ingest writes the batches at one go, or in halves if their units' stored facts are too many to hold at once.
+func (in *Ingestor) ingest(ctx context.Context, batches []*pb.UnitFacts) error {
+	units, err := in.gather(ctx, batches)
+	if errors.Is(err, errTooManyFacts) {
+		var halves [2][]*pb.UnitFacts
+		sides := map[store.UnitID]int{}
+		for _, batch := range batches {
+			side, placed := sides[idOf(batch)]
+			if !placed {
+				side = len(sides) % 2
+				sides[idOf(batch)] = side
+			}
+			halves[side] = append(halves[side], batch)
+		}
+		if err := in.ingest(ctx, halves[0]); err != nil {
+			return err
+		}
+		return in.ingest(ctx, halves[1])
+	}
+	if err != nil {
+		return err
+	}
+	if err := in.storeFacts(ctx, units, batches); err != nil {
+		return err
+	}
+	if err := in.storeResolved(ctx, units); err != nil {
+		return err
+	}
+	in.cache.put(maps.Values(units))
+	return nil
 }
 
 func idOf(batch *pb.UnitFacts) store.UnitID {
 	return store.UnitID{Workspace: batch.Workspace, Unit: batch.Unit}
 }
 
-// storeFacts adds the facts to their units, stores those that are new, and returns the units.
-func (in *Ingestor) storeFacts(ctx context.Context, batches []*pb.UnitFacts) ([]*unit, error) {
-	var units []*unit
-	byID, missing := map[store.UnitID]*unit{}, map[store.UnitID]*unit{}
+// gather gives the batches' units as they are stored, from the cache or else from ClickHouse.
+func (in *Ingestor) gather(ctx context.Context, batches []*pb.UnitFacts) (unitSet, error) {
+	cached, missing := unitSet{}, unitSet{}
 	for _, batch := range batches {
 		id := idOf(batch)
-		if byID[id] != nil {
+		if cached[id] != nil || missing[id] != nil {
 			continue
 		}
-		u := in.cache.take(id)
-		if u == nil {
-			u = newUnit(id)
-			missing[id] = u
+		if u := in.cache.take(id); u != nil {
+			cached[id] = u
+		} else {
+			missing[id] = newUnit(id)
 		}
-		byID[id], units = u, append(units, u)
 	}
-	if err := in.load(ctx, missing); err != nil {
+	if err := in.load(ctx, missing, in.cfg.CacheEvents/4); err != nil {
+		in.cache.put(maps.Values(cached))
 		return nil, err
 	}
+	maps.Copy(cached, missing)
+	return cached, nil
+}
+
+var errTooManyFacts = errors.New("too many stored facts")
+
+// load gives units their stored facts. It gives up when several units have more than limit between them.
+func (in *Ingestor) load(ctx context.Context, units unitSet, limit int) error {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	err := in.Store.LoadSteps(ctx, slices.Collect(maps.Keys(units)), func(batch *pb.UnitFacts) {
+		if limit < 0 && len(units) > 1 {
+			giveUp(errTooManyFacts)
+			return
+		}
+		limit -= len(units[idOf(batch)].Add(batch))
+	})
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// storeFacts adds the facts to their units, and stores those that are new.
+func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb.UnitFacts) error {
 	for _, batch := range batches {
-		u := byID[idOf(batch)]
+		u := units[idOf(batch)]
 		// After a replay, live facts join its generation: in an earlier one they would not raise the revision.
 		batch.Generation = max(batch.Generation, u.Generation())
 		batch.Facts = u.Add(batch)
 		u.unwritten = u.unwritten || len(batch.Facts) > 0
 	}
-	return units, in.Store.InsertSteps(ctx, batches)
-}
-
-// load gives units their stored facts.
-func (in *Ingestor) load(ctx context.Context, units map[store.UnitID]*unit) error {
-	return in.Store.LoadSteps(ctx, slices.Collect(maps.Keys(units)), func(batch *pb.UnitFacts) { units[idOf(batch)].Add(batch) })
+	return in.Store.InsertSteps(ctx, batches)
 }
 
 // storeResolved writes the summaries and then the graph: a repair goes by the summaries to find what the graph may lack.
-func (in *Ingestor) storeResolved(ctx context.Context, units []*unit) error {
+func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
 	var summaries []store.UnitSummary
 	byWorkspace := map[string][]graph.Unit{}
 	for _, u := range units {

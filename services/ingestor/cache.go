@@ -1,6 +1,7 @@
 package ingestor
 
 import (
+	"iter"
 	"math"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ type unit struct {
 	unwritten bool
 	used      time.Time
 }
+
+type unitSet map[store.UnitID]*unit
 
 func newUnit(id store.UnitID) *unit {
 	return &unit{id: id, Unit: resolve.NewUnit(id.Unit), unwritten: true}
@@ -55,10 +58,10 @@ func (c *cache) take(id store.UnitID) *unit {
 	return u
 }
 
-func (c *cache) put(units []*unit) {
+func (c *cache) put(units iter.Seq[*unit]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, u := range units {
+	for u := range units {
 		u.used, c.weight = time.Now(), c.weight+u.weight()
 		c.units.Add(u.id, u)
 	}

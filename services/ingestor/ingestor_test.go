@@ -187,6 +187,8 @@ func TestTheResultDependsOnTheSetOfEventsAlone(t *testing.T) {
 	s, all := newStores(t), recordings(t, "any")
 	link := newFaultyLink(t, s.cfg)
 	ingestors := []*Ingestor{s.ingestor(t, graphtest.Open(t, link.cfg)), s.ingestor(t, graphtest.Open(t, link.cfg))}
+	// One has so little room that it evicts all the time, and has to split polls.
+	ingestors[1].cfg.CacheEvents, ingestors[1].cache.limit = 400, 400
 	failures := 0
 	for seed := range uint64(4) {
 		rng, workspace := rand.New(rand.NewPCG(seed, 0)), fmt.Sprint("seed", seed)
@@ -250,7 +252,7 @@ func TestTheCacheIsBounded(t *testing.T) {
 	for i, batch := range all {
 		last = newUnit(store.UnitID{Unit: fmt.Sprint(i)})
 		last.Add(batch)
-		if c.put([]*unit{last}); c.weight > 200 && c.units.Len() > 1 {
+		if c.put(slices.Values([]*unit{last})); c.weight > 200 && c.units.Len() > 1 {
 			t.Fatalf("the cache holds %d events in %d units", c.weight, c.units.Len())
 		}
 	}

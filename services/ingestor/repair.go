@@ -3,6 +3,7 @@ package ingestor
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/graph"
@@ -65,7 +66,7 @@ func (in *Ingestor) repairWorkspace(ctx context.Context, job *graph.Repair, work
 			if err != nil || (!horizon.IsZero() && time.Unix(0, page[0].End).Before(horizon)) {
 				return err
 			}
-			units := map[store.UnitID]*unit{}
+			units := unitSet{}
 			for events := int64(0); len(page) > 0 && events < repairEvents; page = page[1:] {
 				id := store.UnitID{Workspace: workspace, Unit: page[0].Unit}
 				units[id], events = newUnit(id), events+page[0].Events+3
@@ -80,18 +81,32 @@ func (in *Ingestor) repairWorkspace(ctx context.Context, job *graph.Repair, work
 	}
 }
 
-func (in *Ingestor) restore(ctx context.Context, workspace string, units map[store.UnitID]*unit) error {
-	if err := in.load(ctx, units); err != nil {
+func (in *Ingestor) restore(ctx context.Context, workspace string, units unitSet) error {
+	if err := in.load(ctx, units, math.MaxInt); err != nil {
 		return err
 	}
 	var resolved []*resolve.Resolved
 	for _, u := range units {
-		if u.Len() > 0 { // or it was deleted meanwhile
-			resolved = append(resolved, u.Resolve())
+		if r := in.resolveStored(u); r != nil {
+			resolved = append(resolved, r)
 		}
 	}
 	if err := in.Graph.Restore(ctx, workspace, resolved); err != nil {
 		return err
 	}
 	return in.trim(ctx)
+}
+
+// resolveStored gives nil for a unit that was deleted meanwhile, and for one on which the resolver panics:
+// the consume loop has dead-lettered such facts after storing them, and they must not end every repair.
+func (in *Ingestor) resolveStored(u *unit) *resolve.Resolved {
+	defer func() {
+		if cause := recover(); cause != nil {
+			in.log.Error("the repair passes over a unit that cannot be resolved", "workspace", u.id.Workspace, "unit", u.id.Unit, "error", cause)
+		}
+	}()
+	if u.Len() == 0 {
+		return nil
+	}
+	return u.Resolve()
 }
