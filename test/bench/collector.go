@@ -15,6 +15,7 @@ var collectorConfig []byte
 
 // collectorSettings are those that move the Collector's cost.
 type collectorSettings struct {
+	partitions            int32
 	kafkaCompression      string
 	kafkaBatch            int // events in a record; 0 turns the exporter's queue off
 	clickHouseCompression string
@@ -23,7 +24,7 @@ type collectorSettings struct {
 }
 
 // best is what the row tune found to be cheapest in CPU.
-var best = collectorSettings{kafkaCompression: "snappy", kafkaBatch: 1000, clickHouseCompression: "lz4", clickHouseBatch: 5000, gogc: 100}
+var best = collectorSettings{partitions: 6, kafkaCompression: "lz4", kafkaBatch: 1000, clickHouseCompression: "none", clickHouseBatch: 5000, gogc: 100}
 
 var collector = &side{name: "Collector", isPeer: true, start: best.start}
 
@@ -35,6 +36,9 @@ func variants() []*side {
 		if change(&settings); settings != best {
 			sides = append(sides, &side{name: fmt.Sprint(name, " ", value), isPeer: true, start: settings.start})
 		}
+	}
+	for _, v := range []int32{1, 6} {
+		vary("partitions", v, func(s *collectorSettings) { s.partitions = v })
 	}
 	for _, v := range []string{"none", "snappy", "lz4", "zstd"} {
 		vary("Kafka compression", v, func(s *collectorSettings) { s.kafkaCompression = v })
@@ -55,7 +59,7 @@ func variants() []*side {
 }
 
 func (c collectorSettings) start(_ *bench, ctx context.Context, s *system) error {
-	endpoints, _, err := s.startEngines(ctx, withNativePort)
+	endpoints, _, err := s.startEngines(ctx, c.partitions, withNativePort)
 	if err != nil {
 		return err
 	}

@@ -39,8 +39,8 @@ func serveEngines(ctx context.Context, args []string) error {
 
 func (s *system) dataDir() string { return filepath.Join(s.dir, "data") }
 
-// startEngines runs the engines of synapsee up, with the topics that it would make.
-func (s *system) startEngines(ctx context.Context, options ...string) (localstack.Endpoints, *kafka.Admin, error) {
+// startEngines runs the engines of synapsee up, and creates Synapsee's topics, among which are the Collector's.
+func (s *system) startEngines(ctx context.Context, partitions int32, options ...string) (localstack.Endpoints, *kafka.Admin, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return localstack.Endpoints{}, nil, err
@@ -52,7 +52,7 @@ func (s *system) startEngines(ctx context.Context, options ...string) (localstac
 	if err != nil {
 		return localstack.Endpoints{}, nil, err
 	}
-	endpoints, admin, err := s.attach()
+	endpoints, admin, err := s.attach(partitions)
 	if err != nil {
 		return endpoints, nil, err
 	}
@@ -60,7 +60,7 @@ func (s *system) startEngines(ctx context.Context, options ...string) (localstac
 }
 
 // attach connects to the engines in the system's data folder, and counts their processes.
-func (s *system) attach() (localstack.Endpoints, *kafka.Admin, error) {
+func (s *system) attach(partitions int32) (localstack.Endpoints, *kafka.Admin, error) {
 	m, err := localstack.ReadManifest(s.dataDir())
 	if err != nil {
 		return m.Endpoints, nil, err
@@ -84,7 +84,7 @@ func (s *system) attach() (localstack.Endpoints, *kafka.Admin, error) {
 	if err != nil {
 		return m.Endpoints, nil, err
 	}
-	cfg := kafka.Config{Brokers: []string{m.KafkaBroker}, User: m.KafkaUser, Password: m.KafkaPassword, Partitions: 6, Retention: 72 * time.Hour}
+	cfg := kafka.Config{Brokers: []string{m.KafkaBroker}, User: m.KafkaUser, Password: m.KafkaPassword, Partitions: partitions, Retention: 72 * time.Hour}
 	admin, err := kafka.NewAdmin(cfg, sources.TopicNames())
 	if err == nil {
 		s.closers = append(s.closers, func() error { admin.Close(); return nil })

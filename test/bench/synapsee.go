@@ -18,6 +18,9 @@ import (
 // own is the name of the process of synapsee up, which holds every service and the broker.
 const own = "Synapsee"
 
+// defaultPartitions is what the services give a topic that they create.
+const defaultPartitions = 6
+
 var (
 	firstHalf  = &side{name: "first half", start: (*bench).startFirstHalf}
 	wholeStack = &side{name: "whole stack", start: (*bench).startUp}
@@ -28,7 +31,7 @@ func (b *bench) startUp(ctx context.Context, s *system) error {
 	if err := b.startService(ctx, s, own, "up", "SYNAPSEE_DATA_DIR="+s.dataDir()); err != nil {
 		return err
 	}
-	_, admin, err := s.attach()
+	_, admin, err := s.attach(0) // it has made its topics
 	s.drained, s.check = caughtUp(admin, kafka.GroupDecoder, kafka.GroupRawWriter, kafka.GroupParser, kafka.GroupIngestor), s.checkAll
 	return err
 }
@@ -46,7 +49,7 @@ func (b *bench) startSeparate(ctx context.Context, s *system) error {
 }
 
 func (b *bench) startServices(ctx context.Context, s *system, services []string, engineOptions ...string) (*kafka.Admin, error) {
-	e, admin, err := s.startEngines(ctx, engineOptions...)
+	e, admin, err := s.startEngines(ctx, defaultPartitions, engineOptions...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Command collector is the OpenTelemetry Collector with the four components that carry OTLP
+// Command collector is the OpenTelemetry Collector with the components that carry OTLP onward, or
 // through Kafka to ClickHouse. It is a module of its own so that its dependencies stay out of ours.
 package main
 
@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/collector/confmap/provider/envprovider"
 	"go.opentelemetry.io/collector/confmap/provider/fileprovider"
 	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
+	"go.opentelemetry.io/collector/exporter/otlphttpexporter"
 	"go.opentelemetry.io/collector/otelcol"
 	"go.opentelemetry.io/collector/receiver/otlpreceiver"
 	"go.opentelemetry.io/collector/service/telemetry/otelconftelemetry"
@@ -34,7 +35,7 @@ func main() {
 
 func factories() (otelcol.Factories, error) {
 	receivers, receiversErr := otelcol.MakeFactoryMap(otlpreceiver.NewFactory(), kafkareceiver.NewFactory())
-	exporters, exportersErr := otelcol.MakeFactoryMap(kafkaexporter.NewFactory(), clickhouseexporter.NewFactory())
+	exporters, exportersErr := otelcol.MakeFactoryMap(kafkaexporter.NewFactory(), clickhouseexporter.NewFactory(), otlphttpexporter.NewFactory())
 	all := otelcol.Factories{Receivers: receivers, Exporters: exporters, Telemetry: otelconftelemetry.NewFactory()}
 	return all, errors.Join(receiversErr, exportersErr)
 }
