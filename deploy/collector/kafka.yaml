@@ -36,11 +36,8 @@ exporters:
       compression: snappy
       max_message_bytes: 36000000 # the default of 1 MB drops ordinary agent traces
       allow_auto_topic_creation: false # a topic made that way has the broker's small limit
-    retry_on_failure:
-      max_elapsed_time: 0 # wait out an outage
     sending_queue:
-      block_on_overflow: true # hold senders back instead of dropping
-      batch: {sizer: bytes, min_size: 1000000, max_size: 16000000, flush_timeout: 200ms}
+      enabled: false # answer senders only once Kafka has the data: a queue in memory is lost with the process
 
 service:
   pipelines:

@@ -17,11 +17,8 @@ exporters:
       Synapsee-Workspace: ${env:SYNAPSEE_WORKSPACE:-default}
       # Once Synapsee has keys, the key names the workspace. Put this in place of the line above:
       # Authorization: Bearer ${env:SYNAPSEE_KEY}
-    retry_on_failure:
-      max_elapsed_time: 0 # wait out an outage
     sending_queue:
-      block_on_overflow: true # hold senders back instead of dropping
-      batch: {sizer: bytes, min_size: 1000000, max_size: 16000000, flush_timeout: 200ms}
+      enabled: false # answer senders only once Synapsee has the data: a queue in memory is lost with the process
 
 service:
   pipelines:

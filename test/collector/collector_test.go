@@ -62,7 +62,7 @@ func TestRecordingsArriveThroughTheExamples(t *testing.T) {
 	}
 }
 
-// send returns once the Collector has stopped, which it does only after emptying its queue.
+// send stops the Collector straight after its last answer: what it has acknowledged must be safe by then.
 func (r route) send(t *testing.T, env []string) {
 	t.Helper()
 	config := filepath.Join(parsertest.Root(t), "deploy", "collector", r.example)
