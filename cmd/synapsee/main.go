@@ -22,6 +22,10 @@ type commands struct {
 	Parse parseCommand `cmd:"" help:"Print what the parsers make of saved OTLP files. Needs no server."`
 	Keys  keysCommand  `cmd:"" help:"Create, list and revoke API keys."`
 
+	Sessions sessionsCommand `cmd:"" help:"List sessions, or show one."`
+	Usage    usageCommand    `cmd:"" help:"Report tokens and cost by person, team, agent or model."`
+	Status   statusCommand   `cmd:"" help:"Show the pipeline's progress, and what each source sent."`
+
 	Gateway  gatewayCommand  `cmd:"" group:"Services" help:"Take OTLP and put it on Kafka."`
 	Decoder  decoderCommand  `cmd:"" group:"Services" help:"Turn OTLP into raw events, and store them."`
 	Parser   parserCommand   `cmd:"" group:"Services" help:"Turn raw events into facts."`

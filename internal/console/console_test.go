@@ -1,0 +1,28 @@
+package console
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/usage"
+)
+
+func TestUsageKeepsTextAndUnknownsAsTheyAre(t *testing.T) {
+	var out strings.Builder
+	Usage(&out, usage.UsageReport{
+		GroupBy: []string{"person"},
+		Rows:    []usage.UsageRow{{Group: []string{"a\x1b[2J\tb"}, Spend: pricing.Spend{ModelCalls: 1, Cost: pricing.Cost{Unpriced: 1}}}},
+		Total:   pricing.Spend{ModelCalls: 2, Cost: pricing.Cost{USD: new(1.5), Unpriced: 1}},
+	})
+	want := `PERSON   MODEL CALLS  TOKENS IN  TOKENS OUT  COST      UNPRICED
+a [2J b  1            0          0           unknown   1
+Total    2            0          0           $1.5000+  1
+Unpriced calls lack token counts or a price. Give the server prices with --prices FILE.
+`
+	if diff := cmp.Diff(want, out.String()); diff != "" {
+		t.Error(diff)
+	}
+}
