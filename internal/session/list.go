@@ -1,10 +1,13 @@
 package session
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/page"
 )
@@ -13,6 +16,23 @@ import (
 type position struct {
 	Start int64  `json:"t"`
 	ID    string `json:"s"`
+	// Shown holds hashes of the sessions that were listed last. A running session's start moves back when its
+	// outer spans end, which may take it past this position.
+	Shown []byte `json:"h"`
+}
+
+const hashSize, maxShown = 8, 64
+
+// show adds a session to Shown, unless it is there.
+func (p *position) show(id string) (isNew bool) {
+	hash := binary.BigEndian.AppendUint64(nil, xxh3.HashString(id))
+	for shown := range slices.Chunk(p.Shown, hashSize) {
+		if bytes.Equal(shown, hash) {
+			return false
+		}
+	}
+	p.Shown = append(p.Shown, hash...)
+	return true
 }
 
 // List gives a page of sessions, the one that started last first.
@@ -36,20 +56,25 @@ func (r *Reader) Select(ctx context.Context, workspace string, filter Filter, re
 		return nil, "", err
 	}
 	conditions := filter.having()
+	var last position
 	if after != nil {
+		last = *after
 		conditions = append(conditions, Where("(first, session) < (?, ?)", after.Start, after.ID))
 	}
 	where, having := All(append([]Condition{Where("workspace = ? AND session != ''", workspace)}, filter.Also...)...), All(conditions...)
-	var last position
 	err = r.Store.Each(ctx, "SELECT session, min(started) AS first FROM units FINAL WHERE "+where.SQL+" GROUP BY session HAVING "+having.SQL+
-		" ORDER BY first DESC, session DESC LIMIT ?", slices.Concat(where.Args, having.Args, []any{request.Limit + 1}), func(rows driver.Rows) error {
-		if len(ids) == request.Limit {
-			next = page.Cursor(last)
-			return nil
+		" ORDER BY first DESC, session DESC LIMIT ?", slices.Concat(where.Args, having.Args, []any{request.Limit + 1 + len(last.Shown)/hashSize}), func(rows driver.Rows) error {
+		at := last
+		if err := rows.Scan(&at.ID, &at.Start); err != nil || next != "" || !at.show(at.ID) {
+			return err
 		}
-		err := rows.Scan(&last.ID, &last.Start)
-		ids = append(ids, last.ID)
-		return err
+		if len(ids) < request.Limit {
+			ids, last = append(ids, at.ID), at
+		} else {
+			last.Shown = last.Shown[max(0, len(last.Shown)-maxShown*hashSize):]
+			next = page.Cursor(last)
+		}
+		return nil
 	})
 	return ids, next, err
 }

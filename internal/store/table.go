@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -34,6 +35,12 @@ func columnOf[Row, Value any](name, kind string, field func(*Row) *Value) column
 			return to.Append(values)
 		},
 	}
+}
+
+// only is the same table with fewer columns.
+func (t table[Row]) only(names ...string) table[Row] {
+	t.columns = slices.DeleteFunc(slices.Clone(t.columns), func(c column[Row]) bool { return !slices.Contains(names, c.name) })
+	return t
 }
 
 func (t table[Row]) names() string {

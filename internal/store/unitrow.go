@@ -15,6 +15,7 @@ type unitRow struct {
 	unparsed int64
 	traces   []string
 	uses     uses
+	encoded  string
 }
 
 type uses struct {
@@ -49,14 +50,13 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("user", "String", func(r *unitRow) *string { return &r.User }),
 	columnOf("environment", "String", func(r *unitRow) *string { return &r.Environment }),
 	columnOf("build", "String", func(r *unitRow) *string { return &r.Build }),
-	columnOf("composition", "String", func(r *unitRow) *string { return &r.Composition }),
 	columnOf("attributes", "Map(String, String)", func(r *unitRow) *map[string]string { return &r.Attributes }),
 	columnOf("started", "Int64", func(r *unitRow) *int64 { return &r.Start }),
 	columnOf("ended", "Int64", func(r *unitRow) *int64 { return &r.End }),
 	columnOf("events", "Int64", func(r *unitRow) *int64 { return &r.Events }),
 	columnOf("unparsed", "Int64", func(r *unitRow) *int64 { return &r.unparsed }),
 	columnOf("traces", "Array(FixedString(16))", func(r *unitRow) *[]string { return &r.traces }),
-	columnOf("hidden_by", "Array(String)", func(r *unitRow) *[]string { return &r.HiddenBy }),
+	columnOf("summary", "String", func(r *unitRow) *string { return &r.encoded }),
 	columnOf("uses.kind", "Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'delegation' = 4, 'claim' = 5))", func(r *unitRow) *[]string { return &r.uses.kind }),
 	columnOf("uses.service", "Array(String)", func(r *unitRow) *[]string { return &r.uses.service }),
 	columnOf("uses.agent", "Array(String)", func(r *unitRow) *[]string { return &r.uses.agent }),
@@ -75,6 +75,9 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("uses.latency_counts", "Array(Array(Int64))", func(r *unitRow) *[][]int64 { return &r.uses.latencyCounts }),
 }}
 
+// wholeUnits are the columns that give a summary back. Each further one would cost a seek for every unit that is read.
+var wholeUnits = units.only("workspace", "unit", "revision", "written", "session", "traces", "summary")
+
 func (r *unitRow) from(s *UnitSummary) {
 	r.UnitSummary, r.unitKey = *s, UnitKey(s.Unit)
 	if r.Written.IsZero() {
@@ -85,6 +88,9 @@ func (r *unitRow) from(s *UnitSummary) {
 			r.traces = append(r.traces, string(id[:]))
 		}
 	}
+	c := codec{data: make([]byte, 0, 512)}
+	c.summary(&s.Summary)
+	r.encoded = asString(c.data)
 	r.uses.grow(len(s.Agents) + len(s.Models) + len(s.Tools) + len(s.Delegations) + len(s.Claims))
 	for _, a := range s.Agents {
 		r.uses.add(useAgent, a.Agent, "", "", a.Tally, resolve.Tokens{}, 0)
@@ -94,6 +100,7 @@ func (r *unitRow) from(s *UnitSummary) {
 		if m.Costed {
 			detail = costed
 		}
+		m.Latency = nil // no query adds it up
 		r.uses.add(useModel, m.Agent, m.Model, detail, m.Tally, m.Tokens, m.CostNanoUSD)
 	}
 	for _, t := range s.Tools {
@@ -138,8 +145,9 @@ func (u *uses) add(kind string, agent resolve.Agent, name, detail string, tally 
 	u.latencyBuckets, u.latencyCounts = append(u.latencyBuckets, buckets), append(u.latencyCounts, counts)
 }
 
-func (r *unitRow) summary() UnitSummary {
-	s, u := r.UnitSummary, &r.uses
+func (r *unitRow) summary() (UnitSummary, error) {
+	s, c := r.UnitSummary, codec{data: asBytes(r.encoded), reading: true}
+	c.summary(&s.Summary)
 	for _, id := range r.traces {
 		s.Traces = append(s.Traces, event.TraceIDOf([]byte(id)))
 	}
@@ -147,25 +155,5 @@ func (r *unitRow) summary() UnitSummary {
 	if own.UnmarshalText([]byte(s.Unit)) == nil {
 		s.Traces = append(s.Traces, own)
 	}
-	for i, kind := range u.kind {
-		agent := resolve.Agent{Service: u.service[i], Name: u.agent[i]}
-		tally := resolve.Tally{Hour: u.hour[i], Count: u.count[i], Failures: u.failures[i]}
-		for j, bucket := range u.latencyBuckets[i] {
-			tally.Latency = append(tally.Latency, resolve.LatencyCount{Bucket: bucket, Count: u.latencyCounts[i][j]})
-		}
-		switch kind {
-		case useAgent:
-			s.Agents = append(s.Agents, resolve.AgentUse{Agent: agent, Tally: tally})
-		case useModel:
-			tokens := resolve.Tokens{Fresh: u.fresh[i], CacheRead: u.cacheRead[i], CacheWrite: u.cacheWrite[i], Output: u.output[i], Reasoning: u.reasoning[i]}
-			s.Models = append(s.Models, resolve.ModelUse{Agent: agent, Model: u.name[i], Costed: u.detail[i] == costed, Tally: tally, Tokens: tokens, CostNanoUSD: u.cost[i]})
-		case useTool:
-			s.Tools = append(s.Tools, resolve.ToolUse{Agent: agent, Tool: u.name[i], Tally: tally})
-		case useDelegation:
-			s.Delegations = append(s.Delegations, resolve.DelegationUse{From: agent, To: resolve.Agent{Service: u.detail[i], Name: u.name[i]}, Count: u.count[i]})
-		case useClaim:
-			s.Claims = append(s.Claims, resolve.Claim{Topic: u.detail[i], Parser: u.name[i], Events: u.count[i]})
-		}
-	}
-	return s
+	return s, c.err
 }

@@ -38,13 +38,14 @@ func (s *Store) SummariesWhere(ctx context.Context, workspace, condition string,
 
 func (s *Store) currentSummaries(ctx context.Context, condition string, args []any) (found []UnitSummary, err error) {
 	at := map[string]int{}
-	err = units.each(ctx, s, "WHERE workspace = ? AND "+condition, args, func(r *unitRow) error {
+	err = wholeUnits.each(ctx, s, "PREWHERE workspace = ? AND "+condition, args, func(r *unitRow) error {
+		summary, err := r.summary()
 		if i, seen := at[r.Unit]; !seen {
-			at[r.Unit], found = len(found), append(found, r.summary())
+			at[r.Unit], found = len(found), append(found, summary)
 		} else if r.Revision > found[i].Revision || (r.Revision == found[i].Revision && r.Written.After(found[i].Written)) {
-			found[i] = r.summary()
+			found[i] = summary
 		}
-		return nil
+		return err
 	})
 	return found, err
 }

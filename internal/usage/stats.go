@@ -118,7 +118,7 @@ func (r Reader) Tools(ctx context.Context, scope Scope, interval time.Duration) 
 
 const (
 	intervalKey = "uses.hour - uses.hour % ?"
-	latencySum  = "CAST(sumMapIf(uses.latency_buckets, uses.latency_counts, uses.kind != 'model'), 'Map(UInt16, Int64)')"
+	latencySum  = "sumMap(mapFromArrays(uses.latency_buckets, uses.latency_counts))"
 )
 
 // ledger holds the sums of one agent or tool.

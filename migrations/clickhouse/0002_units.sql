@@ -26,11 +26,10 @@ CREATE TABLE IF NOT EXISTS units
     active      Bool,
     runtime     LowCardinality(String),
     service     LowCardinality(String),
-    user        String CODEC(ZSTD(1)),
+    user        LowCardinality(String),
     environment LowCardinality(String),
     build       LowCardinality(String),
-    composition LowCardinality(String),
-    attributes  Map(String, String) CODEC(ZSTD(1)),
+    attributes  Map(LowCardinality(String), LowCardinality(String)) CODEC(ZSTD(1)),
     -- Unix nanoseconds, by the events' own clocks.
     started     Int64 CODEC(ZSTD(1)),
     ended       Int64 CODEC(ZSTD(1)),
@@ -38,16 +37,17 @@ CREATE TABLE IF NOT EXISTS units
     unparsed    Int64 CODEC(ZSTD(1)),
     -- The traces of a unit that is a session. A unit that is a trace has its id as its name.
     traces      Array(FixedString(16)) CODEC(ZSTD(1)),
-    hidden_by   Array(String) CODEC(ZSTD(1)),
+    -- The whole summary in one value (internal/store/unitcodec.go), for reading a few units. The other columns are for scans.
+    summary     String CODEC(ZSTD(1)),
 
     -- One entry per kind and key. By kind, name and detail hold:
     --   agent: nothing; model: the model, and 'costed' if the runtime gave the cost; tool: the tool,
     --   delegation: the receiver and its service; claim: the parser and the source topic.
     `uses.kind`            Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'delegation' = 4, 'claim' = 5)) CODEC(ZSTD(1)),
-    `uses.service`         Array(String) CODEC(ZSTD(1)),
-    `uses.agent`           Array(String) CODEC(ZSTD(1)),
-    `uses.name`            Array(String) CODEC(ZSTD(1)),
-    `uses.detail`          Array(String) CODEC(ZSTD(1)),
+    `uses.service`         Array(LowCardinality(String)) CODEC(ZSTD(1)),
+    `uses.agent`           Array(LowCardinality(String)) CODEC(ZSTD(1)),
+    `uses.name`            Array(LowCardinality(String)) CODEC(ZSTD(1)),
+    `uses.detail`          Array(LowCardinality(String)) CODEC(ZSTD(1)),
     `uses.hour`            Array(Int64) CODEC(ZSTD(1)),
     `uses.count`           Array(Int64) CODEC(T64, ZSTD(1)),
     `uses.failures`        Array(Int64) CODEC(T64, ZSTD(1)),
@@ -65,4 +65,4 @@ CREATE TABLE IF NOT EXISTS units
 )
 ENGINE = {replicated}ReplacingMergeTree(revision)
 ORDER BY (workspace, unit_key)
-SETTINGS index_granularity = 512;
+SETTINGS index_granularity = 256;

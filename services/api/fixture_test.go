@@ -32,7 +32,7 @@ func TestMain(m *testing.M) { stacktest.Main(m) }
 
 // fixture is an API on the real engines, as one caller sees it.
 type fixture struct {
-	*testing.T
+	testing.TB
 	deps      api.Deps
 	kafka     kafka.Config
 	handler   http.Handler
@@ -49,10 +49,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newFixture(t *testing.T) fixture {
+func newFixture(t testing.TB) fixture {
 	t.Helper()
 	broker := stacktest.Kafka(t)
-	f := fixture{T: t, workspace: workspace.Default, role: access.Admin}
+	f := fixture{TB: t, workspace: workspace.Default, role: access.Admin}
 	f.kafka = kafka.Config{Brokers: []string{broker.Addr}, User: broker.User, Password: broker.Password, SASL: "plain", Partitions: 1}
 	f.deps.Sources, f.deps.Masker = must(source.NewSet(source.Config{})), must(mask.New(mask.Config{}))
 	f.deps.Store, f.deps.Graph = storetest.Open(t), graphtest.Open(t, graphtest.Config(t))
@@ -81,7 +81,7 @@ func (f fixture) restarted() fixture {
 }
 
 func (f fixture) in(t *testing.T, workspace string) fixture {
-	f.T, f.workspace = t, strings.ReplaceAll(workspace, "/", ".")
+	f.TB, f.workspace = t, strings.ReplaceAll(workspace, "/", ".")
 	return f
 }
 
@@ -120,9 +120,8 @@ func (f fixture) summarize(summaries ...store.UnitSummary) {
 	}
 }
 
-// do sends a body, unless it is nil, as JSON. It checks every JSON answer against the OpenAPI document.
-func (f fixture) do(method, path string, body any) *httptest.ResponseRecorder {
-	f.Helper()
+// request has a body, unless that is nil, as JSON.
+func (f fixture) request(method, path string, body any) *http.Request {
 	var content io.Reader
 	if body != nil {
 		content = bytes.NewReader(must(json.Marshal(body)))
@@ -131,7 +130,13 @@ func (f fixture) do(method, path string, body any) *httptest.ResponseRecorder {
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set(workspace.Header, f.workspace)
 	request.Header.Set(roleHeader, string(f.role))
-	answer := httptest.NewRecorder()
+	return request
+}
+
+// do checks every JSON answer against the OpenAPI document.
+func (f fixture) do(method, path string, body any) *httptest.ResponseRecorder {
+	f.Helper()
+	request, answer := f.request(method, path, body), httptest.NewRecorder()
 	f.handler.ServeHTTP(answer, request)
 	if answer.Code == http.StatusOK && answer.Header().Get("Content-Type") == "application/json" {
 		f.validate(request, answer.Body.Bytes())

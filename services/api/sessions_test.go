@@ -1,14 +1,20 @@
 package api_test
 
 import (
+	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/intake"
 	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/resolve"
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
 
@@ -43,5 +49,91 @@ func TestRecordingsMatchTheirTruth(t *testing.T) {
 				t.Errorf("status has %d events, and the sessions %d", accepted, events)
 			}
 		})
+	}
+}
+
+func ids(list []session.Session) string {
+	return strings.Join(page.Map(list, func(s session.Session) string { return s.ID }), " ")
+}
+
+func TestFiltersSelectWholeSessions(t *testing.T) {
+	f := newFixture(t)
+	coder := resolve.Agent{Name: "coder"}
+	f.summarize(
+		unit(1, "a", 0, func(s *resolve.Summary) {
+			s.Provenance = resolve.Provenance{Runtime: "adk", User: "o'neil?", Service: "shop", Environment: "prod", Build: "7", Attributes: map[string]string{"team": "a=b,c"}}
+		}),
+		unit(2, "a", 3*time.Hour, func(s *resolve.Summary) {
+			s.Agents, s.Tools = []resolve.AgentUse{{Agent: coder}}, []resolve.ToolUse{{Agent: coder, Tool: "grep", Tally: resolve.Tally{Count: 1, Failures: 1}}}
+		}),
+		unit(3, "b", time.Hour, func(s *resolve.Summary) { s.Models = []resolve.ModelUse{{Model: "grep"}} }),
+		unit(4, "b", 2*time.Hour, func(s *resolve.Summary) { s.Active = false }),
+		unit(5, "quiet", 0, func(s *resolve.Summary) { s.Active = false }),
+	)
+	for query, want := range map[string]string{
+		"": "b a", "state=open": "b a", "state=closed": "", "runtime=adk&agent=coder&tool=grep": "a", "tool=grep": "a", "agent=nobody": "",
+		"user=o%27neil%3F&service=shop&environment=prod&build=7": "a", "attribute=team%3Da%3Db,c": "a", "attribute=team%3Dx": "",
+		"has_errors=true": "a", "has_errors=false": "b", "from=2027-01-01T02:30:00Z": "a", "to=2027-01-01T02:00:00+01:00": "a", "from=0001-01-01&to=9999-01-01": "b a",
+	} {
+		got := get[sessions](f, "/sessions?"+query).Items
+		if ids(got) != want || slices.ContainsFunc(got, func(s session.Session) bool { return s.Events != 2 }) {
+			t.Errorf("%q: got %+v, want %q with both their units", query, got, want)
+		}
+	}
+	f.refused(http.MethodGet, "/sessions/quiet", nil, 404, "no such session")
+}
+
+func TestPagesNeitherRepeatNorSkip(t *testing.T) {
+	f := newFixture(t)
+	var units []store.UnitSummary
+	for i, id := range strings.Fields("a b c d e f g") {
+		units = append(units, unit(i, id, time.Duration(i/3)*time.Hour, nil))
+	}
+	f.summarize(units...)
+	list := get[sessions](f, "/sessions?limit=2")
+	got := list.Items
+	// Meanwhile a session begins, and the outer spans of two others show that they started earlier.
+	f.summarize(unit(10, "new", 9*time.Hour, nil), unit(11, "g", -time.Hour, nil), unit(12, "e", -2*time.Hour, nil))
+	for list.NextCursor != "" {
+		list = get[sessions](f, "/sessions?limit=2&cursor="+list.NextCursor)
+		got = append(got, list.Items...)
+	}
+	if want := "g f d c b a e"; ids(got) != want {
+		t.Errorf("got %s, want %s", ids(got), want)
+	}
+}
+
+func TestARetractedSessionLeadsToItsSuccessor(t *testing.T) {
+	f := newFixture(t)
+	var placeholders []session.Session
+	for n := 1; n <= 2; n++ {
+		u := unit(n, "", time.Duration(n), nil)
+		u.Session, u.Placeholder = u.Unit, true
+		f.summarize(u)
+		placeholders = append(placeholders, get[session.Session](f, "/sessions/"+u.Unit))
+		u.Session, u.Placeholder, u.Revision = "thread", false, 2
+		f.summarize(u)
+		if listed := get[sessions](f, "/sessions").Items; ids(listed) != "thread" {
+			t.Fatalf("the list has %s", ids(listed))
+		}
+	}
+	f = f.restarted()
+	for _, old := range placeholders {
+		for _, idOrName := range []string{old.ID, old.Name} {
+			if got := get[session.Session](f, "/sessions/"+idOrName); got.ID != "thread" || got.Name != placeholders[0].Name {
+				t.Errorf("%s leads to %s, named %s", idOrName, got.ID, got.Name)
+			}
+		}
+	}
+}
+
+func TestIDsMayHoldAnyCharacter(t *testing.T) {
+	f := newFixture(t)
+	for i, id := range []string{"a/b//c", "x/logs", "/x/", "..", "50% ?#&+", "会話\u00a0'\\", "{a:b} $1 @x", "nul\x00\n"} {
+		f.summarize(unit(i, id, 0, nil))
+		path := "/sessions/" + strings.ReplaceAll(url.PathEscape(id), ".", "%2E")
+		if got := get[session.Session](f, path); got.ID != id || get[session.Session](f, "/sessions/"+got.Name).ID != id {
+			t.Errorf("%q gave %q", id, got.ID)
+		}
 	}
 }
