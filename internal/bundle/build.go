@@ -2,15 +2,10 @@
 package bundle
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/zeebo/xxh3"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/mask"
-	"github.com/synapsee/synapsee/internal/textpack"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -18,12 +13,6 @@ import (
 const (
 	maxBytes  = 2 << 20
 	maxEvents = 1024
-)
-
-// Field numbers of proto/event.proto.
-const (
-	eventsField = 1
-	otlpField   = 3
 )
 
 // Builder sorts events into bundles. It borrows their bytes until Flush, and is not safe for concurrent use.
@@ -35,9 +24,7 @@ type Builder struct {
 	open   map[key]*group
 	last   *group
 
-	packer  textpack.Packer
-	content []byte
-	texts   []span
+	encoder encoder
 }
 
 type key struct {
@@ -48,9 +35,11 @@ type key struct {
 
 type group struct {
 	key
-	members                 []member
-	bytes                   int
-	sender                  uint8
+	members []member
+	bytes   int
+	sender  uint8
+	// edited says that its events no longer hash to their ids.
+	edited                  bool
 	received, first, latest int64
 }
 
@@ -59,8 +48,6 @@ type member struct {
 	origin *pb.Origin
 	otlp   []byte
 }
-
-type span struct{ start, end int }
 
 // Add takes an event that came at received, in Unix nanoseconds.
 func (b *Builder) Add(workspace string, received int64, e *event.Event) {
@@ -91,20 +78,24 @@ func (b *Builder) Flush(visit func(*pb.Bundle)) {
 	b.Reset()
 	var out pb.Bundle
 	for _, g := range groups {
-		layout, text := b.pack(g)
-		// Only the distinct text is scanned. The rare bundle that may hold a secret is masked in full.
-		if b.Masker != nil && (b.Masker.MayHold(text) || b.Masker.MayHold(layout)) && g.edit(b.Masker.Mask) {
-			layout, text = b.pack(g)
-		}
-		out = pb.Bundle{
-			Workspace: g.workspace, Topic: g.topic, Sender: uint32(g.sender), Signal: uint32(g.kind), Session: g.session, Received: g.received,
-			FirstTime: g.first, LastTime: g.latest, Events: uint32(len(g.members)), Layout: layout, Text: text,
-		}
-		if !g.trace.IsZero() {
-			out.TraceId = g.trace[:]
+		b.pack(g, &out)
+		// Only what is distinct is scanned. The rare bundle that may hold a secret is masked in full.
+		if m := b.Masker; m != nil && (m.MayHold(out.Text) || m.MayHold(out.Opaque) || m.MayHold(out.Shapes) || m.MayHold([]byte(out.Session))) && g.edit(m.Mask) {
+			b.pack(g, &out)
 		}
 		visit(&out)
 	}
+}
+
+func (b *Builder) pack(g *group, out *pb.Bundle) {
+	*out = pb.Bundle{
+		Workspace: g.workspace, Topic: g.topic, Sender: uint32(g.sender), Signal: uint32(g.kind), Session: g.session,
+		Received: g.received, FirstTime: g.first, LastTime: g.latest, Events: uint32(len(g.members)),
+	}
+	if !g.trace.IsZero() {
+		out.TraceId = g.trace[:]
+	}
+	b.encoder.encode(g, out)
 }
 
 // Reset forgets all that was added.
@@ -130,50 +121,6 @@ func (g *group) edit(edit event.Edit) (changed bool) {
 	}
 	var first event.Event
 	first.Read(g.kind, event.NewOrigin(g.topic, g.members[0].origin), g.members[0].otlp)
-	g.session = first.Session()
+	g.session, g.edited = first.Session(), g.edited || changed
 	return changed
-}
-
-// pack writes a pb.Events message by hand, since it must know where in it each text lies.
-func (b *Builder) pack(g *group) (layout, text []byte) {
-	b.content, b.texts = slices.Grow(b.content[:0], g.bytes), b.texts[:0]
-	var previous *pb.Origin
-	for _, m := range g.members {
-		head := pb.Event{Origin: m.origin}
-		if g.kind != event.Span {
-			head.Id = uint64(m.id)
-		}
-		if m.origin.EqualVT(previous) {
-			head.Origin = nil
-		}
-		previous = m.origin
-		headSize := head.SizeVT()
-		b.content = appendHeader(b.content, eventsField, headSize+1+protowire.SizeBytes(len(m.otlp)))
-		b.content = slices.Grow(b.content, headSize)[:len(b.content)+headSize]
-		_, _ = head.MarshalToSizedBufferVT(b.content) // cannot fail for this schema
-		b.content = appendHeader(b.content, otlpField, len(m.otlp))
-
-		end := len(b.content) + cap(m.otlp)
-		b.content = append(b.content, m.otlp...)
-		event.EachText(g.kind, m.otlp, func(key string, text []byte) {
-			if !isOpaque(key) {
-				start := end - cap(text)
-				b.texts = append(b.texts, span{start, start + len(text)})
-			}
-		})
-	}
-	b.packer.Begin(b.content)
-	for _, t := range b.texts {
-		b.packer.Text(t.start, t.end)
-	}
-	return b.packer.Finish()
-}
-
-func appendHeader(to []byte, field protowire.Number, size int) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(to, field, protowire.BytesType), uint64(size))
-}
-
-// isOpaque tells attributes that hold ids and times, which would only swell the text that is searched.
-func isOpaque(key string) bool {
-	return strings.HasSuffix(key, ".id") || strings.HasSuffix(key, "_id") || strings.HasSuffix(key, "uuid") || strings.HasSuffix(key, "timestamp")
 }

@@ -14,6 +14,7 @@ import (
 	. "github.com/synapsee/synapsee/internal/event/eventtest" //nolint:staticcheck // a vocabulary for tests
 	"github.com/synapsee/synapsee/internal/facts"
 	"github.com/synapsee/synapsee/internal/mask"
+	"github.com/synapsee/synapsee/internal/otlp"
 	"github.com/synapsee/synapsee/internal/otlpfile"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parsertest"
@@ -116,10 +117,48 @@ func TestSecretsAreMaskedWhereverTheyStandAndIDsStay(t *testing.T) {
 func TestADamagedBundleIsAnError(t *testing.T) {
 	bundles, _ := roundTrip(t, parsertest.Named(t, "adk/transfer").Requests(t)...)
 	b := bundles[0]
-	b.Layout = b.Layout[:len(b.Layout)/2]
+	b.Refs = b.Refs[:len(b.Refs)/2]
 	if _, err := bundle.Events(b); err == nil {
 		t.Error("half a bundle was read without an error")
 	}
+}
+
+// Whatever passes the gateway's check must come back, and no damage may make the reader panic.
+func FuzzRoundTrip(f *testing.F) {
+	for _, r := range parsertest.Named(f, "claudecode/errors").Requests(f) {
+		f.Add(uint8(r.Signal), otlp.Split(r.Signal, r.Body, 1500)[0])
+	}
+	f.Add(uint8(otlp.Logs), From{}.Logs(Log(1, "\x00", "deep", []any{Attrs("k", 1.5), []byte{1}, true, -1})).Body)
+	var builder bundle.Builder
+	f.Fuzz(func(t *testing.T, signal uint8, body []byte) {
+		signal = 1 + (signal+2)%3
+		body, _, err := otlp.Check(otlp.Signal(signal), body)
+		if err != nil {
+			return
+		}
+		gist := func(e *event.Event) string {
+			return fmt.Sprint(e.ID, e.TraceID, e.ParentID, e.Name, e.Start, e.End, e.Scope, e.Resource.Map(), e.Attrs.Map(), e.Body.Any())
+		}
+		var want, got []string
+		for e := range event.InRequest(event.Kind(signal), "topic", body) {
+			want = append(want, gist(e))
+			builder.Add("default", 1, e)
+		}
+		builder.Flush(func(packed *pb.Bundle) {
+			var r bundle.Reader
+			if err := r.Each(packed, func(e *event.Event) { got = append(got, gist(e)) }); err != nil {
+				t.Fatal(err)
+			}
+			damaged := packed.CloneVT()
+			damaged.Refs = body[:min(len(body), 64)]
+			_ = r.Each(damaged, func(*event.Event) {})
+		})
+		slices.Sort(want)
+		slices.Sort(got)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+	})
 }
 
 var benchmarked = []string{"langgraph/supervisor-openinference", "adk/transfer", "claudecode/with-traces"}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/synapsee/synapsee/internal/wire"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -56,14 +57,16 @@ type Origin struct {
 	ScopeVersion string
 	Resource     Attrs
 	Raw          *pb.Origin
+
+	hash uint64
 }
 
 // NewOrigin reads a resource and a scope.
 func NewOrigin(topic string, raw *pb.Origin) *Origin {
 	o := &Origin{Topic: topic, Raw: raw}
 	o.Resource = appendAttrs(make(Attrs, 0, 8), raw.Resource, resourceAttributes)
-	o.Scope = text(lastBytes(raw.Scope, scopeName))
-	o.ScopeVersion = text(lastBytes(raw.Scope, scopeVersion))
+	o.Scope = text(wire.Last(raw.Scope, scopeName))
+	o.ScopeVersion = text(wire.Last(raw.Scope, scopeVersion))
 	return o
 }
 
@@ -102,8 +105,8 @@ func (e *Event) SpanEvents() iter.Seq[SpanEvent] {
 		if !e.hasSpanEvents {
 			return
 		}
-		for f := fieldsOf(e.OTLP); f.next(); {
-			if f.number == spanEvents && !yield(readSpanEvent(f.bytes)) {
+		for f := wire.Of(e.OTLP); f.Next(); {
+			if f.Number == spanEvents && !yield(readSpanEvent(f.Bytes)) {
 				return
 			}
 		}

@@ -5,43 +5,46 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/synapsee/synapsee/proto/pb"
+	"github.com/synapsee/synapsee/internal/wire"
 )
 
 // Stored ids come from these functions, so their results must never change.
 
-func hashOrigin(raw *pb.Origin) uint64 {
-	return mix(hashMessage(resourceShape, raw.Resource, false), hashMessage(scopeShape, raw.Scope, false))
-}
-
-func hashContent(kind Kind, origin uint64, otlp []byte) SpanID {
-	return SpanID(max(1, mix(origin, hashMessage(shapeOf[kind], otlp, kind == Log))))
+// Identify gives a log record or a point its ID, from its content as it is now.
+func (e *Event) Identify() {
+	if e.Kind == Span {
+		return
+	}
+	if e.hash == 0 {
+		e.hash = mix(hashMessage(resourceShape, e.Raw.Resource, false), hashMessage(scopeShape, e.Raw.Scope, false))
+	}
+	e.ID = SpanID(max(1, mix(e.hash, hashMessage(shapeOf[e.Kind], e.OTLP, e.Kind == Log))))
 }
 
 // hashMessage gives one hash for every encoding of a message: fields and attributes may come in
 // any order, and a default may be written or left out.
-func hashMessage(s *shape, message []byte, isLog bool) (sum uint64) {
+func hashMessage(s *Shape, message []byte, isLog bool) (sum uint64) {
 	var position, observed uint64
 	timed := false
-	for f := fieldsOf(message); f.next(); {
-		h := f.scalar
-		switch inner := s.message(f.number); {
+	for f := wire.Of(message); f.Next(); {
+		h := f.Scalar
+		switch inner := s.Message(f.Number); {
 		case inner != nil:
-			h = hashMessage(inner, f.bytes, false)
-			if inner == valueShape && f.number == listValues { // an array's order matters
+			h = hashMessage(inner, f.Bytes, false)
+			if inner == valueShape && f.Number == listValues { // an array's order matters
 				position++
 				h = mix(h, position)
 			}
-		case len(f.bytes) > 0:
-			h = xxh3.Hash(f.bytes)
+		case len(f.Bytes) > 0:
+			h = xxh3.Hash(f.Bytes)
 		}
-		if isLog && f.number == logObservedTime {
+		if isLog && f.Number == logObservedTime {
 			observed = h
 			continue
 		}
-		timed = timed || (f.number == logTime && h != 0)
+		timed = timed || (f.Number == logTime && h != 0)
 		if h != 0 || s == valueShape { // false, 0 and "" differ
-			sum += mix(h, f.number)
+			sum += mix(h, f.Number)
 		}
 	}
 	// A collector may stamp the observed time anew on each delivery, so it counts only for want of another.

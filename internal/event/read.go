@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"iter"
 
+	"github.com/synapsee/synapsee/internal/wire"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// Read makes e the event in otlp, reusing e's memory. It leaves the ID of a log record or point unset.
+// Read makes e the event in otlp, reusing e's memory. A log record or point has no ID until Identify.
 func (e *Event) Read(kind Kind, origin *Origin, otlp []byte) {
 	*e = Event{Origin: origin, Kind: kind, OTLP: otlp, Attrs: e.Attrs[:0]}
 	switch kind {
@@ -21,50 +22,50 @@ func (e *Event) Read(kind Kind, origin *Origin, otlp []byte) {
 }
 
 func (e *Event) readSpan() {
-	for f := fieldsOf(e.OTLP); f.next(); {
-		switch f.number {
+	for f := wire.Of(e.OTLP); f.Next(); {
+		switch f.Number {
 		case spanAttributes:
-			e.Attrs = append(e.Attrs, readAttr(f.bytes))
+			e.Attrs = append(e.Attrs, readAttr(f.Bytes))
 		case spanTraceID:
-			e.TraceID = TraceIDOf(f.bytes)
+			e.TraceID = TraceIDOf(f.Bytes)
 		case spanSpanID:
-			e.ID = spanIDOf(f.bytes)
+			e.ID = spanIDOf(f.Bytes)
 		case spanParentID:
-			e.ParentID = spanIDOf(f.bytes)
+			e.ParentID = spanIDOf(f.Bytes)
 		case spanName:
-			e.Name = text(f.bytes)
+			e.Name = text(f.Bytes)
 		case spanStart:
-			e.Start = int64(f.scalar)
+			e.Start = int64(f.Scalar)
 		case spanEnd:
-			e.End = int64(f.scalar)
+			e.End = int64(f.Scalar)
 		case spanEvents:
 			e.hasSpanEvents = true
 		case spanStatus:
-			e.readStatus(f.bytes)
+			e.readStatus(f.Bytes)
 		}
 	}
 }
 
 func (e *Event) readStatus(status []byte) {
-	for f := fieldsOf(status); f.next(); {
-		switch f.number {
+	for f := wire.Of(status); f.Next(); {
+		switch f.Number {
 		case statusMessage:
-			e.Status = text(f.bytes)
+			e.Status = text(f.Bytes)
 		case statusCode:
-			e.Failed = f.scalar == statusCodeError
+			e.Failed = f.Scalar == statusCodeError
 		}
 	}
 }
 
 func readSpanEvent(message []byte) (noted SpanEvent) {
-	for f := fieldsOf(message); f.next(); {
-		switch f.number {
+	for f := wire.Of(message); f.Next(); {
+		switch f.Number {
 		case spanEventTime:
-			noted.Time = int64(f.scalar)
+			noted.Time = int64(f.Scalar)
 		case spanEventName:
-			noted.Name = text(f.bytes)
+			noted.Name = text(f.Bytes)
 		case spanEventAttributes:
-			noted.Attrs = append(noted.Attrs, readAttr(f.bytes))
+			noted.Attrs = append(noted.Attrs, readAttr(f.Bytes))
 		}
 	}
 	return noted
@@ -72,24 +73,24 @@ func readSpanEvent(message []byte) (noted SpanEvent) {
 
 func (e *Event) readLog() {
 	var observed int64
-	for f := fieldsOf(e.OTLP); f.next(); {
-		switch f.number {
+	for f := wire.Of(e.OTLP); f.Next(); {
+		switch f.Number {
 		case logAttributes:
-			e.Attrs = append(e.Attrs, readAttr(f.bytes))
+			e.Attrs = append(e.Attrs, readAttr(f.Bytes))
 		case logTime:
-			e.Start = int64(f.scalar)
+			e.Start = int64(f.Scalar)
 		case logObservedTime:
-			observed = int64(f.scalar)
+			observed = int64(f.Scalar)
 		case logSeverity:
-			e.Severity = int(int32(f.scalar))
+			e.Severity = int(int32(f.Scalar))
 		case logBody:
-			e.Body = f.bytes
+			e.Body = f.Bytes
 		case logTraceID:
-			e.TraceID = TraceIDOf(f.bytes)
+			e.TraceID = TraceIDOf(f.Bytes)
 		case logSpanID:
-			e.ParentID = spanIDOf(f.bytes)
+			e.ParentID = spanIDOf(f.Bytes)
 		case logEventName:
-			e.Name = text(f.bytes)
+			e.Name = text(f.Bytes)
 		}
 	}
 	e.Start = cmp.Or(e.Start, observed)
@@ -100,22 +101,22 @@ func (e *Event) readLog() {
 }
 
 func (e *Event) readPoint() {
-	for f := fieldsOf(e.OTLP); f.next(); {
-		if f.number == metricName {
-			e.Name = text(f.bytes)
+	for f := wire.Of(e.OTLP); f.Next(); {
+		if f.Number == metricName {
+			e.Name = text(f.Bytes)
 		}
-		attributes := pointAttributes(f.number)
+		attributes := pointAttributes(f.Number)
 		if attributes == 0 {
 			continue
 		}
-		for p := fieldsOf(lastBytes(f.bytes, dataPoints)); p.next(); {
-			switch p.number {
+		for p := wire.Of(wire.Last(f.Bytes, dataPoints)); p.Next(); {
+			switch p.Number {
 			case attributes:
-				e.Attrs = append(e.Attrs, readAttr(p.bytes))
+				e.Attrs = append(e.Attrs, readAttr(p.Bytes))
 			case pointStart:
-				e.Start = int64(p.scalar)
+				e.Start = int64(p.Scalar)
 			case pointTime:
-				e.End = int64(p.scalar)
+				e.End = int64(p.Scalar)
 			}
 		}
 	}
@@ -129,22 +130,16 @@ func InRequest(kind Kind, topic string, request []byte) iter.Seq[*Event] {
 		var e Event
 		for raw, members := range scopesOf(request) {
 			origin := NewOrigin(topic, raw)
-			var originHash uint64
-			if kind != Span {
-				originHash = hashOrigin(raw)
-			}
 			emit := func(otlp []byte) bool {
 				e.Read(kind, origin, otlp)
-				if kind != Span {
-					e.ID = hashContent(kind, originHash, otlp)
-				}
+				e.Identify()
 				return yield(&e)
 			}
-			for f := fieldsOf(members); f.next(); {
-				if f.number != groupMembers {
+			for f := wire.Of(members); f.Next(); {
+				if f.Number != groupMembers {
 					continue
 				}
-				if (kind == Point && !eachPoint(f.bytes, emit)) || (kind != Point && !emit(f.bytes)) {
+				if (kind == Point && !eachPoint(f.Bytes, emit)) || (kind != Point && !emit(f.Bytes)) {
 					return
 				}
 			}
@@ -155,16 +150,16 @@ func InRequest(kind Kind, topic string, request []byte) iter.Seq[*Event] {
 // scopesOf lists each ScopeSpans, ScopeLogs or ScopeMetrics of a request.
 func scopesOf(request []byte) iter.Seq2[*pb.Origin, []byte] {
 	return func(yield func(*pb.Origin, []byte) bool) {
-		for r := fieldsOf(request); r.next(); {
-			if r.number != requestResources {
+		for r := wire.Of(request); r.Next(); {
+			if r.Number != requestResources {
 				continue
 			}
-			resource, schema := lastBytes(r.bytes, groupOwner), lastBytes(r.bytes, groupSchemaURL)
-			for s := fieldsOf(r.bytes); s.next(); {
-				if s.number == groupMembers && !yield(&pb.Origin{
+			resource, schema := wire.Last(r.Bytes, groupOwner), wire.Last(r.Bytes, groupSchemaURL)
+			for s := wire.Of(r.Bytes); s.Next(); {
+				if s.Number == groupMembers && !yield(&pb.Origin{
 					Resource: resource, ResourceSchemaUrl: schema,
-					Scope: lastBytes(s.bytes, groupOwner), ScopeSchemaUrl: lastBytes(s.bytes, groupSchemaURL),
-				}, s.bytes) {
+					Scope: wire.Last(s.Bytes, groupOwner), ScopeSchemaUrl: wire.Last(s.Bytes, groupSchemaURL),
+				}, s.Bytes) {
 					return
 				}
 			}
@@ -175,13 +170,13 @@ func scopesOf(request []byte) iter.Seq2[*pb.Origin, []byte] {
 // eachPoint emits a copy of the metric for each of its points.
 func eachPoint(metric []byte, emit func([]byte) bool) bool {
 	head, data := without(metric, func(number uint64) bool { return pointAttributes(number) != 0 })
-	dataHead, _ := without(data.bytes, func(number uint64) bool { return number == dataPoints })
-	for f := fieldsOf(data.bytes); f.next(); {
-		if f.number != dataPoints {
+	dataHead, _ := without(data.Bytes, func(number uint64) bool { return number == dataPoints })
+	for f := wire.Of(data.Bytes); f.Next(); {
+		if f.Number != dataPoints {
 			continue
 		}
-		alone := append(appendBytesField(nil, dataPoints, f.bytes), dataHead...)
-		if !emit(appendBytesField(head[:len(head):len(head)], data.number, alone)) {
+		alone := append(wire.AppendBytes(nil, dataPoints, f.Bytes), dataHead...)
+		if !emit(wire.AppendBytes(head[:len(head):len(head)], data.Number, alone)) {
 			return false
 		}
 	}
@@ -189,13 +184,13 @@ func eachPoint(metric []byte, emit func([]byte) bool) bool {
 }
 
 // without copies a message less some fields, and gives the last of those.
-func without(message []byte, drop func(number uint64) bool) (kept []byte, dropped fields) {
-	f := fieldsOf(message)
-	for before := f.rest; f.next(); before = f.rest {
-		if drop(f.number) {
+func without(message []byte, drop func(number uint64) bool) (kept []byte, dropped wire.Fields) {
+	f := wire.Of(message)
+	for before := f.Rest; f.Next(); before = f.Rest {
+		if drop(f.Number) {
 			dropped = f
 		} else {
-			kept = append(kept, before[:len(before)-len(f.rest)]...)
+			kept = append(kept, before[:len(before)-len(f.Rest)]...)
 		}
 	}
 	return kept, dropped

@@ -1,11 +1,14 @@
 package event
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"iter"
 	"math"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/synapsee/synapsee/internal/wire"
 )
 
 // Attr is one attribute.
@@ -18,21 +21,39 @@ type Attr struct {
 type Attrs []Attr
 
 func appendAttrs(to Attrs, message []byte, number uint64) Attrs {
-	for f := fieldsOf(message); f.next(); {
-		if f.number == number {
-			to = append(to, readAttr(f.bytes))
+	for f := wire.Of(message); f.Next(); {
+		if f.Number == number {
+			to = append(to, readAttr(f.Bytes))
 		}
 	}
 	return to
 }
 
+// SplitAttr reads a KeyValue in the form that every exporter writes: a short key, then a value, and nothing else.
+func SplitAttr(keyValue []byte) (key []byte, value Value, plain bool) {
+	const keyTag, valueTag = keyValueKey<<3 | 2, keyValueValue<<3 | 2
+	if len(keyValue) < 4 || keyValue[0] != keyTag || keyValue[1] >= 0x80 {
+		return nil, nil, false
+	}
+	end := 2 + int(keyValue[1])
+	if end+2 > len(keyValue) || keyValue[end] != valueTag {
+		return nil, nil, false
+	}
+	size, n := binary.Uvarint(keyValue[end+1:])
+	value = keyValue[end+1+max(n, 0):]
+	return keyValue[2:end], value, n > 0 && size == uint64(len(value))
+}
+
 func readAttr(keyValue []byte) (a Attr) {
-	for f := fieldsOf(keyValue); f.next(); {
-		switch f.number {
+	if key, value, plain := SplitAttr(keyValue); plain {
+		return Attr{borrow(key), value}
+	}
+	for f := wire.Of(keyValue); f.Next(); {
+		switch f.Number {
 		case keyValueKey:
-			a.Key = borrow(f.bytes)
+			a.Key = borrow(f.Bytes)
 		case keyValueValue:
-			a.Value = f.bytes
+			a.Value = f.Bytes
 		}
 	}
 	return a
@@ -77,11 +98,11 @@ func (attrs Attrs) Map() map[string]any {
 // what it can, and gives the zero value for the rest and for a nil Value.
 type Value []byte
 
-func (v Value) field() fields {
-	f := fieldsOf(v)
-	var last fields
-	for f.next() {
-		if f.number <= valueBytes {
+func (v Value) field() wire.Fields {
+	f := wire.Of(v)
+	var last wire.Fields
+	for f.Next() {
+		if f.Number <= valueBytes {
 			last = f
 		}
 	}
@@ -93,13 +114,13 @@ func (v Value) IsEmpty() bool { return len(v) == 0 || (len(v) == 2 && v[0]>>3 ==
 
 // String gives a string or bytes as text, and anything else as JSON.
 func (v Value) String() string {
-	switch f := v.field(); f.number {
+	switch f := v.field(); f.Number {
 	case 0:
 		return ""
 	case valueString, valueBytes:
-		return text(f.bytes)
+		return text(f.Bytes)
 	case valueInt:
-		return strconv.FormatInt(int64(f.scalar), 10)
+		return strconv.FormatInt(int64(f.Scalar), 10)
 	}
 	encoded, _ := json.Marshal(v.Any()) // Any gives only what JSON can hold
 	return string(encoded)
@@ -107,14 +128,14 @@ func (v Value) String() string {
 
 // Float gives a finite number, from a string too.
 func (v Value) Float() (n float64, ok bool) {
-	switch f := v.field(); f.number {
+	switch f := v.field(); f.Number {
 	case valueInt:
-		return float64(int64(f.scalar)), true
+		return float64(int64(f.Scalar)), true
 	case valueDouble:
-		n, ok = math.Float64frombits(f.scalar), true
+		n, ok = math.Float64frombits(f.Scalar), true
 	case valueString:
 		var err error
-		n, err = strconv.ParseFloat(borrow(f.bytes), 64)
+		n, err = strconv.ParseFloat(borrow(f.Bytes), 64)
 		ok = err == nil
 	}
 	if !ok || math.IsNaN(n) || math.IsInf(n, 0) {
@@ -125,8 +146,8 @@ func (v Value) Float() (n float64, ok bool) {
 
 // Int gives a whole number, from a double or a string too.
 func (v Value) Int() int64 {
-	if f := v.field(); f.number == valueInt {
-		return int64(f.scalar)
+	if f := v.field(); f.Number == valueInt {
+		return int64(f.Scalar)
 	}
 	if n, _ := v.Float(); math.Abs(n) < math.MaxInt64 {
 		return int64(n)
@@ -136,11 +157,11 @@ func (v Value) Int() int64 {
 
 // Bool gives a boolean, from a string too.
 func (v Value) Bool() (b, ok bool) {
-	switch f := v.field(); f.number {
+	switch f := v.field(); f.Number {
 	case valueBool:
-		return f.scalar != 0, true
+		return f.Scalar != 0, true
 	case valueString:
-		b, err := strconv.ParseBool(borrow(f.bytes))
+		b, err := strconv.ParseBool(borrow(f.Bytes))
 		return b, err == nil
 	}
 	return false, false
@@ -150,11 +171,11 @@ func (v Value) Bool() (b, ok bool) {
 func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		array := v.field()
-		if array.number != valueArray {
+		if array.Number != valueArray {
 			return
 		}
-		for f := fieldsOf(array.bytes); f.next(); {
-			if f.number == listValues && !yield(f.bytes) {
+		for f := wire.Of(array.Bytes); f.Next(); {
+			if f.Number == listValues && !yield(f.Bytes) {
 				return
 			}
 		}
@@ -163,26 +184,26 @@ func (v Value) Items() iter.Seq[Value] {
 
 // Entries gives a map's entries.
 func (v Value) Entries() Attrs {
-	if f := v.field(); f.number == valueMap {
-		return appendAttrs(nil, f.bytes, listValues)
+	if f := v.field(); f.Number == valueMap {
+		return appendAttrs(nil, f.Bytes, listValues)
 	}
 	return nil
 }
 
 // Any gives the value as JSON would hold it. NaN and the infinities become strings, and so do bytes that are text.
 func (v Value) Any() any {
-	switch f := v.field(); f.number {
+	switch f := v.field(); f.Number {
 	case valueString:
-		return text(f.bytes)
+		return text(f.Bytes)
 	case valueBool:
-		return f.scalar != 0
+		return f.Scalar != 0
 	case valueInt:
-		return int64(f.scalar)
+		return int64(f.Scalar)
 	case valueDouble:
 		if n, finite := v.Float(); finite {
 			return n
 		}
-		return strconv.FormatFloat(math.Float64frombits(f.scalar), 'g', -1, 64)
+		return strconv.FormatFloat(math.Float64frombits(f.Scalar), 'g', -1, 64)
 	case valueArray:
 		items := []any{}
 		for item := range v.Items() {
@@ -192,10 +213,10 @@ func (v Value) Any() any {
 	case valueMap:
 		return v.Entries().Map()
 	case valueBytes:
-		if utf8.Valid(f.bytes) {
-			return borrow(f.bytes)
+		if utf8.Valid(f.Bytes) {
+			return borrow(f.Bytes)
 		}
-		return f.bytes
+		return f.Bytes
 	}
 	return nil
 }

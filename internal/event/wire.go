@@ -1,12 +1,9 @@
 package event
 
 import (
-	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
-
-	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // Field numbers of opentelemetry/proto, which are stable.
@@ -83,68 +80,6 @@ func pointAttributes(metricField uint64) uint64 {
 		return 1
 	}
 	return 0
-}
-
-// fields steps through a protobuf message. A field has either bytes or a scalar.
-type fields struct {
-	rest   []byte
-	number uint64
-	bytes  []byte
-	scalar uint64
-}
-
-func fieldsOf(message []byte) fields { return fields{rest: message} }
-
-func (f *fields) next() bool {
-	b := f.rest
-	// Nearly every field of an event has a one-byte tag and a one-byte length.
-	if len(b) > 1 && b[0]&0x87 == byte(protowire.BytesType) && b[1] < 0x80 {
-		if end := 2 + int(b[1]); end <= len(b) {
-			f.number, f.bytes, f.scalar, f.rest = uint64(b[0]>>3), b[2:end], 0, b[end:]
-			return true
-		}
-	}
-	return len(b) > 0 && f.nextOfAnyShape()
-}
-
-func (f *fields) nextOfAnyShape() bool {
-	number, kind, n := protowire.ConsumeTag(f.rest)
-	if n < 0 {
-		return false
-	}
-	b := f.rest[n:]
-	f.number, f.bytes, f.scalar = uint64(number), nil, 0
-	switch kind {
-	case protowire.BytesType:
-		f.bytes, n = protowire.ConsumeBytes(b)
-	case protowire.VarintType:
-		f.scalar, n = protowire.ConsumeVarint(b)
-	case protowire.Fixed64Type:
-		f.scalar, n = protowire.ConsumeFixed64(b)
-	default:
-		n = protowire.ConsumeFieldValue(number, kind, b)
-		if kind == protowire.Fixed32Type && n > 0 {
-			f.scalar = uint64(binary.LittleEndian.Uint32(b))
-		}
-	}
-	if n < 0 {
-		return false
-	}
-	f.rest = b[n:]
-	return true
-}
-
-func lastBytes(message []byte, number uint64) (found []byte) {
-	for f := fieldsOf(message); f.next(); {
-		if f.number == number {
-			found = f.bytes
-		}
-	}
-	return found
-}
-
-func appendBytesField(to []byte, number uint64, b []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(to, protowire.Number(number), protowire.BytesType), b)
 }
 
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

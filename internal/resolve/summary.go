@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"math/bits"
@@ -255,7 +256,7 @@ func merged[T any](items []T, compare func(a, b *T) int, add func(to, from *T)) 
 	return distinct
 }
 
-func compareTraces(a, b event.TraceID) int { return slices.Compare(a[:], b[:]) }
+func compareTraces(a, b event.TraceID) int { return bytes.Compare(a[:], b[:]) }
 
 func compareBools(a, b bool) int {
 	switch {

@@ -28,6 +28,7 @@ type Unit struct {
 	partition partition
 	placed    int
 	resolved  *Resolved
+	subtotals []subtotal
 }
 
 type versioned struct {
@@ -142,10 +143,34 @@ func (u *Unit) Resolve() *Resolved {
 	}
 	seed := xxh3.HashString(u.name)
 	parts := u.partition.resolve(func(facts []*pb.Facts) *Part { return resolvePart(seed, facts, u.explain) })
-	summaries := make([]*Summary, len(parts))
-	for i, part := range parts {
-		summaries[i] = &part.summary
-	}
-	u.resolved = &Resolved{Unit: u.name, Revision: uint64(u.generation)<<32 | uint64(u.count), Parts: parts, Summary: Sum(summaries)}
+	u.resolved = &Resolved{Unit: u.name, Revision: uint64(u.generation)<<32 | uint64(u.count), Parts: parts, Summary: u.sum(parts)}
 	return u.resolved
+}
+
+// subtotal is the sum of a stretch of parts, which holds while they stay the same.
+type subtotal struct {
+	parts []*Part
+	sum   Summary
+}
+
+func (u *Unit) sum(parts []*Part) Summary {
+	const stretch = 48
+	if len(parts) == 1 {
+		return parts[0].summary
+	}
+	var sums []*Summary
+	count := (len(parts) + stretch - 1) / stretch
+	u.subtotals = append(u.subtotals[:min(count, len(u.subtotals))], make([]subtotal, max(0, count-len(u.subtotals)))...)
+	for i := range u.subtotals {
+		held, now := &u.subtotals[i], parts[i*stretch:min(len(parts), (i+1)*stretch)]
+		if !slices.Equal(held.parts, now) {
+			summaries := make([]*Summary, len(now))
+			for j, part := range now {
+				summaries[j] = &part.summary
+			}
+			*held = subtotal{slices.Clone(now), Sum(summaries)}
+		}
+		sums = append(sums, &held.sum)
+	}
+	return Sum(sums)
 }

@@ -16,7 +16,7 @@ type eventRow struct {
 	sender, signal                     uint8
 	firstTime, lastTime                int64
 	events                             uint32
-	layout, text                       string
+	shapes, refs, text, opaque, binary string
 }
 
 var events = table[eventRow]{"events", []column[eventRow]{
@@ -30,7 +30,10 @@ var events = table[eventRow]{"events", []column[eventRow]{
 	columnOf("first_time", "Int64", func(r *eventRow) *int64 { return &r.firstTime }),
 	columnOf("last_time", "Int64", func(r *eventRow) *int64 { return &r.lastTime }),
 	columnOf("events", "UInt32", func(r *eventRow) *uint32 { return &r.events }),
-	columnOf("layout", "String", func(r *eventRow) *string { return &r.layout }),
+	columnOf("shapes", "String", func(r *eventRow) *string { return &r.shapes }),
+	columnOf("refs", "String", func(r *eventRow) *string { return &r.refs }),
+	columnOf("opaque", "String", func(r *eventRow) *string { return &r.opaque }),
+	columnOf("binary", "String", func(r *eventRow) *string { return &r.binary }),
 	columnOf("text", "String", func(r *eventRow) *string { return &r.text }),
 }}
 
@@ -42,7 +45,8 @@ func (s *Store) InsertBundles(ctx context.Context, bundles []*pb.Bundle) error {
 		rows[i] = eventRow{
 			workspace: b.Workspace, traceID: string(traceID[:]), session: b.Session, topic: b.Topic,
 			received: time.Unix(0, b.Received), sender: uint8(b.Sender), signal: uint8(b.Signal), firstTime: b.FirstTime, lastTime: b.LastTime,
-			events: b.Events, layout: asString(b.Layout), text: asString(b.Text),
+			events: b.Events,
+			shapes: asString(b.Shapes), refs: asString(b.Refs), text: asString(b.Text), opaque: asString(b.Opaque), binary: asString(b.Binary),
 		}
 	}
 	return events.insert(ctx, s, rows)
@@ -86,7 +90,8 @@ func (s *Store) EachBundleWhere(ctx context.Context, clauses string, args []any,
 	return events.each(ctx, s, clauses, args, func(r *eventRow) error {
 		b := &pb.Bundle{
 			Workspace: r.workspace, Topic: r.topic, Sender: uint32(r.sender), Signal: uint32(r.signal), Session: r.session, Received: r.received.UnixNano(),
-			FirstTime: r.firstTime, LastTime: r.lastTime, Events: r.events, Layout: asBytes(r.layout), Text: asBytes(r.text),
+			FirstTime: r.firstTime, LastTime: r.lastTime, Events: r.events,
+			Shapes: asBytes(r.shapes), Refs: asBytes(r.refs), Text: asBytes(r.text), Opaque: asBytes(r.opaque), Binary: asBytes(r.binary),
 		}
 		if id := event.TraceIDOf([]byte(r.traceID)); !id.IsZero() {
 			b.TraceId = id[:]

@@ -1,10 +1,3 @@
-// Package textpack splits bytes into their distinct text and a layout from which they can be rebuilt.
-//
-// Agents resend their whole history with every step, so nearly all of their text repeats. Cut at double
-// quotes, which works for JSON at any depth without parsing it, each distinct piece goes into the text once,
-// whole. That is what is stored, searched and scanned for secrets.
-//
-// The layout is the original's length, then operations: a varint of length<<2|kind, and its operand.
 package textpack
 
 import (
@@ -15,100 +8,192 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// These are stored, so they must never change.
 const (
-	opInline = iota // the bytes follow in the layout
-	opText          // the bytes are next in the text, and a separator follows them there
-	opCopy          // the bytes stand earlier in the original, at the offset that follows
-
-	separator = '\n'
-)
-
-const (
-	// A shorter piece is not worth looking up, and a shorter repeat not worth an operation.
+	// A shorter piece is not worth looking up, and a shorter repeat not worth a part.
 	minPiece = 8
-	minCopy  = 20
+	minCopy  = 24
+	// Counts of quotes recur from run to run, where offsets differ. But the reader must count them, so not far.
+	maxCounted = 16 << 10
 
-	tableSize = 1 << 13
+	tableSize = 1 << 12
 )
 
-// A Packer packs one original at a time, and reuses its memory. The zero value is ready.
-type Packer struct {
-	original []byte
-	// done is how much of the original the layout covers.
-	done                int
-	layout, text, words []byte
+var quote = []byte{'"'}
 
-	round uint32
-	table [tableSize]piece
+// A Packer borrows its values until Reset, and reuses its memory. Call Reset first.
+type Packer struct {
+	Streams
+	// words go after all the runs of Text.
+	words    []byte
+	distinct [][]byte
+
+	round  uint32
+	whole  [tableSize]seen
+	pieces [tableSize]place
 }
 
-// piece is where a piece of text stood last, and where the value that held it ends.
-type piece struct{ round, hash, start, valueEnd uint32 }
+// place is where a piece stood last.
+type place struct{ round, hash, value, offset, quotes uint32 }
 
-// Begin starts on an original of less than 4 GiB.
-func (p *Packer) Begin(original []byte) {
-	p.original, p.done, p.text, p.words = original, 0, p.text[:0], p.words[:0]
-	p.layout = binary.AppendUvarint(p.layout[:0], uint64(len(original)))
+// seen is a distinct value, and whether it is in Text.
+type seen struct {
+	round, hash, value uint32
+	isText             bool
+}
+
+// Reset starts a new list, in which the known values need not be stored. The Unpacker must know them too.
+func (p *Packer) Reset(known ...[]byte) {
+	p.Refs, p.Text, p.Opaque, p.Binary, p.words = p.Refs[:0], p.Text[:0], p.Opaque[:0], p.Binary[:0], p.words[:0]
+	clear(p.distinct)
+	p.distinct = p.distinct[:0]
 	if p.round++; p.round == 0 {
-		p.round, p.table = 1, [tableSize]piece{}
+		p.round, p.whole, p.pieces = 1, [tableSize]seen{}, [tableSize]place{}
+	}
+	for _, value := range known {
+		p.number(xxh3.Hash(value), value, false)
 	}
 }
 
-// Text says that original[start:end] is a value made of text. Values must come in order.
-func (p *Packer) Text(start, end int) {
-	fresh := start
-	for at := start; at < end; {
-		size := bytes.IndexByte(p.original[at:end], '"')
+// Finish gives the streams, which are valid until Reset.
+func (p *Packer) Finish() Streams {
+	p.Text = append(p.Text, p.words...)
+	return p.Streams
+}
+
+// swap notes where key stands now, and gives where the same hash stood before.
+func (p *Packer) swap(key []byte, now place) (before place, found bool) {
+	hash := xxh3.Hash(key)
+	slot := &p.pieces[hash%tableSize]
+	now.round, now.hash = p.round, uint32(hash>>32)
+	before, *slot = *slot, now
+	return before, before.round == now.round && before.hash == now.hash
+}
+
+// repeats refers to an equal value if there was one, and otherwise numbers this one. A value that
+// was only stored as opaque is no repeat for one that must be found.
+func (p *Packer) repeats(value []byte, isText bool) bool {
+	hash := xxh3.Hash(value)
+	slot := &p.whole[hash%tableSize]
+	if slot.round == p.round && slot.hash == uint32(hash>>32) && (slot.isText || !isText) && bytes.Equal(p.distinct[slot.value], value) {
+		p.ref(valueRepeat + int(slot.value))
+		return true
+	}
+	p.number(hash, value, isText)
+	return false
+}
+
+func (p *Packer) number(hash uint64, value []byte, isText bool) {
+	p.whole[hash%tableSize] = seen{p.round, uint32(hash >> 32), uint32(len(p.distinct)), isText}
+	p.distinct = append(p.distinct, value)
+}
+
+func (p *Packer) ref(n int) { p.Refs = binary.AppendUvarint(p.Refs, uint64(n)) }
+
+// AddOpaque adds a value that nobody searches.
+func (p *Packer) AddOpaque(value []byte) {
+	if !p.repeats(value, false) {
+		p.putOpaque(valueOpaque, value)
+	}
+}
+
+// AddBinary adds a value of random bytes.
+func (p *Packer) AddBinary(value []byte) {
+	if !p.repeats(value, false) {
+		p.ref(valueBinary)
+		p.ref(len(value))
+		p.Binary = append(p.Binary, value...)
+	}
+}
+
+// AddText adds a value whose every piece can then be found in Text.
+func (p *Packer) AddText(value []byte) {
+	if p.repeats(value, true) {
+		return
+	}
+	number := len(p.distinct) - 1
+	fresh, quotes := 0, 0
+	for at := 0; at < len(value) && len(value) >= minCopy; {
+		size := bytes.IndexByte(value[at:], '"')
 		if size < 0 {
-			size = end - at
+			size = len(value) - at
 		}
-		whole := size == end-start
-		if size >= minPiece || whole {
-			if from, length := p.repeat(at, size, end); length >= minCopy {
-				p.putText(fresh, at)
-				p.put(opCopy, at, at+length)
-				p.layout = binary.AppendUvarint(p.layout, uint64(from))
-				at += length
-				fresh = at
-				continue
-			} else if length > 0 && whole {
-				return // it stays in the layout
+		if size >= minPiece {
+			if from, found := p.swap(value[at:at+size], place{value: uint32(number), offset: uint32(at), quotes: uint32(quotes)}); found {
+				if length, toEnd := p.agreeing(from, at); length >= max(size, minCopy) {
+					if fresh == 0 {
+						p.ref(valueParts)
+					}
+					if at > fresh {
+						p.putRun(partText, partOpaque, value[fresh:at])
+					}
+					quotes += p.putCopy(from, value[at:at+length], toEnd)
+					at += length
+					fresh = at
+					continue
+				}
 			}
 		}
-		at += size + 1
+		at, quotes = at+size+1, quotes+1
 	}
-	p.putText(fresh, end)
+	if fresh == 0 {
+		p.putRun(valueText, valueOpaque, value)
+		return
+	}
+	if fresh < len(value) {
+		p.putRun(partText, partOpaque, value[fresh:])
+	}
+	p.ref(partEnd)
 }
 
-// Finish gives the result, which is valid until the next Begin.
-func (p *Packer) Finish() (layout, text []byte) {
-	p.putInline(len(p.original))
-	p.text = append(p.text, p.words...)
-	return p.layout, p.text
+// agreeing says how far whole pieces of the newest value agree with those at an earlier place, and whether that is to its end.
+func (p *Packer) agreeing(from place, at int) (length int, toEnd bool) {
+	number := len(p.distinct) - 1
+	source, rest := p.distinct[from.value][from.offset:], p.distinct[number][at:]
+	if int(from.value) == number {
+		source = source[:at-int(from.offset)]
+	}
+	length = commonPrefix(source, rest)
+	if length == len(source) && int(from.value) != number && length == len(rest) {
+		return length, true
+	}
+	return bytes.LastIndexByte(rest[:length], '"') + 1, false
 }
 
-// repeat finds where the piece of this size stood before, and how far from there whole pieces agree.
-func (p *Packer) repeat(at, size, end int) (from, length int) {
-	hash := xxh3.Hash(p.original[at : at+size])
-	slot := &p.table[hash%tableSize]
-	before := *slot
-	*slot = piece{p.round, uint32(hash >> 32), uint32(at), uint32(end)}
-	if before.round != p.round || before.hash != slot.hash {
-		return 0, 0
+func (p *Packer) putCopy(from place, copied []byte, toEnd bool) (quotes int) {
+	p.ref(partCopy + len(p.distinct) - 1 - int(from.value))
+	if from.offset < maxCounted {
+		p.ref(2 * int(from.quotes))
+	} else {
+		p.ref(2*int(from.offset) + 1)
 	}
-	from = int(before.start)
-	length = commonPrefix(p.original[from:min(int(before.valueEnd), at)], p.original[at:end])
-	if !p.endsPiece(at+length, end) || !p.endsPiece(from+length, int(before.valueEnd)) {
-		length = bytes.LastIndexByte(p.original[at:at+length], '"') + 1
+	if !toEnd {
+		quotes = bytes.Count(copied, quote)
 	}
-	if length < size {
-		return 0, 0
-	}
-	return from, length
+	p.ref(quotes)
+	return quotes
 }
 
-func (p *Packer) endsPiece(at, valueEnd int) bool { return at == valueEnd || p.original[at] == '"' }
+func (p *Packer) putRun(asText, asOpaque int, run []byte) {
+	apart := false
+	if bytes.IndexByte(run, '\\') >= 0 {
+		p.words, apart = appendEscapedWords(p.words, run) // nobody searches for \u escapes themselves
+	}
+	if bytes.IndexByte(run, endOfRun) >= 0 && !apart {
+		p.words, apart = append(append(p.words, run...), endOfRun), true
+	}
+	if apart {
+		p.putOpaque(asOpaque, run)
+		return
+	}
+	p.ref(asText)
+	p.Text = append(append(p.Text, run...), endOfRun)
+}
+
+func (p *Packer) putOpaque(as int, b []byte) {
+	p.ref(as)
+	p.ref(len(b))
+	p.Opaque = append(p.Opaque, b...)
+}
 
 func commonPrefix(a, b []byte) (n int) {
 	const stride = 128 // bytes.Equal takes this many at once
@@ -125,33 +210,4 @@ func commonPrefix(a, b []byte) (n int) {
 		n++
 	}
 	return n
-}
-
-func (p *Packer) putText(start, end int) {
-	run := p.original[start:end]
-	if !hasWord(run) {
-		return
-	}
-	if bytes.IndexByte(run, '\\') >= 0 {
-		var spelledOut bool
-		if p.words, spelledOut = appendEscapedWords(p.words, run); spelledOut {
-			return // nobody searches for \u escapes, so they stay in the layout
-		}
-	}
-	p.put(opText, start, end)
-	p.text = append(append(p.text, run...), separator)
-}
-
-func (p *Packer) put(op, start, end int) {
-	p.putInline(start)
-	p.layout = binary.AppendUvarint(p.layout, uint64((end-start)<<2|op))
-	p.done = end
-}
-
-func (p *Packer) putInline(upTo int) {
-	if upTo > p.done {
-		p.layout = binary.AppendUvarint(p.layout, uint64((upTo-p.done)<<2|opInline))
-		p.layout = append(p.layout, p.original[p.done:upTo]...)
-		p.done = upTo
-	}
 }

@@ -1,47 +1,140 @@
 package textpack
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
-	"slices"
 )
 
-// MaxOriginal bounds what Unpack will rebuild.
-const MaxOriginal = 256 << 20
+// MaxBytes bounds what an Unpacker puts together from one list.
+const MaxBytes = 256 << 20
 
-var errDamaged = errors.New("the packed text is damaged")
+// ErrDamaged says that streams are not as a Packer wrote them.
+var ErrDamaged = errors.New("the packed values are damaged")
 
-// Unpack rebuilds the original in buffer, which it grows if need be.
-func Unpack(buffer, layout, text []byte) ([]byte, error) {
-	total, n := binary.Uvarint(layout)
-	if n <= 0 || total > MaxOriginal {
-		return nil, errDamaged
-	}
-	out := slices.Grow(buffer[:0], int(total))
-	for layout = layout[n:]; len(layout) > 0; {
-		op, n := binary.Uvarint(layout)
-		size := op >> 2
-		if n <= 0 || size > total-uint64(len(out)) {
-			return nil, errDamaged
+// An Unpacker gives back a Packer's values in order. They are valid until Reset, which must come first.
+type Unpacker struct {
+	// Streams are what is yet to be read.
+	Streams
+	// Damaged is set once anything is amiss. Values are then empty.
+	Damaged bool
+
+	distinct [][]byte
+	// joined holds the values that are made of parts.
+	joined []byte
+}
+
+// Reset starts on a list.
+func (u *Unpacker) Reset(streams Streams, known ...[]byte) {
+	clear(u.distinct)
+	u.Streams, u.Damaged, u.distinct, u.joined = streams, false, append(u.distinct[:0], known...), u.joined[:0]
+}
+
+// Next gives the next value.
+func (u *Unpacker) Next() (value []byte) {
+	switch how := u.Varint(&u.Refs); how {
+	case valueText:
+		value = u.run()
+	case valueOpaque:
+		value = u.Take(&u.Opaque, u.Varint(&u.Refs))
+	case valueBinary:
+		value = u.Take(&u.Binary, u.Varint(&u.Refs))
+	case valueParts:
+		value = u.join()
+	default:
+		if u.check(how-valueRepeat < uint64(len(u.distinct))) {
+			return u.distinct[how-valueRepeat]
 		}
-		layout = layout[n:]
-		switch kind := op & 3; {
-		case kind == opInline && size <= uint64(len(layout)):
-			out, layout = append(out, layout[:size]...), layout[size:]
-		case kind == opText && size < uint64(len(text)):
-			out, text = append(out, text[:size]...), text[size+1:]
-		case kind == opCopy:
-			from, n := binary.Uvarint(layout)
-			if n <= 0 || from > uint64(len(out)) || size > uint64(len(out))-from {
-				return nil, errDamaged
-			}
-			out, layout = append(out, out[from:from+size]...), layout[n:]
+	}
+	u.distinct = append(u.distinct, value)
+	return value
+}
+
+func (u *Unpacker) check(holds bool) bool {
+	u.Damaged = u.Damaged || !holds
+	return holds
+}
+
+// Varint reads from the start of a stream.
+func (u *Unpacker) Varint(stream *[]byte) uint64 {
+	if b := *stream; len(b) > 0 && b[0] < 0x80 {
+		*stream = b[1:]
+		return uint64(b[0])
+	}
+	value, n := binary.Uvarint(*stream)
+	if u.check(n > 0) {
+		*stream = (*stream)[n:]
+	}
+	return value
+}
+
+// Take reads bytes from the start of a stream.
+func (u *Unpacker) Take(stream *[]byte, size uint64) (taken []byte) {
+	if u.check(size <= uint64(len(*stream))) {
+		taken, *stream = (*stream)[:size], (*stream)[size:]
+	}
+	return taken
+}
+
+func (u *Unpacker) run() []byte {
+	run, rest, found := bytes.Cut(u.Text, []byte{endOfRun})
+	u.Text = rest
+	u.check(found)
+	return run
+}
+
+func (u *Unpacker) join() []byte {
+	start := len(u.joined)
+	for u.check(len(u.joined) <= MaxBytes) && !u.Damaged {
+		var part []byte
+		switch how := u.Varint(&u.Refs); how {
+		case partEnd:
+			return u.joined[start:]
+		case partText:
+			part = u.run()
+		case partOpaque:
+			part = u.Take(&u.Opaque, u.Varint(&u.Refs))
+		case partCopy:
+			part = u.copied(u.joined[start:])
 		default:
-			return nil, errDamaged
+			if back := how - partCopy; u.check(back <= uint64(len(u.distinct))) {
+				part = u.copied(u.distinct[len(u.distinct)-int(back)])
+			}
+		}
+		u.joined = append(u.joined, part...)
+	}
+	return nil
+}
+
+func (u *Unpacker) copied(source []byte) []byte {
+	start := u.Varint(&u.Refs)
+	if start&1 == 0 {
+		source = source[u.afterQuotes(source, start/2):]
+	} else {
+		u.Take(&source, start/2)
+	}
+	if quotes := u.Varint(&u.Refs); quotes > 0 {
+		source = source[:u.afterQuotes(source, quotes)]
+	}
+	return source
+}
+
+func (u *Unpacker) afterQuotes(text []byte, quotes uint64) (at int) {
+	for _, stride := range [...]int{512, 64} {
+		for at+stride <= len(text) && quotes > 3 {
+			within := uint64(bytes.Count(text[at:at+stride], quote))
+			if within >= quotes {
+				break
+			}
+			at, quotes = at+stride, quotes-within
 		}
 	}
-	if uint64(len(out)) != total {
-		return nil, errDamaged
+	for ; quotes > 0; quotes-- {
+		next := bytes.IndexByte(text[at:], '"')
+		if !u.check(next >= 0) {
+			return 0
+		}
+		at += next + 1
 	}
-	return out, nil
+	return at
 }

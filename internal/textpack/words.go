@@ -11,15 +11,6 @@ func isWordByte(c byte) bool {
 	return c >= utf8.RuneSelf || c-'0' < 10 || (c|0x20)-'a' < 26
 }
 
-func hasWord(text []byte) bool {
-	for _, c := range text {
-		if isWordByte(c) {
-			return true
-		}
-	}
-	return false
-}
-
 // appendEscapedWords adds the words that escapes hide from a search. Where text has \uXXXX that is all
 // of it, spelled out; else only each word that follows an escape such as \n, which would seem its first letter.
 func appendEscapedWords(to, text []byte) (_ []byte, spelledOut bool) {
@@ -42,19 +33,19 @@ func appendEscapedWords(to, text []byte) (_ []byte, spelledOut bool) {
 			word++
 		}
 		if spelledOut {
-			to = append(to, separator)
+			to = append(to, '\n')
 		}
 		// The backslash may be a Windows path's, so the word stays as it is too.
 		if word > 1 && bytes.IndexByte([]byte("nrtbf"), text[0]) >= 0 {
 			if !spelledOut {
-				to = append(append(to, text[1:word]...), separator)
+				to = append(append(to, text[1:word]...), '\n')
 				continue
 			}
-			to, text = append(append(to, text[:word]...), separator), text[1:]
+			to, text = append(append(to, text[:word]...), '\n'), text[1:]
 		}
 	}
 	if spelledOut {
-		to = append(to, separator)
+		to = append(to, '\n')
 	}
 	return to, spelledOut
 }

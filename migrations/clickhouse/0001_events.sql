@@ -12,7 +12,10 @@ CREATE TABLE IF NOT EXISTS events
     first_time Int64 CODEC(Delta, ZSTD(1)),
     last_time  Int64 CODEC(Delta, ZSTD(1)),
     events     UInt32 CODEC(ZSTD(1)),
-    layout     String CODEC(ZSTD(1)),
+    shapes     String CODEC(ZSTD(1)),
+    refs       String CODEC(ZSTD(1)),
+    opaque     String CODEC(ZSTD(1)),
+    binary     String CODEC(ZSTD(1)),
     text       String CODEC(ZSTD(1)),
 
     INDEX by_trace trace_id TYPE bloom_filter(0.001) GRANULARITY 1,

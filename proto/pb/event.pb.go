@@ -94,9 +94,13 @@ type Bundle struct {
 	FirstTime int64  `protobuf:"varint,7,opt,name=first_time,json=firstTime,proto3" json:"first_time,omitempty"`
 	LastTime  int64  `protobuf:"varint,8,opt,name=last_time,json=lastTime,proto3" json:"last_time,omitempty"`
 	Events    uint32 `protobuf:"varint,9,opt,name=events,proto3" json:"events,omitempty"`
-	// An Events message, split by package textpack into its distinct text and the rest.
-	Layout []byte `protobuf:"bytes,10,opt,name=layout,proto3" json:"layout,omitempty"`
+	// The events, each a whole OTLP Span, LogRecord, or Metric with one data point, and their Origins,
+	// taken apart into streams by package bundle.
+	Shapes []byte `protobuf:"bytes,10,opt,name=shapes,proto3" json:"shapes,omitempty"`
 	Text   []byte `protobuf:"bytes,11,opt,name=text,proto3" json:"text,omitempty"`
+	Refs   []byte `protobuf:"bytes,13,opt,name=refs,proto3" json:"refs,omitempty"`
+	Opaque []byte `protobuf:"bytes,14,opt,name=opaque,proto3" json:"opaque,omitempty"`
+	Binary []byte `protobuf:"bytes,15,opt,name=binary,proto3" json:"binary,omitempty"`
 	// A short hash of the service and scope. Bundles of one sender are stored together, where they compress best.
 	Sender        uint32 `protobuf:"varint,12,opt,name=sender,proto3" json:"sender,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -196,9 +200,9 @@ func (x *Bundle) GetEvents() uint32 {
 	return 0
 }
 
-func (x *Bundle) GetLayout() []byte {
+func (x *Bundle) GetShapes() []byte {
 	if x != nil {
-		return x.Layout
+		return x.Shapes
 	}
 	return nil
 }
@@ -210,6 +214,27 @@ func (x *Bundle) GetText() []byte {
 	return nil
 }
 
+func (x *Bundle) GetRefs() []byte {
+	if x != nil {
+		return x.Refs
+	}
+	return nil
+}
+
+func (x *Bundle) GetOpaque() []byte {
+	if x != nil {
+		return x.Opaque
+	}
+	return nil
+}
+
+func (x *Bundle) GetBinary() []byte {
+	if x != nil {
+		return x.Binary
+	}
+	return nil
+}
+
 func (x *Bundle) GetSender() uint32 {
 	if x != nil {
 		return x.Sender
@@ -217,114 +242,7 @@ func (x *Bundle) GetSender() uint32 {
 	return 0
 }
 
-type Events struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Events        []*Event               `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Events) Reset() {
-	*x = Events{}
-	mi := &file_event_proto_msgTypes[2]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Events) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Events) ProtoMessage() {}
-
-func (x *Events) ProtoReflect() protoreflect.Message {
-	mi := &file_event_proto_msgTypes[2]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Events.ProtoReflect.Descriptor instead.
-func (*Events) Descriptor() ([]byte, []int) {
-	return file_event_proto_rawDescGZIP(), []int{2}
-}
-
-func (x *Events) GetEvents() []*Event {
-	if x != nil {
-		return x.Events
-	}
-	return nil
-}
-
-// Event is a span, log record or data point, whole.
-type Event struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// A hash of the content before masking. Unset for a span, whose ids are its identity.
-	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
-	// Unset when it is that of the event before.
-	Origin *Origin `protobuf:"bytes,2,opt,name=origin,proto3" json:"origin,omitempty"`
-	// An OTLP Span, a LogRecord, or a Metric with one data point.
-	Otlp          []byte `protobuf:"bytes,3,opt,name=otlp,proto3" json:"otlp,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Event) Reset() {
-	*x = Event{}
-	mi := &file_event_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Event) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Event) ProtoMessage() {}
-
-func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_event_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Event.ProtoReflect.Descriptor instead.
-func (*Event) Descriptor() ([]byte, []int) {
-	return file_event_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *Event) GetId() uint64 {
-	if x != nil {
-		return x.Id
-	}
-	return 0
-}
-
-func (x *Event) GetOrigin() *Origin {
-	if x != nil {
-		return x.Origin
-	}
-	return nil
-}
-
-func (x *Event) GetOtlp() []byte {
-	if x != nil {
-		return x.Otlp
-	}
-	return nil
-}
-
+// Origin is where events came from.
 type Origin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An OTLP Resource and InstrumentationScope.
@@ -338,7 +256,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_event_proto_msgTypes[4]
+	mi := &file_event_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -350,7 +268,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_event_proto_msgTypes[4]
+	mi := &file_event_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -363,7 +281,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_event_proto_rawDescGZIP(), []int{4}
+	return file_event_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Origin) GetResource() []byte {
@@ -410,7 +328,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_event_proto_msgTypes[5]
+	mi := &file_event_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -422,7 +340,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_event_proto_msgTypes[5]
+	mi := &file_event_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -435,7 +353,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_event_proto_rawDescGZIP(), []int{5}
+	return file_event_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Refusal) GetId() string {
@@ -487,7 +405,7 @@ const file_event_proto_rawDesc = "" +
 	"\vevent.proto\x12\vsynapsee.v1\"k\n" +
 	"\bRawBatch\x12-\n" +
 	"\abundles\x18\x01 \x03(\v2\x13.synapsee.v1.BundleR\abundles\x120\n" +
-	"\brefusals\x18\x02 \x03(\v2\x14.synapsee.v1.RefusalR\brefusals\"\xbd\x02\n" +
+	"\brefusals\x18\x02 \x03(\v2\x14.synapsee.v1.RefusalR\brefusals\"\x81\x03\n" +
 	"\x06Bundle\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x14\n" +
 	"\x05topic\x18\x02 \x01(\tR\x05topic\x12\x16\n" +
@@ -499,16 +417,13 @@ const file_event_proto_rawDesc = "" +
 	"first_time\x18\a \x01(\x03R\tfirstTime\x12\x1b\n" +
 	"\tlast_time\x18\b \x01(\x03R\blastTime\x12\x16\n" +
 	"\x06events\x18\t \x01(\rR\x06events\x12\x16\n" +
-	"\x06layout\x18\n" +
-	" \x01(\fR\x06layout\x12\x12\n" +
-	"\x04text\x18\v \x01(\fR\x04text\x12\x16\n" +
-	"\x06sender\x18\f \x01(\rR\x06sender\"4\n" +
-	"\x06Events\x12*\n" +
-	"\x06events\x18\x01 \x03(\v2\x12.synapsee.v1.EventR\x06events\"X\n" +
-	"\x05Event\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\x06R\x02id\x12+\n" +
-	"\x06origin\x18\x02 \x01(\v2\x13.synapsee.v1.OriginR\x06origin\x12\x12\n" +
-	"\x04otlp\x18\x03 \x01(\fR\x04otlp\"\x94\x01\n" +
+	"\x06shapes\x18\n" +
+	" \x01(\fR\x06shapes\x12\x12\n" +
+	"\x04text\x18\v \x01(\fR\x04text\x12\x12\n" +
+	"\x04refs\x18\r \x01(\fR\x04refs\x12\x16\n" +
+	"\x06opaque\x18\x0e \x01(\fR\x06opaque\x12\x16\n" +
+	"\x06binary\x18\x0f \x01(\fR\x06binary\x12\x16\n" +
+	"\x06sender\x18\f \x01(\rR\x06sender\"\x94\x01\n" +
 	"\x06Origin\x12\x1a\n" +
 	"\bresource\x18\x01 \x01(\fR\bresource\x12\x14\n" +
 	"\x05scope\x18\x02 \x01(\fR\x05scope\x12.\n" +
@@ -534,25 +449,21 @@ func file_event_proto_rawDescGZIP() []byte {
 	return file_event_proto_rawDescData
 }
 
-var file_event_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_event_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_event_proto_goTypes = []any{
 	(*RawBatch)(nil), // 0: synapsee.v1.RawBatch
 	(*Bundle)(nil),   // 1: synapsee.v1.Bundle
-	(*Events)(nil),   // 2: synapsee.v1.Events
-	(*Event)(nil),    // 3: synapsee.v1.Event
-	(*Origin)(nil),   // 4: synapsee.v1.Origin
-	(*Refusal)(nil),  // 5: synapsee.v1.Refusal
+	(*Origin)(nil),   // 2: synapsee.v1.Origin
+	(*Refusal)(nil),  // 3: synapsee.v1.Refusal
 }
 var file_event_proto_depIdxs = []int32{
 	1, // 0: synapsee.v1.RawBatch.bundles:type_name -> synapsee.v1.Bundle
-	5, // 1: synapsee.v1.RawBatch.refusals:type_name -> synapsee.v1.Refusal
-	3, // 2: synapsee.v1.Events.events:type_name -> synapsee.v1.Event
-	4, // 3: synapsee.v1.Event.origin:type_name -> synapsee.v1.Origin
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	3, // 1: synapsee.v1.RawBatch.refusals:type_name -> synapsee.v1.Refusal
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_event_proto_init() }
@@ -566,7 +477,7 @@ func file_event_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_event_proto_rawDesc), len(file_event_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
