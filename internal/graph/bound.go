@@ -39,10 +39,10 @@ func (db *DB) dropOldest(ctx context.Context, workspace string, bytes int64) (dr
 	}
 	var changes []change
 	for ; len(rows) > 0 && bytes > 0; rows = rows[1:] {
-		changes = append(changes, change{key: rows[0].key(0), dropAt: new(rows[0].int(1))})
+		changes = append(changes, change{key: rows[0].key(0), ifAge: new(rows[0].int(1)), forBound: true})
 		bytes -= rows[0].int(2)
 	}
-	return true, db.transact(ctx, workspace, changes)
+	return true, db.remove(ctx, workspace, changes)
 }
 
 // Horizon is the time up to which Trim has dropped units from a workspace's graph, or zero if it has dropped none.

@@ -110,6 +110,14 @@ func do(ctx context.Context, conn redis.UniversalClient, args ...any) *redis.Cmd
 	}
 }
 
+// info gives one field of the server's INFO.
+func (db *DB) info(ctx context.Context, section, field string) (string, error) {
+	text, err := db.do(ctx, "INFO", section).Text()
+	_, rest, _ := strings.Cut(text, "\n"+field+":")
+	value, _, _ := strings.Cut(rest, "\r")
+	return value, err
+}
+
 // read runs one of this package's queries. A graph that does not exist gives no rows, and is not created.
 func (db *DB) read(ctx context.Context, workspace, query string, args params) ([]row, error) {
 	header, err := args.header()

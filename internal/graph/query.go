@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strconv"
 	"strings"
 	"time"
 
@@ -109,13 +110,12 @@ func (db *DB) runFor(ctx context.Context, graph string, query []byte, limit time
 	return nil, blame(err)
 }
 
-func (db *DB) usedMemory(ctx context.Context) (bytes int64, err error) {
-	info, err := db.do(ctx, "INFO", "memory").Text()
-	if err == nil {
-		_, field, _ := strings.Cut(info, "used_memory:")
-		_, err = fmt.Sscanf(field, "%d", &bytes)
+func (db *DB) usedMemory(ctx context.Context) (int64, error) {
+	bytes, err := db.info(ctx, "memory", "used_memory")
+	if err != nil {
+		return 0, err
 	}
-	return bytes, err
+	return strconv.ParseInt(bytes, 10, 64)
 }
 
 // graphOrBlank gives, for a workspace without a graph, one that stays empty: a count is then 0, and a mistake still shows.

@@ -119,7 +119,7 @@ func (t *transaction) admit(ctx context.Context, changes []change) error {
 		if !t.due(u) {
 			continue
 		}
-		if u.dropAt != nil {
+		if u.forBound {
 			t.to.horizon = max(t.to.horizon, u.before.Age)
 		}
 		t.units = append(t.units, u)
@@ -130,7 +130,7 @@ func (t *transaction) admit(ctx context.Context, changes []change) error {
 func (t *transaction) due(u *unitChange) bool {
 	switch {
 	case u.Resolved == nil:
-		return u.before != nil && (u.dropAt == nil || *u.dropAt == u.before.Age)
+		return u.before != nil && (u.ifAge == nil || *u.ifAge == u.before.Age)
 	case u.before == nil:
 		return !u.restoring || t.from.horizon == 0 || t.age(u.Resolved) > t.from.horizon
 	case u.restoring:

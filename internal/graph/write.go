@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/resolve"
@@ -55,16 +56,20 @@ func (db *DB) write(ctx context.Context, workspace string, units []Unit, restori
 
 // DeleteUnits removes units, and whatever only they supported. A later Write brings a unit back.
 func (db *DB) DeleteUnits(ctx context.Context, workspace string, units []string) error {
-	const unitsPerQuery = 1000
-	for len(units) > 0 {
-		changes := make([]change, min(len(units), unitsPerQuery))
-		for i := range changes {
-			changes[i].key = nameKey(units[i])
-		}
+	removals := make([]change, len(units))
+	for i, unit := range units {
+		removals[i].key = nameKey(unit)
+	}
+	return db.remove(ctx, workspace, removals)
+}
+
+const removalsPerQuery = 1000
+
+func (db *DB) remove(ctx context.Context, workspace string, removals []change) error {
+	for changes := range slices.Chunk(removals, removalsPerQuery) {
 		if err := db.transact(ctx, workspace, changes); err != nil {
 			return err
 		}
-		units = units[len(changes):]
 	}
 	return nil
 }
@@ -86,8 +91,10 @@ type change struct {
 	key key
 	Unit
 	restoring bool
-	// dropAt, if set, makes a removal one for the memory bound: it holds only while the unit is still of this age.
-	dropAt *int64
+	// ifAge, if set, calls a removal off should the unit have had news since it was of this age.
+	ifAge *int64
+	// forBound makes a removal move the horizon.
+	forBound bool
 }
 
 // transact applies the changes in one query, starting over for as long as other writers come between.

@@ -84,6 +84,7 @@ func (in *Ingestor) Run(ctx context.Context) error {
 	for task, do := range map[string]func(context.Context) error{
 		"check the graph":  func(ctx context.Context) error { return in.verify(ctx, kadm.NewClient(client)) },
 		"repair the graph": in.repair,
+		"prune the graph":  func(ctx context.Context) error { return in.Graph.Prune(ctx, in.Store.StoredUnits) },
 		"trim the graph":   in.trim,
 		"trim the cache":   func(context.Context) error { in.cache.expire(time.Now().Add(-idleUnit)); return nil },
 	} {

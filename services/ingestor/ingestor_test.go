@@ -356,6 +356,20 @@ func TestALossIsNoticedAndRepaired(t *testing.T) {
 	}
 }
 
+func TestUnitsThatAreNoLongerOnRecordArePruned(t *testing.T) {
+	s, kept := newStores(t), recordings(t, "w")
+	check(t, s.ingestor(t, s.graphs).handle(t.Context(), recordsOf(kept, 0)))
+	// As from a snapshot taken before they were deleted.
+	check(t, s.graphs.Restore(t.Context(), "w", resolveAll(copies(t, 3))))
+	check(t, s.graphs.Restore(t.Context(), "deleted", resolveAll(kept)))
+	check(t, s.graphs.Prune(t.Context(), s.tables.StoredUnits))
+	s.expect(t, "w", kept)
+	graphtest.Check(t, s.graphs, "deleted")
+	check(t, s.graphs.Prune(t.Context(), func(context.Context, string, []uint64) (map[uint64]bool, error) {
+		return nil, errors.New("pruned twice in one run of the server")
+	}))
+}
+
 // copies gives a recording many times over, each a minute after the one before.
 func copies(t testing.TB, n int) (batches []*pb.UnitFacts) {
 	original := parsertest.Named(t, "adk/transfer").Facts(t, "w")
