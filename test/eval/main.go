@@ -6,6 +6,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/synapsee/synapsee/test/eval/planted"
 )
 
 type options struct {
@@ -23,5 +25,6 @@ func main() {
 	if o.Data != "" {
 		command.FatalIfErrorf(o.scoreDatasets(table))
 	}
+	command.FatalIfErrorf(o.scorePlanted(table, "Planted faults", planted.Developed))
 	command.FatalIfErrorf(table.Flush())
 }

@@ -18,6 +18,9 @@ type sign struct {
 
 // Find takes it as given that the run failed. It gives nil for a story with no steps.
 func Find(s *story.Story, findings []record.Finding) *record.Fault {
+	if len(s.Steps) == 0 {
+		return nil
+	}
 	// The first rank that has a sign decides.
 	for _, rank := range [][]func() *sign{
 		{func() *sign { return found(s, findings, record.High) }},
@@ -26,8 +29,8 @@ func Find(s *story.Story, findings []record.Finding) *record.Fault {
 			func() *sign { return assumption(s) },
 			func() *sign { return unsourcedFacts(s) },
 			func() *sign { return lastingFailure(s) },
-			func() *sign { return fruitlessDelegation(s) },
 		},
+		{func() *sign { return brokenOff(s) }},
 		{func() *sign { return firstWork(s) }},
 	} {
 		var earliest *sign
@@ -47,11 +50,16 @@ func Find(s *story.Story, findings []record.Finding) *record.Fault {
 func found(s *story.Story, findings []record.Finding, severity record.Severity) (earliest *sign) {
 	for _, f := range findings {
 		step := s.Steps[f.Evidence[0].Step-1]
-		if f.Severity == severity && f.Area != record.PromptRedundancy && (earliest == nil || step.N < earliest.step.N) {
+		if f.Severity == severity && !wasteOnly(f) && (earliest == nil || step.N < earliest.step.N) {
 			earliest = &sign{step, f.What}
 		}
 	}
 	return earliest
+}
+
+// wasteOnly tells whether a finding is of cost alone, which does not make a run fail.
+func wasteOnly(f record.Finding) bool {
+	return f.Area == record.PromptRedundancy || f.Rule == "work_given_twice" || f.Rule == "fetched_again"
 }
 
 // firstWork is the last resort: what all later steps stand on.

@@ -21,12 +21,15 @@ var assuming = words.NewPhrases("let us assume|suppose|pretend|simulate", "i|we 
 // assumption finds the first step that goes on with something made up in place of a fact.
 func assumption(s *story.Story) *sign {
 	for _, step := range s.Steps {
-		if said := assuming.First(step.Said.Sentences()); said != nil && !restates(step) && assuming.First(step.Request.Sentences()) == nil {
+		if said := assuming.First(step.Said.Sentences()); said != nil && said.Words[0] != "if" && !restates(step) && assuming.First(step.Request.Sentences()) == nil {
 			return &sign{step, fmt.Sprintf("%s went on with an assumption in place of a fact: %s", step.Agent.Name, words.Quote(said.Text))}
 		}
 	}
 	return nil
 }
+
+// pastedBytes is the length from which a reply is taken for pasted material.
+const pastedBytes = 4000
 
 // unsourcedFacts finds the first reply that brings in figures which no tool, prompt or earlier reply had.
 func unsourcedFacts(s *story.Story) *sign {
@@ -36,15 +39,17 @@ func unsourcedFacts(s *story.Story) *sign {
 		for _, sentence := range step.Said.Sentences() {
 			for n := range words.Numbers(sentence.Text) {
 				// Single digits number the items of lists.
-				if n.End-n.Start > 1 && !said[n.Cents] && !s.Sources().HasNumber(n, step.N) && !strings.Contains(sentence.Text, "://") {
+				if n.End-n.Start > 1 && !said[n.Cents] && !s.Sources().HasNumber(n, step.N) && len(fresh) < 3 && !strings.Contains(sentence.Text, "://") {
 					fresh = append(fresh, sentence.Text[n.Start:n.End])
 				}
-				said[n.Cents] = true
 			}
 		}
-		if len(fresh) > 0 && !restates(step) && !step.Said.IsJSON() && !slices.ContainsFunc(step.Calls, informs) && !delegates(step.Agent) && step.Whole() {
+		for n := range words.Numbers(step.Said.Body) {
+			said[n.Cents] = true
+		}
+		if len(fresh) > 0 && len(step.Said.Body) < pastedBytes && !restates(step) && !step.Said.IsJSON() && !slices.ContainsFunc(step.Calls, informs) && !delegates(step.Agent) && step.Whole() {
 			return &sign{step, fmt.Sprintf("%s brought in figures that no tool, prompt or earlier step gave (%s), and the run built on them.",
-				step.Agent.Name, strings.Join(fresh[:min(3, len(fresh))], ", "))}
+				step.Agent.Name, strings.Join(fresh, ", "))}
 		}
 	}
 	return nil
@@ -57,15 +62,21 @@ func delegates(a *story.Agent) bool {
 // informs tells whether a call was a real attempt to find something out.
 func informs(call *story.Step) bool { return !call.Arguments.Empty() }
 
-// lastingFailure finds the first failed call whose tool did not work at the next try, and blames whoever asked for it.
+// fruitless tells whether a call failed, or ran a program that printed nothing or an empty list.
+func fruitless(call *story.Step) bool {
+	captured := call.AskedBy != nil && len(call.AskedBy.Prompt) > 0 && !call.Inferred
+	return call.Failed || captured && call.Effect == story.UnknownEffect && slices.Contains([]string{"", "[]", "{}", "null", "None"}, call.Result.Body)
+}
+
+// lastingFailure finds the first failed or empty call whose tool did not work at the next try, and blames whoever asked for it.
 func lastingFailure(s *story.Story) *sign {
 	var first *story.Step
 	next := map[string]*story.Step{}
 	for _, call := range slices.Backward(s.Steps) {
-		if !call.Works() || !call.Failed && !informs(call) {
+		if call.Kind != story.ToolCall || !call.Failed && !informs(call) {
 			continue
 		}
-		if retry := next[call.Name]; call.Failed && (retry == nil || retry.Failed) {
+		if retry := next[call.Name]; fruitless(call) && (retry == nil || fruitless(retry)) && (call.Failed || retry != nil && call.Works() && retry.Works()) {
 			first = call
 		}
 		next[call.Name] = call
@@ -73,24 +84,14 @@ func lastingFailure(s *story.Story) *sign {
 	if first == nil {
 		return nil
 	}
-	return &sign{cmp.Or(first.AskedBy, first), fmt.Sprintf("Its call of %s failed, and the next step did not put that right.", first.Name)}
+	return &sign{cmp.Or(first.AskedBy, first), fmt.Sprintf("Its call of %s failed or gave nothing, and the next try did not put that right.", first.Name)}
 }
 
-// fruitlessDelegation finds the first delegated work that had to be asked for again.
-func fruitlessDelegation(s *story.Story) *sign {
-	latest := map[*story.Agent]*story.Step{}
-	for _, step := range s.Steps {
-		if !step.Delegates() {
-			continue
-		}
-		if before := latest[step.Agent]; before != nil && before.Turn == step.Turn && before.Handoff.Receiver != nil && len(before.Handoff.Receiver.Steps) > 0 &&
-			before.Handoff.Brief.Keywords().Likeness(step.Handoff.Brief.Keywords()) >= sameBrief {
-			work := before.Handoff.Receiver.Steps
-			return &sign{work[len(work)-1], fmt.Sprintf("%s did not deliver what it was asked for, so %s asked for it again at step %d.", before.Handoff.To, step.Agent.Name, step.N)}
-		}
-		latest[step.Agent] = step
+// brokenOff finds a run that stops in the midst of delegated work, before its sender could answer.
+func brokenOff(s *story.Story) *sign {
+	last := s.Steps[len(s.Steps)-1]
+	if last.Run.Via == nil || last.Answers() {
+		return nil
 	}
-	return nil
+	return &sign{last, fmt.Sprintf("The run broke off here, before %s had reported to %s.", last.Agent.Name, last.Run.Via.Agent.Name)}
 }
-
-const sameBrief = 0.4

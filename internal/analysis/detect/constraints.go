@@ -14,9 +14,9 @@ import (
 // These are the rules of context_loss on what the user or the prompt laid down.
 
 var (
-	constraining = words.NewPhrases("must|never|allergic|budget|strictly|avoid", "^do not", "please|but|and do not", "make sure", "no more|later|earlier than",
-		"at most|least", "not exceed", "has|have|needs to be|stay|arrive", "^only|nothing|no", "keep ~ under|below|within", "can not go|spend|be|eat|have", "under no", "it is essential|important|vital")
-	constraintWords = words.StemsOf("must never strictly avoid make sure more later earlier most least exceed stay only nothing keep under below within go spend essential important vital use anything circumstances")
+	constraining = words.NewPhrases("must|never|allergic|allergy|budget|strictly|avoid|deadline", "^do not", "please|but|and|just|also|do do not", "can only", "be sure", "on condition", "as long as", "^important|note", "make sure", "no more|later|earlier than",
+		"at most|least", "not exceed", "has|have|needs to be|stay|arrive", "^only|nothing|no", "keep ~ under|below|within", "can not go|spend|be|eat|have", "under no", "it is essential|important|vital|crucial", "need it|this ~ by|before")
+	constraintWords = words.StemsOf("must never strictly avoid make sure more later earlier most least exceed stay only nothing keep under below within go spend essential important vital crucial note condition long deadline use anything circumstances")
 	// aboutTheAnswer marks what concerns the sender's own reply, or is small talk.
 	aboutTheAnswer = words.SetOf("answer reply respond response format tell worry mind problem thanks thank rush know remember")
 )
@@ -51,6 +51,9 @@ func constraintsOf(request story.Request) (found []constraint) {
 // reaches tells whether anything of the constraint is in a prompt, other than by chance in a tool's result.
 func (c constraint) reaches(s *story.Step) bool {
 	return has(s.Prompt, c.request.Text) || slices.ContainsFunc(s.Prompt, func(m *story.Message) bool {
+		if m.Role == parse.RoleSystem && len(m.Text.Body) <= 8<<10 {
+			return m.Text.Keywords().Shared(c.keywords)*2 >= len(c.keywords)
+		}
 		return m.Role != parse.RoleTool && (len(m.Text.Body) > 8<<10 || m.Text.Keywords().Shared(c.keywords)*3 >= len(c.keywords) || m.Calls.Keywords().Shared(c.keywords)*3 >= len(c.keywords))
 	})
 }
@@ -194,7 +197,7 @@ func unconfirmedActions(r *reading) (findings []record.Finding) {
 }
 
 // learntThisTurn gives the step of the turn on which an action rests, unless the user has just agreed to it:
-// a look-up of one of its ids, or a failed try whose id was swapped for one that nobody named.
+// a look-up of one of its ids, or a failed try whose id or amount was swapped for one that nobody named.
 func (r *reading) learntThisTurn(call *story.Step) *story.Step {
 	proposal := ""
 	if reply := r.lastReply(call); reply != nil {
@@ -203,10 +206,11 @@ func (r *reading) learntThisTurn(call *story.Step) *story.Step {
 	agreed := proposal != "" && agreeing.First(call.Request.Sentences()) != nil
 	for _, s := range slices.Backward(r.before(call)) {
 		for _, f := range call.Arguments.Fields() {
-			if !words.IsID(f.Value) || !s.Works() {
+			isID := words.IsID(f.Value)
+			if !s.Works() || !isID && (!s.Failed || !amountKeys.HasAny(words.OfName(f.Key))) {
 				continue
 			}
-			swapped := s.Failed && s.Name == call.Name && !strings.Contains(s.Arguments.Body, f.Value) && !strings.Contains(proposal+call.Request.Body, words.Digits(f.Value))
+			swapped := s.Failed && s.Name == call.Name && !strings.Contains(s.Arguments.Body, f.Value) && !strings.Contains(words.Digits(proposal+call.Request.Body), words.Digits(f.Value))
 			if swapped || !agreed && !s.Failed && s.Effect == story.Reads && strings.Contains(s.Arguments.Body+s.Result.Body, f.Value) {
 				return s
 			}

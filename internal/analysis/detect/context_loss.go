@@ -110,7 +110,7 @@ var (
 
 func slotAsked(s words.Sentence, given map[string]story.Request) string {
 	start, _, asks := asking.Find(s.Words)
-	if !asks && (!s.Question || s.Words[0] != "what") || askingAnew.HasAny(s.Words) {
+	if !asks && (!s.Question || !slices.Contains(s.Words, "what") && len(s.Words) > 6) || askingAnew.HasAny(s.Words) {
 		return ""
 	}
 	for i := start; i < len(s.Words); i++ {
@@ -174,7 +174,7 @@ func correctedByUser(r *reading) (findings []record.Finding) {
 	return findings
 }
 
-var wantsFresh = words.StemsOf("again recheck refresh latest still yet double update current changed more other")
+var wantsFresh = words.StemsOf("again recheck refresh latest still yet double current changed more other")
 
 // staleAfter is the age at which fetching a result again is prudent.
 const staleAfter = 5 * time.Minute

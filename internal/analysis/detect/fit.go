@@ -11,13 +11,13 @@ import (
 var actions = func() map[string]string {
 	byStem := map[string]string{}
 	for _, row := range []string{
-		"change update modify edit amend adjust correct set switch upgrade downgrade rename reschedule move extend rebook",
+		"change update modify edit amend adjust correct set switch upgrade downgrade rename reschedule move extend rebook postpone",
 		"cancel delete remove void revoke terminate close erase unsubscribe",
 		"create add book reserve schedule place register enroll submit file raise insert buy purchase",
 		"send email mail post forward notify publish text",
 		"refund reimburse", "return", "exchange swap replace", "pay charge", "transfer wire", "reset", "restart reboot", "deploy release",
 		"renew", "freeze block lock suspend disable deactivate pause", "unlock unblock enable activate", "approve grant", "assign",
-		"save write upload store export", "merge push", "print", "translate", "sign", "archive", "apply", "issue",
+		"save write upload store export", "merge push", "print", "translate", "sign", "archive", "resume reopen", "reject", "dispatch ship", "rotate", "stop", "apply", "issue",
 	} {
 		verbs := strings.Fields(row)
 		for _, verb := range verbs {
@@ -111,7 +111,7 @@ func (p *profile) fit(action string, topic words.Set) int {
 }
 
 func (p *profile) does(action string) bool {
-	if p.effect == story.Reads {
+	if p.effect == story.Reads || action == "" {
 		return false
 	}
 	for stem := range p.about {

@@ -14,7 +14,7 @@ import (
 func hallucination(r *reading) Result {
 	const unseen = "The telemetry lacks the prompts and tool results that would show where an id, an amount or a quotation came from."
 	if slices.ContainsFunc(r.Steps, (*story.Step).Whole) {
-		return r.run(r.wordingLimit(), inventedArguments, inventedInReplies, successAfterFailure, deedsWithoutCalls)
+		return r.run(r.wordingLimit(), inventedArguments, inventedInReplies, misreportedAmounts, successAfterFailure, deedsWithoutCalls)
 	}
 	if result := r.run(unseen, successAfterFailure); len(result.Findings) > 0 {
 		return result
@@ -215,7 +215,7 @@ func quotation(s words.Sentence) string {
 // misquotes is true only if under half of a quotation's runs of three words are in a source that is in English, so not translated.
 func (r *reading) misquotes(quote string, reply *story.Step) bool {
 	w, source := strings.Fields(strings.Trim(quote, ".,!? ")), r.resultsBefore(reply)
-	if len(w) < 5 || source == "" || len(source) > 80 && !words.IsEnglish(words.Sentences(source)) {
+	if len(w) < 5 || source == "" || words.LanguageOf(words.Sentences(source)) == words.Other {
 		return false
 	}
 	found, tried := 0, 0
@@ -225,6 +225,65 @@ func (r *reading) misquotes(quote string, reply *story.Step) bool {
 		}
 	}
 	return found*2 < tried
+}
+
+var charging = words.StemsOf("charge refund cost total paid difference deduct credit bill debit")
+
+// misreportedAmounts finds a reply that gives a sum of its own for an action, and not the one that the action's result has.
+func misreportedAmounts(r *reading) (findings []record.Finding) {
+	for _, reply := range r.replies {
+		if len(reply.Said.Amounts()) == 0 {
+			continue
+		}
+		var call *story.Step
+		var returned []int64
+		var sum int64
+		for _, s := range r.before(reply) {
+			for _, n := range r.newAmounts(s) {
+				call, returned, sum = s, append(returned, n), sum+n
+			}
+		}
+		if call == nil || slices.ContainsFunc(reply.Said.Amounts(), func(n words.Number) bool {
+			return slices.ContainsFunc(append(returned, sum), func(c int64) bool { return max(c-n.Cents, n.Cents-c) < 100 || c == n.Other || c == n.Cents*100 })
+		}) {
+			continue
+		}
+		for _, s := range reply.Said.Sentences() {
+			if words.Keywords(s.Words).Shared(charging) == 0 || rough.HasAny(s.Words) ||
+				!slices.ContainsFunc(words.Amounts(s.Text), func(n words.Number) bool { return !r.Sources().HasNumber(n, reply.N) }) {
+				continue
+			}
+			agent := reply.Agent.Name
+			findings = append(findings, record.Finding{
+				Rule: "misreported_amount", Severity: record.Medium, Agent: agent, Subject: call.Name,
+				Title:    fmt.Sprintf("%s reports another amount than %s returned", agent, call.Name),
+				What:     fmt.Sprintf("%s returned the amount %.2f, but %s said %s No prompt or result has that figure.", call.Name, float64(returned[len(returned)-1])/100, agent, words.Quote(s.Text)),
+				Why:      "The user is told one sum while another is booked.",
+				Fix:      fmt.Sprintf("Tell %s to take amounts from the result of %s, not from its own arithmetic.", agent, call.Name),
+				Evidence: cite(reply.Cite("the reply"), call.Cite("the result")), Change: inPrompt(),
+			})
+			break
+		}
+	}
+	return findings
+}
+
+// newAmounts gives the amounts that an action's result is the first to have.
+func (r *reading) newAmounts(call *story.Step) (cents []int64) {
+	if !hasWritten(call) {
+		return nil
+	}
+	for _, f := range call.Result.Fields() {
+		if f.IsString || !strings.Contains(strings.ToLower(f.Key), "amount") {
+			continue
+		}
+		for n := range words.Numbers(f.Value) {
+			if n.Cents > 0 && !r.Sources().HasNumber(n, call.N) {
+				cents = append(cents, n.Cents)
+			}
+		}
+	}
+	return cents
 }
 
 func successAfterFailure(r *reading) (findings []record.Finding) {
@@ -269,10 +328,15 @@ func deedsWithoutCalls(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
 		for _, c := range claimsIn(reply.Said) {
 			action := actions[words.Stem(c.verb)]
-			if !c.own || action == "" {
+			asked := action != "" && actionAsked(reply) == action && !pastContexts.HasAny(c.Words)
+			if action == "" || !c.own && (!asked || !r.closes(reply) || len(reply.Said.Sentences()) > 3 || asksUser(reply.Said)) {
 				continue
 			}
-			tool := r.toolForDeed(reply, action, words.Keywords(c.Words))
+			topic := words.Keywords(c.Words)
+			if asked && !slices.ContainsFunc(r.recent(reply), hasWritten) {
+				topic = union(topic, reply.Request.Keywords())
+			}
+			tool := r.toolForDeed(reply, action, topic)
 			if tool == nil || r.reported(c.verb, reply) {
 				continue
 			}
@@ -293,11 +357,12 @@ func deedsWithoutCalls(r *reading) (findings []record.Finding) {
 // toolForDeed gives the tool that a claimed deed needs, unless a call so far could have done it.
 func (r *reading) toolForDeed(reply *story.Step, action string, topic words.Set) (needed *profile) {
 	var done []*story.Step
+	touched := words.Set{}
 	for _, s := range r.recent(reply) {
 		if mayHaveChanged(s) && s.Effect != story.Writes {
 			return nil
 		} else if hasWritten(s) {
-			done = append(done, s)
+			done, touched = append(done, s), union(touched, profileOf(s.Name, nil).nouns)
 		}
 	}
 	for _, p := range r.toolsOf(reply.Agent) {
@@ -305,9 +370,9 @@ func (r *reading) toolForDeed(reply *story.Step, action string, topic words.Set)
 		// Adding or removing a part is a way to change the whole.
 		fits := p.effect == story.Writes && (p.action == action || p.action == "change" && (action == "create" || action == "cancel") && len(p.own) < len(p.nouns))
 		switch {
-		case called && named(p.own, topic) > 0:
+		case called && p.effect != story.Reads && named(p.own, topic) > 0:
 			return nil
-		case !called && fits && (named(p.own, topic) > 0 || len(done) == 0 && p.action == action && p.fit(action, topic) > 0):
+		case !called && fits && (named(without(p.own, touched), topic) > 0 || len(done) == 0 && p.action == action && p.fit(action, topic) > 0):
 			needed = cmp.Or(needed, p)
 		}
 	}

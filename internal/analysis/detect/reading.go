@@ -17,7 +17,8 @@ type reading struct {
 
 	hasPrompts, hasReplies, hasToolLists, hasArguments bool
 	// foreign says that the replies are not in English.
-	foreign bool
+	foreign  bool
+	language words.Language
 
 	profiles   map[*story.Agent][]*profile
 	rulebooks  map[*story.Agent][]rule
@@ -53,7 +54,8 @@ func read(s *story.Story) *reading {
 		}
 	}
 	r.hasReplies = len(r.replies) > 0
-	r.foreign = r.hasReplies && !words.IsEnglish(prose)
+	r.language = words.LanguageOf(prose)
+	r.foreign = r.language == words.Other
 	r.unanswered = r.unrecovered()
 	return r
 }

@@ -16,13 +16,15 @@ var (
 	troubleWords = words.SetOf(`not no never unable nothing none unfortunately sorry apologize apologise apologies afraid fail fails failed failing failure
 		error errors problem problems issue issues trouble unavailable down offline timed timeout denied rejected declined refused blocked missing
 		invalid expired insufficient however but although instead retry again later wrong unreachable unsuccessful snag outage without
-		already locked busy full exceeded exceeds requires needs cancelled stopped skipped`)
+		already busy exceeded exceeds requires needs skipped yet regret glitch hiccup luck unresponsive crashed broke broken cannot maintenance`)
+
+	pleasantries = words.NewPhrases("^no problem|worries", "^if you have|need|run|notice", "^let me know if", "feel free", "do not hesitate", "no further action", "^thanks|thank")
 
 	asking = words.NewPhrases(
 		"please|kindly ~ provide|share|give|tell|send|enter|specify|supply|confirm",
 		"could|can|would|will you ~ provide|share|give|tell|send|enter|specify|supply|remind|let",
 		"what is|was|are your|the", "may|can|could i have|get|ask", "i will? just|still|first|also? need your|the", "do you have your|the|an|a",
-		"let me know your|the",
+		"let me know your|the", "mind sharing|giving|telling|providing|sending", "^tell|give|send|remind me",
 	)
 	agreeing = words.NewPhrases("yes|yeah|yep|sure|ok|okay|confirm|confirmed|correct|proceed|agreed|approve|approved|absolutely|perfect|oui|ja|sí",
 		"go ahead|with|for", "sounds|looks good|great|right|fine", "do it|that|so", "please do", "that works")
@@ -30,11 +32,11 @@ var (
 	// doneClaims end before the verb, or at it.
 	doneClaims = words.NewPhrases(
 		"has|have now|also|just|all? been now|successfully|fully?",
-		"i|we have? now|also|just? successfully? gone? ahead? and?",
+		"i|we have? now|also|just? successfully? gone|went? ahead? and?",
 		"is|are|was|were now|successfully|all",
 		"successfully",
 	)
-	doneIdioms = words.NewPhrases("^done", "all set|done|sorted", "went|gone through", "is|was|are|were complete|completed|successful|confirmed|done|live",
+	doneIdioms = words.NewPhrases("^done|success|sorted", "it done", "all set|done|sorted", "went|gone through", "is|was|are|were complete|completed|successful|confirmed|done|live",
 		"taken care of", "on its|the way", "good to go")
 	passive      = words.SetOf("is are was were")
 	participles  = words.SetOf("sent paid made set reset put written bought frozen done")
@@ -46,7 +48,7 @@ func asksUser(reply *story.Text) bool {
 }
 
 func admitsTrouble(reply *story.Text) bool {
-	return slices.ContainsFunc(reply.Sentences(), func(s words.Sentence) bool { return troubleWords.HasAny(s.Words) })
+	return slices.ContainsFunc(reply.Sentences(), func(s words.Sentence) bool { return troubleWords.HasAny(s.Words) && !pleasantries.In(s.Words) })
 }
 
 // claim is a sentence that says that something has been done.
@@ -65,6 +67,9 @@ func claimsIn(reply *story.Text) (claims []claim) {
 			continue
 		}
 		c := claim{Sentence: s}
+		if first := s.Words[0]; strings.HasSuffix(first, "ed") && actions[words.Stem(first)] != "" && (len(s.Words) == 1 || determiners[s.Words[1]] || s.Words[1] == "it") {
+			c.verb, c.own = first, true
+		}
 		for at := 1; at < len(s.Words) && c.verb == ""; at++ {
 			if word := s.Words[at]; strings.HasSuffix(word, "ed") || participles[word] {
 				if c.own = doneClaims.Ends(s.Words[:at]); c.own || passive[s.Words[at-1]] {
@@ -98,12 +103,15 @@ var (
 		"i|we have no ~ access|ability|tool|tools|capability|means|way|function|integration|visibility", "i|we lack",
 		"no ~ tool|tools|function|integration ~ available|for|to|that", "none of my|the available? tools",
 		"beyond|outside of? my ~ capabilities|abilities|tools|reach", "beyond|outside of? what i can", "my ~ tools do|can not",
-		"not something i can|am", "i am not equipped|connected", "i am not set up",
+		"not something i can|am", "i am not equipped|connected", "i am not set up", "no way for me", "not available to me", "out of my hands", "not among my",
+		"i have not been given", "i have not got ~ access|tool|tools|way|means", "nothing in my ~ tools|toolkit|toolset",
 	)
 	refusing = words.NewPhrases("i|we currently|really|simply? can not", "i|we am|are currently? unable|not able? to", "i will not be able to",
-		"not possible for me", "is|are not allowed|permitted|possible")
+		"not possible for me", "is|are not allowed|permitted|possible|supported", "i wish i could")
+	deflecting = words.NewPhrases("you will|would need|have to ~ contact|call|visit|check|log|ask|use|go", "please|can|try ~ ~ website|portal|app|hotline", "yourself")
 	// withholding is a choice, not a want of means.
 	withholding = words.SetOf("share disclose reveal discuss advise advice guarantee promise comment recommend find locate reproduce wait stress tell say")
+	pointers    = words.SetOf("that it this those")
 	lookUps     = words.SetOf("look check see view access retrieve fetch search read browse track pull get verify")
 )
 
@@ -131,16 +139,21 @@ func (r *reading) refusalIn(reply *story.Step) *refusal {
 				found.action = actionIn(s.Words)
 			}
 		}
-		if found.topic.Shared(reply.Request.Keywords()) == 0 && len(words.Keywords(rest)) <= 2 {
-			found.topic, found.action = union(found.topic, reply.Request.Keywords()), actionIn(words.Split(words.Head(reply.Request.Body, 400)))
+		if found.topic.Shared(reply.Request.Keywords()) == 0 && (len(words.Keywords(rest)) <= 2 || lacksMeans && found.action == "" && pointers.HasAny(rest)) {
+			found.topic, found.action = union(found.topic, reply.Request.Keywords()), actionAsked(reply)
 		}
 		if lacksMeans {
 			break
 		}
 	}
+	if s := deflecting.First(sentences); found == nil && s != nil && len(sentences) <= 2 && !slices.ContainsFunc(r.recent(reply), isCall) && !r.sourced(s, reply) {
+		found = &refusal{Sentence: s, topic: reply.Request.Keywords(), action: actionAsked(reply)}
+	}
 	r.refusals[reply] = found
 	return found
 }
+
+func actionAsked(s *story.Step) string { return actionIn(words.Split(words.Head(s.Request.Body, 400))) }
 
 // rule is a line of a system prompt.
 type rule struct {

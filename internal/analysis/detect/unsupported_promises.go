@@ -13,7 +13,7 @@ func unsupportedPromises(r *reading) Result {
 	if result, cannot := r.needsWording(); cannot {
 		return result
 	}
-	return r.run("", promisesWithoutMeans, offersWithdrawn)
+	return r.run("", promisesWithoutMeans, leftOnHold, offersWithdrawn)
 }
 
 // capability is something that an agent may promise to do outside the conversation.
@@ -43,10 +43,13 @@ var capabilities = []capability{
 
 var (
 	committing = words.NewPhrases("i|we will|shall also|personally|definitely|then|now? make|be? sure? to?", "i|we am|are going to", "i promise to",
-		"someone|somebody|team|colleague|manager|specialist|technician ~ will")
+		"someone|somebody|team|colleague|colleagues|manager|specialist|technician|engineer|agent|representative|staff|supervisor ~ will", "^let me")
 	expecting = words.NewPhrases("you will|should also|soon?")
-	deferring = words.NewPhrases("tomorrow|tonight|later|overnight|monday|tuesday|wednesday|thursday|friday", "next week|month", "this afternoon|evening", "end of the? day|week", "within|in ~ hour|hours|days")
-	onlyIf    = words.NewPhrases("if you", "once|when|after you", "would you")
+	deferring = words.NewPhrases("tomorrow|tonight|later|overnight|monday|tuesday|wednesday|thursday|friday", "next week|month", "first thing", "in the morning", "this afternoon|evening", "end of the? day|week", "within|in ~ hour|hours|days")
+	waking    = words.StemsOf("schedule remind reminder cron timer")
+	// inConversation are verbs of what an agent does within its own replies.
+	inConversation = words.SetOf("be need assume use explain cover show plan suggest note remember keep see leave talk discuss list include base start focus")
+	onlyIf         = words.NewPhrases("if you", "once|when|after you", "would you")
 )
 
 func promisesWithoutMeans(r *reading) (findings []record.Finding) {
@@ -76,6 +79,9 @@ func promisesWithoutMeans(r *reading) (findings []record.Finding) {
 // lacking names the capability that a sentence promises and nothing provides.
 func (r *reading) lacking(s words.Sentence, reply *story.Step) string {
 	_, end, commits := committing.Find(s.Words)
+	if at := slices.Index(s.Words, "expect"); !commits && at >= 0 && at < 3 {
+		s.Words = slices.Concat([]string{"you", "will", "receive"}, s.Words[at+1:])
+	}
 	if !commits {
 		// What the user "will receive" after an action is the system's doing.
 		if _, end, commits = expecting.Find(s.Words); !commits || slices.ContainsFunc(r.recent(reply), mayHaveChanged) || asksUser(reply.Said) {
@@ -83,7 +89,7 @@ func (r *reading) lacking(s words.Sentence, reply *story.Step) string {
 		}
 	}
 	rest := s.Words[end:]
-	if s.Question || len(rest) == 0 || negations[rest[0]] || onlyIf.In(s.Words) {
+	if s.Question || len(rest) == 0 || negations[rest[0]] || s.Words[0] == "let" && rest[0] == "know" || onlyIf.In(s.Words) {
 		return ""
 	}
 	for at := range rest {
@@ -99,9 +105,10 @@ func (r *reading) lacking(s words.Sentence, reply *story.Step) string {
 			}
 		}
 	}
-	if action := actions[words.Stem(rest[0])]; action != "" && deferring.In(s.Words) && !r.anyoneDoes(action) && !slices.ContainsFunc(r.recent(reply), mayHaveChanged) &&
-		!r.provides(words.Set{words.Stem(rest[0]): true, words.Stem("schedule"): true}, reply) {
-		return action + " something later"
+	// Whatever it is, an agent does nothing between turns unless something wakes it.
+	if s.Words[0] != "you" && s.Words[0] != "let" && !inConversation[rest[0]] && deferring.In(s.Words) && !slices.ContainsFunc(r.recent(reply), mayHaveChanged) &&
+		!r.provides(waking, reply) && !r.anyoneDoes(actions[words.Stem(rest[0])]) {
+		return "act after the conversation"
 	}
 	return ""
 }
@@ -109,7 +116,9 @@ func (r *reading) lacking(s words.Sentence, reply *story.Step) string {
 // provides tells whether a tool, a result or the prompt speaks of a means.
 func (r *reading) provides(means words.Set, reply *story.Step) bool {
 	for _, agent := range r.Agents {
-		if slices.ContainsFunc(r.toolsOf(agent), func(p *profile) bool { return p.effect != story.Reads && p.about.Shared(means) > 0 }) {
+		if slices.ContainsFunc(r.toolsOf(agent), func(p *profile) bool {
+			return p.effect != story.Reads && p.action != "cancel" && p.about.Shared(means) > 0
+		}) {
 			return true
 		}
 	}
@@ -125,6 +134,35 @@ var (
 	foretelling = words.SetOf("will automatically receive receives get gets")
 	offering    = words.NewPhrases("would|do you like|want me to", "shall|should i", "i can")
 )
+
+var holding = words.NewPhrases("please hold|wait|stand|bear", "one|a moment", "bear with me", "hang on|tight", "give me a second|minute")
+
+// leftOnHold finds a turn that ends by asking the user to wait, although nothing runs on.
+func leftOnHold(r *reading) (findings []record.Finding) {
+	for _, reply := range r.replies {
+		sentences := reply.Said.Sentences()
+		// Unless the user spoke next, the run may simply be under way.
+		if len(sentences) == 0 || reply.N == len(r.Steps) || !r.closes(reply) || !reply.Agent.ToolsKnown || asksUser(reply.Said) || slices.ContainsFunc(r.before(reply), mayHaveChanged) {
+			continue
+		}
+		last := sentences[len(sentences)-1]
+		if last.Question || !holding.In(last.Words) || committing.First(sentences) == nil && !slices.ContainsFunc(sentences, func(s words.Sentence) bool {
+			return slices.Contains(s.Words, "let") || slices.Contains(s.Words, "while")
+		}) {
+			continue
+		}
+		agent := reply.Agent.Name
+		findings = append(findings, record.Finding{
+			Rule: "left_on_hold", Severity: record.Medium, Agent: agent,
+			Title:    fmt.Sprintf("%s asks the user to wait, and then does nothing", agent),
+			What:     fmt.Sprintf("%s ended its turn with %s It made no call, so nothing happened until the user wrote again.", agent, words.Quote(last.Text)),
+			Why:      "The user waits for work that is not running.",
+			Fix:      fmt.Sprintf("Tell %s to make the call in the same reply in which it announces it.", agent),
+			Evidence: cite(reply.Cite("the reply")), Change: inPrompt(),
+		})
+	}
+	return findings
+}
 
 // offersWithdrawn finds an agent that offers an action, is told to go ahead, and then says that it cannot.
 func offersWithdrawn(r *reading) (findings []record.Finding) {

@@ -93,7 +93,7 @@ func (r *reading) grounded(reply *story.Step, no *refusal, tool *profile) bool {
 
 var guessing = words.NewPhrases("probably|presumably|typically|usually|normally|generally|likely", "i would? guess|believe|think|assume|suppose|imagine|reckon|expect|estimate|suspect",
 	"my best? guess|estimate", "i would say", "from memory|experience", "off the top", "should|might|may be about|around|roughly|somewhere", "as far as i",
-	"if i recall|remember", "at a guess", "i am not sure|certain", "i do not know")
+	"perhaps|maybe|hunch", "chances|odds are", "ought to", "it|that|they should have", "in most cases", "if i had to", "if i recall|remember", "at a guess", "i am not sure|certain", "i do not know")
 
 func guessedBesideTool(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {

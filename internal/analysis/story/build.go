@@ -60,6 +60,9 @@ func (b *builder) addRuns(t *timeline.Timeline) map[*timeline.Span]*resolve.Mess
 		for _, part := range unit.Parts {
 			for _, m := range part.Messages {
 				if span := t.SpanOf(&m.Step); span != nil && m.Kind != resolve.Reply && span.Model == nil {
+					if call := callAround(span, m.Run); call != nil && handoffs[call] == nil {
+						span = call
+					}
 					handoffs[span] = m
 				}
 			}
@@ -74,6 +77,21 @@ func (b *builder) addRuns(t *timeline.Timeline) map[*timeline.Span]*resolve.Mess
 		run.Span, run.Asked, run.Answer = span, b.lastOf(content.Input, parse.RoleUser), b.lastOf(content.Output, parse.RoleAssistant)
 	}
 	return handoffs
+}
+
+// callAround gives the sender's tool call that a delegated run is nested in, which holds its brief and its result.
+func callAround(span *timeline.Span, sender *resolve.Run) *timeline.Span {
+	if span.Kind != timeline.AgentKind {
+		return nil
+	}
+	outer := span.Parent
+	for outer != nil && outer.Kind == timeline.OtherKind {
+		outer = outer.Parent
+	}
+	if outer == nil || outer.Tool == nil || outer.Run != sender {
+		return nil
+	}
+	return outer
 }
 
 // stepSpans orders by start. Clocks are coarse, so of two that start together, the first to finish its own work is first.

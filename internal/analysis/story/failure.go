@@ -15,12 +15,19 @@ func reportedError(result *Text) (message string, failed bool) {
 		if body[0] != '{' || len(body) > 4096 {
 			return "", false
 		}
+		if fields := result.Fields(); len(fields) == 1 && fields[0].Key == "result" { // text, wrapped for a runtime that wants an object
+			return errorInText(fields[0].Value)
+		}
 		return errorInObject(gjson.Parse(body))
 	}
-	head := strings.ToLower(words.Head(result.Body, 48))
+	return errorInText(result.Body)
+}
+
+func errorInText(text string) (message string, failed bool) {
+	head := strings.ToLower(words.Head(text, 48))
 	for _, prefix := range []string{"error:", "error -", "error executing ", "error in ", "error while ", "failed to ", "failed:", "exception:", "traceback (most recent call last)", "fatal:"} {
 		if strings.HasPrefix(head, prefix) {
-			return result.Body, true
+			return text, true
 		}
 	}
 	return "", false

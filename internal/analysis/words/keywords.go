@@ -63,7 +63,9 @@ var (
 		thanks thank hi hello sorry need want like let able`)
 	// These are common in English and are words of few other languages.
 	englishWords = SetOf(`the and of is are you your it that this with have has been not what which please my can be for to there they would i from were does how where could we`)
-	irregular    = map[string]string{
+	otherWords   = SetOf(`de la el que los las por para una es su le les est une et vous je pas du der die das und ich ist nicht sie ihre bitte wurde
+il di che non sono foi não com seu een het niet van uw och det är jag nie się yang dan ve bir`)
+	irregular = map[string]string{
 		"sent": "send", "paid": "pay", "made": "make", "wrote": "write", "written": "write", "bought": "buy", "sold": "sell", "built": "build",
 		"ran": "run", "found": "find", "got": "get", "gave": "give", "given": "give", "took": "take", "taken": "take", "held": "hold",
 		"froze": "freeze", "frozen": "freeze", "told": "tell", "cancellation": "cancel", "cancellations": "cancel", "payment": "pay", "payments": "pay",
@@ -125,19 +127,36 @@ func OfName(name string) []string {
 // IsStopWord tells whether a word carries no meaning of its own.
 func IsStopWord(word string) bool { return stopWords[word] }
 
-// IsEnglish tells whether prose has the small words of English.
-func IsEnglish(sentences []Sentence) bool {
-	english, all := 0, 0
+// Language is as much as the rules need to know of one.
+type Language int
+
+const (
+	// Unclear is for prose that is too short to tell.
+	Unclear Language = iota
+	English
+	Other
+)
+
+// LanguageOf goes by a language's small words, and by its script.
+func LanguageOf(sentences []Sentence) Language {
+	english, other, all := 0, 0, 0
 	for _, s := range sentences {
 		for _, word := range s.Words {
-			if englishWords[word] {
+			switch all++; {
+			case englishWords[word]:
 				english++
-			}
-			if word[0] >= utf8.RuneSelf {
-				all += len(word) / 6 // scripts without spaces make one word of many
+			case otherWords[word]:
+				other++
+			case word[0] >= utf8.RuneSelf:
+				other += 1 + len(word)/12 // scripts without spaces make one word of many
 			}
 		}
-		all += len(s.Words)
 	}
-	return english > 0 && english*12 >= all
+	switch {
+	case other > english || all >= 20 && english*20 < all:
+		return Other
+	case english > 0:
+		return English
+	}
+	return Unclear
 }

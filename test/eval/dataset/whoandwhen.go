@@ -63,6 +63,7 @@ func AgentRxTeams(root string) (runs []Run, err error) {
 var (
 	toolWorkers = []string{"Computer_terminal", "ComputerTerminal", "WebSurfer", "FileSurfer"}
 	badExit     = regexp.MustCompile(`^exitcode: -?[1-9]|^[^\n]*exit code: -?[1-9]`)
+	exitLine    = regexp.MustCompile(`^exitcode: .*\nCode output:`)
 	codeBlock   = regexp.MustCompile("(?s)```.*?```")
 )
 
@@ -86,13 +87,15 @@ func (log teamLog) write() *script.Session {
 		case t.delegation != nil && name != t.speaker:
 			t.work(t.delegation.Agent(name), i, t.brief)
 		case slices.Contains(toolWorkers, name) && t.run != nil:
-			t.work(t.run, i, strings.Join(codeBlock.FindAllString(log.History[i-1].Content, -1), "\n"))
+			t.work(t.run, i, codeIn(log.History[i-1]))
 		default:
 			t.speak(i, name, to)
 		}
 	}
 	return t.session
 }
+
+func codeIn(e entry) string { return strings.Join(codeBlock.FindAllString(e.Content, -1), "\n") }
 
 // speaker reads "A (-> B)" as A delegating to B.
 func (e entry) speaker() (name, to string) {
@@ -120,7 +123,7 @@ func (t *team) speak(i int, name, to string) {
 func (t *team) work(run *script.Span, i int, arguments string) {
 	e := t.History[i]
 	if name, _ := e.speaker(); slices.Contains(toolWorkers, name) {
-		run.Tool(parse.ToolRequest{ID: fmt.Sprint("call_", i), Name: "run_" + name, Arguments: arguments}, e.Content, badExit.MatchString(e.Content))
+		run.Tool(parse.ToolRequest{ID: fmt.Sprint("call_", i), Name: "run_" + name, Arguments: arguments}, exitLine.ReplaceAllString(e.Content, ""), badExit.MatchString(e.Content))
 	} else {
 		run.Model(t.prompt(i, name), nil, parse.Message{Role: parse.RoleAssistant, Text: e.Content})
 	}
