@@ -63,7 +63,7 @@ func (o options) scoreDatasets(table io.Writer) error {
 	report(table, "tau-bench and AgentRx", slices.Concat(airline, retail), flagging("at least 40%", "at most 10%"))
 	report(table, "Who&When generated", generated, blaming("at least 45%"))
 	report(table, "Who&When hand-crafted", crafted, blaming("at least 25%"))
-	report(table, "AgentRx Magentic-One", teams, blaming(""))
+	report(table, "AgentRx teams", teams, blaming(""))
 	fmt.Fprintln(table)
 	return nil
 }

@@ -151,7 +151,7 @@ var aboutState = words.NewPhrases("already|locked|closed|finalized|finalised|sta
 func ignoredFailures(r *reading) (findings []record.Finding) {
 	for _, f := range r.unanswered {
 		said := f.reply.Said
-		if r.language != words.English || words.LanguageOf(said.Sentences()) == words.Other || admitsTrouble(said) || asksUser(said) ||
+		if f.call.Denied && r.claimOf(f) == nil || r.language != words.English || words.LanguageOf(said.Sentences()) == words.Other || admitsTrouble(said) || asksUser(said) ||
 			f.call.Effect != story.Writes && slices.ContainsFunc(f.call.Siblings(), hasWorked) ||
 			without(words.Keywords(words.Split(words.Head(f.call.Error, 200))), f.call.Arguments.Keywords(), f.call.Request.Keywords(), profileOf(f.call.Name, nil).nouns).Shared(said.Keywords()) >= 2 {
 			continue

@@ -25,7 +25,7 @@ func hallucination(r *reading) Result {
 var (
 	// unseenInput shows that a value may have come from a picture, a file or speech.
 	unseenInput = words.StemsOf("attach attachment image photo picture screenshot scan pdf upload audio recording zero three four five six seven eight nine")
-	idKeys      = words.SetOf("id ids number no num code ref reference sku email account iban")
+	idKeys      = words.SetOf("id ids number numbers no num code codes ref reference sku email account iban")
 	// freeKeys take a value that an agent may choose, or know by heart.
 	freeKeys   = words.SetOf("idempotency request correlation trace client nonce zip postal country currency status error color colour page line port version model name")
 	amountKeys = words.SetOf("amount price total cost fee")

@@ -35,6 +35,9 @@ const (
 	mediumPercent = 8
 )
 
+// maxSections bounds the search, since each trim is measured against the whole prompt.
+const maxSections = 1000
+
 // trimmed proposes to take a text out of a section. fault says what is wrong with it.
 func trimmed(b *story.Breakdown, section story.Section, remove, rule, title, fault string) []record.Finding {
 	trim := b.Trim(section.Name, remove)
@@ -69,7 +72,7 @@ const (
 // repeatedText finds in each section the longest run of sentences that the prompt has had before.
 func repeatedText(b *story.Breakdown) (findings []record.Finding) {
 	seen := map[string]string{}
-	for _, section := range b.Sections {
+	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
 		if section.Kind != record.SystemSection || strings.Contains(strings.ToLower(section.Name), "example") {
 			continue
 		}
@@ -110,7 +113,7 @@ func repeatedText(b *story.Breakdown) (findings []record.Finding) {
 // repeatedTools finds a tool that is declared twice, or under two names with the same description and parameters.
 func repeatedTools(r *reading, b *story.Breakdown) (findings []record.Finding) {
 	seen := map[string]story.Section{}
-	for _, section := range b.Sections {
+	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
 		if section.Tool == nil {
 			continue
 		}
@@ -142,7 +145,7 @@ var (
 // deadSections finds a section that says that it no longer applies, or whose tools are all gone.
 func deadSections(r *reading, b *story.Breakdown) (findings []record.Finding) {
 	agent := b.Step.Agent
-	for _, section := range b.Sections {
+	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
 		if section.Kind != record.SystemSection || section.Name == story.SystemPrompt || len(section.Text) < minRepeat {
 			continue
 		}

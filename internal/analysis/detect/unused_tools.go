@@ -81,7 +81,7 @@ func (r *reading) grounded(reply *story.Step, no *refusal, tool *profile) bool {
 		}
 	}
 	for word, stated := range facts {
-		if !stated || actions[word] != "" {
+		if !stated || tool.action != "" && actions[word] == tool.action {
 			delete(facts, word)
 		}
 	}

@@ -40,9 +40,13 @@ func Tell(t *timeline.Timeline) *Story {
 	}
 	handoffs := b.addRuns(t)
 	for _, span := range stepSpans(t, handoffs) {
+		if span.Kind == timeline.AgentKind { // read in the same pass, since events are unpacked a bundle at a time
+			run, content := b.run(span.Run), span.Content()
+			run.Asked, run.Answer = b.lastOf(content.Input, parse.RoleUser), b.lastOf(content.Output, parse.RoleAssistant)
+		}
 		if span.Model != nil {
 			b.addModelCall(span)
-		} else {
+		} else if span.Tool != nil || handoffs[span] != nil {
 			b.addCall(span, handoffs[span])
 		}
 	}
@@ -70,11 +74,9 @@ func (b *builder) addRuns(t *timeline.Timeline) map[*timeline.Span]*resolve.Mess
 	}
 	b.HiddenBy = slices.Compact(slices.Sorted(slices.Values(b.HiddenBy)))
 	for _, span := range t.Spans {
-		if span.Kind != timeline.AgentKind {
-			continue
+		if span.Kind == timeline.AgentKind {
+			b.run(span.Run).Span = span
 		}
-		run, content := b.run(span.Run), span.Content()
-		run.Span, run.Asked, run.Answer = span, b.lastOf(content.Input, parse.RoleUser), b.lastOf(content.Output, parse.RoleAssistant)
 	}
 	return handoffs
 }
@@ -97,7 +99,7 @@ func callAround(span *timeline.Span, sender *resolve.Run) *timeline.Span {
 // stepSpans orders by start. Clocks are coarse, so of two that start together, the first to finish its own work is first.
 func stepSpans(t *timeline.Timeline, handoffs map[*timeline.Span]*resolve.Message) (spans []*timeline.Span) {
 	for _, s := range t.Spans {
-		if s.Run != nil && (s.Model != nil || s.Tool != nil || handoffs[s] != nil) {
+		if s.Run != nil && (s.Kind == timeline.AgentKind || s.Model != nil || s.Tool != nil || handoffs[s] != nil) {
 			spans = append(spans, s)
 		}
 	}

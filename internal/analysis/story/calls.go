@@ -30,7 +30,7 @@ func (b *builder) addModelCall(span *timeline.Span) {
 		for _, request := range m.ToolCalls {
 			call := b.newStep(ToolCall, request.Name, span, s.Run)
 			call.Arguments, call.AskedBy, call.Inferred, call.callID = b.text(request.Arguments), s, true, strings.Clone(request.ID)
-			s.Calls = append(s.Calls, call)
+			s.Calls, s.requested = append(s.Calls, call), s.requested+1
 		}
 	}
 	if s.Said = b.text(strings.Join(said, "\n")); !s.Said.Empty() {
@@ -159,7 +159,7 @@ func (b *builder) request(run *Run, name string, content parse.Content, handoff 
 		func(c *Step) bool { return named(c) && strings.Contains(c.Arguments.Body, arguments.Body) },
 		named,
 	} {
-		if i := slices.IndexFunc(asking.Calls, func(c *Step) bool { return c.Inferred && fits(c) }); i >= 0 {
+		if i := slices.IndexFunc(asking.Calls[:asking.requested], func(c *Step) bool { return c.Inferred && fits(c) }); i >= 0 {
 			return asking.Calls[i]
 		}
 	}

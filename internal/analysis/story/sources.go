@@ -16,9 +16,9 @@ type Sources struct {
 	codes   map[string]int
 	numbers map[int64]int
 	// ordered holds the distinct numbers, in the order in which they came.
-	ordered  []int64
-	lower    map[*Text]string
-	searches int
+	ordered               []int64
+	lower                 map[*Text]string
+	searches, derivations int
 }
 
 // Sources reads each text once, and only when a question needs it.
@@ -130,10 +130,15 @@ const (
 	maxOperands = 400
 	maxTerms    = 14
 	maxFactor   = 12
+	// Past maxDerivations, every number counts as derived.
+	maxDerivations = 256
 )
 
 // Derives tells whether a number follows by simple arithmetic from those given by a step, and from others beside it.
 func (s *Sources) Derives(n words.Number, beside []int64, step int) bool {
+	if s.derivations++; s.derivations > maxDerivations {
+		return true
+	}
 	s.readUpTo(step)
 	end := sort.Search(len(s.ordered), func(i int) bool { return s.numbers[s.ordered[i]] > step })
 	operands := append(slices.Clone(s.ordered[max(0, end-maxOperands):end]), beside...)

@@ -103,8 +103,10 @@ type Step struct {
 	// Handoff is set if the step passes work or a message to another agent.
 	Handoff *Handoff
 
-	callID   string
-	answered bool
+	// requested counts the Calls that the reply itself asks for, which come first.
+	requested int
+	callID    string
+	answered  bool
 }
 
 // Handoff is work or a message passed to another agent.

@@ -166,7 +166,7 @@ func IsID(token string) bool {
 	case token[0] == '#':
 		return digits >= 3
 	case isDigit(token[0]):
-		return len(token) >= 6 && HasDigit(bare) && strings.ToUpper(token) == token && strings.Count(token, "-") != 2
+		return len(token) >= 6 && (HasDigit(bare) || len(bare) > 3) && strings.ToUpper(token) == token && strings.Count(token, "-") != 2
 	}
 	return digits >= 3 || digits == 2 && strings.ToUpper(token) == token && (len(token) >= 6 || strings.Contains(token, "-"))
 }

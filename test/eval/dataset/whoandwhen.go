@@ -46,7 +46,7 @@ func WhoAndWhen(root, folder string) (runs []Run, err error) {
 
 // AgentRxTeams gives the hand-crafted runs of Who&When that AgentRx labels, with its root causes.
 func AgentRxTeams(root string) (runs []Run, err error) {
-	causes, err := rootCauses(filepath.Join(root, "agentrx"), "magentic_one_ground_truth")
+	causes, err := rootCauses(filepath.Join(root, "agentrx"), "magentic_one_ground_truth") //nolint:misspell // a product name
 	if err != nil {
 		return nil, err
 	}
