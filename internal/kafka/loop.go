@@ -38,7 +38,8 @@ type Loop struct {
 
 	// Handle returns nil once its output is durable, or Rejects if that is so for all but the records named.
 	// After any other error it gets the same records again, for as long as it takes. After a panic it gets them
-	// in ever smaller parts, and a record on which it panics alone is dead-lettered. It must not change the records.
+	// in ever smaller parts, and a record on which it panics alone is dead-lettered. It must not change the records,
+	// and their memory is used again once it is done with them.
 	// Its context outlives Run's by ops.DrainTimeout.
 	Handle func(ctx context.Context, records []*kgo.Record) error
 	// OnRevoked, if set, is called when state kept between batches can no longer be trusted: partitions went to
@@ -100,6 +101,9 @@ func (l *Loop) step(ctx, work context.Context, m *member) error {
 	defer cancel()
 	if err := m.client.CommitUncommittedOffsets(commit); err != nil {
 		return fmt.Errorf("commit: %w", err)
+	}
+	for _, record := range b.records {
+		record.Recycle()
 	}
 	l.metrics.Done()
 	l.metrics.Records.Add(float64(len(b.records)))

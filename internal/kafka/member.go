@@ -37,6 +37,7 @@ func join(l *Loop) (*member, error) {
 		kgo.ConsumeTopics(l.Topics...),
 		// Whenever the position is in doubt, read again rather than skip.
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		kgo.WithPools(&buffers),
 		kgo.DisableAutoCommit(),
 		kgo.BlockRebalanceOnPoll(),
 		// A marker at the end of a partition would otherwise count as lag for ever.

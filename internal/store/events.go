@@ -100,6 +100,18 @@ func (s *Store) EachBundleWhere(ctx context.Context, clauses string, args []any,
 	})
 }
 
+// InTracesOrSessions is an SQL condition for the bundles of some traces, and those of some sessions that have no trace id.
+func InTracesOrSessions(traces []event.TraceID, sessions []string) (condition string, args []any) {
+	condition = "0"
+	if len(traces) > 0 {
+		condition, args = "trace_id IN "+traceList, append(args, hexOf(traces))
+	}
+	if len(sessions) > 0 {
+		condition, args = condition+" OR (trace_id = toFixedString('', 16) AND session IN ?)", append(args, sessions)
+	}
+	return "(" + condition + ")", args
+}
+
 // traceList is SQL for a set of trace ids, given by hexOf.
 const traceList = "(SELECT toFixedString(unhex(arrayJoin(?)), 16))"
 

@@ -53,7 +53,9 @@ func Open(cfg Config) (*Store, error) {
 		options.Auth.Database = "synapsee"
 	}
 	settings := clickhouse.Settings{
-		"async_insert":   0,        // batches are large already, and buffering them only adds delay
+		"async_insert": 0, // batches are large already, and buffering them only adds delay
+		// A new part is soon merged, and until then is small enough to scan.
+		"exclude_materialize_skip_indexes_on_insert": "by_word",
 		"max_query_size": 16 << 20, // a query may list the units of a whole batch
 	}
 	maps.Copy(settings, options.Settings)

@@ -57,6 +57,7 @@ func (p *Packer) Reset(known ...[]byte) {
 // Finish gives the streams, which are valid until Reset.
 func (p *Packer) Finish() Streams {
 	p.Text = append(p.Text, p.words...)
+	p.Text = appendForeignWords(p.Text, p.Text)
 	return p.Streams
 }
 

@@ -9,7 +9,7 @@ package textpack
 type Streams struct {
 	// Refs says, in varints, how each value is made from the other streams and from earlier values.
 	Refs []byte
-	// Text is runs of distinct text, each ended by a zero byte, and then the words that escapes hide in them.
+	// Text is runs of distinct text, each ended by a zero byte, and then the words that the index would not see in them.
 	Text []byte
 	// Opaque is what nobody searches, such as ids.
 	Opaque []byte

@@ -2,73 +2,78 @@ package textpack
 
 import (
 	"bytes"
-	"strconv"
-	"unicode/utf16"
+	"encoding/binary"
+	"iter"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
-func isWordByte(c byte) bool {
-	return c >= utf8.RuneSelf || c-'0' < 10 || (c|0x20)-'a' < 26
-}
+// The index of Text cuts at ASCII punctuation and lowers ASCII letters. For every other script, Text itself
+// spells out the words that Words gives, so that one cheap index serves them all.
 
-// appendEscapedWords adds the words that escapes hide from a search. Where text has \uXXXX that is all
-// of it, spelled out; else only each word that follows an escape such as \n, which would seem its first letter.
-func appendEscapedWords(to, text []byte) (_ []byte, spelledOut bool) {
-	spelledOut = bytes.Contains(text, []byte(`\u`))
-	for {
-		before, after, found := bytes.Cut(text, []byte{'\\'})
-		if spelledOut {
-			to = append(to, before...)
-		}
-		if !found {
-			break
-		}
-		text = bytes.TrimLeft(after, `\`) // each depth of JSON doubles them
-		if r, size := unicodeEscape(text); size > 0 {
-			to, text = utf8.AppendRune(to, r), text[size:]
-			continue
-		}
-		word := 0
-		for word < len(text) && isWordByte(text[word]) {
-			word++
-		}
-		if spelledOut {
-			to = append(to, '\n')
-		}
-		// The backslash may be a Windows path's, so the word stays as it is too.
-		if word > 1 && bytes.IndexByte([]byte("nrtbf"), text[0]) >= 0 {
-			if !spelledOut {
-				to = append(append(to, text[1:word]...), '\n')
+// Words gives the words of text in lower case. In a script that has no spaces, each character is a word.
+func Words(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := 0
+		for at, r := range text + " " {
+			alone := StandsAlone(r)
+			if !alone && (unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)) {
 				continue
 			}
-			to, text = append(append(to, text[:word]...), '\n'), text[1:]
+			if (at > start && !yield(Fold(text[start:at]))) || (alone && !yield(string(r))) {
+				return
+			}
+			_, size := utf8.DecodeRuneInString(text[min(at, len(text)):])
+			start = at + size
 		}
 	}
-	if spelledOut {
-		to = append(to, '\n')
-	}
-	return to, spelledOut
 }
 
-// unicodeEscape reads uXXXX, with its second half if it is a surrogate. The size is 0 for anything else.
-func unicodeEscape(text []byte) (r rune, size int) {
-	const length = len("uXXXX")
-	unit := func(text []byte) (rune, bool) {
-		if len(text) < length || text[0] != 'u' {
-			return 0, false
+// Fold takes the case out of text, a rune for a rune.
+func Fold(text string) string {
+	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
+}
+
+var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.So}
+
+// StandsAlone tells the characters that are words by themselves.
+func StandsAlone(r rune) bool {
+	const prolongedSound = 'ー' // of no script, but written within kana
+	return r >= 0x0e00 && r != utf8.RuneError && (r == prolongedSound || unicode.In(r, unspaced...))
+}
+
+// appendForeignWords adds the words of text that the index would not see.
+func appendForeignWords(to, text []byte) []byte {
+	var added map[string]bool
+	for at := asciiPrefix(text); at < len(text); at += asciiPrefix(text[at:]) {
+		start := at
+		for start > 0 && isWordByte(text[start-1]) {
+			start--
 		}
-		n, err := strconv.ParseUint(string(text[1:length]), 16, 16)
-		return rune(n), err == nil
-	}
-	r, ok := unit(text)
-	if !ok {
-		return 0, 0
-	}
-	if utf16.IsSurrogate(r) {
-		rest := bytes.TrimLeft(text[length:], `\`)
-		if low, ok := unit(rest); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-			return utf16.DecodeRune(r, low), len(text) - len(rest) + length
+		for at < len(text) && isWordByte(text[at]) {
+			at++
+		}
+		seen := string(text[start:at])
+		for word := range Words(seen) {
+			if word == seen || added[word] {
+				continue
+			}
+			if added == nil {
+				added = map[string]bool{}
+			}
+			added[word], to = true, append(append(to, word...), ' ')
 		}
 	}
-	return r, length
+	return to
+}
+
+func asciiPrefix(text []byte) (n int) {
+	for n+8 <= len(text) && binary.LittleEndian.Uint64(text[n:])&0x8080808080808080 == 0 {
+		n += 8
+	}
+	if rest := bytes.IndexFunc(text[n:], func(r rune) bool { return r >= utf8.RuneSelf }); rest >= 0 {
+		return n + rest
+	}
+	return len(text)
 }

@@ -48,7 +48,7 @@ func (b *Builder) Add(packed *pb.Bundle) error {
 		if unit := facts.UnitOf(f.Context); unit != "" {
 			b.events[unit] = append(b.events[unit], &Event{
 				Name: strings.Clone(e.Name), endsBeforeStart: e.End < e.Start, digest: xxh3.Hash(e.OTLP),
-				bundle: packed, position: position, unpacker: b.unpacker,
+				Bundle: packed, position: position, unpacker: b.unpacker,
 			})
 		}
 		position++

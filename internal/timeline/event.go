@@ -17,11 +17,13 @@ type Event struct {
 	// TraceID is its own, or the derived one of its turn. Span is the one that it reports or was written in, if any.
 	TraceID event.TraceID
 	Span    *Span
+	// Session is that of its unit, and Bundle the one that it is packed in.
+	Session string
+	Bundle  *pb.Bundle
 
 	endsBeforeStart bool
 	// digest settles which of two spans with one id and the same facts is shown.
 	digest   uint64
-	bundle   *pb.Bundle
 	position int
 	unpacker *unpacker
 }
@@ -43,10 +45,10 @@ func newUnpacker() *unpacker {
 
 // Raw gives the event whole.
 func (e *Event) Raw() *event.Event {
-	events, held := e.unpacker.recent.Get(e.bundle)
+	events, held := e.unpacker.recent.Get(e.Bundle)
 	if !held {
-		events, _ = bundle.Events(e.bundle) // it was read without an error when it was added
-		e.unpacker.recent.Add(e.bundle, events)
+		events, _ = bundle.Events(e.Bundle) // it was read without an error when it was added
+		e.unpacker.recent.Add(e.Bundle, events)
 	}
 	return events[e.position]
 }

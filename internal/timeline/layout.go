@@ -39,9 +39,9 @@ func (l *layout) layOut() {
 	var parts []*resolve.Part
 	for _, unit := range l.Units {
 		parts = append(parts, unit.Parts...)
-	}
-	for _, part := range parts {
-		l.addEvents(part)
+		for _, part := range unit.Parts {
+			l.addEvents(part, unit.Summary.Session)
+		}
 	}
 	for _, part := range parts {
 		l.addSteps(part)
@@ -58,13 +58,13 @@ func (l *layout) add(s *Span) *Span {
 	return s
 }
 
-func (l *layout) addEvents(part *resolve.Part) {
+func (l *layout) addEvents(part *resolve.Part, session string) {
 	for _, p := range part.Events {
 		e := l.events[refOf(p.Facts)]
 		if e == nil || !l.wants(p.TraceID) || !e.TraceID.IsZero() {
 			continue
 		}
-		e.TraceID = p.TraceID
+		e.TraceID, e.Session = p.TraceID, session
 		f := e.Facts
 		if f.IsLog {
 			l.Logs = append(l.Logs, e)

@@ -18,6 +18,8 @@ CREATE TABLE IF NOT EXISTS events
     binary     String CODEC(ZSTD(1)),
     text       String CODEC(ZSTD(1)),
 
+    -- Built when parts first merge: see exclude_materialize_skip_indexes_on_insert in package store.
+    INDEX by_word lower(text) TYPE text(tokenizer = splitByNonAlpha, posting_list_codec = 'bitpacking'),
     INDEX by_trace trace_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_session session TYPE bloom_filter(0.001) GRANULARITY 1
 )

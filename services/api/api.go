@@ -44,6 +44,7 @@ var groups = []func(*Server){
 	(*Server).traceRoutes,
 	(*Server).networkRoutes,
 	(*Server).contentRoutes,
+	(*Server).searchRoutes,
 	(*Server).usageRoutes,
 }
 

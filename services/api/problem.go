@@ -13,6 +13,7 @@ import (
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/search"
 	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/timeline"
@@ -31,6 +32,7 @@ var knownErrors = []struct {
 	{keys.ErrInvalid, http.StatusUnprocessableEntity},
 	{keys.ErrNotFound, http.StatusNotFound},
 	{signin.ErrProvider, http.StatusBadGateway},
+	{search.ErrQuery, http.StatusBadRequest},
 	{page.ErrCursor, http.StatusBadRequest},
 	{usage.ErrGrouping, http.StatusBadRequest},
 	{session.ErrNotFound, http.StatusNotFound},

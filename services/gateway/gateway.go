@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -75,7 +76,8 @@ func New(cfg Config, deps Deps) (*Gateway, error) {
 		deps.Registry = prometheus.NewRegistry()
 	}
 	// Senders retry, and would rather hear of an outage than wait for it to end.
-	producer, err := deps.Kafka.NewClient(kgo.RecordRetries(4))
+	// The linger joins the requests of several senders into one write, which costs the broker as much as each alone.
+	producer, err := deps.Kafka.NewClient(kgo.RecordRetries(4), kgo.ProducerLinger(2*time.Millisecond))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,24 @@
+package api
+
+import (
+	"context"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/search"
+)
+
+func (s *Server) searchRoutes() {
+	route(s, access.Read, op("GET /search", "search", "Search prompts, replies, tool input and output, errors and logs"), s.search)
+}
+
+type searchInput struct {
+	Q string `query:"q" required:"true" maxLength:"1000" doc:"Words that one span must all have, in any case. Double quotes keep a phrase together." example:"refund"`
+	page.Request
+	TimeRange
+}
+
+func (s *Server) search(ctx context.Context, caller access.Caller, in *searchInput) (page.List[search.Hit], error) {
+	request := search.Request{Text: in.Q, From: in.from, To: in.to, Request: in.Request}
+	return search.Searcher{Store: s.Store, Parsers: s.Parsers}.Search(ctx, caller.Workspace, request)
+}
