@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/synapsee/synapsee/internal/localstack/writeguard"
 )
 
 // clickHouseChild is the name (argv[0]) under which this program is run again to be ClickHouse.
@@ -39,6 +41,9 @@ func RunChild() {
 func runClickHouse(library string, args []string) error {
 	handle, err := purego.Dlopen(library, purego.RTLD_NOW|purego.RTLD_GLOBAL)
 	if err != nil {
+		return err
+	}
+	if err := writeguard.Install(library, handle, "chdb_query_cmdline"); err != nil {
 		return err
 	}
 	var (

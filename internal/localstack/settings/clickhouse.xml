@@ -17,6 +17,11 @@
     <max_thread_pool_free_size>32</max_thread_pool_free_size>
     <background_schedule_pool_size>16</background_schedule_pool_size>
 
+    <!-- Inserts and merges are refused short of a full disk, since the engine cannot survive a write that fails. -->
+    <storage_configuration>
+        <disks><default><keep_free_space_bytes>134217728</keep_free_space_bytes></default></disks>
+    </storage_configuration>
+
     <!-- Few merge threads; the thresholds below must fit in twice their number. -->
     <background_pool_size>4</background_pool_size>
     <merge_tree>
