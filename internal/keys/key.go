@@ -82,9 +82,10 @@ func ID(idOrSecret string) string {
 	return Hash(idOrSecret)[:IDLength]
 }
 
-// Bearer gives the token in an Authorization header, or "".
+// Bearer gives the token in an Authorization header, or "". Some exporters want the space in
+// OTEL_EXPORTER_OTLP_HEADERS written as %20, and others pass that on as it is.
 func Bearer(authorization string) string {
-	scheme, token, _ := strings.Cut(authorization, " ")
+	scheme, token, _ := strings.Cut(strings.Replace(authorization, "%20", " ", 1), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""
 	}

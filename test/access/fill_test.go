@@ -1,0 +1,51 @@
+package access_test
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/event/eventtest"
+)
+
+// This file is all that TestEveryRoute knows of single routes. When a new route fails it, the message names the list to add to.
+
+// values fills parameters and the fields of bodies, by "operationId.name", else by "segment/name" for a path
+// parameter and the segment before it, else by name. An optional parameter is left out unless it has a value here.
+var values = map[string]func(*tenant) any{
+	"sessions/id": fixed(sessionID),
+	"session_id":  fixed(sessionID),
+	"trace_id":    fixed(eventtest.TraceID(1).String()),
+	"span_id":     fixed("0000000000000002"),
+	"from":        fixed(eventtest.Epoch.Add(-time.Hour).Format(time.RFC3339)),
+	"to":          fixed(eventtest.Epoch.Add(time.Hour).Format(time.RFC3339)),
+
+	"keys/id":               func(w *tenant) any { return w.keys[access.Ingest].ID },
+	"createKey.name":        func(w *tenant) any { return w.name + " new" },
+	"createKey.role":        fixed("admin"),
+	"queryGraph.query":      fixed("MATCH (n) OPTIONAL MATCH (n)-[e]->() RETURN properties(n), properties(e) ORDER BY id(n), id(e)"),
+	"listNetworkSteps.node": func(w *tenant) any { return w.fetch(http.MethodGet, "/network", nil, "nodes.0.id") },
+}
+
+func fixed(value any) func(*tenant) any { return func(*tenant) any { return value } }
+
+// public lists the routes that need no key.
+var public = []string{"getAuth", "signIn", "signOut", "startOIDC", "finishOIDC"}
+
+// harmless lists the routes that are no GET, and yet change nothing that a role below write should not.
+var harmless = []string{"queryGraph"}
+
+// leastRoles gives the role that a route needs at least, by a segment of its path.
+var leastRoles = map[string]access.Role{
+	"keys": access.Admin, "audit": access.Admin,
+	"search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
+}
+
+// refusing gives the status of routes that cannot succeed on the test's stack, for want of an outside service.
+var refusing = map[string]int{}
+
+// unsteady lists the fields, and by their ids the routes, whose answers change though nothing is done to the workspace.
+var unsteady = []string{"stages", "idle", "listAudit"}
+
+// findingFields hold the text of findings and of search results, which usage must not see.
+var findingFields = []string{"what", "why", "fix", "snippet"}
