@@ -86,6 +86,9 @@ type file struct {
 }
 
 func (s *Server) getUsageCSV(ctx context.Context, caller access.Caller, in *usageInput) (*file, error) {
+	if err := s.audit(ctx, caller, "usage.export", "usage.csv"); err != nil {
+		return nil, err
+	}
 	report, err := s.getUsage(ctx, caller, in)
 	return &file{csvType, `attachment; filename="usage.csv"`, report.CSV()}, err
 }

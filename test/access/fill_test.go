@@ -41,6 +41,9 @@ var leastRoles = map[string]access.Role{
 	"search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
 }
 
+// audited says for a route whether it writes to the audit log. Unless listed, every DELETE and every export must.
+var audited = map[string]bool{"createKey": true, "getUsageCSV": true}
+
 // refusing gives the status of routes that cannot succeed on the test's stack, for want of an outside service.
 var refusing = map[string]int{}
 

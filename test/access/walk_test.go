@@ -52,7 +52,16 @@ func TestEveryRoute(t *testing.T) {
 	reader.client(access.Usage).AwaitIdle()
 	for i, r := range routes {
 		own, foreign := r.fill(visitors[i]), r.fill(bystander)
-		t.Run(r.id, func(t *testing.T) { visit(t, visitors[i], own, foreign) })
+		t.Run(r.id, func(t *testing.T) {
+			latest := func() string {
+				return do(t, plain, http.MethodGet, s.API+"/api/v1/audit?limit=1", nil, bearer(visitors[i].keys[access.Admin].Secret)...).body
+			}
+			earlier := latest()
+			visit(t, visitors[i], own, foreign)
+			if needsAudit(r) && latest() == earlier {
+				t.Errorf("%s left nothing in the audit log. Call s.audit in it, or add %q: false to audited in test/access/fill_test.go", r, r.id)
+			}
+		})
 	}
 
 	bystander.client(access.Usage).AwaitIdle()
@@ -69,6 +78,13 @@ func TestEveryRoute(t *testing.T) {
 }
 
 func readsOnly(r route) bool { return r.method == http.MethodGet || slices.Contains(harmless, r.id) }
+
+func needsAudit(r route) bool {
+	if needs, listed := audited[r.id]; listed {
+		return needs
+	}
+	return r.method == http.MethodDelete || strings.Contains(r.path, "/export")
+}
 
 // checkDeclaredRole holds a route's own word against the lists, and reports whether the route needs a key.
 func checkDeclaredRole(t *testing.T, r route) bool {
