@@ -17,14 +17,15 @@ install: build
 	install bin/synapsee "$(PREFIX)/bin/synapsee"
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) echo "Add $(PREFIX)/bin to your PATH." ;; esac
 
+# Go's cache of results cannot see the sources of the binary that the test module builds and runs.
 test:
-	go test -timeout 15m ./... ./test/...
+	go test -count=1 -timeout 15m ./... ./test/...
 
 test-all: test test-heavy
 
 # The suites that need more than the local stack: each is a package of the test module with the build tag "heavy".
 test-heavy:
-	go test -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | sed 's|^|./|')
+	go test -count=1 -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./... ./test/...
