@@ -23,6 +23,7 @@ var values = map[string]func(*tenant) any{
 	"keys/id":               func(w *tenant) any { return w.keys[access.Ingest].ID },
 	"createKey.name":        func(w *tenant) any { return w.name + " new" },
 	"createKey.role":        fixed("admin"),
+	"search.q":              fixed(payloadMark),
 	"queryGraph.query":      fixed("MATCH (n) OPTIONAL MATCH (n)-[e]->() RETURN properties(n), properties(e) ORDER BY id(n), id(e)"),
 	"listNetworkSteps.node": func(w *tenant) any { return w.fetch(http.MethodGet, "/network", nil, "nodes.0.id") },
 }
