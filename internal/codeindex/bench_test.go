@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/codeindex/syntax"
+	"github.com/synapsee/synapsee/internal/terms"
 )
 
 // BenchmarkRepository indexes the folder $CORPUS, or else Go's own net package, and asks about definitions drawn at random.
@@ -44,7 +45,7 @@ func BenchmarkRepository(b *testing.B) {
 			func(s *Snapshot) { _, _ = s.Search(name, "call") },
 			func(s *Snapshot) { _, _ = s.Context(Question{Query: name, Debug: true}) },
 			func(s *Snapshot) {
-				_, _ = s.Context(Question{Query: "fix the error in " + strings.Join(slices.Collect(words(name)), " "), Plain: true, Debug: true})
+				_, _ = s.Context(Question{Query: "fix the error in " + strings.Join(slices.Collect(terms.Words(name)), " "), Plain: true, Debug: true})
 			},
 		} {
 			start := time.Now()

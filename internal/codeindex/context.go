@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/synapsee/synapsee/internal/codeindex/syntax"
+	"github.com/synapsee/synapsee/internal/terms"
 )
 
 // A Question asks for the code that bears on something.
@@ -86,7 +87,7 @@ func (s *Snapshot) candidates(query string, plain bool) (found []*symbol) {
 	}
 	// Names among the words, such as issue_refund or RetryPolicy.
 	for _, field := range fields[:min(len(fields), 64)] {
-		if field = strings.TrimFunc(field, func(r rune) bool { return !isNamePart(r) }); len(slices.Collect(words(field))) > 1 {
+		if field = strings.TrimFunc(field, func(r rune) bool { return !isNamePart(r) }); len(slices.Collect(terms.Words(field))) > 1 {
 			named := s.byNames(field, nameExact)
 			found = append(found, named[:min(len(named), 2)]...)
 		}
@@ -140,12 +141,12 @@ func (s *symbol) focus(query string) int {
 	if strings.EqualFold(query, s.Name) || strings.EqualFold(query, s.fullName()) {
 		return s.line
 	}
-	wanted := slices.Compact(termsOf(query))
+	wanted := slices.Compact(terms.Of(query))
 	focus, most := s.line, 0
 	for line := s.line; line <= s.last; line++ {
-		have, count := termsOf(s.file.lines(line, line)), 0
+		have, count := terms.Of(s.file.lines(line, line)), 0
 		for _, t := range wanted {
-			count += min(1, have.count(t))
+			count += min(1, have.Count(t))
 		}
 		if count > most {
 			focus, most = line, count

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/codeindex/syntax"
+	"github.com/synapsee/synapsee/internal/terms"
 )
 
 // Text is the kind of what no definition holds: prose, settings, or a script's own statements.
@@ -21,7 +22,7 @@ type file struct {
 	text, folded string
 	starts       []int32 // of each line
 	test, broken bool
-	pathTerms    terms
+	pathTerms    terms.Bag
 	symbols      []*symbol
 	owners       []*symbol // the innermost symbol of each line
 	references   []syntax.Reference
@@ -36,13 +37,13 @@ type symbol struct {
 	first, line, last int
 	// nested is true within a function, where no other file can reach it.
 	nested               bool
-	nameTerms, bodyTerms terms
+	nameTerms, bodyTerms terms.Bag
 }
 
 func newFile(name, text string, outline syntax.Outline) *file {
 	f := &file{
 		path: name, language: languageOf(name), text: text, folded: fold(text), test: isTest(name), broken: outline.Broken,
-		pathTerms: termsOf(strings.TrimSuffix(name, path.Ext(name))), references: outline.References, imports: map[string]syntax.Reference{},
+		pathTerms: terms.Of(strings.TrimSuffix(name, path.Ext(name))), references: outline.References, imports: map[string]syntax.Reference{},
 	}
 	at := 0
 	for line := range strings.Lines(text) {
@@ -59,18 +60,18 @@ func newFile(name, text string, outline syntax.Outline) *file {
 	}
 	f.addPassages()
 
-	words := map[*symbol][]term{}
+	words := map[*symbol][]terms.Term{}
 	for i, owner := range f.owners {
-		words[owner] = appendTerms(words[owner], f.lines(i+1, i+1))
+		words[owner] = terms.Append(words[owner], f.lines(i+1, i+1))
 	}
 	for _, sym := range f.symbols {
-		sym.bodyTerms = countTerms(words[sym])
+		sym.bodyTerms = terms.Collect(words[sym])
 	}
 	return f
 }
 
 func (f *file) addDefinition(d syntax.Definition) {
-	sym := &symbol{Definition: d, file: f, first: f.lineAt(d.Start), line: f.lineAt(d.At), last: f.lineAt(max(d.At, d.End-1)), nameTerms: termsOf(d.Name)}
+	sym := &symbol{Definition: d, file: f, first: f.lineAt(d.Start), line: f.lineAt(d.At), last: f.lineAt(max(d.At, d.End-1)), nameTerms: terms.Of(d.Name)}
 	outer := f.owners[sym.line-1]
 	sym.nested = outer != nil && d.End <= outer.End && d.Kind == syntax.Function && (outer.Kind == syntax.Function || outer.Kind == syntax.Method)
 	for sym.first > 1 && f.owners[sym.first-2] == outer && isComment(f.lines(sym.first-1, sym.first-1)) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/codeindex/syntax"
+	"github.com/synapsee/synapsee/internal/terms"
 )
 
 type scored struct {
@@ -57,7 +58,7 @@ func (s *Snapshot) byNames(query string, least int) []*symbol {
 	if name == "" {
 		return nil
 	}
-	folded, wanted := fold(name), termsOf(name)
+	folded, wanted := fold(name), terms.Of(name)
 	var found []scored
 	for _, f := range s.files {
 		for _, sym := range f.symbols {
@@ -74,7 +75,7 @@ func (s *Snapshot) byNames(query string, least int) []*symbol {
 				match = nameStarts
 			case strings.Contains(own, folded):
 				match = nameHolds
-			case len(wanted) > 0 && !slices.ContainsFunc(wanted, func(t term) bool { return sym.nameTerms.count(t) == 0 }):
+			case len(wanted) > 0 && !slices.ContainsFunc(wanted, func(t terms.Term) bool { return sym.nameTerms.Count(t) == 0 }):
 				match = nameHoldsWords
 			}
 			if match >= least {
@@ -88,7 +89,7 @@ func (s *Snapshot) byNames(query string, least int) []*symbol {
 // byWords ranks symbols and passages by BM25, where a word in the name or the path counts for more than one in the body.
 func (s *Snapshot) byWords(query string) []*symbol {
 	const saturation, lengthShare, nameWeight, pathWeight, maxTerms = 1.2, 0.6, 1.5, 0.4, 64
-	wanted := slices.Compact(termsOf(query))
+	wanted := slices.Compact(terms.Of(query))
 	wanted = wanted[:min(len(wanted), maxTerms)]
 	holders := make([]float64, len(wanted))
 	var total, length float64
@@ -111,9 +112,9 @@ func (s *Snapshot) byWords(query string) []*symbol {
 		sym := &found[n]
 		norm := saturation * (1 - lengthShare + lengthShare*float64(len(sym.bodyTerms))*total/length)
 		for i, t := range wanted {
-			count := float64(sym.bodyTerms.count(t))
-			score := count*(saturation+1)/(count+norm) + pathWeight*float64(min(1, sym.file.pathTerms.count(t)))
-			if sym.nameTerms.count(t) > 0 {
+			count := float64(sym.bodyTerms.Count(t))
+			score := count*(saturation+1)/(count+norm) + pathWeight*float64(min(1, sym.file.pathTerms.Count(t)))
+			if sym.nameTerms.Count(t) > 0 {
 				score += nameWeight / math.Sqrt(float64(len(sym.nameTerms)))
 			}
 			sym.score += score * math.Log(1+(total-holders[i]+0.5)/(holders[i]+0.5)) * sym.weight()

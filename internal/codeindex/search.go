@@ -21,8 +21,9 @@ type Hit struct {
 	Line int
 	Kind syntax.Kind
 	// Symbol is what the line defines, or else the definition that it lies in, if any.
-	Symbol string
-	Text   string
+	Symbol  string
+	Defines bool
+	Text    string
 	// Guessed marks a call that is matched to its definition by name alone.
 	Guessed bool
 }
@@ -34,7 +35,7 @@ func (f *file) hit(at int, kind syntax.Kind) Hit {
 
 func (s *symbol) hit() Hit {
 	hit := s.file.hit(s.At, s.Kind)
-	hit.Symbol = s.fullName()
+	hit.Symbol, hit.Defines = s.fullName(), true
 	return hit
 }
 

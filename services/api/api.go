@@ -46,6 +46,7 @@ var groups = []func(*Server){
 	(*Server).contentRoutes,
 	(*Server).searchRoutes,
 	(*Server).usageRoutes,
+	(*Server).worklogRoutes,
 }
 
 // Config holds the API's own settings.

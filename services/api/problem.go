@@ -18,6 +18,7 @@ import (
 	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/timeline"
 	"github.com/synapsee/synapsee/internal/usage"
+	"github.com/synapsee/synapsee/internal/worklog"
 	"github.com/synapsee/synapsee/internal/workspace"
 )
 
@@ -35,6 +36,7 @@ var knownErrors = []struct {
 	{search.ErrQuery, http.StatusBadRequest},
 	{page.ErrCursor, http.StatusBadRequest},
 	{usage.ErrGrouping, http.StatusBadRequest},
+	{worklog.ErrNotFound, http.StatusNotFound},
 	{session.ErrNotFound, http.StatusNotFound},
 	{timeline.ErrNotFound, http.StatusNotFound},
 }

@@ -1,4 +1,5 @@
-package codeindex
+// Package terms reduces prose and identifiers to word stems, so that they can be matched.
+package terms
 
 import (
 	"iter"
@@ -9,20 +10,23 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// A term is the hash of a word's stem.
-type term uint32
+// A Term is the hash of a word's stem.
+type Term uint32
 
-// terms holds a text's terms in order, repeats included.
-type terms []term
+// A Bag holds a text's terms in order, repeats included.
+type Bag []Term
 
-func termsOf(text string) terms { return countTerms(appendTerms(nil, text)) }
+// Of gives the terms of a text.
+func Of(text string) Bag { return Collect(Append(nil, text)) }
 
-func countTerms(list []term) terms {
+// Collect makes a bag of a list, in place.
+func Collect(list []Term) Bag {
 	slices.Sort(list)
 	return slices.Clip(list)
 }
 
-func (t terms) count(wanted term) int {
+// Count says how often the bag holds a term.
+func (t Bag) Count(wanted Term) int {
 	from, _ := slices.BinarySearch(t, wanted)
 	to := from
 	for to < len(t) && t[to] == wanted {
@@ -31,17 +35,18 @@ func (t terms) count(wanted term) int {
 	return to - from
 }
 
-func appendTerms(list []term, text string) []term {
-	for word := range words(text) {
+// Append adds the terms of a text to a list, but for words such as "the".
+func Append(list []Term, text string) []Term {
+	for word := range Words(text) {
 		if word = strings.ToLower(word); len(word) > 1 && !isFiller(word) {
-			list = append(list, term(xxhash.Sum64String(stem(word))))
+			list = append(list, Term(xxhash.Sum64String(stem(word))))
 		}
 	}
 	return list
 }
 
-// words splits prose and identifiers alike: parseHTTPHeader_v2 is parse, HTTP, Header and v2.
-func words(text string) iter.Seq[string] {
+// Words splits prose and identifiers alike: parseHTTPHeader_v2 is parse, HTTP, Header and v2.
+func Words(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		start, previousAt, previous := -1, 0, rune(0)
 		for at, r := range text {
@@ -92,9 +97,9 @@ func isFiller(word string) bool {
 
 // Overlap counts the distinct words of query that text has, in any of their forms.
 func Overlap(query, text string) (count int) {
-	have := termsOf(text)
-	for _, t := range slices.Compact(termsOf(query)) {
-		count += min(1, have.count(t))
+	have := Of(text)
+	for _, t := range slices.Compact(Of(query)) {
+		count += min(1, have.Count(t))
 	}
 	return count
 }

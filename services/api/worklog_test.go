@@ -1,0 +1,62 @@
+package api_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/worklog"
+)
+
+func TestConcurrentChangesToATaskAreAllKept(t *testing.T) {
+	f := newFixture(t)
+	other := f.restarted()
+	task := call[worklog.Task](f, http.MethodPost, "/tasks?project=p", worklog.NewTask{Title: "first"})
+	path := "/tasks/" + task.ID + "?project=p"
+	for round := range 5 {
+		text := fmt.Sprint(`it's "round" ?\ `, round)
+		var writers sync.WaitGroup
+		for i, change := range []worklog.TaskChange{{Title: text}, {Description: text}, {Outcome: text}, {Status: worklog.Blocked}} {
+			writers.Go(func() { []fixture{f, other}[i%2].do(http.MethodPatch, path, change) })
+		}
+		writers.Wait()
+		if got := get[worklog.Task](f, path); got.Title != text || got.Description != text || got.Outcome != text || got.Status != worklog.Blocked || got.Priority != "medium" {
+			t.Fatalf("round %d left %+v", round, got)
+		}
+	}
+
+	f.refused(http.MethodPatch, path, map[string]string{"status": "gone"}, http.StatusUnprocessableEntity, "in_progress")
+	f.refused(http.MethodPost, "/tasks?project=p", worklog.NewTask{Title: " "}, http.StatusUnprocessableEntity, "title")
+	f.refused(http.MethodPatch, "/tasks/"+task.ID+"?project=q", worklog.TaskChange{Title: "x"}, http.StatusNotFound, task.ID)
+	f.in(t, "another").refused(http.MethodGet, path, nil, http.StatusNotFound, task.ID)
+	f.as(access.Read).refused(http.MethodPatch, path, worklog.TaskChange{Title: "x"}, http.StatusForbidden, "write")
+}
+
+func TestRecall(t *testing.T) {
+	f := newFixture(t)
+	for _, m := range []worklog.NewMemory{
+		{EpisodeType: "Decision", Content: "Refunds are retried once", Tags: []string{"billing", "Policy"}},
+		{EpisodeType: "failure", Content: "issue_refund timed out", Tags: []string{"billing"}},
+		{Content: "Staging takes postgres://app:s3cr3tpassw0rd@db/app"},
+	} {
+		call[worklog.Memory](f, http.MethodPost, "/memories?project=p", m)
+	}
+	for query, want := range map[string]string{
+		"": "note failure decision", "q=retry+a+refund": "decision failure", "q=nothing": "",
+		"episode_type=failure": "failure", "tag=billing&tag=policy": "decision",
+	} {
+		var types []string
+		for _, m := range get[page.List[worklog.Memory]](f, "/memories?project=p&"+query).Items {
+			if types = append(types, m.EpisodeType); strings.Contains(m.Content, "s3cr3t") {
+				t.Errorf("a password was kept: %s", m.Content)
+			}
+		}
+		if got := strings.Join(types, " "); got != want {
+			t.Errorf("%q: got %q, want %q", query, got, want)
+		}
+	}
+}
