@@ -25,6 +25,7 @@ type commands struct {
 	Sessions sessionsCommand `cmd:"" help:"List sessions, or show one."`
 	Usage    usageCommand    `cmd:"" help:"Report tokens and cost by person, team, agent or model."`
 	Status   statusCommand   `cmd:"" help:"Show the pipeline's progress, and what each source sent."`
+	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Give a coding agent a working session in this repository, over MCP on stdio."`
 
 	Gateway  gatewayCommand  `cmd:"" group:"Services" help:"Take OTLP and put it on Kafka."`
 	Decoder  decoderCommand  `cmd:"" group:"Services" help:"Turn OTLP into raw events, and store them."`
