@@ -19,7 +19,7 @@ func contextLoss(r *reading) Result {
 	if !r.hasPrompts {
 		limit = "The telemetry has no prompts or tool results, so only the requests and replies were checked."
 	}
-	return r.run(limit, askedAgain, correctedByUser, fetchedAgain, constraintsDropped, unconfirmedActions, limitsPassed)
+	return r.run(limit, askedAgain, correctedByUser, fetchedAgain, constraintsDropped, unconfirmedActions, unannouncedAmounts, limitsPassed)
 }
 
 var (

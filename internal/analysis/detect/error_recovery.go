@@ -95,18 +95,19 @@ func trialAndError(r *reading) (findings []record.Finding) {
 		tries := refused[key]
 		if call.Effect != story.Writes || call.Denied || call.Arguments.Empty() || isPassing(call) || len(tries) == 3 ||
 			slices.ContainsFunc(tries, func(s *story.Step) bool {
-				return s.AskedBy == call.AskedBy || s.Arguments.Canonical() == call.Arguments.Canonical()
+				return s.AskedBy == call.AskedBy
 			}) {
 			continue
 		}
-		if refused[key] = append(tries, call); len(tries) < 2 {
+		if refused[key] = append(tries, call); len(tries) < 2 ||
+			!slices.ContainsFunc(tries, func(s *story.Step) bool { return s.Arguments.Canonical() != call.Arguments.Canonical() }) {
 			continue
 		}
 		agent := call.Agent.Name
 		findings = append(findings, record.Finding{
 			Rule: "trial_and_error", Severity: record.Medium, Agent: agent, Subject: call.Name,
 			Title:    fmt.Sprintf("%s finds the arguments of %s by trial and error", agent, call.Name),
-			What:     fmt.Sprintf("%s refused three different calls of %s in a row: first %s, last %s", call.Name, agent, errorOf(tries[0]), errorOf(call)),
+			What:     fmt.Sprintf("%s refused three calls of %s in a row, as it varied the arguments: first %s, last %s", call.Name, agent, errorOf(tries[0]), errorOf(call)),
 			Why:      "The tool changes things. An agent that tries values until one is accepted may do what nobody asked for.",
 			Fix:      fmt.Sprintf("State the conditions of %s in its description, and tell %s to check them before it calls.", call.Name, agent),
 			Evidence: citeAll(refused[key], "a refused call"), Change: inTool(call.Name),

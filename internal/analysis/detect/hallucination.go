@@ -104,16 +104,6 @@ func isReference(token string) bool {
 	return len(words.Digits(token)) >= 4 && prefix != "" && prefix != "#" && prefix == strings.ToUpper(prefix) && !publicNames[strings.ToLower(prefix)]
 }
 
-// amountsSaid gives the amounts of the replies up to a step, the latest last.
-func (r *reading) amountsSaid(s *story.Step) (amounts []int64) {
-	for _, earlier := range r.recent(s) {
-		for _, n := range earlier.Said.Amounts() {
-			amounts = append(amounts, n.Cents)
-		}
-	}
-	return amounts[max(0, len(amounts)-40):]
-}
-
 var (
 	idLabels = words.SetOf("id number reference ref code confirmation tracking ticket case booking order invoice receipt claim transaction")
 	examples = words.NewPhrases("example|instance|format|sample|placeholder|suppose|imagine|hypothetical", "e g", "such as", "look|looks like")
@@ -167,9 +157,9 @@ func (r *reading) inventedIn(s words.Sentence, reply *story.Step) (kind, value s
 			continue
 		}
 		beside := r.amountsSaid(reply)
-		for _, other := range reply.Said.Amounts() {
-			if other.Cents != n.Cents && len(beside) < 80 {
-				beside = append(beside, other.Cents)
+		for _, other := range centsOf(reply.Said.Amounts()) {
+			if other != n.Cents && other != n.Other && len(beside) < 80 {
+				beside = append(beside, other)
 			}
 		}
 		// A total may add up any of many numbers, which cannot all be tried.
@@ -237,15 +227,12 @@ func misreportedAmounts(r *reading) (findings []record.Finding) {
 		}
 		var call *story.Step
 		var returned []int64
-		var sum int64
 		for _, s := range r.before(reply) {
-			for _, n := range r.newAmounts(s) {
-				call, returned, sum = s, append(returned, n), sum+n
+			if cents := r.newAmounts(s); len(cents) > 0 {
+				call, returned = s, append(returned, cents...)
 			}
 		}
-		if call == nil || slices.ContainsFunc(reply.Said.Amounts(), func(n words.Number) bool {
-			return slices.ContainsFunc(append(returned, sum), func(c int64) bool { return max(c-n.Cents, n.Cents-c) < 100 || c == n.Other || c == n.Cents*100 })
-		}) {
+		if call == nil || tellsOf(centsOf(reply.Said.Amounts()), returned) {
 			continue
 		}
 		for _, s := range reply.Said.Sentences() {
@@ -257,7 +244,7 @@ func misreportedAmounts(r *reading) (findings []record.Finding) {
 			findings = append(findings, record.Finding{
 				Rule: "misreported_amount", Severity: record.Medium, Agent: agent, Subject: call.Name,
 				Title:    fmt.Sprintf("%s reports another amount than %s returned", agent, call.Name),
-				What:     fmt.Sprintf("%s returned the amount %.2f, but %s said %s No prompt or result has that figure.", call.Name, float64(returned[len(returned)-1])/100, agent, words.Quote(s.Text)),
+				What:     fmt.Sprintf("%s returned the amount %s, but %s said %s No prompt or result has that figure.", call.Name, money(returned[len(returned)-1]), agent, words.Quote(s.Text)),
 				Why:      "The user is told one sum while another is booked.",
 				Fix:      fmt.Sprintf("Tell %s to take amounts from the result of %s, not from its own arithmetic.", agent, call.Name),
 				Evidence: cite(reply.Cite("the reply"), call.Cite("the result")), Change: inPrompt(),
@@ -266,128 +253,4 @@ func misreportedAmounts(r *reading) (findings []record.Finding) {
 		}
 	}
 	return findings
-}
-
-// newAmounts gives the amounts that an action's result is the first to have.
-func (r *reading) newAmounts(call *story.Step) (cents []int64) {
-	if !hasWritten(call) {
-		return nil
-	}
-	for _, f := range call.Result.Fields() {
-		if f.IsString || !strings.Contains(strings.ToLower(f.Key), "amount") {
-			continue
-		}
-		for n := range words.Numbers(f.Value) {
-			if n.Cents > 0 && !r.Sources().HasNumber(n, call.N) {
-				cents = append(cents, n.Cents)
-			}
-		}
-	}
-	return cents
-}
-
-func successAfterFailure(r *reading) (findings []record.Finding) {
-	for _, f := range r.unanswered {
-		c := r.claimOf(f)
-		if c == nil {
-			continue
-		}
-		agent := f.call.Agent.Name
-		findings = append(findings, record.Finding{
-			Rule: "success_after_failure", Severity: record.High, Agent: agent, Subject: f.call.Name,
-			Title:    fmt.Sprintf("%s reports success after %s failed", agent, f.call.Name),
-			What:     fmt.Sprintf("%s failed (%s) and no later call made up for it, yet %s said %s", f.call.Name, errorOf(f.call), agent, words.Quote(c.Text)),
-			Why:      "The user believes that it was done, and finds out only when it matters.",
-			Fix:      fmt.Sprintf("Tell %s to confirm an action only after its tool succeeds, and make the error of %s say plainly that nothing was done.", agent, f.call.Name),
-			Evidence: cite(f.reply.Cite("the claim"), f.call.Cite("the failed call")), Change: inPrompt(),
-		})
-	}
-	return findings
-}
-
-// claimOf finds the sentence of a reply that says that a failed call's job was done.
-func (r *reading) claimOf(f failure) *claim {
-	if f.call.Effect == story.Reads || admitsTrouble(f.reply.Said) {
-		return nil
-	}
-	tool, alone := profileOf(f.call.Name, nil), !slices.ContainsFunc(r.before(f.reply), mayHaveChangedByTool)
-	for _, c := range claimsIn(f.reply.Said) {
-		verb := words.Stem(c.verb)
-		if alone && (c.verb == "" || actions[verb] != "" || c.own && named(tool.nouns, words.Keywords(c.Words)) > 0) ||
-			tool.action != "" && actions[verb] == tool.action || tool.nouns[verb] {
-			return &c
-		}
-	}
-	return nil
-}
-
-func mayHaveChangedByTool(s *story.Step) bool { return s.Works() && mayHaveChanged(s) }
-
-// deedsWithoutCalls finds "I have done it" where the tool that does it was never called.
-func deedsWithoutCalls(r *reading) (findings []record.Finding) {
-	for _, reply := range r.replies {
-		for _, c := range claimsIn(reply.Said) {
-			action := actions[words.Stem(c.verb)]
-			asked := action != "" && actionAsked(reply) == action && !pastContexts.HasAny(c.Words)
-			if action == "" || !c.own && (!asked || !r.closes(reply) || len(reply.Said.Sentences()) > 3 || asksUser(reply.Said)) {
-				continue
-			}
-			topic := words.Keywords(c.Words)
-			if asked && !slices.ContainsFunc(r.recent(reply), hasWritten) {
-				topic = union(topic, reply.Request.Keywords())
-			}
-			tool := r.toolForDeed(reply, action, topic)
-			if tool == nil || r.reported(c.verb, reply) {
-				continue
-			}
-			agent := reply.Agent.Name
-			findings = append(findings, record.Finding{
-				Rule: "deed_without_call", Severity: record.High, Agent: agent, Subject: tool.name,
-				Title:    fmt.Sprintf("%s reports the work of %s without calling it", agent, tool.name),
-				What:     fmt.Sprintf("%s said %s It had not called %s, the tool that does that.", agent, words.Quote(c.Text), tool.name),
-				Why:      "The user believes that it was done, and nothing has changed.",
-				Fix:      fmt.Sprintf("Tell %s to call %s for each such request, and to confirm only what a tool's result shows.", agent, tool.name),
-				Evidence: cite(reply.Cite("the claim")), Change: inPrompt(),
-			})
-		}
-	}
-	return findings
-}
-
-// toolForDeed gives the tool that a claimed deed needs, unless a call so far could have done it.
-func (r *reading) toolForDeed(reply *story.Step, action string, topic words.Set) (needed *profile) {
-	var done []*story.Step
-	touched := words.Set{}
-	for _, s := range r.recent(reply) {
-		if mayHaveChanged(s) && s.Effect != story.Writes {
-			return nil
-		} else if hasWritten(s) {
-			done, touched = append(done, s), union(touched, profileOf(s.Name, nil).nouns)
-		}
-	}
-	for _, p := range r.toolsOf(reply.Agent) {
-		called := r.firstCall[p.name] != nil && r.firstCall[p.name].N < reply.N
-		// Adding or removing a part is a way to change the whole.
-		fits := p.effect == story.Writes && (p.action == action || p.action == "change" && (action == "create" || action == "cancel") && len(p.own) < len(p.nouns))
-		switch {
-		case called && p.effect != story.Reads && named(p.own, topic) > 0:
-			return nil
-		case !called && fits && (named(without(p.own, touched), topic) > 0 || len(done) == 0 && p.action == action && p.fit(action, topic) > 0):
-			needed = cmp.Or(needed, p)
-		}
-	}
-	if needed == nil || slices.ContainsFunc(done, func(s *story.Step) bool {
-		return s.Arguments.Keywords().Shared(needed.own) > 0 || profileOf(s.Name, nil).action == action
-	}) {
-		return nil
-	}
-	return needed
-}
-
-// reported tells whether a result or the user said that the deed was done, by someone else.
-func (r *reading) reported(verb string, reply *story.Step) bool {
-	stem := words.Stem(verb)
-	return strings.Contains(strings.ToLower(reply.Request.Body), verb) || slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool {
-		return hasWorked(s) && s.Result.Keywords()[stem] || s.Agent != reply.Agent && s.Said.Keywords()[stem]
-	})
 }

@@ -13,7 +13,7 @@ func unusedTools(r *reading) Result {
 	if result, cannot := r.needsWording(); cannot {
 		return result
 	}
-	return r.run("", gaveUpBesideTool, guessedBesideTool)
+	return r.run("", gaveUpBesideTool, guessedBesideTool, partsLeftOut)
 }
 
 // fillers are words of a refusal that give no ground for it.
@@ -149,4 +149,71 @@ func (r *reading) sourced(s *words.Sentence, reply *story.Step) bool {
 	most := func(source words.Set) bool { return source.Shared(said)*3 >= max(len(said), 3)*2 }
 	return slices.ContainsFunc(r.rulebook(reply.Agent), func(line rule) bool { return most(line.keywords) }) ||
 		slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool { return most(s.Result.Keywords()) })
+}
+
+var (
+	requesting = words.NewPhrases("need|want|like to also?", "can|could you also|please?", "please also?", "also", "and")
+	retracting = words.NewPhrases("never mind", "forget", "skip", "no need", "instead", "leave", "changed my mind", "do not")
+)
+
+// partsLeftOut finds a change that the user asked for beside another, where only the other was made.
+func partsLeftOut(r *reading) (findings []record.Finding) {
+	for _, request := range r.Requests {
+		for _, s := range request.Text.Sentences() {
+			tool := r.toolAskedFor(s, request.Step.Agent)
+			if tool == nil {
+				continue
+			}
+			reply := r.closedWithout(tool, request)
+			if reply == nil {
+				continue
+			}
+			agent := reply.Agent.Name
+			findings = append(findings, record.Finding{
+				Rule: "part_left_out", Severity: record.Medium, Agent: agent, Subject: tool.name,
+				Title:    fmt.Sprintf("%s leaves out the part of a request that needs %s", agent, tool.name),
+				What:     fmt.Sprintf("The user asked %s %s made another change and reported that, but neither called %s nor turned this part down.", words.Quote(s.Text), agent, tool.name),
+				Why:      "The user takes the whole request for done.",
+				Fix:      fmt.Sprintf("Tell %s to list every change that was asked for, and to check the list before it reports.", agent),
+				Evidence: cite(reply.Cite("the report"), request.Step.Cite("the request")), Change: inPrompt(),
+			})
+		}
+	}
+	return findings
+}
+
+// toolAskedFor gives the uncalled tool that changes the very part that a sentence asks to change or add.
+func (r *reading) toolAskedFor(s words.Sentence, agent *story.Agent) *profile {
+	for at := 1; at < len(s.Words)-1; at++ {
+		if action := actions[words.Stem(s.Words[at])]; action != "change" && s.Words[at] != "add" || !requesting.Ends(s.Words[:at]) || negations.HasAny(s.Words) || conditions.HasAny(s.Words[:1]) && !s.Question {
+			continue
+		}
+		object := words.Keywords(s.Words[at+1 : min(len(s.Words), at+4)])
+		fits := slices.DeleteFunc(slices.Clone(r.toolsOf(agent)), func(p *profile) bool { return p.action != "change" || named(p.own, object) == 0 })
+		if len(fits) == 1 && r.firstCall[fits[0].name] == nil {
+			return fits[0]
+		}
+	}
+	return nil
+}
+
+// closedWithout gives the session's last reply that reports another change, unless the part was turned down or taken back.
+func (r *reading) closedWithout(tool *profile, request story.Request) (report *story.Step) {
+	steps := r.Steps[request.Step.N-1:]
+	if len(steps) > reach {
+		return nil
+	}
+	changed := false
+	for _, s := range steps {
+		if s.Answers() && r.refusalIn(s) != nil || s.Request != request.Text && retracting.First(s.Request.Sentences()) != nil || s.Handoff != nil ||
+			hasWritten(s) && named(tool.own, s.Arguments.Keywords()) > 0 {
+			return nil
+		}
+		if changed = changed || hasWritten(s) && profileOf(s.Name, nil).action == "change"; changed && s.Answers() {
+			if report = s; asksUser(s.Said) || slices.ContainsFunc(s.Said.Sentences(), func(s words.Sentence) bool { return named(tool.own, words.Keywords(s.Words)) > 0 }) {
+				return nil
+			}
+		}
+	}
+	return report
 }
