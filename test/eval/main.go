@@ -26,5 +26,8 @@ func main() {
 		command.FatalIfErrorf(o.scoreDatasets(table))
 	}
 	command.FatalIfErrorf(o.scorePlanted(table, "Planted faults", planted.Developed))
+	if o.Part == "all" {
+		command.FatalIfErrorf(o.scorePlanted(table, "Planted faults, fresh wordings", planted.Fresh))
+	}
 	command.FatalIfErrorf(table.Flush())
 }
