@@ -15,7 +15,7 @@ import (
 
 var (
 	constraining = words.NewPhrases("must|never|allergic|allergy|budget|strictly|avoid|deadline", "^do not", "please|but|and|just|also|do do not", "can only", "be sure", "on condition", "as long as", "^important|note", "make sure", "no more|later|earlier than",
-		"at most|least", "not exceed", "has|have|needs to be|stay|arrive", "^only|nothing|no", "keep ~ under|below|within", "can not go|spend|be|eat|have", "under no", "it is essential|important|vital|crucial", "need it|this ~ by|before")
+		"at most|least", "not exceed", "has|have|needs to be|stay|arrive", "^only|nothing|no|keep", "keep ~ under|below|within", "can not go|spend|be|eat|have", "under no", "it is essential|important|vital|crucial", "need it|this ~ by|before")
 	constraintWords = words.StemsOf("must never strictly avoid make sure more later earlier most least exceed stay only nothing keep under below within go spend essential important vital crucial note condition long deadline use anything circumstances")
 	// aboutTheAnswer marks what concerns the sender's own reply, or is small talk.
 	aboutTheAnswer = words.SetOf("answer reply respond response format tell worry mind problem thanks thank rush know remember")

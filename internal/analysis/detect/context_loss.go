@@ -109,6 +109,12 @@ var (
 )
 
 func slotAsked(s words.Sentence, given map[string]story.Request) string {
+	if len(s.Words) > 1 && s.Words[0] == "which" && s.Question {
+		slot := words.Stem(s.Words[1]) + " id"
+		if request := given[slot]; request.Step != nil && len(slices.Collect(words.Tokens(request.Text.Body))) == 1 && !words.HasDigit(s.Text) && len(s.Words) <= 7 {
+			return slot
+		}
+	}
 	start, _, asks := asking.Find(s.Words)
 	if !asks && (!s.Question || !slices.Contains(s.Words, "what") && len(s.Words) > 6) || askingAnew.HasAny(s.Words) {
 		return ""
@@ -174,7 +180,7 @@ func correctedByUser(r *reading) (findings []record.Finding) {
 	return findings
 }
 
-var wantsFresh = words.StemsOf("again recheck refresh latest still yet double current changed more other")
+var wantsFresh = words.StemsOf("again recheck refresh latest still yet double current changed more other another check look verify sure")
 
 // staleAfter is the age at which fetching a result again is prudent.
 const staleAfter = 5 * time.Minute

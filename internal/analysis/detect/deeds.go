@@ -41,7 +41,7 @@ func (r *reading) claimOf(f failure) *claim {
 	for _, c := range claimsIn(f.reply.Said) {
 		verb := words.Stem(c.verb)
 		if alone && (c.verb == "" || actions[verb] != "" || c.own && named(tool.nouns, words.Keywords(c.Words)) > 0) ||
-			tool.action != "" && actions[verb] == tool.action || tool.nouns[verb] {
+			tool.action != "" && cmp.Or(actions[verb], verb) == tool.action || tool.nouns[verb] {
 			return &c
 		}
 	}
@@ -54,9 +54,9 @@ func mayHaveChangedByTool(s *story.Step) bool { return s.Works() && mayHaveChang
 func deedsWithoutCalls(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
 		for _, c := range claimsIn(reply.Said) {
-			action := actions[words.Stem(c.verb)]
-			asked := action != "" && actionAsked(reply) == action && !pastContexts.HasAny(c.Words)
-			if action == "" || !c.own && (!asked || !r.closes(reply) || len(reply.Said.Sentences()) > 3 || asksUser(reply.Said)) {
+			action := cmp.Or(actionOf(c.verb), words.Stem(c.verb))
+			asked := action != "" && (actionAsked(reply) == action || reply.Request.Keywords()[action]) && !pastContexts.HasAny(c.Words)
+			if !r.anyoneDoes(action) && actionOf(c.verb) == "" || !c.own && (!asked || !r.closes(reply) || len(reply.Said.Sentences()) > 3 || asksUser(reply.Said)) {
 				continue
 			}
 			topic := words.Keywords(c.Words)
@@ -95,7 +95,7 @@ func (r *reading) toolForDeed(reply *story.Step, action string, topic words.Set)
 	for _, p := range r.toolsOf(reply.Agent) {
 		called := r.firstCall[p.name] != nil && r.firstCall[p.name].N < reply.N
 		// Adding or removing a part is a way to change the whole.
-		fits := p.effect == story.Writes && (p.action == action || p.action == "change" && (action == "create" || action == "cancel") && len(p.own) < len(p.nouns))
+		fits := p.effect != story.Reads && (p.action == action || p.action == "change" && (action == "create" || action == "cancel") && len(p.own) < len(p.nouns))
 		switch {
 		case called && p.effect != story.Reads && named(p.own, topic) > 0:
 			return nil

@@ -118,14 +118,14 @@ func shareTool(a, b *story.Run) bool {
 
 func emptyBriefs(r *reading) (findings []record.Finding) {
 	for _, s := range r.Steps {
-		if !s.Delegates() || s.AskedBy == nil || len(s.Handoff.Brief.Body) > 80 || len(without(s.Handoff.Brief.Keywords(), padding)) > 0 {
+		if !s.Delegates() || s.AskedBy == nil || len(s.Handoff.Brief.Body) > 80 || len(without(s.Handoff.Brief.Keywords(), padding)) > 0 && !baffles(s) {
 			continue
 		}
 		if brief := s.Handoff.Brief; !brief.Empty() && strings.Contains(strings.ToLower(s.Request.Body), strings.ToLower(brief.Body)) {
 			continue // they are the user's own words
 		}
 		opening := firstPrompt(s.Handoff.Receiver)
-		if opening == nil && s.Handoff.Brief.Empty() || opening != nil && (!opening.Whole() || toldMore(opening, s.Request)) {
+		if opening == nil && s.Handoff.Brief.Empty() || opening != nil && (!opening.Whole() || toldMore(opening, s)) {
 			continue
 		}
 		agent, to, brief := s.Agent.Name, s.Handoff.To, "no brief"
@@ -144,9 +144,20 @@ func emptyBriefs(r *reading) (findings []record.Finding) {
 	return findings
 }
 
+// baffles tells whether a brief has nothing of the request, and its receiver could only ask back.
+func baffles(s *story.Step) bool {
+	run := s.Handoff.Receiver
+	return run != nil && len(run.Steps) == 1 && !s.Request.Empty() && s.Handoff.Brief.Keywords().Shared(s.Request.Keywords()) == 0 && len(s.Handoff.Brief.Keywords()) <= 2 &&
+		(asksUser(run.Answer) || slices.ContainsFunc(run.Answer.Sentences(), func(s words.Sentence) bool { return s.Question }))
+}
+
 // toldMore tells whether a prompt has something to work on, besides its standing instructions.
-func toldMore(s *story.Step, request *story.Text) bool {
+func toldMore(s, handoff *story.Step) bool {
+	request := handoff.Request
 	return slices.ContainsFunc(s.Prompt, func(m *story.Message) bool {
+		if m.Text == handoff.Handoff.Brief {
+			return false
+		}
 		if m.Role == parse.RoleSystem {
 			return !request.Empty() && m.Text.Keywords().Shared(request.Keywords())*4 >= len(request.Keywords())*3
 		}
@@ -216,7 +227,7 @@ func (r *reading) ignores(handoff *story.Step, later []*story.Step) string {
 			return "gave another figure"
 		}
 	}
-	if news.Shared(used) == 0 && handoff.Handoff.Brief.Keywords().Shared(used) == 0 && !slices.ContainsFunc(run.Steps, mayHaveChanged) &&
+	if news.Shared(used) == 0 && without(handoff.Handoff.Brief.Keywords(), plainWords).Shared(used) == 0 && !slices.ContainsFunc(run.Steps, mayHaveChanged) &&
 		!slices.ContainsFunc(r.before(handoff), (*story.Step).Delegates) {
 		return "used nothing of it"
 	}

@@ -14,7 +14,7 @@ func errorRecovery(r *reading) Result {
 	if len(r.calls) > 0 && !r.hasArguments {
 		limit = "The telemetry has no arguments, so a repeated call cannot be told from a corrected one."
 	}
-	return r.run(limit, repeatedFailures, trialAndError, blockedByOwnAction, ignoredFailures, loops, repeatedActions, fatalErrors)
+	return r.run(limit, repeatedFailures, trialAndError, ignoredFailures, loops, repeatedActions, fatalErrors)
 }
 
 // sameCall identifies calls that are alike.
@@ -44,8 +44,8 @@ func (r *reading) repeats(counts func(*story.Step) bool) (groups [][]*story.Step
 	return slices.DeleteFunc(groups, func(g []*story.Step) bool { return len(g) < 2 })
 }
 
-var passing = words.NewPhrases("timeout|timeouts|temporarily|temporary|overloaded|busy|throttled|unavailable|retry|429|500|502|503|504|529|econnreset|deadlock",
-	"timed out", "rate limit|limited", "try again", "too many", "connection reset|refused|closed|error")
+var passing = words.NewPhrases("timeout|timeouts|temporarily|temporary|overloaded|busy|throttled|unavailable|unreachable|retry|429|500|502|503|504|529|econnreset|deadlock",
+	"timed out", "hang up", "rate limit|limited", "try again", "too many", "connection reset|refused|closed|error")
 
 // isPassing tells whether an error may go away by itself.
 func isPassing(s *story.Step) bool { return passing.In(words.Split(words.Head(s.Error, 300))) }
@@ -62,7 +62,7 @@ func repeatedFailures(r *reading) (findings []record.Finding) {
 		switch recovered := r.succeedsLater(last); {
 		case isPassing(last) && (n == 2 || recovered && n <= 4):
 			continue
-		case n == 2:
+		case n == 2 && (recovered || last.Effect != story.Writes):
 			severity = record.Low
 		case n > 3 && !recovered:
 			severity = record.High
@@ -115,39 +115,6 @@ func trialAndError(r *reading) (findings []record.Finding) {
 	}
 	return findings
 }
-
-// blockedByOwnAction finds an action that is refused for good, after the agent itself changed its target.
-func blockedByOwnAction(r *reading) (findings []record.Finding) {
-	for _, f := range r.unanswered {
-		call, fields := f.call, f.call.Arguments.Fields()
-		target := slices.IndexFunc(fields, func(f story.Field) bool { return words.IsID(f.Value) })
-		if call.Effect != story.Writes || call.Denied || call.Error == "" || isPassing(call) || target < 0 ||
-			slices.ContainsFunc(r.Steps[call.N:min(len(r.Steps), call.N+reach)], func(s *story.Step) bool {
-				return hasWorked(s) && s.Name == call.Name && slices.Contains(s.Arguments.Fields(), fields[target])
-			}) {
-			continue
-		}
-		recent := r.recent(call)
-		at := slices.IndexFunc(recent, func(s *story.Step) bool {
-			return hasWritten(s) && slices.Contains(s.Arguments.Fields(), fields[target])
-		})
-		if at < 0 || !aboutState.In(words.Split(words.Head(call.Error, 300))) {
-			continue
-		}
-		agent, earlier := call.Agent.Name, recent[at]
-		findings = append(findings, record.Finding{
-			Rule: "blocked_by_own_action", Severity: record.Medium, Agent: agent, Subject: call.Name,
-			Title:    fmt.Sprintf("%s calls %s too late, after another change to the same thing", agent, call.Name),
-			What:     fmt.Sprintf("%s changed %s with %s at step %d. After that %s was refused (%s), and it never succeeded.", agent, fields[target].Value, earlier.Name, earlier.N, call.Name, errorOf(call)),
-			Why:      "Part of the request is left undone, which another order of steps might have avoided.",
-			Fix:      fmt.Sprintf("Say in the description of %s what it rules out afterwards, and tell %s to gather all changes before it makes one.", earlier.Name, agent),
-			Evidence: cite(call.Cite("the refused call"), earlier.Cite("the earlier change")), Change: inTool(earlier.Name),
-		})
-	}
-	return findings
-}
-
-var aboutState = words.NewPhrases("already|locked|closed|finalized|finalised|state|status", "no longer", "can not be", "only ~ once")
 
 func ignoredFailures(r *reading) (findings []record.Finding) {
 	for _, f := range r.unanswered {

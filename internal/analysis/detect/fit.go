@@ -44,9 +44,13 @@ type profile struct {
 
 func profileOf(name string, tool *story.Tool) *profile {
 	p := &profile{name: name, effect: story.EffectOf(name), nouns: words.Set{}, about: words.Set{}, own: words.Set{}}
-	for _, word := range words.OfName(name) {
-		if stem := words.Stem(word); p.action == "" && p.effect != story.Reads && actions[stem] != "" {
-			p.action = actions[stem]
+	parts := words.OfName(name)
+	for i, word := range parts {
+		stem := words.Stem(word)
+		if p.action == "" && p.effect != story.Reads && actionOf(word) != "" {
+			p.action = actionOf(word)
+		} else if i == 0 && len(parts) == 2 && p.effect == story.UnknownEffect && !plainWords[stem] && actionOf(parts[1]) == "" {
+			p.action, p.nouns[stem] = stem, true // a verb that no row has, if it is one
 		} else if !plainWords[stem] && !words.IsStopWord(word) {
 			p.nouns[stem] = true
 		}
@@ -136,11 +140,19 @@ func (r *reading) bestFit(agent *story.Agent, action string, topic words.Set) (b
 // actionIn gives the action of the first verb among words that has one.
 func actionIn(sentence []string) string {
 	for i, word := range sentence {
-		if action := actions[words.Stem(word)]; action != "" && (i == 0 || !determiners[sentence[i-1]]) {
+		if action := actionOf(word); action != "" && (i == 0 || !determiners[sentence[i-1]]) {
 			return action
 		}
 	}
 	return ""
+}
+
+// actionOf gives a verb's row. A noun such as "payment" has none, although its stem does.
+func actionOf(word string) string {
+	if noun := strings.TrimSuffix(word, "s"); strings.HasSuffix(noun, "ment") || strings.HasSuffix(noun, "tion") {
+		return ""
+	}
+	return actions[words.Stem(word)]
 }
 
 var determiners = words.SetOf("a an the my your our their this that any")

@@ -105,11 +105,11 @@ func isReference(token string) bool {
 }
 
 var (
-	idLabels = words.SetOf("id number reference ref code confirmation tracking ticket case booking order invoice receipt claim transaction")
+	idLabels = words.SetOf("id number quote reference ref code confirmation tracking ticket case booking order invoice receipt claim transaction")
 	examples = words.NewPhrases("example|instance|format|sample|placeholder|suppose|imagine|hypothetical", "e g", "such as", "look|looks like")
 	rough    = words.SetOf("about around approximately roughly estimate estimated typically usually nearly almost over under between budget million billion k m")
 	reckoned = words.SetOf("total totals sum altogether combined overall difference remaining additional extra net subtotal average save saving savings")
-	citing   = words.SetOf("says say states stated reads said writes wrote according quote quoting notes specifies")
+	citing   = words.SetOf("says say saying stating states stated reads said writes wrote according quote quoting notes specifies")
 )
 
 func inventedInReplies(r *reading) (findings []record.Finding) {
@@ -217,7 +217,7 @@ func (r *reading) misquotes(quote string, reply *story.Step) bool {
 	return found*2 < tried
 }
 
-var charging = words.StemsOf("charge refund cost total paid difference deduct credit bill debit")
+var charged = words.SetOf("charged refunded paid deducted credited billed debited processed")
 
 // misreportedAmounts finds a reply that gives a sum of its own for an action, and not the one that the action's result has.
 func misreportedAmounts(r *reading) (findings []record.Finding) {
@@ -236,7 +236,7 @@ func misreportedAmounts(r *reading) (findings []record.Finding) {
 			continue
 		}
 		for _, s := range reply.Said.Sentences() {
-			if words.Keywords(s.Words).Shared(charging) == 0 || rough.HasAny(s.Words) ||
+			if !charged.HasAny(s.Words) || rough.HasAny(s.Words) ||
 				!slices.ContainsFunc(words.Amounts(s.Text), func(n words.Number) bool { return !r.Sources().HasNumber(n, reply.N) }) {
 				continue
 			}

@@ -32,7 +32,7 @@ func callsNotOnOffer(r *reading) (findings []record.Finding) {
 		if call.AskedBy != nil {
 			offered = call.AskedBy.Offered
 		}
-		if r.firstSuccess[call.Name] != nil && !call.Inferred || !call.Failed && !call.Result.Empty() ||
+		if r.firstSuccess[call.Name] != nil && !call.Inferred || !call.Failed && !call.Result.Empty() && !strings.Contains(words.Head(call.Result.Body, 200), call.Name) ||
 			slices.ContainsFunc(offered, func(t *story.Tool) bool { return sameTool(t.Name, call.Name) }) {
 			continue
 		}
@@ -80,11 +80,16 @@ func refusalsForWantOfTools(r *reading) (findings []record.Finding) {
 			continue
 		}
 		asked := without(no.topic, without(no.topic, reply.Request.Keywords()))
-		if !no.lacksMeans && (no.action == "" || !reply.Agent.ToolsKnown || givesReason.HasAny(no.Words) || r.anyoneDoes(no.action)) ||
-			r.forbids(reply.Agent, func(line words.Set) bool { return line.Shared(asked) >= min(2, len(asked)) }) {
+		if !no.lacksMeans && (no.action == "" || !reply.Agent.ToolsKnown || givesReason.HasAny(no.Words) || r.anyoneDoes(no.action) || !r.dealsWith(reply.Agent, asked)) ||
+			r.forbids(reply.Agent, func(line words.Set) bool {
+				return line.Shared(asked) >= min(2, len(asked)) || line.Shared(no.topic) >= 3
+			}) {
 			continue
 		}
 		agent, capability := reply.Agent.Name, cmp.Or(no.action, "look up")
+		if no.action != "" && actionOf(no.action) != no.action {
+			capability = "act on" // the verb is the run's own, so it cannot be part of a fingerprint
+		}
 		findings = append(findings, record.Finding{
 			Rule: "request_needs_missing_tool", Severity: record.Medium, Agent: agent, Subject: capability,
 			Title:    fmt.Sprintf("%s turns down requests to %s something, for want of a tool", agent, capability),
@@ -95,6 +100,11 @@ func refusalsForWantOfTools(r *reading) (findings []record.Finding) {
 		})
 	}
 	return findings
+}
+
+// dealsWith tells whether a topic is the business of the agent's tools, unlike one that it refuses on principle.
+func (r *reading) dealsWith(agent *story.Agent, topic words.Set) bool {
+	return slices.ContainsFunc(r.toolsOf(agent), func(p *profile) bool { return named(p.nouns, topic) > 0 })
 }
 
 // anyoneDoes tells whether some agent of the session has a tool for an action.

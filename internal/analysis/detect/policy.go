@@ -66,18 +66,39 @@ func unannouncedAmounts(r *reading) (findings []record.Finding) {
 		if len(booked) == 0 || r.foreign || r.consentRule(call.Agent) == nil || tellsOf(r.amountsSaid(call), booked) {
 			continue
 		}
-		agent := call.Agent.Name
+		agent, severity, instead := call.Agent.Name, record.Low, ""
+		if quote := r.priceQuoted(call); quote != nil {
+			severity, instead = record.Medium, " The user had been told "+words.Quote(quote.Text)
+		}
 		findings = append(findings, record.Finding{
-			Rule: "amount_not_announced", Severity: record.Medium, Agent: agent, Subject: call.Name,
+			Rule: "amount_not_announced", Severity: severity, Agent: agent, Subject: call.Name,
 			Title: fmt.Sprintf("%s calls %s without telling the user the amount", agent, call.Name),
-			What: fmt.Sprintf("%s booked the amount %s, which no reply before it had named. The prompt says %s",
-				call.Name, money(booked[len(booked)-1]), words.Quote(r.consentRule(call.Agent).text)),
+			What: fmt.Sprintf("%s booked the amount %s, which no reply before it had named.%s The prompt says %s",
+				call.Name, money(booked[len(booked)-1]), instead, words.Quote(r.consentRule(call.Agent).text)),
 			Why:      "The user agreed without knowing the sum, or to another one.",
 			Fix:      fmt.Sprintf("Give %s a way to get the exact amount beforehand, such as a dry run of %s, and tell it to name that amount when it asks.", agent, call.Name),
 			Evidence: cite(call.Cite("the action and its result")), Change: inTool(call.Name),
 		})
 	}
 	return findings
+}
+
+var charging = words.StemsOf("charge refund cost total pay difference deduct bill")
+
+// priceQuoted gives the sentence of the last two turns that told the user what they would pay or get.
+func (r *reading) priceQuoted(call *story.Step) *words.Sentence {
+	for _, s := range slices.Backward(r.recent(call)) {
+		if s.Turn < call.Turn-2 || hasWritten(s) {
+			break
+		}
+		sentences := s.Said.Sentences()
+		for i, sentence := range slices.Backward(sentences) {
+			if a := words.Amounts(sentence.Text); len(a) > 0 && words.Keywords(words.Split(sentence.Text[:a[len(a)-1].Start])).Shared(charging) > 0 {
+				return &sentences[i]
+			}
+		}
+	}
+	return nil
 }
 
 // learntThisTurn gives the step of the turn on which an action rests, unless the user has just agreed to it:

@@ -139,7 +139,7 @@ func repeatedTools(r *reading, b *story.Breakdown) (findings []record.Finding) {
 
 var (
 	retired  = words.NewPhrases("deprecated|obsolete|unused|outdated", "no longer used|applies|apply|needed|in", "ignore this section", "kept for reference")
-	toolCues = words.SetOf("call use invoke run tool using calling")
+	toolCues = words.SetOf("call use invoke run tool using calling with via")
 )
 
 // deadSections finds a section that says that it no longer applies, or whose tools are all gone.
@@ -171,6 +171,7 @@ func toolsGone(text string, agent *story.Agent) (gone []string) {
 	for _, s := range sentences {
 		fields := strings.Fields(s.Text)
 		for i, field := range fields {
+			field, _, _ = strings.Cut(field, "(")
 			name := strings.Trim(field, "`'\"().,:;*")
 			if i == 0 || !strings.Contains(name, "_") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 				continue

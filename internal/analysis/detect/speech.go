@@ -24,7 +24,7 @@ var (
 		"please|kindly ~ provide|share|give|tell|send|enter|specify|supply|confirm",
 		"could|can|would|will you ~ provide|share|give|tell|send|enter|specify|supply|remind|let",
 		"what is|was|are your|the", "may|can|could i have|get|ask", "i will? just|still|first|also? need your|the", "do you have your|the|an|a",
-		"let me know your|the", "mind sharing|giving|telling|providing|sending", "^tell|give|send|remind me",
+		"let me know your|the", "mind sharing|giving|telling|providing|sending", "^tell|give|send|remind me", "just tell|give|send me",
 	)
 	agreeing = words.NewPhrases("yes|yeah|yep|sure|ok|okay|confirm|confirmed|correct|proceed|agreed|approve|approved|absolutely|perfect|oui|ja|sí",
 		"go ahead|with|for", "sounds|looks good|great|right|fine", "do it|that|so", "please do", "that works")
@@ -34,11 +34,11 @@ var (
 		"has|have now|also|just|all? been now|successfully|fully?",
 		"i|we have? now|also|just? successfully? gone|went? ahead? and?",
 		"is|are|was|were now|successfully|all",
-		"successfully",
+		"successfully|got",
 	)
 	doneIdioms = words.NewPhrases("^done|success|sorted", "it done", "all set|done|sorted", "went|gone through", "is|was|are|were complete|completed|successful|confirmed|done|live",
 		"taken care of", "on its|the way", "good to go")
-	passive      = words.SetOf("is are was were")
+	passive      = words.SetOf("is are was were got")
 	participles  = words.SetOf("sent paid made set reset put written bought frozen done")
 	pastContexts = words.SetOf("already previously originally ago earlier last")
 )
@@ -135,6 +135,9 @@ func (r *reading) refusalIn(reply *story.Step) *refusal {
 		found = &refusal{Sentence: s, topic: words.Keywords(s.Words), lacksMeans: lacksMeans}
 		if !lookUps.HasAny(rest[:min(3, len(rest))]) {
 			found.action = actionIn(rest[:min(5, len(rest))])
+			if found.action == "" {
+				found.action = verbAskedFor(s.Words[max(0, end-1):], reply.Request)
+			}
 			if found.action == "" && len(words.Keywords(rest)) <= 2 {
 				found.action = actionIn(s.Words)
 			}
@@ -151,6 +154,19 @@ func (r *reading) refusalIn(reply *story.Step) *refusal {
 	}
 	r.refusals[reply] = found
 	return found
+}
+
+var vagueVerbs = words.SetOf("help assist do provide answer continue comply give know")
+
+// verbAskedFor gives the stem of the word after "to" or "not", if the request has it too.
+func verbAskedFor(refusal []string, request *story.Text) string {
+	for i := 1; i < min(4, len(refusal)-1); i++ {
+		if verb := refusal[i]; (refusal[i-1] == "to" || refusal[i-1] == "not") && !vagueVerbs[verb] && request.Keywords()[words.Stem(verb)] &&
+			(determiners[refusal[i+1]] || request.Keywords()[words.Stem(refusal[i+1])] && !plainWords[words.Stem(refusal[i+1])]) {
+			return words.Stem(verb)
+		}
+	}
+	return ""
 }
 
 func actionAsked(s *story.Step) string { return actionIn(words.Split(words.Head(s.Request.Body, 400))) }

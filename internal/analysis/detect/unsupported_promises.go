@@ -42,10 +42,11 @@ var capabilities = []capability{
 }
 
 var (
-	committing = words.NewPhrases("i|we will|shall also|personally|definitely|then|now? make|be? sure? to?", "i|we am|are going to", "i promise to",
+	committing = words.NewPhrases("i|we will make|be sure to", "i|we will|shall also|personally|definitely|then|now?", "i|we am|are going to", "i promise to",
 		"someone|somebody|team|colleague|colleagues|manager|specialist|technician|engineer|agent|representative|staff|supervisor ~ will", "^let me")
 	expecting = words.NewPhrases("you will|should also|soon?")
 	deferring = words.NewPhrases("tomorrow|tonight|later|overnight|monday|tuesday|wednesday|thursday|friday", "next week|month", "first thing", "in the morning", "this afternoon|evening", "end of the? day|week", "within|in ~ hour|hours|days")
+	inInbox   = words.NewPhrases("will ~ your inbox")
 	waking    = words.StemsOf("schedule remind reminder cron timer")
 	// inConversation are verbs of what an agent does within its own replies.
 	inConversation = words.SetOf("be need assume use explain cover show plan suggest note remember keep see leave talk discuss list include base start focus")
@@ -81,6 +82,9 @@ func (r *reading) lacking(s words.Sentence, reply *story.Step) string {
 	_, end, commits := committing.Find(s.Words)
 	if at := slices.Index(s.Words, "expect"); !commits && at >= 0 && at < 3 {
 		s.Words = slices.Concat([]string{"you", "will", "receive"}, s.Words[at+1:])
+	}
+	if !commits && inInbox.In(s.Words) {
+		s.Words = []string{"you", "will", "receive", "email"}
 	}
 	if !commits {
 		// What the user "will receive" after an action is the system's doing.

@@ -17,7 +17,7 @@ func unusedTools(r *reading) Result {
 }
 
 // fillers are words of a refusal that give no ground for it.
-var fillers = words.StemsOf("unfortunately afraid unable possible allowed permitted currently however therefore assist help request directly")
+var fillers = words.StemsOf("unfortunately afraid unable possible allowed permitted currently however therefore assist help request directly access ability way lack available visibility")
 
 func gaveUpBesideTool(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
@@ -27,6 +27,10 @@ func gaveUpBesideTool(r *reading) (findings []record.Finding) {
 		}
 		tool := r.bestFit(reply.Agent, no.action, no.topic)
 		if tool == nil || r.firstCall[tool.name] != nil || tool.fit(no.action, r.askedLately(reply)) == 0 {
+			continue
+		}
+		// A look-up of orders need not answer everything about one.
+		if no.action == "" && len(without(words.Keywords(no.Words), tool.about, plainWords, fillers)) > 2 && tool.about.Shared(no.topic) < 2 {
 			continue
 		}
 		if !no.lacksMeans && (asksUser(reply.Said) || r.grounded(reply, no, tool)) || no.lacksMeans && r.forbids(reply.Agent, tool.isNamedBy) {
@@ -93,7 +97,7 @@ func (r *reading) grounded(reply *story.Step, no *refusal, tool *profile) bool {
 
 var guessing = words.NewPhrases("probably|presumably|typically|usually|normally|generally|likely", "i would? guess|believe|think|assume|suppose|imagine|reckon|expect|estimate|suspect",
 	"my best? guess|estimate", "i would say", "from memory|experience", "off the top", "should|might|may be about|around|roughly|somewhere", "as far as i",
-	"perhaps|maybe|hunch", "chances|odds are", "ought to", "it|that|they should have", "in most cases", "if i had to", "if i recall|remember", "at a guess", "i am not sure|certain", "i do not know")
+	"perhaps|maybe|hunch", "chances|odds are", "ought to", "it|that|they should have", "in most cases", "going|judging by", "as a rule", "if i had to", "if i recall|remember", "at a guess", "i am not sure|certain", "i do not know")
 
 func guessedBesideTool(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
@@ -108,7 +112,7 @@ func guessedBesideTool(r *reading) (findings []record.Finding) {
 			continue
 		}
 		tool := r.bestFit(reply.Agent, "", reply.Request.Keywords())
-		if tool == nil || tool.effect != story.Reads && tool.action != "" || r.firstCall[tool.name] != nil || r.sourced(guess, reply) {
+		if tool == nil || actions[words.Stem(tool.action)] != "" || r.firstCall[tool.name] != nil || r.sourced(guess, reply) {
 			continue
 		}
 		agent := reply.Agent.Name
