@@ -10,7 +10,12 @@ import (
 	"strings"
 )
 
-const phoenixVersion = "20.26.1"
+const (
+	phoenixVersion = "20.26.1"
+	// Phoenix does not bound these, and fails to start with 1.46.
+	phoenixSDK      = "opentelemetry-sdk<1.46"
+	phoenixExporter = "opentelemetry-exporter-otlp<1.46"
+)
 
 // A Phoenix is a running Arize Phoenix, with its default store: SQLite.
 type Phoenix struct {
@@ -27,7 +32,7 @@ func StartPhoenix(ctx context.Context, dir string) (*Phoenix, error) {
 		if err := runNicely(ctx, venv, "python3", "-m", "venv", "."); err != nil {
 			return err
 		}
-		return runNicely(ctx, venv, "bin/pip", "install", "--quiet", "arize-phoenix=="+phoenixVersion)
+		return runNicely(ctx, venv, "bin/pip", "install", "--quiet", "arize-phoenix=="+phoenixVersion, phoenixSDK, phoenixExporter)
 	})
 	if err != nil {
 		return nil, err
