@@ -6,8 +6,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -15,15 +17,25 @@ import (
 	"github.com/synapsee/synapsee/internal/terms"
 )
 
+// cpuTime is that of all threads, so it is no less than the wait on an idle machine.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkRepository indexes the folder $CORPUS, or else Go's own net package, and asks about definitions drawn at random.
 // With -benchtime 1x, the build includes compiling the parsers.
 func BenchmarkRepository(b *testing.B) {
+	begun := cpuTime(b)
 	var index *Index
 	var snapshot *Snapshot
 	for b.Loop() {
 		index = open(b, cmp.Or(os.Getenv("CORPUS"), filepath.Join(build.Default.GOROOT, "src", "net")))
 		snapshot = look(b, index)
 	}
+	b.ReportMetric((cpuTime(b)-begun).Seconds()/float64(b.N), "cpu-s/build")
+	runtime.GC()
 	var symbols []*symbol
 	broken := 0
 	for _, f := range snapshot.files {
@@ -48,15 +60,15 @@ func BenchmarkRepository(b *testing.B) {
 				_, _ = s.Context(Question{Query: "fix the error in " + strings.Join(slices.Collect(terms.Words(name)), " "), Plain: true, Debug: true})
 			},
 		} {
-			start := time.Now()
+			start := cpuTime(b)
 			ask(look(b, index))
-			times = append(times, time.Since(start))
+			times = append(times, cpuTime(b)-start)
 		}
 	}
 	slices.Sort(times)
 	b.ReportMetric(float64(snapshot.Identity().Lines), "lines")
 	b.ReportMetric(float64(len(snapshot.files)), "files")
 	b.ReportMetric(float64(broken), "broken")
-	b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms/median-answer")
-	b.ReportMetric(times[len(times)-1].Seconds()*1000, "ms/slowest-answer")
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "cpu-ms/median-answer")
+	b.ReportMetric(times[len(times)-1].Seconds()*1000, "cpu-ms/slowest-answer")
 }

@@ -45,7 +45,7 @@ func affinity(caller *symbol, call syntax.Reference, def *symbol) int {
 		return impossible
 	}
 	member := def.Kind == syntax.Method || def.Owner != ""
-	samePackage := from == def.file || isGo && path.Dir(from.path) == path.Dir(def.file.path)
+	samePackage := from == def.file || isGo && from.folder == def.file.folder
 	if call.Qualifier == "" {
 		imported, isImported := from.imports[call.Name]
 		star, hasStar := from.imports["*"]
@@ -94,12 +94,12 @@ func isReceiver(caller *symbol, qualifier string) bool {
 }
 
 func importAffinity(from *file, imported syntax.Reference, def *symbol) int {
-	module, folder := imported.Qualifier, path.Dir(def.file.path)
+	module, folder := imported.Qualifier, def.file.folder
 	if from.language == "Go" {
 		switch {
 		case strings.HasSuffix("/"+module, "/"+folder) && strings.Contains(module, "/"):
 			return certain
-		case folder == "." && path.Dir(from.path) != "." && strings.Contains(module, "."):
+		case folder == "." && from.folder != "." && strings.Contains(module, "."):
 			return byNameOnly
 		}
 		return impossible
@@ -110,9 +110,8 @@ func importAffinity(from *file, imported syntax.Reference, def *symbol) int {
 	} else if languageOf(module) != "" {
 		module = strings.TrimSuffix(module, path.Ext(module))
 	}
-	stem := strings.TrimSuffix(def.file.path, path.Ext(def.file.path))
 	switch {
-	case stem == path.Join(path.Dir(from.path), module):
+	case def.file.stem == path.Join(from.folder, module):
 		return certain
 	case inModule(def.file, path.Base(module)):
 		return reachable
@@ -124,8 +123,7 @@ func importAffinity(from *file, imported syntax.Reference, def *symbol) int {
 
 // inModule reports whether a file, or a folder above it, has the name.
 func inModule(f *file, name string) bool {
-	stem := strings.TrimSuffix(f.path, path.Ext(f.path))
-	return strings.Contains(stem, name) && slices.Contains(strings.Split(stem, "/"), name)
+	return strings.Contains(f.stem, name) && slices.Contains(strings.Split(f.stem, "/"), name)
 }
 
 // A site is a place in a file.
@@ -138,20 +136,26 @@ type site struct {
 // callers gives the sure ones first, and tests last.
 func (s *Snapshot) callers(def *symbol) (sites []site) {
 	for _, f := range s.files {
-		if !strings.Contains(f.text, def.Name) {
-			continue
+		var aliases []string
+		for _, imported := range f.renamed {
+			if imported.Name == def.Name {
+				aliases = append(aliases, imported.Local)
+			}
 		}
 		for _, r := range f.references {
-			if r.Kind != syntax.Call || f.calledName(r) != def.Name || affinity(f.ownerAt(r.At), r, def) == impossible {
+			if r.Kind != syntax.Call || r.Name != def.Name && !slices.Contains(aliases, r.Name) || f.calledName(r) != def.Name {
 				continue
 			}
-			if targets, sure := s.targets(f, r); slices.Contains(targets, def) {
-				sites = append(sites, site{f, r.At, !sure})
+			caller := f.ownerAt(r.At)
+			own := affinity(caller, r, def)
+			closer := func(rival *symbol) bool { return affinity(caller, r, rival) > own }
+			if own == certain || own != impossible && !slices.ContainsFunc(s.byName[def.Name], closer) {
+				sites = append(sites, site{f, r.At, own < reachable})
 			}
 		}
 	}
 	slices.SortStableFunc(sites, func(a, b site) int { return a.order() - b.order() })
-	return sites
+	return sites[:min(len(sites), maxTies)]
 }
 
 func (s site) order() (order int) {

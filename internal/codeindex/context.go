@@ -37,8 +37,11 @@ type Match struct {
 }
 
 const (
+	// Detailed is how many of the best matches come with their source and ties.
+	Detailed = 4
+
 	maxMatches = 12
-	maxTies    = 200
+	maxTies    = 100
 )
 
 // Context gives the best matches first: what the query names, else what holds it as text, and then what shares its words.
@@ -53,7 +56,11 @@ func (s *Snapshot) Context(q Question) ([]Match, error) {
 		if seen[sym] {
 			continue
 		}
-		if seen[sym], matches = true, append(matches, s.match(sym, query, q.Debug)); len(matches) == maxMatches {
+		m := Match{Path: sym.file.path, First: sym.first, Last: sym.last, Kind: sym.Kind, Name: sym.fullName()}
+		if len(matches) < Detailed {
+			s.detail(&m, sym, query, q.Debug)
+		}
+		if seen[sym], matches = true, append(matches, m); len(matches) == maxMatches {
 			break
 		}
 	}
@@ -99,12 +106,8 @@ func isNamePart(r rune) bool {
 	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)
 }
 
-func (s *Snapshot) match(sym *symbol, query string, debug bool) Match {
-	f := sym.file
-	m := Match{
-		Path: f.path, First: sym.first, Last: sym.last, Kind: sym.Kind, Name: sym.fullName(),
-		Source: f.lines(sym.first, sym.last), Focus: sym.focus(query), Broken: f.broken,
-	}
+func (s *Snapshot) detail(m *Match, sym *symbol, query string, debug bool) {
+	m.Source, m.Focus, m.Broken = sym.file.lines(sym.first, sym.last), sym.focus(query), sym.file.broken
 	callees := s.callees(sym)
 	for _, c := range callees {
 		hit := c.hit()
@@ -134,7 +137,6 @@ func (s *Snapshot) match(sym *symbol, query string, debug bool) Match {
 		}
 		m.Errors = distinct(maxTies, paths...)
 	}
-	return m
 }
 
 func (s *symbol) focus(query string) int {

@@ -18,6 +18,8 @@ const passageLines = 30
 
 type file struct {
 	path, language string
+	// stem is the path without its extension.
+	folder, stem string
 	// folded is text with ASCII letters in lower case, so offsets hold for both.
 	text, folded string
 	starts       []int32 // of each line
@@ -27,12 +29,14 @@ type file struct {
 	owners       []*symbol // the innermost symbol of each line
 	references   []syntax.Reference
 	imports      map[string]syntax.Reference // by local name
+	renamed      []syntax.Reference          // the imports that change a name
 }
 
 // A symbol is a definition or a passage. Lines count from 1.
 type symbol struct {
 	syntax.Definition
-	file *file
+	file       *file
+	foldedName string
 	// first is that of the comment above it, and line that of its name.
 	first, line, last int
 	// nested is true within a function, where no other file can reach it.
@@ -43,15 +47,19 @@ type symbol struct {
 func newFile(name, text string, outline syntax.Outline) *file {
 	f := &file{
 		path: name, language: languageOf(name), text: text, folded: fold(text), test: isTest(name), broken: outline.Broken,
-		pathTerms: terms.Of(strings.TrimSuffix(name, path.Ext(name))), references: outline.References, imports: map[string]syntax.Reference{},
+		references: outline.References, imports: map[string]syntax.Reference{},
 	}
+	f.folder, f.stem = path.Dir(name), strings.TrimSuffix(name, path.Ext(name))
+	f.pathTerms = terms.Of(f.stem)
 	at := 0
 	for line := range strings.Lines(text) {
 		f.starts, at = append(f.starts, int32(at)), at+len(line)
 	}
 	for _, r := range f.references {
 		if r.Kind == syntax.Import {
-			f.imports[r.Local] = r
+			if f.imports[r.Local] = r; r.Name != "" && r.Name != r.Local {
+				f.renamed = append(f.renamed, r)
+			}
 		}
 	}
 	f.owners = make([]*symbol, len(f.starts))
@@ -72,6 +80,7 @@ func newFile(name, text string, outline syntax.Outline) *file {
 
 func (f *file) addDefinition(d syntax.Definition) {
 	sym := &symbol{Definition: d, file: f, first: f.lineAt(d.Start), line: f.lineAt(d.At), last: f.lineAt(max(d.At, d.End-1)), nameTerms: terms.Of(d.Name)}
+	sym.foldedName = fold(d.Name)
 	outer := f.owners[sym.line-1]
 	sym.nested = outer != nil && d.End <= outer.End && d.Kind == syntax.Function && (outer.Kind == syntax.Function || outer.Kind == syntax.Method)
 	for sym.first > 1 && f.owners[sym.first-2] == outer && isComment(f.lines(sym.first-1, sym.first-1)) {

@@ -189,8 +189,9 @@ func TestDamagedFiles(t *testing.T) {
 	s := snapshotOf(t, files)
 	for name, symbols := range s.byName {
 		for _, sym := range symbols {
-			if m := s.match(sym, name, true); !strings.Contains(m.Source, name) {
-				t.Errorf("%s: %q is not in %q", m.Path, name, m.Source)
+			var m Match
+			if s.detail(&m, sym, name, true); !strings.Contains(m.Source, name) {
+				t.Errorf("%s: %q is not in %q", sym.file.path, name, m.Source)
 			}
 		}
 	}

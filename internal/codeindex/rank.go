@@ -66,7 +66,7 @@ func (s *Snapshot) byNames(query string, least int) []*symbol {
 				continue
 			}
 			match := 0
-			switch own := fold(sym.Name); {
+			switch own := sym.foldedName; {
 			case sym.Name == name:
 				match = nameExact
 			case own == folded:

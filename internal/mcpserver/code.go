@@ -99,13 +99,13 @@ func (s *session) getContext() tools.Tool {
 					s.writeMatch(out, matches[0], bestMatch, debug)
 				}
 				// Here it is on the first page, however long the rest is.
-				s.writeRelated(ctx, out, in.Query, matches[:min(len(matches), shownMatches)])
+				s.writeRelated(ctx, out, in.Query, matches[:min(len(matches), codeindex.Detailed)])
 				for i := 1; i < len(matches); i++ {
-					if i < shownMatches {
+					if i < codeindex.Detailed {
 						s.writeMatch(out, matches[i], nextMatch, debug)
 						continue
 					}
-					if i == shownMatches {
+					if i == codeindex.Detailed {
 						out.Linef("\n## Also")
 					}
 					out.Linef("%s", matchTitle(matches[i]))
@@ -120,8 +120,6 @@ type share struct{ lines, bytes, ties int }
 
 var bestMatch, nextMatch = share{80, 4000, 10}, share{20, 1000, 3}
 
-// shownMatches come with their code, and the rest with their place.
-const shownMatches = 4
 
 func matchTitle(m codeindex.Match) string {
 	return strings.TrimSpace(fmt.Sprintf("%s:%d-%d %s %s", m.Path, m.First, m.Last, m.Kind, m.Name))

@@ -64,8 +64,10 @@ func (r reader) getSpan() Tool {
 		func(ctx context.Context, in spanInput) (string, error) {
 			return in.Whole(func(out *Text) error {
 				span, err := Get[traceview.SpanDetail](ctx, r.api, Path("/traces/"+Segment(in.TraceID)+"/spans/"+Segment(in.SpanID)))
-				out.Linef("%s %s", Pairs("session_id", span.SessionID, "trace_id", span.TraceID, "model", span.Model), spanLine(span.Span))
-				out.Block("status message", span.StatusMessage)
+				out.Linef("%s %s", Pairs("session_id", span.SessionID, "trace_id", span.TraceID, "model_id", span.Model), spanLine(span.Span))
+				if span.StatusMessage != span.Content.Error {
+					out.Block("status message", span.StatusMessage)
+				}
 				head := out.Len()
 				writeContent(out, span.Content)
 				if in.Raw || out.Len() == head {
