@@ -1,6 +1,11 @@
 package graph
 
-import "github.com/synapsee/synapsee/internal/resolve"
+import (
+	"iter"
+	"maps"
+
+	"github.com/synapsee/synapsee/internal/resolve"
+)
 
 // Ledger remembers what was last written for one unit, so that the next write is only the difference.
 // Its zero value is ready for use. It is always safe to pass: if the graph has moved on, the unit is written whole.
@@ -19,6 +24,9 @@ type placed struct {
 	size   int64
 	edges  [3]edge
 }
+
+// Shed lets go of the resolved unit, at the price of comparing every step at the next write.
+func (l *Ledger) Shed() { l.parts = nil }
 
 func (l *Ledger) has(part *resolve.Part, session string) bool {
 	return l.session == session && l.parts[part]
@@ -78,19 +86,33 @@ func (l *Ledger) revise(p *patch, unit key, r *resolve.Resolved) *revision {
 			}
 		}
 	}
-	for part := range l.parts {
-		if v.parts[part] {
-			continue
-		}
-		for s := range stepsOf(part, l.session) {
-			if v.steps[s.ref] == nil {
-				v.gone = append(v.gone, s.ref)
-				v.size -= l.steps[s.ref].size
-				p.delete(l.steps[s.ref].id)
-			}
+	for r := range l.replaced(v.parts) {
+		if v.steps[r] == nil {
+			v.gone = append(v.gone, r)
+			v.size -= l.steps[r].size
+			p.delete(l.steps[r].id)
 		}
 	}
 	return v
+}
+
+// replaced lists the steps that were written from other parts than these.
+func (l *Ledger) replaced(parts map[*resolve.Part]bool) iter.Seq[ref] {
+	if l.parts == nil {
+		return maps.Keys(l.steps)
+	}
+	return func(yield func(ref) bool) {
+		for part := range l.parts {
+			if parts[part] {
+				continue
+			}
+			for s := range stepsOf(part, l.session) {
+				if !yield(s.ref) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // relink adds to p the edges that differ. shared finds agents, tools and sessions.

@@ -17,7 +17,7 @@ func TuneMemory() {
 		debug.SetGCPercent(300)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(420 << 20)
+		debug.SetMemoryLimit(400 << 20)
 	}
 }
 

@@ -49,7 +49,7 @@ func (s *Store) InsertBundles(ctx context.Context, bundles []*pb.Bundle) error {
 			shapes: asString(b.Shapes), refs: asString(b.Refs), text: asString(b.Text), opaque: asString(b.Opaque), binary: asString(b.Binary),
 		}
 	}
-	return events.insert(ctx, s, rows)
+	return events.insert(ctx, s.bulk, rows)
 }
 
 // Selection picks the bundles of some traces, and those of a session that have no trace id.

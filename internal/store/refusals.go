@@ -27,5 +27,5 @@ func (s *Store) InsertRefusals(ctx context.Context, refused []*pb.Refusal) error
 	for i, r := range refused {
 		rows[i] = refusalRow{r, time.Unix(0, r.Received)}
 	}
-	return refusals.insert(ctx, s, rows)
+	return refusals.insert(ctx, s.conn, rows)
 }

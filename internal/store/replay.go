@@ -93,7 +93,7 @@ func (r *Replay) Place(ctx context.Context, placed []Placement) error {
 		columnOf("run", "UInt64", func(*Placement) *uint64 { return &r.run }),
 		columnOf("event_key", "UInt64", func(p *Placement) *uint64 { return &p.Event }),
 		columnOf("unit_key", "UInt64", func(p *Placement) *uint64 { return &p.Unit }),
-	}}.insert(ctx, r.store, placed)
+	}}.insert(ctx, r.store.conn, placed)
 }
 
 // Placed gives the units that this replay has put events in. An event that it has not seen has none.

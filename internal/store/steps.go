@@ -41,7 +41,7 @@ func (s *Store) InsertSteps(ctx context.Context, batches []*pb.UnitFacts) error 
 			rows = append(rows, stepRow{b.Workspace, UnitKey(b.Unit), b.Generation, time.Unix(0, b.Received), asString(facts.Encode(b))})
 		}
 	}
-	return steps.insert(ctx, s, rows)
+	return steps.insert(ctx, s.conn, rows)
 }
 
 // LoadSteps visits all the stored facts of some units, in no order and with repeats.

@@ -24,7 +24,9 @@ type Config struct {
 
 // Store is a pool of connections to one database.
 type Store struct {
-	conn    driver.Conn
+	conn driver.Conn
+	// bulk takes the inserts of events. A connection keeps a buffer as large as its largest insert, so there is only one.
+	bulk    driver.Conn
 	options *clickhouse.Options
 }
 
@@ -70,7 +72,13 @@ func Open(cfg Config) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
 	}
-	return &Store{conn: conn, options: options}, nil
+	single := *options
+	single.MaxOpenConns, single.MaxIdleConns = 1, 1
+	bulk, err := clickhouse.Open(&single)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open ClickHouse: %w", err), conn.Close())
+	}
+	return &Store{conn: conn, bulk: bulk, options: options}, nil
 }
 
 // Conn is for packages that keep tables of their own in the database.
@@ -80,7 +88,7 @@ func (s *Store) Conn() driver.Conn { return s.conn }
 func (s *Store) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
 
 // Close ends the connections.
-func (s *Store) Close() error { return s.conn.Close() }
+func (s *Store) Close() error { return errors.Join(s.conn.Close(), s.bulk.Close()) }
 
 // Each runs a query and calls scan at each row. A ? in the query takes an argument, quoted.
 func (s *Store) Each(ctx context.Context, query string, args []any, scan func(driver.Rows) error) error {

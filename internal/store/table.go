@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	columns "github.com/ClickHouse/clickhouse-go/v2/lib/column"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
@@ -20,19 +21,23 @@ type column[Row any] struct {
 	name, kind string
 	// field points into a row.
 	field  func(*Row) any
-	insert func(driver.BatchColumn, []Row) error
+	insert func(columns.Interface, []Row) error
 }
 
 func columnOf[Row, Value any](name, kind string, field func(*Row) *Value) column[Row] {
 	return column[Row]{
 		name: name, kind: kind,
 		field: func(row *Row) any { return field(row) },
-		insert: func(to driver.BatchColumn, rows []Row) error {
+		insert: func(to columns.Interface, rows []Row) error {
 			values := make([]Value, len(rows))
 			for i := range rows {
 				values[i] = *field(&rows[i])
 			}
-			return to.Append(values)
+			if texts, is := any(values).([]string); is && kind == "String" {
+				reserve(to, texts)
+			}
+			_, err := to.Append(values)
+			return err
 		},
 	}
 }
@@ -43,6 +48,19 @@ func (t table[Row]) only(names ...string) table[Row] {
 	return t
 }
 
+// zeros is never written, so it takes no memory.
+var zeros [32 << 20]byte
+
+// reserve makes room in a column at one go. The driver has no call for it, and growing by steps allocates five times as much.
+func reserve(to columns.Interface, texts []string) {
+	size := 0
+	for _, text := range texts {
+		size += len(text)
+	}
+	_ = to.AppendRow(zeros[:min(size, len(zeros))]) // at worst there is no room yet
+	to.Reset()
+}
+
 func (t table[Row]) names() string {
 	names := make([]string, len(t.columns))
 	for i, c := range t.columns {
@@ -51,7 +69,7 @@ func (t table[Row]) names() string {
 	return strings.Join(names, ", ")
 }
 
-func (t table[Row]) insert(ctx context.Context, s *Store, rows []Row) error {
+func (t table[Row]) insert(ctx context.Context, conn driver.Conn, rows []Row) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -61,13 +79,14 @@ func (t table[Row]) insert(ctx context.Context, s *Store, rows []Row) error {
 		types[i] = clickhouse.ColumnNameAndType{Name: c.name, Type: c.kind}
 	}
 	ctx = clickhouse.Context(ctx, clickhouse.WithColumnNamesAndTypes(types))
-	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+t.name+" ("+t.names()+")")
+	batch, err := conn.PrepareBatch(ctx, "INSERT INTO "+t.name+" ("+t.names()+")")
 	if err != nil {
 		return fmt.Errorf("insert %s: %w", t.name, err)
 	}
 	defer batch.Close()
-	for i, c := range t.columns {
-		if err := c.insert(batch.Column(i), rows); err != nil {
+	for i, to := range batch.Columns() {
+		c := t.columns[i]
+		if err := c.insert(to, rows); err != nil {
 			return fmt.Errorf("insert %s.%s: %w", t.name, c.name, err)
 		}
 	}

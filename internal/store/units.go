@@ -26,7 +26,7 @@ func (s *Store) InsertSummaries(ctx context.Context, summaries []UnitSummary) er
 	for i := range summaries {
 		rows[i].from(&summaries[i])
 	}
-	return units.insert(ctx, s, rows)
+	return units.insert(ctx, s.conn, rows)
 }
 
 // SummariesWhere gives the current summary of each unit in a workspace for which some revision meets an

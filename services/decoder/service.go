@@ -21,6 +21,7 @@ import (
 const (
 	// The longer the wait, the more of a trace's repeats fall in one bundle, and the later the graph shows them.
 	decodeLinger = 150 * time.Millisecond
+	decodeBytes  = 32 << 20
 	// Each insert makes a part that ClickHouse must merge. The graph does not wait for these.
 	writeLinger = time.Second
 )
@@ -46,7 +47,7 @@ func (s Service) Run(ctx context.Context) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range []*kafka.Loop{
-		{Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, Handle: d.handle},
+		{Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, MaxBytes: decodeBytes, Handle: d.handle},
 		{Group: kafka.GroupRawWriter, Topics: []string{kafka.TopicRaw}, Linger: writeLinger, Handle: rawWriter{s.Store}.handle},
 	} {
 		loop.Kafka, loop.Log, loop.Registry = s.Kafka, s.Log, s.Registry

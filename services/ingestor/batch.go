@@ -88,7 +88,7 @@ func (in *Ingestor) gather(ctx context.Context, batches []*pb.UnitFacts) (unitSe
 			missing[id] = newUnit(id)
 		}
 	}
-	if err := in.load(ctx, missing, in.cfg.CacheEvents/4); err != nil {
+	if err := in.load(ctx, missing, in.cfg.CacheEvents/liveShare); err != nil {
 		in.cache.put(maps.Values(cached))
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (in *Ingestor) load(ctx context.Context, units unitSet, limit int) error {
 			giveUp(errTooManyFacts)
 			return
 		}
-		limit -= len(units[idOf(batch)].Add(batch))
+		limit -= len(units[idOf(batch)].add(batch))
 	})
 	return cmp.Or(context.Cause(ctx), err)
 }
@@ -118,7 +118,7 @@ func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb
 		u := units[idOf(batch)]
 		// After a replay, live facts join its generation: in an earlier one they would not raise the revision.
 		batch.Generation = max(batch.Generation, u.Generation())
-		batch.Facts = u.Add(batch)
+		batch.Facts = u.add(batch)
 		u.unwritten = u.unwritten || len(batch.Facts) > 0
 	}
 	return in.Store.InsertSteps(ctx, batches)

@@ -54,7 +54,7 @@ func BenchmarkLongSession(b *testing.B) {
 		b.Run(fmt.Sprint(events), func(b *testing.B) {
 			s := newStores(b)
 			in, turns := s.ingestor(b, s.graphs), 0
-			for ; in.cache.weight < events; turns += 20 {
+			for ; in.cache.live.weight < events; turns += 20 {
 				var poll []*pb.UnitFacts
 				for i := range 20 {
 					poll = append(poll, turn(recording, turns+i)...)
@@ -84,7 +84,7 @@ func BenchmarkPoll(b *testing.B) {
 }
 
 func reportCache(b *testing.B, in *Ingestor) {
-	events, full := in.cache.weight, liveHeap()
+	events, full := in.cache.live.weight+in.cache.frozen.weight, liveHeap()
 	in.cache.clear()
 	b.ReportMetric((full-liveHeap())/float64(events), "cached-B/event")
 }

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -188,7 +189,7 @@ func TestTheResultDependsOnTheSetOfEventsAlone(t *testing.T) {
 	link := newFaultyLink(t, s.cfg)
 	ingestors := []*Ingestor{s.ingestor(t, graphtest.Open(t, link.cfg)), s.ingestor(t, graphtest.Open(t, link.cfg))}
 	// One has so little room that it evicts all the time, and has to split polls.
-	ingestors[1].cfg.CacheEvents, ingestors[1].cache.limit = 400, 400
+	ingestors[1].cfg.CacheEvents, ingestors[1].cache = 400, newCache(400)
 	failures := 0
 	for seed := range uint64(4) {
 		rng, workspace := rand.New(rand.NewPCG(seed, 0)), fmt.Sprint("seed", seed)
@@ -246,21 +247,32 @@ func TestAnUndecodableRecordIsRejectedAlone(t *testing.T) {
 	s.expect(t, "w", batches)
 }
 
-func TestTheCacheIsBounded(t *testing.T) {
-	c, all := newCache(200), recordings(t, "w")
+func TestTheCacheIsBoundedAndKeepsUnitsWhole(t *testing.T) {
+	const limit = 3000
+	c, recording := newCache(limit), parsertest.Named(t, "claudecode/with-traces").Facts(t, "w")
 	var last *unit
-	for i, batch := range all {
+	for i := range 40 {
 		last = newUnit(store.UnitID{Unit: fmt.Sprint(i)})
-		last.Add(batch)
-		if c.put(slices.Values([]*unit{last})); c.weight > 200 && c.units.Len() > 1 {
-			t.Fatalf("the cache holds %d events in %d units", c.weight, c.units.Len())
+		for n := range 1 + i%4 { // some are small, and some stay live
+			for _, batch := range turn(recording, n) {
+				last.add(batch)
+			}
 		}
+		want := last.Resolve()
+		c.put(slices.Values([]*unit{last}))
+		if c.frozen.weight > limit || c.live.Len() > 1 {
+			t.Fatalf("the cache holds %d frozen events and %d live units", c.frozen.weight, c.live.Len())
+		}
+		if got := c.take(last.id).Resolve(); got.Revision != want.Revision || !reflect.DeepEqual(got.Summary, want.Summary) {
+			t.Fatalf("unit %d came back as %+v", i, got.Summary)
+		}
+		c.put(slices.Values([]*unit{last}))
 	}
-	if c.expire(last.used); !c.units.Contains(last.id) {
-		t.Error("the unit in use was dropped")
+	if c.expire(last.used); c.live.Len()+c.frozen.Len() != 1 {
+		t.Error("the unit in use was dropped, or an idle one kept")
 	}
-	if c.expire(time.Now().Add(time.Second)); c.units.Len() != 0 || c.weight != 0 {
-		t.Errorf("%d idle units of %d events are left", c.units.Len(), c.weight)
+	if c.expire(time.Now().Add(time.Second)); c.live.weight+c.frozen.weight != 0 {
+		t.Error("an idle unit is left")
 	}
 }
 

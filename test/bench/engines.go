@@ -125,6 +125,15 @@ func (c *clickHouse) settle(ctx context.Context) error {
 	}
 }
 
+// indexWords charges Synapsee now for the search index of the parts that have yet to merge, which is when they would get it.
+func (c *clickHouse) indexWords(ctx context.Context) error {
+	waiting, err := c.count(ctx, "SELECT count() FROM system.parts WHERE active AND level = 0 AND database = 'synapsee' AND table = 'events'")
+	if err != nil || waiting == 0 {
+		return err
+	}
+	return c.Exec(ctx, "ALTER TABLE synapsee.events MATERIALIZE INDEX by_word SETTINGS mutations_sync = 1")
+}
+
 // bytesPer gives each table's size on disk, indexes included, divided among the events.
 func (c *clickHouse) bytesPer(ctx context.Context, events int) (map[string]float64, error) {
 	var tables []struct {

@@ -158,7 +158,10 @@ func (s *system) settle(ctx context.Context) error {
 	if s.clickHouse == nil {
 		return nil
 	}
-	return s.clickHouse.settle(ctx)
+	if err := s.clickHouse.settle(ctx); err != nil {
+		return err
+	}
+	return s.clickHouse.indexWords(ctx)
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -46,7 +46,9 @@ func findSlot(path string, handle uintptr, exported string) (*uintptr, error) {
 	if err != nil {
 		return nil, err
 	}
-	index := func(name string) int { return slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name }) }
+	index := func(name string) int {
+		return slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == name })
+	}
 	address, err := purego.Dlsym(handle, exported)
 	if err != nil {
 		return nil, err

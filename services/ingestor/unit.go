@@ -1,0 +1,58 @@
+package ingestor
+
+import (
+	"time"
+
+	"github.com/synapsee/synapsee/internal/facts"
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/resolve"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// unit is a unit in memory.
+type unit struct {
+	id store.UnitID
+	// Unit is nil while the unit is frozen, and encoded then stands for it. That takes a tenth
+	// of the memory, and gives the garbage collector nothing to follow.
+	*resolve.Unit
+	encoded [][]byte
+	events  int
+
+	ledger graph.Ledger
+	// unwritten says that the summary or the graph may lack something that the facts say.
+	unwritten bool
+	used      time.Time
+}
+
+type unitSet map[store.UnitID]*unit
+
+func newUnit(id store.UnitID) *unit {
+	return &unit{id: id, Unit: resolve.NewUnit(id.Unit), unwritten: true}
+}
+
+// add gives the facts that are new to the unit.
+func (u *unit) add(batch *pb.UnitFacts) []*pb.Facts {
+	fresh := u.Add(batch)
+	if len(fresh) > 0 {
+		u.encoded = append(u.encoded, facts.Encode(&pb.UnitFacts{Workspace: batch.Workspace, Generation: batch.Generation, Facts: fresh}))
+	}
+	u.events = u.Len()
+	return fresh
+}
+
+func (u *unit) freeze() {
+	u.Unit = nil
+	u.ledger.Shed()
+}
+
+func (u *unit) thaw() {
+	u.Unit = resolve.NewUnit(u.id.Unit)
+	for _, encoded := range u.encoded {
+		batch, _ := facts.Decode(encoded) // add encoded it
+		u.Add(batch)
+	}
+}
+
+// weight is in events. A unit of one event takes as much memory as a few events do.
+func (u *unit) weight() int { return u.events + 3 }
