@@ -27,7 +27,7 @@ func FuzzParseAndResolve(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, edits []byte, text string) {
 		chain := parsers.NewChain(parsers.Config{}, parsers.Builtin())
 		var facts []*pb.Facts
-		distinct := map[[3]any]bool{}
+		distinct := map[[2]any]bool{}
 		for _, e := range damage(cases[int(which)%len(cases)], edits[:min(len(edits), 256)], text) {
 			chain.Failed = func(parser string, why error) { t.Fatalf("%s on %q: %v", parser, e.Name, why) }
 			out := &pb.Facts{}
@@ -35,11 +35,15 @@ func FuzzParseAndResolve(f *testing.F) {
 				content := p.Content(e)
 				content.MakeReadable()
 			}
-			facts, distinct[[3]any{e.Kind, e.TraceID, e.ID}] = append(facts, out), true
+			identity := [2]any{e.ID, e.TraceID}
+			if e.Kind == event.Log { // its id is a hash of all of it
+				identity[1] = nil
+			}
+			facts, distinct[identity] = append(facts, out), true
 		}
 
 		whole := resolve.Explain("unit", &pb.UnitFacts{Facts: facts}).Summary
-		if whole.Events > int64(len(distinct)) || (whole.Events == 0) != (len(distinct) == 0) {
+		if whole.Events != int64(len(distinct)) {
 			t.Fatalf("%d events from %d", whole.Events, len(distinct))
 		}
 		unit := resolve.NewUnit("unit")

@@ -3,6 +3,7 @@ package parse_test
 import (
 	"encoding/json"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -50,6 +51,16 @@ func TestReadable(t *testing.T) {
 		if got := parse.Readable(escaped); got != want {
 			t.Errorf("Readable(%s) = %s, want %s", escaped, got, want)
 		}
+	}
+}
+
+func TestReadableStaysInProportion(t *testing.T) {
+	nested := `"\u00e9"`
+	for range 20 {
+		nested = `"` + strings.NewReplacer(`\`, `\u005c`, `"`, `\u0022`).Replace(nested) + `"`
+	}
+	if got := parse.Readable(nested); len(got) > 2*len(nested) {
+		t.Errorf("%d bytes became %d", len(nested), len(got))
 	}
 }
 

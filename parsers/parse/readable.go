@@ -17,8 +17,13 @@ func Unquote(value string) string {
 
 // Readable rewrites JSON so that text escaped as \uXXXX reads as text, in JSON within its strings too.
 // Anything but JSON stays as it is: there, \u is not an escape.
-func Readable(value string) string {
-	if !strings.Contains(value, `\u`) || !json.Valid([]byte(value)) {
+func Readable(value string) string { return readable(value, maxNesting) }
+
+// maxNesting bounds how deep JSON within JSON is rewritten, since each level doubles the backslashes of those within.
+const maxNesting = 3
+
+func readable(value string, levels int) string {
+	if levels == 0 || !strings.Contains(value, `\u`) || !json.Valid([]byte(value)) {
 		return value
 	}
 	var out strings.Builder
@@ -38,7 +43,7 @@ func Readable(value string) string {
 		out.WriteString(value[:start])
 		var text string
 		if quoted := value[start : end+1]; strings.Contains(quoted, `\u`) && json.Unmarshal([]byte(quoted), &text) == nil {
-			_ = encoder.Encode(Readable(text)) // a string always encodes
+			_ = encoder.Encode(readable(text, levels-1)) // a string always encodes
 		} else {
 			out.WriteString(quoted)
 		}
