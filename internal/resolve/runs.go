@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -16,6 +17,8 @@ type run struct {
 	identity       pb.Run_Identity
 	// first is its earliest event, span the one that stands for it, and above the nearest one outside it.
 	first, span, above *node
+	// remote is its span in the service that really ran it, where span is only the caller's.
+	remote *node
 	// ending reports that it finished and answered.
 	ending          *node
 	name, vagueName string
@@ -38,6 +41,7 @@ func (r *resolver) runFor(key uint64, identity pb.Run_Identity) *run {
 
 // assignOwners says which run each event happened in, from its own facts or else its parent's.
 func (r *resolver) assignOwners() {
+	r.markCallHolders()
 	for _, n := range r.topDown {
 		var outer *run
 		if n.parent != nil {
@@ -64,6 +68,10 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 	switch says.Identity {
 	case pb.Run_THIS_SPAN:
 		if outer != nil && n.parent.inTool == nil && n.parent.inModel == nil && outer.isRepeatedBy(n) {
+			return outer
+		}
+		if outer != nil && outer.isClientOf(n) {
+			outer.remote = n
 			return outer
 		}
 		if owner = r.runFor(n.key, says.Identity); !n.IsLog {
@@ -94,6 +102,20 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 func (run *run) isRepeatedBy(n *node) bool {
 	return run.span != nil && run.span.Report != n.Report && run.name == n.Run.Agent && run.span.Label == n.Label &&
 		run.span.Context.Service == n.Context.Service
+}
+
+// isClientOf tells whether the run's span only stands for a request to the service whose span n is the run itself.
+func (run *run) isClientOf(n *node) bool {
+	return run.span != nil && run.remote == nil && !run.span.holdsCalls && run.name != "" && run.name == n.Run.Agent &&
+		run.span.Context.Service != n.Context.Service
+}
+
+func (r *resolver) markCallHolders() {
+	for _, n := range slices.Backward(r.topDown) {
+		if n.parent != nil && (n.holdsCalls || n.Model != nil || n.Tool != nil) && n.parent.Context.Service == n.Context.Service {
+			n.parent.holdsCalls = true
+		}
+	}
 }
 
 func (r *resolver) enclosingRun(n *node, outer *run) *run {
@@ -163,8 +185,8 @@ func (r *resolver) describeRuns() {
 	r.runs = keep(r.runs, func(run *run) bool { return run.first != nil })
 	sortSteps(r.runs, func(run *run) *Step { return &run.Step })
 	for _, run := range r.runs {
-		run.Agent = Agent{Service: run.first.Context.Service, Name: run.bestName()}
-		run.Runtime = run.first.Context.Runtime
+		home := cmp.Or(run.remote, run.first).Context
+		run.Agent, run.Runtime = Agent{Service: home.Service, Name: run.bestName()}, home.Runtime
 	}
 }
 

@@ -16,6 +16,8 @@ type node struct {
 	// top is the outermost known ancestor, or the node itself.
 	top   *node
 	depth int32
+	// holdsCalls says that a model or a tool was called within it, in its own service.
+	holdsCalls bool
 
 	// owner is the run that it happened in. It may be nil.
 	owner *run

@@ -7,8 +7,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/synapsee/synapsee/internal/resolve"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/parsers/parsertest"
+	"github.com/synapsee/synapsee/proto/pb"
 )
 
 type (
@@ -117,6 +119,32 @@ func TestOrdinarySpansMakeNoAgents(t *testing.T) {
 	}
 	if sessions := parsertest.Outline(t, parsertest.Requests(t, http(1, 0, "proxy"))...).Sessions; len(sessions) != 0 {
 		t.Errorf("an HTTP span alone makes the session %v", sessions[0])
+	}
+}
+
+func TestARemoteAgentIsOneRun(t *testing.T) {
+	remote := func(e event) event {
+		e.Service = "other"
+		return e
+	}
+	events := []event{agent(1, 0, "a"), agent(2, 1, "b"), remote(agent(3, 2, "b")), remote(chat(4, 3, 10, 100, 5))}
+	parsertest.Expect(t, `
+		composition (unnamed): a, b
+		run a
+		  delegation b
+		  run b
+		    model m, 100 in, 5 out`, events...)
+
+	// The caller's c calls a model itself, so it is an agent of its own beside its namesake.
+	events = append(events, agent(5, 1, "c"), remote(agent(6, 5, "c")), chat(7, 5, 50, 200, 7))
+	var unit pb.UnitFacts
+	for _, e := range events {
+		facts, _ := parsertest.Parse(t, e)
+		unit.Facts = append(unit.Facts, facts)
+	}
+	want := []resolve.Agent{{Service: "app", Name: "a"}, {Service: "other", Name: "b"}, {Service: "app", Name: "c"}, {Service: "other", Name: "c"}}
+	if diff := cmp.Diff(want, resolve.Explain("unit", &unit).Summary.Members()); diff != "" {
+		t.Error(diff)
 	}
 }
 
