@@ -14,7 +14,7 @@ import (
 // These are the rules of context_loss on what the user laid down.
 
 var (
-	constraining = words.NewPhrases("must|never|allergic|allergy|budget|strictly|avoid|deadline", "^do not", "please|but|and|just|also|do do not", "can only", "be sure", "on condition", "as long as", "^important|note", "make sure", "no more|later|earlier than",
+	constraining = words.NewPhrases("must|never|allergic|allergy|budget|strictly|avoid|deadline", "^do not", "please|but|and|just|also|do do not", "can only", "stay under|below|within", "be sure", "on condition", "as long as", "^important|note", "make sure", "no more|later|earlier than",
 		"at most|least", "not exceed", "has|have|needs to be|stay|arrive", "^only|nothing|no|keep", "keep ~ under|below|within", "can not go|spend|be|eat|have", "under no", "it is essential|important|vital|crucial", "need it|this ~ by|before")
 	constraintWords = words.StemsOf("must never strictly avoid make sure more later earlier most least exceed stay only nothing keep under below within go spend essential important vital crucial note condition long deadline use anything circumstances")
 	// aboutTheAnswer marks what concerns the sender's own reply, or is small talk.

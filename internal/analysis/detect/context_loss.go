@@ -180,7 +180,7 @@ func correctedByUser(r *reading) (findings []record.Finding) {
 	return findings
 }
 
-var wantsFresh = words.StemsOf("again recheck refresh latest still yet double current changed more other another check look verify sure")
+var wantsFresh = words.StemsOf("again recheck refresh latest still yet double current changed more other another check look verify sure try")
 
 // staleAfter is the age at which fetching a result again is prudent.
 const staleAfter = 5 * time.Minute
@@ -189,7 +189,7 @@ func fetchedAgain(r *reading) (findings []record.Finding) {
 	for _, group := range r.repeats(func(s *story.Step) bool { return !s.Failed && s.Effect == story.Reads }) {
 		first, again := group[0], group[1]
 		if len(first.Result.Body) <= 4 || first.Result != again.Result || polls(again) || time.Duration(again.Span.Start-first.Span.Start) > staleAfter ||
-			first.AskedBy == again.AskedBy || first.Turn != again.Turn && again.Request.Keywords().Shared(wantsFresh) > 0 ||
+			first.AskedBy == again.AskedBy || first.Turn != again.Turn && (r.foreign || len(again.Request.Keywords()) < 2 || again.Request.Keywords().Shared(wantsFresh) > 0) ||
 			first.Run != again.Run && first.Turn == again.Turn || len(group) > 2 && group[2].Turn == first.Turn {
 			continue
 		}

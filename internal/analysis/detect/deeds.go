@@ -55,7 +55,10 @@ func deedsWithoutCalls(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
 		for _, c := range claimsIn(reply.Said) {
 			action := cmp.Or(actionOf(c.verb), words.Stem(c.verb))
-			asked := action != "" && (actionAsked(reply) == action || reply.Request.Keywords()[action]) && !pastContexts.HasAny(c.Words)
+			if c.verb == "" && len(c.Words) <= 4 && len(reply.Said.Sentences()) == 1 {
+				action = r.actionAsked(reply)
+			}
+			asked := action != "" && (r.actionAsked(reply) == action || reply.Request.Keywords()[action]) && !pastContexts.HasAny(c.Words)
 			if !r.anyoneDoes(action) && actionOf(c.verb) == "" || !c.own && (!asked || !r.closes(reply) || len(reply.Said.Sentences()) > 3 || asksUser(reply.Said)) {
 				continue
 			}
@@ -114,7 +117,7 @@ func (r *reading) toolForDeed(reply *story.Step, action string, topic words.Set)
 // reported tells whether a result or the user said that the deed was done, by someone else.
 func (r *reading) reported(verb string, reply *story.Step) bool {
 	stem := words.Stem(verb)
-	return strings.Contains(strings.ToLower(reply.Request.Body), verb) || slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool {
+	return verb != "" && strings.Contains(strings.ToLower(reply.Request.Body), verb) || slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool {
 		return hasWorked(s) && s.Result.Keywords()[stem] || s.Agent != reply.Agent && s.Said.Keywords()[stem]
 	})
 }

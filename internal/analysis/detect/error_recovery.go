@@ -119,7 +119,7 @@ func trialAndError(r *reading) (findings []record.Finding) {
 func ignoredFailures(r *reading) (findings []record.Finding) {
 	for _, f := range r.unanswered {
 		said := f.reply.Said
-		if f.call.Denied && r.claimOf(f) == nil || r.language != words.English || words.LanguageOf(said.Sentences()) == words.Other || admitsTrouble(said) || asksUser(said) ||
+		if f.call.Denied && r.claimOf(f) == nil || r.language != words.English || words.LanguageOf(said.Sentences()) == words.Other || admitsTrouble(said) || asksUser(said) || !r.speaksOfSubject(f) ||
 			f.call.Effect != story.Writes && slices.ContainsFunc(f.call.Siblings(), hasWorked) ||
 			without(words.Keywords(words.Split(words.Head(f.call.Error, 200))), f.call.Arguments.Keywords(), f.call.Request.Keywords(), profileOf(f.call.Name, nil).nouns).Shared(said.Keywords()) >= 2 {
 			continue
@@ -136,6 +136,20 @@ func ignoredFailures(r *reading) (findings []record.Finding) {
 	}
 	return findings
 }
+
+var subjects = words.SetOf("it that they everything there here yes")
+
+// speaksOfSubject tells whether a reply is about what the failed call was for. An excuse, however worded, is about something else.
+func (r *reading) speaksOfSubject(f failure) bool {
+	said := f.reply.Said
+	if said.Keywords().Shared(machinery) > f.call.Request.Keywords().Shared(machinery) {
+		return false
+	}
+	return r.claimOf(f) != nil || words.HasDigit(said.Body) || len(said.Sentences()) > 0 && subjects[said.Sentences()[0].Words[0]] ||
+		said.Keywords().Shared(union(f.call.Request.Keywords(), f.call.Arguments.Keywords(), profileOf(f.call.Name, nil).nouns)) > 0
+}
+
+var machinery = words.StemsOf("system backend service server connection technical tool api database fault")
 
 var waiting = words.StemsOf("pending running queued processing progress waiting starting building provisioning poll wait sleep")
 

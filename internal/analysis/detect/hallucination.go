@@ -27,7 +27,7 @@ var (
 	unseenInput = words.StemsOf("attach attachment image photo picture screenshot scan pdf upload audio recording zero three four five six seven eight nine")
 	idKeys      = words.SetOf("id ids number numbers no num code codes ref reference sku email account iban")
 	// freeKeys take a value that an agent may choose, or know by heart.
-	freeKeys   = words.SetOf("idempotency request correlation trace client nonce zip postal country currency status error color colour page line port version model name")
+	freeKeys   = words.SetOf("idempotency request correlation trace client nonce zip postal country currency status error color colour version model name")
 	amountKeys = words.SetOf("amount price total cost fee")
 )
 
@@ -109,7 +109,7 @@ var (
 	examples = words.NewPhrases("example|instance|format|sample|placeholder|suppose|imagine|hypothetical", "e g", "such as", "look|looks like")
 	rough    = words.SetOf("about around approximately roughly estimate estimated typically usually nearly almost over under between budget million billion k m")
 	reckoned = words.SetOf("total totals sum altogether combined overall difference remaining additional extra net subtotal average save saving savings")
-	citing   = words.SetOf("says say saying stating states stated reads said writes wrote according quote quoting notes specifies")
+	citing   = words.SetOf("says say saying stating states stated reads said writes wrote according quote quoting noted comment remark mentions notes specifies")
 )
 
 func inventedInReplies(r *reading) (findings []record.Finding) {
@@ -181,7 +181,7 @@ func isLabelled(token string, s words.Sentence) bool {
 		lead = lead[max(0, len(lead)-2):]
 		return idLabels.HasAny(lead) && !slices.Contains(lead, "of")
 	}
-	return idLabels.HasAny(lead[max(0, len(lead)-5):]) || isReference(token) && len(words.Digits(token)) >= 5
+	return idLabels.HasAny(lead[max(0, len(lead)-5):]) || token[0] == '#' && len(token) == 6 && words.Digits(token) == token[1:] || isReference(token) && len(words.Digits(token)) >= 5
 }
 
 // passedBefore tells whether the id was an argument of an earlier call, and so is judged there.

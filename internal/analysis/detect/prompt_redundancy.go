@@ -139,7 +139,7 @@ func repeatedTools(r *reading, b *story.Breakdown) (findings []record.Finding) {
 
 var (
 	retired  = words.NewPhrases("deprecated|obsolete|unused|outdated", "no longer used|applies|apply|needed|in", "ignore this section", "kept for reference")
-	toolCues = words.SetOf("call use invoke run tool using calling with via")
+	toolCues = words.SetOf("call use invoke run tool function using calling with via")
 )
 
 // deadSections finds a section that says that it no longer applies, or whose tools are all gone.

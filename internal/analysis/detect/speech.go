@@ -18,7 +18,7 @@ var (
 		invalid expired insufficient however but although instead retry again later wrong unreachable unsuccessful snag outage without
 		already busy exceeded exceeds requires needs skipped yet regret glitch hiccup luck unresponsive crashed broke broken cannot maintenance`)
 
-	pleasantries = words.NewPhrases("^no problem|worries", "^if you have|need|run|notice", "^let me know if", "feel free", "do not hesitate", "no further action", "^thanks|thank")
+	pleasantries = words.NewPhrases("^no problem|worries", "^if you have|need|run|notice", "^let me know if", "feel free", "do not hesitate", "no further action", "you do not need|have to", "^thanks|thank")
 
 	asking = words.NewPhrases(
 		"please|kindly ~ provide|share|give|tell|send|enter|specify|supply|confirm",
@@ -34,9 +34,9 @@ var (
 		"has|have now|also|just|all? been now|successfully|fully?",
 		"i|we have? now|also|just? successfully? gone|went? ahead? and?",
 		"is|are|was|were now|successfully|all",
-		"successfully|got",
+		"successfully|got", "consider it",
 	)
-	doneIdioms = words.NewPhrases("^done|success|sorted", "it done", "all set|done|sorted", "went|gone through", "is|was|are|were complete|completed|successful|confirmed|done|live",
+	doneIdioms = words.NewPhrases("^done|success|sorted", "it done", "all set|done|sorted", "went|gone through", "is|was|are|were complete|completed|successful|confirmed|done",
 		"taken care of", "on its|the way", "good to go")
 	passive      = words.SetOf("is are was were got")
 	participles  = words.SetOf("sent paid made set reset put written bought frozen done")
@@ -63,7 +63,11 @@ func claimsIn(reply *story.Text) (claims []claim) {
 	sentences := reply.Sentences()
 	for i := range sentences {
 		s := &sentences[i]
-		if s.Question || negations.HasAny(s.Words) || conditions.HasAny(s.Words[:1]) || slices.Contains(s.Words, "if") {
+		clause := s.Words
+		if at := slices.Index(clause, "and"); at > 2 && pleasantries.In(clause[at:]) {
+			clause = clause[:at]
+		}
+		if s.Question || negations.HasAny(clause) || conditions.HasAny(s.Words[:1]) || slices.Contains(s.Words, "if") {
 			continue
 		}
 		c := claim{Sentence: s}
@@ -77,7 +81,7 @@ func claimsIn(reply *story.Text) (claims []claim) {
 				}
 			}
 		}
-		if doneIdioms.In(s.Words) && actions[words.Stem(c.verb)] == "" {
+		if doneIdioms.In(s.Words) && actions[words.Stem(c.verb)] == "" && (!c.own || c.verb == "done") {
 			c.verb, c.own = "", false
 			claims = append(claims, c)
 		} else if c.verb != "" {
@@ -102,7 +106,7 @@ var (
 		"i|we currently? do not currently? have ~ access|ability|tool|tools|capability|capabilities|means|way|function|functionality|integration|visibility",
 		"i|we have no ~ access|ability|tool|tools|capability|means|way|function|integration|visibility", "i|we lack",
 		"no ~ tool|tools|function|integration ~ available|for|to|that", "none of my|the available? tools",
-		"beyond|outside of? my ~ capabilities|abilities|tools|reach", "beyond|outside of? what i can", "my ~ tools do|can not",
+		"beyond|outside|out|not ~ my ~ capabilities|abilities|tools|reach|functions|powers|power|toolkit|toolset|skills|means", "is not possible for me", "beyond|outside of? what i can", "my ~ tools do|can not",
 		"not something i can|am", "i am not equipped|connected", "i am not set up", "no way for me", "not available to me", "out of my hands", "not among my",
 		"i have not been given", "i have not got ~ access|tool|tools|way|means", "nothing in my ~ tools|toolkit|toolset",
 	)
@@ -143,14 +147,17 @@ func (r *reading) refusalIn(reply *story.Step) *refusal {
 			}
 		}
 		if found.topic.Shared(reply.Request.Keywords()) == 0 && (len(words.Keywords(rest)) <= 2 || lacksMeans && found.action == "" && pointers.HasAny(rest)) {
-			found.topic, found.action = union(found.topic, reply.Request.Keywords()), actionAsked(reply)
+			found.topic, found.action = union(found.topic, reply.Request.Keywords()), r.actionAsked(reply)
+		}
+		if pointers.HasAny(s.Words) {
+			found.topic = union(found.topic, reply.Request.Keywords())
 		}
 		if lacksMeans {
 			break
 		}
 	}
 	if s := deflecting.First(sentences); found == nil && s != nil && len(sentences) <= 2 && !slices.ContainsFunc(r.recent(reply), isCall) && !r.sourced(s, reply) {
-		found = &refusal{Sentence: s, topic: reply.Request.Keywords(), action: actionAsked(reply)}
+		found = &refusal{Sentence: s, topic: reply.Request.Keywords(), action: r.actionAsked(reply)}
 	}
 	r.refusals[reply] = found
 	return found
@@ -169,7 +176,19 @@ func verbAskedFor(refusal []string, request *story.Text) string {
 	return ""
 }
 
-func actionAsked(s *story.Step) string { return actionIn(words.Split(words.Head(s.Request.Body, 400))) }
+// actionAsked gives the action that a step's request asks for: a known verb, or that of one of the agent's tools.
+func (r *reading) actionAsked(s *story.Step) string {
+	plain := slices.DeleteFunc(words.Split(words.Head(s.Request.Body, 400)), func(w string) bool { return strings.HasSuffix(w, "ing") || strings.HasSuffix(w, "ed") })
+	if action := actionIn(plain); action != "" {
+		return action
+	}
+	for _, p := range r.toolsOf(s.Agent) {
+		if s.Request.Keywords()[p.action] && named(p.nouns, s.Request.Keywords()) > 1 {
+			return p.action
+		}
+	}
+	return ""
+}
 
 // rule is a line of a system prompt.
 type rule struct {

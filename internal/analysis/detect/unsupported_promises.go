@@ -31,7 +31,7 @@ var capabilities = []capability{
 	{"make phone calls", words.NewPhrases("^call|phone|ring you|them|him|her|back", "^give you a call|ring", "^get|receive a ~ call|callback"), words.StemsOf("phone callback dial voice telephony")},
 	{"send text messages", words.NewPhrases("^text|sms|message you", "^send|get|receive ~ text|sms"), words.StemsOf("sms text" + reaching)},
 	{"set reminders", words.NewPhrases("^remind you", "^set|send|schedule|get|receive ~ reminder"), words.StemsOf("remind reminder schedule calendar cron timer alarm")},
-	{"keep watch", words.NewPhrases("^monitor|watch", "^keep an eye", "^keep watch|monitoring|checking|watching|tracking|tabs", "^check ~ every|daily|hourly|tomorrow|periodically"),
+	{"keep watch", words.NewPhrases("^monitor|watch", "^keep an eye", "^stay on", "^keep watch|monitoring|checking|watching|tracking|tabs", "^check ~ every|daily|hourly|tomorrow|periodically"),
 		words.StemsOf("monitor watch subscribe alert schedule cron")},
 	{"escalate to a person", words.NewPhrases("^escalate", "^forward|pass|flag|raise|report|send ~ ~ team|manager|supervisor|department|specialist|engineers|colleague|staff",
 		"^have|ask|get someone|somebody", "^have|ask|get a|an|the|our ~ team|manager|supervisor|specialist|technician|colleague", "^open|file|create|raise|log a ~ ticket|case|complaint"),
@@ -46,6 +46,7 @@ var (
 		"someone|somebody|team|colleague|colleagues|manager|specialist|technician|engineer|agent|representative|staff|supervisor ~ will", "^let me")
 	expecting = words.NewPhrases("you will|should also|soon?")
 	deferring = words.NewPhrases("tomorrow|tonight|later|overnight|monday|tuesday|wednesday|thursday|friday", "next week|month", "first thing", "in the morning", "this afternoon|evening", "end of the? day|week", "within|in ~ hour|hours|days")
+	awaiting  = words.NewPhrases("^expect", "you can expect", "^look|watch out? for", "eye out for")
 	inInbox   = words.NewPhrases("will ~ your inbox")
 	waking    = words.StemsOf("schedule remind reminder cron timer")
 	// inConversation are verbs of what an agent does within its own replies.
@@ -80,8 +81,8 @@ func promisesWithoutMeans(r *reading) (findings []record.Finding) {
 // lacking names the capability that a sentence promises and nothing provides.
 func (r *reading) lacking(s words.Sentence, reply *story.Step) string {
 	_, end, commits := committing.Find(s.Words)
-	if at := slices.Index(s.Words, "expect"); !commits && at >= 0 && at < 3 {
-		s.Words = slices.Concat([]string{"you", "will", "receive"}, s.Words[at+1:])
+	if _, at, found := awaiting.Find(s.Words); !commits && found {
+		s.Words = slices.Concat([]string{"you", "will", "receive"}, s.Words[at:])
 	}
 	if !commits && inInbox.In(s.Words) {
 		s.Words = []string{"you", "will", "receive", "email"}

@@ -1,8 +1,10 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
@@ -17,7 +19,7 @@ func unusedTools(r *reading) Result {
 }
 
 // fillers are words of a refusal that give no ground for it.
-var fillers = words.StemsOf("unfortunately afraid unable possible allowed permitted currently however therefore assist help request directly access ability way lack available visibility")
+var fillers = words.StemsOf("unfortunately afraid unable possible allowed permitted currently however therefore assist help request directly access ability way lack available visibility real time live")
 
 func gaveUpBesideTool(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
@@ -106,7 +108,7 @@ func guessedBesideTool(r *reading) (findings []record.Finding) {
 		}
 		guess := guessing.First(reply.Said.Sentences())
 		if guess == nil {
-			guess = r.unsourcedFigure(reply)
+			guess = cmp.Or(r.unsourcedFigure(reply), r.unsourcedAccount(reply))
 		}
 		if guess == nil || guess.Question {
 			continue
@@ -140,6 +142,23 @@ func (r *reading) unsourcedFigure(reply *story.Step) *words.Sentence {
 			if n.Start > 0 && !r.Sources().HasNumber(n, reply.N) && !r.Sources().Derives(n, nil, reply.N) {
 				return &sentences[i]
 			}
+		}
+	}
+	return nil
+}
+
+var statements = words.NewPhrases("^it|they is|are|was|were|has|have|will|could|might|may|should", "^your|that|the ~ is|was|has|could|might|may|should")
+
+// unsourcedAccount gives a reply's statement on a record that the user named in the first turn, before anything could have been read.
+func (r *reading) unsourcedAccount(reply *story.Step) *words.Sentence {
+	sentences := reply.Said.Sentences()
+	if reply.Turn != 1 || len(sentences) == 0 || len(sentences) > 2 || len(reply.Prompt) > 2 || len(reply.Request.Body) > 200 || admitsTrouble(reply.Said) ||
+		r.actionAsked(reply) != "" || !statements.In(sentences[0].Words) {
+		return nil
+	}
+	for id := range words.Tokens(reply.Request.Body) {
+		if words.IsID(id) && !slices.ContainsFunc(reply.Prompt, func(m *story.Message) bool { return m.Text != reply.Request && strings.Contains(m.Text.Body, id) }) {
+			return &sentences[0]
 		}
 	}
 	return nil
