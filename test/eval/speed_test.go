@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -29,9 +31,20 @@ func BenchmarkSession(b *testing.B) {
 			}
 			analysis.Analyze(line) // loads the tokenizer
 			b.ReportAllocs()
+			before := cpuTime(b)
 			for b.Loop() {
 				analysis.Analyze(line)
 			}
+			b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+// cpuTime includes garbage collection, and unlike the clock it leaves out other processes.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
