@@ -4,13 +4,31 @@ TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
-.PHONY: run build install test test-all test-heavy lint proto eval bench
+.PHONY: run build web browser install test test-all test-heavy lint proto eval bench
 
 run: build
 	@bin/synapsee up --demo
 
-build:
+build: web
 	$(GO_BUILD) -o bin/synapsee ./cmd/synapsee
+
+web: web/static/app/index.html
+
+web/static/app/index.html: web/src/api/schema.d.ts web/index.html web/vite.config.ts $(shell find web/src)
+	cd web && npm run --silent build -- --logLevel warn
+
+web/src/api/schema.d.ts: web/openapi.json web/node_modules/.package-lock.json
+	cd web && npm run --silent generate
+
+# Its time changes only with its content, so that other changes to Go code do not build the dashboard again.
+web/openapi.json: FORCE
+	@CGO_ENABLED=0 go run -trimpath ./cmd/synapsee openapi > $@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
+
+FORCE:
 
 install: build
 	install -d "$(PREFIX)/bin"
@@ -24,12 +42,18 @@ test:
 test-all: test test-heavy
 
 # The suites that need more than the local stack: each is a package of the test module with the build tag "heavy".
-test-heavy:
+test-heavy: browser
 	go test -count=1 -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 
-lint: $(GOLANGCI_LINT)
+# What the browser tests need. CHROMIUM names a browser that is not on the PATH as chromium.
+browser: web test/browser/node_modules/.package-lock.json
+	@[ -n "$$CHROMIUM" ] || command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } \
+		|| { echo "Install Chromium, or set CHROMIUM to its path." >&2; exit 1; }
+
+lint: $(GOLANGCI_LINT) web/src/api/schema.d.ts
 	$(GOLANGCI_LINT) run ./... ./test/...
 	test/live/lint
+	cd web && npm run --silent lint
 
 $(GOLANGCI_LINT):
 	GOBIN="$(TOOLS)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -2,6 +2,8 @@ module github.com/synapsee/synapsee
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/ClickHouse/ch-go v0.75.0 // indirect
 	github.com/ClickHouse/clickhouse-go/v2 v2.51.0 // indirect

@@ -2,6 +2,8 @@ module github.com/synapsee/synapsee/test
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/hashicorp/go-version v1.9.0 // indirect
 	github.com/json-iterator/go v1.1.12 // indirect

@@ -31,6 +31,7 @@ import (
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/timeline"
 	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/web"
 )
 
 // groups lists every group of routes. A group only registers: Document calls it on a Server that has no stores.
@@ -78,6 +79,8 @@ type Server struct {
 	cfg Config
 	mux *http.ServeMux
 	api huma.API
+	// pages gets what no route takes.
+	pages http.Handler
 	// background is what Run runs. Each task returns nil once its context ends.
 	background []func(context.Context) error
 	seconds    *prometheus.HistogramVec
@@ -109,11 +112,12 @@ func New(cfg Config, deps Deps) (*Server, error) {
 		}, []string{"operation", "status"}),
 	}
 	s.registerRoutes()
+	s.pages = web.Handler(http.HandlerFunc(s.noRoute))
 	ops.Mount(s.mux, deps.Registry, deps.Ready)
 	return s, nil
 }
 
-// Handler serves the API, /openapi.json, /healthz, /readyz and /metrics.
+// Handler serves the API, the dashboard, /openapi.json, /healthz, /readyz and /metrics.
 func (s *Server) Handler() http.Handler {
 	// Without keys, nothing else would keep a web page from posting to a local server.
 	sameOrigin := http.NewCrossOriginProtection()
@@ -127,7 +131,7 @@ func (s *Server) Handler() http.Handler {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if _, pattern := s.mux.Handler(r); pattern == "" {
-		s.noRoute(w, r)
+		s.pages.ServeHTTP(w, r)
 		return
 	}
 	s.mux.ServeHTTP(w, r)

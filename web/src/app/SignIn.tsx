@@ -1,0 +1,39 @@
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api } from "../api/client";
+import { queryString } from "../lib/url";
+import { Notice } from "../ui/states";
+import logo from "./logo.svg";
+
+export function SignIn({ methods }: { methods: string[] }): ReactNode {
+  const signIn = useMutation({
+    // The key names the workspace, so the one in the URL must not contradict it.
+    mutationFn: (key: string) => api.POST("/api/v1/auth/sign-in", { headers: { Authorization: `Bearer ${encodeURIComponent(key)}`, "Synapsee-Workspace": "" } }),
+    onSuccess: () => location.reload(),
+  });
+  return (
+    <main className="lone">
+      <title>Sign in · Synapsee</title>
+      <form className="card sign-in stack" action={(form) => signIn.mutate(String(form.get("key")).trim())}>
+        <img src={logo} alt="" width={36} height={36} />
+        <h1>Sign in to Synapsee</h1>
+        {methods.includes("oidc") && (
+          <a className="button primary" href={`/api/v1/auth/oidc?${queryString({ next: location.pathname + location.search })}`}>
+            Continue with single sign-on
+          </a>
+        )}
+        <label className="field">
+          Key
+          <input name="key" type="password" required autoFocus autoComplete="current-password" />
+        </label>
+        {signIn.error && <Notice tone="bad">{signIn.error.message}</Notice>}
+        <button className={methods.includes("oidc") ? "button" : "button primary"} disabled={signIn.isPending}>
+          Sign in
+        </button>
+        <p className="muted">
+          An admin makes keys under Settings, or with <code>synapsee keys create</code>.
+        </p>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,65 @@
+// Every state of the dashboard is in its URL, the workspace included.
+import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
+
+export { navigate };
+
+/** Leaves out what is empty, and repeats the name for each item of a list. */
+export function queryString(params: Record<string, unknown>): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(params)) {
+    for (const item of [value].flat()) if (item || item === 0) query.append(name, String(item));
+  }
+  return query.toString();
+}
+
+export function currentWorkspace(): string {
+  return new URLSearchParams(location.search).get("workspace") ?? "";
+}
+
+/** The address of a page in the current workspace. */
+export function href(path: string, params: Record<string, unknown> = {}): string {
+  const query = queryString({ workspace: currentWorkspace(), ...params });
+  return query ? `${path}?${query}` : path;
+}
+
+export const sessionHref = (idOrName: string, params?: Record<string, unknown>): string => href(`/sessions/${encodeURIComponent(idOrName)}`, params);
+export const traceHref = (trace: string, span?: string): string => href(`/traces/${encodeURIComponent(trace)}`, { span });
+export const recordHref = (id: string): string => href(`/records/${encodeURIComponent(id)}`);
+
+/** The id in a path such as /sessions/{id}. The router's own parameters are only half decoded. */
+export function usePathId(): string {
+  const segment = usePathname().split("/")[2] ?? "";
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment; // typed by hand, with a bare percent sign
+  }
+}
+
+export function useParams(): URLSearchParams {
+  return new URLSearchParams(useSearch());
+}
+
+/** Changes some of the page's parameters; an empty value removes one. With replace, Back passes over the change. */
+export function setParams(changes: Record<string, unknown>, { replace = false } = {}): void {
+  const now = new URLSearchParams(location.search);
+  const kept = Object.fromEntries([...now.keys()].map((name) => [name, now.getAll(name)]));
+  navigate(href(location.pathname, { ...kept, ...changes }), { replace });
+}
+
+/** One parameter as state. Its fallback stays out of the URL. */
+export function useParam(name: string, { fallback = "", replace = false } = {}): [string, (value: string) => void] {
+  return [useParams().get(name) || fallback, (value) => setParams({ [name]: value === fallback ? "" : value }, { replace })];
+}
+
+/** A parameter that is on or off. */
+export function useFlag(name: string): [boolean, (on: boolean) => void] {
+  const [value, set] = useParam(name);
+  return [value === "1", (on) => set(on ? "1" : "")];
+}
+
+/** A parameter that is one of some values, the first by default. */
+export function useChoice<T extends string>(name: string, choices: readonly [T, ...T[]]): [T, (value: T) => void] {
+  const [value, set] = useParam(name, { fallback: choices[0], replace: true });
+  return [choices.find((choice) => choice === value) ?? choices[0], set];
+}

@@ -1,0 +1,28 @@
+import { Link } from "wouter";
+import type { Schema } from "../../api/client";
+import { compact, count, duration } from "../../lib/format";
+import { sessionHref } from "../../lib/url";
+import { Badge, Cost, Live, Time } from "../../ui/marks";
+import type { Column } from "../../ui/Table";
+
+export const columns: Column<Schema["Session"]>[] = [
+  {
+    name: "Session",
+    cell: (session) => (
+      <span className="row">
+        <Link className="row-link" href={sessionHref(session.name)} title={session.id}>
+          {session.name}
+        </Link>
+        <Live end={session.end} />
+      </span>
+    ),
+  },
+  { name: "Status", wide: true, cell: (session) => <Badge>{session.status}</Badge> },
+  { name: "Agents", kind: "grow", width: "60%", wide: true, cell: (session) => session.agents.join(", ") },
+  { name: "Service", kind: "grow", width: "40%", wide: true, cell: (session) => <span className="muted">{[session.service, session.runtime].filter(Boolean).join(" · ")}</span> },
+  { name: "Errors", kind: "number", cell: (session) => session.errors > 0 && <Badge tone="bad">{count(session.errors)}</Badge> },
+  { name: "Tokens", kind: "number", wide: true, cell: (session) => compact(session.input_tokens + session.output_tokens) },
+  { name: "Cost", kind: "number", wide: true, cell: (session) => <Cost of={session} /> },
+  { name: "Duration", kind: "number", wide: true, cell: (session) => duration(session.duration_ms) },
+  { name: "Started", kind: "number", cell: (session) => <span className="muted"><Time at={session.start} /></span> },
+];
