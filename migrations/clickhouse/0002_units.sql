@@ -10,7 +10,7 @@ CREATE TABLE IF NOT EXISTS steps
 ENGINE = {replicated}MergeTree
 PARTITION BY toYYYYMM(received)
 ORDER BY (workspace, unit_key)
-SETTINGS index_granularity = 512;
+SETTINGS index_granularity = 512, merge_selector_base = 16;
 
 -- Each unit in figures. Of a unit's rows the one with the highest revision counts; a session is the sum of its units.
 CREATE TABLE IF NOT EXISTS units
@@ -65,4 +65,4 @@ CREATE TABLE IF NOT EXISTS units
 )
 ENGINE = {replicated}ReplacingMergeTree(revision)
 ORDER BY (workspace, unit_key)
-SETTINGS index_granularity = 256;
+SETTINGS index_granularity = 256, merge_selector_base = 12;
