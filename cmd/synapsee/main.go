@@ -33,6 +33,8 @@ type commands struct {
 	Ingestor ingestorCommand `cmd:"" group:"Services" help:"Turn facts into summaries and the graph."`
 	API      apiCommand      `cmd:"" name:"api" group:"Services" help:"Serve the API and the dashboard."`
 
+	Delete      deleteCommand      `cmd:"" group:"Upkeep" help:"Delete a session, a person's sessions or a workspace, for good."`
+	Retention   retentionCommand   `cmd:"" group:"Upkeep" help:"Show or set how long a workspace keeps events and records."`
 	Replay      replayCommand      `cmd:"" group:"Upkeep" help:"Parse the stored events again, and rebuild summaries and the graph from them."`
 	DeadLetters deadLettersCommand `cmd:"" group:"Upkeep" help:"List or retry the records that a stage gave up on."`
 	Migrate     migrateCommand     `cmd:"" group:"Upkeep" help:"Create the topics and bring the stores' schemas up to date."`

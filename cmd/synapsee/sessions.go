@@ -62,8 +62,13 @@ func (c *sessionsCommand) Run(ctx context.Context) error {
 
 // show gets an answer and prints it: for people, or with --json as it came.
 func show[Answer any](ctx context.Context, server client.Options, path string, forPeople func(io.Writer, Answer)) error {
+	return call(ctx, server, http.MethodGet, path, nil, forPeople)
+}
+
+// call is show for any request.
+func call[Answer any](ctx context.Context, server client.Options, method, path string, body any, forPeople func(io.Writer, Answer)) error {
 	var raw json.RawMessage
-	if err := server.Do(ctx, http.MethodGet, path, nil, &raw); err != nil {
+	if err := server.Do(ctx, method, path, body, &raw); err != nil {
 		return err
 	}
 	if server.JSON {

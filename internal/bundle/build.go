@@ -15,6 +15,10 @@ const (
 	maxEvents = 1024
 )
 
+// maxSpread bounds, in nanoseconds, how far apart a bundle's events were received. A deletion goes by the first,
+// and must spare what came after it even when the decoder works off a backlog.
+const maxSpread = 500e6
+
 // Builder sorts events into bundles. It borrows their bytes until Flush, and is not safe for concurrent use.
 type Builder struct {
 	// Masker, if set, masks what is packed.
@@ -56,7 +60,7 @@ func (b *Builder) Add(workspace string, received int64, e *event.Event) {
 	if g == nil || g.key != k {
 		g = b.open[k]
 	}
-	if g == nil || g.bytes+len(e.OTLP) > maxBytes || len(g.members) == maxEvents {
+	if g == nil || g.bytes+len(e.OTLP) > maxBytes || len(g.members) == maxEvents || max(received-g.received, g.received-received) > maxSpread {
 		if b.open == nil {
 			b.open = map[key]*group{}
 		}
@@ -69,6 +73,7 @@ func (b *Builder) Add(workspace string, received int64, e *event.Event) {
 		g.bytes += len(e.Raw.Resource) + len(e.Raw.Scope)
 	}
 	g.members, g.bytes = append(g.members, member{e.ID, e.Raw, e.OTLP}), g.bytes+len(e.OTLP)
+	g.received = min(g.received, received)
 	g.first, g.latest = min(g.first, e.Start, e.End), max(g.latest, e.Start, e.End)
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-const sessionPrefix = "session/"
+const sessionPrefix, expiredPrefix = "session/", "expired/"
 
 // TraceUnit names the unit that is a trace.
 func TraceUnit(id event.TraceID) string { return id.String() }
@@ -25,6 +25,12 @@ func SessionUnit(session string) string { return sessionPrefix + session }
 func SessionOfUnit(unit string) (session string, ok bool) {
 	return strings.CutPrefix(unit, sessionPrefix)
 }
+
+// ExpiredUnit names the unit that keeps the summary of a session's expired events, which began to arrive at some Unix nanoseconds.
+func ExpiredUnit(unit string, since int64) string { return fmt.Sprint(expiredPrefix, since, "/", unit) }
+
+// IsExpiredUnit tells the names that ExpiredUnit gives.
+func IsExpiredUnit(unit string) bool { return strings.HasPrefix(unit, expiredPrefix) }
 
 // UnitOf names the unit of an event. It is empty for one that has neither a trace nor a session.
 func UnitOf(c *pb.Context) string {

@@ -64,7 +64,8 @@ func (g *Gatherer) Add(b *pb.Bundle) error {
 				return
 			}
 		}
-		if to.Size() >= maxRecordBytes {
+		// A deletion cuts at a whole second of receive time, so no record may reach across one.
+		if to.Size() >= maxRecordBytes || (to.Size() > 0 && to.received/1e9 != b.Received/1e9) {
 			g.finish(to)
 		}
 		to.Add(&g.facts)
@@ -102,6 +103,7 @@ func (g *Gatherer) unitFor(workspace string, c *pb.Context) *gathered {
 func (g *Gatherer) finish(u *gathered) {
 	head := &pb.UnitFacts{Workspace: u.workspace, Generation: g.Generation, Received: u.received}
 	g.records = append(g.records, Record{Workspace: u.workspace, Unit: u.unit, Encoded: u.Finish(head)})
+	u.received = 0
 }
 
 // Take gives the facts of all that was added, and starts afresh.

@@ -28,14 +28,15 @@ func (db *DB) Prune(ctx context.Context, stored Stored) error {
 		return err
 	}
 	for workspace := range workspaces {
-		if err := db.prune(ctx, workspace, stored); err != nil {
+		if err := db.PruneWorkspace(ctx, workspace, stored); err != nil {
 			return err
 		}
 	}
 	return db.do(ctx, "SET", db.prefix+":pruned", run).Err()
 }
 
-func (db *DB) prune(ctx context.Context, workspace string, stored Stored) error {
+// PruneWorkspace does so now, for one workspace.
+func (db *DB) PruneWorkspace(ctx context.Context, workspace string, stored Stored) error {
 	units, err := db.read(ctx, workspace, `MATCH (u:_Unit) RETURN u._key, u._age`, nil)
 	if err != nil {
 		return err

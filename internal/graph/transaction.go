@@ -130,7 +130,7 @@ func (t *transaction) admit(ctx context.Context, changes []change) error {
 func (t *transaction) due(u *unitChange) bool {
 	switch {
 	case u.Resolved == nil:
-		return u.before != nil && (u.ifAge == nil || *u.ifAge == u.before.Age)
+		return u.before != nil && (u.ifAge == nil || *u.ifAge == u.before.Age) && (u.below == 0 || u.before.Revision < u.below)
 	case u.before == nil:
 		return !u.restoring || t.from.horizon == 0 || t.age(u.Resolved) > t.from.horizon
 	case u.restoring:

@@ -63,6 +63,15 @@ func (db *DB) DeleteUnits(ctx context.Context, workspace string, units []string)
 	return db.remove(ctx, workspace, removals)
 }
 
+// DeleteBelow is DeleteUnits for units' keys, which spares those that have gone past a revision.
+func (db *DB) DeleteBelow(ctx context.Context, workspace string, keys []uint64, revision uint64) error {
+	removals := make([]change, len(keys))
+	for i, k := range keys {
+		removals[i] = change{key: key(k), below: revision}
+	}
+	return db.remove(ctx, workspace, removals)
+}
+
 const removalsPerQuery = 1000
 
 func (db *DB) remove(ctx context.Context, workspace string, removals []change) error {
@@ -93,6 +102,8 @@ type change struct {
 	restoring bool
 	// ifAge, if set, calls a removal off should the unit have had news since it was of this age.
 	ifAge *int64
+	// below, if set, calls a removal off should the unit have this revision or a later one.
+	below uint64
 	// forBound makes a removal move the horizon.
 	forBound bool
 }

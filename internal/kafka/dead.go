@@ -21,7 +21,24 @@ const (
 	headerTopic     = deadPrefix + "topic"
 	headerPartition = deadPrefix + "partition"
 	headerOffset    = deadPrefix + "offset"
+	headerTime = deadPrefix + "time"
 )
+
+// HeaderReceived holds the Unix milliseconds at which a retried record first came: a deletion tells old from new by that.
+// Its timestamp cannot, since producers and brokers give up on a record that is old.
+const HeaderReceived = "synapsee-received"
+
+// Received is when a record first reached its topic.
+func Received(r *kgo.Record) time.Time {
+	for _, h := range r.Headers {
+		if h.Key == HeaderReceived {
+			if millis, err := strconv.ParseInt(string(h.Value), 10, 64); err == nil {
+				return time.UnixMilli(millis)
+			}
+		}
+	}
+	return r.Timestamp
+}
 
 // retriedGroup's offsets mark how far a workspace has put its dead letters back.
 func retriedGroup(workspace string) string { return "synapsee.dead-retried." + workspace }
@@ -62,7 +79,8 @@ func (r Reject) deadLetter(stage string) *kgo.Record {
 		kgo.RecordHeader{Key: headerStage, Value: []byte(stage)},
 		kgo.RecordHeader{Key: headerTopic, Value: []byte(r.Record.Topic)},
 		kgo.RecordHeader{Key: headerPartition, Value: strconv.AppendInt(nil, int64(r.Record.Partition), 10)},
-		kgo.RecordHeader{Key: headerOffset, Value: strconv.AppendInt(nil, r.Record.Offset, 10)})
+		kgo.RecordHeader{Key: headerOffset, Value: strconv.AppendInt(nil, r.Record.Offset, 10)},
+		kgo.RecordHeader{Key: headerTime, Value: strconv.AppendInt(nil, Received(r.Record).UnixMilli(), 10)})
 	return letter
 }
 
@@ -90,10 +108,12 @@ func readDeadLetter(r *kgo.Record) DeadLetter {
 		case headerPartition:
 			index, _ := strconv.ParseInt(value, 10, 32)
 			letter.Record.Partition = int32(index)
+		case headerTime:
+			letter.Record.Headers = append(letter.Record.Headers, kgo.RecordHeader{Key: HeaderReceived, Value: h.Value})
 		case headerOffset:
 			letter.Record.Offset, _ = strconv.ParseInt(value, 10, 64)
 		}
-		if !strings.HasPrefix(h.Key, deadPrefix) {
+		if !strings.HasPrefix(h.Key, deadPrefix) && h.Key != HeaderReceived {
 			letter.Record.Headers = append(letter.Record.Headers, h)
 		}
 	}

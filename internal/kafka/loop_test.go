@@ -245,7 +245,8 @@ func TestLoopDeadLettersOnlyTheRecordsAtFault(t *testing.T) {
 	var letters []letter
 	must(t, p.admin.EachDeadLetter(t.Context(), "w", func(l kafka.DeadLetter) bool {
 		letters = append(letters, letter{l.Stage, l.Reason, l.Record.Topic, string(l.Record.Value), l.Record.Offset})
-		equal(t, "headers", l.Record.Headers, []kgo.RecordHeader{{Key: "own", Value: []byte("kept")}})
+		equal(t, "headers", l.Record.Headers[:1], []kgo.RecordHeader{{Key: "own", Value: []byte("kept")}})
+		equal(t, "a retry keeps the receive time", len(l.Record.Headers) == 2 && kafka.Received(l.Record).After(l.Time.Add(-time.Hour)), true)
 		return true
 	}))
 	equal(t, "dead letters", letters, []letter{

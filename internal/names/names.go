@@ -43,7 +43,14 @@ type Registry struct {
 	turn chan struct{}
 }
 
-type key struct{ workspace, id string }
+// key holds more than the id, so that a session that starts afresh after a deletion is not taken for the one before.
+type key struct {
+	workspace, id string
+	start         int64
+	unit          uint64
+}
+
+func keyOf(workspace string, s Subject) key { return key{workspace, s.ID, s.Start.UnixNano(), s.Unit} }
 
 // NewRegistry reaches no store.
 func NewRegistry(s *store.Store) *Registry {
@@ -66,7 +73,7 @@ func (r *Registry) Give(ctx context.Context, workspace string, subjects []Subjec
 	given := make(map[string]string, len(subjects))
 	named := func(s Subject) bool { return given[s.ID] != "" }
 	for _, s := range subjects {
-		given[s.ID], _ = r.known.Get(key{workspace, s.ID})
+		given[s.ID], _ = r.known.Get(keyOf(workspace, s))
 	}
 	if subjects = slices.DeleteFunc(slices.Clone(subjects), named); len(subjects) == 0 {
 		return given, nil
@@ -85,7 +92,7 @@ func (r *Registry) Give(ctx context.Context, workspace string, subjects []Subjec
 		}
 		for _, s := range subjects {
 			if given[s.ID] = seen.names[s.ID]; named(s) {
-				r.known.Add(key{workspace, s.ID}, given[s.ID])
+				r.known.Add(keyOf(workspace, s), given[s.ID])
 			}
 		}
 		if subjects = slices.DeleteFunc(subjects, named); len(subjects) == 0 {
@@ -104,6 +111,11 @@ func (r *Registry) Give(ctx context.Context, workspace string, subjects []Subjec
 			return nil, fmt.Errorf("give names: %w", err)
 		}
 	}
+}
+
+// Retire keeps taken the names of the rows that an SQL condition selects, so that those rows can be deleted.
+func Retire(ctx context.Context, s *store.Store, condition string, args ...any) error {
+	return s.Conn().Exec(ctx, "INSERT INTO names (workspace, session, name) SELECT workspace, concat('deleted/', name), name FROM names WHERE "+condition, args...)
 }
 
 const attemptsPerRead = 6

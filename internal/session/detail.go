@@ -19,8 +19,9 @@ import (
 // SessionDetail is a summary with what is too long for a list.
 type SessionDetail struct {
 	Session
-	ByAgent []AgentShare   `json:"by_agent"`
-	Traces  []SessionTrace `json:"traces" doc:"In order of start."`
+	ByAgent       []AgentShare   `json:"by_agent"`
+	Traces        []SessionTrace `json:"traces" doc:"In order of start."`
+	EventsExpired string         `json:"events_expired" enum:"none,some,all" doc:"Whether retention has removed events. The figures still count them, but traces, search and the graph do not."`
 }
 
 // AgentShare is one agent's part of a session.
@@ -58,6 +59,9 @@ func (w *Whole) byAgent(prices *pricing.Table) []AgentShare {
 func (r *Reader) traces(ctx context.Context, workspace string, w *Whole) ([]SessionTrace, error) {
 	traces := []SessionTrace{}
 	for _, unit := range w.Units {
+		if facts.IsExpiredUnit(unit.Unit) {
+			continue
+		}
 		if _, isSession := facts.SessionOfUnit(unit.Unit); !isSession {
 			f := FiguresOf(&unit.Summary)
 			traces = append(traces, SessionTrace{unit.Unit, Time(unit.Start), Milliseconds(unit.End - unit.Start), f.Events, f.Agents, f.Errors})

@@ -90,5 +90,9 @@ func (r *Reader) Get(ctx context.Context, workspace, idOrName string) (SessionDe
 		return SessionDetail{}, err
 	}
 	traces, err := r.traces(ctx, workspace, w)
-	return SessionDetail{described[0], w.byAgent(r.Prices), traces}, err
+	if err != nil {
+		return SessionDetail{}, err
+	}
+	expired, err := r.EventsExpired(ctx, workspace, w)
+	return SessionDetail{described[0], w.byAgent(r.Prices), traces, expired}, err
 }

@@ -42,10 +42,10 @@ func (s *Store) NewestUnits(ctx context.Context, workspace string, since time.Ti
 	return page, err
 }
 
-// StoredUnits picks the unit keys that have a summary.
+// StoredUnits picks the unit keys that have facts. A summary may outlast them.
 func (s *Store) StoredUnits(ctx context.Context, workspace string, keys []uint64) (map[uint64]bool, error) {
 	stored := map[uint64]bool{}
-	err := s.Each(ctx, `SELECT DISTINCT unit_key FROM units WHERE workspace = ? AND unit_key IN ?`, []any{workspace, keys}, func(rows driver.Rows) error {
+	err := s.Each(ctx, `SELECT DISTINCT unit_key FROM steps WHERE workspace = ? AND unit_key IN ?`, []any{workspace, keys}, func(rows driver.Rows) error {
 		var key uint64
 		err := rows.Scan(&key)
 		stored[key] = true

@@ -137,7 +137,7 @@ func (r *Replay) NextOldUnits(ctx context.Context, bytes uint64) (keys []uint64,
 
 // LoadSteps visits all the stored facts of some units.
 func (r *Replay) LoadSteps(ctx context.Context, keys []uint64, visit func(*pb.UnitFacts)) error {
-	return r.store.eachStep(ctx, "WHERE workspace = ? AND unit_key IN ?", []any{r.workspace, keys}, visit)
+	return r.store.EachStepWhere(ctx, "WHERE workspace = ? AND unit_key IN ?", []any{r.workspace, keys}, visit)
 }
 
 // DeleteOldSteps hides the earlier generations of some units.

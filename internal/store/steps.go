@@ -54,14 +54,15 @@ func (s *Store) LoadSteps(ctx context.Context, units []UnitID, visit func(*pb.Un
 		wanted[id] = true
 	}
 	clauses, args := whereUnits(units)
-	return s.eachStep(ctx, clauses, args, func(batch *pb.UnitFacts) {
+	return s.EachStepWhere(ctx, clauses, args, func(batch *pb.UnitFacts) {
 		if wanted[UnitID{batch.Workspace, batch.Unit}] {
 			visit(batch)
 		}
 	})
 }
 
-func (s *Store) eachStep(ctx context.Context, clauses string, args []any, visit func(*pb.UnitFacts)) error {
+// EachStepWhere visits the facts that SQL clauses over the steps table select.
+func (s *Store) EachStepWhere(ctx context.Context, clauses string, args []any, visit func(*pb.UnitFacts)) error {
 	return steps.each(ctx, s, clauses, args, func(r *stepRow) error {
 		batch, err := facts.Decode(asBytes(r.facts))
 		if err != nil {

@@ -47,6 +47,8 @@ var groups = []func(*Server){
 	(*Server).contentRoutes,
 	(*Server).searchRoutes,
 	(*Server).usageRoutes,
+	(*Server).deletionRoutes,
+	(*Server).settingsRoutes,
 	(*Server).worklogRoutes,
 }
 

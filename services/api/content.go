@@ -2,6 +2,9 @@ package api
 
 import (
 	"context"
+	"errors"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/conversation"
@@ -28,7 +31,13 @@ func (s *Server) loadSession(ctx context.Context, caller access.Caller, path Ses
 	if err != nil {
 		return nil, err
 	}
-	return s.timelines.Session(ctx, caller.Workspace, found.Session)
+	t, err := s.timelines.Session(ctx, caller.Workspace, found.Session)
+	if errors.Is(err, timeline.ErrNotFound) {
+		if expired, _ := s.sessions.EventsExpired(ctx, caller.Workspace, found); expired == "all" {
+			return nil, huma.Error410Gone("the session's events have expired under the workspace's retention; its summary remains")
+		}
+	}
+	return t, err
 }
 
 func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[conversation.Entry], error) {

@@ -65,7 +65,7 @@ func (d *decoder) decode(record *kgo.Record) (*pb.Refusal, error) {
 	if err != nil {
 		return nil, err
 	}
-	received := record.Timestamp.UnixNano()
+	received := kafka.Received(record).UnixNano()
 	for e := range event.InRequest(event.Kind(topic.Signal), topic.Name, body) {
 		d.bundles.Add(envelope.Workspace, received, e)
 	}

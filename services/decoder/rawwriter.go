@@ -8,10 +8,14 @@ import (
 
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/tombstone"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-type rawWriter struct{ store *store.Store }
+type rawWriter struct {
+	store   *store.Store
+	deleted *tombstone.Filter
+}
 
 func (w rawWriter) handle(ctx context.Context, records []*kgo.Record) error {
 	var rejects kafka.Rejects
@@ -24,6 +28,10 @@ func (w rawWriter) handle(ctx context.Context, records []*kgo.Record) error {
 			continue
 		}
 		bundles, refusals = append(bundles, batch.Bundles...), append(refusals, batch.Refusals...)
+	}
+	bundles, err := w.deleted.Bundles(ctx, bundles)
+	if err != nil {
+		return err
 	}
 	// Refusals first: their table drops repeats, so a retry after either insert stores nothing twice.
 	if err := w.store.InsertRefusals(ctx, refusals); err != nil {

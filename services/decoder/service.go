@@ -16,6 +16,7 @@ import (
 	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/tombstone"
 )
 
 const (
@@ -48,7 +49,7 @@ func (s Service) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range []*kafka.Loop{
 		{Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, MaxBytes: decodeBytes, Handle: d.handle},
-		{Group: kafka.GroupRawWriter, Topics: []string{kafka.TopicRaw}, Linger: writeLinger, Handle: rawWriter{s.Store}.handle},
+		{Group: kafka.GroupRawWriter, Topics: []string{kafka.TopicRaw}, Linger: writeLinger, Handle: rawWriter{s.Store, &tombstone.Filter{Store: s.Store}}.handle},
 	} {
 		loop.Kafka, loop.Log, loop.Registry = s.Kafka, s.Log, s.Registry
 		group.Go(func() error { return loop.Run(ctx) })

@@ -14,6 +14,7 @@ import (
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/tombstone"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -40,7 +41,11 @@ func (in *Ingestor) handle(ctx context.Context, records []*kgo.Record) error {
 
 // ingest writes the batches at one go, or in halves if their units' stored facts are too many to hold at once.
 func (in *Ingestor) ingest(ctx context.Context, batches []*pb.UnitFacts) error {
-	units, err := in.gather(ctx, batches)
+	batches, cutoffs, err := in.deleted.Facts(ctx, batches)
+	if err != nil {
+		return err
+	}
+	units, err := in.gather(ctx, batches, cutoffs)
 	if errors.Is(err, errTooManyFacts) {
 		var halves [2][]*pb.UnitFacts
 		sides := map[store.UnitID]int{}
@@ -75,17 +80,18 @@ func idOf(batch *pb.UnitFacts) store.UnitID {
 }
 
 // gather gives the batches' units as they are stored, from the cache or else from ClickHouse.
-func (in *Ingestor) gather(ctx context.Context, batches []*pb.UnitFacts) (unitSet, error) {
+func (in *Ingestor) gather(ctx context.Context, batches []*pb.UnitFacts, cutoffs map[store.UnitID]tombstone.Cutoff) (unitSet, error) {
 	cached, missing := unitSet{}, unitSet{}
 	for _, batch := range batches {
 		id := idOf(batch)
 		if cached[id] != nil || missing[id] != nil {
 			continue
 		}
-		if u := in.cache.take(id); u != nil {
+		if u := in.cache.take(id); u != nil && u.cutoff == cutoffs[id] {
 			cached[id] = u
 		} else {
 			missing[id] = newUnit(id)
+			missing[id].cutoff = cutoffs[id]
 		}
 	}
 	if err := in.load(ctx, missing, in.cfg.CacheEvents/liveShare); err != nil {
@@ -107,7 +113,9 @@ func (in *Ingestor) load(ctx context.Context, units unitSet, limit int) error {
 			giveUp(errTooManyFacts)
 			return
 		}
-		limit -= len(units[idOf(batch)].add(batch))
+		if u := units[idOf(batch)]; !u.cutoff.Covers(batch.Received) {
+			limit -= len(u.add(batch))
+		}
 	})
 	return cmp.Or(context.Cause(ctx), err)
 }
@@ -117,7 +125,7 @@ func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb
 	for _, batch := range batches {
 		u := units[idOf(batch)]
 		// After a replay, live facts join its generation: in an earlier one they would not raise the revision.
-		batch.Generation = max(batch.Generation, u.Generation())
+		batch.Generation = max(batch.Generation, u.Generation(), u.cutoff.Generation())
 		batch.Facts = u.add(batch)
 		u.unwritten = u.unwritten || len(batch.Facts) > 0
 	}
@@ -127,7 +135,6 @@ func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb
 // storeResolved writes the summaries and then the graph: a repair goes by the summaries to find what the graph may lack.
 func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
 	var summaries []store.UnitSummary
-	byWorkspace := map[string][]graph.Unit{}
 	for _, u := range units {
 		if !u.unwritten {
 			continue
@@ -135,7 +142,15 @@ func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
 		u.unwritten = false
 		resolved := u.Resolve()
 		summaries = append(summaries, store.UnitSummary{UnitID: u.id, Revision: resolved.Revision, Written: time.Now(), Summary: resolved.Summary})
-		byWorkspace[u.id.Workspace] = append(byWorkspace[u.id.Workspace], graph.Unit{Resolved: resolved, Ledger: &u.ledger})
+	}
+	summaries, err := in.dropStragglers(ctx, units, summaries)
+	if err != nil {
+		return err
+	}
+	byWorkspace := map[string][]graph.Unit{}
+	for i := range summaries {
+		u := units[summaries[i].UnitID]
+		byWorkspace[u.id.Workspace] = append(byWorkspace[u.id.Workspace], graph.Unit{Resolved: u.Resolve(), Ledger: &u.ledger})
 	}
 	if err := in.Store.InsertSummaries(ctx, summaries); err != nil {
 		return err

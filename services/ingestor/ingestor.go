@@ -20,6 +20,7 @@ import (
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/tombstone"
 )
 
 // Config holds the ingestor's own settings.
@@ -46,6 +47,8 @@ type Ingestor struct {
 	name  string // tells this process from others that could repair
 	cache *cache
 
+	deleted *tombstone.Filter
+
 	graphBytes, repairing prometheus.Gauge
 }
 
@@ -58,7 +61,7 @@ func New(cfg Config, deps Deps) (*Ingestor, error) {
 		return promauto.With(deps.Registry).NewGauge(prometheus.GaugeOpts{Name: "synapsee_graph_" + name, Help: help})
 	}
 	return &Ingestor{
-		cfg: cfg, Deps: deps, cache: newCache(cfg.CacheEvents),
+		cfg: cfg, Deps: deps, deleted: &tombstone.Filter{Store: deps.Store}, cache: newCache(cfg.CacheEvents),
 		log:        cmp.Or(deps.Log, slog.Default()).With("stage", kafka.StageName(kafka.GroupIngestor)),
 		name:       cmp.Or(deps.Kafka.InstanceID, rand.Text()),
 		graphBytes: gauge("bytes", "Estimated memory of all workspaces' graphs."),

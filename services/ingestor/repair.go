@@ -82,6 +82,9 @@ func (in *Ingestor) repairWorkspace(ctx context.Context, job *graph.Repair, work
 }
 
 func (in *Ingestor) restore(ctx context.Context, workspace string, units unitSet) error {
+	if err := in.lookUpCutoffs(ctx, units); err != nil {
+		return err
+	}
 	if err := in.load(ctx, units, math.MaxInt); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/resolve"
 	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/tombstone"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -18,6 +19,11 @@ type unit struct {
 	*resolve.Unit
 	encoded [][]byte
 	events  int
+
+	// cutoff is the one under which the unit was loaded. After a further deletion it must be loaded again.
+	cutoff tombstone.Cutoff
+	// since is when its first event was received, in Unix nanoseconds.
+	since int64
 
 	ledger graph.Ledger
 	// unwritten says that the summary or the graph may lack something that the facts say.
@@ -33,6 +39,9 @@ func newUnit(id store.UnitID) *unit {
 
 // add gives the facts that are new to the unit.
 func (u *unit) add(batch *pb.UnitFacts) []*pb.Facts {
+	if u.events == 0 || batch.Received < u.since {
+		u.since = batch.Received
+	}
 	fresh := u.Add(batch)
 	if len(fresh) > 0 {
 		u.encoded = append(u.encoded, facts.Encode(&pb.UnitFacts{Workspace: batch.Workspace, Generation: batch.Generation, Facts: fresh}))

@@ -20,12 +20,14 @@ var values = map[string]func(*tenant) any{
 	"from":        fixed(eventtest.Epoch.Add(-time.Hour).Format(time.RFC3339)),
 	"to":          fixed(eventtest.Epoch.Add(time.Hour).Format(time.RFC3339)),
 
-	"keys/id":               func(w *tenant) any { return w.keys[access.Ingest].ID },
-	"createKey.name":        func(w *tenant) any { return w.name + " new" },
-	"createKey.role":        fixed("admin"),
-	"search.q":              fixed(payloadMark),
-	"queryGraph.query":      fixed("MATCH (n) OPTIONAL MATCH (n)-[e]->() RETURN properties(n), properties(e) ORDER BY id(n), id(e)"),
-	"listNetworkSteps.node": func(w *tenant) any { return w.fetch(http.MethodGet, "/network", nil, "nodes.0.id") },
+	"keys/id":                 func(w *tenant) any { return w.keys[access.Ingest].ID },
+	"createKey.name":          func(w *tenant) any { return w.name + " new" },
+	"createKey.role":          fixed("admin"),
+	"users/user":              fixed("someone"),
+	"deleteWorkspace.confirm": func(w *tenant) any { return w.name },
+	"search.q":                fixed(payloadMark),
+	"queryGraph.query":        fixed("MATCH (n) OPTIONAL MATCH (n)-[e]->() RETURN properties(n), properties(e) ORDER BY id(n), id(e)"),
+	"listNetworkSteps.node":   func(w *tenant) any { return w.fetch(http.MethodGet, "/network", nil, "nodes.0.id") },
 }
 
 func fixed(value any) func(*tenant) any { return func(*tenant) any { return value } }
@@ -43,7 +45,7 @@ var leastRoles = map[string]access.Role{
 }
 
 // audited says for a route whether it writes to the audit log. Unless listed, every DELETE and every export must.
-var audited = map[string]bool{"createKey": true, "getUsageCSV": true}
+var audited = map[string]bool{"createKey": true, "changeSettings": true, "getUsageCSV": true}
 
 // refusing gives the status of routes that cannot succeed on the test's stack, for want of an outside service.
 var refusing = map[string]int{}

@@ -1,0 +1,70 @@
+package api
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/deletion"
+)
+
+func (s *Server) deletionRoutes() {
+	s.background = append(s.background, s.every(5*time.Second, nil, "finish deletions", s.deleter().Finish))
+
+	route(s, access.Write, op("DELETE /sessions/{id}", "deleteSession", "Delete a session for good"), s.deleteSession)
+	route(s, access.Admin, op("DELETE /users/{user}/sessions", "deleteUserSessions", "Delete a person's sessions for good"), s.deleteUserSessions)
+	route(s, access.Admin, op("DELETE /workspace", "deleteWorkspace", "Delete all of the workspace but its keys and audit log, for good"), s.deleteWorkspace)
+}
+
+func (s *Server) deleter() deletion.Deleter {
+	return deletion.Deleter{Store: s.Store, Graph: s.Graph, Kafka: s.Kafka}
+}
+
+// deleteSessions audits and deletes sessions, by the runtime's own ids. It takes a second or two for any number of them.
+func (s *Server) deleteSessions(ctx context.Context, caller access.Caller, ids ...string) (deletion.Deleted, error) {
+	if len(ids) == 0 {
+		return deletion.Deleted{}, nil
+	}
+	if err := s.audit(ctx, caller, "session.delete", ids...); err != nil {
+		return deletion.Deleted{}, err
+	}
+	return s.deleter().Sessions(ctx, caller.Workspace, ids...)
+}
+
+func (s *Server) deleteSession(ctx context.Context, caller access.Caller, in *SessionPath) (deletion.Deleted, error) {
+	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	if err != nil {
+		return deletion.Deleted{}, err
+	}
+	return s.deleteSessions(ctx, caller, found.Session)
+}
+
+type userPath struct {
+	User string `path:"user" minLength:"1" doc:"Exactly as the sessions show it."`
+}
+
+func (s *Server) deleteUserSessions(ctx context.Context, caller access.Caller, in *userPath) (deletion.Deleted, error) {
+	// The log outlasts the deletion, so it proves whose it was without naming them.
+	if err := s.audit(ctx, caller, "user.delete", fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(in.User)))); err != nil {
+		return deletion.Deleted{}, err
+	}
+	return s.deleter().User(ctx, caller.Workspace, in.User)
+}
+
+type deleteWorkspaceInput struct {
+	Confirm string `query:"confirm" required:"true" doc:"The workspace's name."`
+}
+
+func (s *Server) deleteWorkspace(ctx context.Context, caller access.Caller, in *deleteWorkspaceInput) (deletion.Deleted, error) {
+	if in.Confirm != caller.Workspace {
+		return deletion.Deleted{}, huma.Error422UnprocessableEntity("this request is for the workspace " + caller.Workspace + ", and confirm names another")
+	}
+	if err := s.audit(ctx, caller, "workspace.delete", caller.Workspace); err != nil {
+		return deletion.Deleted{}, err
+	}
+	return s.deleter().Everything(ctx, caller.Workspace)
+}

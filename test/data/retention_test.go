@@ -1,0 +1,65 @@
+package data_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/event/eventtest"
+	"github.com/synapsee/synapsee/test/stack"
+)
+
+const day = 24 * time.Hour
+
+func same[T comparable](got, want T) error {
+	if got != want {
+		return fmt.Errorf("got %v, want %v", got, want)
+	}
+	return nil
+}
+
+func (r *rig) inputTokens() int64 {
+	var report struct {
+		Total struct {
+			InputTokens int64 `json:"input_tokens"`
+		}
+	}
+	r.Get("/api/v1/usage?from=2026-01-01", &report)
+	return report.Total.InputTokens
+}
+
+// All events here have clocks that are months behind: only the receive time counts.
+func TestEventsExpireAndTotalsStay(t *testing.T) {
+	eachRuntime(t, func(r *rig, turn turn) {
+		old, long := slices.Concat(turn("idle", "ann", 1), turn("idle", "ann", 2)), turn("long", "ann", 3)
+		stray := eventtest.From{Service: "other"}.Logs(eventtest.Log(0, "of no trace or session"))
+		r.sendAt(time.Now().Add(-2*day), append(old, long[0], stray)...)
+		r.send(long[1:]...)
+		r.check(r.Expire(r.T.Context(), time.Now()))
+		r.equal("expiry while it is off", r.session("idle").EventsExpired, "none")
+
+		output, _ := stack.Run(r.T, "retention", "--event-days=1", "--server", r.API, "--workspace", r.Workspace)
+		r.equal("the command", output, "Events are kept:  1 days\nRecords are kept: until deleted\n")
+		stack.Eventually(r.T, time.Minute, func() error { return same(r.rows("events", "AND session = '' AND signal = 2"), 0) })
+		for _, when := range []string{"after expiry", "after a resend"} {
+			idle := r.session("idle")
+			r.equal("the idle session "+when, []any{idle.EventsExpired, idle.Events, r.inputTokens()}, []any{"all", int64(6), int64(300)})
+			r.equal("the long session "+when, r.session("long").EventsExpired, "none")
+			r.equal("search "+when, r.found("secret"), []string{"long"})
+			r.equal("the graph "+when, r.calls(), []string{"long tool3"})
+			r.equal("the conversation "+when, r.status("/sessions/idle/conversation"), http.StatusGone)
+			r.send(old...)
+		}
+
+		r.send(turn("idle", "ann", 4)...)
+		r.Call(http.MethodPost, "/api/v1/replay", nil, nil)
+		idle := r.session("idle")
+		r.equal("the session that goes on", []any{idle.EventsExpired, idle.Events, r.inputTokens()}, []any{"some", int64(9), int64(400)})
+		r.equal("its graph", r.calls(), []string{"idle tool4", "long tool3"})
+
+		r.delete("/sessions/idle")
+		r.equal("tokens after its deletion", r.inputTokens(), int64(100))
+	})
+}
