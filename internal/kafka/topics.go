@@ -78,8 +78,10 @@ func (a *Admin) create(ctx context.Context, topics []string) error {
 		return nil
 	}
 	configs := map[string]*string{
-		sizeLimitKey:   new(strconv.Itoa(maxBatchBytes)),
-		"retention.ms": new(strconv.FormatInt(cmp.Or(a.cfg.Retention.Milliseconds(), -1), 10)),
+		sizeLimitKey: new(strconv.Itoa(maxBatchBytes)),
+		// Or a producer's wrong clock would decide when its records are deleted.
+		"message.timestamp.type": new("LogAppendTime"),
+		"retention.ms":           new(strconv.FormatInt(cmp.Or(a.cfg.Retention.Milliseconds(), -1), 10)),
 	}
 	created, err := a.admin.CreateTopics(ctx, cmp.Or(a.cfg.Partitions, -1), cmp.Or(a.cfg.Replication, -1), configs, topics...)
 	if err != nil {
