@@ -37,6 +37,23 @@ func (db *DB) RequestRepair(ctx context.Context, since time.Time) error {
 	return db.do(ctx, "EVAL", requestRepairLua+`request(ARGV[2]) return 0`, 1, db.repairKey(), rand.Text(), max(0, since.UnixMilli())).Err()
 }
 
+// Adopt asks for a whole repair the first time that an ingestor sees this server, if there is anything to repair from.
+// The offsets cannot tell of that loss when Kafka is new as well, as after a restore.
+func (db *DB) Adopt(ctx context.Context, hasUnits func() (bool, error)) error {
+	adopted := db.prefix + ":adopted"
+	if known, err := db.do(ctx, "EXISTS", adopted).Bool(); err != nil || known {
+		return err
+	}
+	needed, err := hasUnits()
+	if err == nil && needed {
+		err = db.RequestRepair(ctx, time.Time{})
+	}
+	if err != nil {
+		return err
+	}
+	return db.do(ctx, "SET", adopted, 1).Err()
+}
+
 // Span is the offsets of a partition from First up to, but not including, Next.
 type Span struct {
 	Partition   int32

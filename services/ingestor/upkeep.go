@@ -32,6 +32,13 @@ func (in *Ingestor) keepUp(ctx context.Context, task string, do func(context.Con
 
 // verify has a loss in FalkorDB noticed even when no batch comes to run into it.
 func (in *Ingestor) verify(ctx context.Context, admin *kadm.Client) error {
+	err := in.Graph.Adopt(ctx, func() (bool, error) {
+		workspaces, err := in.Store.WorkspacesWrittenSince(ctx, time.Time{})
+		return len(workspaces) > 0, err
+	})
+	if err != nil {
+		return err
+	}
 	commits, err := admin.FetchOffsets(ctx, kafka.GroupIngestor)
 	if err == nil {
 		err = commits.Error()
