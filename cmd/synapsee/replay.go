@@ -35,6 +35,10 @@ func (m *moment) UnmarshalText(text []byte) (err error) {
 
 func (c *replayCommand) Run(ctx context.Context) error {
 	err := c.Engines.withEngines(ctx, engines{Kafka: &c.Engines.Kafka, Store: &c.Engines.Store}, func(p *process) error {
+		fmt.Println("Waiting for the decoder, the parser and the ingestor to catch up.")
+		if err := p.admin.CatchUp(ctx); err != nil {
+			return err
+		}
 		workspaces, err := p.store.EventWorkspaces(ctx)
 		if err != nil {
 			return err
@@ -72,7 +76,7 @@ func replayPrinter() func(replay.Progress) {
 		phase, printed = p.Phase, time.Now()
 		switch fmt.Print(p.Workspace, ": "); p.Phase {
 		case replay.Waiting:
-			fmt.Println("waiting for the services to catch up")
+			fmt.Println("starting")
 		case replay.Parsing:
 			fmt.Printf("parsed %d of %d events\n", p.Events, max(p.Events, p.Total))
 		case replay.Settling:

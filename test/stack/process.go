@@ -62,6 +62,16 @@ func (p *Process) Output() string {
 // PID is the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
+// Running reports whether the process has yet to end.
+func (p *Process) Running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
 // Stop signals the process, waits for it to end and gives its exit code.
 func (p *Process) Stop(signal syscall.Signal) int {
 	p.stop(signal)
@@ -90,10 +100,8 @@ func (p *Process) AwaitReady(t testing.TB, url string) {
 	t.Helper()
 	client := http.Client{Timeout: 5 * time.Second}
 	Eventually(t, 5*time.Minute, func() error {
-		select {
-		case <-p.exited:
+		if !p.Running() {
 			t.Fatalf("synapsee ended:\n%s", p.Output())
-		default:
 		}
 		response, err := client.Get(url + "/readyz")
 		if err != nil {

@@ -36,7 +36,7 @@ func Open(t testing.TB, cfg graph.Config) *graph.DB {
 // Check fails the test unless the graph has exactly the nodes, properties and edges of these units.
 func Check(t testing.TB, db *graph.DB, workspace string, units ...*resolve.Resolved) {
 	t.Helper()
-	if diff := gocmp.Diff(want(units), dump(t, db, workspace)); diff != "" {
+	if diff := gocmp.Diff(want(units), Dump(t, db, workspace)); diff != "" {
 		t.Fatalf("graph (-want +got):\n%s", diff)
 	}
 }
@@ -50,14 +50,19 @@ func edge(from, relation, to string) string {
 	return strings.ReplaceAll(from+" -"+relation+"-> "+to, "map[string]interface {}", "")
 }
 
-func dump(t testing.TB, db *graph.DB, workspace string) []string {
+// Dump gives a sorted line for each node and edge.
+func Dump(t testing.TB, db *graph.DB, workspace string) []string {
 	t.Helper()
-	rows := func(query string) [][]any {
-		result, err := db.Query(t.Context(), workspace, query, nil)
-		if err != nil || result.Truncated {
-			t.Fatalf("%s: error %v, truncated %v", query, err, result.Truncated)
+	rows := func(query string) (all [][]any) {
+		for {
+			result, err := db.Query(t.Context(), workspace, fmt.Sprint(query, " SKIP ", len(all)), nil)
+			if err != nil {
+				t.Fatalf("%s: %v", query, err)
+			}
+			if all = append(all, result.Rows...); !result.Truncated {
+				return all
+			}
 		}
-		return result.Rows
 	}
 	lines, nodes := []string{}, map[int64]string{}
 	for _, row := range rows(`MATCH (n) RETURN n`) {

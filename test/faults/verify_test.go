@@ -1,0 +1,106 @@
+//go:build heavy && linux
+
+package faults
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/synapsee/synapsee/internal/bundle"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/graph/graphtest"
+	"github.com/synapsee/synapsee/internal/intake"
+	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/proto/pb"
+	"github.com/synapsee/synapsee/test/stack"
+)
+
+// verify holds a workspace against what the sender knows, and against the same requests on a stack that nothing disturbs.
+func (d *deployment) verify(workspace string, sent *traffic) {
+	t := d.t
+	calm, again := stack.Up(t), &traffic{options: sent.options}
+	check(t, exporter(calm.OTLPHTTP, workspace).Send(t.Context(), again.play(t, func() bool { return again.requests < sent.requests }), 2))
+	reference := calm.Client(t)
+	reference.Workspace = workspace
+	c := d.client(t, workspace)
+	want, got := snapshot(t, reference, calm.DataDir), snapshot(t, c, d.dataDir)
+	for part := range want {
+		expectLines(t, part, want[part], got[part])
+		t.Logf("%s: %d compared", part, len(want[part]))
+	}
+	if n := len(got["events"]); n != sent.events+sent.points {
+		t.Errorf("%d distinct events are stored, and %d were acknowledged", n, sent.events+sent.points)
+	}
+
+	var status intake.Status
+	c.Get("/api/v1/status", &status)
+	var accepted int64
+	for _, source := range status.Sources {
+		accepted += source.Accepted
+	}
+	if status.DeadLetters != 0 || accepted != int64(sent.events+sent.points) {
+		t.Errorf("status counts %d events and %d dead letters; %d were acknowledged", accepted, status.DeadLetters, sent.events+sent.points)
+	}
+	sessions := c.Sessions()
+	for _, s := range sent.finished {
+		if f := sessions[s.ID]; f.Events != int64(s.Events) || f.ModelCalls != int64(s.ModelCalls) || f.InputTokens != int64(s.InputTokens) {
+			t.Errorf("session %s: got %+v, sent %+v", s.ID, f, s.Counts)
+		}
+	}
+}
+
+// snapshot waits until a workspace is idle, and gives all that it holds as sorted lines.
+func snapshot(t testing.TB, c *stack.Client, dataDir string) map[string][]string {
+	c.AwaitIdle()
+	engines, err := localstack.ReadManifest(dataDir)
+	check(t, err)
+	tables, err := store.Open(store.Config{URL: engines.ClickHouseURL})
+	check(t, err)
+	defer tables.Close()
+
+	lines := map[string][]string{"graph": graphtest.Dump(t, graphtest.Open(t, graph.Config{URL: engines.FalkorDBURL}), c.Workspace)}
+	add := func(part, format string, args ...any) { lines[part] = append(lines[part], fmt.Sprintf(format, args...)) }
+	var reader bundle.Reader
+	check(t, tables.EachBundleWhere(t.Context(), "WHERE workspace = ?", []any{c.Workspace}, func(b *pb.Bundle) error {
+		return reader.Each(b, func(e *event.Event) { add("events", "%s %s %x", e.TraceID, e.ID, xxh3.Hash(e.OTLP)) })
+	}))
+	slices.Sort(lines["events"])
+	lines["events"] = slices.Compact(lines["events"]) // as every reader does
+	summaries, err := tables.SummariesWhere(t.Context(), c.Workspace, "1")
+	check(t, err)
+	for _, s := range summaries {
+		add("summaries", "%s %+v", s.Unit, s.Summary)
+	}
+	for id, figures := range c.Sessions() {
+		add("sessions", "%s %+v", id, figures)
+	}
+	for _, part := range []string{"events", "summaries", "sessions", "graph"} {
+		if slices.Sort(lines[part]); len(lines[part]) == 0 {
+			t.Fatalf("the workspace %s has no %s", c.Workspace, part)
+		}
+	}
+	return lines
+}
+
+func expectLines(t testing.TB, what string, want, got []string) {
+	t.Helper()
+	if slices.Equal(want, got) {
+		return
+	}
+	lacking := func(from, lines []string) string {
+		var found []string
+		for _, line := range lines {
+			if _, has := slices.BinarySearch(from, line); !has {
+				found = append(found, fmt.Sprintf("%.1500s", line))
+			}
+		}
+		return fmt.Sprint(len(found), "\n", strings.Join(found[:min(3, len(found))], "\n"))
+	}
+	t.Errorf("%s: got %d, want %d\nmissing: %s\nunexpected: %s", what, len(got), len(want), lacking(got, want), lacking(want, got))
+}
