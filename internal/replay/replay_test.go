@@ -199,6 +199,9 @@ func TestEventsMoveBetweenUnitsAndBack(t *testing.T) {
 		r.expectOneGeneration()
 	}
 	r.expect("other", parsed{poor, others})
+	if n := r.number("SELECT countIf(received > now() - INTERVAL 1 DAY) FROM units FINAL"); n != 0 {
+		t.Errorf("%d old units look new", n)
+	}
 
 	// The graph is rebuilt from what is left.
 	r.check(r.graphs.DeleteWorkspace(t.Context(), workspace))

@@ -24,7 +24,7 @@ type Session struct {
 	Start       time.Time `json:"start"`
 	End         time.Time `json:"end"`
 	DurationMS  float64   `json:"duration_ms"`
-	Updated     time.Time `json:"updated" doc:"When the latest events were stored."`
+	Updated     time.Time `json:"updated" doc:"When the latest events were received."`
 	Figures
 	pricing.Cost
 	Models   []string `json:"models"`
@@ -91,8 +91,8 @@ func (w *Whole) describe(name string, prices *pricing.Table) Session {
 	}
 	var bill pricing.Bill
 	for _, unit := range w.Units {
-		if unit.Written.After(s.Updated) {
-			s.Updated = unit.Written
+		if unit.Received.After(s.Updated) {
+			s.Updated = unit.Received
 		}
 		for i, use := range unit.Models {
 			bill.Add(prices, &unit.Models[i])

@@ -42,6 +42,7 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("unit", "String", func(r *unitRow) *string { return &r.Unit }),
 	columnOf("revision", "UInt64", func(r *unitRow) *uint64 { return &r.Revision }),
 	columnOf("written", "DateTime64(3, 'UTC')", func(r *unitRow) *time.Time { return &r.Written }),
+	columnOf("received", "DateTime64(3, 'UTC')", func(r *unitRow) *time.Time { return &r.Received }),
 	columnOf("session", "String", func(r *unitRow) *string { return &r.Session }),
 	columnOf("placeholder", "Bool", func(r *unitRow) *bool { return &r.Placeholder }),
 	columnOf("active", "Bool", func(r *unitRow) *bool { return &r.Active }),
@@ -76,12 +77,15 @@ var units = table[unitRow]{"units", []column[unitRow]{
 }}
 
 // wholeUnits are the columns that give a summary back. Each further one would cost a seek for every unit that is read.
-var wholeUnits = units.only("workspace", "unit", "revision", "written", "session", "traces", "summary")
+var wholeUnits = units.only("workspace", "unit", "revision", "written", "received", "session", "traces", "summary")
 
 func (r *unitRow) from(s *UnitSummary) {
 	r.UnitSummary, r.unitKey = *s, UnitKey(s.Unit)
 	if r.Written.IsZero() {
 		r.Written = time.Now()
+	}
+	if r.Received.IsZero() {
+		r.Received = r.Written
 	}
 	if _, isSession := facts.SessionOfUnit(s.Unit); isSession {
 		for _, id := range s.Traces {

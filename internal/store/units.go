@@ -17,6 +17,8 @@ type UnitSummary struct {
 	Revision uint64
 	// Written is when the ingestor stored it.
 	Written time.Time
+	// Received is when its newest event came. A replay changes Written, but not this.
+	Received time.Time
 	resolve.Summary
 }
 

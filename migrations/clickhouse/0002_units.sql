@@ -20,6 +20,8 @@ CREATE TABLE IF NOT EXISTS units
     unit        String CODEC(ZSTD(1)),
     revision    UInt64 CODEC(ZSTD(1)),
     written     DateTime64(3, 'UTC') CODEC(ZSTD(1)),
+    -- When the newest event came. A replay changes written, but not this.
+    received    DateTime64(3, 'UTC') CODEC(ZSTD(1)),
 
     session     String CODEC(ZSTD(1)),
     placeholder Bool,

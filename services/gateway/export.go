@@ -133,14 +133,19 @@ func (g *Gateway) produce(records []*kgo.Record, memory *lease) *failure {
 	// Not the request's context: one sender that hangs up would fail all the records batched with its own.
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	stalled := time.AfterFunc(produceTimeout, cancel)
+	// A very large event on a slow link would otherwise never get through, however often it is sent.
+	patience := produceTimeout
+	for _, record := range records {
+		patience = max(patience, time.Duration(len(record.Value)>>20)*time.Second)
+	}
+	stalled := time.AfterFunc(patience, cancel)
 	defer stalled.Stop()
 
 	results := make(chan error, len(records))
 	for _, record := range records {
 		memory.retain()
 		g.producer.Produce(ctx, record, func(_ *kgo.Record, err error) {
-			stalled.Reset(produceTimeout)
+			stalled.Reset(patience)
 			memory.release()
 			results <- err
 		})
@@ -150,7 +155,7 @@ func (g *Gateway) produce(records []*kgo.Record, memory *lease) *failure {
 		select {
 		case err = <-results:
 		case <-ctx.Done():
-			err = errors.New("no answer in " + produceTimeout.String())
+			err = errors.New("no answer in " + patience.String())
 		}
 		if err != nil {
 			kafka.ForgetIfReplaced(g.producer, records[0].Topic, err)

@@ -141,7 +141,9 @@ func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
 		}
 		u.unwritten = false
 		resolved := u.Resolve()
-		summaries = append(summaries, store.UnitSummary{UnitID: u.id, Revision: resolved.Revision, Written: time.Now(), Summary: resolved.Summary})
+		summaries = append(summaries, store.UnitSummary{
+			UnitID: u.id, Revision: resolved.Revision, Written: time.Now(), Received: time.Unix(0, u.received), Summary: resolved.Summary,
+		})
 	}
 	summaries, err := in.dropStragglers(ctx, units, summaries)
 	if err != nil {

@@ -17,8 +17,9 @@ type unit struct {
 	// Unit is nil while the unit is frozen, and encoded then stands for it. That takes a tenth
 	// of the memory, and gives the garbage collector nothing to follow.
 	*resolve.Unit
-	encoded [][]byte
-	events  int
+	encoded  [][]byte
+	events   int
+	received int64 // Unix nanoseconds, of the newest event
 
 	// cutoff is the one under which the unit was loaded. After a further deletion it must be loaded again.
 	cutoff tombstone.Cutoff
@@ -44,6 +45,7 @@ func (u *unit) add(batch *pb.UnitFacts) []*pb.Facts {
 	}
 	fresh := u.Add(batch)
 	if len(fresh) > 0 {
+		u.received = max(u.received, batch.Received)
 		u.encoded = append(u.encoded, facts.Encode(&pb.UnitFacts{Workspace: batch.Workspace, Generation: batch.Generation, Facts: fresh}))
 	}
 	u.events = u.Len()

@@ -18,11 +18,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kadm"
 
+	"github.com/synapsee/synapsee/internal/bundle"
+	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/event/eventtest"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/localstack"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/parsers/parsertest"
+	"github.com/synapsee/synapsee/proto/pb"
 	"github.com/synapsee/synapsee/test/apachekafka"
 	"github.com/synapsee/synapsee/test/certs"
 	"github.com/synapsee/synapsee/test/proxy"
@@ -124,10 +127,13 @@ func (e *engines) testLargeSpan(t *testing.T) {
 	c.AwaitIdle()
 	tables := must(store.Open(store.Config{URL: e.stores.ClickHouseURL}))
 	defer tables.Close()
-	var bytes uint64
-	err := tables.Conn().QueryRow(t.Context(), "SELECT sum(length(text) + length(layout)) FROM events WHERE workspace = ?", c.Workspace).Scan(&bytes)
-	if units := must(tables.SummariesWhere(t.Context(), c.Workspace, "1")); err != nil || bytes < 20<<20 || len(units) != 1 {
-		t.Errorf("%d bytes in %d units are stored: %v", bytes, len(units), err)
+	var reader bundle.Reader
+	whole := false
+	err := tables.EachBundleWhere(t.Context(), "WHERE workspace = ?", []any{c.Workspace}, func(b *pb.Bundle) error {
+		return reader.Each(b, func(e *event.Event) { whole = e.Attrs.String("text") == text.String() })
+	})
+	if units := must(tables.SummariesWhere(t.Context(), c.Workspace, "1")); err != nil || !whole || len(units) != 1 {
+		t.Errorf("stored whole: %v, in %d units, with the error %v", whole, len(units), err)
 	}
 }
 

@@ -17,6 +17,8 @@
     <max_thread_pool_free_size>32</max_thread_pool_free_size>
     <background_schedule_pool_size>16</background_schedule_pool_size>
 
+    <backups><allowed_path>backups</allowed_path></backups>
+
     <!-- Inserts and merges are refused short of a full disk, since the engine cannot survive a write that fails. -->
     <storage_configuration>
         <disks><default><keep_free_space_bytes>134217728</keep_free_space_bytes></default></disks>
