@@ -37,6 +37,11 @@ func Received(r *kgo.Record) time.Time {
 			}
 		}
 	}
+	// The producer may have set the timestamp, and the tables are partitioned by this time.
+	const longestBacklog = 30 * 24 * time.Hour
+	if now := time.Now(); r.Timestamp.After(now) || now.Sub(r.Timestamp) > longestBacklog {
+		return now
+	}
 	return r.Timestamp
 }
 
