@@ -120,7 +120,6 @@ type share struct{ lines, bytes, ties int }
 
 var bestMatch, nextMatch = share{80, 4000, 10}, share{20, 1000, 3}
 
-
 func matchTitle(m codeindex.Match) string {
 	return strings.TrimSpace(fmt.Sprintf("%s:%d-%d %s %s", m.Path, m.First, m.Last, m.Kind, m.Name))
 }

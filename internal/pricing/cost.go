@@ -33,7 +33,7 @@ type Bill struct {
 func (b *Bill) Add(prices *Table, use *resolve.ModelUse) {
 	b.calls += use.Count - use.Failures
 	b.tokens.Add(use.Tokens)
-	price, known := prices.Lookup(use.Model)
+	price, known := prices.Lookup(use.Model, use.Above)
 	switch {
 	case use.Costed:
 		b.nanoUSD, b.priced = b.nanoUSD+use.CostNanoUSD, b.priced+use.Count
@@ -64,7 +64,7 @@ func (t *Table) OfCall(call *resolve.ModelCall) *float64 {
 	if call.CostUSD != nil {
 		return call.CostUSD
 	}
-	use := resolve.ModelUse{Model: call.Model, Tokens: call.Tokens, Tally: resolve.Tally{Count: 1}}
+	use := resolve.ModelUse{Model: call.Model, Tokens: call.Tokens, Above: call.Tokens.PromptBand(), Tally: resolve.Tally{Count: 1}}
 	if call.Failed {
 		use.Failures = 1
 	}

@@ -31,7 +31,7 @@ func TestLookup(t *testing.T) {
 		"gpt-4o-2024-05-13": 7, "gpt-4o-mini": 0.15, "local/llama": 0,
 		"gpt-5-turbo": unknown, "claude-sonnet-4-5-1": unknown, "ft:gpt-4o:acme::x": unknown, "gemini-2.5": unknown, "llama": unknown, "": unknown,
 	} {
-		if price, known := table.Lookup(model); known != (want != unknown) || known && price.Input != want {
+		if price, known := table.Lookup(model, 0); known != (want != unknown) || known && price.Input != want {
 			t.Errorf("%q: got %v, %v; want an input price of %v", model, price, known, want)
 		}
 	}

@@ -54,6 +54,8 @@ func (r *resolver) countSteps(s *Summary) {
 		use := ModelUse{Agent: m.Run.Agent, Model: m.Model, Tally: m.tally(), Tokens: m.Tokens, Costed: m.CostUSD != nil}
 		if use.Costed {
 			use.CostNanoUSD = int64(math.Round(*m.CostUSD * 1e9))
+		} else {
+			use.Above = m.Tokens.PromptBand()
 		}
 		s.Models = append(s.Models, use)
 	}

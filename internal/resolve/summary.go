@@ -72,10 +72,21 @@ type ModelUse struct {
 	Model string
 	// Costed says that the runtime gave a cost for these calls.
 	Costed bool
+	// Above is the PromptBand of these calls, unless they are costed.
+	Above int64
 	Tally
 	Tokens Tokens
 	// CostNanoUSD is whole, so that sums do not depend on their order.
 	CostNanoUSD int64
+}
+
+// PromptBands are the sizes of prompt past which providers charge more. Calls are added up only within one.
+var PromptBands = []int64{0, 100_000, 128_000, 200_000, 256_000, 272_000, 512_000}
+
+// PromptBand is the greatest of PromptBands that the prompt is longer than, or 0.
+func (t Tokens) PromptBand() int64 {
+	at, _ := slices.BinarySearch(PromptBands, t.Input())
+	return PromptBands[max(0, at-1)]
 }
 
 // ToolUse counts an agent's calls of a tool.
@@ -195,7 +206,8 @@ func (s *Summary) normalize() {
 		return cmp.Or(a.Agent.Compare(b.Agent), cmp.Compare(a.Hour, b.Hour))
 	}, func(to, from *AgentUse) { to.Add(from.Tally) })
 	s.Models = merged(s.Models, func(a, b *ModelUse) int {
-		return cmp.Or(a.Agent.Compare(b.Agent), cmp.Compare(a.Model, b.Model), compareBools(a.Costed, b.Costed), cmp.Compare(a.Hour, b.Hour))
+		return cmp.Or(a.Agent.Compare(b.Agent), cmp.Compare(a.Model, b.Model), compareBools(a.Costed, b.Costed),
+			cmp.Compare(a.Above, b.Above), cmp.Compare(a.Hour, b.Hour))
 	}, func(to, from *ModelUse) {
 		to.Add(from.Tally)
 		to.Tokens.Add(from.Tokens)

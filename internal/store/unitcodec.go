@@ -45,7 +45,7 @@ func (c *codec) summary(s *resolve.Summary) {
 		c.texts(&m.Model)
 		c.flag(&m.Costed)
 		tally(&m.Agent, &m.Tally)
-		c.numbers(&m.Tokens.Fresh, &m.Tokens.CacheRead, &m.Tokens.CacheWrite, &m.Tokens.Output, &m.Tokens.Reasoning, &m.CostNanoUSD)
+		c.numbers(&m.Tokens.Fresh, &m.Tokens.CacheRead, &m.Tokens.CacheWrite, &m.Tokens.Output, &m.Tokens.Reasoning, &m.CostNanoUSD, &m.Above)
 	})
 	list(c, &s.Tools, func(t *resolve.ToolUse) {
 		c.texts(&t.Tool)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/event"
@@ -103,6 +104,8 @@ func (r *unitRow) from(s *UnitSummary) {
 		detail := ""
 		if m.Costed {
 			detail = costed
+		} else if m.Above > 0 {
+			detail = strconv.FormatInt(m.Above, 10)
 		}
 		m.Latency = nil // no query adds it up
 		r.uses.add(useModel, m.Agent, m.Model, detail, m.Tally, m.Tokens, m.CostNanoUSD)

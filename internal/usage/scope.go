@@ -56,7 +56,7 @@ func (s Scope) uses(kinds ...string) session.Condition {
 
 // Calls with one price, and all or none with token counts, can be priced together.
 const (
-	modelKeys = `uses.name AS name, uses.detail = 'costed' AS costed,
+	modelKeys = `uses.name AS name, uses.detail = 'costed' AS costed, toInt64OrZero(uses.detail) AS above,
 		uses.fresh + uses.cache_read + uses.cache_write + uses.output + uses.reasoning > 0 AS counted`
 	modelSums = `sum(uses.count), sum(uses.failures), sum(uses.fresh), sum(uses.cache_read), sum(uses.cache_write), sum(uses.output),
 		sum(uses.reasoning), sum(uses.cost_nano_usd)`
@@ -65,5 +65,5 @@ const (
 // modelFields is where a row's modelKeys and modelSums go.
 func modelFields(use *resolve.ModelUse) []any {
 	t := &use.Tokens
-	return []any{&use.Model, &use.Costed, new(bool), &use.Count, &use.Failures, &t.Fresh, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Reasoning, &use.CostNanoUSD}
+	return []any{&use.Model, &use.Costed, &use.Above, new(bool), &use.Count, &use.Failures, &t.Fresh, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Reasoning, &use.CostNanoUSD}
 }

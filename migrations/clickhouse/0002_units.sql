@@ -43,7 +43,7 @@ CREATE TABLE IF NOT EXISTS units
     summary     String CODEC(ZSTD(1)),
 
     -- One entry per kind and key. By kind, name and detail hold:
-    --   agent: nothing; model: the model, and 'costed' if the runtime gave the cost; tool: the tool,
+    --   agent: nothing; model: the model, and 'costed' if the runtime gave the cost, else its prompt band; tool: the tool,
     --   delegation: the receiver and its service; claim: the parser and the source topic.
     `uses.kind`            Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'delegation' = 4, 'claim' = 5)) CODEC(ZSTD(1)),
     `uses.service`         Array(LowCardinality(String)) CODEC(ZSTD(1)),

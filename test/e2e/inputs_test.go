@@ -20,6 +20,7 @@ import (
 	. "github.com/synapsee/synapsee/internal/event/eventtest" //nolint:staticcheck // a vocabulary for tests
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/pricing"
 	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
@@ -217,4 +218,21 @@ func TestSendPostsAFolder(t *testing.T) {
 	}
 	c.AwaitIdle()
 	recording.Truth(t).Check(t, c.Sessions())
+}
+
+func TestALongPromptHasItsOwnPriceAndAnUnknownModelNone(t *testing.T) {
+	c := stack.Shared(t).Client(t)
+	call := func(id int, model string, tokens int) *trace.Span {
+		return Span(1, id, 1, "call_llm", id, id+1, "gen_ai.request.model", model, "gen_ai.usage.input_tokens", tokens)
+	}
+	c.Send(adk.Spans(agent(1, 1, 0, "a", "s"), call(2, "gemini-2.5-pro", 200_000), call(3, "gemini-2.5-pro", 400_000), call(4, "home-made", 10)))
+	c.AwaitIdle()
+	var summary pricing.Cost
+	var report struct{ Total pricing.Cost }
+	c.Get("/api/v1/sessions/s", &summary)
+	c.Get("/api/v1/usage?month="+Epoch.Format("2006-01"), &report)
+	want := pricing.Cost{USD: new(0.2*1.25 + 0.4*2.5), Unpriced: 1}
+	if diff := cmp.Diff([]pricing.Cost{want, want}, []pricing.Cost{summary, report.Total}); diff != "" {
+		t.Error(diff)
+	}
 }
