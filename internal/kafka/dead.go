@@ -21,7 +21,7 @@ const (
 	headerTopic     = deadPrefix + "topic"
 	headerPartition = deadPrefix + "partition"
 	headerOffset    = deadPrefix + "offset"
-	headerTime = deadPrefix + "time"
+	headerTime      = deadPrefix + "time"
 )
 
 // HeaderReceived holds the Unix milliseconds at which a retried record first came: a deletion tells old from new by that.

@@ -31,8 +31,8 @@ type Loop struct {
 	Group  string
 	Topics []string
 
-	// A batch is what arrives within Linger of its first record. It ends early with the fetch that takes it
-	// past MaxBytes, which is 16 MiB if zero.
+	// Batches are Linger apart, and each waits at least a quarter of that after its first record.
+	// One ends early with the fetch that takes it past MaxBytes, which is 16 MiB if zero.
 	Linger   time.Duration
 	MaxBytes int
 

@@ -16,6 +16,8 @@ type member struct {
 	loop   *Loop
 	client *kgo.Client
 	cancel context.CancelFunc
+	// gathered is when the last batch was complete.
+	gathered time.Time
 
 	mu        sync.Mutex
 	positions map[partition]offsetSpan // next to fetch, and the end at the last fetch
@@ -112,8 +114,9 @@ func (m *member) gather(ctx context.Context) (batch, error) {
 	if err := m.poll(ctx, &b); err != nil || b.fetched == 0 {
 		return b, err
 	}
-	linger, cancel := context.WithTimeout(ctx, m.loop.Linger)
+	linger, cancel := context.WithTimeout(ctx, max(m.loop.Linger/4, m.loop.Linger-time.Since(m.gathered)))
 	defer cancel()
+	defer func() { m.gathered = time.Now() }()
 	for b.bytes < cmp.Or(m.loop.MaxBytes, 16<<20) && linger.Err() == nil {
 		if err := m.poll(linger, &b); err != nil {
 			return b, err

@@ -14,6 +14,7 @@ import (
 const (
 	HeaderWorkspace = "synapsee-workspace"
 	HeaderEncoding  = "synapsee-encoding"
+	HeaderChecked   = "synapsee-checked"
 	HeaderRefused   = "synapsee-refused"
 	HeaderReason    = "synapsee-reason"
 )
@@ -22,6 +23,8 @@ const (
 type Envelope struct {
 	Workspace string
 	Encoding  Encoding
+	// Checked says that the value has passed otlp.Check.
+	Checked bool
 	// Refused counts events that the gateway turned away; a request that could not be read counts as one.
 	// The record's value holds what was accepted, and is empty if nothing was.
 	Refused int
@@ -33,6 +36,9 @@ func (e Envelope) Headers() []kgo.RecordHeader {
 	headers := []kgo.RecordHeader{
 		{Key: HeaderWorkspace, Value: []byte(e.Workspace)},
 		{Key: HeaderEncoding, Value: []byte(e.Encoding)},
+	}
+	if e.Checked {
+		headers = append(headers, kgo.RecordHeader{Key: HeaderChecked})
 	}
 	if e.Refused > 0 {
 		headers = append(headers,
@@ -54,6 +60,8 @@ func (t Topic) Envelope(headers []kgo.RecordHeader) (Envelope, error) {
 		case HeaderEncoding:
 			e.Encoding = Encoding(h.Value)
 			err = e.Encoding.validate()
+		case HeaderChecked:
+			e.Checked = true
 		case HeaderRefused:
 			var count uint64
 			count, err = strconv.ParseUint(string(h.Value), 10, 31)

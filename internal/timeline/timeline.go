@@ -92,8 +92,19 @@ func (t *Timeline) SpanOf(step *resolve.Step) *Span {
 
 // Content merges what the span's events hold. Of each field, the fullest wins.
 func (s *Span) Content() (c parse.Content) {
-	for _, e := range s.Events {
+	var logged []parse.Message // some instrumentations log a prompt one message at a time
+	events := slices.Clip(s.Events)
+	for _, e := range s.Logs {
+		if s.Kind == ModelKind && e.Facts.Context.Parser != "" && !slices.Contains(s.Events, e) {
+			events = append(events, e)
+		}
+	}
+	for _, e := range events {
 		other := e.Content()
+		if e.Facts.IsLog && s.Kind == ModelKind && len(other.Input) == 1 {
+			logged = append(logged, other.Input...)
+			other.Input = logged
+		}
 		c.Input, c.Output, c.Tools = fuller(c.Input, other.Input), fuller(c.Output, other.Output), fullerTools(c.Tools, other.Tools)
 		c.Arguments, c.Result = longer(c.Arguments, other.Arguments), longer(c.Result, other.Result)
 		c.CallID, c.Error = longer(c.CallID, other.CallID), longer(c.Error, other.Error)

@@ -61,9 +61,11 @@ func (d *decoder) decode(record *kgo.Record) (*pb.Refusal, error) {
 			return nil, err
 		}
 	}
-	body, report, err := otlp.Check(topic.Signal, body)
-	if err != nil {
-		return nil, err
+	var report otlp.Report
+	if !envelope.Checked {
+		if body, report, err = otlp.Check(topic.Signal, body); err != nil {
+			return nil, err
+		}
 	}
 	received := kafka.Received(record).UnixNano()
 	for e := range event.InRequest(event.Kind(topic.Signal), topic.Name, body) {

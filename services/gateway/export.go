@@ -41,7 +41,7 @@ type destination struct {
 }
 
 func (d destination) record(value []byte, refused int, reason string) *kgo.Record {
-	envelope := source.Envelope{Workspace: d.workspace, Encoding: source.Proto, Refused: refused, Reason: reason}
+	envelope := source.Envelope{Workspace: d.workspace, Encoding: source.Proto, Checked: true, Refused: refused, Reason: reason}
 	return &kgo.Record{Topic: d.topic.Name, Value: value, Headers: envelope.Headers()}
 }
 

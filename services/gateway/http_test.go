@@ -45,7 +45,7 @@ func TestEveryFormIsStoredAsProtobuf(t *testing.T) {
 	}
 	spans, envelopes := r.stored("otlp_spans")
 	equal(t, "spans", spans, slices.Repeat([]*tracepb.Span{span("a")}, 4))
-	equal(t, "envelopes", envelopes, slices.Repeat([]source.Envelope{{Workspace: "default", Encoding: source.Proto}}, 4))
+	equal(t, "envelopes", envelopes, slices.Repeat([]source.Envelope{{Workspace: "default", Encoding: source.Proto, Checked: true}}, 4))
 }
 
 func TestThePathPicksTheTopic(t *testing.T) {
@@ -65,7 +65,7 @@ func TestThePathPicksTheTopic(t *testing.T) {
 		equal(t, c.path, r.post(c.path, c.body, workspace.Header, "acme").status, http.StatusOK)
 		record := r.broker.Records(c.topic)[0]
 		equal(t, c.topic, record.Value, c.body)
-		equal(t, "headers", record.Headers, source.Envelope{Workspace: "acme", Encoding: source.Proto}.Headers())
+		equal(t, "headers", record.Headers, source.Envelope{Workspace: "acme", Encoding: source.Proto, Checked: true}.Headers())
 	}
 	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
 		equal(t, path, r.do(http.MethodGet, path, nil).status, http.StatusOK)
@@ -129,8 +129,8 @@ func TestPartialSuccessIsToldToTheSenderAndTheDecoder(t *testing.T) {
 	spans, envelopes := r.stored("otlp_spans")
 	equal(t, "spans", spans, []*tracepb.Span{span("kept")})
 	equal(t, "envelopes", envelopes, []source.Envelope{
-		{Workspace: "default", Encoding: source.Proto, Refused: 2, Reason: reason},
-		{Workspace: "default", Encoding: source.Proto, Refused: 1, Reason: reason},
+		{Workspace: "default", Encoding: source.Proto, Checked: true, Refused: 2, Reason: reason},
+		{Workspace: "default", Encoding: source.Proto, Checked: true, Refused: 1, Reason: reason},
 	})
 }
 

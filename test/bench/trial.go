@@ -19,7 +19,7 @@ type bench struct {
 }
 
 // sizes make the Collector work for several seconds, and cross several of its batches and merges.
-var sizes = map[string]int{load.LangGraph: 60_000, load.ADK: 150_000, load.ClaudeCode: 150_000, load.Mix: 90_000}
+var sizes = map[string]int{load.LangGraph: 80_000, load.ADK: 250_000, load.ClaudeCode: 200_000, load.Mix: 150_000}
 
 func (b *bench) options(name string) load.Options {
 	return load.Options{Name: name, Seed: b.Seed, Events: cmp.Or(b.Events, sizes[name])}

@@ -91,6 +91,7 @@ func TestEveryRecording(t *testing.T) {
 			if truth := recording.Truth(t); truth != nil {
 				truth.Check(t, summaries)
 				truth.ModelCalls, truth.InputTokens, truth.OutputTokens = 0, 0, 0
+				truth.CacheReadTokens, truth.CacheWriteTokens, truth.ReasoningTokens = nil, nil, nil
 				truth.Check(t, graphFigures(&c))
 			}
 			if want, pinned := stories[recording.Name]; pinned {

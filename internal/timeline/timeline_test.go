@@ -1,0 +1,84 @@
+package timeline_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	logs "go.opentelemetry.io/proto/otlp/logs/v1"
+
+	"github.com/synapsee/synapsee/internal/event"
+	. "github.com/synapsee/synapsee/internal/event/eventtest" //nolint:staticcheck // a vocabulary for tests
+	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/parsers/parsertest"
+)
+
+func build(t *testing.T, requests ...otlpfile.Request) *timeline.Timeline {
+	builder := timeline.NewBuilder(parsers.Config{})
+	for _, r := range requests {
+		if err := builder.AddRequest(event.Kind(r.Signal), "topic", r.Body); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return builder.Build()
+}
+
+func tree(spans []*timeline.Span) string {
+	var told []string
+	for _, s := range spans {
+		if len(s.Children) == 0 {
+			told = append(told, s.Name)
+		} else {
+			told = append(told, s.Name+"("+tree(s.Children)+")")
+		}
+	}
+	return strings.Join(told, " ")
+}
+
+func TestLogsAloneMakeATreeOfSpans(t *testing.T) {
+	got := strings.ReplaceAll(tree(parsertest.Named(t, "claudecode/subagents").Timeline(t).Roots), "claude-opus-5-6", "m")
+	if diff := cmp.Diff("main(m Read m Agent(Explore(m Bash m Read m)) Agent(style-reviewer(m Read m Read m Bash m)) m)", got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestADerivedIDLeadsToTheRealSpanOnceThatComes(t *testing.T) {
+	all := parsertest.Named(t, "claudecode/with-traces").Requests(t)
+	var logsAlone []otlpfile.Request
+	for _, r := range all {
+		if r.Signal == otlp.Logs {
+			logsAlone = append(logsAlone, r)
+		}
+	}
+	before, after, calls := build(t, logsAlone...), build(t, all...), 0
+	for _, derived := range before.Spans {
+		now := after.Span(derived.TraceID, derived.ID)
+		if now == nil || now.Kind != derived.Kind || !derived.Derived {
+			t.Fatalf("%s %s now leads to %+v", derived.Name, derived.ID, now)
+		}
+		if derived.Kind != timeline.AgentKind && !now.Derived {
+			calls++
+		}
+	}
+	if calls != 18 {
+		t.Errorf("%d of 18 calls lead to a real span", calls)
+	}
+}
+
+func TestAPromptLoggedAMessageAtATimeIsWhole(t *testing.T) {
+	from := From{Service: "s", Scope: "opentelemetry.instrumentation.openai_v2"}
+	said := func(at int, role, text string) *logs.LogRecord {
+		record := In(1, 1, Log(at, ""))
+		record.EventName, record.Body = "gen_ai."+role+".message", Value(Attrs("content", text))
+		return record
+	}
+	got := build(t, from.Logs(said(2, "user", "hi"), said(1, "system", "be brief")),
+		from.Spans(Span(1, 1, 0, "chat m", 0, 9, "gen_ai.operation.name", "chat", "gen_ai.request.model", "m")))
+	if prompt := fmt.Sprint(got.Span(TraceID(1), 1).Content().Input); prompt != "[{system  be brief [] } {user  hi [] }]" {
+		t.Errorf("the prompt is %s", prompt)
+	}
+}
