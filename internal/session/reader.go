@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ type Reader struct {
 	Store  *store.Store
 	Names  *names.Registry
 	Prices *pricing.Table
+	// Analyses, if set, tells by their ids of the sessions that have a record.
+	Analyses func(ctx context.Context, workspace string, sessions []*Whole) (map[string]Analysis, error)
 }
 
 // Load gives those of the sessions that exist, in the order of their ids, which are the runtime's own.
@@ -76,7 +79,17 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 	if err != nil {
 		return nil, err
 	}
-	return page.Map(sessions, func(w *Whole) Session { return w.describe(given[w.Session], r.Prices) }), nil
+	var analyses map[string]Analysis
+	if r.Analyses != nil {
+		if analyses, err = r.Analyses(ctx, workspace, sessions); err != nil {
+			return nil, err
+		}
+	}
+	return page.Map(sessions, func(w *Whole) Session {
+		s := w.describe(given[w.Session], r.Prices)
+		s.Analysis = cmp.Or(analyses[w.Session], Analysis{State: NotAnalysed})
+		return s
+	}), nil
 }
 
 // Get finds a session and describes it in full.

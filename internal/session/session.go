@@ -29,6 +29,7 @@ type Session struct {
 	pricing.Cost
 	Models   []string `json:"models"`
 	HiddenBy []string `json:"hidden_by" doc:"Settings of the runtime that would reveal more."`
+	Analysis Analysis `json:"analysis"`
 }
 
 // Provenance is who and where. A field that the events do not state is empty.
@@ -69,14 +70,18 @@ func wholes(units []store.UnitSummary) map[string]*Whole {
 }
 
 func (w *Whole) subject() names.Subject {
-	subject := names.Subject{ID: w.Session, Start: time.Unix(0, w.Start), Unit: store.UnitKey(w.Units[0].Unit)}
+	return names.Subject{ID: w.Session, Start: time.Unix(0, w.Start), Unit: store.UnitKey(w.Units[0].Unit), Predecessors: w.Predecessors()}
+}
+
+// Predecessors gives the ids of the placeholder sessions that this one may have replaced.
+func (w *Whole) Predecessors() (ids []string) {
 	for _, unit := range w.Units {
 		// A unit that is a trace may have been a placeholder session, under its own name.
 		if len(unit.Traces) > 0 && unit.Unit == unit.Traces[0].String() && unit.Unit != w.Session {
-			subject.Predecessors = append(subject.Predecessors, unit.Unit)
+			ids = append(ids, unit.Unit)
 		}
 	}
-	return subject
+	return ids
 }
 
 func (w *Whole) describe(name string, prices *pricing.Table) Session {

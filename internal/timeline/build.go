@@ -76,6 +76,12 @@ func (b *Builder) AddFacts(batch *pb.UnitFacts) { b.known = append(b.known, batc
 // Build lays out all that was added. Call it once.
 func (b *Builder) Build() *Timeline { return b.build(nil) }
 
+// BuildSession is Build without the units of other sessions that share a trace with this one.
+func (b *Builder) BuildSession(session string) *Timeline {
+	b.session = session
+	return b.build(nil)
+}
+
 // build keeps to one trace, if it is given.
 func (b *Builder) build(only *event.TraceID) *Timeline {
 	batches := map[string][]*pb.UnitFacts{}

@@ -34,8 +34,7 @@ func (l Loader) Session(ctx context.Context, workspace, session string) (*Timeli
 	}
 	b := NewBuilder(l.Parsers)
 	err = l.Store.EachBundle(ctx, selection, b.Add)
-	b.session = session
-	return found(b.build(nil), err)
+	return found(b.BuildSession(session), err)
 }
 
 // Trace loads a trace by its id, real or derived.

@@ -25,6 +25,7 @@ import (
 	"github.com/synapsee/synapsee/internal/names"
 	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/records"
 	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/source"
@@ -49,12 +50,14 @@ var groups = []func(*Server){
 	(*Server).usageRoutes,
 	(*Server).deletionRoutes,
 	(*Server).settingsRoutes,
+	(*Server).recordRoutes,
 	(*Server).worklogRoutes,
 }
 
 // Config holds the API's own settings.
 type Config struct {
 	Pricing pricing.Config `embed:""`
+	Records records.Config `embed:""`
 }
 
 // Deps are what the API works with. The store must be migrated, and the topics must exist.
@@ -90,6 +93,7 @@ type Server struct {
 
 	prices    *pricing.Table
 	sessions  *session.Reader
+	records   *records.Service
 	timelines timeline.Loader
 	intake    *intake.Monitor
 }
@@ -113,6 +117,8 @@ func New(cfg Config, deps Deps) (*Server, error) {
 			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.", Buckets: []float64{.01, .04, .1, .2, 1, 5},
 		}, []string{"operation", "status"}),
 	}
+	s.records = records.New(cfg.Records, records.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Log: deps.Log})
+	s.sessions.Analyses = s.records.Analyses
 	s.registerRoutes()
 	s.pages = web.Handler(http.HandlerFunc(s.noRoute))
 	ops.Mount(s.mux, deps.Registry, deps.Ready)

@@ -13,6 +13,7 @@ import (
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/records"
 	"github.com/synapsee/synapsee/internal/search"
 	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/signin"
@@ -37,6 +38,7 @@ var knownErrors = []struct {
 	{page.ErrCursor, http.StatusBadRequest},
 	{usage.ErrGrouping, http.StatusBadRequest},
 	{worklog.ErrNotFound, http.StatusNotFound},
+	{records.ErrNotFound, http.StatusNotFound},
 	{session.ErrNotFound, http.StatusNotFound},
 	{timeline.ErrNotFound, http.StatusNotFound},
 }

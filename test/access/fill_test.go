@@ -28,6 +28,10 @@ var values = map[string]func(*tenant) any{
 	"search.q":                fixed(payloadMark),
 	"queryGraph.query":        fixed("MATCH (n) OPTIONAL MATCH (n)-[e]->() RETURN properties(n), properties(e) ORDER BY id(n), id(e)"),
 	"listNetworkSteps.node":   func(w *tenant) any { return w.fetch(http.MethodGet, "/network", nil, "nodes.0.id") },
+	"createRecord.session_id": fixed(sessionID),
+	"records/id": func(w *tenant) any {
+		return w.fetch(http.MethodPost, "/records", map[string]any{"session_id": sessionID}, "id")
+	},
 }
 
 func fixed(value any) func(*tenant) any { return func(*tenant) any { return value } }

@@ -1,0 +1,148 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/session"
+)
+
+// Filter selects records. A zero field does not narrow.
+type Filter struct {
+	// Session is an id or a readable name.
+	Session string
+	// From and To bound the time at which the record was made. To is exclusive.
+	From, To time.Time
+	session.Provenance
+	// One finding must meet all of Area, Severity (at least) and Fingerprint. If one of them is given, it must
+	// also be about Agent; otherwise Agent need only have taken part.
+	Area               record.Area
+	Severity           record.Severity
+	Fingerprint, Agent string
+	// Latest keeps to each session's latest record of the whole session.
+	Latest bool
+}
+
+func (f Filter) conditions(workspace string) []session.Condition {
+	all := append(f.Conditions(), session.Where("workspace = ?", workspace))
+	if !f.From.IsZero() {
+		all = append(all, session.Where("toUnixTimestamp64Micro(created) >= ?", f.From.UnixMicro()))
+	}
+	if !f.To.IsZero() {
+		all = append(all, session.Where("toUnixTimestamp64Micro(created) < ?", f.To.UnixMicro()))
+	}
+	if f.Latest {
+		all = append(all, session.Where("id IN (SELECT argMax(id, created) FROM records WHERE workspace = ? AND trace_id = '' GROUP BY session)", workspace))
+	}
+	if f.Area != "" || f.Severity != "" || f.Fingerprint != "" {
+		return append(all, session.Where(`arrayExists((area, severity, fingerprint, agent) ->
+			? IN ('', area) AND indexOf(['low', 'medium', 'high'], severity) >= ? AND ? IN ('', fingerprint) AND ? IN ('', agent),
+			findings.area, findings.severity, findings.fingerprint, findings.agent)`, string(f.Area), f.Severity.Rank(), f.Fingerprint, f.Agent))
+	}
+	if f.Agent != "" {
+		all = append(all, session.Where("has(agents, ?)", f.Agent))
+	}
+	return all
+}
+
+type position struct {
+	Created int64  `json:"t"`
+	ID      string `json:"r"`
+}
+
+// List gives a page of records, the newest first.
+func (s *Service) List(ctx context.Context, workspace string, filter Filter, request page.Request) (list page.List[RecordSummary], err error) {
+	conditions := filter.conditions(workspace)
+	if after, err := page.After[position](request); err != nil {
+		return list, err
+	} else if after != nil {
+		conditions = append(conditions, session.Where("(toUnixTimestamp64Micro(created), id) < (?, ?)", after.Created, after.ID))
+	}
+	if filter.Session != "" {
+		ids, err := s.idsOf(ctx, workspace, filter.Session)
+		if err != nil {
+			return list, err
+		}
+		conditions = append(conditions, session.Where("session IN ?", ids))
+	}
+	where := session.All(conditions...)
+	list.Items = []RecordSummary{}
+	err = s.Store.Each(ctx, "SELECT "+summaryColumns+" FROM records FINAL WHERE "+where.SQL+" ORDER BY created DESC, id DESC LIMIT ?",
+		append(where.Args, request.Limit+1), func(rows driver.Rows) error {
+			if n := len(list.Items); n == request.Limit {
+				list.NextCursor = page.Cursor(position{list.Items[n-1].CreatedAt.UnixMicro(), list.Items[n-1].ID})
+				return nil
+			}
+			var r row
+			err := rows.Scan(r.fields()...)
+			list.Items = append(list.Items, r.summary())
+			return err
+		})
+	return list, err
+}
+
+// idsOf gives every id under which a session may have records. They may outlive its events.
+func (s *Service) idsOf(ctx context.Context, workspace, idOrName string) ([]string, error) {
+	w, err := s.Sessions.Find(ctx, workspace, idOrName)
+	if err == nil {
+		return append(w.Predecessors(), w.Session), nil
+	} else if !errors.Is(err, session.ErrNotFound) {
+		return nil, err
+	}
+	ids := []string{event.Clip(idOrName)}
+	named, err := s.Sessions.Names.Lookup(ctx, workspace, ids[0])
+	if named != nil {
+		ids = append(ids, named.ID)
+	}
+	return ids, err
+}
+
+// Analyses tells, by their ids, of the sessions that have a record of the whole session.
+func (s *Service) Analyses(ctx context.Context, workspace string, sessions []*session.Whole) (map[string]session.Analysis, error) {
+	owners, ids := map[string]*session.Whole{}, []string{}
+	for _, w := range sessions {
+		for _, id := range append(w.Predecessors(), w.Session) {
+			owners[id], ids = w, append(ids, id)
+		}
+	}
+	latest := map[string]session.Analysis{}
+	if len(ids) == 0 {
+		return latest, nil
+	}
+	err := s.Store.Each(ctx, `SELECT session, id, created, session_events, score, outcome, findings.severity FROM records
+		WHERE workspace = ? AND session IN ? AND trace_id = '' ORDER BY created DESC, id DESC LIMIT 1 BY session`, []any{workspace, ids},
+		func(rows driver.Rows) error {
+			var id string
+			var score int8
+			var severities []string
+			a := session.Analysis{State: session.Analysed, Findings: new(session.FindingCounts)}
+			if err := rows.Scan(&id, &a.RecordID, &a.CreatedAt, &a.Events, &score, &a.Outcome, &severities); err != nil {
+				return err
+			}
+			w := owners[id]
+			if a.Score = scoreOf(score); a.Events != w.Events || id != w.Session {
+				a.State = session.Outdated
+			}
+			for _, severity := range severities {
+				switch record.Severity(severity) {
+				case record.High:
+					a.Findings.High++
+				case record.Medium:
+					a.Findings.Medium++
+				case record.Low:
+					a.Findings.Low++
+				}
+			}
+			if _, has := latest[w.Session]; !has {
+				latest[w.Session] = a
+			}
+			return nil
+		})
+	return latest, err
+}

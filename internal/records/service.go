@@ -1,0 +1,145 @@
+package records
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/synapsee/synapsee/internal/analysis"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/parsers"
+)
+
+// Config holds the settings of analysis.
+type Config struct {
+	Quiet     time.Duration `name:"analyze-after" default:"30s" help:"Analyse a session once nothing has come for it for this long. 0 turns that off."`
+	MaxEvents int64         `name:"analyze-max-events" default:"20000" help:"Of a larger session, analyse only the latest events. 0 sets no limit."`
+}
+
+// Deps are what a Service works with.
+type Deps struct {
+	Store    *store.Store
+	Sessions *session.Reader
+	Parsers  parsers.Config
+	Prices   *pricing.Table
+	Log      *slog.Logger
+}
+
+// Service is safe for concurrent use.
+type Service struct {
+	Deps
+	cfg   Config
+	hooks []Hook
+	// slots bound how many analyses on request hold a session in memory.
+	slots chan struct{}
+}
+
+// New reaches no store.
+func New(cfg Config, deps Deps) *Service {
+	deps.Log = cmp.Or(deps.Log, slog.Default())
+	return &Service{Deps: deps, cfg: cfg, slots: make(chan struct{}, 4)}
+}
+
+// Hook is told of records that were just stored, all of one workspace, and must not change them. After an
+// error it is called again a few times, so it must be safe to repeat. A crash right after the insert skips it.
+type Hook func(ctx context.Context, workspace string, stored []*Record) error
+
+// OnStored adds a hook. Call it before the Service is used.
+func (s *Service) OnStored(hook Hook) { s.hooks = append(s.hooks, hook) }
+
+func (s *Service) announce(ctx context.Context, stored []*Record) {
+	if len(stored) == 0 {
+		return
+	}
+	// The records are there, whether or not their caller still is.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	for _, hook := range s.hooks {
+		call := func() (any, error) { return nil, hook(ctx, stored[0].Workspace, stored) }
+		if _, err := backoff.Retry(ctx, call, backoff.WithMaxTries(4)); err != nil {
+			s.Log.Error("new records could not be followed up", "records", len(stored), "error", err)
+		}
+	}
+}
+
+// AnalyzeSession makes and stores a record of a session, by its id or readable name.
+func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string) (*Record, error) {
+	w, err := s.Sessions.Find(ctx, workspace, idOrName)
+	if err != nil {
+		return nil, err
+	}
+	r := &Record{Workspace: workspace, sessionEvents: w.Events}
+	r.SessionID = w.Session
+	return s.onRequest(ctx, r, func() (*timeline.Timeline, error) { return s.loadOne(ctx, r, w) })
+}
+
+// AnalyzeTrace makes and stores a record of one trace, real or derived.
+func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.TraceID) (*Record, error) {
+	r := &Record{Workspace: workspace}
+	return s.onRequest(ctx, r, func() (*timeline.Timeline, error) {
+		if id.IsZero() { // under which the store keeps all events that have no trace
+			return nil, timeline.ErrNotFound
+		}
+		t, err := timeline.Loader{Store: s.Store, Parsers: s.Parsers}.Trace(ctx, workspace, id)
+		if err != nil {
+			return nil, fmt.Errorf("trace %s in the workspace %s: %w", id, workspace, err)
+		}
+		if r.TraceID = id.String(); len(t.Spans) > 0 {
+			r.TraceID = t.Spans[0].TraceID.String() // the real one, if id is derived
+		}
+		return t, nil
+	})
+}
+
+func (s *Service) onRequest(ctx context.Context, r *Record, load func() (*timeline.Timeline, error)) (*Record, error) {
+	select {
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	t, err := load()
+	if err != nil {
+		return nil, err
+	}
+	var id [8]byte
+	rand.Read(id[:])
+	r.ID = hex.EncodeToString(id[:])
+	if err := s.save(ctx, s.analyze(ctx, r, t)); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// analyze completes a record that has its ids, and gathers its evidence.
+func (s *Service) analyze(_ context.Context, r *Record, t *timeline.Timeline) draft {
+	found := analysis.Analyze(t)
+	found.ID, found.SessionID, found.TraceID = r.ID, cmp.Or(r.SessionID, found.SessionID), r.TraceID
+	r.Record = *found
+	switch {
+	case !r.Automatic:
+		r.Evidence = Full
+	case len(r.Findings) > 0:
+		r.Evidence = Cited
+	default:
+		r.Evidence = None
+		return draft{Record: r}
+	}
+	encoded, err := json.Marshal(gather(r, t, s.Prices))
+	if err != nil {
+		s.Log.Error("evidence could not be encoded", "record", r.ID, "error", err)
+		r.loseEvidence()
+	}
+	return draft{r, encoded}
+}

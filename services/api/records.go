@@ -1,0 +1,83 @@
+package api
+
+import (
+	"context"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/records"
+)
+
+func (s *Server) recordRoutes() {
+	route(s, access.Write, op("POST /records", "createRecord", "Analyse a session or a trace now"), s.createRecord)
+	o := op("GET /records", "listRecords", "List records, newest first")
+	o.Description = "`from` and `to` bound the time at which a record was made."
+	route(s, access.Read, o, s.listRecords)
+	route(s, access.Read, op("GET /records/{id}", "getRecord", "Get a record"), s.getRecord)
+	route(s, access.Read, op("GET /records/{id}/evidence", "getEvidence", "Get a record's evidence bundle"), s.getEvidence)
+	route(s, access.Read, op("GET /records/{id}/traces/{trace_id}/spans/{span_id}", "getCitedSpan", "Get a cited span, from saved evidence before the live events"), s.getCitedSpan)
+}
+
+// AnalysisRequest names what to analyse: one of the two.
+type AnalysisRequest struct {
+	SessionID string `json:"session_id,omitempty" maxLength:"4096" doc:"The runtime's own id, or the readable name."`
+	TraceID   string `json:"trace_id,omitempty" pattern:"^[0-9a-fA-F]{32}$" patternDescription:"32 hex digits" doc:"A real or a derived id."`
+}
+
+func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *struct{ Body AnalysisRequest }) (*records.Record, error) {
+	switch {
+	case (in.Body.SessionID == "") == (in.Body.TraceID == ""):
+		return nil, huma.Error422UnprocessableEntity("give either session_id or trace_id")
+	case in.Body.TraceID != "":
+		return s.records.AnalyzeTrace(ctx, caller.Workspace, TracePath{in.Body.TraceID}.id())
+	}
+	return s.records.AnalyzeSession(ctx, caller.Workspace, in.Body.SessionID)
+}
+
+type listRecordsInput struct {
+	page.Request
+	TimeRange
+	Provenance
+	Session     string `query:"session" maxLength:"4096" doc:"The runtime's own id, or the readable name."`
+	Area        string `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises" doc:"Has a finding in this area."`
+	Severity    string `query:"severity" enum:"low,medium,high" doc:"Has a finding at least this severe."`
+	Fingerprint string `query:"fingerprint" doc:"Has a finding with this fingerprint."`
+	Agent       string `query:"agent" doc:"An agent that took part. With area, severity or fingerprint, the one that the finding is about."`
+	Latest      bool   `query:"latest" doc:"Only each session's latest record of the whole session."`
+}
+
+func (s *Server) listRecords(ctx context.Context, caller access.Caller, in *listRecordsInput) (page.List[records.RecordSummary], error) {
+	return s.records.List(ctx, caller.Workspace, records.Filter{
+		Session: in.Session, From: in.from, To: in.to, Provenance: in.provenance, Latest: in.Latest,
+		Area: record.Area(in.Area), Severity: record.Severity(in.Severity), Fingerprint: in.Fingerprint, Agent: in.Agent,
+	}, in.Request)
+}
+
+// RecordPath names a record.
+type RecordPath struct {
+	ID string `path:"id" maxLength:"200"`
+}
+
+func (s *Server) getRecord(ctx context.Context, caller access.Caller, in *RecordPath) (*records.Record, error) {
+	return s.records.Get(ctx, caller.Workspace, in.ID)
+}
+
+func (s *Server) getEvidence(ctx context.Context, caller access.Caller, in *RecordPath) (*records.Evidence, error) {
+	return s.records.Evidence(ctx, caller.Workspace, in.ID)
+}
+
+type getCitedSpanInput struct {
+	RecordPath
+	TracePath
+	SpanID string `path:"span_id" pattern:"^[0-9a-fA-F]{16}$" patternDescription:"16 hex digits"`
+}
+
+func (s *Server) getCitedSpan(ctx context.Context, caller access.Caller, in *getCitedSpanInput) (records.CitedSpan, error) {
+	var span event.SpanID
+	_ = span.UnmarshalText([]byte(in.SpanID)) // the pattern has checked it
+	return s.records.Span(ctx, caller.Workspace, in.ID, in.id(), span)
+}
