@@ -58,16 +58,6 @@ func NewRegistry(s *store.Store) *Registry {
 	return &Registry{store: s, known: known, turn: make(chan struct{}, 1)}
 }
 
-// Lookup finds the entry with this id, else the latest with this name. It gives nil if there is neither.
-func (r *Registry) Lookup(ctx context.Context, workspace, idOrName string) (found *Entry, err error) {
-	err = r.store.Each(ctx, `SELECT session, name, unit_key FROM names WHERE workspace = ? AND (session = ? OR name = ?)
-		ORDER BY session = ? DESC, batch DESC LIMIT 1`, []any{workspace, idOrName, idOrName, idOrName}, func(rows driver.Rows) error {
-		found = new(Entry)
-		return rows.Scan(&found.ID, &found.Name, &found.Unit)
-	})
-	return found, err
-}
-
 // Give returns the subjects' names by id, and first names those that have none.
 func (r *Registry) Give(ctx context.Context, workspace string, subjects []Subject) (map[string]string, error) {
 	given := make(map[string]string, len(subjects))

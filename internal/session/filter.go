@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,8 +15,12 @@ type Filter struct {
 	Provenance
 	Agent, Tool string
 	HasErrors   *bool
-	// Also holds conditions on the column session, such as "session IN (SELECT ... FROM inbox ...)".
+	// Kind is KindObserved or KindTalk.
+	Kind string
+	// Also holds conditions on the column session_key, such as "session_key IN (SELECT ... FROM marks ...)".
 	Also []Condition
+	// OfSomeUnit holds further conditions, which may use unit_key too.
+	OfSomeUnit []Condition
 }
 
 // Condition is SQL over the units table, with an argument for each ?.
@@ -49,9 +54,10 @@ func (p Provenance) Conditions() (conditions []Condition) {
 	return conditions
 }
 
-// having gives the filter as conditions on units that are grouped by session.
-func (f Filter) having() []Condition {
-	some := append(f.Conditions(), Where("active"))
+// tests gives the filter as a number for each unit, with a bit for each condition that the unit meets.
+// A session is selected if its units' bits add up to those wanted.
+func (f Filter) tests() (bits Condition, wanted uint64) {
+	some := append(append(f.Conditions(), Where("active")), f.OfSomeUnit...)
 	if f.Agent != "" {
 		some = append(some, Where("has(uses.agent, ?)", f.Agent))
 	}
@@ -64,11 +70,16 @@ func (f Filter) having() []Condition {
 	if !f.To.IsZero() {
 		some = append(some, Where("started < ?", f.To.UnixNano()))
 	}
-	for i := range some {
-		some[i].SQL = "max(" + some[i].SQL + ")"
-	}
+	wanted = 1<<len(some) - 1
 	if f.HasErrors != nil {
-		some = append(some, Where("max(arraySum(uses.failures) > 0) = ?", *f.HasErrors))
+		if some = append(some, Where("arraySum(uses.failures) > 0")); *f.HasErrors {
+			wanted = wanted<<1 | 1
+		}
 	}
-	return some
+	terms := make([]string, len(some))
+	for i, c := range some {
+		terms[i], bits.Args = fmt.Sprintf("bitShiftLeft(toUInt64(%s), %d)", c.SQL, i), append(bits.Args, c.Args...)
+	}
+	bits.SQL = strings.Join(terms, " + ")
+	return bits, wanted
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
-	"github.com/synapsee/synapsee/internal/event"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/synapsee/synapsee/internal/names"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/pricing"
@@ -18,6 +18,9 @@ var ErrNotFound = errors.New("no such session")
 
 // Reader reads sessions from the store. It is safe for concurrent use.
 type Reader struct {
+	// Triage, if set, tells by their ids what people have made of the sessions.
+	Triage func(ctx context.Context, workspace string, sessions []*Whole) (map[string]Triage, error)
+
 	Store  *store.Store
 	Names  *names.Registry
 	Prices *pricing.Table
@@ -25,57 +28,29 @@ type Reader struct {
 	Analyses func(ctx context.Context, workspace string, sessions []*Whole) (map[string]Analysis, error)
 }
 
-// Load gives those of the sessions that exist, in the order of their ids, which are the runtime's own.
-func (r *Reader) Load(ctx context.Context, workspace string, ids ...string) (found []*Whole, err error) {
-	units, err := r.Store.SessionUnits(ctx, workspace, ids...)
-	byID := wholes(units)
-	for _, id := range ids {
-		if w := byID[id]; w != nil {
-			found = append(found, w)
-		}
-	}
-	return found, err
-}
-
-// Find goes by the runtime's id or the readable name. Those of a retracted session lead to its successor.
-func (r *Reader) Find(ctx context.Context, workspace, idOrName string) (*Whole, error) {
-	id := event.Clip(idOrName)
-	found, err := r.Load(ctx, workspace, id)
-	if err == nil && len(found) == 0 {
-		var ids []string
-		if ids, err = r.otherIDs(ctx, workspace, id); err == nil {
-			found, err = r.Load(ctx, workspace, ids...)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("%w in the workspace %s: %.200q", ErrNotFound, workspace, idOrName)
-	}
-	return found[0], nil
-}
-
-// otherIDs gives the sessions that a name, or an id that no session has now, may stand for, the likeliest first.
-func (r *Reader) otherIDs(ctx context.Context, workspace, idOrName string) (ids []string, err error) {
-	entry, err := r.Names.Lookup(ctx, workspace, idOrName)
-	if err != nil {
-		return nil, err
-	}
-	unit := store.UnitKey(idOrName) // a placeholder's id is its unit's name
-	if entry != nil {
-		ids, unit = append(ids, entry.ID), entry.Unit
-	}
-	units, err := r.Store.SummariesWhere(ctx, workspace, "unit_key = ?", unit)
-	for _, u := range units {
-		ids = append(ids, u.Session)
-	}
-	return ids, err
-}
-
 // Describe gives summaries to show, and so names the sessions that have no name yet.
 func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Whole) ([]Session, error) {
-	given, err := r.Names.Give(ctx, workspace, page.Map(sessions, (*Whole).subject))
+	var triage map[string]Triage
+	var beside errgroup.Group
+	if r.Triage != nil {
+		beside.Go(func() (err error) {
+			triage, err = r.Triage(ctx, workspace, sessions)
+			return err
+		})
+	}
+	described, err := r.summarize(ctx, workspace, sessions)
+	if err := errors.Join(err, beside.Wait()); err != nil {
+		return nil, err
+	}
+	for i := range described {
+		described[i].Triage = triage[described[i].ID]
+	}
+	return described, nil
+}
+
+// summarize is Describe for all that is derived.
+func (r *Reader) summarize(ctx context.Context, workspace string, sessions []*Whole) ([]Session, error) {
+	given, err := r.Names.Give(ctx, workspace, subjects(sessions))
 	if err != nil {
 		return nil, err
 	}

@@ -14,11 +14,12 @@ import (
 
 // Session is a session's summary.
 type Session struct {
-	ID          string   `json:"id" doc:"The runtime's own id, or a trace's where it gives none."`
-	Name        string   `json:"name" doc:"YYMMDD-adjective-noun. It never changes."`
-	Placeholder bool     `json:"placeholder" doc:"The id is a trace's. Should the events come to name a session, this id and name lead there."`
-	Status      string   `json:"status"`
-	Labels      []string `json:"labels"`
+	ID          string `json:"id" doc:"The runtime's own id, or a trace's where it gives none."`
+	Name        string `json:"name" doc:"YYMMDD-adjective-noun. It never changes."`
+	Placeholder bool   `json:"placeholder" doc:"The id is a trace's. Should the events come to name a session, this id and name lead there."`
+	Kind        string `json:"kind" enum:"observed,talk" doc:"A talk is one with Heart."`
+	Title       string `json:"title,omitempty" doc:"What a talk is about. The role usage does not see it."`
+	Triage
 	Provenance
 	Composition string    `json:"composition" doc:"The name of the graph or workflow."`
 	Start       time.Time `json:"start"`
@@ -46,6 +47,8 @@ type Provenance struct {
 type Whole struct {
 	resolve.Summary
 	Units []store.UnitSummary
+	// Talk is set for a talk with Heart, which may have no units.
+	Talk *Talk
 }
 
 // wholes groups units by session, and leaves out the sessions that have no active unit.
@@ -69,8 +72,18 @@ func wholes(units []store.UnitSummary) map[string]*Whole {
 	return byID
 }
 
+// Anchor is the key of a unit that leads to the session's successor, should it be retracted. A talk never is.
+func (w *Whole) Anchor() uint64 {
+	if w.Talk != nil {
+		return 0
+	}
+	return store.UnitKey(w.Units[0].Unit)
+}
+
+func subjects(sessions []*Whole) []names.Subject { return page.Map(sessions, (*Whole).subject) }
+
 func (w *Whole) subject() names.Subject {
-	return names.Subject{ID: w.Session, Start: time.Unix(0, w.Start), Unit: store.UnitKey(w.Units[0].Unit), Predecessors: w.Predecessors()}
+	return names.Subject{ID: w.Session, Start: time.Unix(0, w.Start), Unit: w.Anchor(), Predecessors: w.Predecessors()}
 }
 
 // Predecessors gives the ids of the placeholder sessions that this one may have replaced.
@@ -86,10 +99,13 @@ func (w *Whole) Predecessors() (ids []string) {
 
 func (w *Whole) describe(name string, prices *pricing.Table) Session {
 	s := Session{
-		ID: w.Session, Name: name, Placeholder: w.Placeholder, Status: "todo", Labels: []string{},
+		ID: w.Session, Name: name, Placeholder: w.Placeholder, Kind: KindObserved,
 		Provenance:  Provenance{w.Runtime, w.Service, w.User, w.Environment, w.Build, w.Attributes},
 		Composition: w.Composition, Start: Time(w.Start), End: Time(w.End), DurationMS: Milliseconds(w.End - w.Start),
 		Figures: FiguresOf(&w.Summary), Models: []string{}, HiddenBy: page.NotNil(w.HiddenBy),
+	}
+	if w.Talk != nil {
+		s.Kind, s.Title, s.Updated = KindTalk, w.Talk.Title, w.Talk.Updated
 	}
 	if s.Attributes == nil {
 		s.Attributes = map[string]string{}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/inbox"
 	"github.com/synapsee/synapsee/internal/intake"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/keys"
@@ -31,6 +32,7 @@ import (
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/transcript"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/web"
 )
@@ -43,6 +45,9 @@ var groups = []func(*Server){
 	(*Server).statusRoutes,
 	(*Server).upkeepRoutes,
 	(*Server).sessionRoutes,
+	(*Server).inboxRoutes,
+	(*Server).triageRoutes,
+	(*Server).threadRoutes,
 	(*Server).traceRoutes,
 	(*Server).networkRoutes,
 	(*Server).contentRoutes,
@@ -96,6 +101,10 @@ type Server struct {
 	records   *records.Service
 	timelines timeline.Loader
 	intake    *intake.Monitor
+
+	inbox *inbox.Inbox
+	// talkMessages reads a talk with Heart, by its id.
+	talkMessages func(ctx context.Context, workspace, id string) ([]transcript.Message, error)
 }
 
 // New checks the settings. It reaches no store.
@@ -119,6 +128,7 @@ func New(cfg Config, deps Deps) (*Server, error) {
 	}
 	s.records = records.New(cfg.Records, records.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Log: deps.Log})
 	s.sessions.Analyses = s.records.Analyses
+	s.inbox = inbox.New(s.sessions)
 	s.registerRoutes()
 	s.pages = web.Handler(http.HandlerFunc(s.noRoute))
 	ops.Mount(s.mux, deps.Registry, deps.Ready)

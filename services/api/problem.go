@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/inbox"
 	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/records"
@@ -31,6 +32,8 @@ var knownErrors = []struct {
 	{workspace.ErrInvalid, http.StatusBadRequest},
 	{workspace.ErrUnauthenticated, http.StatusUnauthorized},
 	{workspace.ErrForbidden, http.StatusForbidden},
+	{inbox.ErrInvalid, http.StatusUnprocessableEntity},
+	{inbox.ErrNotFound, http.StatusNotFound},
 	{keys.ErrInvalid, http.StatusUnprocessableEntity},
 	{keys.ErrNotFound, http.StatusNotFound},
 	{signin.ErrProvider, http.StatusBadGateway},

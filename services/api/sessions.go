@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/inbox"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/session"
 )
@@ -18,29 +19,45 @@ type listSessionsInput struct {
 	page.Request
 	TimeRange
 	Provenance
-	Agent     string `query:"agent" doc:"An agent that took part."`
-	Tool      string `query:"tool" doc:"A tool that was called."`
-	HasErrors string `query:"has_errors" enum:"true,false" doc:"Whether a run, model call or tool call failed."`
-	State     string `query:"state" enum:"open,closed"`
+	Agent     string   `query:"agent" doc:"An agent that took part."`
+	Tool      string   `query:"tool" doc:"A tool that was called."`
+	HasErrors string   `query:"has_errors" enum:"true,false" doc:"Whether a run, model call or tool call failed."`
+	Kind      string   `query:"kind" enum:"observed,talk"`
+	State     string   `query:"state" enum:"open,closed" doc:"closed lists the archived threads."`
+	Statuses  []string `query:"status,explode" maxItems:"50" doc:"Repeatable: any of them."`
+	Labels    []string `query:"label,explode" maxItems:"16" doc:"Repeatable: all of them."`
+	Flagged   string   `query:"flagged" enum:"true,false"`
+	Assignee  string   `query:"assignee"`
+	Assigned  string   `query:"assigned" enum:"true,false" doc:"Whether it has an assignee."`
 }
 
-func (in *listSessionsInput) filter() session.Filter {
-	filter := session.Filter{From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent, Tool: in.Tool}
-	if in.HasErrors != "" {
-		filter.HasErrors = new(in.HasErrors == "true")
+func (in *listSessionsInput) filter() inbox.Filter {
+	optional := func(text string) *bool { return map[string]*bool{"true": new(true), "false": new(false)}[text] }
+	return inbox.Filter{
+		Filter: session.Filter{From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent, Tool: in.Tool, HasErrors: optional(in.HasErrors), Kind: in.Kind},
+		State:  in.State, Statuses: in.Statuses, Labels: in.Labels, Flagged: optional(in.Flagged), Assignee: in.Assignee, Assigned: optional(in.Assigned),
 	}
-	return filter
 }
 
 func (s *Server) listSessions(ctx context.Context, caller access.Caller, in *listSessionsInput) (page.List[session.Session], error) {
-	if in.State == "closed" { // nothing closes a session yet
-		return page.Of[session.Session](nil, ""), nil
+	list, err := s.inbox.List(ctx, caller.Workspace, in.filter(), in.Request)
+	for i := range list.Items {
+		hideTitle(caller, &list.Items[i])
 	}
-	return s.sessions.List(ctx, caller.Workspace, in.filter(), in.Request)
+	return list, err
 }
 
 func (s *Server) getSession(ctx context.Context, caller access.Caller, in *SessionPath) (session.SessionDetail, error) {
-	return s.sessions.Get(ctx, caller.Workspace, in.ID)
+	detail, err := s.sessions.Get(ctx, caller.Workspace, in.ID)
+	hideTitle(caller, &detail.Session)
+	return detail, err
+}
+
+// hideTitle keeps the start of a prompt from those who may read none.
+func hideTitle(caller access.Caller, s *session.Session) {
+	if !caller.Role.Allows(access.Read) {
+		s.Title = ""
+	}
 }
 
 func (s *Server) getFilterValues(ctx context.Context, caller access.Caller, _ *struct{}) (session.FilterValues, error) {

@@ -87,7 +87,7 @@ func TestPagesNeitherRepeatNorSkip(t *testing.T) {
 	f := newFixture(t)
 	var units []store.UnitSummary
 	for i, id := range strings.Fields("a b c d e f g") {
-		units = append(units, unit(i, id, time.Duration(i/3)*time.Hour, nil))
+		units = append(units, unit(i, id, time.Duration(i)*time.Hour, nil))
 	}
 	f.summarize(units...)
 	list := get[sessions](f, "/sessions?limit=2")

@@ -32,6 +32,28 @@ var values = map[string]func(*tenant) any{
 	"records/id": func(w *tenant) any {
 		return w.fetch(http.MethodPost, "/records", map[string]any{"session_id": sessionID}, "id")
 	},
+
+	"changeSessions.ids":    fixed([]string{sessionID}),
+	"changeSessions.delete": fixed(true),
+	"undoChange.undo": func(w *tenant) any {
+		return w.fetch(http.MethodPost, "/sessions/batch", map[string]any{"ids": []string{sessionID}, "assignee": w.name}, "undo")
+	},
+	"addNote.text": func(w *tenant) any { return payloadMark + " " + w.name },
+	"notes/note": func(w *tenant) any {
+		return w.fetch(http.MethodPost, "/sessions/"+sessionID+"/notes", map[string]any{"text": payloadMark + " " + w.name}, "id")
+	},
+	"statuses/id": func(w *tenant) any {
+		return w.fetch(http.MethodPut, "/inbox/statuses/own", map[string]any{"name": w.name, "category": "open", "color": "#112233", "icon": "!"}, "id")
+	},
+	"saveStatus.name":     func(w *tenant) any { return w.name },
+	"saveStatus.category": fixed("closed"),
+	"saveStatus.color":    fixed("#445566"),
+	"saveStatus.icon":     fixed("?"),
+	"views/id": func(w *tenant) any {
+		return w.fetch(http.MethodPut, "/inbox/views/own", map[string]any{"name": w.name, "query": ""}, "id")
+	},
+	"saveView.name":  func(w *tenant) any { return w.name },
+	"saveView.query": fixed("state=open"),
 }
 
 func fixed(value any) func(*tenant) any { return func(*tenant) any { return value } }
@@ -45,11 +67,11 @@ var harmless = []string{"queryGraph"}
 // leastRoles gives the role that a route needs at least, by a segment of its path.
 var leastRoles = map[string]access.Role{
 	"keys": access.Admin, "audit": access.Admin,
-	"search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
+	"notes": access.Read, "search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
 }
 
 // audited says for a route whether it writes to the audit log. Unless listed, every DELETE and every export must.
-var audited = map[string]bool{"createKey": true, "changeSettings": true, "getUsageCSV": true}
+var audited = map[string]bool{"createKey": true, "changeSessions": true, "changeSettings": true, "getUsageCSV": true}
 
 // refusing gives the status of routes that cannot succeed on the test's stack, for want of an outside service.
 var refusing = map[string]int{}

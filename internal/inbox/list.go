@@ -1,0 +1,74 @@
+package inbox
+
+import (
+	"context"
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/session"
+)
+
+// Filter selects threads. A zero field does not narrow.
+type Filter struct {
+	session.Filter
+	// State is Open or Closed.
+	State string
+	// A thread must have one of the Statuses, and all of the Labels.
+	Statuses, Labels []string
+	Flagged          *bool
+	Assignee         string
+	Assigned         *bool
+	// Area and Severity select by the findings of a session's latest record.
+	Area, Severity string
+}
+
+// List gives a page of threads, the one that started last first.
+func (in *Inbox) List(ctx context.Context, workspace string, filter Filter, request page.Request) (page.List[session.Session], error) {
+	statuses, err := in.prepare(ctx, workspace)
+	if err == nil {
+		err = statuses.check(filter.Statuses...)
+	}
+	if err != nil {
+		return page.List[session.Session]{}, err
+	}
+	return in.Reader.List(context.WithValue(ctx, preparedKey{}, statuses), workspace, filter.narrowed(workspace, statuses), request)
+}
+
+// marked selects the threads that have, or lack, a mark in one of the fields that meets a condition.
+func marked(workspace string, has bool, fields []string, condition string, args ...any) session.Condition {
+	in := "IN"
+	if !has {
+		in = "NOT IN"
+	}
+	return session.Where("session_key "+in+" (SELECT session_key FROM marks FINAL WHERE workspace = ? AND field IN ? AND value != '' AND ("+condition+"))",
+		append([]any{workspace, fields}, args...)...)
+}
+
+func (f Filter) narrowed(workspace string, statuses Statuses) session.Filter {
+	narrowed := f.Filter
+	add := func(has bool, field, condition string, args ...any) {
+		narrowed.Also = append(narrowed.Also, marked(workspace, has, []string{field}, condition, args...))
+	}
+	if f.State != "" {
+		closed := statuses.ids(func(s ThreadStatus) bool { return s.Category == Closed })
+		narrowed.Also = append(narrowed.Also, marked(workspace, f.State == Closed, []string{fieldStatus, fieldArchived}, "field = 'archived' OR value IN ?", closed))
+	}
+	if len(f.Statuses) > 0 {
+		// A thread without a status is Todo, so that is found by the lack of any other.
+		has := !slices.Contains(f.Statuses, Todo)
+		add(has, fieldStatus, "has(?, value)", statuses.ids(func(s ThreadStatus) bool { return slices.Contains(f.Statuses, s.ID) == has }))
+	}
+	for _, label := range f.Labels {
+		add(true, fieldLabel, "item = ?", tidy(label))
+	}
+	if f.Flagged != nil {
+		add(*f.Flagged, fieldFlagged, "true")
+	}
+	if f.Assigned != nil {
+		add(*f.Assigned, fieldAssignee, "true")
+	}
+	if f.Assignee != "" {
+		add(true, fieldAssignee, "value = ?", tidy(f.Assignee))
+	}
+	return narrowed
+}

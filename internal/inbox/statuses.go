@@ -1,0 +1,119 @@
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/page"
+)
+
+// The categories of status, which are also the states of a thread.
+const (
+	Open   = "open"
+	Closed = "closed"
+)
+
+// The statuses that the inbox itself gives.
+const (
+	Todo        = "todo"
+	NeedsReview = "needs-review"
+	Done        = "done"
+)
+
+// StatusStyle is what users choose of a status.
+type StatusStyle struct {
+	Name     string `json:"name" minLength:"1" maxLength:"60"`
+	Category string `json:"category" enum:"open,closed" doc:"A closed status archives its threads."`
+	Color    string `json:"color" pattern:"^#[0-9a-fA-F]{6}$" patternDescription:"a colour such as #2563eb"`
+	Icon     string `json:"icon" minLength:"1" maxLength:"16" doc:"A symbol or an emoji."`
+}
+
+// ThreadStatus is one of a workspace's statuses.
+type ThreadStatus struct {
+	ID string `json:"id"`
+	StatusStyle
+	BuiltIn bool `json:"built_in"`
+}
+
+// Statuses are all of a workspace's: the open ones first, and in each category those built in.
+type Statuses []ThreadStatus
+
+var builtIn = Statuses{
+	{Todo, StatusStyle{"To do", Open, "#6b7280", "○"}, true},
+	{"in-progress", StatusStyle{"In progress", Open, "#2f7de1", "◐"}, true},
+	{NeedsReview, StatusStyle{"Needs review", Open, "#d97706", "◉"}, true},
+	{Done, StatusStyle{"Done", Closed, "#16a34a", "✓"}, true},
+	{"cancelled", StatusStyle{"Cancelled", Closed, "#6b7280", "✕"}, true},
+}
+
+func (all Statuses) index(id string) int {
+	return slices.IndexFunc(all, func(s ThreadStatus) bool { return s.ID == id })
+}
+
+// get gives Todo for a thread with no status, or with one that is gone.
+func (all Statuses) get(id string) ThreadStatus {
+	if i := all.index(id); i >= 0 {
+		return all[i]
+	}
+	return builtIn[0]
+}
+
+func (all Statuses) check(ids ...string) error {
+	for _, id := range ids {
+		if all.index(id) < 0 {
+			return invalid("no status %.100q: this workspace has %s", id, strings.Join(page.Map(all, func(s ThreadStatus) string { return s.ID }), ", "))
+		}
+	}
+	return nil
+}
+
+func (all Statuses) ids(keep func(ThreadStatus) bool) (ids []string) {
+	for _, s := range all {
+		if keep(s) {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+// Statuses reads a workspace's.
+func (in *Inbox) Statuses(ctx context.Context, workspace string) (Statuses, error) {
+	own, err := definitions[ThreadStatus](ctx, in, workspace, "status")
+	all := append(slices.Clone(builtIn), own...)
+	slices.SortStableFunc(all, func(a, b ThreadStatus) int { return strings.Compare(b.Category, a.Category) })
+	return all, err
+}
+
+// SaveStatus adds a status, or changes one that is not built in.
+func (in *Inbox) SaveStatus(ctx context.Context, workspace, id string, style StatusStyle) (ThreadStatus, error) {
+	if builtIn.index(id) >= 0 {
+		return ThreadStatus{}, invalid("the status %s is built in", id)
+	}
+	status := ThreadStatus{ID: id, StatusStyle: style}
+	return status, in.define(ctx, workspace, "status", id, status)
+}
+
+// DeleteStatus leaves the status's threads in their state: as Todo if it was open, else as Done.
+func (in *Inbox) DeleteStatus(ctx context.Context, workspace, id string) (ThreadStatus, error) {
+	all, err := in.Statuses(ctx, workspace)
+	if err != nil {
+		return ThreadStatus{}, err
+	}
+	status, fallback := all.get(id), Todo
+	switch {
+	case status.ID != id:
+		return status, fmt.Errorf("the status %.100q is %w", id, ErrNotFound)
+	case status.BuiltIn:
+		return status, invalid("the status %s is built in", id)
+	case status.Category == Closed:
+		fallback = Done
+	}
+	err = in.Store.Conn().Exec(ctx, `INSERT INTO marks (workspace, session, field, value, unit_key, written)
+		SELECT workspace, session, field, ?, unit_key, written + 1 FROM marks FINAL WHERE workspace = ? AND field = 'status' AND value = ?`, fallback, workspace, id)
+	if err != nil {
+		return status, err
+	}
+	return status, in.define(ctx, workspace, "status", id, nil)
+}

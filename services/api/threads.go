@@ -1,0 +1,55 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/conversation"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/transcript"
+)
+
+// threadRoutes give a thread whole.
+func (s *Server) threadRoutes() {
+	o := op("GET /sessions/{id}/export", "exportSession", "Export a thread as JSON Lines: a header with its summary, then a line for each message")
+	o.Responses = map[string]*huma.Response{"200": {
+		Description: http.StatusText(http.StatusOK), Content: map[string]*huma.MediaType{transcript.MediaType: {Schema: &huma.Schema{Type: huma.TypeString}}},
+	}}
+	rawRoute(s, access.Read, o, s.exportSession)
+}
+
+func (s *Server) messagesOf(ctx context.Context, workspace string, thread *session.Whole) ([]transcript.Message, error) {
+	if thread.Talk != nil && s.talkMessages != nil {
+		return s.talkMessages(ctx, workspace, thread.Session)
+	}
+	t, err := s.timelines.Session(ctx, workspace, thread.Session)
+	if err != nil {
+		return nil, err
+	}
+	return conversation.Messages(conversation.Of(t, s.prices)), nil
+}
+
+func (s *Server) exportSession(ctx context.Context, caller access.Caller, in *SessionPath) (*huma.StreamResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	if err == nil {
+		err = s.audit(ctx, caller, "session.export", thread.Session)
+	}
+	if err != nil {
+		return nil, err
+	}
+	summaries, err := s.sessions.Describe(ctx, caller.Workspace, thread)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := s.messagesOf(ctx, caller.Workspace, thread)
+	return &huma.StreamResponse{Body: func(answer huma.Context) {
+		answer.SetHeader("Content-Type", transcript.MediaType)
+		answer.SetHeader("Content-Disposition", `attachment; filename="`+summaries[0].Name+`.jsonl"`)
+		_ = transcript.Write(answer.BodyWriter(), summaries[0], messages...) // it fails only if the caller has gone
+	}}, err
+}
