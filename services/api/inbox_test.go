@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/event/eventtest"
 	"github.com/synapsee/synapsee/internal/inbox"
 	"github.com/synapsee/synapsee/internal/names"
 	"github.com/synapsee/synapsee/internal/page"
@@ -200,7 +199,7 @@ func TestASessionThatLosesAUnitKeepsItsMarks(t *testing.T) {
 
 func (f fixture) talk(id string, after time.Duration) (name string) {
 	reader := session.Reader{Store: f.deps.Store, Names: names.NewRegistry(f.deps.Store)}
-	return must(reader.SaveTalk(f.Context(), f.workspace, session.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: eventtest.Epoch.Add(after)}))
+	return must(reader.SaveTalk(f.Context(), f.workspace, session.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: time.Unix(0, unit(0, id, after, nil).Start)}))
 }
 
 func TestATalkIsAThread(t *testing.T) {
