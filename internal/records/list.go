@@ -96,8 +96,8 @@ func (s *Service) idsOf(ctx context.Context, workspace, idOrName string) ([]stri
 		return nil, err
 	}
 	ids := []string{event.Clip(idOrName)}
-	named, err := s.Sessions.Names.Lookup(ctx, workspace, ids[0])
-	if named != nil {
+	entries, err := s.Sessions.Names.Lookup(ctx, workspace, ids[0])
+	if named, has := entries[ids[0]]; has {
 		ids = append(ids, named.ID)
 	}
 	return ids, err
