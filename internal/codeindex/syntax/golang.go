@@ -51,6 +51,9 @@ func (f *goFile) text(n ast.Node) string {
 }
 
 func (f *goFile) add(kind Kind, whole ast.Node, name *ast.Ident, owner string) {
+	if name.Name == "_" {
+		return
+	}
 	at := f.offset(name.Pos())
 	f.Definitions = append(f.Definitions, Definition{kind, name.Name, owner, f.offset(whole.Pos()), at, max(at, f.offset(whole.End()))})
 }

@@ -101,7 +101,7 @@ func (p *Parser) Outline(ctx context.Context, file, src string) Outline {
 			outline = pieces
 		}
 	}
-	outline.Definitions = slices.DeleteFunc(outline.Definitions, func(d Definition) bool { return d.Name == "" || d.Name == "_" })
+	outline.Definitions = slices.DeleteFunc(outline.Definitions, func(d Definition) bool { return d.Name == "" })
 	slices.SortStableFunc(outline.Definitions, func(a, b Definition) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	slices.SortStableFunc(outline.References, func(a, b Reference) int { return a.At - b.At })
 	return outline
