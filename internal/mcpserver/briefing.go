@@ -178,7 +178,7 @@ func (s *session) briefing(ctx context.Context, agentID string) ([]section, erro
 
 func guidance(scale string) string {
 	return map[string]string{
-		"micro":  "Under 2,000 lines: read the files directly. Use get_context for the memories, rules and findings that bear on a change.",
+		"micro":  "Under 2,000 lines: read the files directly. Use get_context for the memories and rules that bear on a change.",
 		"small":  "Under 20,000 lines: use search to find a name, then read its file. Use get_context for callers before you change a signature.",
 		"medium": `Under 200,000 lines: start each task with get_context(mode="intent"), and read only the line ranges that it gives. Check callers before an edit.`,
 		"large":  `Over 200,000 lines: do not browse. Start with get_context(mode="intent"), narrow search by kind and Owner.name, and split the work into tasks.`,

@@ -80,7 +80,7 @@ type getContextInput struct {
 }
 
 func (s *session) getContext() tools.Tool {
-	return tools.Define("get_context", "Get the code that bears on a name or a task, best first: definitions with their callers and callees, and the related memories, rules and findings.",
+	return tools.Define("get_context", "Get the code that bears on a name or a task, best first: definitions with their callers and callees, and the related memories and rules.",
 		func(ctx context.Context, in getContextInput) (string, error) {
 			return in.Whole(func(out *tools.Text) error {
 				snapshot, err := s.index.Snapshot(ctx)

@@ -38,7 +38,8 @@ Call session_init first, and end_session when the work is done. Use get_context 
 
 // callTimeout ends a call that the server leaves hanging. An analysis by a model may need minutes.
 const (
-	callTimeout = 30 * time.Second
+	callTimeout    = 30 * time.Second
+	analyseTimeout = 10 * time.Minute
 )
 
 // A session serves one connection.
@@ -72,6 +73,7 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 	for _, tool := range slices.Concat(
 		[]tools.Tool{s.sessionInit(), s.getContext(), s.search(), writes(s.memory()), writes(s.tasks()), writes(s.rules()), writes(s.endSession())},
 		tools.Read(s.api),
+		[]tools.Tool{tools.Analyse(remote{cfg.Client, analyseTimeout})},
 	) {
 		server.AddTool(&mcp.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,

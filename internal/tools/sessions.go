@@ -31,7 +31,7 @@ type listSessionsInput struct {
 }
 
 func (r reader) listSessions() Tool {
-	return Define("list_sessions", "List observed agent sessions, newest first, with their agents, errors, tokens and cost.",
+	return Define("list_sessions", "List observed agent sessions, newest first, with their agents, errors, tokens, cost and findings.",
 		func(ctx context.Context, in listSessionsInput) (string, error) {
 			hasErrors := ""
 			if in.HasErrors != nil {
@@ -55,7 +55,8 @@ func (r reader) listSessions() Tool {
 func headline(s session.Session) string {
 	return Pairs("session_id", s.ID, "name", s.Name, "start", s.Start, "ms", s.DurationMS, "status", s.Status, "labels", s.Labels,
 		"runtime", s.Runtime, "service", s.Service, "build", s.Build, "agents", s.Agents, "errors", s.Errors,
-		"model_calls", s.ModelCalls, "input_tokens", s.InputTokens, "output_tokens", s.OutputTokens, "usd", s.USD, "unpriced_calls", s.Unpriced)
+		"model_calls", s.ModelCalls, "input_tokens", s.InputTokens, "output_tokens", s.OutputTokens, "usd", s.USD, "unpriced_calls", s.Unpriced) +
+		" " + analysisOf(s.Analysis)
 }
 
 type sessionInput struct {
