@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -49,7 +50,7 @@ func spanLine(s traceview.Span) string {
 	if s.Tokens != nil {
 		input, output = s.Tokens.Input(), s.Tokens.Generated()
 	}
-	return Pairs("span_id", s.SpanID, s.Kind, s.Name, "status", unlessOK(s.Status), "by", s.Agent, "to", s.To, "at_ms", s.OffsetMS, "ms", s.DurationMS,
+	return Pairs("span_id", s.SpanID, s.Kind, cmp.Or(s.Model, s.Tool, s.Name), "status", unlessOK(s.Status), "by", s.Agent, "to", s.To, "at_ms", s.OffsetMS, "ms", s.DurationMS,
 		"input_tokens", input, "output_tokens", output, "usd", s.CostUSD, "never_received", s.Placeholder)
 }
 
@@ -70,7 +71,7 @@ func (r reader) getSpan() Tool {
 					route = "/records/" + Segment(in.RecordID) + route
 				}
 				span, err := Get[records.CitedSpan](ctx, r.api, Path(route))
-				out.Linef("%s %s", Pairs("session_id", span.SessionID, "trace_id", span.TraceID, "source", span.Source, "model_id", span.Model), spanLine(span.Span))
+				out.Linef("%s %s", Pairs("session_id", span.SessionID, "trace_id", span.TraceID, "source", span.Source), spanLine(span.Span))
 				if span.StatusMessage != span.Content.Error {
 					out.Block("status message", span.StatusMessage)
 				}
