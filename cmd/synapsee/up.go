@@ -134,6 +134,7 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 	if err != nil {
 		return err
 	}
+	server.TakesOTLP = true
 	return p.run(ctx, decoder.Run, p.newParser(c.Parsers).Run, ingestor.Run, server.Run,
 		func(ctx context.Context) error { return gateway.Run(ctx, on.otlpHTTP, on.otlpGRPC) },
 		func(ctx context.Context) error {

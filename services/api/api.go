@@ -43,6 +43,7 @@ var groups = []func(*Server){
 	(*Server).keyRoutes,
 	(*Server).auditRoutes,
 	(*Server).statusRoutes,
+	(*Server).setupRoutes,
 	(*Server).upkeepRoutes,
 	(*Server).sessionRoutes,
 	(*Server).inboxRoutes,
@@ -63,6 +64,7 @@ var groups = []func(*Server){
 type Config struct {
 	Pricing pricing.Config `embed:""`
 	Records records.Config `embed:""`
+	OTLPURL string         `name:"public-otlp-url" placeholder:"URL" help:"The address to which the dashboard tells people to send OTLP over HTTP. Default, under up: its own."`
 }
 
 // Deps are what the API works with. The store must be migrated, and the topics must exist.
@@ -74,6 +76,9 @@ type Deps struct {
 	Sources *source.Set
 	Parsers parsers.Config
 	Masker  *mask.Masker // for samples of dead letters
+
+	// TakesOTLP says that a gateway shares the API's address.
+	TakesOTLP bool
 
 	Authenticate access.Authenticator
 	Gate         *signin.Gate         // for the routes under /auth

@@ -17,6 +17,7 @@ import (
 // contentRoutes read a session's raw events.
 func (s *Server) contentRoutes() {
 	route(s, access.Read, op("GET /sessions/{id}/conversation", "getConversation", "Read a session as a conversation"), s.getConversation)
+	route(s, access.Usage, op("GET /sessions/{id}/context", "getContextSizes", "Get the size of the prompt of each of a session's model calls"), s.getContextSizes)
 	route(s, access.Read, op("GET /sessions/{id}/logs", "listSessionLogs", "List a session's log records, oldest first"), s.listSessionLogs)
 	route(s, access.Usage, op("GET /sessions/{id}/metrics", "listSessionMetrics", "List the totals of a session's metrics"), s.listSessionMetrics)
 }
@@ -46,6 +47,14 @@ func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *
 		return page.List[conversation.Entry]{}, err
 	}
 	return page.Cut(conversation.Of(t, s.prices), in.Request)
+}
+
+func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *SessionPath) (conversation.ContextSizes, error) {
+	t, err := s.loadSession(ctx, caller, *in)
+	if err != nil {
+		return conversation.ContextSizes{}, err
+	}
+	return conversation.SizesOf(t), nil
 }
 
 func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[traceview.LogRecord], error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/conversation"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/points"
@@ -41,5 +42,24 @@ func TestSessionContent(t *testing.T) {
 	}
 	if want := s.InputTokens + s.OutputTokens; int64(tokens) != want {
 		t.Errorf("the runtime's metrics count %v tokens, and its events %d", tokens, want)
+	}
+}
+
+func TestContextSizesAddUpToTheSession(t *testing.T) {
+	f := newFixture(t)
+	f.load("adk/transfer")
+	s := f.onlySession()
+	calls := get[conversation.ContextSizes](f.as(access.Usage), "/sessions/"+s.Name+"/context").Calls
+	byAgent := map[string]int64{}
+	for _, call := range calls {
+		byAgent[call.Agent] += call.InputTokens
+	}
+	for _, share := range s.ByAgent {
+		if share.InputTokens == 0 || byAgent[share.Agent] != share.InputTokens {
+			t.Errorf("%s: got %d tokens, want %d", share.Agent, byAgent[share.Agent], share.InputTokens)
+		}
+	}
+	if !slices.IsSortedFunc(calls, func(a, b conversation.ContextSize) int { return a.Time.Compare(b.Time) }) {
+		t.Errorf("not in order: %v", calls)
 	}
 }

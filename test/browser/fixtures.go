@@ -15,7 +15,7 @@ import (
 
 // Fixtures gives the requests for each workspace besides demo.
 func Fixtures() map[string][]otlpfile.Request {
-	return map[string][]otlpfile.Request{"hostile": hostile(), "large": large(), "wide": wide()}
+	return map[string][]otlpfile.Request{"hostile": hostile(), "large": large(), "wide": wide(false), "mesh": wide(true)}
 }
 
 // script writes one trace in the GenAI conventions.
@@ -86,7 +86,8 @@ func large() (requests []otlpfile.Request) {
 }
 
 // wide is a network of over 500 nodes: 25 services, each a team with tools of its own and a few that all share.
-func wide() (requests []otlpfile.Request) {
+// If joined, one agent calls every team, which makes it all one group.
+func wide(joined bool) (requests []otlpfile.Request) {
 	random := rand.New(rand.NewPCG(1, 2))
 	verbs := []string{"get", "list", "update", "create", "check", "cancel", "export", "score", "merge", "notify", "audit", "sync", "price", "close"}
 	shared := []string{"web_search", "send_email", "run_sql"}
@@ -98,7 +99,11 @@ func wide() (requests []otlpfile.Request) {
 		for run := range 1 + random.IntN(5) {
 			s := script{trace: 100 + n*10 + run}
 			at := run * 7 * 3_600_000
-			lead := s.agent(0, service+"_lead", at, at+9000, "gen_ai.conversation.id", fmt.Sprint(service, "-", run))
+			caller := 0
+			if joined {
+				caller = s.agent(0, "router", at, at+9000)
+			}
+			lead := s.agent(caller, service+"_lead", at, at+9000, "gen_ai.conversation.id", fmt.Sprint(service, "-", run))
 			s.chat(lead, at, at+400, 900, "Handle the request.", "Done.")
 			for w, role := range []string{"reader", "writer", "checker", "analyst"} {
 				worker := s.agent(lead, service+"_"+role, at+500+w*2000, at+2400+w*2000)
@@ -117,6 +122,9 @@ func wide() (requests []otlpfile.Request) {
 				}
 			}
 			spans = append(spans, s.spans...)
+		}
+		if joined {
+			service = "platform"
 		}
 		requests = append(requests, eventtest.From{Service: service}.Spans(spans...))
 	}

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { Keyboard, LogOut, Moon, Sun } from "lucide-react";
+import { ChevronsUpDown, Keyboard, LogOut, Moon, Sun } from "lucide-react";
 import { useRef, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { usePathname } from "wouter/use-browser-location";
@@ -102,10 +102,10 @@ function WorkspaceSwitch({ section }: { section: string }): ReactNode {
   if (caller.any_workspace) names.add("default");
   names.delete("*");
   return (
-    <select className="workspace" aria-label="Workspace" value={currentWorkspace()} onChange={(event) => navigate(href(section, { workspace: event.target.value }))}>
+    <div className="workspace"><select aria-label="Workspace" value={currentWorkspace()} onChange={(event) => navigate(href(section, { workspace: event.target.value }))}>
       {[...names].sort().map((name) => (
         <option key={name}>{name}</option>
       ))}
-    </select>
+    </select><ChevronsUpDown /></div>
   );
 }

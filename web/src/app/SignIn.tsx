@@ -1,20 +1,16 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { api } from "../api/client";
 import { queryString } from "../lib/url";
 import { Notice } from "../ui/states";
+import { signIn } from "./auth";
 import logo from "./logo.svg";
 
 export function SignIn({ methods }: { methods: string[] }): ReactNode {
-  const signIn = useMutation({
-    // The key names the workspace, so the one in the URL must not contradict it.
-    mutationFn: (key: string) => api.POST("/api/v1/auth/sign-in", { headers: { Authorization: `Bearer ${encodeURIComponent(key)}`, "Synapsee-Workspace": "" } }),
-    onSuccess: () => location.reload(),
-  });
+  const attempt = useMutation({ mutationFn: signIn, onSuccess: () => location.reload() });
   return (
     <main className="lone">
       <title>Sign in · Synapsee</title>
-      <form className="card sign-in stack" action={(form) => signIn.mutate(String(form.get("key")).trim())}>
+      <form className="card sign-in stack" action={(form) => attempt.mutate(String(form.get("key")).trim())}>
         <img src={logo} alt="" width={36} height={36} />
         <h1>Sign in to Synapsee</h1>
         {methods.includes("oidc") && (
@@ -26,8 +22,8 @@ export function SignIn({ methods }: { methods: string[] }): ReactNode {
           Key
           <input name="key" type="password" required autoFocus autoComplete="current-password" />
         </label>
-        {signIn.error && <Notice tone="bad">{signIn.error.message}</Notice>}
-        <button className={methods.includes("oidc") ? "button" : "button primary"} disabled={signIn.isPending}>
+        {attempt.error && <Notice tone="bad">{attempt.error.message}</Notice>}
+        <button className={methods.includes("oidc") ? "button" : "button primary"} disabled={attempt.isPending}>
           Sign in
         </button>
         <p className="muted">

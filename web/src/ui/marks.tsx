@@ -1,6 +1,6 @@
 import { ArrowRightLeft, Bot, Boxes, Dot, Sparkles, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
-import { ago, cost, dateTime, plural } from "../lib/format";
+import { ago, compact, cost, dateTime, plural } from "../lib/format";
 import { useNow } from "../lib/now";
 
 export type Tone = "good" | "warn" | "bad" | "accent";
@@ -85,4 +85,9 @@ export function Meter({ parts }: { parts: { share: number; color: string }[] }):
       {parts.map(({ share, color }, i) => share > 0 && <span key={i} style={{ width: `${share * 100}%`, background: color }} />)}
     </span>
   );
+}
+
+/** A count of failures, which shows only if there are any. */
+export function Failures({ of }: { of: number }): ReactNode {
+  return of > 0 && <Badge tone="bad">{compact(of)}</Badge>;
 }

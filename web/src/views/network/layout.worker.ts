@@ -1,0 +1,4 @@
+import { layOut } from "./layout";
+import type { Shape } from "./model";
+
+onmessage = (event: MessageEvent<Shape>) => postMessage(layOut(event.data));

@@ -1,0 +1,81 @@
+import { Waypoints } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Schema } from "../../api/client";
+import { LIVE, useGet } from "../../api/hooks";
+import { useCan } from "../../app/auth";
+import { compact, count, duration } from "../../lib/format";
+import { seriesColor } from "../../lib/theme";
+import { href, useChoice, usePathId } from "../../lib/url";
+import { Tabs } from "../../ui/controls";
+import { Cost, Live, Stats } from "../../ui/marks";
+import { Page } from "../../ui/Page";
+import { Loaded, Notice } from "../../ui/states";
+import { Conversation } from "./Conversation";
+import { Overview } from "./Overview";
+import { Metrics, SessionLogs, Tools, Traces } from "./tabs";
+import "./session.css";
+
+export interface SessionProps {
+  session: Schema["SessionDetail"];
+  colorOf: (agent: string) => string;
+}
+
+const views = { conversation: Conversation, traces: Traces, tools: Tools, logs: SessionLogs, metrics: Metrics };
+
+export default function Session(): ReactNode {
+  const id = usePathId();
+  const query = useGet("/api/v1/sessions/{id}", { path: { id } }, { every: LIVE });
+  const session = query.data;
+  return (
+    <Page
+      title={session?.name ?? id}
+      parent={{ label: "Sessions", href: href("/sessions") }}
+      marks={session && <Live end={session.end} />}
+      actions={
+        session && (
+          <>
+            <Link className="button" href={href("/network", { session: session.name })}>
+              <Waypoints />
+              Network
+            </Link>
+          </>
+        )
+      }
+    >
+      <Loaded query={query}>{(loaded) => <Body session={loaded} colorOf={(agent) => seriesColor(Math.max(0, loaded.agents.indexOf(agent)))} />}</Loaded>
+    </Page>
+  );
+}
+
+function Body(props: SessionProps): ReactNode {
+  const { session } = props;
+  const tabs = useCan("read") ? (["conversation", "traces", "tools", "logs", "metrics"] as const) : (["traces", "tools", "metrics"] as const);
+  const [tab, setTab] = useChoice<keyof typeof views>("tab", tabs);
+  const View = views[tab];
+  return (
+    <div className="with-aside">
+      <div className="stack">
+        <Stats
+          boxed
+          of={{
+            Duration: duration(session.duration_ms),
+            "Model calls": count(session.model_calls),
+            "Tool calls": count(session.tools.reduce((sum, use) => sum + use.calls, 0)),
+            "Tokens in / out": `${compact(session.input_tokens)} / ${compact(session.output_tokens)}`,
+            Cost: <Cost of={session} />,
+            Errors: <span className={session.errors > 0 ? "bad" : undefined}>{count(session.errors)}</span>,
+          }}
+        />
+        {session.hidden_by.length > 0 && (
+          <Notice>
+            The runtime left some of this out. To see it in later runs, set <code>{session.hidden_by.join(" ")}</code>.
+          </Notice>
+        )}
+        <Tabs label="Part of the session" value={tab} options={tabs} onChange={setTab} />
+        <View {...props} />
+      </div>
+      <Overview {...props} />
+    </div>
+  );
+}

@@ -1,0 +1,85 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { useGet } from "../../api/hooks";
+import { useAuth } from "../../app/auth";
+import { plural } from "../../lib/format";
+import { href, sessionHref, useChoice } from "../../lib/url";
+import { Tabs } from "../../ui/controls";
+import { Page } from "../../ui/Page";
+import { Loaded, Notice } from "../../ui/states";
+import { Code } from "../../ui/text";
+import { runtimes, type Runtime } from "./runtimes";
+import "./setup.css";
+
+type Name = keyof typeof runtimes;
+const names = Object.keys(runtimes) as [Name, ...Name[]];
+
+export default function Setup(): ReactNode {
+  const { caller, methods } = useAuth();
+  const [name, setName] = useChoice("runtime", names);
+  const setup = useGet("/api/v1/setup", {});
+  const { install, variables = [], code, note }: Runtime = runtimes[name];
+  const keyed = methods.length > 0;
+  const header = keyed ? "Authorization=Bearer KEY" : caller.workspace !== "default" && `Synapsee-Workspace=${caller.workspace}`;
+  return (
+    <Page title="Connect an agent">
+      <div className="setup stack">
+        <Arrivals />
+        <Tabs label="Runtime" value={name} options={names} text={String} onChange={setName} />
+        <Loaded query={setup}>
+          {({ otlp_url: url }) => {
+            const endpoint = url === "/" ? location.origin : url || "http://GATEWAY:4318";
+            const lines = [`OTEL_EXPORTER_OTLP_ENDPOINT=${endpoint}`, "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf", header && `OTEL_EXPORTER_OTLP_HEADERS="${header}"`, ...variables];
+            return (
+              <>
+                {install && <Code label="Install" text={install} />}
+                <Code label="Set in the agent's environment" text={lines.flatMap((line) => (line ? `export ${line}` : [])).join("\n")} />
+                {code && <Code label="Run once, at the start" text={code} />}
+                <p className="muted">{note}</p>
+                {!url && <p className="muted">GATEWAY is the host of synapsee gateway. The API's setting --public-otlp-url puts its address here.</p>}
+                {keyed && (
+                  <p className="muted">
+                    KEY is a key with the role ingest, which an admin makes under <Link href={href("/settings")}>Settings</Link>.
+                  </p>
+                )}
+              </>
+            );
+          }}
+        </Loaded>
+      </div>
+    </Page>
+  );
+}
+
+/** Says what has arrived so far, and what became of it. */
+function Arrivals(): ReactNode {
+  const sources = useGet("/api/v1/status", {}, { every: 2000 }).data?.sources ?? [];
+  const latest = useGet("/api/v1/sessions", { query: { limit: 1 } }, { every: 2000 }).data?.items[0];
+  const other = useGet("/api/v1/workspaces", {}).data?.items[0];
+  const accepted = sources.reduce((sum, source) => sum + source.accepted, 0);
+  const refusal = sources.flatMap((source) => source.refusals)[0];
+  const pipeline = <Link href={href("/pipeline")}>See the pipeline</Link>;
+
+  let notice = (
+    <Notice>
+      <span className="dot pulse" /> Waiting for the first event.{" "}
+      {other && (
+        <>
+          The workspace <Link href={href("/", { workspace: other.name })}>{other.name}</Link> already has data.
+        </>
+      )}
+    </Notice>
+  );
+  if (latest) {
+    notice = (
+      <Notice tone="good">
+        <b>Events are arriving.</b> Read the latest session, <Link href={sessionHref(latest.name)}>{latest.name}</Link>, or <Link href={href("/network")}>see the network</Link>.
+      </Notice>
+    );
+  } else if (accepted > 0) {
+    notice = <Notice tone="warn">Received {plural(accepted, "event")}, but so far none shows an agent, a model call or a tool call. {pipeline}.</Notice>;
+  } else if (refusal) {
+    notice = <Notice tone="warn">A request was refused: {refusal.reason}. {pipeline}.</Notice>;
+  }
+  return <div role="status">{notice}</div>;
+}

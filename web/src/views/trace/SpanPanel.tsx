@@ -1,0 +1,166 @@
+import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
+import type { Schema } from "../../api/client";
+import { useGet } from "../../api/hooks";
+import { useCan } from "../../app/auth";
+import { clip, clock, cost, count, duration, plural, sentence } from "../../lib/format";
+import { traceHref, useChoice } from "../../lib/url";
+import { Tabs } from "../../ui/controls";
+import { LogLines } from "../../ui/Logs";
+import { Facts, KindIcon, Outcome, Stats } from "../../ui/marks";
+import { Panel } from "../../ui/Page";
+import { Empty, Loaded, Notice } from "../../ui/states";
+import { Attributes, Code, Fold, Plain, Prose } from "../../ui/text";
+import { Caveats } from "./caveats";
+import { labelOf, type Span } from "./tree";
+
+type Detail = Schema["SpanDetail"];
+
+const parts = ["content", "attributes", "logs"] as const;
+
+export function SpanPanel({ traceId, span, onClose }: { traceId: string; span?: Span; onClose: () => void }): ReactNode {
+  const canRead = useCan("read");
+  if (!span) {
+    return (
+      <Panel title="Span" onClose={onClose}>
+        <Empty title="The trace has no such span" />
+      </Panel>
+    );
+  }
+  const { tokens } = span;
+  return (
+    <Panel title={labelOf(span)} icon={<KindIcon kind={span.kind} />} onClose={onClose}>
+      <div className="row wrap muted">
+        <Outcome status={span.status} />
+        <span className="wrap">{[...new Set([span.name, span.agent, span.service])].filter((text) => text && text !== labelOf(span)).join(" · ")}</span>
+      </div>
+      <Stats
+        of={{
+          Start: `+${duration(span.offset_ms)}`,
+          Duration: duration(span.duration_ms),
+          Input: tokens && count(tokens.fresh + tokens.cache_read + tokens.cache_write),
+          Cached: !!tokens?.cache_read && count(tokens.cache_read),
+          Output: tokens && count(tokens.output + tokens.reasoning),
+          Cost: tokens && cost(span.cost_usd),
+        }}
+      />
+      <Caveats span={span} />
+      {canRead ? <Payloads traceId={traceId} span={span} /> : <Notice>Prompts and payloads need the role read.</Notice>}
+    </Panel>
+  );
+}
+
+function Payloads({ traceId, span }: { traceId: string; span: Span }): ReactNode {
+  const [part, setPart] = useChoice("part", parts);
+  const query = useGet("/api/v1/traces/{trace_id}/spans/{span_id}", { path: { trace_id: traceId, span_id: span.span_id } }, { version: JSON.stringify(span) });
+  return (
+    <>
+      <Tabs label="Part of the span" value={part} options={parts} onChange={setPart} text={(name) => (name === "logs" && span.logs ? `Logs ${count(span.logs)}` : sentence(name))} />
+      <Loaded query={query}>
+        {(detail) => {
+          if (part === "content") return <Content content={detail.content} status={detail.status_message} />;
+          if (part === "attributes") return <Raw detail={detail} />;
+          return detail.log_records.length > 0 ? <LogLines records={detail.log_records} /> : <p className="muted">No log record was written in this span.</p>;
+        }}
+      </Loaded>
+    </>
+  );
+}
+
+export function Content({ content, status }: { content: Schema["Content"]; status?: string }): ReactNode {
+  const { input = [], output = [], tools = [] } = content;
+  const error = content.error || status;
+  if (!error && !content.arguments && !content.result && input.length + output.length + tools.length === 0) {
+    return <p className="muted">{content.redacted ? "The runtime left the content out." : "This span holds no messages, arguments or result."}</p>;
+  }
+  return (
+    <>
+      {error && (
+        <Notice tone="bad">
+          <Plain text={error} />
+        </Notice>
+      )}
+      {content.arguments && <Code label="Arguments" text={content.arguments} />}
+      {content.result && <Code label="Result" text={content.result} />}
+      <Messages title="Input" messages={input} />
+      <Messages title="Output" messages={output} />
+      {tools.length > 0 && (
+        <Fold summary={`${plural(tools.length, "tool")} on offer`}>
+          {tools.map((tool, i) => (
+            <Fold key={i} summary={<span className="clip">{tool.name}</span>}>
+              {tool.description && <Plain text={tool.description} />}
+              {tool.parameters && <Code text={tool.parameters} />}
+            </Fold>
+          ))}
+        </Fold>
+      )}
+    </>
+  );
+}
+
+/** A prompt repeats the history, so only its end starts open. */
+function Messages({ title, messages }: { title: string; messages: Schema["Message"][] }): ReactNode {
+  const [all, setAll] = useState(false);
+  const openFrom = messages.length - 2;
+  const hidden = all || openFrom < 4 ? 0 : openFrom - 1;
+  if (messages.length === 0) return null;
+  return (
+    <div className="messages">
+      <h3>{title}</h3>
+      {messages.map(({ role, name, text = "", tool_calls: calls = [] }, i) => {
+        if (i > 0 && i <= hidden) {
+          return i === 1 && <button key={i} className="link small earlier" onClick={() => setAll(true)}>Show {plural(hidden, "earlier message")}</button>;
+        }
+        const summary = (
+          <>
+            <b className="role clip">{name && role === "tool" ? name : sentence(role)}</b>
+            <span className="muted clip preview">{clip(text, 120) || calls.map((call) => call.name).join(", ")}</span>
+          </>
+        );
+        return (
+          <Fold key={i} className="card" open={i >= openFrom && role !== "system"} summary={summary}>
+            {text && (role === "assistant" ? <Prose text={text} /> : role === "tool" ? <Code text={text} /> : <Plain text={text} />)}
+            {calls.map((call, n) => (
+              <Code key={n} label={`Calls ${call.name}`} text={call.arguments ?? ""} />
+            ))}
+          </Fold>
+        );
+      })}
+    </div>
+  );
+}
+
+function Raw({ detail }: { detail: Detail }): ReactNode {
+  return (
+    <>
+      <Facts
+        of={{
+          Span: <code>{detail.span_id}</code>,
+          Trace: <code>{detail.trace_id}</code>,
+          Started: clock(detail.start),
+          Kind: detail.otlp_kind,
+          Scope: `${detail.scope.name} ${detail.scope.version}`.trim(),
+          Topic: detail.topic,
+          Parser: detail.parser,
+        }}
+      />
+      <Attributes of={detail.attributes} />
+      <div>
+        {detail.events.map((event, i) => (
+          <Fold key={i} summary={<span className="clip">{`Event ${event.name} at ${clock(event.time)}`}</span>}>
+            <Attributes of={event.attributes} />
+          </Fold>
+        ))}
+        {detail.links.map((link, i) => (
+          <Fold key={i} summary={`Link to ${link.span_id}`}>
+            <Link href={traceHref(link.trace_id, link.span_id)}>Open the span</Link>
+            <Attributes of={link.attributes} />
+          </Fold>
+        ))}
+        <Fold summary="Resource">
+          <Attributes of={detail.resource} />
+        </Fold>
+      </div>
+    </>
+  );
+}
