@@ -147,6 +147,7 @@ func (p *process) runWithHealth(ctx context.Context, address string, service fun
 	if err != nil {
 		return err
 	}
+	p.ready["stages"] = ops.StagesWork(p.registry)
 	return p.run(ctx, service, func(ctx context.Context) error {
 		return ops.Serve(ctx, listener, ops.Handler(p.registry, p.ready), p.flags.TLS)
 	})

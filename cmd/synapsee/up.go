@@ -129,7 +129,7 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 	if err != nil {
 		return err
 	}
-	p.ready["gateway"] = gateway.Ready
+	p.ready["gateway"], p.ready["stages"] = gateway.Ready, ops.StagesWork(p.registry)
 	server, err := p.newAPI(c.API, c.Parsers, c.Mask)
 	if err != nil {
 		return err

@@ -179,6 +179,7 @@ func (l *Loop) retry(ctx, work context.Context, try func(context.Context) error)
 		attempt, cancel := context.WithTimeout(work, attemptTimeout)
 		err := try(attempt)
 		cancel()
+		l.metrics.Tried(err)
 		if err == nil || time.Now().After(deadline) {
 			return err
 		}
