@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,12 +14,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/synapsee/synapsee/internal/deadletter"
+	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/graph/graphtest"
 	"github.com/synapsee/synapsee/internal/localstack"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/replay"
+	"github.com/synapsee/synapsee/internal/resolve"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/parsers/parsertest"
@@ -145,10 +150,21 @@ func TestMigrateIsSafeToRepeatAndRefusesANewerStore(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	graphs := graphtest.Open(t, graph.Config{URL: engines.FalkorDBURL})
+	batch := parsertest.Named(t, "adk/transfer").Facts(t, "w")[0]
+	options, _ := redis.ParseURL(engines.FalkorDBURL)
+	server := redis.NewClient(options)
+	defer server.Close()
+	if err := errors.Join(graphs.Write(t.Context(), "w", []graph.Unit{{Resolved: resolve.Explain(batch.Unit, batch)}}),
+		server.Do(t.Context(), "GRAPH.QUERY", "synapsee.w", "MATCH (h:_Graph) SET h._version = 9999").Err()); err != nil {
+		t.Fatal(err)
+	}
+	failsWith(t, "this binary knows only", "migrate", "--falkordb-url", engines.FalkorDBURL)
+
 	if err := tables.Conn().Exec(t.Context(), "INSERT INTO migrations (version, name) VALUES (9999, 'later')"); err != nil {
 		t.Fatal(err)
 	}
-	failsWith(t, "this binary does not know", "migrate", "--data-dir", dir)
+	failsWith(t, "this binary does not know", "migrate", "--clickhouse-url", engines.ClickHouseURL)
 	failsWith(t, "this binary does not know", "decoder", "--clickhouse-url", engines.ClickHouseURL,
 		"--kafka-brokers", engines.KafkaBroker, "--kafka-user", engines.KafkaUser, "--kafka-password", engines.KafkaPassword)
 }

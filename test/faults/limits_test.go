@@ -103,6 +103,6 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 	if got.Sources[0].Accepted != 1 || got.DeadLetters != 0 || !strings.Contains(reasons, "100 levels") || !strings.Contains(reasons, "32 MiB") {
 		t.Errorf("only the large event should be kept: %+v", got)
 	}
-	t.Logf("peak memory: %d MiB", peakMiB(t, up.PID()))
+	t.Logf("peak memory: %d MiB", peakMiB(up.PID()))
 	d.stop(up, syscall.SIGTERM)
 }

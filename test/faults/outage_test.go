@@ -23,6 +23,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/event/eventtest"
 	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/test/load"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -56,22 +57,18 @@ func dial(t testing.TB, address string) load.Exporter {
 	return load.GRPC(conn)
 }
 
-// number reads the number that follows a text.
-func number(t testing.TB, in []byte, after string) int {
-	t.Helper()
-	match := regexp.MustCompile(regexp.QuoteMeta(after) + `\s+(\d+)`).FindSubmatch(in)
-	if match == nil {
-		t.Fatalf("no %s in:\n%s", after, in)
+// number reads the number that follows a text, or gives 0.
+func number(in []byte, after string) (n int) {
+	if match := regexp.MustCompile(regexp.QuoteMeta(after) + `\s+(\d+)`).FindSubmatch(in); match != nil {
+		n, _ = strconv.Atoi(string(match[1]))
 	}
-	n, _ := strconv.Atoi(string(match[1]))
 	return n
 }
 
-// peakMiB is the most memory that a process has had resident.
-func peakMiB(t testing.TB, pid int) int {
-	state, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	check(t, err)
-	return number(t, state, "VmHWM:") >> 10
+// peakMiB is the most memory that a process has had resident, or 0 once it has ended.
+func peakMiB(pid int) int {
+	state, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return number(state, "VmHWM:") >> 10
 }
 
 // testSharing leaves it to the schedule to show that the instances give the graph that one does.
@@ -85,7 +82,7 @@ func (d *deployment) testSharing(t *testing.T) {
 		for _, stage := range stages {
 			for i, s := range d.services[stage] {
 				_, metrics := c.Do(http.MethodGet, s.url+"/metrics", "", nil)
-				if number(t, metrics, `synapsee_stage_records_total{stage="`+stage+`"}`) == 0 {
+				if number(metrics, `synapsee_stage_records_total{stage="`+stage+`"}`) == 0 {
 					return fmt.Errorf("%s %d has handled nothing", stage, i)
 				}
 			}
@@ -118,6 +115,46 @@ func (d *deployment) testReadiness(t *testing.T) {
 	}
 }
 
+func (d *deployment) testRefusingStore(t *testing.T) {
+	tables, err := store.Open(store.Config{URL: d.manifest().ClickHouseURL})
+	check(t, err)
+	defer tables.Close()
+	c := d.client(t, "refused")
+	check(t, tables.Conn().Exec(t.Context(), "ALTER TABLE steps ADD CONSTRAINT refuse CHECK workspace = ''"))
+	check(t, exporter(d.otlp, c.Workspace).Deliver(t.Context(), spanOf(1, 10)))
+	stack.Eventually(t, patience, func() error {
+		if code, why := c.Do(http.MethodGet, d.api+"/readyz", "", nil); code != http.StatusServiceUnavailable || !bytes.Contains(why, []byte("the ingestor")) {
+			return fmt.Errorf("/readyz: %d %s", code, why)
+		}
+		return nil
+	})
+	check(t, tables.Conn().Exec(t.Context(), "ALTER TABLE steps DROP CONSTRAINT refuse"))
+	d.awaitReady()
+}
+
+// testDrainInAnOutage ends every service while it waits for an engine that never answers.
+func (d *deployment) testDrainInAnOutage(t *testing.T) {
+	d.pause(d.awaitEngine("clickhouse"), func() {
+		check(t, exporter(d.otlp, "drained").Deliver(t.Context(), spanOf(1, 10)))
+		time.Sleep(2 * time.Second) // for the record to reach the stages that write
+		d.pause(d.awaitEngine("kafka"), func() {
+			var stopping sync.WaitGroup
+			for name, instances := range d.services {
+				for _, s := range instances {
+					stopping.Go(func() {
+						begun := time.Now()
+						if code := s.Stop(syscall.SIGTERM); code != 0 {
+							t.Errorf("%s ended with %d", name, code)
+						}
+						t.Logf("%s took %.0fs", name, time.Since(begun).Seconds())
+					})
+				}
+			}
+			stopping.Wait()
+		})
+	})
+}
+
 func expectToldToRetry(t *testing.T, url string, overGRPC load.Exporter) {
 	request := spanOf(1, 1<<20)
 	var senders sync.WaitGroup
@@ -139,7 +176,7 @@ func expectToldToRetry(t *testing.T, url string, overGRPC load.Exporter) {
 func (d *deployment) testKafkaAway(t *testing.T) {
 	d.cut("kafka", func() { expectToldToRetry(t, d.otlp, dial(t, d.grpc)) })
 	// It was offered 640 MiB.
-	if peak := peakMiB(t, d.services["gateway"][0].PID()); peak > 400 {
+	if peak := peakMiB(d.services["gateway"][0].PID()); peak == 0 || peak > 400 {
 		t.Errorf("the gateway took %d MiB", peak)
 	}
 	d.awaitReady()
@@ -164,7 +201,7 @@ func (d *deployment) testBacklog(t *testing.T) {
 		expectToldToRetry(t, url, dial(t, overGRPC))
 	})
 	awaitAnswer(http.StatusOK)
-	if peak, code := peakMiB(t, gateway.PID()), gateway.Stop(syscall.SIGTERM); peak > 400 || code != 0 {
+	if peak, code := peakMiB(gateway.PID()), gateway.Stop(syscall.SIGTERM); peak == 0 || peak > 400 || code != 0 {
 		t.Errorf("the gateway took %d MiB, and ended with %d", peak, code)
 	}
 }

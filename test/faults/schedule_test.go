@@ -23,7 +23,9 @@ import (
 
 func TestUp(t *testing.T) {
 	t.Parallel()
-	startUp(t).endure()
+	d := startUp(t)
+	t.Run("a store that answers but takes nothing", d.testRefusingStore)
+	d.endure()
 }
 
 func TestApart(t *testing.T) {
@@ -34,6 +36,7 @@ func TestApart(t *testing.T) {
 	t.Run("Kafka away", d.testKafkaAway)
 	t.Run("backlog", d.testBacklog)
 	d.endure()
+	t.Run("SIGTERM in an outage", d.testDrainInAnOutage)
 }
 
 const loaded = "loaded" // the workspace that the load goes to

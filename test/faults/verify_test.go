@@ -3,10 +3,13 @@
 package faults
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -30,8 +33,11 @@ func (d *deployment) verify(workspace string, sent *traffic) {
 	reference.Workspace = workspace
 	c := d.client(t, workspace)
 	want, got := snapshot(t, reference, calm.DataDir), snapshot(t, c, d.dataDir)
+	d.replay(workspace) // only now, since it would cover up a loss of facts
+	replayed := snapshot(t, c, d.dataDir)
 	for part := range want {
 		expectLines(t, part, want[part], got[part])
+		expectLines(t, part+" after a replay", want[part], replayed[part])
 		t.Logf("%s: %d compared", part, len(want[part]))
 	}
 	if n := len(got["events"]); n != sent.events+sent.points {
@@ -55,6 +61,25 @@ func (d *deployment) verify(workspace string, sent *traffic) {
 	}
 }
 
+// replay kills one replay once it has sent some facts, and then runs another to its end.
+func (d *deployment) replay(workspace string) {
+	for _, until := range []string{"parsed", "done"} {
+		begun, peak := time.Now(), 0
+		p := stack.Start(d.t, d.env, "replay", "--workspace", workspace, "--data-dir", d.dataDir)
+		stack.Eventually(d.t, patience, func() error {
+			running := p.Running()
+			if peak = max(peak, peakMiB(p.PID())); strings.Contains(p.Output(), until) {
+				return nil
+			} else if !running {
+				d.t.Fatal(p.Output())
+			}
+			return errors.New(p.Output())
+		})
+		p.Stop(syscall.SIGKILL)
+		d.t.Logf("replay until %s: %.1fs, %d MiB", until, time.Since(begun).Seconds(), peak)
+	}
+}
+
 // snapshot waits until a workspace is idle, and gives all that it holds as sorted lines.
 func snapshot(t testing.TB, c *stack.Client, dataDir string) map[string][]string {
 	c.AwaitIdle()
@@ -65,7 +90,9 @@ func snapshot(t testing.TB, c *stack.Client, dataDir string) map[string][]string
 	defer tables.Close()
 
 	lines := map[string][]string{"graph": graphtest.Dump(t, graphtest.Open(t, graph.Config{URL: engines.FalkorDBURL}), c.Workspace)}
-	add := func(part, format string, args ...any) { lines[part] = append(lines[part], fmt.Sprintf(format, args...)) }
+	add := func(part, format string, args ...any) {
+		lines[part] = append(lines[part], fmt.Sprintf(format, args...))
+	}
 	var reader bundle.Reader
 	check(t, tables.EachBundleWhere(t.Context(), "WHERE workspace = ?", []any{c.Workspace}, func(b *pb.Bundle) error {
 		return reader.Each(b, func(e *event.Event) { add("events", "%s %s %x", e.TraceID, e.ID, xxh3.Hash(e.OTLP)) })
