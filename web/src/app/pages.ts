@@ -20,6 +20,7 @@ export const pages: PageEntry[] = [
   { path: "/sessions", view: lazy(() => import("../views/sessions/Sessions")), menu: { label: "Sessions", icon: Inbox, group: "Explore", letter: "s", also: ["/traces", "/records"] } },
   { path: "/sessions/:id", view: lazy(() => import("../views/session/Session")) },
   { path: "/traces/:id", view: lazy(() => import("../views/trace/Trace")) },
+  { path: "/records/:id", view: lazy(() => import("../views/record/Record")), role: "read" },
   { path: "/search", view: lazy(() => import("../views/search/Search")), role: "read", menu: { label: "Search", icon: Search, group: "Explore", letter: "f" } },
   { path: "/cypher", view: lazy(() => import("../views/network/Cypher")), menu: { label: "Cypher", icon: SquareTerminal, group: "Explore", letter: "q" } },
   { path: "/agents", view: lazy(() => import("../views/stats/Agents")), menu: { label: "Agents", icon: Bot, group: "Measure", letter: "a" } },

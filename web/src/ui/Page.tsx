@@ -53,10 +53,10 @@ export function Card({ title, aside, flush, children }: { title: string; aside?:
 }
 
 /** Details beside a split page's main part, or below it on a narrow screen. */
-export function Panel({ title, icon, onClose, children }: { title: string; icon?: ReactNode; onClose?: () => void; children: ReactNode }): ReactNode {
+export function Panel({ title, icon, wide, onClose, children }: { title: string; icon?: ReactNode; wide?: boolean; onClose?: () => void; children: ReactNode }): ReactNode {
   useKeys(onClose ? { Escape: onClose } : {});
   return (
-    <aside className="panel" aria-label="Details">
+    <aside className={wide ? "panel wide" : "panel"} aria-label="Details">
       <header>
         {icon}
         <h2 className="clip" title={title}>

@@ -91,3 +91,7 @@ export function Meter({ parts }: { parts: { share: number; color: string }[] }):
 export function Failures({ of }: { of: number }): ReactNode {
   return of > 0 && <Badge tone="bad">{compact(of)}</Badge>;
 }
+
+export function Severity({ of, count }: { of: "low" | "medium" | "high"; count?: number }): ReactNode {
+  return <Badge tone={({ high: "bad", medium: "warn", low: undefined } as const)[of]}>{count ? `${count} ${of}` : of}</Badge>;
+}

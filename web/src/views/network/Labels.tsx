@@ -38,8 +38,11 @@ export function Labels({ scene, view: { transform, width, height }, focus, onGro
     if (!far) for (const dot of dots) if (dot.node.kind === "agent") taken.push({ x: transform.applyX(dot.x - dot.radius), y: transform.applyY(dot.y - dot.radius), width: 2 * dot.radius * k, height: 2 * dot.radius * k });
     const place = (box: Box): boolean => overlap(box, screen) && !taken.some((other) => overlap(box, other)) && taken.push(box) > 0;
 
+    // A large group names only its hubs and its failures, until one comes closer.
+    const hubs = k < 0.55 && dots.length > SMALL_GROUP ? new Set(lines.filter((line) => line.edge.kind === "delegation").map((line) => line.edge.from)) : undefined;
+    const worthNaming = ({ node }: Dot): boolean => !far && (!hubs || hubs.has(node.id) || node.kind !== "composition" && (node.failures > 0 || node.kind === "agent" && (k > 0.4 || hubs.size < 8)));
     const names = dots
-      .filter((dot) => !far || focus?.has(dot.node.id))
+      .filter((dot) => worthNaming(dot) || focus?.has(dot.node.id))
       .sort((a, b) => weight(b) - weight(a) || b.node.count - a.node.count)
       .map(({ node, radius, ...at }) => {
         const [x, y, r] = [transform.applyX(at.x), transform.applyY(at.y), (radius + (node.failures > 0 ? 5 : 0)) * k + 3];

@@ -1,8 +1,9 @@
 // Lays a network out as a sheet of boxes, one for each set of services that work together.
 // A tool is drawn again in each box that uses it, which spares the long edges that turn a large graph into a tangle.
 import dagre from "@dagrejs/dagre";
-import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
-import { boxAround, labelOf, SMALL_GROUP, type Group, type Layout, type Point, type Shape, type Spot } from "./model";
+import { byForce } from "./force";
+import { boxAround, isTool, labelOf, SMALL_GROUP, type Group, type Layout, type Point, type Shape, type Spot } from "./model";
+import { pack } from "./pack";
 
 type Node = Shape["nodes"][number];
 type Edge = Shape["edges"][number];
@@ -13,10 +14,8 @@ interface Part {
   edges: Edge[];
 }
 
-const GAP = 18;
 const TITLE = 26;
 
-const isTool = (id: string): boolean => id.startsWith("tool:");
 
 export function layOut({ nodes, edges, aspect }: Shape): Layout {
   const services = split(nodes, edges, (agent) => `service:${agent.service ?? ""}`);
@@ -100,7 +99,7 @@ function arrange(part: Part): Group {
   const outline = [...spots.values()].flatMap(({ node, x, y }) => {
     const named = part.nodes.get(node) as Node;
     const width = labelOf(named).length * 8;
-    return named.kind === "tool" ? [{ x: x + 10 + width, y }] : [{ x: x - width / 2, y }, { x: x + width / 2, y: y + 22 }];
+    return named.kind === "tool" ? [{ x, y }, { x: x + 10 + width, y }] : [{ x: x - width / 2, y }, { x: x + width / 2, y: y + 22 }];
   });
   const group = { ...boxAround(outline, 24), key: [...spots.keys()][0] ?? "", name: part.name, spots: [...spots.values()], routes };
   const spare = Math.max(0, 200 - group.width);
@@ -131,55 +130,3 @@ function inColumns(part: Part, spots: Map<string, Spot>, routes: Group["routes"]
   }
 }
 
-function byForce(spots: Spot[], routes: Group["routes"]): void {
-  const bodies = new Map(spots.map((spot): [Spot, Partial<Point>] => [spot, {}]));
-  const links = routes.map(({ from, to }) => ({ source: bodies.get(from) ?? {}, target: bodies.get(to) ?? {}, length: isTool(to.node) ? 60 : 170 }));
-  const ticks = spots.length > 1500 ? 100 : 220;
-  forceSimulation([...bodies.values()])
-    .force("links", forceLink<Partial<Point>, (typeof links)[number]>(links).distance((link) => link.length))
-    .force("apart", forceManyBody().strength(-260))
-    .force("room", forceCollide(24))
-    .force("x", forceX().strength(0.035))
-    .force("y", forceY().strength(0.08))
-    .alphaDecay(1 - 0.001 ** (1 / ticks))
-    .stop()
-    .tick(ticks);
-  for (const [spot, { x, y }] of bodies) Object.assign(spot, { x, y });
-}
-
-const widthOf = (row: Group[]): number => row.reduce((sum, group) => sum + group.width + GAP, -GAP);
-const heightOf = (row: Group[]): number => Math.max(...row.map((group) => group.height));
-
-/** Puts the boxes in rows, at the width that lets them be drawn largest, and stretches them to fill those rows. */
-function pack(groups: Group[], aspect: number): Layout {
-  const tallestFirst = groups.toSorted((a, b) => b.height - a.height);
-  const square = Math.sqrt(groups.reduce((sum, group) => sum + group.width * group.height, 0) * aspect);
-  const tries = Array.from({ length: 30 }, (_, i) => {
-    const rows: Group[][] = [];
-    for (const group of tallestFirst) {
-      const row = rows.find((other) => widthOf([...other, group]) <= square * (0.7 + i * 0.04));
-      if (!row?.push(group)) rows.push([group]);
-    }
-    return { rows, width: Math.max(0, ...rows.map(widthOf)), height: rows.reduce((sum, row) => sum + heightOf(row) + GAP, -GAP) };
-  });
-  const { rows, width, height } = tries.reduce((a, b) => (Math.max(b.width / aspect, b.height) < Math.max(a.width / aspect, a.height) ? b : a));
-
-  // Spare height goes between the nodes, where their labels need it.
-  const stretch = Math.min(Math.max(width / aspect / height, 1), 1.35);
-  let y = 0;
-  for (const row of rows) {
-    const rowHeight = heightOf(row) * stretch;
-    const spare = Math.min((width - widthOf(row)) / row.length, 0.6 * (widthOf(row) / row.length));
-    let x = 0;
-    for (const group of row.toSorted((a, b) => a.name.localeCompare(b.name))) {
-      const top = y + (rowHeight - group.height * stretch) / 2;
-      for (const point of [...group.spots, ...group.routes.flatMap((route) => route.via ?? [])]) {
-        Object.assign(point, { x: x + spare / 2 + point.x - group.x, y: top + (point.y - group.y) * stretch });
-      }
-      Object.assign(group, { x, y, width: group.width + spare, height: rowHeight });
-      x += group.width + GAP;
-    }
-    y += rowHeight + GAP;
-  }
-  return { x: 0, y: 0, width, height: y - GAP, groups };
-}

@@ -5,6 +5,8 @@ export type Network = Schema["NetworkView"];
 export type Node = Schema["NetworkNode"];
 export type Edge = Schema["NetworkEdge"];
 
+export const isTool = (id: string): boolean => id.startsWith("tool:");
+
 export const edgeId = (edge: Edge): string => `${edge.from} ${edge.kind} ${edge.to}`;
 
 /** What a node's or an edge's count counts. */

@@ -1,5 +1,4 @@
-import { ArrowRight } from "lucide-react";
-import { Fragment, useState, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { api, body, type Schema } from "../../api/client";
 import { useChange, useGet, useList } from "../../api/hooks";
@@ -55,15 +54,12 @@ export default function Pipeline(): ReactNode {
             <div className="columns">
               <Card title="Stages" aside="Kafka records, of all workspaces">
                 <div className="stages">
-                  {status.stages.map((stage, i) => (
-                    <Fragment key={stage.name}>
-                      {i > 0 && <ArrowRight className="muted" />}
-                      <div className="stage">
-                        <b>{sentence(stage.name)}</b>
+                  {status.stages.map((stage) => (
+                    <div key={stage.name} className="stage"><b>{sentence(stage.name)}</b>
                         <Badge tone={stage.lag > 0 ? "warn" : "good"}>{stage.lag > 0 ? `${compact(stage.lag)} waiting` : "no lag"}</Badge>
                         <span className="muted small">{compact(stage.records)} in all</span>
                       </div>
-                    </Fragment>
+                    
                   ))}
                 </div>
               </Card>

@@ -1,19 +1,25 @@
 import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Schema } from "../../api/client";
 import { useGet } from "../../api/hooks";
+import { useCan } from "../../app/auth";
 import { compact, dateTime } from "../../lib/format";
+import { recordHref } from "../../lib/url";
+import { FindingCounts } from "../../ui/analysis";
 import { ContextChart } from "../../ui/ContextChart";
-import { Cost, Facts, Swatch } from "../../ui/marks";
+import { Cost, Facts, Severity, Swatch } from "../../ui/marks";
 import { Card } from "../../ui/Page";
 import { Loaded } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import type { SessionProps } from "./Session";
 
 export function Overview({ session, colorOf }: SessionProps): ReactNode {
-  const context = useGet("/api/v1/sessions/{id}/context", { path: { id: session.name } }, { version: session.updated });
+  const context = useGet("/api/v1/sessions/{id}/context", { path: { id: session.name } }, { version: session.updated, enabled: session.events_expired !== "all" });
   return (
     <div className="stack">
+      <Findings analysis={session.analysis} />
       <Card title="Context tokens" aside="by model call">
-        <Loaded query={context}>{({ calls }) => (calls.length > 0 ? <ContextChart calls={calls} colorOf={colorOf} /> : <p className="muted">No model call states its tokens.</p>)}</Loaded>
+{session.events_expired === "all" ? <p className="muted">Its events have expired.</p> : <Loaded query={context}>{({ calls }) => (calls.length > 0 ? <ContextChart calls={calls} colorOf={colorOf} /> : <p className="muted">No model call states its tokens.</p>)}</Loaded>}
       </Card>
       <Card title="Agents" flush>
         <Table
@@ -52,5 +58,29 @@ export function Overview({ session, colorOf }: SessionProps): ReactNode {
         />
       </Card>
     </div>
+  );
+}
+
+function Findings({ analysis }: { analysis: Schema["Analysis"] }): ReactNode {
+  const id = analysis.record_id ?? "";
+  const record = useGet("/api/v1/records/{id}", { path: { id } }, { enabled: useCan("read") && id !== "" }).data;
+  return (
+    <section className="card" aria-label="Findings">
+      <header>
+        <h2>Findings</h2>
+        <span className="push">
+          <FindingCounts of={analysis} />
+        </span>
+      </header>
+      {record && record.findings.length > 0 && (
+        <div className="card-body stack tight">
+          {record.findings.slice(0, 5).map((finding) => (
+            <Link key={finding.id} className="wrap" href={recordHref(id)}>
+              <Severity of={finding.severity} /> {finding.title}
+            </Link>
+          ))}
+        </div>
+      )}
+    </section>
   );
 }

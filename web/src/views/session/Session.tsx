@@ -7,6 +7,7 @@ import { useCan } from "../../app/auth";
 import { compact, count, duration } from "../../lib/format";
 import { seriesColor } from "../../lib/theme";
 import { href, useChoice, usePathId } from "../../lib/url";
+import { AnalyseButton } from "../../ui/analysis";
 import { Tabs } from "../../ui/controls";
 import { Cost, Live, Stats } from "../../ui/marks";
 import { Page } from "../../ui/Page";
@@ -39,6 +40,7 @@ export default function Session(): ReactNode {
               <Waypoints />
               Network
             </Link>
+<AnalyseButton of={{ session_id: session.name }} />
           </>
         )
       }
@@ -72,6 +74,7 @@ function Body(props: SessionProps): ReactNode {
             The runtime left some of this out. To see it in later runs, set <code>{session.hidden_by.join(" ")}</code>.
           </Notice>
         )}
+        {session.events_expired !== "none" && <Notice>Retention has removed {session.events_expired} of its events. The figures still count them.</Notice>}
         <Tabs label="Part of the session" value={tab} options={tabs} onChange={setTab} />
         <View {...props} />
       </div>

@@ -1,8 +1,9 @@
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
-import { compact, count, duration } from "../../lib/format";
+import { compact, duration } from "../../lib/format";
 import { sessionHref } from "../../lib/url";
-import { Badge, Cost, Live, Time } from "../../ui/marks";
+import { FindingCounts } from "../../ui/analysis";
+import { Badge, Cost, Failures, Live, Time } from "../../ui/marks";
 import type { Column } from "../../ui/Table";
 
 export const columns: Column<Schema["Session"]>[] = [
@@ -19,8 +20,9 @@ export const columns: Column<Schema["Session"]>[] = [
   },
   { name: "Status", wide: true, cell: (session) => <Badge>{session.status}</Badge> },
   { name: "Agents", kind: "grow", width: "60%", wide: true, cell: (session) => session.agents.join(", ") },
-  { name: "Service", kind: "grow", width: "40%", wide: true, cell: (session) => <span className="muted">{[session.service, session.runtime].filter(Boolean).join(" · ")}</span> },
-  { name: "Errors", kind: "number", cell: (session) => session.errors > 0 && <Badge tone="bad">{count(session.errors)}</Badge> },
+  { name: "Service", kind: "grow", width: "40%", wide: true, cell: (session) => <span className="muted">{[...new Set([session.service, session.runtime])].filter(Boolean).join(" · ")}</span> },
+  { name: "Findings", cell: (session) => <FindingCounts of={session.analysis} /> },
+  { name: "Errors", kind: "number", wide: true, cell: (session) => <Failures of={session.errors} /> },
   { name: "Tokens", kind: "number", wide: true, cell: (session) => compact(session.input_tokens + session.output_tokens) },
   { name: "Cost", kind: "number", wide: true, cell: (session) => <Cost of={session} /> },
   { name: "Duration", kind: "number", wide: true, cell: (session) => duration(session.duration_ms) },

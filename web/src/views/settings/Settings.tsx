@@ -7,9 +7,10 @@ import { Card, Page } from "../../ui/Page";
 import { Empty, Loaded, More } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { Keys } from "./Keys";
+import { Retention } from "./Retention";
 
-const views = { keys: Keys, audit_log: Audit };
-const tabs = ["keys", "audit_log"] as const;
+const views = { keys: Keys, retention: Retention, audit_log: Audit };
+const tabs = ["keys", "retention", "audit_log"] as const;
 
 export default function Settings(): ReactNode {
   const [tab, setTab] = useChoice("tab", tabs);

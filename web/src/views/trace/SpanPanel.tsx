@@ -13,6 +13,7 @@ import { Empty, Loaded, Notice } from "../../ui/states";
 import { Attributes, Code, Fold, Plain, Prose } from "../../ui/text";
 import { Caveats } from "./caveats";
 import { labelOf, type Span } from "./tree";
+import "./span.css";
 
 type Detail = Schema["SpanDetail"];
 
@@ -20,16 +21,26 @@ const parts = ["content", "attributes", "logs"] as const;
 
 export function SpanPanel({ traceId, span, onClose }: { traceId: string; span?: Span; onClose: () => void }): ReactNode {
   const canRead = useCan("read");
-  if (!span) {
-    return (
-      <Panel title="Span" onClose={onClose}>
+  const path = { trace_id: traceId, span_id: span?.span_id ?? "" };
+  const query = useGet("/api/v1/traces/{trace_id}/spans/{span_id}", { path }, { enabled: canRead && !!span, version: JSON.stringify(span) });
+  return (
+    <Panel wide title={span ? labelOf(span) : "Span"} icon={span && <KindIcon kind={span.kind} />} onClose={onClose}>
+      {span ? (
+        <>
+          <SpanSummary span={span} />
+          {canRead ? <Loaded query={query}>{(detail) => <Payloads detail={detail} />}</Loaded> : <Notice>Prompts and payloads need the role read.</Notice>}
+        </>
+      ) : (
         <Empty title="The trace has no such span" />
-      </Panel>
-    );
-  }
+      )}
+    </Panel>
+  );
+}
+
+export function SpanSummary({ span }: { span: Span }): ReactNode {
   const { tokens } = span;
   return (
-    <Panel title={labelOf(span)} icon={<KindIcon kind={span.kind} />} onClose={onClose}>
+    <>
       <div className="row wrap muted">
         <Outcome status={span.status} />
         <span className="wrap">{[...new Set([span.name, span.agent, span.service])].filter((text) => text && text !== labelOf(span)).join(" · ")}</span>
@@ -45,29 +56,23 @@ export function SpanPanel({ traceId, span, onClose }: { traceId: string; span?: 
         }}
       />
       <Caveats span={span} />
-      {canRead ? <Payloads traceId={traceId} span={span} /> : <Notice>Prompts and payloads need the role read.</Notice>}
-    </Panel>
-  );
-}
-
-function Payloads({ traceId, span }: { traceId: string; span: Span }): ReactNode {
-  const [part, setPart] = useChoice("part", parts);
-  const query = useGet("/api/v1/traces/{trace_id}/spans/{span_id}", { path: { trace_id: traceId, span_id: span.span_id } }, { version: JSON.stringify(span) });
-  return (
-    <>
-      <Tabs label="Part of the span" value={part} options={parts} onChange={setPart} text={(name) => (name === "logs" && span.logs ? `Logs ${count(span.logs)}` : sentence(name))} />
-      <Loaded query={query}>
-        {(detail) => {
-          if (part === "content") return <Content content={detail.content} status={detail.status_message} />;
-          if (part === "attributes") return <Raw detail={detail} />;
-          return detail.log_records.length > 0 ? <LogLines records={detail.log_records} /> : <p className="muted">No log record was written in this span.</p>;
-        }}
-      </Loaded>
     </>
   );
 }
 
-export function Content({ content, status }: { content: Schema["Content"]; status?: string }): ReactNode {
+export function Payloads({ detail }: { detail: Detail }): ReactNode {
+  const [part, setPart] = useChoice("part", parts);
+  return (
+    <>
+      <Tabs label="Part of the span" value={part} options={parts} onChange={setPart} text={(name) => (name === "logs" && detail.logs ? `Logs ${count(detail.logs)}` : sentence(name))} />
+      {part === "content" && <Content content={detail.content} status={detail.status_message} />}
+      {part === "attributes" && <Raw detail={detail} />}
+      {part === "logs" && (detail.log_records.length > 0 ? <LogLines records={detail.log_records} /> : <p className="muted">No log record was written in this span.</p>)}
+    </>
+  );
+}
+
+function Content({ content, status }: { content: Schema["Content"]; status?: string }): ReactNode {
   const { input = [], output = [], tools = [] } = content;
   const error = content.error || status;
   if (!error && !content.arguments && !content.result && input.length + output.length + tools.length === 0) {

@@ -5,6 +5,7 @@ import { LIVE, useGet, useList } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { compact, cost, count, dateTime, duration, plural } from "../../lib/format";
 import { href, sessionHref, setParams, useChoice, useFlag, useParam, usePathId } from "../../lib/url";
+import { AnalyseButton } from "../../ui/analysis";
 import { IconButton, SearchBox, Tabs, Toggle } from "../../ui/controls";
 import { Logs } from "../../ui/Logs";
 import { Live } from "../../ui/marks";
@@ -40,7 +41,7 @@ export default function Trace(): ReactNode {
           </>
         )
       }
-      actions={trace && <>{hasLogs && <Tabs label="Part of the trace" value={tab} options={tabs} onChange={setTab} />}</>}
+      actions={trace && <>{hasLogs && <Tabs label="Part of the trace" value={tab} options={tabs} onChange={setTab} />}<AnalyseButton of={{ trace_id: trace.trace_id }} /></>}
     >
       <Loaded query={query}>{(loaded) => (hasLogs && tab === "logs" ? <TraceLogs trace={loaded} /> : <Spans trace={loaded} />)}</Loaded>
     </Page>

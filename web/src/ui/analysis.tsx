@@ -1,0 +1,52 @@
+import { Stethoscope } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { api, body, type Schema } from "../api/client";
+import { useChange } from "../api/hooks";
+import { useCan } from "../app/auth";
+import { navigate, recordHref } from "../lib/url";
+import { Dialog } from "./Dialog";
+import { Badge, Severity } from "./marks";
+import { Notice } from "./states";
+
+/** Analyses a session or a trace now, and opens the record. */
+export function AnalyseButton({ of }: { of: Schema["AnalysisRequest"] }): ReactNode {
+  const analyse = useChange(() => body(api.POST("/api/v1/records", { body: of })));
+  if (!useCan("write")) return null;
+  return (
+    <>
+      <button className="button primary" disabled={analyse.isPending} onClick={() => analyse.mutate(undefined, { onSuccess: (record) => navigate(recordHref(record.id)) })}>
+        <Stethoscope />
+        {analyse.isPending ? "Analysing…" : "Analyse"}
+      </button>
+      {analyse.error && (
+        <Dialog title="The analysis failed" onClose={analyse.reset}>
+          <Notice tone="bad">{analyse.error.message}</Notice>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** What a session's latest record found. "None" is said only where something was checked. */
+export function FindingCounts({ of: { record_id, findings, score, state } }: { of: Schema["Analysis"] }): ReactNode {
+  const canRead = useCan("read");
+  if (!record_id || !findings) return <span className="muted">not analysed</span>;
+  const found = (["high", "medium", "low"] as const).filter((severity) => findings[severity] > 0);
+  const marks = (
+    <>
+      {found.map((severity) => (
+        <Severity key={severity} of={severity} count={findings[severity]} />
+      ))}
+      {found.length === 0 && (score === undefined ? <Badge>not checked</Badge> : <Badge tone="good">none</Badge>)}
+      {state === "outdated" && <Badge title="The session has grown since its latest record">outdated</Badge>}
+    </>
+  );
+  return canRead ? (
+    <Link className="finding-counts" href={recordHref(record_id)} title="Open the record">
+      {marks}
+    </Link>
+  ) : (
+    <span className="finding-counts">{marks}</span>
+  );
+}

@@ -1,0 +1,141 @@
+import { useMutation } from "@tanstack/react-query";
+import { CircleCheck, Download } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { api, download, type Schema } from "../../api/client";
+import { useGet } from "../../api/hooks";
+import { compact, count, dateTime, plural, sentence } from "../../lib/format";
+import { href, recordHref, sessionHref, traceHref, useChoice, useParam, usePathId } from "../../lib/url";
+import { Tabs } from "../../ui/controls";
+import { Facts, Stats } from "../../ui/marks";
+import { Card, Page } from "../../ui/Page";
+import { Empty, Loaded, Notice } from "../../ui/states";
+import { Areas } from "./Areas";
+import { Cite, CitedSpan } from "./citations";
+import { Finding } from "./Finding";
+import { Prompts } from "./Prompts";
+import { Reconstruction } from "./Reconstruction";
+import "./record.css";
+
+export interface RecordProps {
+  record: Schema["Record"];
+}
+
+const views = { findings: Findings, reconstruction: Reconstruction, prompts: Prompts, provenance: Provenance };
+const tabs = ["findings", "reconstruction", "prompts", "provenance"] as const;
+
+export default function Record(): ReactNode {
+  const id = usePathId();
+  const query = useGet("/api/v1/records/{id}", { path: { id } });
+  const record = query.data;
+  const session = useGet("/api/v1/sessions/{id}", { path: { id: record?.session_id ?? "" } }, { enabled: !!record?.session_id }).data;
+  const save = useMutation({
+    mutationFn: () => download(`evidence-${id}.json`, api.GET("/api/v1/records/{id}/evidence", { params: { path: { id } }, parseAs: "blob" })),
+  });
+  const latest = session?.analysis.record_id;
+  return (
+    <Page
+      title={record?.trace_id ? `Record of trace ${record.trace_id.slice(0, 8)}` : "Record"}
+      layout="split"
+      parent={session ? { label: session.name, href: sessionHref(session.name) } : { label: "Sessions", href: href("/sessions") }}
+      marks={record?.created_at && <span className="muted wide-only">{dateTime(record.created_at)}</span>}
+      actions={
+        (record?.evidence === "full" || record?.evidence === "cited") && (
+          <button className="button" onClick={() => save.mutate()}>
+            <Download />
+            Evidence
+          </button>
+        )
+      }
+    >
+      <Loaded query={query}>
+        {(loaded) => (
+          <>
+            <div className="page-body padded record" tabIndex={0}>
+              {save.error && <Notice tone="bad">{save.error.message}</Notice>}
+              {latest && latest !== loaded.id && !loaded.trace_id && (
+                <Notice>
+                  The session has <Link href={recordHref(latest)}>a later record</Link>.
+                </Notice>
+              )}
+              <Body record={loaded} />
+            </div>
+            <CitedSpan recordId={loaded.id} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Body({ record }: RecordProps): ReactNode {
+  const [tab, setTab] = useChoice("tab", tabs);
+  const { outcome, model_calls, input_tokens, output_tokens } = record.reconstruction;
+  const View = views[tab];
+  return (
+    <>
+      <Stats
+        boxed
+        of={{
+          Score: record.score === undefined ? "–" : `${record.score} / 100`,
+          Outcome: <span className={outcome.status === "failed" ? "bad" : undefined}>{sentence(outcome.status)}</span>,
+          Findings: count(record.findings.length),
+          "Model calls": count(model_calls),
+          "Tokens in / out": `${compact(input_tokens)} / ${compact(output_tokens)}`,
+        }}
+      />
+      {record.fault && (
+        <Notice tone="warn">
+          <b>Most likely at fault: {record.fault.agent}</b>, at <Cite at={record.fault.step} />. {record.fault.reason}
+        </Notice>
+      )}
+      {record.notes?.map((note) => <Notice key={note}>{note}</Notice>)}
+      <div>
+        <Tabs label="Part of the record" value={tab} options={tabs} onChange={setTab} />
+      </div>
+      <View record={record} />
+    </>
+  );
+}
+
+function Findings({ record }: RecordProps): ReactNode {
+  const [area] = useParam("area");
+  const findings = record.findings.filter((finding) => !area || finding.area === area);
+  const checked = Object.values(record.areas).filter((result) => result.checked).length;
+  return (
+    <>
+      <Areas record={record} />
+      {findings.map((finding) => (
+        <Finding key={finding.id} finding={finding} />
+      ))}
+      {findings.length === 0 && checked > 0 && <Empty icon={CircleCheck} title={area ? "No findings in this area" : `No findings in the ${plural(checked, "area")} that could be checked`} />}
+    </>
+  );
+}
+
+function Provenance({ record: { provenance, ...record } }: RecordProps): ReactNode {
+  return (
+    <Card title="What was analysed, and by what">
+      <Facts
+        of={[
+          ["Record", <code>{record.id}</code>],
+          ["Made", record.automatic ? "when the session went quiet" : "on request"],
+          ["Session", <code>{record.session_id}</code>],
+          ["Traces", provenance.traces && <span className="row wrap">{provenance.traces.map((trace) => <Link key={trace} className="mono" href={traceHref(trace)}>{trace.slice(0, 8)}</Link>)}</span>],
+          ["Events", count(provenance.events)],
+          ["Runtime", provenance.runtime],
+          ["Service", provenance.service],
+          ["User", provenance.user],
+          ["Environment", provenance.environment],
+          ["Build", provenance.build],
+          ...Object.entries(provenance.attributes ?? {}),
+          ["Models", provenance.models?.join(", ")],
+          ["Analysis version", provenance.analysis_version],
+          ["Prompt version", provenance.prompt_version],
+          ["Evidence saved", record.evidence],
+          ["Candidates dropped", Object.entries(record.dropped ?? {}).map(([reason, n]) => `${sentence(reason)}: ${n}`).join(", ")],
+        ]}
+      />
+    </Card>
+  );
+}
