@@ -54,7 +54,8 @@ export function useList<P extends PathOf<Page>>(path: P, params: Params<P>, opti
   const given = params as { query?: object };
   const list = useInfiniteQuery({
     queryKey: [path, params, "list"],
-    queryFn: ({ pageParam: cursor, signal }) => body(get(path, { params: { ...given, query: { ...given.query, cursor } }, signal })) as Promise<Page>,
+    queryFn: ({ pageParam: cursor, signal }) =>
+      body(get(path, { params: { ...given, query: { ...given.query, cursor } }, signal })) as Promise<Page>,
     initialPageParam: "",
     getNextPageParam: (last) => last.next_cursor || undefined,
     select: itemsOf,

@@ -28,7 +28,11 @@ function newQueryClient(): QueryClient {
     mutationCache: new MutationCache({ onError }),
     defaultOptions: {
       // A server on this machine answers whether or not the browser is online.
-      queries: { networkMode: "always", staleTime: 2000, retry: (failures, error) => failures < 1 && !(error instanceof ApiError && error.status < 500) },
+      queries: {
+        networkMode: "always",
+        staleTime: 2000,
+        retry: (failures, error) => failures < 1 && !(error instanceof ApiError && error.status < 500),
+      },
       mutations: { networkMode: "always" },
     },
   });

@@ -32,7 +32,9 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
 
   const pressedG = useRef(-Infinity);
   useKeys({
-    ...Object.fromEntries(menu.map((item) => [item.letter, (event: KeyboardEvent) => event.timeStamp - pressedG.current < 1500 && navigate(href(item.path))])),
+    ...Object.fromEntries(
+      menu.map((item) => [item.letter, (event: KeyboardEvent) => event.timeStamp - pressedG.current < 1500 && navigate(href(item.path))]),
+    ),
     g: (event) => (pressedG.current = event.timeStamp),
     j: () => focusRow(1),
     k: () => focusRow(-1),
@@ -61,7 +63,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
               {menu
                 .filter((item) => item.group === group)
                 .map((item) => (
-                  <Link key={item.path} href={href(item.path)} aria-current={item.path === section || item.also?.includes(section) ? "page" : undefined}>
+                  <Link
+                    key={item.path}
+                    href={href(item.path)}
+                    aria-current={item.path === section || item.also?.includes(section) ? "page" : undefined}
+                  >
                     <item.icon />
                     {item.label}
                   </Link>
@@ -72,7 +78,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <div className="sidebar-foot">
           <span className="muted clip">{caller.name && `${caller.name} · ${caller.role}`}</span>
           <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={() => setHelp(true)} />
-          <IconButton icon={theme === "dark" ? Sun : Moon} label={theme === "dark" ? "Light theme" : "Dark theme"} onClick={() => setTheme(theme === "dark" ? "light" : "dark")} />
+          <IconButton
+            icon={theme === "dark" ? Sun : Moon}
+            label={theme === "dark" ? "Light theme" : "Dark theme"}
+            onClick={() => setTheme(theme === "dark" ? "light" : "dark")}
+          />
           {methods.length > 0 && <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />}
         </div>
       </header>
@@ -84,7 +94,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           <dl className="facts">
             {[...shortcuts, ...menu.map((item) => [`g ${item.letter}`, item.label])].map(([keys = "", does]) => (
               <div key={keys}>
-                <dt className="row">{keys.split(" ").map((key) => <kbd key={key}>{key}</kbd>)}</dt>
+                <dt className="row">
+                  {keys.split(" ").map((key) => (
+                    <kbd key={key}>{key}</kbd>
+                  ))}
+                </dt>
                 <dd>{does}</dd>
               </div>
             ))}
@@ -98,14 +112,25 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
 function WorkspaceSwitch({ section }: { section: string }): ReactNode {
   const { caller, workspaces } = useAuth();
   const withData = useList("/api/v1/workspaces", { query: { limit: 1000 } }, { every: SLOW }).data ?? [];
-  const names = new Set([currentWorkspace(), ...workspaces.map((grant) => grant.workspace), ...withData.map((workspace) => workspace.name)]);
+  const names = new Set([
+    currentWorkspace(),
+    ...workspaces.map((grant) => grant.workspace),
+    ...withData.map((workspace) => workspace.name),
+  ]);
   if (caller.any_workspace) names.add("default");
   names.delete("*");
   return (
-    <div className="workspace"><select aria-label="Workspace" value={currentWorkspace()} onChange={(event) => navigate(href(section, { workspace: event.target.value }))}>
-      {[...names].sort().map((name) => (
-        <option key={name}>{name}</option>
-      ))}
-    </select><ChevronsUpDown /></div>
+    <div className="workspace">
+      <select
+        aria-label="Workspace"
+        value={currentWorkspace()}
+        onChange={(event) => navigate(href(section, { workspace: event.target.value }))}
+      >
+        {[...names].sort().map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+      <ChevronsUpDown />
+    </div>
   );
 }

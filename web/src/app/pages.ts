@@ -16,17 +16,59 @@ export const groups = ["Explore", "Measure", "Operate"] as const;
 /** Every page, each loaded on first use. A new first segment also goes into sections in web.go. */
 export const pages: PageEntry[] = [
   { path: "/", view: lazy(() => import("../views/setup/Home")) },
-  { path: "/network", view: lazy(() => import("../views/network/Network")), menu: { label: "Network", icon: Waypoints, group: "Explore", letter: "n" } },
-  { path: "/sessions", view: lazy(() => import("../views/sessions/Sessions")), menu: { label: "Sessions", icon: Inbox, group: "Explore", letter: "s", also: ["/traces", "/records"] } },
+  {
+    path: "/network",
+    view: lazy(() => import("../views/network/Network")),
+    menu: { label: "Network", icon: Waypoints, group: "Explore", letter: "n" },
+  },
+  {
+    path: "/sessions",
+    view: lazy(() => import("../views/sessions/Sessions")),
+    menu: { label: "Sessions", icon: Inbox, group: "Explore", letter: "s", also: ["/traces", "/records"] },
+  },
   { path: "/sessions/:id", view: lazy(() => import("../views/session/Session")) },
   { path: "/traces/:id", view: lazy(() => import("../views/trace/Trace")) },
   { path: "/records/:id", view: lazy(() => import("../views/record/Record")), role: "read" },
-  { path: "/search", view: lazy(() => import("../views/search/Search")), role: "read", menu: { label: "Search", icon: Search, group: "Explore", letter: "f" } },
-  { path: "/cypher", view: lazy(() => import("../views/network/Cypher")), menu: { label: "Cypher", icon: SquareTerminal, group: "Explore", letter: "q" } },
-  { path: "/agents", view: lazy(() => import("../views/stats/Agents")), menu: { label: "Agents", icon: Bot, group: "Measure", letter: "a" } },
-  { path: "/tools", view: lazy(() => import("../views/stats/Tools")), menu: { label: "Tools", icon: Wrench, group: "Measure", letter: "t" } },
-  { path: "/usage", view: lazy(() => import("../views/usage/Usage")), menu: { label: "Usage", icon: Coins, group: "Measure", letter: "u" } },
-  { path: "/pipeline", view: lazy(() => import("../views/pipeline/Pipeline")), menu: { label: "Pipeline", icon: Activity, group: "Operate", letter: "l" } },
-  { path: "/setup", view: lazy(() => import("../views/setup/Setup")), menu: { label: "Connect", icon: Plug, group: "Operate", letter: "o" } },
-  { path: "/settings", view: lazy(() => import("../views/settings/Settings")), role: "admin", menu: { label: "Settings", icon: Settings, group: "Operate", letter: "," } },
+  {
+    path: "/search",
+    view: lazy(() => import("../views/search/Search")),
+    role: "read",
+    menu: { label: "Search", icon: Search, group: "Explore", letter: "f" },
+  },
+  {
+    path: "/cypher",
+    view: lazy(() => import("../views/network/Cypher")),
+    menu: { label: "Cypher", icon: SquareTerminal, group: "Explore", letter: "q" },
+  },
+  {
+    path: "/agents",
+    view: lazy(() => import("../views/stats/Agents")),
+    menu: { label: "Agents", icon: Bot, group: "Measure", letter: "a" },
+  },
+  {
+    path: "/tools",
+    view: lazy(() => import("../views/stats/Tools")),
+    menu: { label: "Tools", icon: Wrench, group: "Measure", letter: "t" },
+  },
+  {
+    path: "/usage",
+    view: lazy(() => import("../views/usage/Usage")),
+    menu: { label: "Usage", icon: Coins, group: "Measure", letter: "u" },
+  },
+  {
+    path: "/pipeline",
+    view: lazy(() => import("../views/pipeline/Pipeline")),
+    menu: { label: "Pipeline", icon: Activity, group: "Operate", letter: "l" },
+  },
+  {
+    path: "/setup",
+    view: lazy(() => import("../views/setup/Setup")),
+    menu: { label: "Connect", icon: Plug, group: "Operate", letter: "o" },
+  },
+  {
+    path: "/settings",
+    view: lazy(() => import("../views/settings/Settings")),
+    role: "admin",
+    menu: { label: "Settings", icon: Settings, group: "Operate", letter: "," },
+  },
 ];

@@ -22,7 +22,8 @@ export function href(path: string, params: Record<string, unknown> = {}): string
   return query ? `${path}?${query}` : path;
 }
 
-export const sessionHref = (idOrName: string, params?: Record<string, unknown>): string => href(`/sessions/${encodeURIComponent(idOrName)}`, params);
+export const sessionHref = (idOrName: string, params?: Record<string, unknown>): string =>
+  href(`/sessions/${encodeURIComponent(idOrName)}`, params);
 export const traceHref = (trace: string, span?: string): string => href(`/traces/${encodeURIComponent(trace)}`, { span });
 export const recordHref = (id: string): string => href(`/records/${encodeURIComponent(id)}`);
 

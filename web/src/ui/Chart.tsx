@@ -76,11 +76,17 @@ export function Chart(props: Props): ReactNode {
   );
 }
 
-function plot({ labels, series, kind, format, whole, height = 170 }: Props, into: HTMLElement, onCursor: (index: number | null) => void): uPlot {
+function plot(
+  { labels, series, kind, format, whole, height = 170 }: Props,
+  into: HTMLElement,
+  onCursor: (index: number | null) => void,
+): uPlot {
   const bars = kind === "bars";
   const sums = labels.map(() => 0);
   // A stack is its running totals, drawn tallest first.
-  const drawn = bars ? series.map((one) => ({ ...one, values: one.values.map((value, i) => (sums[i] = (sums[i] ?? 0) + (value ?? 0))) })).reverse() : series;
+  const drawn = bars
+    ? series.map((one) => ({ ...one, values: one.values.map((value, i) => (sums[i] = (sums[i] ?? 0) + (value ?? 0))) })).reverse()
+    : series;
   const axis = { stroke: resolveColor("var(--muted)"), font: `11px ${getComputedStyle(into).fontFamily}`, ticks: { show: false }, gap: 4 };
   const longest = labels.reduce((most, label) => Math.max(most, label.length), 0);
   return new uPlot(
@@ -92,8 +98,22 @@ function plot({ labels, series, kind, format, whole, height = 170 }: Props, into
       cursor: { y: false, points: { show: false }, drag: { x: false } },
       scales: { x: { time: false, range: [-0.5, labels.length - 0.5] }, y: { range: (_, _min, max) => [0, max * 1.08 || 1] } },
       axes: [
-        { ...axis, size: 24, grid: { show: false }, incrs: STEPS, space: longest * 6 + 24, values: (_, ticks) => ticks.map((i) => labels[i] ?? "") },
-        { ...axis, size: 58, space: 32, grid: { stroke: resolveColor("var(--line)"), width: 1 }, ...(whole && { incrs: STEPS }), values: (_, ticks) => ticks.map(format) },
+        {
+          ...axis,
+          size: 24,
+          grid: { show: false },
+          incrs: STEPS,
+          space: longest * 6 + 24,
+          values: (_, ticks) => ticks.map((i) => labels[i] ?? ""),
+        },
+        {
+          ...axis,
+          size: 58,
+          space: 32,
+          grid: { stroke: resolveColor("var(--line)"), width: 1 },
+          ...(whole && { incrs: STEPS }),
+          values: (_, ticks) => ticks.map(format),
+        },
       ],
       series: [
         {},
@@ -101,7 +121,12 @@ function plot({ labels, series, kind, format, whole, height = 170 }: Props, into
           const ink = resolveColor(color);
           return bars
             ? { fill: ink, width: 0, points: { show: false }, paths: uPlot.paths.bars?.({ size: [0.72, 36] }) }
-            : { stroke: ink, width: 1.6, spanGaps: true, points: { show: values.filter((value) => value !== null).length <= 60, size: 5, fill: ink } };
+            : {
+                stroke: ink,
+                width: 1.6,
+                spanGaps: true,
+                points: { show: values.filter((value) => value !== null).length <= 60, size: 5, fill: ink },
+              };
         }),
       ],
       hooks: { setCursor: [(chart) => onCursor(chart.cursor.idx ?? null)] },

@@ -23,10 +23,18 @@ export function ContextChart({ calls, colorOf }: { calls: Call[]; colorOf: (agen
         whole
         format={compact}
         labels={calls.map((_, i) => `#${i + 1}`)}
-        series={largest.map(([name]) => ({ name, color: colorOf(name), values: calls.map((call) => (call.agent === name ? call.input_tokens : null)) }))}
+        series={largest.map(([name]) => ({
+          name,
+          color: colorOf(name),
+          values: calls.map((call) => (call.agent === name ? call.input_tokens : null)),
+        }))}
         onPick={(i) => calls[i] && navigate(traceHref(calls[i].trace_id, calls[i].span_id))}
       />
-      {peaks.size > largest.length && <p className="muted small">The {largest.length} agents with the largest prompts, of {peaks.size}.</p>}
+      {peaks.size > largest.length && (
+        <p className="muted small">
+          The {largest.length} agents with the largest prompts, of {peaks.size}.
+        </p>
+      )}
     </>
   );
 }

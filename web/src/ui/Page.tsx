@@ -40,7 +40,17 @@ export function Page({ title, parent, marks, actions, toolbar, layout = "padded"
 }
 
 /** A titled box. With flush, a table in it reaches its edges. */
-export function Card({ title, aside, flush, children }: { title: string; aside?: ReactNode; flush?: boolean; children: ReactNode }): ReactNode {
+export function Card({
+  title,
+  aside,
+  flush,
+  children,
+}: {
+  title: string;
+  aside?: ReactNode;
+  flush?: boolean;
+  children: ReactNode;
+}): ReactNode {
   return (
     <section className="card" aria-label={title}>
       <header>
@@ -53,7 +63,19 @@ export function Card({ title, aside, flush, children }: { title: string; aside?:
 }
 
 /** Details beside a split page's main part, or below it on a narrow screen. */
-export function Panel({ title, icon, wide, onClose, children }: { title: string; icon?: ReactNode; wide?: boolean; onClose?: () => void; children: ReactNode }): ReactNode {
+export function Panel({
+  title,
+  icon,
+  wide,
+  onClose,
+  children,
+}: {
+  title: string;
+  icon?: ReactNode;
+  wide?: boolean;
+  onClose?: () => void;
+  children: ReactNode;
+}): ReactNode {
   useKeys(onClose ? { Escape: onClose } : {});
   return (
     <aside className={wide ? "panel wide" : "panel"} aria-label="Details">

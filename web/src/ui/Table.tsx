@@ -38,7 +38,12 @@ export function Table<T>({ label, columns: given, rows, rowKey, chosen }: Props<
               const sorted = column.sort && column.name === sortBy;
               const falling = column.kind === "number";
               return (
-                <th key={i} className={classOf(column)} style={{ width: column.width }} aria-sort={sorted ? (falling ? "descending" : "ascending") : undefined}>
+                <th
+                  key={i}
+                  className={classOf(column)}
+                  style={{ width: column.width }}
+                  aria-sort={sorted ? (falling ? "descending" : "ascending") : undefined}
+                >
                   {column.sort ? (
                     <button onClick={() => setSortBy(sorted ? "" : column.name)}>
                       {column.name}

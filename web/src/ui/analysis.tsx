@@ -15,7 +15,11 @@ export function AnalyseButton({ of }: { of: Schema["AnalysisRequest"] }): ReactN
   if (!useCan("write")) return null;
   return (
     <>
-      <button className="button primary" disabled={analyse.isPending} onClick={() => analyse.mutate(undefined, { onSuccess: (record) => navigate(recordHref(record.id)) })}>
+      <button
+        className="button primary"
+        disabled={analyse.isPending}
+        onClick={() => analyse.mutate(undefined, { onSuccess: (record) => navigate(recordHref(record.id)) })}
+      >
         <Stethoscope />
         {analyse.isPending ? "Analysing…" : "Analyse"}
       </button>

@@ -14,7 +14,14 @@ export function CopyButton({ text, label = "Copy" }: { text: string; label?: str
   const [copied, setCopied] = useState(false);
   // Browsers keep the clipboard from pages that came over plain HTTP from another machine.
   if (!isSecureContext) return null;
-  return <IconButton icon={copied ? Check : Copy} label={label} onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(true))} onBlur={() => setCopied(false)} />;
+  return (
+    <IconButton
+      icon={copied ? Check : Copy}
+      label={label}
+      onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(true))}
+      onBlur={() => setCopied(false)}
+    />
+  );
 }
 
 export function Toggle({ on, onChange, children }: { on: boolean; onChange: (on: boolean) => void; children: ReactNode }): ReactNode {
@@ -79,7 +86,17 @@ export function Tabs<T extends string>({ label, value, options, text = sentence,
 }
 
 /** Reports its text once typing pauses, or on Enter. */
-export function SearchBox({ label, value, onChange, autoFocus }: { label: string; value: string; onChange: (text: string) => void; autoFocus?: boolean }): ReactNode {
+export function SearchBox({
+  label,
+  value,
+  onChange,
+  autoFocus,
+}: {
+  label: string;
+  value: string;
+  onChange: (text: string) => void;
+  autoFocus?: boolean;
+}): ReactNode {
   const [draft, setDraft] = useState<string>();
   const commit = (): void => {
     if (draft !== undefined) onChange(draft);
@@ -93,7 +110,15 @@ export function SearchBox({ label, value, onChange, autoFocus }: { label: string
   return (
     <span className="search-box">
       <Search />
-      <input type="search" aria-label={label} placeholder={label} autoFocus={autoFocus} value={draft ?? value} onChange={(event) => setDraft(event.target.value)} onKeyDown={(event) => event.key === "Enter" && commit()} />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        autoFocus={autoFocus}
+        value={draft ?? value}
+        onChange={(event) => setDraft(event.target.value)}
+        onKeyDown={(event) => event.key === "Enter" && commit()}
+      />
     </span>
   );
 }

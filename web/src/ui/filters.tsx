@@ -13,7 +13,15 @@ const ranges = new Map([
   ["30d", { text: "Last 30 days", ms: 30 * 24 * HOUR }],
 ]);
 
-const lists = { runtime: "runtimes", service: "services", agent: "agents", tool: "tools", user: "users", environment: "environments", build: "builds" } as const;
+const lists = {
+  runtime: "runtimes",
+  service: "services",
+  agent: "agents",
+  tool: "tools",
+  user: "users",
+  environment: "environments",
+  build: "builds",
+} as const;
 
 /** A filter has the same name in the page's URL and in the API. */
 export type FilterName = keyof typeof lists | "attribute";
@@ -27,12 +35,22 @@ export function useFilters<N extends FilterName>(names: readonly N[]): FilterQue
   const ms = ranges.get(params.get("range") ?? "")?.ms;
   // Fixed when the range is chosen, so that the query stays the same one.
   const since = useMemo(() => ms && new Date(Math.floor((Date.now() - ms) / 60_000) * 60_000).toISOString(), [ms]);
-  const set = ["from", "to", ...names].filter((name) => params.get(name)).map((name) => [name, name === "attribute" ? params.getAll(name) : params.get(name)]);
+  const set = ["from", "to", ...names]
+    .filter((name) => params.get(name))
+    .map((name) => [name, name === "attribute" ? params.getAll(name) : params.get(name)]);
   return { ...Object.fromEntries(set), ...(since && { from: since }) };
 }
 
 /** The controls for useFilters. Clear also removes the parameters in also. */
-export function Filters({ names, also = [], children }: { names: readonly FilterName[]; also?: string[]; children?: ReactNode }): ReactNode {
+export function Filters({
+  names,
+  also = [],
+  children,
+}: {
+  names: readonly FilterName[];
+  also?: string[];
+  children?: ReactNode;
+}): ReactNode {
   const params = useParams();
   const values = useGet("/api/v1/filters", {}).data;
   const all = ["range", "from", "to", ...names, ...also];
@@ -45,12 +63,31 @@ export function Filters({ names, also = [], children }: { names: readonly Filter
         if (name === "attribute") {
           return [...keys].map((key) => {
             const mine = attributes.find((pair) => pair.startsWith(`${key}=`));
-            const set = (value: string): void => setParams({ attribute: [...attributes.filter((pair) => pair !== mine), value && `${key}=${value}`] });
-            return <Select key={key} label={sentence(key)} value={mine?.slice(key.length + 1) ?? ""} options={values?.attributes[key] ?? []} onChange={set} />;
+            const set = (value: string): void =>
+              setParams({ attribute: [...attributes.filter((pair) => pair !== mine), value && `${key}=${value}`] });
+            return (
+              <Select
+                key={key}
+                label={sentence(key)}
+                value={mine?.slice(key.length + 1) ?? ""}
+                options={values?.attributes[key] ?? []}
+                onChange={set}
+              />
+            );
           });
         }
         const [value, options] = [params.get(name) ?? "", values?.[lists[name]] ?? []];
-        return (value || options.length > 0) && <Select key={name} label={sentence(name)} value={value} options={options} onChange={(chosen) => setParams({ [name]: chosen })} />;
+        return (
+          (value || options.length > 0) && (
+            <Select
+              key={name}
+              label={sentence(name)}
+              value={value}
+              options={options}
+              onChange={(chosen) => setParams({ [name]: chosen })}
+            />
+          )
+        );
       })}
       {children}
       {all.some((name) => params.has(name)) && (

@@ -53,7 +53,11 @@ export function Live({ end }: { end: string }): ReactNode {
 /** A cost, marked where it leaves calls out. */
 export function Cost({ of }: { of: { cost_usd: number | null; unpriced_calls: number } }): ReactNode {
   if (of.unpriced_calls === 0) return cost(of.cost_usd);
-  return <span title={`No price is known for ${plural(of.unpriced_calls, "model call")}`}>{of.cost_usd === null ? "–" : `≥ ${cost(of.cost_usd)}`}</span>;
+  return (
+    <span title={`No price is known for ${plural(of.unpriced_calls, "model call")}`}>
+      {of.cost_usd === null ? "–" : `≥ ${cost(of.cost_usd)}`}
+    </span>
+  );
 }
 
 type Pairs = Record<string, ReactNode> | [string, ReactNode][];
@@ -73,7 +77,9 @@ function Definitions({ className, of }: { className: string; of: Pairs }): React
 }
 
 /** Headline figures, side by side. Empty ones are left out. */
-export const Stats = ({ of, boxed }: { of: Pairs; boxed?: boolean }): ReactNode => <Definitions className={boxed ? "stats card" : "stats"} of={of} />;
+export const Stats = ({ of, boxed }: { of: Pairs; boxed?: boolean }): ReactNode => (
+  <Definitions className={boxed ? "stats card" : "stats"} of={of} />
+);
 
 /** Names and values, one below the other. Empty ones are left out. */
 export const Facts = ({ of }: { of: Pairs }): ReactNode => <Definitions className="facts" of={of} />;

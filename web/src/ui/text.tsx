@@ -113,10 +113,24 @@ export function Attributes({ of }: { of: Record<string, unknown> }): ReactNode {
 }
 
 /** A line that opens. What it holds is rendered only while it is open. */
-export function Fold({ summary, open: initially = false, className = "", children }: { summary: ReactNode; open?: boolean; className?: string; children: ReactNode }): ReactNode {
+export function Fold({
+  summary,
+  open: initially = false,
+  className = "",
+  children,
+}: {
+  summary: ReactNode;
+  open?: boolean;
+  className?: string;
+  children: ReactNode;
+}): ReactNode {
   const [open, setOpen] = useState(initially);
   return (
-    <details className={`fold ${className}`} open={open} onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}>
+    <details
+      className={`fold ${className}`}
+      open={open}
+      onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}
+    >
       <summary className="row">
         <ChevronRight className="chevron" />
         {summary}

@@ -37,11 +37,16 @@ export function Behind({ subject, network, filter, onChoose }: Props): ReactNode
       .map((other) => ({ node: nodes.get(end === "from" ? other.to : other.from) as Node, edge: other }));
   const ties: [string, Tie[]][] = edge
     ? [["Between", [edge.from, edge.to].map((id) => ({ node: nodes.get(id) as Node }))]]
-    : Object.entries(relations).flatMap(([kind, [out, into]]): [string, Tie[]][] => [[into, links("to", kind)], [out, links("from", kind)]]);
+    : Object.entries(relations).flatMap(([kind, [out, into]]): [string, Tie[]][] => [
+        [into, links("to", kind)],
+        [out, links("from", kind)],
+      ]);
 
   return (
     <Panel
-      title={edge ? `${nodes.get(edge.from)?.name} ${relations[edge.kind][0].toLowerCase()} ${nodes.get(edge.to)?.name}` : (node?.name ?? "")}
+      title={
+        edge ? `${nodes.get(edge.from)?.name} ${relations[edge.kind][0].toLowerCase()} ${nodes.get(edge.to)?.name}` : (node?.name ?? "")
+      }
       icon={<KindIcon kind={node?.kind ?? "message"} />}
       onClose={() => onChoose("")}
     >
@@ -64,7 +69,10 @@ export function Behind({ subject, network, filter, onChoose }: Props): ReactNode
         }}
       />
       {ties.map(([title, list]) => list.length > 0 && <Ties key={title} title={title} list={list} onChoose={onChoose} />)}
-      <Steps query={{ ...filter, ...(edge ? { edge_from: edge.from, edge_to: edge.to, edge_kind: edge.kind } : { node: node?.id }) }} subject={subject} />
+      <Steps
+        query={{ ...filter, ...(edge ? { edge_from: edge.from, edge_to: edge.to, edge_kind: edge.kind } : { node: node?.id }) }}
+        subject={subject}
+      />
     </Panel>
   );
 }
@@ -101,7 +109,11 @@ function Ties({ title, list, onChoose }: { title: string; list: Tie[]; onChoose:
 function Steps({ query, subject }: { query: Query<"/api/v1/network/steps">; subject: Node | Edge }): ReactNode {
   const [wantFailed, setFailed] = useFlag("failures");
   const failed = wantFailed && subject.failures > 0;
-  const steps = useList("/api/v1/network/steps", { query: { ...query, failed, limit: 25 } }, { version: `${subject.count} ${subject.failures}`, keep: true });
+  const steps = useList(
+    "/api/v1/network/steps",
+    { query: { ...query, failed, limit: 25 } },
+    { version: `${subject.count} ${subject.failures}`, keep: true },
+  );
   return (
     <div>
       <div className="row">

@@ -93,12 +93,21 @@ function Rows({ result: { columns, rows, truncated } }: { result: Schema["Result
   const cell = (row: unknown[], i: number): ReactNode => {
     const [text, trace] = [asText(row[i]), row[at("trace_id")]];
     if (typeof row[i] === "string" && i === at("session")) return <Link href={sessionHref(text)}>{text}</Link>;
-    if (typeof trace === "string" && (i === at("trace_id") || i === at("span_id"))) return <Link href={traceHref(trace, asText(row[at("span_id")] ?? ""))}>{text}</Link>;
+    if (typeof trace === "string" && (i === at("trace_id") || i === at("span_id")))
+      return <Link href={traceHref(trace, asText(row[at("span_id")] ?? ""))}>{text}</Link>;
     return clip(text, 2000);
   };
   return (
     <Card title="Result" flush aside={truncated ? `The first ${plural(rows.length, "row")}; there are more` : plural(rows.length, "row")}>
-      <Table label="Result" rows={rows} columns={columns.map((name, i) => ({ name, kind: typeof rows[0]?.[i] === "number" ? "number" : "prose", cell: (row: unknown[]) => cell(row, i) }))} />
+      <Table
+        label="Result"
+        rows={rows}
+        columns={columns.map((name, i) => ({
+          name,
+          kind: typeof rows[0]?.[i] === "number" ? "number" : "prose",
+          cell: (row: unknown[]) => cell(row, i),
+        }))}
+      />
     </Card>
   );
 }

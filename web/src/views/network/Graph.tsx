@@ -42,7 +42,10 @@ export function Graph({ network, layout, chosen, find, onlyFailing, onChoose }: 
       const mine = dots.filter((dot) => picked?.has(dot.node.id));
       if (mine.length === 0 || (chosen.includes(" ") && !lines.some((line) => line.id === chosen))) return [];
       const { x, y, width, height } = dots.length <= SMALL_GROUP ? group : boxAround(mine, 130);
-      return [{ x, y }, { x: x + width, y: y + height }];
+      return [
+        { x, y },
+        { x: x + width, y: y + height },
+      ];
     });
     camera.frame(corners.length > 0 && (chosen || find) ? boxAround(corners, 0) : layout);
   });
@@ -54,7 +57,12 @@ export function Graph({ network, layout, chosen, find, onlyFailing, onChoose }: 
     shown.current = state;
   }, [layout, chosen, find]);
 
-  useKeys({ "+": () => camera.zoomBy(1.4), "=": () => camera.zoomBy(1.4), "-": () => camera.zoomBy(1 / 1.4), "0": () => camera.frame(layout) });
+  useKeys({
+    "+": () => camera.zoomBy(1.4),
+    "=": () => camera.zoomBy(1.4),
+    "-": () => camera.zoomBy(1 / 1.4),
+    "0": () => camera.frame(layout),
+  });
   return (
     <div className="graph">
       <svg
@@ -68,14 +76,31 @@ export function Graph({ network, layout, chosen, find, onlyFailing, onChoose }: 
       >
         <defs>
           {["delegation", "message", "reply", "failing"].map((kind) => (
-            <marker key={kind} id={`arrow-${kind}`} className={kind} viewBox="0 0 10 10" refX={2} refY={5} markerWidth={10} markerHeight={10} markerUnits="userSpaceOnUse" orient="auto">
+            <marker
+              key={kind}
+              id={`arrow-${kind}`}
+              className={kind}
+              viewBox="0 0 10 10"
+              refX={2}
+              refY={5}
+              markerWidth={10}
+              markerHeight={10}
+              markerUnits="userSpaceOnUse"
+              orient="auto"
+            >
               <path d="M0,0.5L10,5L0,9.5z" />
             </marker>
           ))}
         </defs>
         <g transform={view.transform.toString()}>
           {scene.map((cluster) => (
-            <Shapes key={cluster.group.key} cluster={cluster} focus={focus && cluster.dots.some((dot) => focus.has(dot.node.id)) ? focus : focus && NOTHING} chosen={chosen} onOpen={camera.frame} />
+            <Shapes
+              key={cluster.group.key}
+              cluster={cluster}
+              focus={focus && cluster.dots.some((dot) => focus.has(dot.node.id)) ? focus : focus && NOTHING}
+              chosen={chosen}
+              onOpen={camera.frame}
+            />
           ))}
         </g>
         <g aria-hidden>
@@ -84,13 +109,27 @@ export function Graph({ network, layout, chosen, find, onlyFailing, onChoose }: 
       </svg>
       <div className="graph-foot">
         <div className="legend">
-          <span><i className="key agent" /> Agent</span>
-          <span><i className="key tool" /> Tool</span>
-          <span><i className="key tool shared" /> Shared tool</span>
-          <span><i className="key composition" /> Composition</span>
-          <span><i className="key line delegation" /> Delegates</span>
-          <span><i className="key line message" /> Messages</span>
-          <span><i className="key line failing" /> Failures</span>
+          <span>
+            <i className="key agent" /> Agent
+          </span>
+          <span>
+            <i className="key tool" /> Tool
+          </span>
+          <span>
+            <i className="key tool shared" /> Shared tool
+          </span>
+          <span>
+            <i className="key composition" /> Composition
+          </span>
+          <span>
+            <i className="key line delegation" /> Delegates
+          </span>
+          <span>
+            <i className="key line message" /> Messages
+          </span>
+          <span>
+            <i className="key line failing" /> Failures
+          </span>
         </div>
         <span className="row push">
           <IconButton icon={Minus} label="Zoom out" onClick={() => camera.zoomBy(1 / 1.4)} />
@@ -109,7 +148,17 @@ function tally({ kind, count, failures }: Node | Edge): string {
   return plural(count, ...units[kind]) + (failures > 0 ? `, ${failures} failed` : "");
 }
 
-const Shapes = memo(function Shapes({ cluster, focus, chosen, onOpen }: { cluster: Cluster; focus?: Set<string>; chosen: string; onOpen: (group: Cluster["group"]) => void }): ReactNode {
+const Shapes = memo(function Shapes({
+  cluster,
+  focus,
+  chosen,
+  onOpen,
+}: {
+  cluster: Cluster;
+  focus?: Set<string>;
+  chosen: string;
+  onOpen: (group: Cluster["group"]) => void;
+}): ReactNode {
   const { group, dots, lines } = cluster;
   const stateOf = (id: string): string => (id === chosen ? "chosen" : focus ? (focus.has(id) ? "lit" : "dim") : "");
   return (
@@ -136,12 +185,38 @@ const Shapes = memo(function Shapes({ cluster, focus, chosen, onOpen }: { cluste
 function NodeShape({ dot: { node, x, y, radius, shared }, state }: { dot: Dot; state: string }): ReactNode {
   const side = radius * 1.75;
   return (
-    <g data-id={node.id} className={`node ${node.kind} ${shared ? "shared" : ""} ${state}`} transform={`translate(${x},${y})`} role="button" tabIndex={0}>
+    <g
+      data-id={node.id}
+      className={`node ${node.kind} ${shared ? "shared" : ""} ${state}`}
+      transform={`translate(${x},${y})`}
+      role="button"
+      tabIndex={0}
+    >
       <title>{`${node.name}: ${node.kind}, ${tally(node)}`}</title>
       <circle className="halo" r={radius + 7} />
-      {node.kind === "agent" ? <circle className="body" r={radius} /> : <rect className="body" x={-side / 2} y={-side / 2} width={side} height={side} rx={2.5} transform={node.kind === "composition" ? "rotate(45)" : undefined} />}
+      {node.kind === "agent" ? (
+        <circle className="body" r={radius} />
+      ) : (
+        <rect
+          className="body"
+          x={-side / 2}
+          y={-side / 2}
+          width={side}
+          height={side}
+          rx={2.5}
+          transform={node.kind === "composition" ? "rotate(45)" : undefined}
+        />
+      )}
       {/* The ring's length is the share that failed, but never too short to see. */}
-      {node.failures > 0 && <circle className="ring" r={radius + 4} pathLength={1} strokeDasharray={`${Math.max(0.12, node.failures / node.count)} 1`} transform="rotate(-90)" />}
+      {node.failures > 0 && (
+        <circle
+          className="ring"
+          r={radius + 4}
+          pathLength={1}
+          strokeDasharray={`${Math.max(0.12, node.failures / node.count)} 1`}
+          transform="rotate(-90)"
+        />
+      )}
     </g>
   );
 }

@@ -39,7 +39,8 @@ export default function Network(): ReactNode {
       layout="split"
       marks={
         <span className="muted wide-only">
-          {query.data && ["agent", "tool", "composition"].map((kind) => plural(nodes.filter((node) => node.kind === kind).length, kind)).join(" · ")}
+          {query.data &&
+            ["agent", "tool", "composition"].map((kind) => plural(nodes.filter((node) => node.kind === kind).length, kind)).join(" · ")}
           {horizon && ` · runs since ${dateTime(horizon)}`}
         </span>
       }
@@ -58,7 +59,8 @@ export default function Network(): ReactNode {
     >
       <Loaded query={query}>
         {(network) => {
-          if (network.nodes.length > 0) return mode === "map" ? <Drawn network={network} {...picks} /> : <Listed network={network} {...picks} />;
+          if (network.nodes.length > 0)
+            return mode === "map" ? <Drawn network={network} {...picks} /> : <Listed network={network} {...picks} />;
           if (Object.keys(filter).length > 0) return <Empty title="No run matches">Widen the time range, or clear a filter.</Empty>;
           return (
             <Empty icon={Waypoints} title="No agent has run yet">
@@ -110,7 +112,13 @@ function Listed({ network, chosen, find, onlyFailing, onChoose }: ViewProps): Re
           { name: "Service", kind: "grow", width: "40%", wide: true, cell: (node) => node.service, sort: (node) => node.service ?? "" },
           { name: "Traffic", kind: "number", cell: (node) => count(node.count), sort: (node) => node.count },
           { name: "Failures", kind: "number", cell: (node) => <Failures of={node.failures} />, sort: (node) => node.failures },
-          { name: "Rate", kind: "number", wide: true, cell: (node) => node.failures > 0 && percent(node.failures / node.count), sort: (node) => node.failures / (node.count || 1) },
+          {
+            name: "Rate",
+            kind: "number",
+            wide: true,
+            cell: (node) => node.failures > 0 && percent(node.failures / node.count),
+            sort: (node) => node.failures / (node.count || 1),
+          },
         ]}
       />
     </div>

@@ -9,11 +9,13 @@ function inRings(spots: Spot[], routes: Group["routes"]): void {
     neighbours.get(from)?.push(to);
     neighbours.get(to)?.push(from);
   }
-  const ties = (spot: Spot): number => (isTool(spot.node) ? -1 : (neighbours.get(spot)?.filter((other) => !isTool(other.node)).length ?? 0));
+  const ties = (spot: Spot): number =>
+    isTool(spot.node) ? -1 : (neighbours.get(spot)?.filter((other) => !isTool(other.node)).length ?? 0);
   const root = spots.reduce((a, b) => (ties(b) > ties(a) ? b : a));
   const tree = new Map<Spot, { parent?: Spot; depth: number; size: number; next: number }>([[root, { depth: 0, size: 1, next: 0 }]]);
   for (const [spot, { depth }] of tree) {
-    for (const other of isTool(spot.node) ? [] : (neighbours.get(spot) ?? [])) if (!tree.has(other)) tree.set(other, { parent: spot, depth: depth + 1, size: 1, next: 0 });
+    for (const other of isTool(spot.node) ? [] : (neighbours.get(spot) ?? []))
+      if (!tree.has(other)) tree.set(other, { parent: spot, depth: depth + 1, size: 1, next: 0 });
   }
   for (const spot of spots) if (!tree.has(spot)) tree.set(spot, { parent: root, depth: 2, size: 1, next: 0 });
   for (const { parent, size } of [...tree.values()].reverse()) {
@@ -45,7 +47,12 @@ export function byForce(spots: Spot[], routes: Group["routes"]): void {
   }));
   const ticks = spots.length > 1500 ? 80 : 180;
   forceSimulation([...bodies.values()])
-    .force("links", forceLink<Point, (typeof links)[number]>(links).distance((link) => link.length).strength((link) => link.strength))
+    .force(
+      "links",
+      forceLink<Point, (typeof links)[number]>(links)
+        .distance((link) => link.length)
+        .strength((link) => link.strength),
+    )
     .force("apart", forceManyBody().strength(-240))
     .force("room", forceCollide(22))
     .force("x", forceX().strength(0.012))
@@ -56,4 +63,3 @@ export function byForce(spots: Spot[], routes: Group["routes"]): void {
     .tick(ticks);
   for (const [spot, { x, y }] of bodies) Object.assign(spot, { x, y });
 }
-

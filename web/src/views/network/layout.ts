@@ -16,7 +16,6 @@ interface Part {
 
 const TITLE = 26;
 
-
 export function layOut({ nodes, edges, aspect }: Shape): Layout {
   const services = split(nodes, edges, (agent) => `service:${agent.service ?? ""}`);
   // A service too large to read at once is shown as the teams in it.
@@ -99,7 +98,15 @@ function arrange(part: Part): Group {
   const outline = [...spots.values()].flatMap(({ node, x, y }) => {
     const named = part.nodes.get(node) as Node;
     const width = labelOf(named).length * 8;
-    return named.kind === "tool" ? [{ x, y }, { x: x + 10 + width, y }] : [{ x: x - width / 2, y }, { x: x + width / 2, y: y + 22 }];
+    return named.kind === "tool"
+      ? [
+          { x, y },
+          { x: x + 10 + width, y },
+        ]
+      : [
+          { x: x - width / 2, y },
+          { x: x + width / 2, y: y + 22 },
+        ];
   });
   const group = { ...boxAround(outline, 24), key: [...spots.keys()][0] ?? "", name: part.name, spots: [...spots.values()], routes };
   const spare = Math.max(0, 200 - group.width);
@@ -129,4 +136,3 @@ function inColumns(part: Part, spots: Map<string, Spot>, routes: Group["routes"]
     route.via = points.slice(1, -1).filter((_, i) => i % 2 === 1);
   }
 }
-

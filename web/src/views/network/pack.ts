@@ -17,7 +17,9 @@ export function pack(groups: Group[], aspect: number): Layout {
     }
     return { rows, width: Math.max(0, ...rows.map(widthOf)), height: rows.reduce((sum, row) => sum + heightOf(row) + GAP, -GAP) };
   });
-  const { rows, width, height } = tries.reduce((a, b) => (Math.max(b.width / aspect, b.height) < Math.max(a.width / aspect, a.height) ? b : a));
+  const { rows, width, height } = tries.reduce((a, b) =>
+    Math.max(b.width / aspect, b.height) < Math.max(a.width / aspect, a.height) ? b : a,
+  );
 
   // Spare height goes between the nodes, where their labels need it.
   const stretch = Math.min(Math.max(width / aspect / height, 1), 1.35);

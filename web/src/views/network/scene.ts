@@ -54,7 +54,10 @@ export function sceneOf(layout: Layout, network: Network): Cluster[] {
       const width = edge.kind === "member_of" ? 1.4 : 1.3 + 3.2 * edgeScale(edge.count);
       return [{ id: route.edge, edge, width, quiet: !!route.quiet, ...pathOf(route, radiusOf(route.to) + (isTalk(edge) ? 10 : 0), edge) }];
     });
-    const failed = [...dots.filter((dot) => dot.node.kind === "agent").map((dot) => dot.node), ...lines.filter((line) => line.edge.kind === "uses").map((line) => line.edge)];
+    const failed = [
+      ...dots.filter((dot) => dot.node.kind === "agent").map((dot) => dot.node),
+      ...lines.filter((line) => line.edge.kind === "uses").map((line) => line.edge),
+    ];
     return { group, dots, lines, failures: failed.reduce((sum, item) => sum + item.failures, 0) };
   });
 }
@@ -64,7 +67,8 @@ export const isTalk = (edge: Edge): boolean => edge.kind !== "uses" && edge.kind
 
 /** A path stops short of its end, to leave room for the node and an arrow. */
 function pathOf({ from, to, via }: Route, short: number, edge: Edge): Pick<Line, "path" | "middle"> {
-  if (from.node === to.node) return { path: `M${from.x},${from.y}c-44,-58 44,-58 ${short * 0.5},${-short * 0.87}`, middle: { x: from.x, y: from.y - 46 } };
+  if (from.node === to.node)
+    return { path: `M${from.x},${from.y}c-44,-58 44,-58 ${short * 0.5},${-short * 0.87}`, middle: { x: from.x, y: from.y - 46 } };
   if (via) {
     const points = [from, ...via, { x: to.x - short, y: to.y }];
     const curves = points.slice(1).map((b, i) => {
@@ -79,7 +83,10 @@ function pathOf({ from, to, via }: Route, short: number, edge: Edge): Pick<Line,
   const pull = { x: (from.x + to.x) / 2 + (to.y - from.y) * bend, y: (from.y + to.y) / 2 - (to.x - from.x) * bend };
   const back = short / (Math.hypot(to.x - pull.x, to.y - pull.y) || 1);
   const end = { x: to.x - (to.x - pull.x) * back, y: to.y - (to.y - pull.y) * back };
-  return { path: `M${from.x},${from.y}Q${pull.x},${pull.y} ${end.x},${end.y}`, middle: { x: (from.x + 2 * pull.x + end.x) / 4, y: (from.y + 2 * pull.y + end.y) / 4 } };
+  return {
+    path: `M${from.x},${from.y}Q${pull.x},${pull.y} ${end.x},${end.y}`,
+    middle: { x: (from.x + 2 * pull.x + end.x) / 4, y: (from.y + 2 * pull.y + end.y) / 4 },
+  };
 }
 
 /** The ids of a node or an edge, and of all that touches it. */

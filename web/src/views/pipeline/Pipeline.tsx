@@ -36,15 +36,21 @@ export default function Pipeline(): ReactNode {
   const isAdmin = useCan("admin");
   const padding = Array<null>(KEPT - rates.length).fill(null);
   return (
-    <Page title="Pipeline" marks={query.data && <Badge tone={query.data.idle ? "good" : "accent"}>{query.data.idle ? "up to date" : "working"}</Badge>}>
+    <Page
+      title="Pipeline"
+      marks={query.data && <Badge tone={query.data.idle ? "good" : "accent"}>{query.data.idle ? "up to date" : "working"}</Badge>}
+    >
       <Loaded query={query}>
         {(status) => (
           <>
-            {status.repairing && <Notice tone="warn">The graph lacks some writes, which are being made again. The Network view trails until then.</Notice>}
+            {status.repairing && (
+              <Notice tone="warn">The graph lacks some writes, which are being made again. The Network view trails until then.</Notice>
+            )}
             <Stats
               boxed
               of={{
-                "Events a second": recent.length > 0 ? compact(Math.round(recent.reduce((sum, { rate }) => sum + rate, 0) / recent.length)) : "–",
+                "Events a second":
+                  recent.length > 0 ? compact(Math.round(recent.reduce((sum, { rate }) => sum + rate, 0) / recent.length)) : "–",
                 Accepted: count(total(status, "accepted")),
                 Refused: count(total(status, "refused")),
                 Unparsed: count(status.unparsed),
@@ -55,11 +61,11 @@ export default function Pipeline(): ReactNode {
               <Card title="Stages" aside="Kafka records, of all workspaces">
                 <div className="stages">
                   {status.stages.map((stage) => (
-                    <div key={stage.name} className="stage"><b>{sentence(stage.name)}</b>
-                        <Badge tone={stage.lag > 0 ? "warn" : "good"}>{stage.lag > 0 ? `${compact(stage.lag)} waiting` : "no lag"}</Badge>
-                        <span className="muted small">{compact(stage.records)} in all</span>
-                      </div>
-                    
+                    <div key={stage.name} className="stage">
+                      <b>{sentence(stage.name)}</b>
+                      <Badge tone={stage.lag > 0 ? "warn" : "good"}>{stage.lag > 0 ? `${compact(stage.lag)} waiting` : "no lag"}</Badge>
+                      <span className="muted small">{compact(stage.records)} in all</span>
+                    </div>
                   ))}
                 </div>
               </Card>
@@ -102,7 +108,13 @@ function Sources({ sources }: { sources: Schema["Source"][] }): ReactNode {
           rows={sources}
           columns={[
             { name: "Topic", cell: (source) => <code>{source.topic}</code> },
-            { name: "Read by", kind: "grow", width: "100%", wide: true, cell: (source) => source.claimed.map((claim) => `${claim.parser} ${compact(claim.events)}`).join(" · ") },
+            {
+              name: "Read by",
+              kind: "grow",
+              width: "100%",
+              wide: true,
+              cell: (source) => source.claimed.map((claim) => `${claim.parser} ${compact(claim.events)}`).join(" · "),
+            },
             { name: "Accepted", kind: "number", cell: (source) => count(source.accepted) },
             { name: "Unparsed", kind: "number", cell: (source) => count(source.unparsed) },
             { name: "Refused", kind: "number", cell: (source) => (source.refused > 0 ? <Failures of={source.refused} /> : 0) },
@@ -129,9 +141,19 @@ function Sources({ sources }: { sources: Schema["Source"][] }): ReactNode {
             label="Unparsed events"
             rows={samples}
             columns={[
-              { name: "Event", kind: "prose", cell: ({ name, trace_id, span_id }) => (trace_id ? <Link href={traceHref(trace_id, span_id)}>{name || "unnamed"}</Link> : name) },
+              {
+                name: "Event",
+                kind: "prose",
+                cell: ({ name, trace_id, span_id }) =>
+                  trace_id ? <Link href={traceHref(trace_id, span_id)}>{name || "unnamed"}</Link> : name,
+              },
               { name: "Service and scope", kind: "prose", cell: (sample) => [sample.service, sample.scope].filter(Boolean).join(" · ") },
-              { name: "Why each parser declined", kind: "prose", cell: (sample) => sample.declined.map(({ parser, reason }) => <div key={parser} className="muted small">{`${parser}: ${reason}`}</div>) },
+              {
+                name: "Why each parser declined",
+                kind: "prose",
+                cell: (sample) =>
+                  sample.declined.map(({ parser, reason }) => <div key={parser} className="muted small">{`${parser}: ${reason}`}</div>),
+              },
             ]}
           />
         </Card>

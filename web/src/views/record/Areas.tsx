@@ -13,13 +13,22 @@ export function Areas({ record }: RecordProps): ReactNode {
         const found = record.findings.filter((finding) => finding.area === area);
         const tone = found.length === 0 ? "good" : found.some((finding) => finding.severity === "high") ? "bad" : "warn";
         return (
-          <button key={area} className={checked ? "card area" : "card area unchecked"} aria-pressed={area === chosen} onClick={() => choose(area === chosen ? "" : area)}>
+          <button
+            key={area}
+            className={checked ? "card area" : "card area unchecked"}
+            aria-pressed={area === chosen}
+            onClick={() => choose(area === chosen ? "" : area)}
+          >
             <span className="row">
               <b>{sentence(area)}</b>
               {checked && <b className={`push number ${tone}`}>{score}</b>}
             </span>
             {checked && <Meter parts={[{ share: score / 100, color: `var(--${tone})` }]} />}
-            <span className="muted small">{checked ? [found.length > 0 ? plural(found.length, "finding") : "No findings", limit].filter(Boolean).join(". ") : `Not checked: ${reason}`}</span>
+            <span className="muted small">
+              {checked
+                ? [found.length > 0 ? plural(found.length, "finding") : "No findings", limit].filter(Boolean).join(". ")
+                : `Not checked: ${reason}`}
+            </span>
           </button>
         );
       })}

@@ -13,7 +13,9 @@ export function Finding({ finding }: { finding: Schema["Finding"] }): ReactNode 
         <Severity of={finding.severity} />
         <h2 className="wrap">{finding.title}</h2>
         {finding.source === "model" && <Badge>from a model</Badge>}
-        <span className="push muted small wrap">{[sentence(finding.area), finding.agent, finding.occurrences > 1 && `${finding.occurrences} times`].filter(Boolean).join(" · ")}</span>
+        <span className="push muted small wrap">
+          {[sentence(finding.area), finding.agent, finding.occurrences > 1 && `${finding.occurrences} times`].filter(Boolean).join(" · ")}
+        </span>
       </header>
       <div className="card-body stack">
         <Facts

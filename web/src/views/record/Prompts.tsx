@@ -15,7 +15,9 @@ const colorOf = (kind: string): string => seriesColor(Object.keys(kinds).indexOf
 
 export function Prompts({ record }: RecordProps): ReactNode {
   const { context, prompts } = record.reconstruction;
-  const calls = context.flatMap(({ agent, points }) => points.map((point) => ({ ...point, agent }))).sort((a, b) => (a.step ?? 0) - (b.step ?? 0));
+  const calls = context
+    .flatMap(({ agent, points }) => points.map((point) => ({ ...point, agent })))
+    .sort((a, b) => (a.step ?? 0) - (b.step ?? 0));
   return (
     <>
       {calls.length > 0 && (
@@ -32,7 +34,8 @@ export function Prompts({ record }: RecordProps): ReactNode {
 }
 
 function Prompt({ prompt }: { prompt: Schema["Prompt"] }): ReactNode {
-  const tokensOf = (kind?: string): number => prompt.sections.reduce((sum, section) => sum + (!kind || section.kind === kind ? section.tokens : 0), 0);
+  const tokensOf = (kind?: string): number =>
+    prompt.sections.reduce((sum, section) => sum + (!kind || section.kind === kind ? section.tokens : 0), 0);
   const total = tokensOf() || 1;
   const present = Object.entries(kinds).filter(([kind]) => tokensOf(kind) > 0);
   return (
@@ -63,7 +66,11 @@ function Prompt({ prompt }: { prompt: Schema["Prompt"] }): ReactNode {
         columns={[
           { name: "Section", kind: "grow", width: "70%", cell: (section) => section.name },
           { name: "Tokens", kind: "number", cell: (section) => `≈ ${count(section.tokens)}`, sort: (section) => section.tokens },
-          { name: "Share", width: "30%", cell: (section) => <Meter parts={[{ share: section.tokens / total, color: colorOf(section.kind) }]} /> },
+          {
+            name: "Share",
+            width: "30%",
+            cell: (section) => <Meter parts={[{ share: section.tokens / total, color: colorOf(section.kind) }]} />,
+          },
         ]}
       />
     </Card>

@@ -30,7 +30,8 @@ export default function Record(): ReactNode {
   const record = query.data;
   const session = useGet("/api/v1/sessions/{id}", { path: { id: record?.session_id ?? "" } }, { enabled: !!record?.session_id }).data;
   const save = useMutation({
-    mutationFn: () => download(`evidence-${id}.json`, api.GET("/api/v1/records/{id}/evidence", { params: { path: { id } }, parseAs: "blob" })),
+    mutationFn: () =>
+      download(`evidence-${id}.json`, api.GET("/api/v1/records/{id}/evidence", { params: { path: { id } }, parseAs: "blob" })),
   });
   const latest = session?.analysis.record_id;
   return (
@@ -89,7 +90,9 @@ function Body({ record }: RecordProps): ReactNode {
           <b>Most likely at fault: {record.fault.agent}</b>, at <Cite at={record.fault.step} />. {record.fault.reason}
         </Notice>
       )}
-      {record.notes?.map((note) => <Notice key={note}>{note}</Notice>)}
+      {record.notes?.map((note) => (
+        <Notice key={note}>{note}</Notice>
+      ))}
       <div>
         <Tabs label="Part of the record" value={tab} options={tabs} onChange={setTab} />
       </div>
@@ -108,7 +111,12 @@ function Findings({ record }: RecordProps): ReactNode {
       {findings.map((finding) => (
         <Finding key={finding.id} finding={finding} />
       ))}
-      {findings.length === 0 && checked > 0 && <Empty icon={CircleCheck} title={area ? "No findings in this area" : `No findings in the ${plural(checked, "area")} that could be checked`} />}
+      {findings.length === 0 && checked > 0 && (
+        <Empty
+          icon={CircleCheck}
+          title={area ? "No findings in this area" : `No findings in the ${plural(checked, "area")} that could be checked`}
+        />
+      )}
     </>
   );
 }
@@ -121,7 +129,18 @@ function Provenance({ record: { provenance, ...record } }: RecordProps): ReactNo
           ["Record", <code>{record.id}</code>],
           ["Made", record.automatic ? "when the session went quiet" : "on request"],
           ["Session", <code>{record.session_id}</code>],
-          ["Traces", provenance.traces && <span className="row wrap">{provenance.traces.map((trace) => <Link key={trace} className="mono" href={traceHref(trace)}>{trace.slice(0, 8)}</Link>)}</span>],
+          [
+            "Traces",
+            provenance.traces && (
+              <span className="row wrap">
+                {provenance.traces.map((trace) => (
+                  <Link key={trace} className="mono" href={traceHref(trace)}>
+                    {trace.slice(0, 8)}
+                  </Link>
+                ))}
+              </span>
+            ),
+          ],
           ["Events", count(provenance.events)],
           ["Runtime", provenance.runtime],
           ["Service", provenance.service],
@@ -133,7 +152,12 @@ function Provenance({ record: { provenance, ...record } }: RecordProps): ReactNo
           ["Analysis version", provenance.analysis_version],
           ["Prompt version", provenance.prompt_version],
           ["Evidence saved", record.evidence],
-          ["Candidates dropped", Object.entries(record.dropped ?? {}).map(([reason, n]) => `${sentence(reason)}: ${n}`).join(", ")],
+          [
+            "Candidates dropped",
+            Object.entries(record.dropped ?? {})
+              .map(([reason, n]) => `${sentence(reason)}: ${n}`)
+              .join(", "),
+          ],
         ]}
       />
     </Card>

@@ -24,10 +24,20 @@ export function Cite({ at }: { at: Schema["Citation"] }): ReactNode {
 export function CitedSpan({ recordId }: { recordId: string }): ReactNode {
   const [cited, cite] = useParam("cite");
   const [trace_id = "", span_id = ""] = cited.split(".");
-  const query = useGet("/api/v1/records/{id}/traces/{trace_id}/spans/{span_id}", { path: { id: recordId, trace_id, span_id } }, { enabled: cited !== "" });
+  const query = useGet(
+    "/api/v1/records/{id}/traces/{trace_id}/spans/{span_id}",
+    { path: { id: recordId, trace_id, span_id } },
+    { enabled: cited !== "" },
+  );
   if (!cited) return null;
   return (
-    <Panel key={cited} wide title={query.data ? labelOf(query.data) : "Span"} icon={query.data && <KindIcon kind={query.data.kind} />} onClose={() => cite("")}>
+    <Panel
+      key={cited}
+      wide
+      title={query.data ? labelOf(query.data) : "Span"}
+      icon={query.data && <KindIcon kind={query.data.kind} />}
+      onClose={() => cite("")}
+    >
       <Loaded query={query}>
         {(span) => (
           <>

@@ -57,7 +57,16 @@ function Hit({ hit }: { hit: Schema["Hit"] }): ReactNode {
     <li>
       <div className="row">
         <Badge tone={hit.field === "error" ? "bad" : undefined}>{hit.field}</Badge>
-        <Link className="row-link clip" href={hit.span_id ? traceHref(hit.trace_id, hit.span_id) : hit.session_id ? sessionHref(hit.session_id, { tab: "logs" }) : traceHref(hit.trace_id)}>
+        <Link
+          className="row-link clip"
+          href={
+            hit.span_id
+              ? traceHref(hit.trace_id, hit.span_id)
+              : hit.session_id
+                ? sessionHref(hit.session_id, { tab: "logs" })
+                : traceHref(hit.trace_id)
+          }
+        >
           {[...new Set([hit.agent, hit.name])].filter(Boolean).join(" · ") || "Log record"}
         </Link>
         <span className="row push muted small number">

@@ -39,7 +39,11 @@ function turnsOf(entries: Entry[]): Line[][] {
 }
 
 export function Conversation({ session, colorOf }: SessionProps): ReactNode {
-  const list = useList("/api/v1/sessions/{id}/conversation", { path: { id: session.name }, query: { limit: 200 } }, { version: session.updated });
+  const list = useList(
+    "/api/v1/sessions/{id}/conversation",
+    { path: { id: session.name }, query: { limit: 200 } },
+    { version: session.updated },
+  );
   const turns = useMemo(() => turnsOf(list.data ?? []), [list.data]);
   return (
     <section className="stack" aria-label="Conversation">
@@ -145,7 +149,12 @@ function SystemPrompt({ entry: { text = "" } }: { entry: Entry }): ReactNode {
 }
 
 function Reply({ entry }: { entry: Entry }): ReactNode {
-  const figures = [entry.model, entry.context_tokens && `${compact(entry.context_tokens)} in, ${compact((entry.tokens?.output ?? 0) + (entry.tokens?.reasoning ?? 0))} out`, entry.cost_usd && cost(entry.cost_usd)].filter(Boolean);
+  const figures = [
+    entry.model,
+    entry.context_tokens &&
+      `${compact(entry.context_tokens)} in, ${compact((entry.tokens?.output ?? 0) + (entry.tokens?.reasoning ?? 0))} out`,
+    entry.cost_usd && cost(entry.cost_usd),
+  ].filter(Boolean);
   return (
     <div className="said">
       {(figures.length > 0 || entry.status !== "ok" || entry.earlier) && (

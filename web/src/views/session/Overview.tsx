@@ -14,12 +14,28 @@ import { Table } from "../../ui/Table";
 import type { SessionProps } from "./Session";
 
 export function Overview({ session, colorOf }: SessionProps): ReactNode {
-  const context = useGet("/api/v1/sessions/{id}/context", { path: { id: session.name } }, { version: session.updated, enabled: session.events_expired !== "all" });
+  const context = useGet(
+    "/api/v1/sessions/{id}/context",
+    { path: { id: session.name } },
+    { version: session.updated, enabled: session.events_expired !== "all" },
+  );
   return (
     <div className="stack">
       <Findings analysis={session.analysis} />
       <Card title="Context tokens" aside="by model call">
-{session.events_expired === "all" ? <p className="muted">Its events have expired.</p> : <Loaded query={context}>{({ calls }) => (calls.length > 0 ? <ContextChart calls={calls} colorOf={colorOf} /> : <p className="muted">No model call states its tokens.</p>)}</Loaded>}
+        {session.events_expired === "all" ? (
+          <p className="muted">Its events have expired.</p>
+        ) : (
+          <Loaded query={context}>
+            {({ calls }) =>
+              calls.length > 0 ? (
+                <ContextChart calls={calls} colorOf={colorOf} />
+              ) : (
+                <p className="muted">No model call states its tokens.</p>
+              )
+            }
+          </Loaded>
+        )}
       </Card>
       <Card title="Agents" flush>
         <Table

@@ -40,19 +40,23 @@ export default function Session(): ReactNode {
               <Waypoints />
               Network
             </Link>
-<AnalyseButton of={{ session_id: session.name }} />
+            <AnalyseButton of={{ session_id: session.name }} />
           </>
         )
       }
     >
-      <Loaded query={query}>{(loaded) => <Body session={loaded} colorOf={(agent) => seriesColor(Math.max(0, loaded.agents.indexOf(agent)))} />}</Loaded>
+      <Loaded query={query}>
+        {(loaded) => <Body session={loaded} colorOf={(agent) => seriesColor(Math.max(0, loaded.agents.indexOf(agent)))} />}
+      </Loaded>
     </Page>
   );
 }
 
 function Body(props: SessionProps): ReactNode {
   const { session } = props;
-  const tabs = useCan("read") ? (["conversation", "traces", "tools", "logs", "metrics"] as const) : (["traces", "tools", "metrics"] as const);
+  const tabs = useCan("read")
+    ? (["conversation", "traces", "tools", "logs", "metrics"] as const)
+    : (["traces", "tools", "metrics"] as const);
   const [tab, setTab] = useChoice<keyof typeof views>("tab", tabs);
   const View = views[tab];
   return (
@@ -74,7 +78,9 @@ function Body(props: SessionProps): ReactNode {
             The runtime left some of this out. To see it in later runs, set <code>{session.hidden_by.join(" ")}</code>.
           </Notice>
         )}
-        {session.events_expired !== "none" && <Notice>Retention has removed {session.events_expired} of its events. The figures still count them.</Notice>}
+        {session.events_expired !== "none" && (
+          <Notice>Retention has removed {session.events_expired} of its events. The figures still count them.</Notice>
+        )}
         <Tabs label="Part of the session" value={tab} options={tabs} onChange={setTab} />
         <View {...props} />
       </div>

@@ -55,7 +55,11 @@ export function Tools({ session }: SessionProps): ReactNode {
 }
 
 export function SessionLogs({ session }: SessionProps): ReactNode {
-  return <Logs list={useList("/api/v1/sessions/{id}/logs", { path: { id: session.name }, query: { limit: 100 } }, { version: session.updated })} />;
+  return (
+    <Logs
+      list={useList("/api/v1/sessions/{id}/logs", { path: { id: session.name }, query: { limit: 100 } }, { version: session.updated })}
+    />
+  );
 }
 
 export function Metrics({ session }: SessionProps): ReactNode {
@@ -67,7 +71,9 @@ export function Metrics({ session }: SessionProps): ReactNode {
           metrics.map((metric, i) => {
             // Of a metric's series, only the attributes that differ tell them apart.
             const kin = metrics.filter((other) => other.name === metric.name);
-            const own = Object.entries(metric.attributes).filter(([key, value]) => kin.some((other) => asText(other.attributes[key]) !== asText(value)));
+            const own = Object.entries(metric.attributes).filter(([key, value]) =>
+              kin.some((other) => asText(other.attributes[key]) !== asText(value)),
+            );
             const summary = (
               <>
                 <span className="clip">

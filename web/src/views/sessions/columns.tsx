@@ -20,11 +20,25 @@ export const columns: Column<Schema["Session"]>[] = [
   },
   { name: "Status", wide: true, cell: (session) => <Badge>{session.status}</Badge> },
   { name: "Agents", kind: "grow", width: "60%", wide: true, cell: (session) => session.agents.join(", ") },
-  { name: "Service", kind: "grow", width: "40%", wide: true, cell: (session) => <span className="muted">{[...new Set([session.service, session.runtime])].filter(Boolean).join(" · ")}</span> },
+  {
+    name: "Service",
+    kind: "grow",
+    width: "40%",
+    wide: true,
+    cell: (session) => <span className="muted">{[...new Set([session.service, session.runtime])].filter(Boolean).join(" · ")}</span>,
+  },
   { name: "Findings", cell: (session) => <FindingCounts of={session.analysis} /> },
   { name: "Errors", kind: "number", wide: true, cell: (session) => <Failures of={session.errors} /> },
   { name: "Tokens", kind: "number", wide: true, cell: (session) => compact(session.input_tokens + session.output_tokens) },
   { name: "Cost", kind: "number", wide: true, cell: (session) => <Cost of={session} /> },
   { name: "Duration", kind: "number", wide: true, cell: (session) => duration(session.duration_ms) },
-  { name: "Started", kind: "number", cell: (session) => <span className="muted"><Time at={session.start} /></span> },
+  {
+    name: "Started",
+    kind: "number",
+    cell: (session) => (
+      <span className="muted">
+        <Time at={session.start} />
+      </span>
+    ),
+  },
 ];

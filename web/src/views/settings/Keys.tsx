@@ -88,8 +88,16 @@ function NewKey({ onClose }: { onClose: () => void }): ReactNode {
           </button>
         </>
       ) : (
-        <form className="stack" action={(form) => create.mutate({ name: String(form.get("name")), role: form.get("role") as keyof typeof roles })}>
-          {first && <Notice tone="warn">The first key puts keys in force for every workspace: from then on, each sender and each person needs one. It is an admin's, and signs you in.</Notice>}
+        <form
+          className="stack"
+          action={(form) => create.mutate({ name: String(form.get("name")), role: form.get("role") as keyof typeof roles })}
+        >
+          {first && (
+            <Notice tone="warn">
+              The first key puts keys in force for every workspace: from then on, each sender and each person needs one. It is an admin's,
+              and signs you in.
+            </Notice>
+          )}
           <label className="field">
             Who or what uses it
             <input name="name" required autoComplete="off" />
@@ -97,7 +105,9 @@ function NewKey({ onClose }: { onClose: () => void }): ReactNode {
           <label className="field">
             Role
             <select name="role">
-              {Object.entries(roles).map(([role, rights]) => (!first || role === "admin") && <option key={role} value={role}>{`${role}: ${rights}`}</option>)}
+              {Object.entries(roles).map(
+                ([role, rights]) => (!first || role === "admin") && <option key={role} value={role}>{`${role}: ${rights}`}</option>,
+              )}
             </select>
           </label>
           {create.error && <Notice tone="bad">{create.error.message}</Notice>}

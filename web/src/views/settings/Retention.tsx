@@ -15,7 +15,10 @@ export function Retention(): ReactNode {
     <Card title="Retention">
       <Loaded query={useGet("/api/v1/settings", {})}>
         {(settings) => (
-          <form className="stack form" action={(form) => save.mutate(Object.fromEntries(fields.map(([name]) => [name, Number(form.get(name))])))}>
+          <form
+            className="stack form"
+            action={(form) => save.mutate(Object.fromEntries(fields.map(([name]) => [name, Number(form.get(name))])))}
+          >
             {fields.map(([name, label]) => (
               <label key={name} className="field">
                 {label}

@@ -29,14 +29,23 @@ export default function Setup(): ReactNode {
         <Loaded query={setup}>
           {({ otlp_url: url }) => {
             const endpoint = url === "/" ? location.origin : url || "http://GATEWAY:4318";
-            const lines = [`OTEL_EXPORTER_OTLP_ENDPOINT=${endpoint}`, "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf", header && `OTEL_EXPORTER_OTLP_HEADERS="${header}"`, ...variables];
+            const lines = [
+              `OTEL_EXPORTER_OTLP_ENDPOINT=${endpoint}`,
+              "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
+              header && `OTEL_EXPORTER_OTLP_HEADERS="${header}"`,
+              ...variables,
+            ];
             return (
               <>
                 {install && <Code label="Install" text={install} />}
                 <Code label="Set in the agent's environment" text={lines.flatMap((line) => (line ? `export ${line}` : [])).join("\n")} />
                 {code && <Code label="Run once, at the start" text={code} />}
                 <p className="muted">{note}</p>
-                {!url && <p className="muted">GATEWAY is the host of synapsee gateway. The API's setting --public-otlp-url puts its address here.</p>}
+                {!url && (
+                  <p className="muted">
+                    GATEWAY is the host of synapsee gateway. The API's setting --public-otlp-url puts its address here.
+                  </p>
+                )}
                 {keyed && (
                   <p className="muted">
                     KEY is a key with the role ingest, which an admin makes under <Link href={href("/settings")}>Settings</Link>.
@@ -73,13 +82,22 @@ function Arrivals(): ReactNode {
   if (latest) {
     notice = (
       <Notice tone="good">
-        <b>Events are arriving.</b> Read the latest session, <Link href={sessionHref(latest.name)}>{latest.name}</Link>, or <Link href={href("/network")}>see the network</Link>.
+        <b>Events are arriving.</b> Read the latest session, <Link href={sessionHref(latest.name)}>{latest.name}</Link>, or{" "}
+        <Link href={href("/network")}>see the network</Link>.
       </Notice>
     );
   } else if (accepted > 0) {
-    notice = <Notice tone="warn">Received {plural(accepted, "event")}, but so far none shows an agent, a model call or a tool call. {pipeline}.</Notice>;
+    notice = (
+      <Notice tone="warn">
+        Received {plural(accepted, "event")}, but so far none shows an agent, a model call or a tool call. {pipeline}.
+      </Notice>
+    );
   } else if (refusal) {
-    notice = <Notice tone="warn">A request was refused: {refusal.reason}. {pipeline}.</Notice>;
+    notice = (
+      <Notice tone="warn">
+        A request was refused: {refusal.reason}. {pipeline}.
+      </Notice>
+    );
   }
   return <div role="status">{notice}</div>;
 }

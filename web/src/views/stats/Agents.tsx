@@ -9,9 +9,22 @@ export default function Agents(): ReactNode {
     <Statistics
       kind="agent"
       list={useList("/api/v1/agents", { query: useScope() }, { every: SLOW, keep: true })}
-      about={{ name: "Service", kind: "grow", width: "50%", wide: true, cell: (agent) => <span className="muted">{agent.service}</span>, sort: (agent) => agent.service }}
+      about={{
+        name: "Service",
+        kind: "grow",
+        width: "50%",
+        wide: true,
+        cell: (agent) => <span className="muted">{agent.service}</span>,
+        sort: (agent) => agent.service,
+      }}
       columns={[
-        { name: "Tokens", kind: "number", wide: true, cell: (agent) => compact(agent.input_tokens + agent.output_tokens), sort: (agent) => agent.input_tokens + agent.output_tokens },
+        {
+          name: "Tokens",
+          kind: "number",
+          wide: true,
+          cell: (agent) => compact(agent.input_tokens + agent.output_tokens),
+          sort: (agent) => agent.input_tokens + agent.output_tokens,
+        },
         { name: "Cost", kind: "number", cell: (agent) => <Cost of={agent} />, sort: (agent) => agent.cost_usd ?? -1 },
       ]}
       plots={[
@@ -25,7 +38,12 @@ export default function Agents(): ReactNode {
             { name: "Output", color: "var(--series-4)", of: (point) => point.output_tokens },
           ],
         },
-        { title: "Cost", kind: "bars", format: cost, series: [{ name: "US dollars", color: "var(--series-2)", of: (point) => point.cost_usd }] },
+        {
+          title: "Cost",
+          kind: "bars",
+          format: cost,
+          series: [{ name: "US dollars", color: "var(--series-2)", of: (point) => point.cost_usd }],
+        },
       ]}
     />
   );

@@ -46,8 +46,15 @@ export function Statistics<T extends Subject>({ kind, list, about, columns = [],
   const [title, calls] = kind === "agent" ? ["Agents", "Runs"] : ["Tools", "Calls"];
   const [interval, setInterval] = useChoice("interval", intervals);
   const params = useParams();
-  const chosen = list.data?.find((row) => row.name === params.get("select") && (row.service ?? "") === (params.get("of") ?? "")) ?? list.data?.[0];
-  const timed = (name: string, of: (row: Omit<Point, "time">) => number): Column<T> => ({ name, kind: "number", wide: name !== "p95", cell: (row) => (row.calls > 0 ? duration(of(row)) : "–"), sort: of });
+  const chosen =
+    list.data?.find((row) => row.name === params.get("select") && (row.service ?? "") === (params.get("of") ?? "")) ?? list.data?.[0];
+  const timed = (name: string, of: (row: Omit<Point, "time">) => number): Column<T> => ({
+    name,
+    kind: "number",
+    wide: name !== "p95",
+    cell: (row) => (row.calls > 0 ? duration(of(row)) : "–"),
+    sort: of,
+  });
   const allPlots: Plot<T["series"][number]>[] = [
     {
       title: calls,
@@ -63,12 +70,22 @@ export function Statistics<T extends Subject>({ kind, list, about, columns = [],
       title: "Latency",
       kind: "lines",
       format: duration,
-      series: (["p50", "p95", "p99"] as const).map((name, i) => ({ name, color: `var(--series-${i})`, of: (point) => (point.calls > 0 ? point[`${name}_ms`] : null) })),
+      series: (["p50", "p95", "p99"] as const).map((name, i) => ({
+        name,
+        color: `var(--series-${i})`,
+        of: (point) => (point.calls > 0 ? point[`${name}_ms`] : null),
+      })),
     },
     ...plots,
   ];
   return (
-    <Page title={title} toolbar={<Filters names={filters} />} actions={<Tabs label="Step of the charts" value={interval} options={intervals} text={(step) => `By ${step}`} onChange={setInterval} />}>
+    <Page
+      title={title}
+      toolbar={<Filters names={filters} />}
+      actions={
+        <Tabs label="Step of the charts" value={interval} options={intervals} text={(step) => `By ${step}`} onChange={setInterval} />
+      }
+    >
       <Loaded query={list} empty={<Empty title={`No ${kind} in this range`} />}>
         {(rows) => (
           <>
@@ -110,7 +127,12 @@ export function Statistics<T extends Subject>({ kind, list, about, columns = [],
                   },
                   about,
                   { name: calls, kind: "number", cell: (row) => count(row.calls), sort: (row) => row.calls },
-                  { name: "Failure rate", kind: "number", cell: (row) => <span className={row.failures > 0 ? "bad" : "muted"}>{percent(row.failure_rate)}</span>, sort: (row) => row.failure_rate },
+                  {
+                    name: "Failure rate",
+                    kind: "number",
+                    cell: (row) => <span className={row.failures > 0 ? "bad" : "muted"}>{percent(row.failure_rate)}</span>,
+                    sort: (row) => row.failure_rate,
+                  },
                   timed("p50", (row) => row.p50_ms),
                   timed("p95", (row) => row.p95_ms),
                   timed("p99", (row) => row.p99_ms),
@@ -127,14 +149,22 @@ export function Statistics<T extends Subject>({ kind, list, about, columns = [],
 }
 
 function Plots<P extends Point>({ plots, points, interval }: { plots: Plot<P>[]; points: P[]; interval: Interval }): ReactNode {
-  const { starts, labels } = periodsOf(points.map((point) => point.time), interval);
+  const { starts, labels } = periodsOf(
+    points.map((point) => point.time),
+    interval,
+  );
   const byStart = new Map(points.map((point) => [Date.parse(point.time), point]));
   const filled = starts.map((start) => byStart.get(start));
   return (
     <div className="plots">
       {plots.map(({ series, ...plot }) => (
         <Card key={plot.title} title={plot.title}>
-          <Chart {...plot} height={130} labels={labels} series={series.map(({ name, color, of }) => ({ name, color, values: filled.map((point) => (point ? of(point) : null)) }))} />
+          <Chart
+            {...plot}
+            height={130}
+            labels={labels}
+            series={series.map(({ name, color, of }) => ({ name, color, values: filled.map((point) => (point ? of(point) : null)) }))}
+          />
         </Card>
       ))}
     </div>

@@ -7,7 +7,13 @@ export default function Tools(): ReactNode {
     <Statistics
       kind="tool"
       list={useList("/api/v1/tools", { query: useScope() }, { every: SLOW, keep: true })}
-      about={{ name: "Called by", kind: "grow", width: "50%", wide: true, cell: (tool) => <span className="muted">{tool.agents.join(", ")}</span> }}
+      about={{
+        name: "Called by",
+        kind: "grow",
+        width: "50%",
+        wide: true,
+        cell: (tool) => <span className="muted">{tool.agents.join(", ")}</span>,
+      }}
     />
   );
 }

@@ -22,13 +22,21 @@ const parts = ["content", "attributes", "logs"] as const;
 export function SpanPanel({ traceId, span, onClose }: { traceId: string; span?: Span; onClose: () => void }): ReactNode {
   const canRead = useCan("read");
   const path = { trace_id: traceId, span_id: span?.span_id ?? "" };
-  const query = useGet("/api/v1/traces/{trace_id}/spans/{span_id}", { path }, { enabled: canRead && !!span, version: JSON.stringify(span) });
+  const query = useGet(
+    "/api/v1/traces/{trace_id}/spans/{span_id}",
+    { path },
+    { enabled: canRead && !!span, version: JSON.stringify(span) },
+  );
   return (
     <Panel wide title={span ? labelOf(span) : "Span"} icon={span && <KindIcon kind={span.kind} />} onClose={onClose}>
       {span ? (
         <>
           <SpanSummary span={span} />
-          {canRead ? <Loaded query={query}>{(detail) => <Payloads detail={detail} />}</Loaded> : <Notice>Prompts and payloads need the role read.</Notice>}
+          {canRead ? (
+            <Loaded query={query}>{(detail) => <Payloads detail={detail} />}</Loaded>
+          ) : (
+            <Notice>Prompts and payloads need the role read.</Notice>
+          )}
         </>
       ) : (
         <Empty title="The trace has no such span" />
@@ -43,7 +51,9 @@ export function SpanSummary({ span }: { span: Span }): ReactNode {
     <>
       <div className="row wrap muted">
         <Outcome status={span.status} />
-        <span className="wrap">{[...new Set([span.name, span.agent, span.service])].filter((text) => text && text !== labelOf(span)).join(" · ")}</span>
+        <span className="wrap">
+          {[...new Set([span.name, span.agent, span.service])].filter((text) => text && text !== labelOf(span)).join(" · ")}
+        </span>
       </div>
       <Stats
         of={{
@@ -64,10 +74,21 @@ export function Payloads({ detail }: { detail: Detail }): ReactNode {
   const [part, setPart] = useChoice("part", parts);
   return (
     <>
-      <Tabs label="Part of the span" value={part} options={parts} onChange={setPart} text={(name) => (name === "logs" && detail.logs ? `Logs ${count(detail.logs)}` : sentence(name))} />
+      <Tabs
+        label="Part of the span"
+        value={part}
+        options={parts}
+        onChange={setPart}
+        text={(name) => (name === "logs" && detail.logs ? `Logs ${count(detail.logs)}` : sentence(name))}
+      />
       {part === "content" && <Content content={detail.content} status={detail.status_message} />}
       {part === "attributes" && <Raw detail={detail} />}
-      {part === "logs" && (detail.log_records.length > 0 ? <LogLines records={detail.log_records} /> : <p className="muted">No log record was written in this span.</p>)}
+      {part === "logs" &&
+        (detail.log_records.length > 0 ? (
+          <LogLines records={detail.log_records} />
+        ) : (
+          <p className="muted">No log record was written in this span.</p>
+        ))}
     </>
   );
 }
@@ -76,7 +97,11 @@ function Content({ content, status }: { content: Schema["Content"]; status?: str
   const { input = [], output = [], tools = [] } = content;
   const error = content.error || status;
   if (!error && !content.arguments && !content.result && input.length + output.length + tools.length === 0) {
-    return <p className="muted">{content.redacted ? "The runtime left the content out." : "This span holds no messages, arguments or result."}</p>;
+    return (
+      <p className="muted">
+        {content.redacted ? "The runtime left the content out." : "This span holds no messages, arguments or result."}
+      </p>
+    );
   }
   return (
     <>
@@ -114,7 +139,13 @@ function Messages({ title, messages }: { title: string; messages: Schema["Messag
       <h3>{title}</h3>
       {messages.map(({ role, name, text = "", tool_calls: calls = [] }, i) => {
         if (i > 0 && i <= hidden) {
-          return i === 1 && <button key={i} className="link small earlier" onClick={() => setAll(true)}>Show {plural(hidden, "earlier message")}</button>;
+          return (
+            i === 1 && (
+              <button key={i} className="link small earlier" onClick={() => setAll(true)}>
+                Show {plural(hidden, "earlier message")}
+              </button>
+            )
+          );
         }
         const summary = (
           <>

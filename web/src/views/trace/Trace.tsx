@@ -24,7 +24,11 @@ export default function Trace(): ReactNode {
   const [sessionId, setSessionId] = useState("");
   // The session's summary is small, and says when the trace is worth reading again.
   const session = useGet("/api/v1/sessions/{id}", { path: { id: sessionId } }, { enabled: sessionId !== "", every: LIVE }).data;
-  const query = useGet("/api/v1/traces/{trace_id}", { path: { trace_id: id } }, { version: session?.updated, every: sessionId ? undefined : LIVE });
+  const query = useGet(
+    "/api/v1/traces/{trace_id}",
+    { path: { trace_id: id } },
+    { version: session?.updated, every: sessionId ? undefined : LIVE },
+  );
   const trace = query.data;
   if (trace && trace.session_id !== sessionId) setSessionId(trace.session_id);
   const hasLogs = useCan("read") && !!trace?.logs;
@@ -32,7 +36,11 @@ export default function Trace(): ReactNode {
     <Page
       title={`Trace ${id.slice(0, 8)}`}
       layout="split"
-      parent={sessionId ? { label: session?.name ?? "Session", href: sessionHref(session?.name ?? sessionId) } : { label: "Sessions", href: href("/sessions") }}
+      parent={
+        sessionId
+          ? { label: session?.name ?? "Session", href: sessionHref(session?.name ?? sessionId) }
+          : { label: "Sessions", href: href("/sessions") }
+      }
       marks={
         trace && (
           <>
@@ -41,7 +49,14 @@ export default function Trace(): ReactNode {
           </>
         )
       }
-      actions={trace && <>{hasLogs && <Tabs label="Part of the trace" value={tab} options={tabs} onChange={setTab} />}<AnalyseButton of={{ trace_id: trace.trace_id }} /></>}
+      actions={
+        trace && (
+          <>
+            {hasLogs && <Tabs label="Part of the trace" value={tab} options={tabs} onChange={setTab} />}
+            <AnalyseButton of={{ trace_id: trace.trace_id }} />
+          </>
+        )
+      }
     >
       <Loaded query={query}>{(loaded) => (hasLogs && tab === "logs" ? <TraceLogs trace={loaded} /> : <Spans trace={loaded} />)}</Loaded>
     </Page>
@@ -56,11 +71,23 @@ function summaryOf({ spans, start, duration_ms }: Schema["Trace"]): string {
     usd += span.cost_usd ?? 0;
     unpriced ||= span.cost_usd === undefined && span.status === "ok";
   }
-  return [dateTime(start), duration(duration_ms), `${count(spans.length)} ${spans.length === 1 ? "span" : "spans"}`, tokens && plural(tokens, "token"), usd && (unpriced ? "≥ " : "") + cost(usd)].filter(Boolean).join(" · ");
+  return [
+    dateTime(start),
+    duration(duration_ms),
+    `${count(spans.length)} ${spans.length === 1 ? "span" : "spans"}`,
+    tokens && plural(tokens, "token"),
+    usd && (unpriced ? "≥ " : "") + cost(usd),
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 function TraceLogs({ trace }: { trace: Schema["Trace"] }): ReactNode {
-  const list = useList("/api/v1/traces/{trace_id}/logs", { path: { trace_id: trace.trace_id }, query: { limit: 100 } }, { version: String(trace.logs) });
+  const list = useList(
+    "/api/v1/traces/{trace_id}/logs",
+    { path: { trace_id: trace.trace_id }, query: { limit: 100 } },
+    { version: String(trace.logs) },
+  );
   return (
     <div className="page-body padded">
       <Logs list={list} />
@@ -111,14 +138,27 @@ function Spans({ trace }: { trace: Schema["Trace"] }): ReactNode {
             {folded.size > 0 ? (
               <IconButton icon={ChevronsUpDown} label="Unfold all" onClick={() => setFolded(new Set())} />
             ) : (
-              <IconButton icon={ChevronsDownUp} label="Fold all" onClick={() => setFolded(new Set(all.filter((row) => row.depth > 0 && row.below > 0).map((row) => row.span.span_id)))} />
+              <IconButton
+                icon={ChevronsDownUp}
+                label="Fold all"
+                onClick={() => setFolded(new Set(all.filter((row) => row.depth > 0 && row.below > 0).map((row) => row.span.span_id)))}
+              />
             )}
           </span>
         </div>
         {rows.length === 0 ? (
           <Empty title={spans.length > 0 ? "No span matches" : "This trace has only log records"} />
         ) : (
-          <Waterfall rows={rows} from={zoom?.offset_ms ?? 0} length={(zoom ?? trace).duration_ms} chosen={chosen} folded={folded} onChoose={choose} onFold={fold} onZoom={(zoom) => setParams({ zoom })} />
+          <Waterfall
+            rows={rows}
+            from={zoom?.offset_ms ?? 0}
+            length={(zoom ?? trace).duration_ms}
+            chosen={chosen}
+            folded={folded}
+            onChoose={choose}
+            onFold={fold}
+            onZoom={(zoom) => setParams({ zoom })}
+          />
         )}
       </div>
       {chosenId && <SpanPanel key={chosenId} traceId={trace.trace_id} span={chosen} onClose={() => choose("")} />}

@@ -129,7 +129,11 @@ export function Waterfall({ rows, from, length: given, chosen, folded, onChoose,
                   {inView && (
                     <span
                       className={span.placeholder ? "bar hollow" : "bar"}
-                      style={{ left: `${left}%`, width: `${right - left}%`, color: `var(--${span.status === "error" ? "bad" : span.noise ? "other" : span.kind})` }}
+                      style={{
+                        left: `${left}%`,
+                        width: `${right - left}%`,
+                        color: `var(--${span.status === "error" ? "bad" : span.noise ? "other" : span.kind})`,
+                      }}
                     />
                   )}
                 </span>

@@ -4,7 +4,11 @@ import { Notice } from "../../ui/states";
 import type { Span } from "./tree";
 
 const caveats = [
-  { flag: "placeholder", mark: "not received", text: "Other spans name this one as their parent, but it has not arrived. It may still be running, or was lost." },
+  {
+    flag: "placeholder",
+    mark: "not received",
+    text: "Other spans name this one as their parent, but it has not arrived. It may still be running, or was lost.",
+  },
   { flag: "guessed", mark: "guessed", text: "The events do not state its agent or its parent run, so Synapsee inferred them." },
   { flag: "cycle_cut", mark: "cycle", text: "Its parent link closed a cycle, and was dropped." },
   { flag: "ends_before_start", mark: "bad clock", text: "It was sent with an end before its start." },

@@ -13,7 +13,11 @@ export interface Row {
 
 /** What a span is about, which says more than the name that a framework gives it. */
 export function labelOf(span: Span): string {
-  return { agent: span.agent, tool: span.tool, model: span.model, message: span.to && `to ${span.to.join(", ")}`, other: "" }[span.kind] || span.name || "unnamed";
+  return (
+    { agent: span.agent, tool: span.tool, model: span.model, message: span.to && `to ${span.to.join(", ")}`, other: "" }[span.kind] ||
+    span.name ||
+    "unnamed"
+  );
 }
 
 export function matches(span: Span, lowerCase: string): boolean {
@@ -39,7 +43,8 @@ export function rowsOf(spans: Span[], shown: (span: Span) => boolean): Row[] {
   const rows: Row[] = [];
   const pending: Row[] = [];
   const queue = (parent?: Row): void => {
-    for (const span of children.get(parent?.span.span_id ?? "")?.toReversed() ?? []) pending.push({ span, parent, depth: parent ? parent.depth + 1 : 0, below: 0, failedBelow: false });
+    for (const span of children.get(parent?.span.span_id ?? "")?.toReversed() ?? [])
+      pending.push({ span, parent, depth: parent ? parent.depth + 1 : 0, below: 0, failedBelow: false });
   };
   queue();
   for (let row = pending.pop(); row; row = pending.pop()) {

@@ -33,7 +33,9 @@ export default function Usage(): ReactNode {
   const query = { ...scope, group_by: [[...new Set([first, second])].filter(Boolean).join()] };
   const report = useGet("/api/v1/usage", { query }, { every: SLOW, keep: true });
   const daily = useGet("/api/v1/usage", { query: { ...scope, group_by: [`day,${first}`] } }, { every: SLOW, keep: true });
-  const save = useMutation({ mutationFn: () => download("usage.csv", api.GET("/api/v1/usage.csv", { params: { query }, parseAs: "blob" })) });
+  const save = useMutation({
+    mutationFn: () => download("usage.csv", api.GET("/api/v1/usage.csv", { params: { query }, parseAs: "blob" })),
+  });
   return (
     <Page
       title="Usage"
@@ -41,7 +43,13 @@ export default function Usage(): ReactNode {
       actions={
         <>
           <Select label="By" none={null} value={first} options={options} onChange={setFirst} />
-          <Select label="Then by" none="Nothing" value={second} options={options.filter((option) => option !== first)} onChange={setSecond} />
+          <Select
+            label="Then by"
+            none="Nothing"
+            value={second}
+            options={options.filter((option) => option !== first)}
+            onChange={setSecond}
+          />
           <button className="button" onClick={() => save.mutate()}>
             <Download />
             CSV
@@ -66,11 +74,19 @@ export default function Usage(): ReactNode {
                   "Output tokens": compact(total.output_tokens),
                 }}
               />
-              {total.unpriced_calls > 0 && <Notice tone="warn">The cost leaves out {plural(total.unpriced_calls, "model call")} without a known price or token count.</Notice>}
+              {total.unpriced_calls > 0 && (
+                <Notice tone="warn">
+                  The cost leaves out {plural(total.unpriced_calls, "model call")} without a known price or token count.
+                </Notice>
+              )}
               <Card title="Cost by day" aside="UTC">
                 <Loaded query={daily}>{(days) => <Daily rows={days.rows} />}</Loaded>
               </Card>
-              <Card title={`By ${group_by.join(" and ")}`} flush aside={rows.length > MOST_ROWS && `The costliest ${MOST_ROWS} of ${count(rows.length)}; the CSV has all`}>
+              <Card
+                title={`By ${group_by.join(" and ")}`}
+                flush
+                aside={rows.length > MOST_ROWS && `The costliest ${MOST_ROWS} of ${count(rows.length)}; the CSV has all`}
+              >
                 <Table label="Usage" rows={rows.slice(0, MOST_ROWS)} columns={columnsOf(group_by, total.cost_usd)} />
               </Card>
             </>
@@ -82,7 +98,13 @@ export default function Usage(): ReactNode {
 }
 
 function columnsOf(groups: string[], total: number | null): Column<Row>[] {
-  const figure = (name: string, of: (row: Row) => number): Column<Row> => ({ name, kind: "number", wide: true, cell: (row) => compact(of(row)), sort: of });
+  const figure = (name: string, of: (row: Row) => number): Column<Row> => ({
+    name,
+    kind: "number",
+    wide: true,
+    cell: (row) => compact(of(row)),
+    sort: of,
+  });
   const shareOf = (row: Row): number => (row.cost_usd ?? 0) / (total || 1);
   return [
     ...groups.map((name, i): Column<Row> => ({
@@ -90,7 +112,8 @@ function columnsOf(groups: string[], total: number | null): Column<Row>[] {
       kind: "grow",
       width: `${60 / groups.length}%`,
       sort: (row) => row.group[i] ?? "",
-      cell: ({ group: { [i]: value } }) => (!value ? <span className="muted">{NONE}</span> : name === "session" ? <Link href={sessionHref(value)}>{value}</Link> : value),
+      cell: ({ group: { [i]: value } }) =>
+        !value ? <span className="muted">{NONE}</span> : name === "session" ? <Link href={sessionHref(value)}>{value}</Link> : value,
     })),
     figure("Calls", (row) => row.model_calls),
     figure("Input", (row) => row.input_tokens),
@@ -98,18 +121,37 @@ function columnsOf(groups: string[], total: number | null): Column<Row>[] {
     figure("Output", (row) => row.output_tokens),
     { name: "Cost", kind: "number", cell: (row) => <Cost of={row} />, sort: (row) => row.cost_usd ?? -1 },
     { name: "Share", kind: "number", cell: (row) => row.cost_usd !== null && percent(shareOf(row)) },
-    { name: "Bar", head: <span className="unseen">Share as a bar</span>, width: "16%", wide: true, cell: (row) => <Meter parts={[{ share: shareOf(row), color: "var(--agent)" }]} /> },
+    {
+      name: "Bar",
+      head: <span className="unseen">Share as a bar</span>,
+      width: "16%",
+      wide: true,
+      cell: (row) => <Meter parts={[{ share: shareOf(row), color: "var(--agent)" }]} />,
+    },
   ];
 }
 
 /** Stacks the seven costliest groups, and the rest as one. Each row's groups are a day and a name. */
 function Daily({ rows }: { rows: Row[] }): ReactNode {
-  const { starts, labels } = periodsOf(rows.map((row) => row.group[0] ?? ""), "day");
+  const { starts, labels } = periodsOf(
+    rows.map((row) => row.group[0] ?? ""),
+    "day",
+  );
   const totals = new Map<string, number>();
   for (const row of rows) totals.set(row.group[1] ?? "", (totals.get(row.group[1] ?? "") ?? 0) + (row.cost_usd ?? 0));
-  const top = [...totals].sort((a, b) => b[1] - a[1]).slice(0, 7).map(([name]) => name);
-  const series = [...top.map((name) => name || NONE), ...(totals.size > top.length ? ["All others"] : [])].map((name, i) => ({ name, color: seriesColor(i), values: starts.map((): number | null => null) }));
-  for (const { group: [day = "", name = ""], cost_usd } of rows) {
+  const top = [...totals]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 7)
+    .map(([name]) => name);
+  const series = [...top.map((name) => name || NONE), ...(totals.size > top.length ? ["All others"] : [])].map((name, i) => ({
+    name,
+    color: seriesColor(i),
+    values: starts.map((): number | null => null),
+  }));
+  for (const {
+    group: [day = "", name = ""],
+    cost_usd,
+  } of rows) {
     const [values, at] = [series.at(top.indexOf(name))?.values ?? [], starts.indexOf(Date.parse(day))];
     if (cost_usd !== null) values[at] = (values[at] ?? 0) + cost_usd;
   }
