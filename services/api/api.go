@@ -57,6 +57,8 @@ var groups = []func(*Server){
 	(*Server).deletionRoutes,
 	(*Server).settingsRoutes,
 	(*Server).recordRoutes,
+	(*Server).comparisonRoutes,
+	(*Server).trackingRoutes,
 	(*Server).worklogRoutes,
 }
 

@@ -10,10 +10,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/synapsee/synapsee/internal/compare"
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/inbox"
 	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/problems"
 	"github.com/synapsee/synapsee/internal/records"
 	"github.com/synapsee/synapsee/internal/search"
 	"github.com/synapsee/synapsee/internal/session"
@@ -42,6 +44,8 @@ var knownErrors = []struct {
 	{usage.ErrGrouping, http.StatusBadRequest},
 	{worklog.ErrNotFound, http.StatusNotFound},
 	{records.ErrNotFound, http.StatusNotFound},
+	{compare.ErrNoRuns, http.StatusNotFound},
+	{problems.ErrNotFound, http.StatusNotFound},
 	{session.ErrNotFound, http.StatusNotFound},
 	{timeline.ErrNotFound, http.StatusNotFound},
 }

@@ -40,16 +40,17 @@ func Request(session string, trace, failures int) otlpfile.Request {
 
 // Run is Request as the store takes it.
 func Run(workspace, session string, trace, failures int) []*pb.Bundle {
-	return pack(workspace, Request(session, trace, failures))
+	return Pack(workspace, Request(session, trace, failures))
 }
 
 // Parent is the root span of a Run, which names a session.
 func Parent(workspace, session string, trace int) []*pb.Bundle {
-	return pack(workspace, app.Spans(eventtest.Span(trace, rootSpan, 0, "invoke_agent", trace*1000-1, trace*1000+901,
+	return Pack(workspace, app.Spans(eventtest.Span(trace, rootSpan, 0, "invoke_agent", trace*1000-1, trace*1000+901,
 		"gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name", "front", "gen_ai.conversation.id", session)))
 }
 
-func pack(workspace string, request otlpfile.Request) (bundles []*pb.Bundle) {
+// Pack gives a request of spans as the store takes it.
+func Pack(workspace string, request otlpfile.Request) (bundles []*pb.Bundle) {
 	var b bundle.Builder
 	for e := range event.InRequest(event.Span, "otlp_spans", request.Body) {
 		b.Add(workspace, time.Now().UnixNano(), e)

@@ -1,0 +1,92 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/compare"
+	"github.com/synapsee/synapsee/internal/records"
+)
+
+func (s *Server) comparisonRoutes() {
+	route(s, access.Read, op("GET /comparisons", "compareRecords", "Compare two records"), s.compareRecords)
+	o := op("GET /comparisons/groups", "compareGroups", "Compare two groups of runs")
+	o.Description = "Give `before` and `after`, or `at`. The other parameters narrow both groups."
+	route(s, access.Read, o, s.compareGroups)
+}
+
+func (s *Server) comparer(caller access.Caller) compare.Comparer {
+	return compare.Comparer{Store: s.Store, Sessions: s.sessions, Prices: s.prices, Workspace: caller.Workspace}
+}
+
+type compareRecordsInput struct {
+	Before string `query:"before" required:"true" minLength:"1" maxLength:"4096" doc:"A record's id. A session's id or name stands for its latest record."`
+	After  string `query:"after" required:"true" minLength:"1" maxLength:"4096"`
+}
+
+func (s *Server) compareRecords(ctx context.Context, caller access.Caller, in *compareRecordsInput) (compare.Comparison, error) {
+	return s.comparer(caller).Records(ctx, in.Before, in.After)
+}
+
+// Runs narrows analysed runs. The times bound their start.
+type Runs struct {
+	TimeRange
+	Provenance
+	Agent string `query:"agent" doc:"An agent that took part."`
+}
+
+func (r Runs) filter() records.RunFilter {
+	f := records.RunFilter{From: r.from, To: r.to, Provenance: r.provenance, Agent: r.Agent}
+	f.Attributes = maps.Clone(f.Attributes)
+	return f
+}
+
+type compareGroupsInput struct {
+	By     string `query:"by" default:"build" maxLength:"500" doc:"What tells the groups apart: build, environment, service, user, runtime or attribute:KEY."`
+	Before string `query:"before" maxLength:"4096" doc:"The first group's value."`
+	After  string `query:"after" maxLength:"4096" doc:"The second group's value."`
+	At     string `query:"at" doc:"In place of those: runs that started before this time against the rest. RFC 3339, or a date in UTC."`
+	Runs
+}
+
+func (s *Server) compareGroups(ctx context.Context, caller access.Caller, in *compareGroupsInput) (compare.Comparison, error) {
+	before, after, err := in.groups()
+	if err != nil {
+		return compare.Comparison{}, huma.Error422UnprocessableEntity(err.Error())
+	}
+	return s.comparer(caller).Groups(ctx, before, after)
+}
+
+func (in *compareGroupsInput) groups() (before, after records.RunFilter, err error) {
+	before, after = in.filter(), in.filter()
+	switch {
+	case in.At != "" && in.Before+in.After == "":
+		at := TimeRange{From: in.At}
+		if at.Resolve(nil) != nil {
+			return before, after, fmt.Errorf("at is %.100q: expected a time like 2027-01-31T09:00:00Z, or a date", in.At)
+		}
+		if at.from.Before(in.from) || !in.to.IsZero() && at.from.After(in.to) {
+			return before, after, fmt.Errorf("at is %.100q: expected a time between from and to", in.At)
+		}
+		before.To, after.From = at.from, at.from
+		return before, after, nil
+	case in.At != "" || in.Before == "" || in.After == "" || in.Before == in.After:
+		return before, after, fmt.Errorf("give two different values of %.100q as before and after, or a time as at", in.By)
+	}
+	for f, value := range map[*records.RunFilter]string{&before: in.Before, &after: in.After} {
+		field := map[string]*string{"build": &f.Build, "environment": &f.Environment, "service": &f.Service, "user": &f.User, "runtime": &f.Runtime}[in.By]
+		if key, is := strings.CutPrefix(in.By, "attribute:"); is && key != "" {
+			f.Attributes[key] = value
+		} else if field != nil {
+			*field = value
+		} else {
+			return before, after, fmt.Errorf("by is %.100q: expected build, environment, service, user, runtime or attribute:KEY", in.By)
+		}
+	}
+	return before, after, nil
+}

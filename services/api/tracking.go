@@ -1,0 +1,76 @@
+package api
+
+import (
+	"context"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/problems"
+)
+
+// trackingRoutes follow findings across runs.
+func (s *Server) trackingRoutes() {
+	route(s, access.Read, op("GET /problems", "listProblems", "List problems, the most pressing first"), s.listProblems)
+	route(s, access.Read, op("GET /problems/{id}", "getProblem", "Get a problem with its remediation brief"), s.getProblem)
+	route(s, access.Write, op("PATCH /problems/{id}", "markProblem", "Mark a problem open, acknowledged, fixed or dismissed"), s.markProblem)
+	route(s, access.Read, op("GET /trends", "listTrends", "Count runs and findings over time, by area, agent or build"), s.listTrends)
+}
+
+func (s *Server) tracker(caller access.Caller) problems.Tracker {
+	return problems.Tracker{Store: s.Store, Workspace: caller.Workspace}
+}
+
+type listProblemsInput struct {
+	page.Request
+	Status   []string `query:"status,explode" enum:"open,acknowledged,fixed,verified,dismissed" doc:"Repeatable."`
+	Area     string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises"`
+	Severity string   `query:"severity" enum:"low,medium,high" doc:"At least this severe."`
+	Agent    string   `query:"agent"`
+	Service  string   `query:"service"`
+	Build    string   `query:"build" doc:"Seen in this build."`
+	Words    string   `query:"q" maxLength:"4096" doc:"Words, of which the title must have one. The closest come first."`
+}
+
+func (s *Server) listProblems(ctx context.Context, caller access.Caller, in *listProblemsInput) (page.List[problems.Problem], error) {
+	all, err := s.tracker(caller).All(ctx)
+	if err != nil {
+		return page.List[problems.Problem]{}, err
+	}
+	return page.Cut(problems.Filter{
+		Statuses: page.Map(in.Status, func(s string) problems.Status { return problems.Status(s) }),
+		Area:     record.Area(in.Area), Severity: record.Severity(in.Severity), Agent: in.Agent, Service: in.Service, Build: in.Build, Words: in.Words,
+	}.Select(all), in.Request)
+}
+
+// ProblemPath names a problem.
+type ProblemPath struct {
+	ID string `path:"id" maxLength:"200" doc:"A finding's fingerprint."`
+}
+
+func (s *Server) getProblem(ctx context.Context, caller access.Caller, in *ProblemPath) (problems.ProblemDetail, error) {
+	return s.tracker(caller).Detail(ctx, s.records, in.ID)
+}
+
+type markProblemInput struct {
+	ProblemPath
+	Body problems.NewMark
+}
+
+func (s *Server) markProblem(ctx context.Context, caller access.Caller, in *markProblemInput) (problems.Problem, error) {
+	return s.tracker(caller).Mark(ctx, in.ID, in.Body, caller.Name)
+}
+
+type listTrendsInput struct {
+	page.Request
+	problems.TrendQuery
+	Runs
+}
+
+func (s *Server) listTrends(ctx context.Context, caller access.Caller, in *listTrendsInput) (page.List[problems.Trend], error) {
+	trends, err := s.tracker(caller).Trends(ctx, in.TrendQuery, in.filter())
+	if err != nil {
+		return page.List[problems.Trend]{}, err
+	}
+	return page.Cut(trends, in.Request)
+}

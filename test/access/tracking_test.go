@@ -1,0 +1,35 @@
+package access_test
+
+import (
+	"maps"
+	"net/http"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/event/eventtest"
+	"github.com/synapsee/synapsee/internal/problems/problemstest"
+)
+
+func init() {
+	record := func(w *tenant) any {
+		return w.fetch(http.MethodPost, "/records", map[string]any{"session_id": sessionID}, "id")
+	}
+	maps.Copy(values, map[string]func(*tenant) any{
+		"compareRecords.before": record,
+		"compareRecords.after":  record,
+		"compareGroups.at": func(w *tenant) any {
+			later := problemstest.Run{Session: "later", Agent: w.name + "-lead", Start: eventtest.Epoch.Add(time.Minute)}
+			if w.fetched[later.Session] == nil {
+				w.client(access.Ingest).Send(later.Request())
+				w.client(access.Usage).AwaitIdle()
+				record(w)
+				w.fetched[later.Session] = w.fetch(http.MethodPost, "/records", map[string]any{"session_id": later.Session}, "id")
+			}
+			return later.Start.Format(time.RFC3339)
+		},
+		"problems/id": func(w *tenant) any {
+			return w.fetch(http.MethodGet, "/records/"+record(w).(string), nil, "findings.0.fingerprint")
+		},
+		"markProblem.status": fixed("fixed"),
+	})
+}
