@@ -148,6 +148,9 @@ func clipNames(f *pb.Facts) {
 // Content is what the parser that accepted an event reads from it, if any did, with the span's error.
 // A parser that panics gives nothing, so one odd event never spoils a whole view.
 func Content(accepted Parser, e *event.Event, facts *pb.Facts) (content parse.Content) {
+	if e.Resource.Get(ContentDropped) != nil { // what is left only serves the facts
+		return parse.Content{Redacted: true}
+	}
 	defer func() {
 		_ = recover()
 		if facts.Failed && content.Error == "" {

@@ -15,6 +15,7 @@ import (
 	"github.com/synapsee/synapsee/internal/localstack"
 	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/redact"
 	"github.com/synapsee/synapsee/internal/signin"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
@@ -32,6 +33,7 @@ type upCommand struct {
 
 	Sources  source.Config   `embed:""`
 	Mask     mask.Config     `embed:""`
+	Content  redact.Config   `embed:""`
 	Parsers  parsers.Config  `embed:""`
 	Ingestor ingestor.Config `embed:""`
 	API      api.Config      `embed:""`
@@ -121,7 +123,7 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 	if err != nil {
 		return err
 	}
-	decoder, err := p.newDecoder(c.Mask)
+	decoder, err := p.newDecoder(c.Mask, c.Content, c.Parsers)
 	if err != nil {
 		return err
 	}

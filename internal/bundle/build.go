@@ -5,7 +5,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -19,10 +18,17 @@ const (
 // and must spare what came after it even when the decoder works off a backlog.
 const maxSpread = 500e6
 
+// Masker takes secrets out of events.
+type Masker interface {
+	// MayHold reports whether Mask could change an event that a bundle's stream was made from.
+	MayHold(stream []byte) bool
+	Mask(e *event.Event) (origin *pb.Origin, otlp []byte, changed bool)
+}
+
 // Builder sorts events into bundles. It borrows their bytes until Flush, and is not safe for concurrent use.
 type Builder struct {
 	// Masker, if set, masks what is packed.
-	Masker *mask.Masker
+	Masker Masker
 
 	groups []*group
 	open   map[key]*group
@@ -77,6 +83,12 @@ func (b *Builder) Add(workspace string, received int64, e *event.Event) {
 	g.first, g.latest = min(g.first, e.Start, e.End), max(g.latest, e.Start, e.End)
 }
 
+// AddEdited is Add for an event whose content no longer hashes to its id.
+func (b *Builder) AddEdited(workspace string, received int64, e *event.Event) {
+	b.Add(workspace, received, e)
+	b.last.edited = true
+}
+
 // Flush packs all that was added. Each bundle is valid only during its visit.
 func (b *Builder) Flush(visit func(*pb.Bundle)) {
 	groups := b.groups
@@ -85,7 +97,7 @@ func (b *Builder) Flush(visit func(*pb.Bundle)) {
 	for _, g := range groups {
 		b.pack(g, &out)
 		// Only what is distinct is scanned. The rare bundle that may hold a secret is masked in full.
-		if m := b.Masker; m != nil && (m.MayHold(out.Text) || m.MayHold(out.Opaque) || m.MayHold(out.Shapes) || m.MayHold([]byte(out.Session))) && g.edit(m.Mask) {
+		if m := b.Masker; m != nil && (m.MayHold(out.Text) || m.MayHold(out.Opaque) || m.MayHold(out.Shapes) || m.MayHold([]byte(out.Session))) && g.mask(m) {
 			b.pack(g, &out)
 		}
 		visit(&out)
@@ -109,23 +121,21 @@ func (b *Builder) Reset() {
 	clear(b.open)
 }
 
-// edit reports whether it changed anything.
-func (g *group) edit(edit event.Edit) (changed bool) {
-	noting := func(key string, text []byte) ([]byte, bool) {
-		edited, differs := edit(key, text)
-		changed = changed || differs
-		return edited, differs
-	}
-	var from, to *pb.Origin
+// mask reports whether it changed anything.
+func (g *group) mask(masker Masker) (changed bool) {
+	var e event.Event
+	var origin *event.Origin
 	for i := range g.members {
 		m := &g.members[i]
-		if m.origin != from {
-			from, to = m.origin, event.EditOrigin(m.origin, noting)
+		if origin == nil || origin.Raw != m.origin {
+			origin = event.NewOrigin(g.topic, m.origin)
 		}
-		m.origin, m.otlp = to, event.EditText(g.kind, m.otlp, noting)
+		e.Read(g.kind, origin, m.otlp)
+		var masked bool
+		m.origin, m.otlp, masked = masker.Mask(&e)
+		changed = changed || masked
 	}
-	var first event.Event
-	first.Read(g.kind, event.NewOrigin(g.topic, g.members[0].origin), g.members[0].otlp)
-	g.session, g.edited = first.Session(), g.edited || changed
+	e.Read(g.kind, event.NewOrigin(g.topic, g.members[0].origin), g.members[0].otlp)
+	g.session, g.edited = e.Session(), g.edited || changed
 	return changed
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/otlp"
 	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/redact"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -26,7 +27,7 @@ func newBuilder(t testing.TB) *bundle.Builder {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &bundle.Builder{Masker: masker}
+	return &bundle.Builder{Masker: redact.New(masker, parsers.Config{})}
 }
 
 func add(b *bundle.Builder, requests []otlpfile.Request) (events int) {

@@ -17,8 +17,7 @@ func Without(b *pb.Bundle, drop func(*event.Event) bool) (left []*pb.Bundle) {
 	}
 	var builder Builder
 	for _, e := range events {
-		builder.Add(b.Workspace, b.Received, e)
-		builder.last.edited = true // they may have been masked
+		builder.AddEdited(b.Workspace, b.Received, e) // they may have been masked
 	}
 	builder.Flush(func(packed *pb.Bundle) { left = append(left, proto.CloneOf(packed)) })
 	return left

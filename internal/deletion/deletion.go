@@ -38,9 +38,9 @@ func (d Deleter) Sessions(ctx context.Context, workspace string, ids ...string) 
 	return d.delete(ctx, workspace, tombstone.Session, page.Map(ids, tombstone.SessionKey)...)
 }
 
-// User deletes every session in which a person took part.
-func (d Deleter) User(ctx context.Context, workspace, user string) (Deleted, error) {
-	return d.delete(ctx, workspace, tombstone.User, tombstone.UserKey(event.Clip(user)))
+// User deletes every session in which a person took part, under any of their names.
+func (d Deleter) User(ctx context.Context, workspace string, names ...string) (Deleted, error) {
+	return d.delete(ctx, workspace, tombstone.User, page.Map(page.Map(names, event.Clip), tombstone.UserKey)...)
 }
 
 // Everything deletes all that a workspace holds, but for its keys and its audit log.

@@ -39,14 +39,14 @@ func compile(patterns []string) (*regexp.Regexp, error) {
 const maxDepth = 16
 
 // maskCustom applies a user's patterns. They can match anything, so JSON is taken apart for them.
-func maskCustom(re *regexp.Regexp, text []byte, depth int) ([]byte, bool) {
+func maskCustom(re *regexp.Regexp, text []byte, depth int, choice Choice) ([]byte, bool) {
 	if bytes.IndexByte(text, '"') < 0 && !re.Match(text) {
 		return text, false
 	}
 	if depth < maxDepth && isJSON(text) {
-		return maskJSON(re, text, depth)
+		return maskJSON(re, text, depth, choice)
 	}
-	out := splice{text: text}
+	out := splice{text: text, choice: choice}
 	for from := 0; from < len(text); {
 		to, next := nextMark(text, from)
 		for _, match := range re.FindAllIndex(text[from:to], -1) {
@@ -77,8 +77,8 @@ var numberChars = classOf(digits + "+-.eE")
 
 // maskJSON shows the patterns each string, decoded, and each number. A match that runs from a key
 // into values, as "ssn":\s*"\d+" does, masks those values.
-func maskJSON(re *regexp.Regexp, text []byte, depth int) ([]byte, bool) {
-	out := splice{text: text}
+func maskJSON(re *regexp.Regexp, text []byte, depth int, choice Choice) ([]byte, bool) {
+	out := splice{text: text, choice: choice}
 	matches := re.FindAllIndex(text, -1)
 	lastValue := 0 // where the previous value ended
 	reach := 0     // of the matches that began outside a value
@@ -107,7 +107,7 @@ func maskJSON(re *regexp.Regexp, text []byte, depth int) ([]byte, bool) {
 			}
 		}
 		if isString {
-			if masked, changed := maskCustom(re, unquote(token), depth+1); changed {
+			if masked, changed := maskCustom(re, unquote(token), depth+1, choice); changed {
 				out.replace(start, i, quote(masked))
 			}
 		}

@@ -34,6 +34,7 @@ func isMark(b []byte) bool { return len(b) > 0 && markLen(b) == len(b) }
 type splice struct {
 	text, out []byte
 	copied    int
+	choice    Choice
 }
 
 func (s *splice) replace(start, end int, with []byte) {
@@ -45,6 +46,9 @@ func (s *splice) replace(start, end int, with []byte) {
 }
 
 func (s *splice) mark(f finding) {
+	if f.kind = s.choice.kind(bytes.Trim(s.text[f.start:f.end], `"`), f.kind); f.kind == "" {
+		return
+	}
 	s.replace(f.start, f.end, f.quote)
 	s.out = append(appendMark(s.out, f.kind), f.quote...)
 }

@@ -63,25 +63,25 @@ func (m *Masker) Mask(key string, text []byte) ([]byte, bool) {
 func (m *Masker) maskOnce(key string, text []byte) ([]byte, bool) {
 	changed := false
 	if m.builtin {
-		text, changed = maskCredentials(key, text)
+		text, changed = maskCredentials(key, text, nil)
 	}
 	if m.custom != nil {
-		if masked, found := maskCustom(m.custom, text, 0); found {
+		if masked, found := maskCustom(m.custom, text, 0, nil); found {
 			return masked, true
 		}
 	}
 	return text, changed
 }
 
-func maskCredentials(key string, text []byte) ([]byte, bool) {
+func maskCredentials(key string, text []byte, choice Choice) ([]byte, bool) {
 	if kind := kindOfKey(key); kind != "" {
 		if f, ok := secretIn(text, 0, len(text), kind); ok && f.start == 0 && !isMark(bytes.Trim(text, `"`)) {
-			return maskWhole(text, f.kind), true
+			return maskWhole(text, choice.kind(text, f.kind)), true
 		} else if ok && f.start > 0 {
-			return appendMark(bytes.Clone(text[:f.start]), f.kind), true
+			return appendMark(bytes.Clone(text[:f.start]), choice.kind(text[f.start:], f.kind)), true
 		}
 	}
-	out := splice{text: text}
+	out := splice{text: text, choice: choice}
 	for s := (scanner{text: text}); ; {
 		f, found := s.next()
 		if !found {

@@ -44,7 +44,7 @@ func (s *Server) deleteSession(ctx context.Context, caller access.Caller, in *Se
 }
 
 type userPath struct {
-	User string `path:"user" minLength:"1" doc:"Exactly as the sessions show it."`
+	User string `path:"user" minLength:"1" doc:"As the sessions show it, or as it was before masking."`
 }
 
 func (s *Server) deleteUserSessions(ctx context.Context, caller access.Caller, in *userPath) (deletion.Deleted, error) {
@@ -52,7 +52,7 @@ func (s *Server) deleteUserSessions(ctx context.Context, caller access.Caller, i
 	if err := s.audit(ctx, caller, "user.delete", fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(in.User)))); err != nil {
 		return deletion.Deleted{}, err
 	}
-	return s.deleter().User(ctx, caller.Workspace, in.User)
+	return s.deleter().User(ctx, caller.Workspace, in.User, s.Masker.Alias(in.User))
 }
 
 type deleteWorkspaceInput struct {

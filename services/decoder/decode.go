@@ -12,6 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/redact"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -22,6 +23,8 @@ const recordBytes = 1 << 20
 type decoder struct {
 	sources  *source.Set
 	producer *kgo.Client
+	content  redact.Config
+	redactor *redact.Redactor
 	bundles  bundle.Builder
 	// buffers hold the values of a batch's records, and serve the next batch again.
 	buffers [][]byte
@@ -68,8 +71,13 @@ func (d *decoder) decode(record *kgo.Record) (*pb.Refusal, error) {
 		}
 	}
 	received := kafka.Received(record).UnixNano()
+	drops := d.content.Drops(envelope.Workspace)
 	for e := range event.InRequest(event.Kind(topic.Signal), topic.Name, body) {
-		d.bundles.Add(envelope.Workspace, received, e)
+		if drops {
+			d.bundles.AddEdited(envelope.Workspace, received, d.redactor.Drop(e))
+		} else {
+			d.bundles.Add(envelope.Workspace, received, e)
+		}
 	}
 	if envelope.Refused+report.Refused == 0 {
 		return nil, nil

@@ -14,9 +14,11 @@ import (
 	"github.com/synapsee/synapsee/internal/bundle"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/mask"
+	"github.com/synapsee/synapsee/internal/redact"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/tombstone"
+	"github.com/synapsee/synapsee/parsers"
 )
 
 const (
@@ -29,9 +31,12 @@ const (
 
 // Service is the decoder stage with its raw writer.
 type Service struct {
-	Kafka    kafka.Config
-	Sources  *source.Set
-	Masker   *mask.Masker
+	Kafka   kafka.Config
+	Sources *source.Set
+	Masker  *mask.Masker
+	Content redact.Config
+	// Parsers must be those of the parser stage: masking and dropping keep what they read.
+	Parsers  parsers.Config
 	Store    *store.Store
 	Log      *slog.Logger
 	Registry prometheus.Registerer
@@ -44,7 +49,8 @@ func (s Service) Run(ctx context.Context) error {
 		return err
 	}
 	defer producer.Close()
-	d := &decoder{sources: s.Sources, producer: producer, bundles: bundle.Builder{Masker: s.Masker}}
+	redactor := redact.New(s.Masker, s.Parsers)
+	d := &decoder{sources: s.Sources, producer: producer, content: s.Content, redactor: redactor, bundles: bundle.Builder{Masker: redactor}}
 
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range []*kafka.Loop{
