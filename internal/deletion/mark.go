@@ -14,6 +14,9 @@ import (
 const (
 	noTrace       = "trace_id = toFixedString('', 16)"
 	isSessionUnit = "startsWith(unit, 'session/')"
+	// instant is Unix seconds for a DateTime64 column. Given a plain DateTime as the bound of <,
+	// ClickHouse passes over the parts whose rows all lie within the last second before it.
+	instant = "toDateTime64(?, 3)"
 )
 
 // mark gives tombstones to all that is stored and that the deletion's tombstones so far imply:
@@ -35,7 +38,7 @@ func (j *job) mark(ctx context.Context) error {
 }
 
 func (j *job) markWorkspace(ctx context.Context) error {
-	const events = " AS key FROM events WHERE workspace = ? AND received < toDateTime(?) AND "
+	const events = " AS key FROM events WHERE workspace = ? AND received < " + instant + " AND "
 	const units = " UNION ALL SELECT unit_key FROM units WHERE workspace = ? AND revision < ? AND "
 	args := []any{j.Workspace, j.Cutoff.Seconds(), j.Workspace, j.Cutoff.Revision()}
 	if err := j.AddSelected(ctx, j.Store, tombstone.Trace, "SELECT "+tombstone.TraceKeySQL+events+"NOT "+noTrace+units+"NOT "+isSessionUnit, args...); err != nil {
@@ -89,7 +92,7 @@ func (j *job) markEvents(ctx context.Context) error {
 		if args = append(args, j.Cutoff.Seconds()); !j.whole {
 			args = append(args, j.Workspace, j.ID)
 		}
-		return j.Store.EachBundleWhere(ctx, "PREWHERE "+scope+" AND received < toDateTime(?) AND "+uncovered+" SETTINGS max_block_size = 32", args, func(b *pb.Bundle) error {
+		return j.Store.EachBundleWhere(ctx, "PREWHERE "+scope+" AND received < "+instant+" AND "+uncovered+" SETTINGS max_block_size = 32", args, func(b *pb.Bundle) error {
 			_ = reader.Each(b, func(e *event.Event) { keys = append(keys, tombstone.EventKey(e)) }) // a damaged bundle is deleted all the same
 			if len(keys) < store.KeysPerQuery {
 				return nil

@@ -63,7 +63,7 @@ func (d Deleter) expireEvents(ctx context.Context, workspace string, before time
 		}
 	}
 	// Events of no unit, such as data points, go by their own age. The list is made here: a DELETE must not hold a query.
-	const old = "workspace = ? AND received < toDateTime(?)"
+	const old = "workspace = ? AND received < " + instant
 	const place = "xxh3(concat(toString(hex(trace_id)), session))"
 	const units = " NOT IN (SELECT unit_key FROM steps WHERE workspace = ?)"
 	places, err := store.Column[uint64](ctx, d.Store, "SELECT DISTINCT "+place+" FROM events WHERE "+old+
@@ -81,7 +81,7 @@ func (d Deleter) idleUnits(ctx context.Context, workspace string, before time.Ti
 	err := d.Store.Each(ctx, `WITH idle AS (SELECT unit_key FROM steps WHERE workspace = ? GROUP BY unit_key HAVING max(received) < toDateTime(?))
 		SELECT DISTINCT unit_key, `+isSessionUnit+` FROM units WHERE workspace = ? AND unit_key IN (SELECT unit_key FROM idle) AND unit_key NOT IN (
 			SELECT arrayJoin([`+tombstone.TraceKeySQL+`, `+tombstone.SessionKeySQL+`]) AS key FROM events
-			WHERE workspace = ? AND received >= toDateTime(?) AND key IN (SELECT unit_key FROM idle)) LIMIT ?`,
+			WHERE workspace = ? AND received >= `+instant+` AND key IN (SELECT unit_key FROM idle)) LIMIT ?`,
 		[]any{workspace, before.Unix(), workspace, workspace, before.Unix(), store.KeysPerQuery}, func(rows driver.Rows) error {
 			var key uint64
 			var isSession bool
@@ -97,13 +97,12 @@ func (d Deleter) idleUnits(ctx context.Context, workspace string, before time.Ti
 }
 
 func (d Deleter) expireRecords(ctx context.Context, workspace string, before time.Time) error {
-	dated, err := d.tablesWith(ctx, "workspace", "created")
 	for _, table := range recordTables {
-		if err == nil && slices.Contains(dated, table) {
-			err = d.expireRows(ctx, workspace, before, table, "workspace = ? AND created < toDateTime(?)", workspace, before.Unix())
+		if err := d.expireRows(ctx, workspace, before, table, "workspace = ? AND created < "+instant, workspace, before.Unix()); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // expireRows hides rows that need no tombstones, and has them taken off the disk.
@@ -111,8 +110,12 @@ func (d Deleter) expireRows(ctx context.Context, workspace string, before time.T
 	if found, err := d.holds(ctx, table, condition, args...); err != nil || !found {
 		return err
 	}
-	if err := d.expiry(workspace, before).Begin(ctx, d.Store, nil); err != nil {
+	j := d.expiry(workspace, before)
+	if err := j.Begin(ctx, d.Store, nil); err != nil {
 		return err
 	}
-	return d.remove(ctx, table, condition, args...)
+	if err := d.remove(ctx, table, condition, args...); err != nil {
+		return err
+	}
+	return j.Reach(ctx, d.Store, tombstone.Hidden)
 }

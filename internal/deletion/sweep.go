@@ -21,6 +21,9 @@ func (j *job) sweep(ctx context.Context) error {
 	if err := j.mark(ctx); err != nil {
 		return fmt.Errorf("find what to delete: %w", err)
 	}
+	if err := j.sweepLoose(ctx); err != nil {
+		return fmt.Errorf("delete events outside traces: %w", err)
+	}
 	noticed, first := time.Now().Add(tombstone.Notice), j.Stage == tombstone.Asked
 	// Should another process have come first, its caller may have begun anew since.
 	if hidden, err := j.holds(ctx, "deletions", "workspace = ? AND id = ? AND stage > ?", j.Workspace, j.ID, uint8(j.Stage)); err != nil {
@@ -49,11 +52,10 @@ func (j *job) sweepSummaries(ctx context.Context) error {
 }
 
 func (j *job) sweepFactsAndEvents(ctx context.Context) error {
-	const before = "received < toDateTime(?)"
-	if err := j.sweepTable(ctx, "steps", "unit_key", "unit_key", before, j.Cutoff.Seconds()); err != nil {
+	if err := j.sweepTable(ctx, "steps", "unit_key", "unit_key", "received < toDateTime(?)", j.Cutoff.Seconds()); err != nil {
 		return err
 	}
-	return j.sweepTable(ctx, "events", tombstone.TraceKeySQL, tombstone.SessionKeySQL, before, j.Cutoff.Seconds())
+	return j.sweepTable(ctx, "events", tombstone.TraceKeySQL, tombstone.SessionKeySQL, "received < "+instant, j.Cutoff.Seconds())
 }
 
 // sweepTable removes the traces' rows, and those of the sessions or the workspace that are old by a condition.

@@ -38,15 +38,15 @@ func (f *Filter) Bundles(ctx context.Context, bundles []*pb.Bundle) ([]*pb.Bundl
 				caught[d] = map[Kind][]uint64{}
 			}
 			keys := caught[d]
-			if !stones.of(b.Workspace, 0).Covers(b.Received) {
-				_ = reader.Each(b, func(e *event.Event) { keys[Event] = append(keys[Event], EventKey(e)) }) // what is damaged cannot be read later either
-			} else if len(b.TraceId) > 0 {
+			if len(b.TraceId) > 0 && stones.of(b.Workspace, 0).Covers(b.Received) {
 				keys[Trace] = append(keys[Trace], traceKey(b.TraceId))
-			} else {
-				keys[Session] = append(keys[Session], session)
-				_ = reader.Each(b, func(e *event.Event) { keys[Event] = append(keys[Event], EventKey(e)) })
+				continue
 			}
-		case stones.of(b.Workspace, session) != 0:
+			if stones.of(b.Workspace, session) == 0 {
+				keys[Session] = append(keys[Session], session)
+			}
+			_ = reader.Each(b, func(e *event.Event) { keys[Event] = append(keys[Event], EventKey(e)) }) // what is damaged cannot be read later either
+		case stones.of(b.Workspace, session) != 0 || (len(b.TraceId) == 0 && workspaces[b.Workspace] != 0):
 			doubtful = append(doubtful, b)
 			_ = reader.Each(b, func(e *event.Event) { events.want(b.Workspace, EventKey(e)) })
 		default:

@@ -29,7 +29,7 @@ const (
 	Session Kind = "session"
 	// Trace stops a trace for good.
 	Trace Kind = "trace"
-	// Event stops one event of a session that has a tombstone.
+	// Event stops one event that has no trace, or whose session has a tombstone.
 	Event Kind = "event"
 )
 

@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	logs "go.opentelemetry.io/proto/otlp/logs/v1"
+
+	"github.com/synapsee/synapsee/internal/event/eventtest"
 	"github.com/synapsee/synapsee/internal/otlpfile"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/tombstone"
@@ -153,10 +156,11 @@ func TestDeletionOutlastsACrashAndAnOldSnapshot(t *testing.T) {
 		r = newRig(t, s)
 		r.Workspace = workspace
 	}
-	r.send(slices.Concat(tracedTurn("a", "ann", 1), loggedTurn("b", "ann", 2), loggedTurn("c", "ann", 3), tracedTurn("kept", "bob", 4))...)
+	received := time.Now().Truncate(time.Second).Add(-time.Second / 2)
+	r.sendAt(received, slices.Concat(tracedTurn("a", "ann", 1), loggedTurn("b", "ann", 2), loggedTurn("c", "ann", 3), tracedTurn("kept", "bob", 4))...)
 
-	// A process ends right after it has written the deletion down.
-	d := tombstone.Deletion{Workspace: workspace, Cutoff: tombstone.NewCutoff(time.Now().Add(time.Second))}
+	// A process ends right after it has written the deletion down. Its cutoff is less than a second after the events.
+	d := tombstone.Deletion{Workspace: workspace, Cutoff: tombstone.NewCutoff(received.Add(time.Second))}
 	r.check(d.Begin(t.Context(), r.Store, map[tombstone.Kind][]uint64{tombstone.User: {tombstone.UserKey("ann")}}))
 	restart()
 	snapshots, _ := filepath.Glob(filepath.Join(s.DataDir, "*", "dump.rdb"))
@@ -178,4 +182,30 @@ func TestDeletionOutlastsACrashAndAnOldSnapshot(t *testing.T) {
 	stack.Eventually(t, 30*time.Second, func() error {
 		return same(strings.Join(r.calls(), ", "), "c tool5, kept tool4")
 	})
+}
+
+func TestLooseEventsAreToldApartWithinABundle(t *testing.T) {
+	r := sharedRig(t)
+	call := func(n int, attrs ...any) *logs.LogRecord {
+		return eventtest.Log(n, "", append(attrs, "event.name", "gen_ai.client.inference.operation.details", "gen_ai.request.model", "m")...)
+	}
+	request := eventtest.From{Service: "shop"}.Logs(
+		call(1, "gen_ai.conversation.id", "a", "text", "first"), call(2, "gen_ai.conversation.id", "b", "text", "second"),
+		eventtest.Log(3, "third", "user.email", "ann"), eventtest.Log(4, "fourth", "user.email", "bob"))
+	r.send(request)
+	r.delete("/sessions/a")
+	r.delete("/users/ann/sessions")
+	for _, when := range []string{"after the deletions", "after a resend"} {
+		var kept []string
+		for _, word := range []string{"first", "second", "third", "fourth"} {
+			if r.rows("events", "AND position(text, '", word, "') > 0") > 0 {
+				kept = append(kept, word)
+			}
+		}
+		r.equal("texts "+when, kept, []string{"second", "fourth"})
+		r.Call(http.MethodPost, "/api/v1/replay", nil, nil)
+		sessions := r.Client.Sessions()
+		r.equal("sessions, and the events of the other, "+when, []int64{int64(len(sessions)), sessions["b"].Events}, []int64{1, 1})
+		r.send(request)
+	}
 }

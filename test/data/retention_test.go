@@ -63,3 +63,26 @@ func TestEventsExpireAndTotalsStay(t *testing.T) {
 		r.equal("tokens after its deletion", r.inputTokens(), int64(100))
 	})
 }
+
+func TestRecordsHaveTheirOwnRetention(t *testing.T) {
+	r := sharedRig(t)
+	r.send(slices.Concat(tracedTurn("a", "ann", 1), tracedTurn("b", "ann", 2))...)
+	var a, b struct{ ID string }
+	r.Call(http.MethodPost, "/api/v1/records", map[string]string{"session_id": "a"}, &a)
+	r.Call(http.MethodPost, "/api/v1/records", map[string]string{"session_id": "b"}, &b)
+	r.check(r.Store.InsertRows(t.Context(), "records (workspace, session, id, created)", []any{r.Workspace, "a", "old", time.Now().Add(-3 * day)}))
+	r.check(r.Store.InsertRows(t.Context(), "evidence (workspace, session, record, created)", []any{r.Workspace, "a", "old", time.Now().Add(-3 * day)}))
+
+	status, _ := r.Do(http.MethodPatch, r.API+"/api/v1/settings", "application/json", []byte(`{"record_retention_days": -1}`))
+	r.equal("a negative period", status, http.StatusUnprocessableEntity)
+	var now map[string]int
+	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"event_retention_days": 30}, nil)
+	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"record_retention_days": 2}, &now)
+	r.equal("the settings", now, map[string]int{"event_retention_days": 30, "record_retention_days": 2})
+	stack.Eventually(t, time.Minute, func() error { return same(r.rows("records", "AND id = 'old'")+r.rows("evidence", "AND record = 'old'"), 0) })
+
+	r.delete("/sessions/b")
+	for id, want := range map[string]int{a.ID: http.StatusOK, b.ID: http.StatusNotFound} {
+		r.equal("a record and its evidence", []int{r.status("/records/" + id), r.status("/records/" + id + "/evidence")}, []int{want, want})
+	}
+}
