@@ -34,7 +34,8 @@ type Result struct {
 	Columns []string `json:"columns"`
 	Rows    [][]any  `json:"rows"`
 	// Truncated says that there were more than MaxQueryRows.
-	Truncated bool `json:"truncated"`
+	Truncated bool      `json:"truncated"`
+	Horizon   time.Time `json:"horizon,omitzero" doc:"If set, runs that ended before this time have left the graph to bound its memory."`
 }
 
 // Query runs a user's Cypher on a workspace's graph. It cannot write, read files or reach the network.

@@ -44,3 +44,16 @@ func TestNetwork(t *testing.T) {
 	f.refused(http.MethodPost, "/graph/query", api.GraphQuery{Query: "CREATE (:Agent)"}, 400, "read")
 	f.refused(http.MethodPost, "/graph/query", map[string]any{"cypher": "RETURN 1"}, 422, "query")
 }
+
+func TestAnswersFromTheGraphSayWhenItsBoundHasDroppedRuns(t *testing.T) {
+	f := newFixture(t)
+	f.load("adk/transfer")
+	for _, dropped := range []bool{false, true} {
+		network := get[api.NetworkView](f, "/network")
+		result := call[graph.Result](f, http.MethodPost, "/graph/query", api.GraphQuery{Query: "RETURN 1"})
+		if network.Horizon.IsZero() == dropped || !result.Horizon.Equal(network.Horizon) {
+			t.Errorf("dropped: %t, but the horizons are %v and %v", dropped, network.Horizon, result.Horizon)
+		}
+		must(f.deps.Graph.Trim(t.Context(), 1))
+	}
+}

@@ -79,7 +79,9 @@ func TestRecordsHaveTheirOwnRetention(t *testing.T) {
 	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"event_retention_days": 30}, nil)
 	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"record_retention_days": 2}, &now)
 	r.equal("the settings", now, map[string]int{"event_retention_days": 30, "record_retention_days": 2})
-	stack.Eventually(t, time.Minute, func() error { return same(r.rows("records", "AND id = 'old'")+r.rows("evidence", "AND record = 'old'"), 0) })
+	stack.Eventually(t, time.Minute, func() error {
+		return same(r.rows("records", "AND id = 'old'")+r.rows("evidence", "AND record = 'old'"), 0)
+	})
 
 	r.delete("/sessions/b")
 	for id, want := range map[string]int{a.ID: http.StatusOK, b.ID: http.StatusNotFound} {
