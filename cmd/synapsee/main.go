@@ -23,6 +23,7 @@ type commands struct {
 	Keys  keysCommand  `cmd:"" help:"Create, list and revoke API keys."`
 
 	Sessions sessionsCommand `cmd:"" help:"List sessions, or show one."`
+	Inbox    inboxCommand    `cmd:"" help:"Triage threads: statuses, labels, flags, notes, views and export."`
 	Usage    usageCommand    `cmd:"" help:"Report tokens and cost by person, team, agent or model."`
 	Status   statusCommand   `cmd:"" help:"Show the pipeline's progress, and what each source sent."`
 	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Give a coding agent a working session in this repository, over MCP on stdio."`

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/client"
 	"github.com/synapsee/synapsee/internal/console"
+	"github.com/synapsee/synapsee/internal/inbox"
 )
 
 // filterFlags narrow by time, and by who and where.
@@ -38,26 +40,67 @@ func (f filterFlags) query(more url.Values) string {
 	return "?" + more.Encode()
 }
 
+// threadFilterFlags are all the filters of the list of sessions.
+type threadFilterFlags struct {
+	Filter   filterFlags `embed:""`
+	Tool     string      `help:"Only sessions that called this tool."`
+	Errors   bool        `help:"Only sessions in which something failed."`
+	State    string      `help:"Only open or closed threads."`
+	Status   []string    `help:"Only these statuses."`
+	Label    []string    `sep:"none" help:"Only threads with this label. Repeatable."`
+	Flagged  bool        `help:"Only flagged threads."`
+	Assignee string      `help:"Only this assignee's threads."`
+	Area     string      `help:"Only sessions with a finding in this area."`
+	Severity string      `help:"Only sessions with a finding of this severity."`
+	Kind     string      `help:"Only observed sessions, or only talks: observed or talk."`
+}
+
+// query lays the flags that are set over other parameters.
+func (f threadFilterFlags) query(under url.Values) string {
+	only := map[bool][]string{true: {"true"}}
+	set, _ := url.ParseQuery(f.Filter.query(url.Values{ // it was just encoded
+		"tool": {f.Tool}, "has_errors": only[f.Errors], "state": {f.State}, "status": f.Status, "label": f.Label, "flagged": only[f.Flagged],
+		"assignee": {f.Assignee}, "area": {f.Area}, "severity": {f.Severity}, "kind": {f.Kind},
+	})[1:])
+	maps.Copy(under, set)
+	return "?" + under.Encode()
+}
+
+type sessionListFlags struct {
+	threadFilterFlags `embed:""`
+	View              string `help:"Start from the filters of this saved view."`
+	Limit             int    `default:"20" help:"Most threads to list, up to 1000."`
+	Cursor            string `help:"The next_cursor of an earlier --json list."`
+}
+
+func (f sessionListFlags) list(ctx context.Context, server client.Options) error {
+	query := url.Values{}
+	if f.View != "" {
+		var overview inbox.InboxOverview
+		if err := server.Do(ctx, http.MethodGet, inboxPath, nil, &overview); err != nil {
+			return err
+		}
+		i := slices.IndexFunc(overview.Views, func(v inbox.SavedView) bool { return v.ID == f.View })
+		if i < 0 {
+			return fmt.Errorf("no view %q: `synapsee inbox views` lists them", f.View)
+		}
+		query, _ = url.ParseQuery(overview.Views[i].Query) // the server has checked it
+	}
+	query["limit"], query["cursor"] = []string{strconv.Itoa(f.Limit)}, []string{f.Cursor}
+	return show(ctx, server, "/api/v1/sessions"+f.query(query), console.Sessions)
+}
+
 type sessionsCommand struct {
-	Session string         `arg:"" optional:"" help:"An id or a readable name: show this session in full."`
-	Client  client.Options `embed:""`
-	Filter  filterFlags    `embed:""`
-	Tool    string         `help:"Only sessions that called this tool."`
-	Errors  bool           `help:"Only sessions in which something failed."`
-	State   string         `help:"Only open or closed sessions."`
-	Limit   int            `default:"20" help:"Most sessions to list, up to 1000."`
-	Cursor  string         `help:"The next_cursor of an earlier --json list."`
+	Session          string         `arg:"" optional:"" help:"An id or a readable name: show this session in full."`
+	Client           client.Options `embed:""`
+	sessionListFlags `embed:""`
 }
 
 func (c *sessionsCommand) Run(ctx context.Context) error {
 	if c.Session != "" {
 		return show(ctx, c.Client, "/api/v1/sessions/"+url.PathEscape(c.Session), console.Session)
 	}
-	query := url.Values{"tool": {c.Tool}, "state": {c.State}, "limit": {strconv.Itoa(c.Limit)}, "cursor": {c.Cursor}}
-	if c.Errors {
-		query.Set("has_errors", "true")
-	}
-	return show(ctx, c.Client, "/api/v1/sessions"+c.Filter.query(query), console.Sessions)
+	return c.list(ctx, c.Client)
 }
 
 // show gets an answer and prints it: for people, or with --json as it came.
@@ -81,4 +124,9 @@ func call[Answer any](ctx context.Context, server client.Options, method, path s
 	}
 	forPeople(os.Stdout, answer)
 	return nil
+}
+
+// act is call for a change whose answer tells people nothing new.
+func act(ctx context.Context, server client.Options, method, path string, body any, done string) error {
+	return call(ctx, server, method, path, body, func(w io.Writer, _ any) { fmt.Fprintln(w, done) })
 }

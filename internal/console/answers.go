@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -19,9 +20,9 @@ func Sessions(w io.Writer, list page.List[session.Session]) {
 		fmt.Fprintln(w, "No sessions found. `synapsee status` shows what has arrived in this workspace.")
 		return
 	}
-	t := NewTable(w, "NAME", "STARTED", "STATUS", "RUNTIME", "TOKENS", "COST", "ERRORS", "AGENTS")
+	t := NewTable(w, "NAME", "STARTED", "STATUS", "RUNTIME", "TOKENS", "COST", "ERRORS", "MARKS", "AGENTS")
 	for _, s := range list.Items {
-		t.Row(s.Name, clock(s.Start), s.Status, s.Runtime, s.InputTokens+s.OutputTokens, dollars(s.Cost), s.Errors, fmt.Sprintf("%.80s", strings.Join(s.Agents, ", ")))
+		t.Row(s.Name, clock(s.Start), s.Status, s.Runtime, s.InputTokens+s.OutputTokens, dollars(s.Cost), s.Errors, marks(s.Triage), fmt.Sprintf("%.80s", cmp.Or(s.Title, strings.Join(s.Agents, ", "))))
 	}
 	t.Flush()
 	if list.NextCursor != "" {
@@ -33,7 +34,7 @@ func Sessions(w io.Writer, list page.List[session.Session]) {
 func Session(w io.Writer, s session.SessionDetail) {
 	t := NewTable(w)
 	for _, field := range [][2]string{
-		{"Name", s.Name}, {"Id", s.ID}, {"Status", s.Status}, {"Labels", strings.Join(s.Labels, ", ")}, {"Runtime", s.Runtime}, {"Service", s.Service},
+		{"Name", s.Name}, {"Id", s.ID}, {"Status", s.Status}, {"Marks", marks(s.Triage)}, {"Runtime", s.Runtime}, {"Service", s.Service},
 		{"User", s.User}, {"Started", clock(s.Start) + ", for " + length(s.DurationMS)}, {"Cost", dollars(s.Cost)},
 		{"More with", strings.Join(s.HiddenBy, ", ")},
 	} {

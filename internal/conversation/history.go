@@ -58,7 +58,7 @@ func (h *history) news(trace, agent string, prompt []parse.Message) iter.Seq2[pa
 		}
 		counts := map[utterance]int{}
 		for i, m := range prompt {
-			if m.Text == "" || m.Role == parse.RoleTool || (m.Role == parse.RoleAssistant && !firstOfAll) {
+			if m.Text == "" || m.Relayed || m.Role == parse.RoleTool || (m.Role == parse.RoleAssistant && !firstOfAll) {
 				continue
 			}
 			key := utteranceOf(m.Role, agent, m.Text)

@@ -70,5 +70,8 @@ func (f Filter) narrowed(workspace string, statuses Statuses) session.Filter {
 	if f.Assignee != "" {
 		add(true, fieldAssignee, "value = ?", tidy(f.Assignee))
 	}
+	if f.Area != "" || f.Severity != "" {
+		narrowed.OfSomeUnit = append(narrowed.OfSomeUnit, withFinding(workspace, f.Area, f.Severity))
+	}
 	return narrowed
 }

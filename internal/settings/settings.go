@@ -13,14 +13,16 @@ import (
 
 // Settings are a workspace's. Those that are read have every field; in a change, a nil field stays as it is.
 type Settings struct {
-	EventRetentionDays  *int `json:"event_retention_days,omitempty" minimum:"0" maximum:"36500" doc:"Days after which the events of an idle trace or session expire. 0 keeps them."`
-	RecordRetentionDays *int `json:"record_retention_days,omitempty" minimum:"0" maximum:"36500" doc:"Days after which records and their evidence expire. 0 keeps them."`
+	EventRetentionDays   *int `json:"event_retention_days,omitempty" minimum:"0" maximum:"36500" doc:"Days after which the events of an idle trace or session expire. 0 keeps them."`
+	RecordRetentionDays  *int `json:"record_retention_days,omitempty" minimum:"0" maximum:"36500" doc:"Days after which records and their evidence expire. 0 keeps them."`
+	CloseCleanAfterHours *int `json:"close_clean_after_hours,omitempty" minimum:"0" maximum:"87600" doc:"Hours of quiet after which a session that the analysis found clean, and nobody has taken up, becomes done. 0 leaves them open."`
 }
 
 func defaults() Settings {
 	return Settings{
-		EventRetentionDays:  new(0),
-		RecordRetentionDays: new(0),
+		EventRetentionDays:   new(0),
+		RecordRetentionDays:  new(0),
+		CloseCleanAfterHours: new(0),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 )
 
 func (Parser) Content(e *event.Event) (c parse.Content) {
+	defer func() { markRelayed(c.Input) }()
 	if e.Kind != event.Span {
 		return genai.Parser{}.Content(e)
 	}

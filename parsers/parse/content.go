@@ -44,6 +44,8 @@ type Message struct {
 	ToolCalls []ToolRequest `json:"tool_calls,omitempty"`
 	// CallID is the request that a tool's message answers.
 	CallID string `json:"call_id,omitempty"`
+	// Relayed marks a turn in the user's role by which the runtime retells what another agent said or did.
+	Relayed bool `json:"-"`
 }
 
 // ToolRequest is a model's request to call a tool.

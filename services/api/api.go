@@ -136,6 +136,7 @@ func New(cfg Config, deps Deps) (*Server, error) {
 	s.records = records.New(cfg.Records, records.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Log: deps.Log})
 	s.sessions.Analyses = s.records.Analyses
 	s.inbox = inbox.New(s.sessions)
+	s.records.OnStored(s.inbox.NoteFindings)
 	s.registerRoutes()
 	s.pages = web.Handler(http.HandlerFunc(s.noRoute))
 	ops.Mount(s.mux, deps.Registry, deps.Ready)

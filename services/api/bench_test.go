@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,26 +64,46 @@ func BenchmarkReads(b *testing.B) {
 		b.Fatal(err)
 	}
 	b.Logf("%d bytes a unit", bytes/300_000)
+	// Most of the inbox is closed, and every tenth thread has a label.
+	for first := 0; first < 90_000; first += 5000 {
+		f.change(syntheticIDs(first, first+5000, 1), fields{"status": "done"})
+	}
+	f.change(syntheticIDs(0, 50_000, 10), fields{"add_labels": []string{"refund"}})
+	f.change(syntheticIDs(50_000, 100_000, 10), fields{"add_labels": []string{"refund"}})
+	b.Run("batch", func(b *testing.B) {
+		f.measure(b, http.MethodPost, "/sessions/batch", fields{"ids": strings.Fields(syntheticIDs(0, 1000, 1)), "status": "cancelled", "add_labels": []string{"old"}})
+	})
 	for _, path := range []string{
+		"/sessions?state=open", "/sessions?state=closed&label=refund&runtime=langgraph&agent=agent-3", "/inbox",
 		"/sessions/" + syntheticID(777), "/sessions", "/sessions?user=user-7@example.com", "/sessions?agent=agent-3&tool=tool-12&has_errors=true",
 		"/sessions?attribute=team=team-3&from=2027-01-10&to=2027-01-12", "/filters", "/agents", "/tools?from=2027-01-24", "/usage?month=2027-01&group_by=person", "/status",
 	} {
-		b.Run(path[1:], func(b *testing.B) {
-			var took []time.Duration
-			f.do(http.MethodGet, path, nil) // gives the names
-			before := f.engineTime()
-			for b.Loop() {
-				begun, answer := time.Now(), httptest.NewRecorder()
-				if f.handler.ServeHTTP(answer, f.request(http.MethodGet, path, nil)); answer.Code != http.StatusOK {
-					b.Fatal(answer.Body)
-				}
-				took = append(took, time.Since(begun))
-			}
-			slices.Sort(took)
-			b.ReportMetric((f.engineTime()-before).Seconds()*1e3/float64(len(took)), "clickhouse-cpu-ms")
-			b.ReportMetric(took[len(took)/2].Seconds()*1e3, "median-ms")
-		})
+		b.Run(path[1:], func(b *testing.B) { f.measure(b, http.MethodGet, path, nil) })
 	}
+}
+
+func syntheticIDs(from, to, step int) string {
+	var ids []string
+	for n := from; n < to; n += step {
+		ids = append(ids, syntheticID(n))
+	}
+	return strings.Join(ids, " ")
+}
+
+func (f fixture) measure(b *testing.B, method, path string, body any) {
+	var took []time.Duration
+	f.do(method, path, body) // gives the names
+	before := f.engineTime()
+	for b.Loop() {
+		begun, answer := time.Now(), httptest.NewRecorder()
+		if f.handler.ServeHTTP(answer, f.request(method, path, body)); answer.Code != http.StatusOK {
+			b.Fatal(answer.Body)
+		}
+		took = append(took, time.Since(begun))
+	}
+	slices.Sort(took)
+	b.ReportMetric((f.engineTime()-before).Seconds()*1e3/float64(len(took)), "clickhouse-cpu-ms")
+	b.ReportMetric(took[len(took)/2].Seconds()*1e3, "median-ms")
 }
 
 // engineTime is the processor time that ClickHouse has used, which a busy machine does not inflate.

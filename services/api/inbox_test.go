@@ -197,9 +197,12 @@ func TestASessionThatLosesAUnitKeepsItsMarks(t *testing.T) {
 	f.lists(map[string]string{"flagged=true": "a"})
 }
 
+func (f fixture) reader() *session.Reader {
+	return &session.Reader{Store: f.deps.Store, Names: names.NewRegistry(f.deps.Store)}
+}
+
 func (f fixture) talk(id string, after time.Duration) (name string) {
-	reader := session.Reader{Store: f.deps.Store, Names: names.NewRegistry(f.deps.Store)}
-	return must(reader.SaveTalk(f.Context(), f.workspace, session.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: time.Unix(0, unit(0, id, after, nil).Start)}))
+	return must(f.reader().SaveTalk(f.Context(), f.workspace, session.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: newYear.Add(after)}))
 }
 
 func TestATalkIsAThread(t *testing.T) {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/inbox"
@@ -18,6 +19,7 @@ func (s *Server) sessionRoutes() {
 type listSessionsInput struct {
 	page.Request
 	TimeRange
+	Range string `query:"range" enum:"1h,24h,7d,30d" doc:"In place of from: this long ago. It keeps a saved view current."`
 	Provenance
 	Agent     string   `query:"agent" doc:"An agent that took part."`
 	Tool      string   `query:"tool" doc:"A tool that was called."`
@@ -29,13 +31,20 @@ type listSessionsInput struct {
 	Flagged   string   `query:"flagged" enum:"true,false"`
 	Assignee  string   `query:"assignee"`
 	Assigned  string   `query:"assigned" enum:"true,false" doc:"Whether it has an assignee."`
+	Area      string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises" doc:"Of a finding in the latest record."`
+	Severity  string   `query:"severity" enum:"low,medium,high" doc:"Of a finding in the latest record; with area, of the same one."`
 }
 
 func (in *listSessionsInput) filter() inbox.Filter {
 	optional := func(text string) *bool { return map[string]*bool{"true": new(true), "false": new(false)}[text] }
+	const day = 24 * time.Hour
+	if length, given := map[string]time.Duration{"1h": time.Hour, "24h": day, "7d": 7 * day, "30d": 30 * day}[in.Range]; given {
+		in.from = time.Now().Add(-length)
+	}
 	return inbox.Filter{
 		Filter: session.Filter{From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent, Tool: in.Tool, HasErrors: optional(in.HasErrors), Kind: in.Kind},
 		State:  in.State, Statuses: in.Statuses, Labels: in.Labels, Flagged: optional(in.Flagged), Assignee: in.Assignee, Assigned: optional(in.Assigned),
+		Area: in.Area, Severity: in.Severity,
 	}
 }
 

@@ -19,6 +19,7 @@ func (s *Server) threadRoutes() {
 		Description: http.StatusText(http.StatusOK), Content: map[string]*huma.MediaType{transcript.MediaType: {Schema: &huma.Schema{Type: huma.TypeString}}},
 	}}
 	rawRoute(s, access.Read, o, s.exportSession)
+	route(s, access.Read, op("GET /sessions/{id}/reopen", "reopenSession", "Get the files that a thread refers to, and the command that resumes it"), s.reopenSession)
 }
 
 func (s *Server) messagesOf(ctx context.Context, workspace string, thread *session.Whole) ([]transcript.Message, error) {
@@ -30,6 +31,15 @@ func (s *Server) messagesOf(ctx context.Context, workspace string, thread *sessi
 		return nil, err
 	}
 	return conversation.Messages(conversation.Of(t, s.prices)), nil
+}
+
+func (s *Server) reopenSession(ctx context.Context, caller access.Caller, in *SessionPath) (conversation.Reopened, error) {
+	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	if err != nil {
+		return conversation.Reopened{}, err
+	}
+	messages, err := s.messagesOf(ctx, caller.Workspace, thread)
+	return conversation.Reopen(thread.Runtime, thread.Session, thread.Placeholder, messages), err
 }
 
 func (s *Server) exportSession(ctx context.Context, caller access.Caller, in *SessionPath) (*huma.StreamResponse, error) {

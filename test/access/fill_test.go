@@ -68,7 +68,7 @@ var harmless = []string{"queryGraph"}
 // leastRoles gives the role that a route needs at least, by a segment of its path.
 var leastRoles = map[string]access.Role{
 	"keys": access.Admin, "audit": access.Admin,
-	"notes": access.Read, "search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
+	"notes": access.Read, "reopen": access.Read, "search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
 }
 
 // audited says for a route whether it writes to the audit log. Unless listed, every DELETE and every export must.

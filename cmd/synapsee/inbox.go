@@ -1,0 +1,158 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/client"
+	"github.com/synapsee/synapsee/internal/console"
+	"github.com/synapsee/synapsee/internal/inbox"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/services/api"
+)
+
+type inboxCommand struct {
+	Client client.Options `embed:""`
+
+	List     inboxListCommand     `cmd:"" default:"withargs" help:"List the open threads, or those that the filters select."`
+	Open     inboxOpenCommand     `cmd:"" help:"Print a thread's messages, files and notes, and the command that resumes it."`
+	Set      inboxSetCommand      `cmd:"" help:"Change threads."`
+	Undo     inboxUndoCommand     `cmd:"" help:"Take back a change."`
+	Note     inboxNoteCommand     `cmd:"" help:"Write a note on a thread."`
+	Delete   inboxDeleteCommand   `cmd:"" help:"Delete threads for good."`
+	Export   inboxExportCommand   `cmd:"" help:"Print a thread as JSON Lines."`
+	Statuses inboxStatusesCommand `cmd:"" help:"List, save and delete statuses."`
+	Views    inboxViewsCommand    `cmd:"" help:"List, save and delete views."`
+}
+
+type inboxListCommand struct {
+	sessionListFlags `embed:""`
+}
+
+func (c *inboxListCommand) Run(ctx context.Context, parent *inboxCommand) error {
+	if c.State == "" && c.View == "" && len(c.Status) == 0 {
+		c.State = inbox.Open
+	}
+	return c.list(ctx, parent.Client)
+}
+
+type threadArgument struct {
+	Thread string `arg:"" help:"An id or a readable name."`
+}
+
+func (a threadArgument) path(part string) string {
+	return "/api/v1/sessions/" + url.PathEscape(a.Thread) + part
+}
+
+type inboxExportCommand struct {
+	threadArgument `embed:""`
+}
+
+func (c *inboxExportCommand) Run(ctx context.Context, parent *inboxCommand) error {
+	export, err := parent.Client.Open(ctx, http.MethodGet, c.path("/export"), nil)
+	if err != nil {
+		return err
+	}
+	defer export.Close()
+	_, err = io.Copy(os.Stdout, export)
+	return err
+}
+
+type inboxOpenCommand struct {
+	threadArgument `embed:""`
+}
+
+func (c *inboxOpenCommand) Run(ctx context.Context, parent *inboxCommand) error {
+	export, err := parent.Client.Open(ctx, http.MethodGet, c.path("/export"), nil)
+	if err != nil {
+		return err
+	}
+	defer export.Close()
+	var thread console.Thread
+	if thread.Header, thread.Messages, err = transcript.Read(export); err != nil {
+		return err
+	}
+	var notes page.List[inbox.Note]
+	if err := parent.Client.Do(ctx, http.MethodGet, c.path("/notes?limit=1000"), nil, &notes); err != nil {
+		return err
+	}
+	thread.Notes = notes.Items
+	return thread.Print(os.Stdout, parent.Client.JSON)
+}
+
+type inboxSetCommand struct {
+	Threads  []string `arg:"" help:"Ids or readable names."`
+	Status   string   `env:"-" help:"The new status."`
+	Label    []string `env:"-" sep:"none" help:"Add this label. Repeatable."`
+	Unlabel  []string `env:"-" sep:"none" help:"Remove this label. Repeatable."`
+	Flag     *bool    `env:"-" negatable:"" help:"Flag them, or not."`
+	Archive  *bool    `env:"-" negatable:"" help:"Archive them, or bring them back."`
+	Assignee *string  `env:"-" help:"Who takes them; empty for nobody."`
+}
+
+func (c *inboxSetCommand) Run(ctx context.Context, parent *inboxCommand) error {
+	change := inbox.Change{Status: c.Status, AddLabels: c.Label, RemoveLabels: c.Unlabel, Flagged: c.Flag, Archived: c.Archive, Assignee: c.Assignee}
+	if change.IsEmpty() {
+		return errors.New("nothing to change: give --status, --label, --unlabel, --flag, --archive or --assignee")
+	}
+	return sendBatch(ctx, parent.Client, api.Batch{IDs: c.Threads, Change: change})
+}
+
+func sendBatch(ctx context.Context, server client.Options, batch api.Batch) error {
+	var missing []string
+	err := call(ctx, server, http.MethodPost, "/api/v1/sessions/batch", batch, func(w io.Writer, outcome api.BatchOutcome) {
+		if missing = outcome.NotFound; batch.Delete {
+			fmt.Fprintf(w, "Threads deleted: %d.\n", outcome.Changed)
+		} else {
+			fmt.Fprintf(w, "Threads changed: %d. To take it back: synapsee inbox undo %s\n", outcome.Changed, outcome.Undo)
+		}
+	})
+	if err == nil && len(missing) > 0 {
+		err = fmt.Errorf("no such threads: %q", missing)
+	}
+	return err
+}
+
+type inboxUndoCommand struct {
+	Change string `arg:"" help:"As the change printed it."`
+}
+
+func (c *inboxUndoCommand) Run(ctx context.Context, parent *inboxCommand) error {
+	return call(ctx, parent.Client, http.MethodPost, "/api/v1/inbox/undo", map[string]string{"undo": c.Change}, func(w io.Writer, undone inbox.Undone) {
+		fmt.Fprintf(w, "Threads restored: %d.\n", undone.Restored)
+	})
+}
+
+type inboxNoteCommand struct {
+	threadArgument `embed:""`
+	Text           []string `arg:"" help:"The note."`
+}
+
+func (c *inboxNoteCommand) Run(ctx context.Context, parent *inboxCommand) error {
+	return act(ctx, parent.Client, http.MethodPost, c.path("/notes"), map[string]string{"text": strings.Join(c.Text, " ")}, "Noted.")
+}
+
+type inboxDeleteCommand struct {
+	Threads []string `arg:"" help:"Ids or readable names."`
+	Yes     bool     `env:"-" short:"y" help:"Do not ask."`
+}
+
+func (c *inboxDeleteCommand) Run(ctx context.Context, parent *inboxCommand) error {
+	if !c.Yes {
+		fmt.Fprintf(os.Stderr, "Delete these threads (%d) with their events and records? It cannot be undone. [y/N] ", len(c.Threads))
+		defer context.AfterFunc(ctx, func() { os.Exit(1) })() // a read of the terminal cannot be cancelled
+		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+			return errors.New("nothing was deleted: answer y, or give --yes")
+		}
+	}
+	return sendBatch(ctx, parent.Client, api.Batch{IDs: c.Threads, Delete: true})
+}

@@ -1,0 +1,88 @@
+package console
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/conversation"
+	"github.com/synapsee/synapsee/internal/inbox"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/transcript"
+)
+
+// marks is a thread's triage, but for its status, in a few words.
+func marks(t session.Triage) string {
+	words := page.Map(t.Labels, func(label string) string { return "#" + label })
+	if t.Assignee != "" {
+		words = append(words, "@"+t.Assignee)
+	}
+	if t.Flagged {
+		words = append(words, "flagged")
+	}
+	if t.Archived {
+		words = append(words, "archived")
+	}
+	return strings.Join(words, " ")
+}
+
+// Statuses prints a workspace's statuses.
+func Statuses(w io.Writer, o inbox.InboxOverview) {
+	t := NewTable(w, "ID", "CATEGORY", "COLOR", "NAME")
+	for _, s := range o.Statuses {
+		t.Row(s.ID, s.Category, s.Color, s.Icon+" "+s.Name)
+	}
+	t.Flush()
+}
+
+// Views prints a workspace's saved views.
+func Views(w io.Writer, o inbox.InboxOverview) {
+	t := NewTable(w, "ID", "NAME", "FILTERS")
+	for _, v := range o.Views {
+		t.Row(v.ID, v.Name, v.Query)
+	}
+	t.Flush()
+}
+
+// Thread is a thread whole.
+type Thread struct {
+	Header   transcript.Header    `json:"summary"`
+	Messages []transcript.Message `json:"messages"`
+	Notes    []inbox.Note         `json:"notes"`
+	conversation.Reopened
+}
+
+// Print adds what the messages tell of files and resuming, and prints it all.
+func (t Thread) Print(w io.Writer, asJSON bool) error {
+	if t.Reopened = conversation.Reopen(t.Header.Runtime, t.Header.ID, t.Header.Placeholder, t.Messages); asJSON {
+		return json.NewEncoder(w).Encode(t)
+	}
+	block := func(title string, texts ...string) {
+		fmt.Fprintf(w, "\n%s\n", Plain(strings.Join(strings.Fields(title), " ")))
+		for _, text := range texts {
+			for line := range strings.Lines(text) {
+				fmt.Fprintf(w, "  %s\n", Plain(strings.TrimRight(line, "\r\n")))
+			}
+		}
+	}
+	fmt.Fprintln(w, Plain(strings.Join([]string{t.Header.Name, t.Header.Status, marks(t.Header.Triage)}, "  ")))
+	for _, m := range t.Messages {
+		if m.Redacted {
+			m.Text = cmp.Or(m.Text, "(left out by the runtime)")
+		}
+		block(fmt.Sprintf("[%s] %s %s %s", m.Agent, m.Role, m.Tool, m.To), m.Text, m.Arguments, m.Result, m.Error)
+	}
+	for _, file := range t.Files {
+		block("File "+file.Path, strings.Join(page.Map(file.Uses, func(u conversation.FileUse) string { return u.Action }), ", "))
+	}
+	for _, note := range t.Notes {
+		block("Note "+clock(note.Created)+" "+note.Author, note.Text)
+	}
+	if t.ResumeCommand != "" {
+		block("To resume it, in the folder where it ran:", t.ResumeCommand)
+	}
+	return nil
+}

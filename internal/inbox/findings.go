@@ -1,0 +1,53 @@
+package inbox
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/session"
+)
+
+// NoteFindings is a records.Hook. It brings a closed session back as NeedsReview for each high-severity
+// finding that the session has not had before, by its fingerprint.
+func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*records.Record) error {
+	serious := map[string][]string{}
+	for _, r := range stored {
+		for _, f := range r.Findings {
+			if f.Severity == record.High {
+				serious[r.SessionID] = append(serious[r.SessionID], f.Fingerprint)
+			}
+		}
+	}
+	found, err := in.FindAll(ctx, workspace, slices.Collect(maps.Keys(serious))...)
+	if err != nil {
+		return err
+	}
+	statuses, current, err := in.current(ctx, workspace, Distinct(found))
+	if err != nil {
+		return err
+	}
+	var written []mark
+	for id, w := range found {
+		has, before := current[w.Session], len(written)
+		for _, fingerprint := range serious[id] {
+			if has[slot{fieldFinding, fingerprint}].value == "" {
+				written = append(written, markOn(w, fieldFinding, fingerprint, yes))
+			}
+		}
+		if len(written) > before && w.Talk == nil && has.triage(statuses).Archived {
+			written = append(written, markOn(w, fieldStatus, "", NeedsReview), markOn(w, fieldArchived, "", ""))
+		}
+	}
+	return in.write(ctx, workspace, written...)
+}
+
+// withFinding selects the units of sessions whose latest record has such a finding. An empty area or severity is any.
+// A retracted placeholder's records are found by its unit, whose name was its id.
+func withFinding(workspace, area, severity string) session.Condition {
+	const found = `(SELECT xxh3(session) AS key FROM records WHERE workspace = ? AND trace_id = '' GROUP BY key
+		HAVING argMax(arrayExists((area, severity) -> has(['', area], ?) AND has(['', severity], ?), findings.area, findings.severity), created))`
+	return session.Where("session_key IN "+found+" OR unit_key IN "+found, workspace, area, severity, workspace, area, severity)
+}
