@@ -12,6 +12,7 @@ import { Tabs } from "../../ui/controls";
 import { Cost, Live, Stats } from "../../ui/marks";
 import { Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
+import { Files } from "../inbox/reopen";
 import { Conversation } from "./Conversation";
 import { Overview } from "./Overview";
 import { Metrics, SessionLogs, Tools, Traces } from "./tabs";
@@ -22,7 +23,7 @@ export interface SessionProps {
   colorOf: (agent: string) => string;
 }
 
-const views = { conversation: Conversation, traces: Traces, tools: Tools, logs: SessionLogs, metrics: Metrics };
+const views = { conversation: Conversation, traces: Traces, tools: Tools, files: Files, logs: SessionLogs, metrics: Metrics };
 
 export default function Session(): ReactNode {
   const id = usePathId();
@@ -55,7 +56,7 @@ export default function Session(): ReactNode {
 function Body(props: SessionProps): ReactNode {
   const { session } = props;
   const tabs = useCan("read")
-    ? (["conversation", "traces", "tools", "logs", "metrics"] as const)
+    ? (["conversation", "traces", "tools", "files", "logs", "metrics"] as const)
     : (["traces", "tools", "metrics"] as const);
   const [tab, setTab] = useChoice<keyof typeof views>("tab", tabs);
   const View = views[tab];

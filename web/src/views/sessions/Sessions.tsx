@@ -1,48 +1,84 @@
-import { Inbox } from "lucide-react";
-import type { ReactNode } from "react";
+import { Inbox, SlidersHorizontal, X } from "lucide-react";
+import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { LIVE, useList } from "../../api/hooks";
-import { href, useChoice, useFlag } from "../../lib/url";
-import { Tabs, Toggle } from "../../ui/controls";
-import { Filters, provenance, useFilters } from "../../ui/filters";
+import { useCan } from "../../app/auth";
+import { count } from "../../lib/format";
+import { href, useChoice } from "../../lib/url";
+import { IconButton, Tabs } from "../../ui/controls";
 import { Page } from "../../ui/Page";
 import { Empty, Loaded, More } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Table, type Column } from "../../ui/Table";
+import { Actions } from "../inbox/Actions";
+import { ThreadFilters, useThreadQuery, Views } from "../inbox/filters";
+import { InboxSettings } from "../inbox/InboxSettings";
+import { useOverview, type Thread } from "../inbox/overview";
+import { useSelection } from "../inbox/useSelection";
+import { useTriage } from "../inbox/useTriage";
 import { columns } from "./columns";
 
-const filters = ["agent", "tool", ...provenance] as const;
-const states = ["all", "open", "closed"] as const;
+const states = ["open", "closed", "all"] as const;
 
 export default function Sessions(): ReactNode {
   const [state, setState] = useChoice("state", states);
-  const [errors, setErrors] = useFlag("errors");
-  const narrowing = { ...useFilters(filters), ...(state !== "all" && { state }), ...(errors && { has_errors: "true" as const }) };
-  const sessions = useList("/api/v1/sessions", { query: narrowing }, { every: LIVE, keep: true });
-  const empty =
-    Object.keys(narrowing).length > 0 ? (
-      <Empty title="No session matches">Widen the time range, or clear a filter.</Empty>
-    ) : (
-      <Empty icon={Inbox} title="No sessions yet">
-        <Link href={href("/setup")}>Connect an agent</Link>, and its runs show here as they happen.
-      </Empty>
-    );
+  const [configuring, setConfiguring] = useState(false);
+  const mayWrite = useCan("write");
+  const { statuses } = useOverview();
+  const query = useThreadQuery();
+  const sessions = useList("/api/v1/sessions", { query }, { every: LIVE, keep: true });
+  const selection = useSelection(mayWrite ? (sessions.data ?? []) : []);
+  const triage = useTriage(selection.targets);
+  const all = selection.threads.length === sessions.data?.length;
+  const boxes: Column<Thread> = {
+    name: "Selected",
+    head: <input type="checkbox" aria-label="Select all" checked={all} onChange={() => selection.setAll(!all)} />,
+    cell: (thread) => <input type="checkbox" aria-label={`Select ${thread.name}`} checked={selection.has(thread)} readOnly />,
+  };
   return (
     <Page
       title="Sessions"
       layout="flush"
       marks={<Tabs label="State" value={state} options={states} onChange={setState} />}
-      toolbar={
-        <Filters names={filters} also={["errors"]}>
-          <Toggle on={errors} onChange={setErrors}>
-            With errors
-          </Toggle>
-        </Filters>
+      actions={
+        <>
+          <Views />
+          {mayWrite && <IconButton icon={SlidersHorizontal} label="Inbox settings" onClick={() => setConfiguring(true)} />}
+        </>
       }
+      toolbar={<ThreadFilters />}
     >
-      <Loaded query={sessions} empty={empty}>
-        {(rows) => <Table label="Sessions" columns={columns} rows={rows} rowKey={(session) => session.id} />}
+      <Loaded query={sessions} empty={<Nothing filtered={state === "closed" || Object.keys(query).some((name) => name !== "state")} />}>
+        {(rows) => (
+          <div className="thread-list" onClickCapture={mayWrite ? selection.onClick : undefined}>
+            <Table label="Sessions" columns={[mayWrite && boxes, ...columns(statuses)]} rows={rows} rowKey={(thread) => thread.id} chosen={selection.has} />
+          </div>
+        )}
       </Loaded>
       <More list={sessions} />
+      {selection.threads.length > 0 && (
+        <div className="batch-bar row wrap" role="group" aria-label="Selected threads">
+          <b className="number">{count(selection.threads.length)} selected</b>
+          <Actions threads={selection.threads} triage={triage} />
+          <IconButton icon={X} label="Select none" onClick={() => selection.setAll(false)} />
+        </div>
+      )}
+      {triage.feedback}
+      {configuring && <InboxSettings onClose={() => setConfiguring(false)} />}
     </Page>
+  );
+}
+
+function Nothing({ filtered }: { filtered: boolean }): ReactNode {
+  const closed = useList("/api/v1/sessions", { query: { state: "closed", limit: 1 } }, { enabled: !filtered }).data;
+  if (filtered) return <Empty title="No session matches">Widen the time range, or clear a filter.</Empty>;
+  if (!closed) return null;
+  return closed.length > 0 ? (
+    <Empty icon={Inbox} title="All caught up">
+      Every thread is closed.
+    </Empty>
+  ) : (
+    <Empty icon={Inbox} title="No sessions yet">
+      <Link href={href("/setup")}>Connect an agent</Link>, and its runs show here as they happen.
+    </Empty>
   );
 }

@@ -5,8 +5,9 @@ import { sessionHref } from "../../lib/url";
 import { FindingCounts } from "../../ui/analysis";
 import { Badge, Cost, Failures, Live, Time } from "../../ui/marks";
 import type { Column } from "../../ui/Table";
+import { Labels, Signs, StatusMark } from "../inbox/marks";
 
-export const columns: Column<Schema["Session"]>[] = [
+export const columns = (statuses: Schema["ThreadStatus"][]): Column<Schema["Session"]>[] => [
   {
     name: "Session",
     cell: (session) => (
@@ -14,16 +15,29 @@ export const columns: Column<Schema["Session"]>[] = [
         <Link className="row-link" href={sessionHref(session.name)} title={session.id}>
           {session.name}
         </Link>
+        <Signs thread={session} />
         <Live end={session.end} />
       </span>
     ),
   },
-  { name: "Status", wide: true, cell: (session) => <Badge>{session.status}</Badge> },
-  { name: "Agents", kind: "grow", width: "60%", wide: true, cell: (session) => session.agents.join(", ") },
+  { name: "Status", wide: true, cell: (session) => <StatusMark id={session.status} statuses={statuses} /> },
+  {
+    name: "About",
+    kind: "grow",
+    width: "70%",
+    wide: true,
+    cell: (session) => (
+      <span className="row">
+        <Labels thread={session} />
+        {session.assignee && <Badge>{`@${session.assignee}`}</Badge>}
+        <span className="clip">{session.title || session.agents.join(", ")}</span>
+      </span>
+    ),
+  },
   {
     name: "Service",
     kind: "grow",
-    width: "40%",
+    width: "30%",
     wide: true,
     cell: (session) => <span className="muted">{[...new Set([session.service, session.runtime])].filter(Boolean).join(" · ")}</span>,
   },

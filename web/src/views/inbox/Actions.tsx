@@ -1,0 +1,99 @@
+import { Archive, ArchiveRestore, Flag, Tag, Trash2, UserRound, X } from "lucide-react";
+import { useId, useState, type ReactNode } from "react";
+import { Select } from "../../ui/controls";
+import { Dialog } from "../../ui/Dialog";
+import { useOverview, type Thread } from "./overview";
+import type { Triage } from "./useTriage";
+
+/** The buttons that change one thread, or many. */
+export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage }): ReactNode {
+  const { statuses, labels, assignees } = useOverview();
+  const [asking, setAsking] = useState<"label" | "assignee">();
+  const close = (): void => setAsking(undefined);
+  const shared = (field: "status" | "assignee"): string => (threads.every((thread) => thread[field] === threads[0]?.[field]) && threads[0]?.[field]) || "";
+  const archived = threads.every((thread) => thread.archived);
+  const held = [...new Set(threads.flatMap((thread) => thread.labels))];
+  return (
+    <>
+      <Select
+        label="Set status"
+        value={shared("status")}
+        none={shared("status") ? null : "Several"}
+        options={statuses.map(({ id, icon, name }) => [id, `${icon} ${name}`] as const)}
+        onChange={(status) => status && triage.change(threads, { status })}
+      />
+      <button className="button" onClick={() => setAsking("label")}>
+        <Tag />
+        Labels
+      </button>
+      <button className="button" onClick={() => setAsking("assignee")}>
+        <UserRound />
+        Assign
+      </button>
+      <button className="button" title="Shortcut: !" onClick={() => triage.toggle(threads, "flagged")}>
+        <Flag />
+        {threads.every((thread) => thread.flagged) ? "Unflag" : "Flag"}
+      </button>
+      <button className="button" title="Shortcut: e" onClick={() => triage.toggle(threads, "archived")}>
+        {archived ? <ArchiveRestore /> : <Archive />}
+        {archived ? "Unarchive" : "Archive"}
+      </button>
+      <button className="button danger" title="Shortcut: #" onClick={() => triage.askToDelete(threads)}>
+        <Trash2 />
+        Delete
+      </button>
+      {asking === "label" && (
+        <Question title="Labels" field="Add a label" known={labels} onClose={close} onAnswer={(label) => label && triage.change(threads, { add_labels: [label] })}>
+          <div className="row wrap">
+            {held.map((label) => (
+              <button key={label} type="button" className="chip set" aria-label={`Remove ${label}`} onClick={() => triage.change(threads, { remove_labels: [label] })}>
+                <span className="clip">{label}</span>
+                <X />
+              </button>
+            ))}
+          </div>
+        </Question>
+      )}
+      {asking === "assignee" && (
+        <Question title="Assign" field="Assignee, or empty for nobody" known={assignees} initial={shared("assignee")} onClose={close} onAnswer={(assignee) => triage.change(threads, { assignee })} />
+      )}
+    </>
+  );
+}
+
+interface QuestionProps {
+  title: string;
+  field: string;
+  /** Offered as one types. */
+  known?: string[];
+  initial?: string;
+  onAnswer: (text: string) => void;
+  onClose: () => void;
+  children?: ReactNode;
+}
+
+/** Asks for one line of text. */
+export function Question({ title, field, known = [], initial, onAnswer, onClose, children }: QuestionProps): ReactNode {
+  const list = useId();
+  const answer = (form: FormData): void => {
+    onAnswer(String(form.get("text")).trim());
+    onClose();
+  };
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <form className="stack" action={answer}>
+        <label className="field">
+          {field}
+          <input name="text" list={list} defaultValue={initial} autoComplete="off" />
+        </label>
+        <datalist id={list}>
+          {known.map((text) => (
+            <option key={text} value={text} />
+          ))}
+        </datalist>
+        {children}
+        <button className="button primary">Save</button>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,17 @@
+import type { Schema } from "../../api/client";
+import { SLOW, useGet } from "../../api/hooks";
+
+export type Thread = Schema["Session"];
+
+const unknown: Schema["InboxOverview"] = { statuses: [], views: [], labels: [], assignees: [] };
+
+/** The workspace's statuses, views, labels and assignees. They are empty until they have loaded. */
+export const useOverview = (): Schema["InboxOverview"] => useGet("/api/v1/inbox", {}, { every: SLOW }).data ?? unknown;
+
+/** An id for a new status or view, whose name may be in any script. */
+export function freeId(name: string, taken: { id: string }[]): string {
+  const stem = name.toLowerCase().match(/[a-z0-9]+/g)?.join("-").slice(0, 50) ?? "own";
+  let id = stem;
+  for (let n = 2; taken.some((other) => other.id === id); n++) id = `${stem}-${n}`;
+  return id;
+}

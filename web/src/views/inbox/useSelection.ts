@@ -1,0 +1,79 @@
+import { useEffect, useEffectEvent, useRef, useState, type MouseEvent } from "react";
+import { focusRow, useKeys } from "../../lib/keys";
+import type { Thread } from "./overview";
+
+export interface Selection {
+  /** Only threads that the list shows count, so nothing is changed unseen. */
+  threads: Thread[];
+  has: (thread: Thread) => boolean;
+  /** The selected threads, or else the one that has the focus. */
+  targets: () => Thread[];
+  setAll: (on: boolean) => void;
+  /** Takes the clicks on the table's rows that select. */
+  onClick: (event: MouseEvent) => void;
+}
+
+const rowOf = (target: EventTarget | null): number => (target as Element | null)?.closest<HTMLTableRowElement>("tbody tr")?.sectionRowIndex ?? -1;
+
+export function useSelection(rows: Thread[]): Selection {
+  const [ids, setIds] = useState<ReadonlySet<string>>(new Set());
+  const anchor = useRef<string>(undefined);
+  const has = (thread: Thread): boolean => ids.has(thread.id);
+  const threads = rows.filter(has);
+  const select = (some: Thread[]): void => setIds(new Set(some.map((thread) => thread.id)));
+  const setAll = (on: boolean): void => select(on ? rows : []);
+  const between = (from: number, to: number): Thread[] => rows.slice(Math.min(from, to), Math.max(from, to) + 1);
+
+  const toggle = (row: Thread | undefined): void => {
+    if (!row) return;
+    anchor.current = row.id;
+    select(has(row) ? threads.filter((thread) => thread !== row) : [...threads, row]);
+  };
+  const extend = (step: number): void => {
+    const from = Math.max(0, rowOf(document.activeElement));
+    focusRow(step);
+    select([...threads, ...between(from, Math.max(0, rowOf(document.activeElement)))]);
+  };
+  useKeys({ x: () => toggle(rows[rowOf(document.activeElement)]), J: () => extend(1), K: () => extend(-1), Escape: () => setAll(false) });
+
+  // When the row with the focus leaves the list, the first row after it that stays takes the focus.
+  const focused = useRef<{ element: Element; later: string[] }>(undefined);
+  useEffect(() => {
+    const remember = ({ target }: FocusEvent): void => {
+      const at = rowOf(target);
+      focused.current = at < 0 ? undefined : { element: target as Element, later: rows.slice(at).map((row) => row.id) };
+    };
+    const left = focused.current;
+    document.addEventListener("focusin", remember);
+    if (left && !left.element.isConnected) {
+      const next = rows.findIndex((row) => left.later.includes(row.id));
+      [...document.querySelectorAll<HTMLElement>("main .row-link")].at(next)?.focus();
+    }
+    return () => document.removeEventListener("focusin", remember);
+  }, [rows]);
+
+  const onChord = useEffectEvent((event: KeyboardEvent) => {
+    if ((event.target as Element).closest("input:not([type=checkbox]), textarea, select, dialog")) return;
+    if ((event.ctrlKey || event.metaKey) && event.key === "a") setAll(true);
+    else if (event.shiftKey && (event.key === "ArrowDown" || event.key === "ArrowUp")) extend(event.key === "ArrowDown" ? 1 : -1);
+    else return;
+    event.preventDefault();
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent): void => onChord(event);
+    document.addEventListener("keydown", listener);
+    return () => document.removeEventListener("keydown", listener);
+  }, []);
+
+  const onClick = (event: MouseEvent): void => {
+    const at = rowOf(event.target);
+    const onBox = event.target instanceof HTMLInputElement;
+    if (at < 0 || !(onBox || event.shiftKey || event.ctrlKey || event.metaKey)) return;
+    if (!onBox) event.preventDefault();
+    const from = rows.findIndex((row) => row.id === anchor.current);
+    if (event.shiftKey && from >= 0) select([...threads, ...between(from, at)]);
+    else toggle(rows[at]);
+  };
+  const targets = (): Thread[] => (threads.length > 0 ? threads : rows.filter((_, i) => i === rowOf(document.activeElement)));
+  return { threads, has, targets, setAll, onClick };
+}
