@@ -68,7 +68,7 @@ func TestCleanQuietSessionsAreClosed(t *testing.T) {
 	f := newFixture(t)
 	f.threads("clean low faulty grown unanalysed flagged reopened fixed")
 	busy := unit(20, "busy", 20*time.Hour, nil)
-	busy.Written = time.Now()
+	busy.Written = time.Now().Add(2 * time.Hour)
 	f.summarize(busy)
 	f.recorded("fixed", 1, "high")
 	for _, id := range strings.Fields("clean flagged reopened busy fixed") {
@@ -82,7 +82,7 @@ func TestCleanQuietSessionsAreClosed(t *testing.T) {
 	f.change("reopened", fields{"status": "todo"})
 	for hours, want := range []string{"", "fixed low clean"} {
 		call[any](f, http.MethodPatch, "/settings", fields{"close_clean_after_hours": hours})
-		if err := f.inbox().Tidy(t.Context(), time.Now()); err != nil {
+		if err := f.inbox().Tidy(t.Context(), busy.Written); err != nil {
 			t.Fatal(err)
 		}
 		f.lists(map[string]string{"state=closed": want})

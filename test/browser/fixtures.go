@@ -15,7 +15,7 @@ import (
 
 // Fixtures gives the requests for each workspace besides demo.
 func Fixtures() map[string][]otlpfile.Request {
-	return map[string][]otlpfile.Request{"hostile": hostile(), "large": large(), "wide": wide(false), "mesh": wide(true)}
+	return map[string][]otlpfile.Request{"hostile": hostile(), "large": large(), "wide": wide(false), "mesh": wide(true), "triage": threads(6), "statuses": threads(3)}
 }
 
 // script writes one trace in the GenAI conventions.
@@ -127,6 +127,18 @@ func wide(joined bool) (requests []otlpfile.Request) {
 			service = "platform"
 		}
 		requests = append(requests, eventtest.From{Service: service}.Spans(spans...))
+	}
+	return requests
+}
+
+// threads is a session for each hour, from thread-0 on, for tests that change them.
+func threads(count int) (requests []otlpfile.Request) {
+	for n := range count {
+		s, at := script{trace: 1000 + n}, n*3_600_000
+		clerk := s.agent(0, fmt.Sprint("clerk_", n), at, at+900, "gen_ai.conversation.id", fmt.Sprint("thread-", n))
+		s.chat(clerk, at+10, at+200, 100, "What is in the list?", "Three jars.")
+		s.tool(clerk, "read_file", at+210, at+300, "gen_ai.tool.call.arguments", `{"path":"stock.txt"}`, "gen_ai.tool.call.result", "jars: 3")
+		requests = append(requests, eventtest.From{Service: "shop"}.Spans(s.spans...))
 	}
 	return requests
 }
