@@ -60,8 +60,8 @@ test("a workspace has its own statuses and views, and a thread its notes, files 
   await form.getByLabel("Category").selectOption("closed");
   await button(form, "Add").click();
   await expect(page.getByRole("form", { name: "Won't fix" })).toBeVisible();
-  await page.getByLabel("After being quiet for").selectOption("168");
-  await expect(page.getByRole("dialog")).toContainText("After being quiet for: 1 week");
+  await page.getByLabel("Quiet time").selectOption("168");
+  await expect(page.getByRole("dialog")).toContainText("Quiet time: 1 week");
   await expectAccessible(page, "dark");
   await page.keyboard.press("Escape");
 

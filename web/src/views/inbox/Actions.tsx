@@ -10,7 +10,8 @@ export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage
   const { statuses, labels, assignees } = useOverview();
   const [asking, setAsking] = useState<"label" | "assignee">();
   const close = (): void => setAsking(undefined);
-  const shared = (field: "status" | "assignee"): string => (threads.every((thread) => thread[field] === threads[0]?.[field]) && threads[0]?.[field]) || "";
+  const shared = (field: "status" | "assignee"): string =>
+    (threads.every((thread) => thread[field] === threads[0]?.[field]) && threads[0]?.[field]) || "";
   const archived = threads.every((thread) => thread.archived);
   const held = [...new Set(threads.flatMap((thread) => thread.labels))];
   return (
@@ -43,10 +44,22 @@ export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage
         Delete
       </button>
       {asking === "label" && (
-        <Question title="Labels" field="Add a label" known={labels} onClose={close} onAnswer={(label) => label && triage.change(threads, { add_labels: [label] })}>
+        <Question
+          title="Labels"
+          field="Add a label"
+          known={labels}
+          onClose={close}
+          onAnswer={(label) => label && triage.change(threads, { add_labels: [label] })}
+        >
           <div className="row wrap">
             {held.map((label) => (
-              <button key={label} type="button" className="chip set" aria-label={`Remove ${label}`} onClick={() => triage.change(threads, { remove_labels: [label] })}>
+              <button
+                key={label}
+                type="button"
+                className="chip set"
+                aria-label={`Remove ${label}`}
+                onClick={() => triage.change(threads, { remove_labels: [label] })}
+              >
                 <span className="clip">{label}</span>
                 <X />
               </button>
@@ -55,7 +68,14 @@ export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage
         </Question>
       )}
       {asking === "assignee" && (
-        <Question title="Assign" field="Assignee, or empty for nobody" known={assignees} initial={shared("assignee")} onClose={close} onAnswer={(assignee) => triage.change(threads, { assignee })} />
+        <Question
+          title="Assign"
+          field="Assignee, or empty for nobody"
+          known={assignees}
+          initial={shared("assignee")}
+          onClose={close}
+          onAnswer={(assignee) => triage.change(threads, { assignee })}
+        />
       )}
     </>
   );

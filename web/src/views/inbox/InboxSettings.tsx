@@ -9,7 +9,13 @@ import { Notice } from "../../ui/states";
 import { StatusMark } from "./marks";
 import { freeId, useOverview } from "./overview";
 
-const quietTimes = [["1", "1 hour"], ["8", "8 hours"], ["24", "1 day"], ["168", "1 week"]] as const;
+const quietTimes = [
+  ["0", "never close"],
+  ["1", "1 hour"],
+  ["8", "8 hours"],
+  ["24", "1 day"],
+  ["168", "1 week"],
+] as const;
 
 export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
   const { statuses, views } = useOverview();
@@ -18,7 +24,9 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
   const change = useChange((call: () => Promise<unknown>) => call());
   const saveStatus = (id: string | undefined, form: FormData): void => {
     const style = Object.fromEntries(form) as unknown as Schema["StatusStyle"];
-    change.mutate(() => api.PUT("/api/v1/inbox/statuses/{id}", { params: { path: { id: id ?? freeId(style.name, statuses) } }, body: style }));
+    change.mutate(() =>
+      api.PUT("/api/v1/inbox/statuses/{id}", { params: { path: { id: id ?? freeId(style.name, statuses) } }, body: style }),
+    );
   };
   const deleteStatus = ({ id, name, category }: Schema["ThreadStatus"]): void => {
     if (confirm(`Delete the status ${name}? Its threads become ${category === "open" ? "To do" : "Done"}.`)) {
@@ -26,7 +34,8 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
     }
   };
   const deleteView = ({ id, name }: Schema["SavedView"]): void => {
-    if (confirm(`Delete the view ${name} for everyone?`)) change.mutate(() => api.DELETE("/api/v1/inbox/views/{id}", { params: { path: { id } } }));
+    if (confirm(`Delete the view ${name} for everyone?`))
+      change.mutate(() => api.DELETE("/api/v1/inbox/views/{id}", { params: { path: { id } } }));
   };
   return (
     <Dialog title="Inbox settings" onClose={onClose}>
@@ -66,12 +75,15 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
       </section>
       <section className="stack tight" aria-label="Closing">
         <h3>Close clean sessions</h3>
-        <p className="muted">A quiet session becomes Done if its analysis found nothing above low severity, and nobody has taken it up.{!isAdmin && " An admin can change this."}</p>
+        <p className="muted">
+          A quiet session becomes Done if its analysis found nothing above low severity, and nobody has taken it up.
+          {!isAdmin && " An admin can change this."}
+        </p>
         <fieldset className="plain" disabled={!isAdmin}>
           <Select
-            label="After being quiet for"
-            none="Never close"
-            value={hours ? String(hours) : ""}
+            label="Quiet time"
+            none={null}
+            value={String(hours ?? 0)}
             options={quietTimes}
             onChange={(chosen) => change.mutate(() => api.PATCH("/api/v1/settings", { body: { close_clean_after_hours: Number(chosen) } }))}
           />
@@ -81,7 +93,15 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
   );
 }
 
-function StatusForm({ status, onSave, children }: { status?: Schema["ThreadStatus"]; onSave: (form: FormData) => void; children: ReactNode }): ReactNode {
+function StatusForm({
+  status,
+  onSave,
+  children,
+}: {
+  status?: Schema["ThreadStatus"];
+  onSave: (form: FormData) => void;
+  children: ReactNode;
+}): ReactNode {
   return (
     <form className="row status-form" aria-label={status?.name ?? "New status"} action={onSave}>
       <input name="name" aria-label="Name" placeholder="New status" defaultValue={status?.name} maxLength={60} required />

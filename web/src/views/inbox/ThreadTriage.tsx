@@ -18,8 +18,13 @@ import { useTriage } from "./useTriage";
 export function ThreadTriage({ thread }: { thread: Thread }): ReactNode {
   const { statuses } = useOverview();
   const [mayRead, mayWrite] = [useCan("read"), useCan("write")];
-  const triage = useTriage(() => [thread], () => navigate(href("/sessions")));
-  const save = useChange(() => download(`${thread.name}.jsonl`, api.GET("/api/v1/sessions/{id}/export", { params: { path: { id: thread.name } }, parseAs: "blob" })));
+  const triage = useTriage(
+    () => [thread],
+    () => navigate(href("/sessions")),
+  );
+  const save = useChange(() =>
+    download(`${thread.name}.jsonl`, api.GET("/api/v1/sessions/{id}/export", { params: { path: { id: thread.name } }, parseAs: "blob" })),
+  );
   const share = (
     <>
       <CopyButton label="Copy link" text={location.origin + sessionHref(thread.name)} />
@@ -51,7 +56,9 @@ function Notes({ thread, mayWrite }: { thread: Thread; mayWrite: boolean }): Rea
   const path = { id: thread.name };
   const notes = useList("/api/v1/sessions/{id}/notes", { path }, { version: String(thread.notes) });
   const [draft, setDraft] = useState("");
-  const add = useChange(() => api.POST("/api/v1/sessions/{id}/notes", { params: { path }, body: { text: draft } }).then(() => setDraft("")));
+  const add = useChange(() =>
+    api.POST("/api/v1/sessions/{id}/notes", { params: { path }, body: { text: draft } }).then(() => setDraft("")),
+  );
   const remove = useChange((note: string) => api.DELETE("/api/v1/sessions/{id}/notes/{note}", { params: { path: { ...path, note } } }));
   const error = add.error ?? remove.error ?? notes.error;
   return (
@@ -61,14 +68,25 @@ function Notes({ thread, mayWrite }: { thread: Thread; mayWrite: boolean }): Rea
           <div className="row muted small">
             {note.author && <span className="clip">{note.author}</span>}
             <Time at={note.created} />
-            {mayWrite && <IconButton icon={Trash2} label="Delete note" onClick={() => confirm("Delete this note?") && remove.mutate(note.id)} />}
+            {mayWrite && (
+              <IconButton icon={Trash2} label="Delete note" onClick={() => confirm("Delete this note?") && remove.mutate(note.id)} />
+            )}
           </div>
           <Plain text={note.text} />
         </article>
       ))}
       <More list={notes} />
       {error && <Notice tone="bad">{error.message}</Notice>}
-      {mayWrite && <textarea aria-label="Note" placeholder="Write a note" rows={2} maxLength={20000} value={draft} onChange={(event) => setDraft(event.target.value)} />}
+      {mayWrite && (
+        <textarea
+          aria-label="Note"
+          placeholder="Write a note"
+          rows={2}
+          maxLength={20000}
+          value={draft}
+          onChange={(event) => setDraft(event.target.value)}
+        />
+      )}
       {draft.trim() && (
         <button className="button primary" disabled={add.isPending} onClick={() => add.mutate()}>
           Add note

@@ -12,7 +12,16 @@ import { freeId, useOverview } from "./overview";
 
 const shared = ["agent", "tool", ...provenance] as const;
 const own = ["status", "label", "assignee", "assigned", "area", "severity", "kind", "flagged", "has_errors"];
-const areas = ["missing_tools", "hallucination", "unused_tools", "error_recovery", "context_loss", "prompt_redundancy", "delegation", "unsupported_promises"];
+const areas = [
+  "missing_tools",
+  "hallucination",
+  "unused_tools",
+  "error_recovery",
+  "context_loss",
+  "prompt_redundancy",
+  "delegation",
+  "unsupported_promises",
+];
 
 /** The page's filters as the API takes them, and so as a view keeps them. Only the state differs: the page begins with open. */
 export function useThreadQuery(): Query<"/api/v1/sessions"> {
@@ -26,22 +35,37 @@ export function ThreadFilters(): ReactNode {
   const params = useParams();
   const { statuses, labels, assignees } = useOverview();
   const choose = (name: string, options: (string | readonly [string, string])[], label = sentence(name)): ReactNode =>
-    (params.has(name) || options.length > 0) && <Select label={label} value={params.getAll(name).join(", ")} options={options} onChange={(value) => setParams({ [name]: value })} />;
+    (params.has(name) || options.length > 0) && (
+      <Select label={label} value={params.getAll(name).join(", ")} options={options} onChange={(value) => setParams({ [name]: value })} />
+    );
   const toggle = (name: string, label: string): ReactNode => (
     <Toggle on={params.get(name) === "true"} onChange={(on) => setParams({ [name]: on && "true" })}>
       {label}
     </Toggle>
   );
   // A closed status would select nothing among the open threads.
-  const setStatus = (status: string): void => setParams({ status, ...(statuses.find(({ id }) => id === status)?.category === "closed" && { state: "closed" }) });
+  const setStatus = (status: string): void =>
+    setParams({ status, ...(statuses.find(({ id }) => id === status)?.category === "closed" && { state: "closed" }) });
   return (
     <Filters names={shared} also={own}>
-      <Select label="Status" value={params.getAll("status").join(", ")} options={statuses.map(({ id, name }) => [id, name] as const)} onChange={setStatus} />
+      <Select
+        label="Status"
+        value={params.getAll("status").join(", ")}
+        options={statuses.map(({ id, name }) => [id, name] as const)}
+        onChange={setStatus}
+      />
       {choose("label", labels)}
       {choose("assignee", assignees)}
-      {choose("area", areas.map((area) => [area, sentence(area)] as const), "Finding")}
+      {choose(
+        "area",
+        areas.map((area) => [area, sentence(area)] as const),
+        "Finding",
+      )}
       {choose("severity", ["high", "medium", "low"])}
-      {choose("kind", [["observed", "Observed sessions"], ["talk", "Talks with Heart"]])}
+      {choose("kind", [
+        ["observed", "Observed sessions"],
+        ["talk", "Talks with Heart"],
+      ])}
       {toggle("flagged", "Flagged")}
       {toggle("has_errors", "With errors")}
     </Filters>
@@ -68,13 +92,29 @@ export function Views(): ReactNode {
   return (
     <>
       {save.error && <Notice tone="bad">{save.error.message}</Notice>}
-      {views.length > 0 && <Select label="View" none="None" value={current?.id ?? ""} options={views.map(({ id, name }) => [id, name] as const)} onChange={open} />}
+      {views.length > 0 && (
+        <Select
+          label="View"
+          none="None"
+          value={current?.id ?? ""}
+          options={views.map(({ id, name }) => [id, name] as const)}
+          onChange={open}
+        />
+      )}
       {mayWrite && !current && (
         <button className="button" onClick={() => setNaming(true)}>
           Save view
         </button>
       )}
-      {naming && <Question title="Save these filters as a view" field="Name" known={views.map((view) => view.name)} onClose={() => setNaming(false)} onAnswer={(name) => name && save.mutate(name)} />}
+      {naming && (
+        <Question
+          title="Save these filters as a view"
+          field="Name"
+          known={views.map((view) => view.name)}
+          onClose={() => setNaming(false)}
+          onAnswer={(name) => name && save.mutate(name)}
+        />
+      )}
     </>
   );
 }

@@ -10,7 +10,12 @@ export const useOverview = (): Schema["InboxOverview"] => useGet("/api/v1/inbox"
 
 /** An id for a new status or view, whose name may be in any script. */
 export function freeId(name: string, taken: { id: string }[]): string {
-  const stem = name.toLowerCase().match(/[a-z0-9]+/g)?.join("-").slice(0, 50) ?? "own";
+  const stem =
+    name
+      .toLowerCase()
+      .match(/[a-z0-9]+/g)
+      ?.join("-")
+      .slice(0, 50) ?? "own";
   let id = stem;
   for (let n = 2; taken.some((other) => other.id === id); n++) id = `${stem}-${n}`;
   return id;

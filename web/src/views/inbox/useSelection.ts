@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useRef, useState, type MouseEvent } from "react";
-import { focusRow, useKeys } from "../../lib/keys";
+import { useKeys } from "../../lib/keys";
 import type { Thread } from "./overview";
 
 export interface Selection {
@@ -13,7 +13,9 @@ export interface Selection {
   onClick: (event: MouseEvent) => void;
 }
 
-const rowOf = (target: EventTarget | null): number => (target as Element | null)?.closest<HTMLTableRowElement>("tbody tr")?.sectionRowIndex ?? -1;
+const links = (): HTMLElement[] => [...document.querySelectorAll<HTMLElement>("main .row-link")];
+const rowOf = (target: EventTarget | null): number =>
+  (target as Element | null)?.closest<HTMLTableRowElement>("tbody tr")?.sectionRowIndex ?? -1;
 
 export function useSelection(rows: Thread[]): Selection {
   const [ids, setIds] = useState<ReadonlySet<string>>(new Set());
@@ -30,9 +32,10 @@ export function useSelection(rows: Thread[]): Selection {
     select(has(row) ? threads.filter((thread) => thread !== row) : [...threads, row]);
   };
   const extend = (step: number): void => {
-    const from = Math.max(0, rowOf(document.activeElement));
-    focusRow(step);
-    select([...threads, ...between(from, Math.max(0, rowOf(document.activeElement)))]);
+    const from = rowOf(document.activeElement);
+    const to = from < 0 ? 0 : Math.max(0, from + step);
+    links()[to]?.focus();
+    select([...threads, ...between(Math.max(0, from), to)]);
   };
   useKeys({ x: () => toggle(rows[rowOf(document.activeElement)]), J: () => extend(1), K: () => extend(-1), Escape: () => setAll(false) });
 
@@ -47,7 +50,7 @@ export function useSelection(rows: Thread[]): Selection {
     document.addEventListener("focusin", remember);
     if (left && !left.element.isConnected) {
       const next = rows.findIndex((row) => left.later.includes(row.id));
-      [...document.querySelectorAll<HTMLElement>("main .row-link")].at(next)?.focus();
+      links().at(next)?.focus();
     }
     return () => document.removeEventListener("focusin", remember);
   }, [rows]);

@@ -59,7 +59,13 @@ export function useTriage(targets: () => Thread[], onDeleted?: () => void): Tria
   };
   useKeys(
     mayWrite
-      ? { e: () => toggle(targets(), "archived"), d: () => change(targets(), { status: "done" }), "!": () => toggle(targets(), "flagged"), "#": () => askToDelete(targets()), z: undo }
+      ? {
+          e: () => toggle(targets(), "archived"),
+          d: () => change(targets(), { status: "done" }),
+          "!": () => toggle(targets(), "flagged"),
+          "#": () => askToDelete(targets()),
+          z: undo,
+        }
       : {},
   );
 

@@ -55,7 +55,7 @@ export function Behind({ subject, network, filter, onChoose }: Props): ReactNode
           <span className="muted wrap">{[sentence(node.kind), node.service].filter(Boolean).join(" in ")}</span>
           {node.kind !== "composition" && (
             <span className="row push">
-              <Link href={href("/sessions", { [node.kind]: node.name })}>Sessions</Link>
+              <Link href={href("/sessions", { state: "all", [node.kind]: node.name })}>Sessions</Link>
               <Link href={href(`/${node.kind}s`, { select: node.name, of: node.service })}>Statistics</Link>
             </span>
           )}

@@ -50,7 +50,13 @@ export default function Sessions(): ReactNode {
       <Loaded query={sessions} empty={<Nothing filtered={state === "closed" || Object.keys(query).some((name) => name !== "state")} />}>
         {(rows) => (
           <div className="thread-list" onClickCapture={mayWrite ? selection.onClick : undefined}>
-            <Table label="Sessions" columns={[mayWrite && boxes, ...columns(statuses)]} rows={rows} rowKey={(thread) => thread.id} chosen={selection.has} />
+            <Table
+              label="Sessions"
+              columns={[mayWrite && boxes, ...columns(statuses)]}
+              rows={rows}
+              rowKey={(thread) => thread.id}
+              chosen={selection.has}
+            />
           </div>
         )}
       </Loaded>

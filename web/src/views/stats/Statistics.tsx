@@ -95,7 +95,7 @@ export function Statistics<T extends Subject>({ kind, list, about, columns = [],
                   <KindIcon kind={kind} />
                   <h2 className="clip">{chosen.name}</h2>
                   <span className="muted clip">{chosen.service}</span>
-                  <Link className="push number" href={href("/sessions", { [kind]: chosen.name })}>
+                  <Link className="push number" href={href("/sessions", { state: "all", [kind]: chosen.name })}>
                     Its sessions
                   </Link>
                 </div>
