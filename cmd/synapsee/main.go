@@ -26,6 +26,7 @@ type commands struct {
 	Inbox    inboxCommand    `cmd:"" help:"Triage threads: statuses, labels, flags, notes, views and export."`
 	Usage    usageCommand    `cmd:"" help:"Report tokens and cost by person, team, agent or model."`
 	Status   statusCommand   `cmd:"" help:"Show the pipeline's progress, and what each source sent."`
+	Ask      askCommand      `cmd:"" help:"Ask Heart, the built-in agent, about your agents' runs."`
 	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Give a coding agent a working session in this repository, over MCP on stdio."`
 
 	Gateway  gatewayCommand  `cmd:"" group:"Services" help:"Take OTLP and put it on Kafka."`

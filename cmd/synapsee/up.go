@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -84,7 +85,8 @@ func (c *upCommand) startEngines(ctx context.Context) (*localstack.Stack, error)
 	if cfg.Kafka {
 		c.Kafka.InstanceID, c.Kafka.Partitions = "up", 1 // nobody shares them
 	}
-	c.DataDir = dir
+	c.DataDir, c.API.TalkFolder = dir, talksIn(dir)
+	c.API.Heart.Skills = cmp.Or(c.API.Heart.Skills, filepath.Join(dir, "skills"))
 	return local, nil
 }
 

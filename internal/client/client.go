@@ -22,14 +22,22 @@ type Options struct {
 	Key       string `help:"API key, which also names the workspace."`
 	Workspace string `help:"Workspace, on a server without keys."`
 	JSON      bool   `name:"json" help:"Print JSON."`
+
+	transport http.RoundTripper // the default if nil
+}
+
+// Address is the server's, with a scheme and without a final slash.
+func (o Options) Address() string {
+	server := strings.TrimRight(o.Server, "/")
+	if !strings.Contains(server, "://") {
+		return "http://" + server
+	}
+	return server
 }
 
 // NewRequest returns a request for a path, which may have a query, with the key and the workspace set.
 func (o Options) NewRequest(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
-	server := strings.TrimRight(o.Server, "/")
-	if !strings.Contains(server, "://") {
-		server = "http://" + server
-	}
+	server := o.Address()
 	if u, err := url.Parse(server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("--server must be an address such as http://127.0.0.1:8080")
 	}
@@ -67,7 +75,7 @@ func (o Options) Open(ctx context.Context, method, path string, in any) (io.Read
 	if in != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Transport: o.transport}).Do(request)
 	if err != nil {
 		return nil, Unreachable(err)
 	}

@@ -25,6 +25,8 @@ type Deleter struct {
 	Store *store.Store
 	Graph *graph.DB
 	Kafka *kafka.Admin
+	// Swept, if set, removes what is kept outside the stores, once they are rid of a deletion's data.
+	Swept func(ctx context.Context, workspace string) error
 }
 
 // Deleted is the outcome of a deletion.
@@ -84,6 +86,11 @@ func (j *job) hide(ctx context.Context) error {
 	_ = j.Kafka.CatchUp(waiting) // a pipeline that is further behind is left to the tombstones
 	if err := j.sweep(ctx); err != nil {
 		return err
+	}
+	if j.Swept != nil && !j.Expiry {
+		if err := j.Swept(ctx, j.Workspace); err != nil {
+			return err
+		}
 	}
 	return j.Reach(ctx, j.Store, tombstone.Hidden)
 }

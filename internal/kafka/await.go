@@ -26,6 +26,11 @@ func (a *Admin) Ingest(ctx context.Context, records []*kgo.Record) error {
 	return a.await(ctx, stage{GroupIngestor, []string{TopicParsed}})
 }
 
+// Produce writes a few records, for a process that has no producer of its own.
+func (a *Admin) Produce(ctx context.Context, records ...*kgo.Record) error {
+	return Produce(ctx, a.client, records...)
+}
+
 // await returns once a stage has committed all that its topics hold now.
 func (a *Admin) await(ctx context.Context, s stage) error {
 	goals, err := a.unread(ctx, s.group, s.topics...)

@@ -2,6 +2,8 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +19,18 @@ const Budget = 12_000
 // Paging is embedded in the arguments of a tool whose reply may be long.
 type Paging struct {
 	Cursor string `json:"cursor,omitempty" jsonschema:"For the next page: the cursor that the last reply ended with, beside the same other arguments."`
+
+	budget int
 }
+
+type budgetKey struct{}
+
+// WithBudget gives the pages of calls under a context another size than Budget, in bytes.
+func WithBudget(ctx context.Context, size int) context.Context {
+	return context.WithValue(ctx, budgetKey{}, size)
+}
+
+func (p *Paging) takeBudget(ctx context.Context) { p.budget, _ = ctx.Value(budgetKey{}).(int) }
 
 const moreMark = "\n[More: call again with cursor="
 
@@ -49,7 +62,7 @@ func (p Paging) Page(fetch func(cursor string, out *Text) (next string, err erro
 	}
 	text = text[offset:]
 	const more = "%s" + moreMark + "%q]"
-	if room := Budget - len(more) - len(from) - len(next) - 16; len(text) > room {
+	if room := cmp.Or(p.budget, Budget) - len(more) - len(from) - len(next) - 16; len(text) > room {
 		part := cut(text, max(room, Budget/4))
 		if line := strings.LastIndexByte(part, '\n'); line > len(part)/2 {
 			part = part[:line+1]

@@ -75,6 +75,9 @@ func Define[In any](name, description string, run func(context.Context, In) (str
 		if err := decode(resolved, arguments, &in); err != nil {
 			return "", fmt.Errorf("%s takes %s: %.500s", name, strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "), err.Error())
 		}
+		if paged, is := any(&in).(interface{ takeBudget(context.Context) }); is {
+			paged.takeBudget(ctx)
+		}
 		return run(ctx, in)
 	}}
 }

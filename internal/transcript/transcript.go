@@ -1,5 +1,5 @@
 // Package transcript is a thread as JSON Lines: a header with the thread's summary, then a line for each message.
-// Exports have this format, and so do the local files of talks with Heart, which grow a line at a time.
+// Exports have this format, and so do the local files of talks with Heart.
 package transcript
 
 import (
@@ -33,6 +33,8 @@ const (
 	Assistant = "assistant"
 	// Tool is one call of a tool, with its result.
 	Tool = "tool"
+	// Recap stands in, for Heart's model, for earlier messages that no longer fit its window.
+	Recap = "recap"
 )
 
 // Message is any line after the first.
@@ -57,6 +59,12 @@ type Message struct {
 	Redacted bool   `json:"redacted,omitempty"`
 	TraceID  string `json:"trace_id,omitempty"`
 	SpanID   string `json:"span_id,omitempty"`
+
+	// Only talks with Heart have these.
+	User         string `json:"user,omitempty" doc:"Who asked."`
+	Instructions string `json:"instructions,omitempty" doc:"Those of the skill that a question invoked."`
+	Summary      string `json:"summary,omitempty" doc:"What the model saw in place of a long result."`
+	Covers       int    `json:"covers,omitempty" minimum:"0" doc:"How many messages, from the first on, a recap stands in for."`
 }
 
 // File is a text file.

@@ -18,11 +18,13 @@ import (
 
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/heart"
 	"github.com/synapsee/synapsee/internal/inbox"
 	"github.com/synapsee/synapsee/internal/intake"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/mask"
+	"github.com/synapsee/synapsee/internal/model"
 	"github.com/synapsee/synapsee/internal/names"
 	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/pricing"
@@ -32,7 +34,6 @@ import (
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/timeline"
-	"github.com/synapsee/synapsee/internal/transcript"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/web"
 )
@@ -60,13 +61,19 @@ var groups = []func(*Server){
 	(*Server).comparisonRoutes,
 	(*Server).trackingRoutes,
 	(*Server).worklogRoutes,
+	(*Server).heartRoutes,
 }
 
 // Config holds the API's own settings.
 type Config struct {
 	Pricing pricing.Config `embed:""`
 	Records records.Config `embed:""`
+	Model   model.Config   `embed:""`
 	OTLPURL string         `name:"public-otlp-url" placeholder:"URL" help:"The address to which the dashboard tells people to send OTLP over HTTP. Default, under up: its own."`
+
+	Heart heart.Config `embed:""`
+	// TalkFolder, if set, gets a file of each talk with Heart.
+	TalkFolder string `kong:"-"`
 }
 
 // Deps are what the API works with. The store must be migrated, and the topics must exist.
@@ -106,12 +113,12 @@ type Server struct {
 	prices    *pricing.Table
 	sessions  *session.Reader
 	records   *records.Service
+	model     model.Model // nil unless one is configured
 	timelines timeline.Loader
 	intake    *intake.Monitor
 
 	inbox *inbox.Inbox
-	// talkMessages reads a talk with Heart, by its id.
-	talkMessages func(ctx context.Context, workspace, id string) ([]transcript.Message, error)
+	heart *heart.Heart
 }
 
 // New checks the settings. It reaches no store.
@@ -133,10 +140,16 @@ func New(cfg Config, deps Deps) (*Server, error) {
 			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.", Buckets: []float64{.01, .04, .1, .2, 1, 5},
 		}, []string{"operation", "status"}),
 	}
+	if s.model, err = model.New(cfg.Model); err != nil {
+		return nil, err
+	}
 	s.records = records.New(cfg.Records, records.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Log: deps.Log})
 	s.sessions.Analyses = s.records.Analyses
 	s.inbox = inbox.New(s.sessions)
 	s.records.OnStored(s.inbox.NoteFindings)
+	if err := s.joinHeart(); err != nil {
+		return nil, err
+	}
 	s.registerRoutes()
 	s.pages = web.Handler(http.HandlerFunc(s.noRoute))
 	ops.Mount(s.mux, deps.Registry, deps.Ready)

@@ -21,7 +21,7 @@ func (s *Server) deletionRoutes() {
 }
 
 func (s *Server) deleter() deletion.Deleter {
-	return deletion.Deleter{Store: s.Store, Graph: s.Graph, Kafka: s.Kafka}
+	return deletion.Deleter{Store: s.Store, Graph: s.Graph, Kafka: s.Kafka, Swept: s.pruneTalkFiles}
 }
 
 // deleteSessions audits and deletes sessions, by the runtime's own ids. It takes a second or two for any number of them.

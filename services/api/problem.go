@@ -12,6 +12,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/compare"
 	"github.com/synapsee/synapsee/internal/graph"
+	"github.com/synapsee/synapsee/internal/heart"
 	"github.com/synapsee/synapsee/internal/inbox"
 	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/page"
@@ -20,6 +21,7 @@ import (
 	"github.com/synapsee/synapsee/internal/search"
 	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/signin"
+	"github.com/synapsee/synapsee/internal/talk"
 	"github.com/synapsee/synapsee/internal/timeline"
 	"github.com/synapsee/synapsee/internal/usage"
 	"github.com/synapsee/synapsee/internal/worklog"
@@ -46,6 +48,12 @@ var knownErrors = []struct {
 	{records.ErrNotFound, http.StatusNotFound},
 	{compare.ErrNoRuns, http.StatusNotFound},
 	{problems.ErrNotFound, http.StatusNotFound},
+	{heart.ErrNoModel, http.StatusNotImplemented},
+	{heart.ErrInvalid, http.StatusUnprocessableEntity},
+	{heart.ErrBusy, http.StatusConflict},
+	{heart.ErrFull, http.StatusTooManyRequests},
+	{talk.ErrOvertaken, http.StatusConflict},
+	{talk.ErrNotFound, http.StatusNotFound},
 	{session.ErrNotFound, http.StatusNotFound},
 	{timeline.ErrNotFound, http.StatusNotFound},
 }

@@ -23,8 +23,9 @@ func (s *Server) threadRoutes() {
 }
 
 func (s *Server) messagesOf(ctx context.Context, workspace string, thread *session.Whole) ([]transcript.Message, error) {
-	if thread.Talk != nil && s.talkMessages != nil {
-		return s.talkMessages(ctx, workspace, thread.Session)
+	if thread.Talk != nil {
+		read, err := s.heart.Log(workspace).Read(ctx, thread.Session, 0)
+		return read.Messages, err
 	}
 	t, err := s.timelines.Session(ctx, workspace, thread.Session)
 	if err != nil {

@@ -55,6 +55,13 @@ var values = map[string]func(*tenant) any{
 	},
 	"saveView.name":  func(w *tenant) any { return w.name },
 	"saveView.query": fixed("state=open"),
+
+	"talks/id": func(w *tenant) any {
+		messages := []map[string]any{{"role": "user", "text": payloadMark + " " + w.name, "time": eventtest.Epoch}, {"role": "assistant", "text": payloadMark}}
+		return w.fetch(http.MethodPut, "/talks/heart-aaaaaaaaaaaaaaaaaaaaaaaaaa", map[string]any{"messages": messages}, "id")
+	},
+	"ask.text":             fixed("why?"),
+	"restoreTalk.messages": fixed([]any{}),
 }
 
 func fixed(value any) func(*tenant) any { return func(*tenant) any { return value } }
@@ -63,19 +70,19 @@ func fixed(value any) func(*tenant) any { return func(*tenant) any { return valu
 var public = []string{"getAuth", "signIn", "signOut", "startOIDC", "finishOIDC"}
 
 // harmless lists the routes that are no GET, and yet change nothing that a role below write should not.
-var harmless = []string{"queryGraph"}
+var harmless = []string{"ask", "pauseTalk", "resumeTalk", "restoreTalk", "queryGraph"}
 
 // leastRoles gives the role that a route needs at least, by a segment of its path.
 var leastRoles = map[string]access.Role{
 	"keys": access.Admin, "audit": access.Admin,
-	"notes": access.Read, "reopen": access.Read, "search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
+	"talks": access.Read, "notes": access.Read, "reopen": access.Read, "search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
 }
 
 // audited says for a route whether it writes to the audit log. Unless listed, every DELETE and every export must.
 var audited = map[string]bool{"createKey": true, "changeSessions": true, "changeSettings": true, "getUsageCSV": true}
 
 // refusing gives the status of routes that cannot succeed on the test's stack, for want of an outside service.
-var refusing = map[string]int{}
+var refusing = map[string]int{"ask": http.StatusNotImplemented}
 
 // unsteady lists the fields, and by their ids the routes, whose answers change though nothing is done to the workspace.
 var unsteady = []string{"stages", "idle", "listAudit"}

@@ -19,7 +19,8 @@ func TestDashboard(t *testing.T) {
 	open := filledStack(t)
 	// A key puts keys in force for a whole server, so the tests of signing in have their own.
 	keyed := stack.Up(t, "--demo")
-	playwright(t, []string{"SYNAPSEE_URL=" + open.API, "SYNAPSEE_KEYED_URL=" + keyed.API}, strings.Fields(os.Getenv("PLAYWRIGHT_ARGS"))...)
+	withModel := stack.Up(t, append(heartFlags(t), "--demo")...)
+	playwright(t, []string{"SYNAPSEE_URL=" + open.API, "SYNAPSEE_HEART_URL=" + withModel.API, "SYNAPSEE_KEYED_URL=" + keyed.API}, strings.Fields(os.Getenv("PLAYWRIGHT_ARGS"))...)
 }
 
 func filledStack(t testing.TB) *stack.Stack {

@@ -1,4 +1,4 @@
-import { Activity, Bot, Coins, Inbox, Plug, Search, Settings, SquareTerminal, Waypoints, Wrench, type LucideIcon } from "lucide-react";
+import { Activity, Bot, Coins, HeartPulse, Inbox, Plug, Search, Settings, SquareTerminal, Waypoints, Wrench, type LucideIcon } from "lucide-react";
 import { lazy, type ComponentType } from "react";
 import type { Role } from "./auth";
 
@@ -35,6 +35,13 @@ export const pages: PageEntry[] = [
     role: "read",
     menu: { label: "Search", icon: Search, group: "Explore", letter: "f" },
   },
+  {
+    path: "/heart",
+    view: lazy(() => import("../views/heart/Heart")),
+    role: "read",
+    menu: { label: "Heart", icon: HeartPulse, group: "Explore", letter: "h" },
+  },
+  { path: "/heart/:id", view: lazy(() => import("../views/heart/Heart")), role: "read" },
   {
     path: "/cypher",
     view: lazy(() => import("../views/network/Cypher")),

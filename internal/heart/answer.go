@@ -1,0 +1,296 @@
+package heart
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/client"
+	"github.com/synapsee/synapsee/internal/model"
+	"github.com/synapsee/synapsee/internal/talk"
+	"github.com/synapsee/synapsee/internal/tools"
+	"github.com/synapsee/synapsee/internal/transcript"
+)
+
+//go:embed prompt.md
+var systemPrompt string
+
+const (
+	maxCallsPerStep = 8
+	maxAnswerTime   = 30 * time.Minute
+	storeTimeout    = 10 * time.Second
+)
+
+// A failure ends an answer, for a reason that the asker may see. Any other error may name hosts and queries, and is only logged.
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+// progress is an answer at one moment.
+type progress struct {
+	talk  talk.Talk
+	draft talk.Draft
+	// changed is closed when there is a later one.
+	changed chan struct{}
+}
+
+// answer is one run of Heart.
+type answer struct {
+	*Heart
+	asker    Asker
+	log      talk.Log
+	window   window
+	tools    []tools.Tool
+	messages []transcript.Message
+	spent    int // tokens
+	trace    *trace
+
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	// stepping is held while a step is being added, when now.talk may trail the store.
+	stepping sync.Mutex
+	guard    sync.Mutex
+	now      progress
+}
+
+func newAnswer(h *Heart, asker Asker, read talk.Transcript) *answer {
+	a := &answer{Heart: h, asker: asker, log: h.Log(asker.Workspace), window: windowOf(h.Model), messages: read.Messages}
+	a.ctx, a.stop = context.WithCancelCause(h.life)
+	a.now, a.trace = progress{talk: read.Talk, changed: make(chan struct{})}, newTrace(read.ID, asker.Name)
+	a.tools = slices.DeleteFunc(append(tools.Read(asker.API), a.recall()), func(t tools.Tool) bool { return t.Writes })
+	return a
+}
+
+func (a *answer) progress() progress {
+	a.guard.Lock()
+	defer a.guard.Unlock()
+	return a.now
+}
+
+func (a *answer) update(change func(*progress)) {
+	a.guard.Lock()
+	defer a.guard.Unlock()
+	change(&a.now)
+	close(a.now.changed)
+	a.now.changed = make(chan struct{})
+}
+
+func (a *answer) setDoing(doing string) { a.update(func(p *progress) { p.draft.Doing = doing }) }
+
+// open takes the talk for this answer.
+func (a *answer) open(ctx context.Context, question []transcript.Message) error {
+	for i := range question {
+		question[i].TraceID, question[i].SpanID = a.trace.ids(a.trace.root)
+	}
+	return a.append(ctx, talk.Answering, "", question...)
+}
+
+// append stores a step. Once begun it is not broken off, so that this process knows where the talk stands.
+func (a *answer) append(ctx context.Context, state talk.State, reason string, messages ...transcript.Message) (err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	defer cancel()
+	a.stepping.Lock()
+	defer a.stepping.Unlock()
+	t := a.progress().talk
+	t.State, t.Reason = state, reason
+	if t, err = a.log.Append(ctx, t, messages...); err == nil && t.Name == "" {
+		t, err = a.log.Find(ctx, t.ID)
+	}
+	if err != nil {
+		return err
+	}
+	a.messages = append(a.messages, messages...)
+	if err := a.Changed(ctx, a.asker.Workspace, t, a.messages); err != nil {
+		a.Logger.Error("a talk's thread or file trails it", "talk", t.ID, "error", err)
+	}
+	a.update(func(p *progress) {
+		if p.talk = t; len(messages) > 0 {
+			p.draft = talk.Draft{}
+		}
+	})
+	return nil
+}
+
+// run answers, and records why if it could not.
+func (a *answer) run() {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	helpers.Go(a.pulse)
+	helpers.Go(a.exportSpans)
+	overtime := time.AfterFunc(maxAnswerTime, func() { a.stop(failure("the answer took more than " + maxAnswerTime.String())) })
+	defer overtime.Stop()
+
+	err := a.work(a.ctx)
+	if err != nil && a.ctx.Err() != nil {
+		err = context.Cause(a.ctx)
+	}
+	a.stop(err)
+	state, reason := talk.Failed, ""
+	if known, is := errors.AsType[failure](err); is {
+		reason = string(known)
+	} else if errors.Is(err, context.Canceled) {
+		state = talk.Interrupted
+	} else if err != nil && !errors.Is(err, talk.ErrOvertaken) {
+		reason = "a store did not answer; the server's log has the cause"
+		a.Logger.Error("an answer failed", "talk", a.trace.session, "error", err)
+	}
+	if state == talk.Interrupted || reason != "" {
+		a.saveDraft(context.Background())
+		_ = a.append(context.Background(), state, reason) // else the lease runs out, to the same effect
+	}
+	a.trace.end(a.messages, reason)
+}
+
+func (a *answer) work(ctx context.Context) (err error) {
+	defer func() { // no request's handler stands above this
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	for step, done := 0, false; !done && err == nil; step++ {
+		done, err = a.step(ctx, step >= a.cfg.MaxSteps || a.spent >= a.cfg.MaxTokens)
+	}
+	return err
+}
+
+// step asks the model once and makes the calls that it wants. They are stored with its reply, so no call ever lacks its result.
+func (a *answer) step(ctx context.Context, last bool) (done bool, err error) {
+	request := model.Request{System: systemPrompt + "\nToday is " + time.Now().UTC().Format("Monday, 2006-01-02, and the hour is 15:00 UTC."), MaxTokens: int64(a.window.reply)}
+	if request.Messages, err = a.prompt(ctx); err != nil {
+		return false, err
+	}
+	for _, tool := range a.tools {
+		request.Tools = append(request.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+	}
+	if last {
+		request.System += "\nYou have used up your tool calls. Answer now with what you have, and say what you could not check."
+	}
+	a.setDoing("")
+	reply, said, err := a.complete(ctx, request, func(text string) { a.update(func(p *progress) { p.draft.Text += text }) })
+	if err != nil {
+		return false, err
+	}
+	said.Text = checkCitations(ctx, a.asker.API, strings.TrimSpace(reply.Text))
+	if done = last || len(reply.Calls) == 0; done {
+		switch {
+		case len(reply.Calls) > 0:
+			said.Text += "\n\n*Heart stopped at its limit of steps or tokens for one answer. Ask it to go on.*"
+		case reply.Stop == model.Refused:
+			said.Text += "\n\n*The model declined to answer.*"
+		case said.Text == "":
+			return false, failure("the model gave an empty reply")
+		case reply.Stop == model.OutOfRoom:
+			said.Text += "\n\n*The reply reached its length limit. Ask Heart to go on.*"
+		}
+		said.Text = strings.TrimSpace(said.Text)
+		return true, a.append(ctx, talk.Idle, "", said)
+	}
+	added := []transcript.Message{said}
+	for _, wanted := range reply.Calls[:min(len(reply.Calls), maxCallsPerStep)] {
+		call, err := a.call(ctx, wanted)
+		if err != nil {
+			return false, err
+		}
+		added = append(added, call)
+	}
+	return false, a.append(ctx, talk.Answering, "", added...)
+}
+
+// complete calls the model, and gives its reply with a message that is yet without text.
+func (a *answer) complete(ctx context.Context, request model.Request, onText func(string)) (model.Reply, transcript.Message, error) {
+	begun := time.Now()
+	reply, err := a.Model.Complete(ctx, request, onText)
+	said := transcript.Message{Role: transcript.Assistant, Agent: Agent, Model: a.Model.Name(), Time: time.Now().UTC()}
+	if ctx.Err() != nil {
+		return reply, said, ctx.Err()
+	}
+	used := int(reply.Usage.Input() + reply.Usage.Generated())
+	if used == 0 { // not every server reports it
+		used = preamble + count(reply.Text)
+		for _, m := range request.Messages {
+			used += count(m.Text)
+		}
+	}
+	a.spent += used
+	said.TraceID, said.SpanID = a.trace.modelCall(begun, a.Provider, a.Model.Name(), request, reply, err)
+	if err != nil {
+		err = failure(err.Error())
+	}
+	return reply, said, err
+}
+
+// call runs a tool. What goes wrong in it is for the model to read.
+func (a *answer) call(ctx context.Context, wanted model.Call) (_ transcript.Message, err error) {
+	call := transcript.Message{Role: transcript.Tool, Agent: Agent, CallID: wanted.ID, Time: time.Now().UTC(), Tool: "unknown", Arguments: string(wanted.Arguments)}
+	err = fmt.Errorf("there is no tool %.80q", wanted.Name)
+	if at := slices.IndexFunc(a.tools, func(t tools.Tool) bool { return t.Name == wanted.Name }); at >= 0 {
+		call.Tool = wanted.Name
+		a.setDoing("Calling " + call.Tool)
+		// A long span or trace comes in one piece, to be summarised with the question in mind.
+		size := min(a.window.history*8, 400_000)
+		if call.Tool == recallName { // whose point is the exact text
+			size = a.window.result * 3 / 2
+		}
+		call.Result, err = a.tools[at].Call(tools.WithBudget(ctx, size), wanted.Arguments)
+	}
+	if ctx.Err() != nil {
+		return call, ctx.Err()
+	}
+	if err != nil {
+		call.Failed, call.Error = true, err.Error()
+	}
+	call.TraceID, call.SpanID = a.trace.toolCall(call)
+	if refusal := shutOut(err); refusal != nil {
+		return call, refusal
+	}
+	if count(call.Result) <= a.window.result || a.spent >= a.cfg.MaxTokens { // with no tokens left it is cut instead
+		return call, nil
+	}
+	a.setDoing("Summarising a long result")
+	call.Summary, err = a.summarise(ctx, call)
+	return call, err
+}
+
+func shutOut(err error) error {
+	if problem, is := errors.AsType[*client.Problem](err); is && problem.Status == http.StatusUnauthorized {
+		return failure("the asker's key or sign-in has ended")
+	}
+	return nil
+}
+
+// pulse keeps the lease, and stops the answer once it was paused or deleted through another process.
+func (a *answer) pulse() {
+	for {
+		select {
+		case <-a.ctx.Done():
+			return
+		case <-time.After(talk.Pulse):
+		}
+		ctx, cancel := context.WithTimeout(a.ctx, storeTimeout)
+		a.stepping.Lock()
+		err := a.log.Check(ctx, a.progress().talk)
+		a.stepping.Unlock()
+		if errors.Is(err, talk.ErrOvertaken) {
+			a.stop(err)
+		} else {
+			a.saveDraft(ctx)
+		}
+		cancel()
+	}
+}
+
+func (a *answer) saveDraft(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if now := a.progress(); now.talk.State == talk.Answering {
+		_ = a.log.SaveDraft(ctx, now.talk, now.draft) // an outage shows at the next step
+	}
+}

@@ -1,0 +1,79 @@
+package heart
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/talk"
+	"github.com/synapsee/synapsee/internal/transcript"
+)
+
+// TalkEvent is one event of a talk's stream.
+type TalkEvent struct {
+	Type    string              `json:"type" enum:"message,text,done" doc:"A message ends the draft, and text adds to it. Done is the last event."`
+	Message *transcript.Message `json:"message,omitempty"`
+	Text    string              `json:"text,omitempty"`
+	Anew    bool                `json:"anew,omitempty" doc:"The text replaces the draft."`
+	Doing   string              `json:"doing,omitempty"`
+	Talk    *talk.Talk          `json:"talk,omitempty"`
+}
+
+const (
+	// pollEvery is how often an answer that another process writes is read.
+	pollEvery = 500 * time.Millisecond
+	// keepAlive is the longest silence, after which proxies might hang up.
+	keepAlive = 15 * time.Second
+)
+
+// Follow sends a talk's messages but for the first few, and then its answer as that is written, by whichever process.
+func (h *Heart) Follow(ctx context.Context, workspace, id string, seen int, send func(TalkEvent) error) error {
+	var shown talk.Draft
+	lastSent := time.Now()
+	sendDraft := func(draft talk.Draft) error {
+		if draft == shown && time.Since(lastSent) < keepAlive {
+			return nil
+		}
+		added, goesOn := strings.CutPrefix(draft.Text, shown.Text)
+		shown, lastSent = draft, time.Now()
+		return send(TalkEvent{Type: "text", Text: added, Anew: !goesOn, Doing: draft.Doing})
+	}
+	for {
+		var now progress
+		if local := h.answering(workspace, id); local != nil {
+			now = local.progress()
+		}
+		if now.changed == nil || now.talk.Length != seen {
+			read, err := h.Log(workspace).Read(ctx, id, seen)
+			if err != nil {
+				return err
+			}
+			for _, message := range read.Messages {
+				if err := send(TalkEvent{Type: "message", Message: &message}); err != nil {
+					return err
+				}
+				seen, shown = seen+1, talk.Draft{}
+			}
+			if read.State != talk.Answering {
+				if strings.HasPrefix(read.Draft.Text, shown.Text) { // else what is shown is the newer
+					_ = sendDraft(talk.Draft{Text: read.Draft.Text}) // the next send fails too
+				}
+				return send(TalkEvent{Type: "done", Talk: &read.Talk})
+			}
+			if now.changed == nil || now.talk.Length != seen {
+				now.draft = read.Draft
+			}
+		}
+		if err := sendDraft(now.draft); err != nil {
+			return err
+		}
+		select {
+		case <-now.changed:
+		case <-time.After(pollEvery):
+		case <-h.stopped:
+			return context.Canceled
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

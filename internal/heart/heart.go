@@ -1,0 +1,335 @@
+// Package heart is the built-in agent, which answers questions about a workspace's runs.
+//
+// It reads through the public API with the asker's credentials, and has no tool that writes. An answer does not depend
+// on the request that began it: each step is stored as it ends, and any process can go on from the last.
+package heart
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/mask"
+	"github.com/synapsee/synapsee/internal/model"
+	"github.com/synapsee/synapsee/internal/names"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/talk"
+	"github.com/synapsee/synapsee/internal/tools"
+	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/workspace"
+)
+
+var (
+	// ErrNoModel says how to set a model up.
+	ErrNoModel = errors.New("no model is set up for Heart: start the server with --model NAME and --model-provider anthropic or openai, and with SYNAPSEE_MODEL_KEY or, for a local server, --model-url")
+	// ErrInvalid says that a question or a talk cannot be taken.
+	ErrInvalid = errors.New("not accepted")
+	// ErrBusy says that the talk has an answer under way.
+	ErrBusy = errors.New("an answer is under way in this talk: wait for it, or pause it")
+	// ErrFull says that this process is writing all the answers that it may.
+	ErrFull = errors.New("too many answers are under way: try again shortly")
+)
+
+const (
+	// MaxAttached is the most bytes of files with one question.
+	MaxAttached = 1 << 20
+	// MaxTalkBytes is the size at which a talk takes no more questions.
+	MaxTalkBytes = 16 << 20
+	maxAnswers   = 32
+)
+
+// Config holds Heart's settings. A zero bound is the default.
+type Config struct {
+	MaxSteps  int    `name:"heart-max-steps" default:"12" help:"Most rounds of tool calls for one answer."`
+	MaxTokens int    `name:"heart-max-tokens" default:"500000" help:"Tokens after which Heart must answer with what it has."`
+	Skills    string `name:"heart-skills" placeholder:"DIR" help:"A folder of further skills for Heart, each a NAME.md. Under up, the default is skills in the data folder."`
+}
+
+// Deps are what Heart works with.
+type Deps struct {
+	Store    *store.Store
+	Names    *names.Registry
+	Model    model.Model // nil if none is set up
+	Provider string      // of the model
+	Masker   *mask.Masker
+	Logger   *slog.Logger
+	// Export takes an OTLP request with spans for a workspace.
+	Export func(ctx context.Context, workspace string, request []byte) error
+	// Changed is called after each step of a talk.
+	Changed func(ctx context.Context, workspace string, t talk.Talk, messages []transcript.Message) error
+}
+
+// Asker is who asks, with the API as they see it.
+type Asker struct {
+	access.Caller
+	API tools.API
+}
+
+// Heart is safe for concurrent use.
+type Heart struct {
+	Deps
+	cfg Config
+
+	life    context.Context // of the answers
+	end     context.CancelFunc
+	stopped chan struct{} // closed once the answers have ended
+	working sync.WaitGroup
+	slots   chan struct{}
+
+	mu      sync.Mutex
+	answers map[[2]string]*answer // by workspace and id
+}
+
+// New checks the settings. It reaches no store.
+func New(cfg Config, deps Deps) (*Heart, error) {
+	cfg.MaxSteps, cfg.MaxTokens = cmp.Or(cfg.MaxSteps, 12), cmp.Or(cfg.MaxTokens, 500_000)
+	if cfg.MaxSteps < 0 || cfg.MaxTokens < 0 {
+		return nil, errors.New("--heart-max-steps and --heart-max-tokens cannot be negative")
+	}
+	h := &Heart{Deps: deps, cfg: cfg, stopped: make(chan struct{}), slots: make(chan struct{}, maxAnswers), answers: map[[2]string]*answer{}}
+	h.life, h.end = context.WithCancel(context.Background())
+	return h, nil
+}
+
+// Run waits for ctx to end, and then interrupts the answers under way.
+func (h *Heart) Run(ctx context.Context) error {
+	<-ctx.Done()
+	h.mu.Lock()
+	h.end()
+	h.mu.Unlock()
+	h.working.Wait()
+	close(h.stopped)
+	return nil
+}
+
+// Log gives a workspace's talks.
+func (h *Heart) Log(workspace string) talk.Log {
+	return talk.Log{Store: h.Store, Names: h.Names, Workspace: workspace}
+}
+
+func (h *Heart) ready() error {
+	if h.Model == nil {
+		return ErrNoModel
+	}
+	if h.Model.Window() < minWindow {
+		return fmt.Errorf("%w: Heart needs a --model-window of at least %d", ErrInvalid, minWindow)
+	}
+	return nil
+}
+
+// Question is what a user asks.
+type Question struct {
+	Talk         string            `json:"talk,omitempty" maxLength:"200" doc:"The id or name of the talk to go on with. Without one, a talk begins."`
+	Text         string            `json:"text" minLength:"1" maxLength:"100000" doc:"If it starts with /NAME, it invokes that skill."`
+	Files        []transcript.File `json:"files,omitempty" maxItems:"10"`
+	Instructions string            `json:"instructions,omitempty" maxLength:"100000" doc:"Those of a skill of the caller's own, in place of the server's."`
+}
+
+// Ask stores a question and starts on its answer.
+func (h *Heart) Ask(ctx context.Context, asker Asker, question Question) (talk.Talk, error) {
+	if err := h.ready(); err != nil {
+		return talk.Talk{}, err
+	}
+	message, err := h.accept(asker, question)
+	if err != nil {
+		return talk.Talk{}, err
+	}
+	read := talk.Transcript{Talk: talk.Talk{ID: talk.NewID(), Start: message.Time, Asker: asker.Name, AskerID: asker.ID}}
+	if question.Talk != "" {
+		if read, err = h.Log(asker.Workspace).Read(ctx, question.Talk, 0); err != nil {
+			return talk.Talk{}, err
+		}
+	}
+	if read.Bytes > MaxTalkBytes {
+		return talk.Talk{}, fmt.Errorf("%w: the talk has grown past %d MiB, so begin another", ErrInvalid, MaxTalkBytes>>20)
+	}
+	return h.begin(ctx, asker, read, message)
+}
+
+func (h *Heart) accept(asker Asker, q Question) (m transcript.Message, err error) {
+	m = transcript.Message{Role: transcript.User, Time: time.Now().UTC(), User: asker.Name, Text: strings.TrimSpace(q.Text), Files: q.Files, Instructions: q.Instructions}
+	size := 0
+	for _, file := range m.Files {
+		if size += len(file.Name) + len(file.Text); strings.ContainsRune(file.Text, 0) {
+			return m, fmt.Errorf("%w: %s is not a text file", ErrInvalid, file.Name)
+		}
+	}
+	switch {
+	case m.Text == "":
+		return m, fmt.Errorf("%w: the question is empty", ErrInvalid)
+	case size > MaxAttached:
+		return m, fmt.Errorf("%w: the attached files have more than %d MiB in all", ErrInvalid, MaxAttached>>20)
+	case m.Instructions == "":
+		m.Instructions, err = h.instructionsFor(m.Text)
+	}
+	if size, most := count(m.Text, m.Instructions), windowOf(h.Model).question; size > most {
+		return m, fmt.Errorf("%w: the question has about %d tokens and may have %d, so attach the long part as a file", ErrInvalid, size, most)
+	}
+	return h.masked(m), err
+}
+
+// masked keeps credentials that a user pasted from the store and the model, as the pipeline does for telemetry.
+func (h *Heart) masked(m transcript.Message) transcript.Message {
+	m.Files = slices.Clone(m.Files)
+	texts := []*string{&m.Text, &m.Instructions}
+	for i := range m.Files {
+		texts = append(texts, &m.Files[i].Text)
+	}
+	for _, text := range texts {
+		masked, _ := h.Masker.Mask("", []byte(*text))
+		*text = string(masked)
+	}
+	return m
+}
+
+// Resume goes on with an answer that was paused, interrupted or failed. Any other talk is left as it is.
+func (h *Heart) Resume(ctx context.Context, asker Asker, idOrName string) (talk.Talk, error) {
+	read, err := h.Log(asker.Workspace).Read(ctx, idOrName, 0)
+	if err != nil || read.State == talk.Answering || !talk.Unanswered(read.Messages) {
+		return read.Talk, err
+	}
+	if err := h.ready(); err != nil {
+		return read.Talk, err
+	}
+	return h.begin(ctx, asker, read)
+}
+
+func (h *Heart) begin(ctx context.Context, asker Asker, read talk.Transcript, question ...transcript.Message) (talk.Talk, error) {
+	if err := mayChange(asker.Caller, read.Talk); err != nil {
+		return read.Talk, err
+	}
+	if read.State == talk.Answering {
+		return read.Talk, ErrBusy
+	}
+	if !h.takeSlot() {
+		return read.Talk, ErrFull
+	}
+	a := newAnswer(h, asker, read)
+	if err := a.open(context.WithoutCancel(ctx), question); err != nil {
+		h.freeSlot()
+		a.stop(err)
+		if errors.Is(err, talk.ErrOvertaken) {
+			err = ErrBusy
+		}
+		return read.Talk, err
+	}
+	key, begun := [2]string{asker.Workspace, read.ID}, a.progress().talk
+	h.mu.Lock()
+	h.answers[key] = a
+	h.mu.Unlock()
+	go func() {
+		defer h.freeSlot()
+		a.run()
+		h.mu.Lock()
+		if h.answers[key] == a {
+			delete(h.answers, key)
+		}
+		h.mu.Unlock()
+		a.update(func(*progress) {})
+	}()
+	return begun, nil
+}
+
+func (h *Heart) takeSlot() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.life.Err() != nil || len(h.slots) == cap(h.slots) {
+		return false
+	}
+	h.slots <- struct{}{}
+	h.working.Add(1)
+	return true
+}
+
+func (h *Heart) freeSlot() {
+	<-h.slots
+	h.working.Done()
+}
+
+// answering gives the answer that this process is writing in a talk, or nil.
+func (h *Heart) answering(workspace, id string) *answer {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.answers[[2]string{workspace, id}]
+}
+
+// Pause stops a talk's answer, whichever process is writing it.
+func (h *Heart) Pause(ctx context.Context, caller access.Caller, idOrName string) (talk.Talk, error) {
+	log := h.Log(caller.Workspace)
+	for {
+		t, err := log.Find(ctx, idOrName)
+		if err != nil || t.State != talk.Answering {
+			return t, err
+		}
+		if err := mayChange(caller, t); err != nil {
+			return t, err
+		}
+		local := h.answering(caller.Workspace, t.ID)
+		if local != nil {
+			local.saveDraft(ctx)
+		}
+		t.State = talk.Paused
+		if t, err = log.Append(ctx, t); errors.Is(err, talk.ErrOvertaken) {
+			continue
+		}
+		if err == nil && local != nil {
+			local.stop(talk.ErrOvertaken)
+		}
+		return t, err
+	}
+}
+
+// Restore makes a talk of saved messages, unless it is here with all of them. It keeps the id, and so as a rule the name, unless that has been in use.
+func (h *Heart) Restore(ctx context.Context, caller access.Caller, id string, messages []transcript.Message) (talk.Talk, error) {
+	log := h.Log(caller.Workspace)
+	if !talk.IsID(id) {
+		return talk.Talk{}, fmt.Errorf("%w: %.200q is not the id of a talk with Heart", ErrInvalid, id)
+	}
+	here, err := log.Read(ctx, id, max(0, len(messages)-1))
+	if err == nil && (len(messages) == 0 || len(here.Messages) > 0 && here.Messages[0].Time.Equal(messages[len(messages)-1].Time)) {
+		return here.Talk, nil
+	}
+	if err != nil && !errors.Is(err, talk.ErrNotFound) {
+		return talk.Talk{}, err
+	}
+	if len(messages) == 0 || messages[0].Role != transcript.User {
+		return talk.Talk{}, fmt.Errorf("%w: a talk starts with a message of the user's", ErrInvalid)
+	}
+	t := talk.Talk{ID: id, Start: messages[0].Time, Asker: caller.Name, AskerID: caller.ID, State: talk.Idle}
+	if t.Start.Unix() <= 0 || t.Start.After(time.Now()) {
+		t.Start = time.Now()
+	}
+	if deleted, err := log.Buried(ctx, id); err != nil {
+		return t, err
+	} else if deleted || here.ID != "" {
+		t.ID = talk.NewID()
+	}
+	if talk.Unanswered(messages) {
+		t.State = talk.Interrupted
+	}
+	for i, m := range messages {
+		messages[i] = h.masked(m)
+	}
+	if _, err := log.Append(ctx, t, messages...); err != nil {
+		return t, err
+	}
+	if t, err = log.Find(ctx, t.ID); err != nil {
+		return t, err
+	}
+	return t, h.Changed(ctx, caller.Workspace, t, messages)
+}
+
+// mayChange lets a reader go on with their own talks only.
+func mayChange(caller access.Caller, t talk.Talk) error {
+	if caller.ID != t.AskerID && !caller.Role.Allows(access.Write) {
+		return fmt.Errorf("%w: this is someone else's talk, and to take part in it needs the role write", workspace.ErrForbidden)
+	}
+	return nil
+}
