@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/synapsee/synapsee/internal/heart"
 	"github.com/synapsee/synapsee/internal/talk"
 	"github.com/synapsee/synapsee/internal/tools"
+	"github.com/synapsee/synapsee/internal/transcript"
 )
 
 // reconnects is how often in a row a broken stream is opened again, a second apart.
@@ -46,6 +48,9 @@ func (a *asker) answer(ctx context.Context, route string, body any) error {
 	}
 	switch a.talk.State {
 	case talk.Idle:
+		if !slices.ContainsFunc(a.talk.Messages, func(m transcript.Message) bool { return m.Role == transcript.Tool }) {
+			fmt.Fprintln(a.Notes, "Heart has looked nothing up in this talk, so no run backs what it says.")
+		}
 		return nil
 	case talk.Failed:
 		return errors.New("the answer failed: " + console.Plain(a.talk.Reason))

@@ -16,7 +16,9 @@ test.describe("with a model", () => {
     await question.fill("/d");
     await page.getByRole("button", { name: "/diagnose" }).click();
     await question.pressSequentially("why did the refund fail?");
-    await page.locator("input[type=file]").setInputFiles({ name: "deploy.log", mimeType: "text/plain", buffer: Buffer.from("\ufeffbuild 4711 went out", "utf16le") });
+    await page
+      .locator("input[type=file]")
+      .setInputFiles({ name: "deploy.log", mimeType: "text/plain", buffer: Buffer.from("\ufeffbuild 4711 went out", "utf16le") });
     await page.screenshot({ path: info.outputPath("start.png") });
     await question.press("Enter");
 

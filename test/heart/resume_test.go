@@ -114,6 +114,10 @@ func commandResumesFromItsFile(r rig) {
 	_, messages, _ := transcript.Read(file)
 	r.hasRoles(messages, "user assistant tool assistant user assistant")
 
+	r.reply(says("A guess."))
+	output, _ = stack.Run(r, command(home, "who?")...)
+	r.has("the output", output, "A guess.", "looked nothing up")
+
 	_, bare := r.secondAPI()
 	r.refused(bare, http.MethodPost, "/talks", heart.Question{Text: "hello"}, http.StatusNotImplemented, "--model")
 	if output, ok := stack.Run(r, command(bare, "hello")...); ok || !strings.Contains(output, "start the server with --model") {

@@ -50,7 +50,12 @@ export function Composer({ talk, skills, busy }: ComposerProps): ReactNode {
     >
       {ask.error && <Notice tone="bad">{ask.error.message}</Notice>}
       {offered.map((skill) => (
-        <button key={skill.name} type="button" className="row talk-skill" onClick={() => (setText(`/${skill.name} `), box.current?.focus())}>
+        <button
+          key={skill.name}
+          type="button"
+          className="row talk-skill"
+          onClick={() => (setText(`/${skill.name} `), box.current?.focus())}
+        >
           <code>/{skill.name}</code> <span className="muted clip">{skill.description}</span>
         </button>
       ))}
@@ -81,7 +86,13 @@ export function Composer({ talk, skills, busy }: ComposerProps): ReactNode {
         />
         <IconButton icon={Paperclip} label="Attach text files" onClick={() => picker.current?.click()} />
         {files.map((file, i) => (
-          <button key={i} type="button" className="chip" aria-label={`Remove ${file.name}`} onClick={() => setFiles(files.filter((other) => other !== file))}>
+          <button
+            key={i}
+            type="button"
+            className="chip"
+            aria-label={`Remove ${file.name}`}
+            onClick={() => setFiles(files.filter((other) => other !== file))}
+          >
             <span className="clip">{file.name}</span> <X />
           </button>
         ))}

@@ -18,17 +18,31 @@ type Info = Schema["HeartInfo"];
 export default function Heart(): ReactNode {
   const id = usePathId();
   const info = useGet("/api/v1/heart", {});
-  const save = useChange(() => download(`${id}.jsonl`, api.GET("/api/v1/sessions/{id}/export", { params: { path: { id } }, parseAs: "blob" })));
+  const save = useChange(() =>
+    download(`${id}.jsonl`, api.GET("/api/v1/sessions/{id}/export", { params: { path: { id } }, parseAs: "blob" })),
+  );
   const actions = id && (
     <>
       {save.error && <span className="bad">{save.error.message}</span>}
-      <Link className="button quiet" href={sessionHref(id)}>Runs and cost</Link>
-      <button className="button quiet" onClick={() => save.mutate()}><Download /> Export</button>
-      <Link className="button" href={href("/heart")}><Plus /> New talk</Link>
+      <Link className="button quiet" href={sessionHref(id)}>
+        Runs and cost
+      </Link>
+      <button className="button quiet" onClick={() => save.mutate()}>
+        <Download /> Export
+      </button>
+      <Link className="button" href={href("/heart")}>
+        <Plus /> New talk
+      </Link>
     </>
   );
   return (
-    <Page title={id || "Heart"} parent={id ? { label: "Heart", href: href("/heart") } : undefined} marks={info.data?.model && <Badge>{info.data.model}</Badge>} actions={actions} layout="split">
+    <Page
+      title={id || "Heart"}
+      parent={id ? { label: "Heart", href: href("/heart") } : undefined}
+      marks={info.data?.model && <Badge>{info.data.model}</Badge>}
+      actions={actions}
+      layout="split"
+    >
       <Talks chosen={id} />
       <section className="talk" aria-label="Talk">
         <Loaded query={info}>{(known) => (id ? <Talk key={id} id={id} info={known} /> : <Start info={known} />)}</Loaded>
@@ -43,7 +57,11 @@ function Talks({ chosen }: { chosen: string }): ReactNode {
   return (
     <nav className={chosen ? "talks wide-only" : "talks"} aria-label="Talks">
       {talks.data.map((talk) => (
-        <Link key={talk.id} href={href(`/heart/${talk.name}`)} aria-current={chosen === talk.name || chosen === talk.id ? "page" : undefined}>
+        <Link
+          key={talk.id}
+          href={href(`/heart/${talk.name}`)}
+          aria-current={chosen === talk.name || chosen === talk.id ? "page" : undefined}
+        >
           <span className="clip">{talk.title}</span>
           <span className="row muted small">
             <Time at={talk.updated} />
@@ -63,7 +81,10 @@ function NoModel(): ReactNode {
       <div className="stack">
         <p>It uses the one that is set up for analysis. Start the server with a model that can call tools, such as one on this machine:</p>
         <pre className="talk-setup">{"synapsee up --model NAME --model-provider openai \\\n  --model-url http://127.0.0.1:11434/v1"}</pre>
-        <p>For a hosted model, leave out the address, choose <code>anthropic</code> or <code>openai</code>, and put its key in <code>SYNAPSEE_MODEL_KEY</code>. What Heart reads for an answer is sent to that model.</p>
+        <p>
+          For a hosted model, leave out the address, choose <code>anthropic</code> or <code>openai</code>, and put its key in{" "}
+          <code>SYNAPSEE_MODEL_KEY</code>. What Heart reads for an answer is sent to that model.
+        </p>
       </div>
     </Empty>
   );
@@ -74,7 +95,8 @@ function Start({ info }: { info: Info }): ReactNode {
   return (
     <>
       <Empty icon={HeartPulse} title="Ask about your agents">
-        “Why did last night's refund runs fail?” “Which agents use this tool?” Heart reads what you may read, changes nothing, and links to the spans behind its answers.
+        “Why did last night's refund runs fail?” “Which agents use this tool?” Heart reads what you may read, changes nothing, and links to
+        the spans behind its answers.
       </Empty>
       <Composer skills={info.skills} />
     </>
@@ -89,7 +111,17 @@ function Talk({ id, info }: { id: string; info: Info }): ReactNode {
         <>
           <Transcript talk={talk}>{pause.error && <Notice tone="bad">{pause.error.message}</Notice>}</Transcript>
           {info.model ? (
-            <Composer talk={talk.id} skills={info.skills} busy={talk.state === "answering" && <button type="button" className="button" onClick={() => pause.mutate()}><Pause /> Pause</button>} />
+            <Composer
+              talk={talk.id}
+              skills={info.skills}
+              busy={
+                talk.state === "answering" && (
+                  <button type="button" className="button" onClick={() => pause.mutate()}>
+                    <Pause /> Pause
+                  </button>
+                )
+              }
+            />
           ) : (
             <NoModel />
           )}
@@ -109,18 +141,41 @@ function Transcript({ talk, children }: { talk: Transcript; children: ReactNode 
     if (atEnd.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }, [talk]);
   return (
-    <div className="talk-scroll" ref={scroller} tabIndex={0} onScroll={({ currentTarget: box }) => (atEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < 40)}>
+    <div
+      className="talk-scroll"
+      ref={scroller}
+      tabIndex={0}
+      onScroll={({ currentTarget: box }) => (atEnd.current = box.scrollHeight - box.scrollTop - box.clientHeight < 40)}
+    >
       <div className="talk-messages stack" role="log" aria-label="Messages" aria-busy={talk.state === "answering"}>
-        {talk.messages.map((message, i) => <TalkMessage key={i} message={message} />)}
-        {talk.draft.text && <article aria-label="Unfinished answer" className={talk.state === "answering" ? undefined : "muted"}><Markdown text={talk.draft.text} /></article>}
-        {talk.state === "answering" && <span className="row muted"><span className="dot pulse" />{talk.draft.doing ?? (talk.draft.text ? "Writing" : "Thinking")}</span>}
+        {talk.messages.map((message, i) => (
+          <TalkMessage key={i} message={message} />
+        ))}
+        {talk.draft.text && (
+          <article aria-label="Unfinished answer" className={talk.state === "answering" ? undefined : "muted"}>
+            <Markdown text={talk.draft.text} />
+          </article>
+        )}
+        {talk.state === "answering" && (
+          <span className="row muted">
+            <span className="dot pulse" />
+            {talk.draft.doing ?? (talk.draft.text ? "Writing" : "Thinking")}
+          </span>
+        )}
         {talk.state !== "answering" && talk.state !== "idle" && (
           <Notice tone={talk.state === "failed" ? "bad" : "warn"}>
             <div className="row">
-              <span>{unfinished[talk.state]} {talk.state === "failed" && talk.reason} {resume.error?.message}</span>
-              <button className="button push" disabled={resume.isPending} onClick={() => resume.mutate()}><Play /> Resume</button>
+              <span>
+                {unfinished[talk.state]} {talk.state === "failed" && talk.reason} {resume.error?.message}
+              </span>
+              <button className="button push" disabled={resume.isPending} onClick={() => resume.mutate()}>
+                <Play /> Resume
+              </button>
             </div>
           </Notice>
+        )}
+        {talk.state === "idle" && !talk.messages.some((message) => message.role === "tool") && (
+          <span className="muted small">Heart has looked nothing up in this talk, so no run backs what it says.</span>
         )}
         {children}
       </div>

@@ -16,7 +16,13 @@ const components: Components = {
   a({ href: address = "", children }) {
     const page = pageOf(address);
     if (page) return <Link href={page}>{children}</Link>;
-    return !address || address.endsWith(String(children)) ? children : <>{children} ({address})</>;
+    return !address || address.endsWith(String(children)) ? (
+      children
+    ) : (
+      <>
+        {children} ({address})
+      </>
+    );
   },
   img: ({ alt }) => <span className="muted">[image{alt && `: ${alt}`}]</span>,
   input: ({ checked }) => (checked ? "☑" : "☐"),

@@ -36,17 +36,36 @@ export const TalkMessage = memo(function TalkMessage({ message }: { message: Mes
           {message.user && <span className="muted small">{message.user}</span>}
           <p>{message.text}</p>
           {message.files?.map((file, i) => (
-            <Fold key={i} head={<><FileText /> {file.name}</>}>
+            <Fold
+              key={i}
+              head={
+                <>
+                  <FileText /> {file.name}
+                </>
+              }
+            >
               <pre tabIndex={0}>{file.text}</pre>
             </Fold>
           ))}
         </article>
       );
     case "assistant":
-      return message.text && <article aria-label="Answer"><Markdown text={message.text} /></article>;
+      return (
+        message.text && (
+          <article aria-label="Answer">
+            <Markdown text={message.text} />
+          </article>
+        )
+      );
     case "recap":
       return (
-        <Fold head={<><History /> From here on, the model sees a recap of the first {message.covers} messages</>}>
+        <Fold
+          head={
+            <>
+              <History /> From here on, the model sees a recap of the first {message.covers} messages
+            </>
+          }
+        >
           <pre tabIndex={0}>{message.text}</pre>
         </Fold>
       );
@@ -65,7 +84,11 @@ export const TalkMessage = memo(function TalkMessage({ message }: { message: Mes
           <Whole label="Error" text={message.error} />
           <Whole label="What the model saw" text={message.summary} />
           <Whole label="Result" text={message.result} />
-          {message.trace_id && <Link className="small" href={traceHref(message.trace_id, message.span_id)}>This call in Heart's own trace</Link>}
+          {message.trace_id && (
+            <Link className="small" href={traceHref(message.trace_id, message.span_id)}>
+              This call in Heart's own trace
+            </Link>
+          )}
         </Fold>
       );
   }

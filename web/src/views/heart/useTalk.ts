@@ -10,7 +10,9 @@ type Event = Schema["TalkEvent"];
 export const useTalks = (): ReturnType<typeof useList<"/api/v1/talks">> => useList("/api/v1/talks", {}, { every: LIVE });
 
 async function* eventsOf(id: string, after: number, signal: AbortSignal): AsyncGenerator<Event> {
-  const stream = await body(api.GET("/api/v1/talks/{id}/events", { params: { path: { id }, query: { after } }, parseAs: "stream", signal }));
+  const stream = await body(
+    api.GET("/api/v1/talks/{id}/events", { params: { path: { id }, query: { after } }, parseAs: "stream", signal }),
+  );
   const reader = stream?.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = "", chunk = await reader?.read(); chunk?.value !== undefined; chunk = await reader?.read()) {
     const lines = (rest + chunk.value).split("\n");

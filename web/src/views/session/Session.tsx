@@ -1,4 +1,4 @@
-import { Waypoints } from "lucide-react";
+import { HeartPulse, Waypoints } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
@@ -37,6 +37,12 @@ export default function Session(): ReactNode {
       actions={
         session && (
           <>
+            {session.title && (
+              <Link className="button primary" href={href(`/heart/${session.name}`)}>
+                <HeartPulse />
+                Open the talk
+              </Link>
+            )}
             <Link className="button" href={href("/network", { session: session.name })}>
               <Waypoints />
               Network
