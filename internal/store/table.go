@@ -33,7 +33,8 @@ func columnOf[Row, Value any](name, kind string, field func(*Row) *Value) column
 			for i := range rows {
 				values[i] = *field(&rows[i])
 			}
-			if texts, is := any(values).([]string); is && kind == "String" {
+			// Over the native protocol the column has the table's own type, which may be LowCardinality.
+			if texts, is := any(values).([]string); is && to.Type() == "String" {
 				reserve(to, texts)
 			}
 			_, err := to.Append(values)

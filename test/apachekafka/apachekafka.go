@@ -52,7 +52,7 @@ func (b *Broker) PID() int { return int(b.pid.Load()) }
 
 // javaOptions favour a quick start and little memory over throughput.
 var javaOptions = []string{
-	"-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+	"-Xms64m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
 }
 
 // Start returns a node that answers, and stops it when the test ends.
@@ -83,6 +83,9 @@ func (b *Broker) start(ctx context.Context, dir, controller string, options Opti
 		return nil, err
 	}
 	launch := slices.Concat(javaOptions, []string{"-Djava.io.tmpdir=" + dir, "-cp", jars})
+	if options.TLS == nil { // only the second compiler makes ciphers fast
+		launch = append(launch, "-XX:TieredStopAtLevel=1")
+	}
 	format := slices.Concat(launch, []string{"kafka.tools.StorageTool", "format", "--config", settings, "--cluster-id", "synapsee-test-cluster0"})
 	if options.User != "" {
 		for _, mechanism := range []string{"SCRAM-SHA-256", "SCRAM-SHA-512"} {

@@ -6,6 +6,7 @@ package external
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -24,10 +25,12 @@ import (
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/localstack"
 	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/workspace"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/proto/pb"
 	"github.com/synapsee/synapsee/test/apachekafka"
 	"github.com/synapsee/synapsee/test/certs"
+	"github.com/synapsee/synapsee/test/load"
 	"github.com/synapsee/synapsee/test/proxy"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -123,7 +126,9 @@ func (e *engines) testLargeSpan(t *testing.T) {
 	for x := uint64(1); text.Len() < 20<<20; x = x*6364136223846793005 + 1442695040888963407 {
 		fmt.Fprintf(&text, "%x ", x) // it must stay large when compressed
 	}
-	c.Send(eventtest.From{Service: "large"}.Spans(eventtest.Span(1, 1, 0, "large", 0, 1, "text", text.String())))
+	request := eventtest.From{Service: "large"}.Spans(eventtest.Span(1, 1, 0, "large", 0, 1, "text", text.String()))
+	export := load.HTTP(c.OTLPHTTP, http.Header{workspace.Header: {c.Workspace}})
+	stack.Eventually(t, 2*time.Minute, func() error { return export(t.Context(), load.Request{Signal: request.Signal, Body: request.Body}) })
 	c.AwaitIdle()
 	tables := must(store.Open(store.Config{URL: e.stores.ClickHouseURL}))
 	defer tables.Close()
