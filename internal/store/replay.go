@@ -32,7 +32,18 @@ type Replay struct {
 	lastUnit   *uint64
 }
 
-type bundleKey struct{ trace, session string }
+// bundleKey is a place in the order of the events table. Its texts are hex.
+type bundleKey struct {
+	sender         uint8
+	trace, session string
+}
+
+// after is SQL for the bundles that come later. The primary key does not serve a comparison of tuples.
+func (k *bundleKey) after() (condition string, args []any) {
+	const trace = "toFixedString(unhex(?), 16)"
+	return "(sender > ? OR (sender = ? AND (trace_id > " + trace + " OR (trace_id = " + trace + " AND session > unhex(?)))))",
+		[]any{k.sender, k.sender, k.trace, k.trace, k.session}
+}
 
 // EventWorkspaces lists the workspaces that have events.
 func (s *Store) EventWorkspaces(ctx context.Context) (workspaces []string, err error) {
@@ -57,31 +68,29 @@ func (s *Store) BeginReplay(ctx context.Context, workspace string, since time.Ti
 // bundles selects those that are still to be read.
 func (r *Replay) bundles() (where string, args []any) {
 	where, args = "WHERE workspace = ? AND signal != ? AND received >= toDateTime64(?, 3)", []any{r.workspace, uint8(event.Point), r.since}
-	if last := r.lastBundle; last != nil {
-		// The primary key does not serve a comparison of tuples.
-		where += " AND trace_id >= toFixedString(unhex(?), 16) AND (trace_id != toFixedString(unhex(?), 16) OR session > unhex(?))"
-		args = append(args, last.trace, last.trace, last.session)
+	if r.lastBundle != nil {
+		later, more := r.lastBundle.after()
+		where, args = where+" AND "+later, append(args, more...)
 	}
 	return where, args
 }
 
-// NextBundles visits the next page of bundles, and reports whether there was one. A trace is never cut in two.
+// NextBundles visits the next page of bundles, and reports whether there was one.
 func (r *Replay) NextBundles(ctx context.Context, rows int, visit func(*pb.Bundle) error) (found bool, err error) {
 	where, args := r.bundles()
 	var end *bundleKey
-	err = r.store.Each(ctx, "SELECT hex(trace_id), hex(session) FROM events "+where+" ORDER BY trace_id, session LIMIT ?",
+	err = r.store.Each(ctx, "SELECT sender, hex(trace_id), hex(session) FROM events "+where+" ORDER BY workspace, sender, trace_id, session LIMIT ?",
 		append(slices.Clip(args), rows), func(rows driver.Rows) error {
 			end = new(bundleKey)
-			return rows.Scan(&end.trace, &end.session)
+			return rows.Scan(&end.sender, &end.trace, &end.session)
 		})
 	if err != nil || end == nil {
 		return false, err
 	}
 	r.lastBundle = end
+	later, more := end.after()
 	// The driver holds a block at a time, and a bundle can be large.
-	return true, r.store.EachBundleWhere(ctx, where+` AND trace_id <= toFixedString(unhex(?), 16)
-		AND (trace_id != toFixedString(unhex(?), 16) OR session <= unhex(?)) SETTINGS max_block_size = 32, max_threads = 1`,
-		append(args, end.trace, end.trace, end.session), visit)
+	return true, r.store.EachBundleWhere(ctx, where+" AND NOT "+later+" SETTINGS max_block_size = 32, max_threads = 1", append(args, more...), visit)
 }
 
 // Placement says that an event belongs to a unit, by their keys.
