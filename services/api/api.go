@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/alerts"
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/heart"
 	"github.com/synapsee/synapsee/internal/inbox"
@@ -60,12 +61,14 @@ var groups = []func(*Server){
 	(*Server).recordRoutes,
 	(*Server).comparisonRoutes,
 	(*Server).trackingRoutes,
+	(*Server).alertRoutes,
 	(*Server).worklogRoutes,
 	(*Server).heartRoutes,
 }
 
 // Config holds the API's own settings.
 type Config struct {
+	Alerts  alerts.Config  `embed:""`
 	Pricing pricing.Config `embed:""`
 	Records records.Config `embed:""`
 	Model   model.Config   `embed:""`

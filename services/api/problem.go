@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/synapsee/synapsee/internal/alerts"
 	"github.com/synapsee/synapsee/internal/compare"
 	"github.com/synapsee/synapsee/internal/graph"
 	"github.com/synapsee/synapsee/internal/heart"
@@ -46,6 +47,8 @@ var knownErrors = []struct {
 	{usage.ErrGrouping, http.StatusBadRequest},
 	{worklog.ErrNotFound, http.StatusNotFound},
 	{records.ErrNotFound, http.StatusNotFound},
+	{alerts.ErrInvalid, http.StatusUnprocessableEntity},
+	{alerts.ErrNotFound, http.StatusNotFound},
 	{compare.ErrNoRuns, http.StatusNotFound},
 	{problems.ErrNotFound, http.StatusNotFound},
 	{heart.ErrNoModel, http.StatusNotImplemented},

@@ -3,6 +3,7 @@ package access_test
 import (
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/access"
@@ -14,6 +15,15 @@ func init() {
 	record := func(w *tenant) any {
 		return w.fetch(http.MethodPost, "/records", map[string]any{"session_id": sessionID}, "id")
 	}
+	hook := func(w *tenant) any {
+		if w.fetched["hook"] == nil {
+			receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+			w.t.Cleanup(receiver.Close)
+			w.fetched["hook"] = receiver.URL
+		}
+		return w.fetched["hook"]
+	}
+	leastRoles["alerts"], leastRoles["problems"], leastRoles["comparisons"], audited["createAlert"] = access.Admin, access.Read, access.Read, true
 	maps.Copy(values, map[string]func(*tenant) any{
 		"compareRecords.before": record,
 		"compareRecords.after":  record,
@@ -30,6 +40,12 @@ func init() {
 		"problems/id": func(w *tenant) any {
 			return w.fetch(http.MethodGet, "/records/"+record(w).(string), nil, "findings.0.fingerprint")
 		},
-		"markProblem.status": fixed("fixed"),
+		"markProblem.status":   fixed("fixed"),
+		"createAlert.name":     func(w *tenant) any { return w.name },
+		"createAlert.url":      hook,
+		"createAlert.failures": fixed(1000),
+		"alerts/id": func(w *tenant) any {
+			return w.fetch(http.MethodPost, "/alerts", map[string]any{"name": w.name, "url": hook(w), "failures": 1000}, "id")
+		},
 	})
 }

@@ -1,0 +1,107 @@
+package alerts
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"syscall"
+	"time"
+
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+)
+
+const sendTimeout = 15 * time.Second
+
+// sender uses no proxy and follows no redirect, so that it connects only to addresses that it has checked.
+var sender = &http.Client{
+	Timeout:       sendTimeout,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	Transport: &http.Transport{
+		DialContext:     (&net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return checkDial(address) }}).DialContext,
+		IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10,
+	},
+}
+
+// A refusal is an answer other than success. Its body is never read.
+type refusal struct {
+	status int
+	wait   time.Duration
+}
+
+func (r refusal) Error() string {
+	if r.status/100 == 3 {
+		return fmt.Sprintf("the receiver answered %d, and redirects are not followed", r.status)
+	}
+	return fmt.Sprintf("the receiver answered %d", r.status)
+}
+
+// send makes one attempt. Its error holds neither the URL nor anything that the receiver said.
+func (a Alert) send(ctx context.Context, d Delivery) error {
+	body, err := d.Event.body(a.Format)
+	if err != nil {
+		return err
+	}
+	signer, err := webhooks.NewWebhook(a.secret)
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	signature, err := signer.Sign(d.ID, now, body)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.url, bytes.NewReader(body))
+	if err != nil {
+		return errNoWebURL
+	}
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "User-Agent": {"Synapsee"},
+		"Webhook-Id": {d.ID}, "Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)}, "Webhook-Signature": {signature},
+	}
+	response, err := sender.Do(request)
+	if err != nil {
+		return explain(err)
+	}
+	if response.Body.Close(); response.StatusCode/100 == 2 {
+		return nil
+	}
+	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
+	return refusal{response.StatusCode, time.Duration(seconds) * time.Second}
+}
+
+func explain(err error) error {
+	if errors.Is(err, errAddress) {
+		return fmt.Errorf("the host %w", errAddress)
+	}
+	if failure, is := errors.AsType[*url.Error](err); is && failure.Timeout() {
+		return fmt.Errorf("no answer within %s", sendTimeout)
+	}
+	if failure, is := errors.AsType[*net.OpError](err); is {
+		return failure
+	}
+	if failure, is := errors.AsType[*tls.CertificateVerificationError](err); is {
+		return failure
+	}
+	return errors.New("the connection ended without an HTTP answer")
+}
+
+// Trial is how a test message fared.
+type Trial struct {
+	Delivered bool   `json:"delivered"`
+	Error     string `json:"error,omitempty"`
+}
+
+// Try sends a test message, once.
+func (a Alert) Try(ctx context.Context) Trial {
+	if err := a.send(ctx, a.delivery(time.Now(), "test", rand.Text(), "/alerts", AlertEventData{Text: "This is a test of the alert " + a.Name + "."})); err != nil {
+		return Trial{Error: err.Error()}
+	}
+	return Trial{Delivered: true}
+}

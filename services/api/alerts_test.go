@@ -1,0 +1,180 @@
+package api_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/alerts"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/problems"
+	"github.com/synapsee/synapsee/internal/problems/problemstest"
+	"github.com/synapsee/synapsee/internal/records/recordstest"
+	"github.com/synapsee/synapsee/internal/session"
+)
+
+const hookToken = "hook-token"
+
+// receiver is an alert with its webhook, which checks each signature as the specification says.
+type receiver struct {
+	fixture
+	alerts.CreatedAlert
+	log bytes.Buffer
+
+	mu       sync.Mutex
+	statuses []int
+	got, ids []string
+}
+
+// newReceiver answers with the statuses in turn, and then with 200.
+func newReceiver(f fixture, rule alerts.AlertRule, statuses ...int) *receiver {
+	r := &receiver{fixture: f, statuses: statuses}
+	server := httptest.NewServer(r)
+	f.Cleanup(server.Close)
+	rule.Name = "ops"
+	r.CreatedAlert = call[alerts.CreatedAlert](f, http.MethodPost, "/alerts", alerts.NewAlert{AlertRule: rule, URL: server.URL + "/" + hookToken})
+	f.Cleanup(func() {
+		if err := (alerts.Rules{Store: f.deps.Store, Workspace: f.workspace}).Remove(context.Background(), r.ID); err != nil {
+			f.Error(err)
+		}
+	})
+	return r
+}
+
+func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	body, id := must(io.ReadAll(request.Body)), request.Header.Get("webhook-id")
+	mac := hmac.New(sha256.New, must(base64.StdEncoding.DecodeString(strings.TrimPrefix(r.Secret, "whsec_"))))
+	fmt.Fprintf(mac, "%s.%s.%s", id, request.Header.Get("webhook-timestamp"), body)
+	if request.Header.Get("webhook-signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) || request.URL.Path != "/"+hookToken {
+		r.Errorf("%s: wrong signature or path in %v", request.URL, request.Header)
+	}
+	event := decode[alerts.AlertEvent](r.fixture, body)
+	r.got, r.ids = append(r.got, strings.TrimSpace(event.Type+" "+event.Data.SessionID)), append(r.ids, id)
+	if len(r.statuses) > 0 {
+		w.Header().Set("Location", "/elsewhere")
+		w.WriteHeader(r.statuses[0])
+		r.statuses = r.statuses[1:]
+	}
+}
+
+// expect has three fresh processes do a round at once, some time from now.
+func (r *receiver) expect(after time.Duration, want ...string) {
+	r.Helper()
+	var processes sync.WaitGroup
+	log := slog.New(slog.NewTextHandler(&r.log, nil))
+	for range 3 {
+		w := &alerts.Watcher{Store: r.deps.Store, Sessions: &session.Reader{Store: r.deps.Store}, Prices: must(pricing.Load(pricing.Config{})), Log: log}
+		processes.Go(func() {
+			defer w.Wait()
+			if err := w.Round(r.Context(), time.Now().Add(after)); err != nil {
+				r.Error(err)
+			}
+		})
+	}
+	processes.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	slices.Sort(r.got)
+	if diff := cmp.Diff(want, r.got); diff != "" {
+		r.Errorf("after %s: %s", after, diff)
+	}
+	r.got = nil
+}
+
+func (r *receiver) latest() alerts.Delivery {
+	return get[page.List[alerts.Delivery]](r.fixture, "/alerts/"+r.ID+"/deliveries").Items[0]
+}
+
+func TestAlerts(t *testing.T) {
+	type run = problemstest.Run
+	base := newFixture(t)
+
+	t.Run("new and reopened problems", func(t *testing.T) {
+		f := base.in(t, "problems")
+		f.play(run{Session: "known", Agent: "poet", Bloated: true})
+		r := newReceiver(f, alerts.AlertRule{Problems: "medium", DashboardURL: "https://synapsee.example/alerts"})
+		f.analyze("session_id", "known")
+		r.expect(0)
+		id := f.play(run{Session: "a", Build: "1", Bloated: true}).Findings[0].Fingerprint
+		r.expect(0, "problem.new")
+		if got := r.latest(); got.State != alerts.Delivered || got.Event.Data.URL != "https://synapsee.example/problems/"+id+"?workspace=problems" {
+			t.Errorf("got %+v", got)
+		}
+		f.mark(id, problems.NewMark{Status: problems.Fixed})
+		f.play(run{Session: "late", Build: "1", Bloated: true})
+		r.expect(0)
+		f.play(run{Session: "b", Build: "2", Bloated: true}, run{Session: "c", Build: "2", Bloated: true})
+		r.expect(0, "problem.reopened")
+		r.expect(time.Hour)
+	})
+
+	t.Run("thresholds while a run is going, and silence after it", func(t *testing.T) {
+		f := base.in(t, "thresholds")
+		r := newReceiver(f, alerts.AlertRule{Failures: 3, Tokens: 100, SpendUSD: 0.0001, SilentMinutes: 10, Service: "shop"})
+		f.add(recordstest.Run(f.workspace, "long", 1, 2)...)
+		r.expect(0)
+		f.add(recordstest.Run(f.workspace, "long", 2, 1)...)
+		f.add(run{Session: "priced"}.Bundles(f.workspace)...)
+		r.expect(0, "session.failures long", "session.spend priced", "session.tokens long")
+		f.add(recordstest.Run(f.workspace, "long", 3, 3)...)
+		r.expect(9 * time.Minute)
+		r.expect(11*time.Minute, "source.silent")
+		r.expect(time.Hour)
+	})
+
+	t.Run("retries outlast restarts, and no secret shows", func(t *testing.T) {
+		f := base.in(t, "retries")
+		r := newReceiver(f, alerts.AlertRule{Failures: 1}, 503, 307, 200, 410)
+		f.add(recordstest.Run(f.workspace, "a", 1, 1)...)
+		r.expect(0, "session.failures a")
+		r.expect(-time.Minute)
+		r.expect(time.Minute, "session.failures a")
+		if got := r.latest(); got.State != alerts.Pending || got.Attempts != 2 || !strings.Contains(got.Error, "redirects are not followed") {
+			t.Errorf("got %+v", got)
+		}
+		r.expect(10*time.Minute, "session.failures a")
+		if len(slices.Compact(r.ids)) != 1 {
+			t.Errorf("the attempts have the ids %v", r.ids)
+		}
+		f.add(recordstest.Run(f.workspace, "b", 2, 1)...)
+		r.expect(20*time.Minute, "session.failures b")
+		if r.expect(20 * time.Hour); r.latest().State != alerts.Abandoned {
+			t.Errorf("after a 410: %+v", r.latest())
+		}
+		if !call[alerts.Trial](f, http.MethodPost, "/alerts/"+r.ID+"/test", nil).Delivered {
+			t.Error("the test message was not delivered")
+		}
+		gone := httptest.NewServer(nil)
+		gone.Close()
+		closed := call[alerts.CreatedAlert](f, http.MethodPost, "/alerts", alerts.NewAlert{AlertRule: r.AlertRule, URL: gone.URL + "/" + hookToken})
+		shown := fmt.Sprint(f.do(http.MethodPost, "/alerts/"+closed.ID+"/test", nil).Body, f.do(http.MethodDelete, "/alerts/"+closed.ID, nil).Body,
+			f.do(http.MethodPost, "/alerts", map[string]any{"url": gone.URL + "/" + hookToken}).Body, r.log.String())
+		for _, path := range []string{"/alerts", "/alerts/" + r.ID + "/deliveries", "/audit"} {
+			shown += f.do(http.MethodGet, path, nil).Body.String()
+		}
+		if strings.Contains(shown, hookToken) || strings.Contains(shown, "whsec_") || !strings.Contains(shown, "connection refused") || !strings.Contains(shown, "alert.delete") {
+			t.Errorf("got %s", shown)
+		}
+		f.refused(http.MethodPost, "/alerts/"+closed.ID+"/test", nil, 404, "no such alert")
+		f.refused(http.MethodPost, "/alerts", alerts.NewAlert{AlertRule: alerts.AlertRule{Name: "idle"}, URL: gone.URL}, 422, "at least one")
+		f.as(access.Write).refused(http.MethodGet, "/alerts", nil, 403, "admin")
+	})
+}
