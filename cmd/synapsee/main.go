@@ -29,6 +29,11 @@ type commands struct {
 	Ask      askCommand      `cmd:"" help:"Ask Heart, the built-in agent, about your agents' runs."`
 	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Give a coding agent a working session in this repository, over MCP on stdio."`
 
+	Problems problemsCommand `cmd:"" group:"Compare and track" help:"List the faults that recur across sessions, or show or mark one."`
+	Compare  compareCommand  `cmd:"" group:"Compare and track" help:"Compare two records, or two groups of runs."`
+	Trends   trendsCommand   `cmd:"" group:"Compare and track" help:"Count runs and findings over time, by area, agent or build."`
+	Alerts   alertsCommand   `cmd:"" group:"Compare and track" help:"Set, test and remove alerts."`
+
 	Gateway  gatewayCommand  `cmd:"" group:"Services" help:"Take OTLP and put it on Kafka."`
 	Decoder  decoderCommand  `cmd:"" group:"Services" help:"Turn OTLP into raw events, and store them."`
 	Parser   parserCommand   `cmd:"" group:"Services" help:"Turn raw events into facts."`

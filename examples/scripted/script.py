@@ -76,6 +76,7 @@ class Script:
     replies: dict[str, list[Reply]]
     starts: list[tuple[str, str]] = field(default_factory=list)  # delegations made by code, not by the model
     default_agent: str = ""  # takes the requests whose system prompt names no agent
+    metered: bool = False  # input tokens follow the size of each request, at one for four characters
     served: list[Served] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -89,8 +90,8 @@ class Script:
             self.replies[agent].remove(reply)
             n = len(self.served) + 1
             usage = Usage(
-                input=400 + 37 * n,
-                cache_read=128 if n > 1 else 0,
+                input=len(request) // 4 if self.metered else 400 + 37 * n,
+                cache_read=128 if n > 1 and not self.metered else 0,
                 cache_write=50 if cache_writes else 0,
                 output=30 + 3 * n,
                 reasoning=0 if cache_writes else 8,

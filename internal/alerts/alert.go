@@ -47,7 +47,6 @@ type AlertRule struct {
 // NewAlert is a rule with where to send.
 type NewAlert struct {
 	AlertRule
-	// Its limits are checked here rather than by the schema, whose errors quote the value.
 	URL string `json:"url" doc:"The webhook. It is kept secret, since it often holds a token."`
 }
 

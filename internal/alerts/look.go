@@ -124,7 +124,7 @@ func (r *round) checkSession(w *session.Whole, alerts []Alert) {
 		}
 		check("session.spend", usd, a.SpendUSD, "cost $%.4f, at a threshold of $%g")
 		check("session.tokens", float64(spend.InputTokens+spend.OutputTokens), float64(a.Tokens), "used %.0f tokens, at a threshold of %.0f")
-		check("session.failures", float64(failures), float64(a.Failures), "%.0f failures, at a threshold of %.0f")
+		check("session.failures", float64(failures), float64(a.Failures), "a failure count of %.0f, at a threshold of %.0f")
 	}
 }
 

@@ -207,12 +207,11 @@ func (s *session) writeWorkingState(ctx context.Context, out *tools.Text) error 
 }
 
 func (s *session) writePendingTasks(ctx context.Context, out *tools.Text) error {
-	list, err := tools.Get[page.List[worklog.Task]](ctx, s.api, s.path("/tasks", "limit", "10"))
-	writeList(out, list, "None.", func(out *tools.Text, task worklog.Task) {
+	next, err := s.writePending(ctx, out, "10", "", "None.", func(out *tools.Text, task worklog.Task) {
 		task.Description, task.Outcome = tools.Clip(task.Description, 200), tools.Clip(task.Outcome, 200)
 		writeTask(out, task)
 	})
-	if list.NextCursor != "" {
+	if next != "" {
 		out.Linef(`There are more: tasks(action="pending").`)
 	}
 	return err

@@ -36,6 +36,10 @@ func (s *session) writeRelated(ctx context.Context, out *tools.Text, query strin
 	}
 	sections := []section{
 		{title: "Related rules", write: func(ctx context.Context, out *tools.Text) error { return s.relatedRules(ctx, out, about) }},
+		{title: "Related findings", write: func(ctx context.Context, out *tools.Text) error {
+			_, err := s.writeProblems(ctx, out, "3", about.words)
+			return err
+		}},
 		{title: "Related memories", write: func(ctx context.Context, out *tools.Text) error { return s.relatedMemories(ctx, out, about) }},
 	}
 	gather(ctx, relatedTimeout, sections)

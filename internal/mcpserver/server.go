@@ -29,6 +29,7 @@ type Config struct {
 	Dir     string `default:"." type:"existingdir" help:"A folder of the repository."`
 	Project string `help:"Name under which the server keeps tasks, memories and rules. Default: the host and path of git's origin, else the folder's name."`
 	Person  string `help:"Whose summaries and saved state these are. Default: git's user.email, else the account's name."`
+	Service string `help:"Offer as tasks only the problems of this service. Default: all in the workspace."`
 
 	Client client.Options `embed:""`
 }
@@ -49,6 +50,7 @@ type session struct {
 	masker          *mask.Masker
 	api             tools.API
 	project, person string
+	service         string
 
 	mu     sync.Mutex
 	agents map[string]*briefed
@@ -66,7 +68,7 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
 	s := &session{
 		checkout: repository, index: index, masker: masker, api: remote{cfg.Client, callTimeout}, agents: map[string]*briefed{},
-		project: cmp.Or(cfg.Project, repository.Project(ctx)), person: cmp.Or(cfg.Person, repository.Person(ctx)),
+		service: cfg.Service, project: cmp.Or(cfg.Project, repository.Project(ctx)), person: cmp.Or(cfg.Person, repository.Person(ctx)),
 	}
 	build, _ := debug.ReadBuildInfo() // every binary built from a module has it
 	server := mcp.NewServer(&mcp.Implementation{Name: "synapsee", Version: build.Main.Version}, &mcp.ServerOptions{Instructions: instructions})

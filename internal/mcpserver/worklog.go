@@ -59,16 +59,20 @@ type tasksInput struct {
 	Priority    string          `json:"priority,omitempty" enum:"low medium high"`
 	Status      string          `json:"status,omitempty" enum:"pending in_progress blocked completed done cancelled" jsonschema:"For update. done means completed."`
 	Outcome     string          `json:"outcome,omitempty" jsonschema:"For update: what came of the work."`
+	Build       string          `json:"build,omitempty" jsonschema:"For completing a problem's task: the build with the fix, if it keeps the name of one that had the problem."`
 	AgentID     string          `json:"agent_id,omitempty" jsonschema:"For save_state: the one that you give session_init."`
 	State       json.RawMessage `json:"state,omitempty" jsonschema:"For save_state: text or JSON that says where you stand."`
 	tools.Paging
 }
 
 func (s *session) tasks() tools.Tool {
-	return tools.Define("tasks", "The project's tasks, shared with the team: create (title), pending, get, update (task_id, status, outcome). save_state (agent_id, state) keeps your progress, which the next session_init restores after a crash.",
+	return tools.Define("tasks", "The project's tasks and open problems, shared with the team: create (title), pending, get, update (task_id, status, outcome). save_state (agent_id, state) keeps your progress, which the next session_init restores after a crash.",
 		func(ctx context.Context, in tasksInput) (string, error) {
 			if in.Status == "done" {
 				in.Status = worklog.Completed
+			}
+			if strings.HasPrefix(in.TaskID, problemTask) && (in.Action == "get" || in.Action == "update") {
+				return s.onProblem(ctx, in)
 			}
 			route := "/tasks/" + tools.Segment(in.TaskID)
 			switch in.Action {
@@ -107,7 +111,9 @@ func (s *session) tasks() tools.Tool {
 				}
 				return s.change(ctx, http.MethodPut, "/handover/state", state, "Saved the state of agent_id=%s")
 			}
-			return list(ctx, s, in.Paging, "No pending tasks.", writeTask, "/tasks")
+			return in.Page(func(cursor string, out *tools.Text) (string, error) {
+				return s.writePending(ctx, out, "50", cursor, "No pending tasks.", writeTask)
+			})
 		})
 }
 

@@ -39,10 +39,9 @@ type Tool struct {
 func Read(api API) []Tool {
 	r := reader{api}
 	return []Tool{
-		r.compare(), r.problems(),
 		r.listSessions(), r.getSession(), r.getConversation(), r.getTrace(), r.getSpan(),
 		r.searchRuns(), r.getNetwork(), r.queryGraph(),
-		r.listRecords(), r.getRecord(), r.getEvidence(),
+		r.listRecords(), r.getRecord(), r.getEvidence(), r.compare(), r.problems(),
 	}
 }
 

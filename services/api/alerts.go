@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/alerts"
 	"github.com/synapsee/synapsee/internal/page"
@@ -21,6 +23,16 @@ func (s *Server) alertRoutes() {
 	route(s, access.Admin, op("DELETE /alerts/{id}", "deleteAlert", "Remove an alert"), s.deleteAlert)
 	route(s, access.Admin, op("POST /alerts/{id}/test", "testAlert", "Send a test message now"), s.testAlert)
 	route(s, access.Admin, op("GET /alerts/{id}/deliveries", "listDeliveries", "List an alert's latest deliveries"), s.listDeliveries)
+}
+
+// withoutSecrets keeps the refusal of a new alert from quoting its body, and with it the webhook's URL.
+func withoutSecrets(ctx huma.Context, _ string, answer any) (any, error) {
+	if problem, is := answer.(*huma.ErrorModel); is && ctx.Operation().OperationID == "createAlert" {
+		for _, detail := range problem.Errors {
+			detail.Value = nil
+		}
+	}
+	return answer, nil
 }
 
 func (s *Server) alertRules(caller access.Caller) alerts.Rules {

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/synapsee/synapsee/internal/alerts"
+	"github.com/synapsee/synapsee/internal/client"
+	"github.com/synapsee/synapsee/internal/console"
+)
+
+type alertsCommand struct {
+	Client     client.Options         `embed:""`
+	List       listAlertsCommand      `cmd:"" default:"1" help:"List the alerts."`
+	Add        addAlertCommand        `cmd:"" help:"Set an alert, and print its signing secret."`
+	Test       testAlertCommand       `cmd:"" help:"Send a test message."`
+	Deliveries alertDeliveriesCommand `cmd:"" help:"List what an alert has sent, or failed to."`
+	Remove     removeAlertCommand     `cmd:"" help:"Remove an alert."`
+}
+
+type listAlertsCommand struct{}
+
+func (listAlertsCommand) Run(ctx context.Context, c *alertsCommand) error {
+	return show(ctx, c.Client, "/api/v1/alerts", console.Alerts)
+}
+
+type addAlertCommand struct {
+	Name          string  `arg:"" help:"What to call it."`
+	WebhookURL    string  `name:"webhook-url" required:"" help:"Where to send."`
+	Format        string  `default:"webhook" help:"webhook or slack."`
+	Service       string  `help:"Only this service."`
+	Problems      string  `placeholder:"SEVERITY" help:"Tell of a new or reopened problem of at least this severity."`
+	SpendUSD      float64 `name:"spend-usd" help:"Tell of a session that has cost this much."`
+	Tokens        int64   `help:"Tell of a session that has used this many tokens."`
+	Failures      int64   `help:"Tell of a session with this many failures."`
+	SilentMinutes int64   `help:"Tell of a service that has sent nothing for this long."`
+}
+
+func (a *addAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
+	rule := alerts.AlertRule{
+		Name: a.Name, Format: a.Format, DashboardURL: c.Client.Server, Service: a.Service,
+		Problems: a.Problems, SpendUSD: a.SpendUSD, Tokens: a.Tokens, Failures: a.Failures, SilentMinutes: a.SilentMinutes,
+	}
+	return call(ctx, c.Client, http.MethodPost, "/api/v1/alerts", alerts.NewAlert{AlertRule: rule, URL: a.WebhookURL}, func(w io.Writer, made alerts.CreatedAlert) {
+		fmt.Fprintf(w, "Set %s. Its signing secret is shown only now:\n%s\n", made.ID, made.Secret)
+	})
+}
+
+type alertArgument struct {
+	ID string `arg:"" help:"The alert's id."`
+}
+
+func (a alertArgument) path() string { return "/api/v1/alerts/" + url.PathEscape(a.ID) }
+
+type testAlertCommand struct{ alertArgument }
+
+func (a *testAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
+	var failure error
+	err := call(ctx, c.Client, http.MethodPost, a.path()+"/test", nil, func(w io.Writer, trial alerts.Trial) {
+		if trial.Delivered {
+			fmt.Fprintln(w, "Delivered.")
+		} else {
+			failure = errors.New("not delivered: " + trial.Error)
+		}
+	})
+	return errors.Join(err, failure)
+}
+
+type alertDeliveriesCommand struct{ alertArgument }
+
+func (a *alertDeliveriesCommand) Run(ctx context.Context, c *alertsCommand) error {
+	return show(ctx, c.Client, a.path()+"/deliveries", console.Deliveries)
+}
+
+type removeAlertCommand struct{ alertArgument }
+
+func (a *removeAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
+	return call(ctx, c.Client, http.MethodDelete, a.path(), nil, func(w io.Writer, gone alerts.Alert) { fmt.Fprintf(w, "Removed %s.\n", gone.ID) })
+}

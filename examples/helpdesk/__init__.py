@@ -1,0 +1,1 @@
+"""A help desk agent whose prompt has grown stale. docs/tutorial.md trims it."""
