@@ -54,10 +54,9 @@ func (p Provenance) Conditions() (conditions []Condition) {
 	return conditions
 }
 
-// tests gives the filter as a number for each unit, with a bit for each condition that the unit meets.
-// A session is selected if its units' bits add up to those wanted.
-func (f Filter) tests() (bits Condition, wanted uint64) {
-	some := append(append(f.Conditions(), Where("active")), f.OfSomeUnit...)
+// ofSomeUnit gives the conditions that some unit of a session must meet, but for To.
+func (f Filter) ofSomeUnit() []Condition {
+	some := append(f.Conditions(), f.OfSomeUnit...)
 	if f.Agent != "" {
 		some = append(some, Where("has(uses.agent, ?)", f.Agent))
 	}
@@ -67,14 +66,24 @@ func (f Filter) tests() (bits Condition, wanted uint64) {
 	if !f.From.IsZero() {
 		some = append(some, Where("ended >= ?", f.From.UnixNano()))
 	}
+	if f.HasErrors != nil && *f.HasErrors {
+		some = append(some, Where(unitFailed))
+	}
+	return some
+}
+
+const unitFailed = "arraySum(uses.failures) > 0"
+
+// tests gives the filter as a number for each unit, with a bit for each condition that the unit meets.
+// A session is selected if its units' bits add up to those wanted.
+func (f Filter) tests() (bits Condition, wanted uint64) {
+	some := append(f.ofSomeUnit(), Where("active"))
 	if !f.To.IsZero() {
 		some = append(some, Where("started < ?", f.To.UnixNano()))
 	}
 	wanted = 1<<len(some) - 1
-	if f.HasErrors != nil {
-		if some = append(some, Where("arraySum(uses.failures) > 0")); *f.HasErrors {
-			wanted = wanted<<1 | 1
-		}
+	if f.HasErrors != nil && !*f.HasErrors {
+		some = append(some, Where(unitFailed))
 	}
 	terms := make([]string, len(some))
 	for i, c := range some {

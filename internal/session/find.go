@@ -19,10 +19,14 @@ func Key(id string) uint64 { return xxh3.HashString(id) }
 
 // Load gives those of the sessions that exist, in the order of their ids, which are the runtime's own.
 func (r *Reader) Load(ctx context.Context, workspace string, ids ...string) ([]*Whole, error) {
-	return r.loadKeys(ctx, workspace, page.Map(ids, Key))
+	keys := page.Map(ids, Key)
+	return r.assemble(ctx, workspace, keys, func() ([]store.UnitSummary, error) {
+		return r.Store.SummariesWhere(ctx, workspace, "session_key IN ?", keys)
+	})
 }
 
-func (r *Reader) loadKeys(ctx context.Context, workspace string, keys []uint64) (found []*Whole, err error) {
+// assemble makes sessions of their units and talks, in the order of their keys.
+func (r *Reader) assemble(ctx context.Context, workspace string, keys []uint64, readUnits func() ([]store.UnitSummary, error)) (found []*Whole, err error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
@@ -32,7 +36,7 @@ func (r *Reader) loadKeys(ctx context.Context, workspace string, keys []uint64) 
 		talks, err = r.talks(ctx, workspace, keys)
 		return err
 	})
-	units, err := r.Store.SummariesWhere(ctx, workspace, "session_key IN ?", keys)
+	units, err := readUnits()
 	if err := cmp.Or(err, beside.Wait()); err != nil {
 		return nil, err
 	}
@@ -91,7 +95,7 @@ func (r *Reader) FindAll(ctx context.Context, workspace string, idsOrNames ...st
 	}
 	// A placeholder's id is its unit's name.
 	unitOf := func(asked string) uint64 { return cmp.Or(entries[asked].Unit, store.UnitKey(asked)) }
-	units, err := r.Store.SummariesWhere(ctx, workspace, "unit_key IN ?", page.Map(page.Map(missing, event.Clip), unitOf))
+	units, err := r.Store.Summaries(ctx, workspace, page.Map(page.Map(missing, event.Clip), unitOf))
 	if err != nil {
 		return nil, err
 	}

@@ -6,9 +6,8 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
 	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // position is a session's place in a list.
@@ -54,45 +53,23 @@ func (r *Reader) Select(ctx context.Context, workspace string, filter Filter, re
 	if after != nil {
 		last = *after
 	}
-	var keys []uint64
-	query := filter.query(workspace, after, request.Limit+1+len(last.Shown)/hashSize)
-	err = r.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
-		at := last
-		if err := rows.Scan(&at.Key, &at.Start); err != nil || next != "" || !at.show(at.Key) {
-			return err
-		}
-		if len(keys) < request.Limit {
-			keys, last = append(keys, at.Key), at
-		} else {
-			last.Shown = last.Shown[max(0, len(last.Shown)-maxShown*hashSize):]
-			next = page.Cursor(last)
-		}
-		return nil
-	})
+	matches, err := selection{r, workspace, filter, after, request.Limit + 1 + len(last.Shown)/hashSize}.matches(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	found, err = r.loadKeys(ctx, workspace, keys)
+	var keys, units []uint64
+	for _, m := range matches {
+		at := position{m.start, m.key, last.Shown}
+		if !at.show(m.key) {
+			continue
+		}
+		if len(keys) == request.Limit {
+			last.Shown = last.Shown[max(0, len(last.Shown)-maxShown*hashSize):]
+			next = page.Cursor(last)
+			break
+		}
+		keys, units, last = append(keys, m.key), append(units, m.units...), at
+	}
+	found, err = r.assemble(ctx, workspace, keys, func() ([]store.UnitSummary, error) { return r.Store.Summaries(ctx, workspace, units) })
 	return found, next, err
-}
-
-// query gives the key and start of each session that the filter selects.
-func (f Filter) query(workspace string, after *position, limit int) Condition {
-	bits, wanted := f.tests()
-	having := append([]Condition{Where("groupBitOr(bits) = ? AND session_key != ?", wanted, Key(""))}, f.Also...)
-	if after != nil {
-		having = append(having, Where("(first, session_key) < (?, ?)", after.Start, after.Key))
-	}
-	if f.Kind != "" {
-		having = append(having, Where("(session_key IN (SELECT xxh3(session) FROM talks WHERE workspace = ?)) = ?", workspace, f.Kind == KindTalk))
-	}
-	rows := func(source string) string {
-		return "SELECT session_key, started, " + bits.SQL + " AS bits FROM " + source + " WHERE workspace = ?"
-	}
-	all := All(having...)
-	return Condition{
-		"SELECT session_key, min(started) AS first FROM (" + rows("units FINAL") + " UNION ALL " + rows(talksAsUnits) + ")" +
-			" GROUP BY session_key HAVING " + all.SQL + " ORDER BY first DESC, session_key DESC LIMIT ?",
-		slices.Concat(bits.Args, []any{workspace}, bits.Args, []any{workspace}, all.Args, []any{limit}),
-	}
 }

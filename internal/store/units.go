@@ -38,6 +38,11 @@ func (s *Store) SummariesWhere(ctx context.Context, workspace, condition string,
 		append([]any{workspace, workspace}, args...))
 }
 
+// Summaries gives the current summaries of some units, by their keys.
+func (s *Store) Summaries(ctx context.Context, workspace string, keys []uint64) ([]UnitSummary, error) {
+	return s.currentSummaries(ctx, "unit_key IN ?", []any{workspace, keys})
+}
+
 func (s *Store) currentSummaries(ctx context.Context, condition string, args []any) (found []UnitSummary, err error) {
 	at := map[string]int{}
 	err = wholeUnits.each(ctx, s, "PREWHERE workspace = ? AND "+condition, args, func(r *unitRow) error {

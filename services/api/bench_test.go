@@ -40,6 +40,7 @@ func syntheticUnits(count int) []store.UnitSummary {
 			s.Delegations = []resolve.DelegationUse{{From: agents[1], To: agents[0], Count: 1}}
 			s.Claims = []resolve.Claim{{Topic: "otlp_spans", Parser: "langgraph", Events: 33}}
 		})
+		units[i].Written = time.Now().Add(-time.Hour)
 		units[i].Unit = fmt.Sprintf("%016x%016x", random.Uint64(), random.Uint64())
 	}
 	return units

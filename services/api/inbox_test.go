@@ -222,6 +222,22 @@ func TestATalkIsAThread(t *testing.T) {
 	}
 }
 
+func TestABatchDeletesThreads(t *testing.T) {
+	f := newFixture(t)
+	f.threads("a b")
+	name := f.talk("talk", time.Minute)
+	f.change("a b talk", fields{"add_labels": []string{"kept"}})
+	f.change("a talk", fields{"add_labels": []string{"gone"}})
+	f.refused(http.MethodPost, "/sessions/batch", fields{"ids": []string{"a"}, "delete": true, "flagged": true}, 422, "give either")
+	if outcome := f.change("a "+name, fields{"delete": true}); outcome.Changed != 2 || outcome.Undo != "" {
+		t.Errorf("got %+v", outcome)
+	}
+	f.lists(map[string]string{"": "b"})
+	if got := get[inbox.InboxOverview](f, "/inbox").Labels; !slices.Equal(got, []string{"kept"}) {
+		t.Errorf("the labels are %v", got)
+	}
+}
+
 func TestExport(t *testing.T) {
 	f := newFixture(t)
 	f.load("adk/transfer")

@@ -1,6 +1,8 @@
 package api_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"slices"
@@ -100,6 +102,61 @@ func TestPagesNeitherRepeatNorSkip(t *testing.T) {
 	}
 	if want := "g f d c b a e"; ids(got) != want {
 		t.Errorf("got %s, want %s", ids(got), want)
+	}
+}
+
+// Lists look among the newest units first. Long sessions, ties and units that have moved must not mislead them.
+func TestPagesAgreeWithOneWholeList(t *testing.T) {
+	f, random := newFixture(t), rand.New(rand.NewPCG(3, 4))
+	type truth struct {
+		start       int64
+		adk, failed bool
+	}
+	truths := map[string]truth{}
+	for revision := range uint64(2) {
+		var units []store.UnitSummary
+		for n := range 400 {
+			id, hour := fmt.Sprint("long", n%3), random.IntN(60)
+			if n < 30 {
+				id, hour = fmt.Sprint("short", random.IntN(14)), random.IntN(8)*5
+			}
+			adk, failed := random.IntN(4) == 0, random.IntN(5) == 0
+			u := unit(n, id, time.Duration(hour)*time.Hour, nil)
+			if u.Revision = revision; adk {
+				u.Runtime = "adk"
+			}
+			if failed {
+				u.Tools = []resolve.ToolUse{{Tool: "grep", Tally: resolve.Tally{Count: 1, Failures: 1}}}
+			}
+			if units = append(units, u); revision == 1 {
+				was := truths[id]
+				if was.start == 0 || u.Start < was.start {
+					was.start = u.Start
+				}
+				truths[id] = truth{was.start, was.adk || adk, was.failed || failed}
+			}
+		}
+		f.summarize(units...)
+	}
+	for query, keep := range map[string]func(truth) bool{
+		"": func(truth) bool { return true }, "runtime=adk&has_errors=true": func(s truth) bool { return s.adk && s.failed }, "has_errors=false": func(s truth) bool { return !s.failed },
+	} {
+		var want, got []string
+		for id, s := range truths {
+			if keep(s) {
+				want = append(want, id)
+			}
+		}
+		slices.SortFunc(want, func(a, b string) int {
+			return slices.Compare([]uint64{uint64(truths[b].start), session.Key(b)}, []uint64{uint64(truths[a].start), session.Key(a)})
+		})
+		for list, first := (sessions{}), true; first || list.NextCursor != ""; first = false {
+			list = get[sessions](f, "/sessions?limit=4&"+query+"&cursor="+list.NextCursor)
+			got = append(got, strings.Fields(ids(list.Items))...)
+		}
+		if len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", query, got, want)
+		}
 	}
 }
 

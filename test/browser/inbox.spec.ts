@@ -79,7 +79,10 @@ test("a workspace has its own statuses and views, and a thread its notes, files 
   await expectAccessible(page);
 
   const [saved] = await Promise.all([page.waitForEvent("download"), button(card, "Export as JSONL").click()]);
-  const lines = readFileSync(await saved.path(), "utf8").trim().split("\n").map((line) => JSON.parse(line));
+  const lines = readFileSync(await saved.path(), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   expect(lines).toMatchObject([{ id: "thread-2", status: "won-t-fix" }, { role: "user" }, { text: "Three jars." }, { tool: "read_file" }]);
 
   await page.goto("/sessions?workspace=statuses");

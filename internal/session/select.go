@@ -1,0 +1,103 @@
+package session
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// match is a session that a filter selects.
+type match struct {
+	key   uint64
+	start int64
+	units []uint64
+}
+
+// selection finds the first sessions after a position. Adding up every session's units is exact but slow, so it
+// first tries those of the newest units.
+type selection struct {
+	*Reader
+	workspace string
+	filter    Filter
+	after     *position
+	limit     int
+}
+
+// maxWindow is the number of units above which listing their sessions in a query saves nothing.
+const maxWindow = 20_000
+
+func (s selection) matches(ctx context.Context) ([]match, error) {
+	for window := 4 * s.limit; window <= maxWindow; window *= 8 {
+		keys, floor, err := s.candidates(ctx, window)
+		if err != nil || len(keys) == 0 {
+			return nil, err
+		}
+		among := Where("PREWHERE unit_key IN (SELECT unit_key FROM units WHERE workspace = ? AND session_key IN ?)", s.workspace, keys)
+		found, err := s.exact(ctx, among, Where("session_key IN ? AND first > ?", keys, floor))
+		if err != nil || len(found) == s.limit || len(keys) < window {
+			return found, err
+		}
+	}
+	return s.exact(ctx, Condition{}, s.ofSession())
+}
+
+func (s selection) ofSession() Condition {
+	conditions := s.filter.Also
+	if s.filter.Kind != "" {
+		isTalk := Where("(session_key IN (SELECT xxh3(session) FROM talks WHERE workspace = ?)) = ?", s.workspace, s.filter.Kind == KindTalk)
+		conditions = append(slices.Clip(conditions), isTalk)
+	}
+	return All(conditions...)
+}
+
+// candidates gives the session of each of the newest units that may be the first of a match. Every match that started
+// after the floor is among them. Outdated rows are read too, which is faster and only adds candidates.
+func (s selection) candidates(ctx context.Context, window int) (keys []uint64, floor int64, err error) {
+	ofAny := []Condition{Where("workspace = ? AND session_key != ?", s.workspace, Key("")), s.ofSession()}
+	if s.after != nil {
+		ofAny = append(ofAny, Where("started <= ?", s.after.Start))
+	}
+	if !s.filter.To.IsZero() {
+		ofAny = append(ofAny, Where("started < ?", s.filter.To.UnixNano()))
+	}
+	talks := All(ofAny...)
+	for _, c := range s.filter.ofSomeUnit() {
+		ofAny = append(ofAny, Where("session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ("+c.SQL+"))", append([]any{s.workspace}, c.Args...)...))
+	}
+	units := All(ofAny...)
+	const newest = " ORDER BY started DESC LIMIT ?"
+	query := "SELECT session_key, started FROM ((SELECT session_key, started FROM units WHERE " + units.SQL + newest +
+		") UNION ALL (SELECT session_key, started FROM " + talksAsUnits + " WHERE " + talks.SQL + "))" + newest
+	err = s.Store.Each(ctx, query, slices.Concat(units.Args, []any{window}, talks.Args, []any{window}), func(rows driver.Rows) error {
+		keys = append(keys, 0)
+		return rows.Scan(&keys[len(keys)-1], &floor)
+	})
+	if len(keys) < window {
+		floor = math.MinInt64
+	}
+	return keys, floor, err
+}
+
+// exact adds up the units that a PREWHERE clause leaves, and gives the matches that also meet a condition.
+func (s selection) exact(ctx context.Context, among, also Condition) (found []match, err error) {
+	bits, wanted := s.filter.tests()
+	conditions := []Condition{Where("groupBitOr(bits) = ? AND session_key != ?", wanted, Key("")), also}
+	if s.after != nil {
+		conditions = append(conditions, Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key))
+	}
+	rows := func(source string) string {
+		return "SELECT session_key, unit_key, started, " + bits.SQL + " AS bits FROM " + source + " WHERE workspace = ?"
+	}
+	having, workspace := All(conditions...), []any{s.workspace}
+	query := "SELECT session_key, min(started) AS first, groupArray(unit_key) FROM (" + rows("units FINAL "+among.SQL) + " UNION ALL " + rows(talksAsUnits) +
+		") GROUP BY session_key HAVING " + having.SQL + " ORDER BY first DESC, session_key DESC LIMIT ?"
+	err = s.Store.Each(ctx, query, slices.Concat(bits.Args, among.Args, workspace, bits.Args, workspace, having.Args, []any{s.limit}), func(rows driver.Rows) error {
+		var m match
+		err := rows.Scan(&m.key, &m.start, &m.units)
+		found = append(found, m)
+		return err
+	})
+	return found, err
+}
