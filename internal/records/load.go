@@ -12,13 +12,17 @@ import (
 	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
 // maxLoadBytes bounds the packed events that are held at once.
 const maxLoadBytes = 128 << 20
 
-var errTooLarge = errors.New("the events are too large to hold at once")
+var (
+	errTooLarge   = errors.New("the events are too large to hold at once")
+	errUnreadable = errors.New("the events cannot be read")
+)
 
 // eventsOf is a condition for the spans and log records of some sessions.
 func eventsOf(workspace string, sessions ...*session.Whole) session.Condition {
@@ -71,7 +75,7 @@ func (s *Service) loadOne(ctx context.Context, r *Record, w *session.Whole) (*ti
 	if !s.tooLong(w) {
 		loaded, err := s.loadMany(ctx, r.Workspace, []*session.Whole{w})
 		if err == nil {
-			return s.layOut(w, loaded[w.Session])
+			return layOut(s.Parsers, w.Session, loaded[w.Session])
 		} else if !errors.Is(err, errTooLarge) {
 			return nil, err
 		}
@@ -80,7 +84,7 @@ func (s *Service) loadOne(ctx context.Context, r *Record, w *session.Whole) (*ti
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.layOut(w, bundles)
+	t, err := layOut(s.Parsers, w.Session, bundles)
 	if err == nil {
 		r.partial, r.Notes = true, append(r.Notes, fmt.Sprintf("The session is too large to analyse whole: this record covers the latest %d of its %d events. "+
 			"Analyse an earlier trace by itself.", countEvents(t), w.Events))
@@ -123,15 +127,15 @@ func (s *Service) loadEnd(ctx context.Context, workspace string, w *session.Whol
 	return bundles, err
 }
 
-func (s *Service) layOut(w *session.Whole, bundles []*pb.Bundle) (*timeline.Timeline, error) {
+func layOut(cfg parsers.Config, id string, bundles []*pb.Bundle) (*timeline.Timeline, error) {
 	if len(bundles) == 0 {
-		return nil, fmt.Errorf("session %.200q: %w", w.Session, timeline.ErrNotFound)
+		return nil, fmt.Errorf("session %.200q: %w", id, timeline.ErrNotFound)
 	}
-	b := timeline.NewBuilder(s.Parsers)
+	b := timeline.NewBuilder(cfg)
 	for _, packed := range bundles {
 		if err := b.Add(packed); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w: %w", errUnreadable, err)
 		}
 	}
-	return b.BuildSession(w.Session), nil
+	return b.BuildSession(id), nil
 }

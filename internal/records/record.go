@@ -11,18 +11,25 @@ import (
 
 	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/review"
 	"github.com/synapsee/synapsee/internal/session"
 )
 
 // ErrNotFound says that a workspace has no such record, or a record no such span.
 var ErrNotFound = errors.New("not found")
 
+// AnalysisRequest names what to analyse: a session or a trace.
+type AnalysisRequest struct {
+	SessionID string `json:"session_id,omitempty" maxLength:"4096" doc:"The runtime's own id, or the readable name."`
+	TraceID   string `json:"trace_id,omitempty" pattern:"^[0-9a-fA-F]{32}$" patternDescription:"32 hex digits" doc:"A real or a derived id."`
+	RulesOnly bool   `json:"rules_only,omitempty" doc:"Do not use the model, if one is configured."`
+}
+
 // Record is an analysis with how it came about.
 type Record struct {
-	record.Record
-	Automatic bool     `json:"automatic" doc:"It was made because the session went quiet, not on request."`
-	Evidence  Extent   `json:"evidence" enum:"full,cited,none,failed" doc:"What was saved beside it: every span whole, the cited ones whole, nothing for want of findings, or nothing because the write failed."`
-	Notes     []string `json:"notes,omitempty" doc:"What the analysis had to leave out, or could not do."`
+	review.Result
+	Automatic bool   `json:"automatic" doc:"It was made because the session went quiet, not on request."`
+	Evidence  Extent `json:"evidence" enum:"full,cited,none,failed" doc:"What was saved beside it: every span whole, the cited ones whole, nothing for want of findings, or nothing because the write failed."`
 
 	// Workspace is for hooks.
 	Workspace string `json:"-"`

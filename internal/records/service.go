@@ -6,15 +6,17 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/model"
 	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/review"
 	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/timeline"
@@ -25,6 +27,9 @@ import (
 type Config struct {
 	Quiet     time.Duration `name:"analyze-after" default:"30s" help:"Analyse a session once nothing has come for it for this long. 0 turns that off."`
 	MaxEvents int64         `name:"analyze-max-events" default:"20000" help:"Of a larger session, analyse only the latest events. 0 sets no limit."`
+	Share     float64       `name:"analyze-share" default:"0.25" help:"Share of the time that automatic analysis may work, on one core; it pauses for the rest."`
+	WithModel bool          `name:"analyze-with-model" help:"Let automatic analysis use the model too, and not only analysis on request."`
+	Review    review.Config `embed:""`
 }
 
 // Deps are what a Service works with.
@@ -33,22 +38,33 @@ type Deps struct {
 	Sessions *session.Reader
 	Parsers  parsers.Config
 	Prices   *pricing.Table
+	Model    model.Model // may be nil
 	Log      *slog.Logger
 }
 
 // Service is safe for concurrent use.
 type Service struct {
 	Deps
-	cfg   Config
-	hooks []Hook
+	cfg      Config
+	reviewer review.Reviewer
+	hooks    []Hook
 	// slots bound how many analyses on request hold a session in memory.
 	slots chan struct{}
 }
 
 // New reaches no store.
-func New(cfg Config, deps Deps) *Service {
+func New(cfg Config, deps Deps) (*Service, error) {
+	switch {
+	case cfg.Quiet < 0 || cfg.MaxEvents < 0:
+		return nil, errors.New("--analyze-after and --analyze-max-events must not be negative")
+	case cfg.Share < 0 || cfg.Share > 1 || cfg.Share == 0 && cfg.Quiet > 0:
+		return nil, errors.New("--analyze-share must be above 0 and at most 1")
+	case cfg.WithModel && deps.Model == nil:
+		return nil, errors.New("--analyze-with-model needs --model")
+	}
+	reviewer, err := review.New(cfg.Review, deps.Model, ledger{deps.Store}, deps.Prices)
 	deps.Log = cmp.Or(deps.Log, slog.Default())
-	return &Service{Deps: deps, cfg: cfg, slots: make(chan struct{}, 4)}
+	return &Service{Deps: deps, cfg: cfg, reviewer: reviewer, slots: make(chan struct{}, 4)}, err
 }
 
 // Hook is told of records that were just stored, all of one workspace, and must not change them. After an
@@ -74,20 +90,20 @@ func (s *Service) announce(ctx context.Context, stored []*Record) {
 }
 
 // AnalyzeSession makes and stores a record of a session, by its id or readable name.
-func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string) (*Record, error) {
+func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string, withModel bool) (*Record, error) {
 	w, err := s.Sessions.Find(ctx, workspace, idOrName)
 	if err != nil {
 		return nil, err
 	}
 	r := &Record{Workspace: workspace, sessionEvents: w.Events}
 	r.SessionID = w.Session
-	return s.onRequest(ctx, r, func() (*timeline.Timeline, error) { return s.loadOne(ctx, r, w) })
+	return s.onRequest(ctx, r, withModel, func() (*timeline.Timeline, error) { return s.loadOne(ctx, r, w) })
 }
 
 // AnalyzeTrace makes and stores a record of one trace, real or derived.
-func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.TraceID) (*Record, error) {
+func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.TraceID, withModel bool) (*Record, error) {
 	r := &Record{Workspace: workspace}
-	return s.onRequest(ctx, r, func() (*timeline.Timeline, error) {
+	return s.onRequest(ctx, r, withModel, func() (*timeline.Timeline, error) {
 		if id.IsZero() { // under which the store keeps all events that have no trace
 			return nil, timeline.ErrNotFound
 		}
@@ -102,7 +118,7 @@ func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.T
 	})
 }
 
-func (s *Service) onRequest(ctx context.Context, r *Record, load func() (*timeline.Timeline, error)) (*Record, error) {
+func (s *Service) onRequest(ctx context.Context, r *Record, withModel bool, load func() (*timeline.Timeline, error)) (*Record, error) {
 	select {
 	case s.slots <- struct{}{}:
 		defer func() { <-s.slots }()
@@ -116,17 +132,18 @@ func (s *Service) onRequest(ctx context.Context, r *Record, load func() (*timeli
 	var id [8]byte
 	rand.Read(id[:])
 	r.ID = hex.EncodeToString(id[:])
-	if err := s.save(ctx, s.analyze(ctx, r, t)); err != nil {
+	if err := s.save(ctx, s.analyze(ctx, r, t, withModel)); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
 // analyze completes a record that has its ids, and gathers its evidence.
-func (s *Service) analyze(_ context.Context, r *Record, t *timeline.Timeline) draft {
-	found := analysis.Analyze(t)
+func (s *Service) analyze(ctx context.Context, r *Record, t *timeline.Timeline, withModel bool) draft {
+	found := s.reviewer.Analyze(ctx, t, withModel)
 	found.ID, found.SessionID, found.TraceID = r.ID, cmp.Or(r.SessionID, found.SessionID), r.TraceID
-	r.Record = *found
+	found.Notes = append(r.Notes, found.Notes...)
+	r.Result = found
 	switch {
 	case !r.Automatic:
 		r.Evidence = Full

@@ -20,6 +20,8 @@ import (
 type Builder struct {
 	// Chain is there so that a caller can listen to it.
 	Chain *parsers.Chain
+	// Masker, if set, masks what AddRequest takes.
+	Masker bundle.Masker
 	// Parsed, if set, sees each event with its facts. Both are valid only during the call.
 	Parsed func(*event.Event, *pb.Facts)
 
@@ -58,7 +60,7 @@ func (b *Builder) Add(packed *pb.Bundle) error {
 
 // AddRequest takes an OTLP export request that has passed otlp.Check, as if it had come on a topic.
 func (b *Builder) AddRequest(kind event.Kind, topic string, request []byte) (err error) {
-	var bundles bundle.Builder
+	bundles := bundle.Builder{Masker: b.Masker}
 	for e := range event.InRequest(kind, topic, request) {
 		bundles.Add("files", 0, e)
 	}

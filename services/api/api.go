@@ -70,8 +70,8 @@ var groups = []func(*Server){
 type Config struct {
 	Alerts  alerts.Config  `embed:""`
 	Pricing pricing.Config `embed:""`
-	Records records.Config `embed:""`
 	Model   model.Config   `embed:""`
+	Records records.Config `embed:""`
 	OTLPURL string         `name:"public-otlp-url" placeholder:"URL" help:"The address to which the dashboard tells people to send OTLP over HTTP. Default, under up: its own."`
 
 	Heart heart.Config `embed:""`
@@ -115,8 +115,8 @@ type Server struct {
 
 	prices    *pricing.Table
 	sessions  *session.Reader
-	records   *records.Service
 	model     model.Model // nil unless one is configured
+	records   *records.Service
 	timelines timeline.Loader
 	intake    *intake.Monitor
 
@@ -146,7 +146,10 @@ func New(cfg Config, deps Deps) (*Server, error) {
 	if s.model, err = model.New(cfg.Model); err != nil {
 		return nil, err
 	}
-	s.records = records.New(cfg.Records, records.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Log: deps.Log})
+	s.records, err = records.New(cfg.Records, records.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Model: s.model, Log: deps.Log})
+	if err != nil {
+		return nil, err
+	}
 	s.sessions.Analyses = s.records.Analyses
 	s.inbox = inbox.New(s.sessions)
 	s.records.OnStored(s.inbox.NoteFindings)

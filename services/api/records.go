@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -20,22 +21,19 @@ func (s *Server) recordRoutes() {
 	route(s, access.Read, op("GET /records/{id}", "getRecord", "Get a record"), s.getRecord)
 	route(s, access.Read, op("GET /records/{id}/evidence", "getEvidence", "Get a record's evidence bundle"), s.getEvidence)
 	route(s, access.Read, op("GET /records/{id}/traces/{trace_id}/spans/{span_id}", "getCitedSpan", "Get a cited span, from saved evidence before the live events"), s.getCitedSpan)
+	if quiet := s.cfg.Records.Quiet; quiet > 0 {
+		s.background = append(s.background, s.every(min(quiet/3, time.Minute), nil, "analyse quiet sessions", s.records.Watch(s.Kafka.Progress).Pass))
+	}
 }
 
-// AnalysisRequest names what to analyse: one of the two.
-type AnalysisRequest struct {
-	SessionID string `json:"session_id,omitempty" maxLength:"4096" doc:"The runtime's own id, or the readable name."`
-	TraceID   string `json:"trace_id,omitempty" pattern:"^[0-9a-fA-F]{32}$" patternDescription:"32 hex digits" doc:"A real or a derived id."`
-}
-
-func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *struct{ Body AnalysisRequest }) (*records.Record, error) {
+func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *struct{ Body records.AnalysisRequest }) (*records.Record, error) {
 	switch {
 	case (in.Body.SessionID == "") == (in.Body.TraceID == ""):
 		return nil, huma.Error422UnprocessableEntity("give either session_id or trace_id")
 	case in.Body.TraceID != "":
-		return s.records.AnalyzeTrace(ctx, caller.Workspace, TracePath{in.Body.TraceID}.id())
+		return s.records.AnalyzeTrace(ctx, caller.Workspace, TracePath{in.Body.TraceID}.id(), !in.Body.RulesOnly)
 	}
-	return s.records.AnalyzeSession(ctx, caller.Workspace, in.Body.SessionID)
+	return s.records.AnalyzeSession(ctx, caller.Workspace, in.Body.SessionID, !in.Body.RulesOnly)
 }
 
 type listRecordsInput struct {

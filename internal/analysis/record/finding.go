@@ -26,6 +26,8 @@ type Finding struct {
 	Change      Change `json:"change"`
 	// Trim is given in the area prompt_redundancy.
 	Trim *Trim `json:"trim,omitempty"`
+	// Assessment is given if TypeSafe is configured.
+	Assessment *Assessment `json:"assessment,omitempty"`
 
 	Source Source `json:"source" enum:"rules,model"`
 }

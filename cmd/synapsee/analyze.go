@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+
+	"github.com/synapsee/synapsee/internal/client"
+	"github.com/synapsee/synapsee/internal/console"
+	"github.com/synapsee/synapsee/internal/mask"
+	"github.com/synapsee/synapsee/internal/model"
+	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/redact"
+	"github.com/synapsee/synapsee/internal/review"
+	"github.com/synapsee/synapsee/parsers"
+)
+
+type analyzeCommand struct {
+	Targets   []string       `arg:"" optional:"" name:"session-or-path" help:"A session's id or readable name; or saved OTLP files and folders, which need no server."`
+	Session   string         `xor:"target" help:"Analyse this session, even if a file has its name."`
+	Trace     string         `xor:"target" placeholder:"ID" help:"Analyse this trace alone."`
+	Record    string         `xor:"target" placeholder:"ID" help:"Print this stored record."`
+	Format    string         `default:"text" enum:"text,markdown,json" help:"text, markdown or json."`
+	RulesOnly bool           `help:"Do not use the model."`
+	Client    client.Options `embed:""`
+
+	Signal  otlp.Signal    `group:"For files" placeholder:"traces|logs|metrics" help:"Signal of protobuf whose name does not end in traces.pb, logs.pb or metrics.pb."`
+	Parsers parsers.Config `group:"For files" embed:""`
+	Mask    mask.Config    `group:"For files" embed:""`
+	Model   model.Config   `group:"For files" embed:""`
+	Review  review.Config  `group:"For files" embed:""`
+	Pricing pricing.Config `group:"For files" embed:""`
+}
+
+func (c *analyzeCommand) Run(ctx context.Context) error {
+	if (len(c.Targets) == 0) == (c.Session+c.Trace+c.Record == "") {
+		return errors.New("give one of: a session, paths of OTLP files, --trace or --record")
+	}
+	if len(c.Targets) > 0 {
+		if _, err := os.Stat(c.Targets[0]); err == nil || len(c.Targets) > 1 || c.Targets[0] == "-" {
+			return c.analyzeFiles(ctx)
+		}
+		c.Session = c.Targets[0]
+	}
+	var r records.Record
+	var err error
+	if c.Record != "" {
+		err = c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+url.PathEscape(c.Record), nil, &r)
+	} else {
+		err = c.Client.Do(ctx, http.MethodPost, "/api/v1/records", records.AnalysisRequest{SessionID: c.Session, TraceID: c.Trace, RulesOnly: c.RulesOnly}, &r)
+	}
+	if err != nil && len(c.Targets) > 0 {
+		return fmt.Errorf("there is no file %q, and as a session: %w", c.Session, err)
+	} else if err != nil {
+		return err
+	}
+	return c.print(&r)
+}
+
+func (c *analyzeCommand) analyzeFiles(ctx context.Context) error {
+	m, modelErr := model.New(c.Model)
+	masker, maskErr := mask.New(c.Mask)
+	prices, priceErr := pricing.Load(c.Pricing)
+	reviewer, err := review.New(c.Review, m, nil, prices)
+	if err = errors.Join(modelErr, maskErr, priceErr, err); err != nil {
+		return err
+	}
+	var requests []otlpfile.Request
+	var unread error
+	for request, err := range (otlpfile.Options{Paths: c.Targets, Signal: c.Signal}).Read(os.Stdin) {
+		if err == nil {
+			requests = append(requests, request)
+			if request.Report.Refused > 0 {
+				err = fmt.Errorf("%s: %d events refused: %s", request.Name, request.Report.Refused, request.Report.Reason)
+			}
+		}
+		unread = errors.Join(unread, err)
+	}
+	made, err := records.OfFiles(ctx, requests, redact.New(masker, c.Parsers), c.Parsers, reviewer, !c.RulesOnly)
+	if len(made) == 0 && err == nil && unread == nil {
+		return errors.New("the files hold no agent, model call or tool call: `synapsee parse --events` shows why")
+	}
+	return errors.Join(err, c.print(made...), unread)
+}
+
+// print gives JSON as one line for each record.
+func (c *analyzeCommand) print(made ...*records.Record) error {
+	for i, r := range made {
+		if c.Client.JSON || c.Format == "json" {
+			if err := json.NewEncoder(os.Stdout).Encode(r); err != nil {
+				return err
+			}
+			continue
+		}
+		if i > 0 {
+			fmt.Println()
+		}
+		console.Record(os.Stdout, r, c.Format == "markdown")
+	}
+	return nil
+}

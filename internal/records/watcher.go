@@ -1,0 +1,162 @@
+package records
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/kafka"
+)
+
+const (
+	// sessionsPerPass and sessionsPerBatch bound what is held in memory.
+	sessionsPerPass, sessionsPerBatch = 20_000, 200
+	// backlogAge is how long a record may wait in Kafka before analysis makes way.
+	backlogAge = 2 * time.Second
+)
+
+var errBacklog = errors.New("the pipeline has a backlog")
+
+// Watcher analyses sessions once they go quiet. Each process may have one: they take turns. It is not safe for concurrent use.
+//
+// Whether a session is due follows from its summary and its latest record alone, so looking at one twice does no harm.
+type Watcher struct {
+	*Service
+	progress func(context.Context) (kafka.Progress, error)
+	turn     turn
+	// cursor is in Unix milliseconds. Each session that was last written by then is done or in later.
+	cursor int64
+	later  map[sessionKey]candidate
+	// restingAt is the pipeline's count of records when it last was idle, with no session waiting to go quiet.
+	restingAt int64
+	// worked is the time spent since the last pause.
+	worked time.Duration
+}
+
+type sessionKey struct{ workspace, id string }
+
+type candidate struct {
+	sessionKey
+	written, notBefore time.Time
+}
+
+// Watch takes the pipeline's progress, to make way for ingest and to know when nothing has come.
+func (s *Service) Watch(progress func(context.Context) (kafka.Progress, error)) *Watcher {
+	return &Watcher{Service: s, progress: progress, turn: turn{store: s.Store, holder: rand.Text()}, later: map[sessionKey]candidate{}, restingAt: -1}
+}
+
+// Pass analyses what is due at a time. While nothing arrives and nothing waits, it does not reach ClickHouse.
+func (w *Watcher) Pass(ctx context.Context, now time.Time) error {
+	progress, err := w.progress(ctx)
+	if err != nil {
+		return err
+	}
+	var records int64
+	for _, stage := range progress.Stages {
+		records += stage.End
+	}
+	if records == w.restingAt && len(w.overdue(now)) == 0 {
+		return nil
+	}
+	w.restingAt = -1
+	more, err := w.pass(ctx, now)
+	if errors.Is(err, errBacklog) || errors.Is(err, errTurnLost) {
+		return nil
+	}
+	if err == nil && !more && progress.Idle {
+		w.restingAt = records
+	}
+	return err
+}
+
+func (w *Watcher) pass(ctx context.Context, now time.Time) (more bool, err error) {
+	if err := w.makeWay(ctx); err != nil {
+		return true, err
+	}
+	if holder, held, err := w.turn.read(ctx); err != nil || held && holder != w.turn.holder {
+		return true, err
+	}
+	w.cursor = max(w.cursor, w.turn.reached.Load())
+	quiet, more, err := w.findQuiet(ctx, now)
+	if quiet = append(w.overdue(now), quiet...); err != nil || len(quiet) == 0 {
+		return more, err
+	}
+	return more, w.turn.during(ctx, func(ctx context.Context) error {
+		for batch := range slices.Chunk(quiet, sessionsPerBatch) {
+			if err := w.analyzeBatch(ctx, now, batch); err != nil {
+				return err
+			}
+			w.advance(batch[len(batch)-1].written.UnixMilli() - 1) // the next batch may start in the same millisecond
+		}
+		w.advance(quiet[len(quiet)-1].written.UnixMilli())
+		return nil
+	})
+}
+
+// findQuiet gives the sessions past the cursor that are quiet, in order, and tells whether there are others.
+func (w *Watcher) findQuiet(ctx context.Context, now time.Time) (quiet []candidate, more bool, err error) {
+	err = w.Store.Each(ctx, `SELECT workspace, session, max(written) AS latest FROM units WHERE written > fromUnixTimestamp64Milli(toInt64(?)) AND session != ''
+		GROUP BY workspace, session ORDER BY latest LIMIT ? WITH TIES`, []any{w.cursor, sessionsPerPass}, func(rows driver.Rows) error {
+		var c candidate
+		err := rows.Scan(&c.workspace, &c.id, &c.written)
+		if delete(w.later, c.sessionKey); now.Sub(c.written) >= w.cfg.Quiet {
+			quiet = append(quiet, c)
+		} else {
+			more = true
+		}
+		return err
+	})
+	return quiet, more || len(quiet) >= sessionsPerPass, err
+}
+
+func (w *Watcher) overdue(now time.Time) (due []candidate) {
+	for _, c := range w.later {
+		if !now.Before(c.notBefore) {
+			due = append(due, c)
+		}
+	}
+	slices.SortFunc(due, func(a, b candidate) int { return a.written.Compare(b.written) })
+	return due
+}
+
+// advance keeps what other processes and a restart go by behind the sessions that were put off.
+func (w *Watcher) advance(to int64) {
+	w.cursor = max(w.cursor, to)
+	reached := w.cursor
+	for _, c := range w.later {
+		reached = min(reached, c.written.UnixMilli()-1)
+	}
+	w.turn.reached.Store(max(reached, w.turn.reached.Load()))
+}
+
+// makeWay pauses in proportion to the work done, and then refuses more if a stage is behind. Behind goes by
+// time, not by a count of records, which a busy but healthy pipeline would always exceed.
+func (w *Watcher) makeWay(ctx context.Context) error {
+	before, err := w.progress(ctx)
+	if err != nil {
+		return err
+	}
+	pause := time.Duration(float64(w.worked) * (1 - w.cfg.Share) / w.cfg.Share)
+	if w.worked = 0; !before.Idle {
+		pause = max(pause, backlogAge)
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(pause):
+	}
+	if before.Idle {
+		return nil
+	}
+	after, err := w.progress(ctx)
+	for i, stage := range after.Stages {
+		if stage.End-stage.Lag < before.Stages[i].End {
+			return errBacklog
+		}
+	}
+	return err
+}

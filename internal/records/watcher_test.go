@@ -1,0 +1,207 @@
+package records_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/synapsee/synapsee/internal/event/eventtest"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/localstack/stacktest"
+	"github.com/synapsee/synapsee/internal/model"
+	"github.com/synapsee/synapsee/internal/model/modeltest"
+	"github.com/synapsee/synapsee/internal/names"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/records/recordstest"
+	"github.com/synapsee/synapsee/internal/resolve"
+	"github.com/synapsee/synapsee/internal/review"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/store/storetest"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+func TestMain(m *testing.M) { stacktest.Main(m) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+const quiet = time.Hour
+
+// rig is a real store behind a pipeline whose progress the test sets.
+type rig struct {
+	*testing.T
+	store *store.Store
+	cfg   records.Config
+	model model.Model
+	stage kafka.StageProgress
+
+	mu     sync.Mutex
+	hooked []*records.Record
+}
+
+func newRig(t *testing.T) *rig {
+	t.Parallel()
+	return &rig{T: t, store: storetest.Open(t), cfg: records.Config{Quiet: quiet, Share: 1}}
+}
+
+// process is a new one on the same store.
+func (r *rig) process() *records.Watcher {
+	prices := must(pricing.Load(pricing.Config{}))
+	s := must(records.New(r.cfg, records.Deps{
+		Store: r.store, Sessions: &session.Reader{Store: r.store, Names: names.NewRegistry(r.store), Prices: prices},
+		Prices: prices, Model: r.model, Log: slog.New(slog.NewTextHandler(r.Output(), nil)),
+	}))
+	s.OnStored(func(_ context.Context, _ string, stored []*records.Record) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.hooked = append(r.hooked, stored...)
+		return nil
+	})
+	return s.Watch(func(context.Context) (kafka.Progress, error) {
+		return kafka.Progress{Idle: r.stage.Lag == 0, Stages: []kafka.StageProgress{r.stage}}, nil
+	})
+}
+
+func (r *rig) send(workspace, id string, firstTrace, traces, failures int) {
+	var bundles []*pb.Bundle
+	for i := range traces {
+		bundles = append(bundles, recordstest.Run(workspace, id, firstTrace+i, failures)...)
+	}
+	storetest.Fill(r, r.store, bundles...)
+	r.stage.End++
+}
+
+// expect runs the watchers at once, so long from now, and checks which records they stored.
+func (r *rig) expect(after time.Duration, want int, watchers ...*records.Watcher) []*records.Record {
+	r.Helper()
+	r.hooked = nil
+	var all sync.WaitGroup
+	for _, w := range watchers {
+		all.Go(func() {
+			if err := w.Pass(r.Context(), time.Now().Add(after)); err != nil {
+				r.Error(err)
+			}
+		})
+	}
+	if all.Wait(); len(r.hooked) != want {
+		r.Fatalf("%d records were stored, want %d", len(r.hooked), want)
+	}
+	return r.hooked
+}
+
+func (r *rig) exec(statement string) {
+	r.Helper()
+	if err := r.store.Conn().Exec(r.Context(), statement); err != nil {
+		r.Fatal(err)
+	}
+}
+
+func TestQuietSessionsAreAnalysedOnce(t *testing.T) {
+	r := newRig(t)
+	r.send("a", "bad", 1, 1, 3)
+	r.send("a", "good", 2, 1, 0)
+	r.send("b", "bad", 1, 1, 3)
+	one, other, third := r.process(), r.process(), r.process()
+	r.expect(0, 0, one)
+	r.stage.Lag = 1
+	r.expect(quiet, 0, one)
+	r.stage.Lag = 0
+	r.exec("INSERT INTO analysis_turns (number, holder, lease) VALUES (1, 'alive', 3600000)")
+	r.expect(quiet, 0, one)
+	r.exec("INSERT INTO analysis_turns (number, holder, lease, created) VALUES (2, 'dead', 45000, now() - 60)")
+
+	for _, made := range r.expect(quiet, 3, one, other, third) {
+		e := must(one.Evidence(t.Context(), made.Workspace, made.ID))
+		m := e.Manifest
+		if made.SessionID == "good" {
+			if m.Extent != records.None || len(e.Traces) != 0 || len(m.Missing) == 0 {
+				t.Errorf("a clean run: %+v", m)
+			}
+		} else if m.Extent != records.Cited || m.Complete || m.Cited.Saved == 0 || m.Cited.Saved != m.Cited.Of || len(e.Spans) != m.Cited.Of || m.Whole.Saved == m.Whole.Of || len(e.Traces) != 1 {
+			t.Errorf("a run with findings: %+v", m)
+		}
+	}
+	r.expect(quiet, 0, one, other, r.process())
+	r.send("a", "good", 2, 1, 0) // a repeat is no growth
+	r.expect(quiet, 0, one)
+
+	first := must(one.List(t.Context(), "a", records.Filter{Session: "good"}, page.Request{Limit: 9})).Items
+	r.send("a", "good", 3, 1, 3)
+	restarted := r.process()
+	r.expect(quiet, 1, restarted)
+	both := must(one.List(t.Context(), "a", records.Filter{Session: "good"}, page.Request{Limit: 9})).Items
+	if diff := cmp.Diff(first, both[1:]); diff != "" || len(both[0].Findings) == 0 {
+		t.Errorf("after growth: %s %+v", diff, both)
+	}
+
+	r.exec("DROP TABLE analysis_turns") // so that any work would fail
+	r.expect(2*quiet, 0, restarted)
+}
+
+func TestALargeSessionIsBounded(t *testing.T) {
+	r := newRig(t)
+	r.cfg.MaxEvents = 300
+	r.send("a", "long", 1, 120, 3)
+	w := r.process()
+	made := r.expect(quiet, 1, w)[0]
+	if made.Provenance.Events != 300 || !strings.Contains(fmt.Sprint(made.Notes), "latest 300 of its 600") ||
+		!slices.Contains(made.Provenance.Traces, eventtest.TraceID(120).String()) {
+		t.Errorf("%d events, with %q", made.Provenance.Events, made.Notes)
+	}
+	r.send("a", "long", 121, 1, 3)
+	r.send("a", "short", 200, 1, 0)
+	r.expect(quiet, 1, w)
+	r.expect(10*quiet, 0, w)
+	r.expect(20*quiet, 1, r.process()) // a restart forgets nothing that was put off
+	r.expect(20*quiet, 0, w)
+}
+
+func TestEventsThatTrailAreWaitedFor(t *testing.T) {
+	r := newRig(t)
+	r.cfg.Quiet = time.Second
+	r.send("a", "s", 1, 2, 3)
+	r.exec("TRUNCATE TABLE events")
+	r.send("a", "s", 1, 1, 3)
+	w := r.process()
+	r.expect(time.Second, 0, w)
+	if err := r.store.InsertBundles(t.Context(), recordstest.Run("a", "s", 2, 3)); err != nil {
+		t.Fatal(err)
+	}
+	if made := r.expect(time.Minute, 1, w)[0]; made.Provenance.Events != 10 {
+		t.Errorf("%d events", made.Provenance.Events)
+	}
+}
+
+func TestTheModelIsUsedOnlyIfAskedAndWithinTheDaysCap(t *testing.T) {
+	r := newRig(t)
+	server := modeltest.New(t, func(model.Request) modeltest.Answer {
+		return modeltest.Answer{Text: `{"findings":[]}`, Usage: resolve.Tokens{Fresh: 4000}}
+	})
+	r.model, r.cfg.Review = must(model.New(server.Config("anthropic"))), review.Config{RecordTokens: 8000, DailyTokens: 10_000}
+	r.send("a", "first", 1, 1, 0)
+	if r.expect(quiet, 1, r.process()); len(server.Requests()) != 0 {
+		t.Fatal("automatic analysis used the model unasked")
+	}
+	r.cfg.WithModel = true
+	r.send("a", "second", 2, 1, 0)
+	r.expect(quiet, 1, r.process())
+	for _, want := range []string{"[]", "for one day"} {
+		if made := must(r.process().AnalyzeSession(t.Context(), "a", "first", true)); !strings.Contains(fmt.Sprint(made.Notes), want) || len(server.Requests()) != 2 {
+			t.Errorf("want %q, got %q after %d calls", want, made.Notes, len(server.Requests()))
+		}
+	}
+}
