@@ -39,7 +39,7 @@ var values = map[string]func(*tenant) any{
 	"undoChange.undo": func(w *tenant) any {
 		return w.fetch(http.MethodPost, "/sessions/batch", map[string]any{"ids": []string{sessionID}, "assignee": w.name}, "undo")
 	},
-	"addNote.text": func(w *tenant) any { return payloadMark + " " + w.name },
+	"addNote.text": marked,
 	"notes/note": func(w *tenant) any {
 		return w.fetch(http.MethodPost, "/sessions/"+sessionID+"/notes", map[string]any{"text": payloadMark + " " + w.name}, "id")
 	},
@@ -56,6 +56,17 @@ var values = map[string]func(*tenant) any{
 	"saveView.name":  func(w *tenant) any { return w.name },
 	"saveView.query": fixed("state=open"),
 
+	"project":          fixed("shop"),
+	"agent_id":         fixed("coder"),
+	"title":            marked,
+	"content":          marked,
+	"summary":          marked,
+	"saveState.state":  marked,
+	"updateTask.title": marked,
+	"tasks/id":         worklogItem("/tasks", "title"),
+	"memories/id":      worklogItem("/memories", "content"),
+	"rules/id":         worklogItem("/rules", "content"),
+
 	"talks/id": func(w *tenant) any {
 		messages := []map[string]any{{"role": "user", "text": payloadMark + " " + w.name, "time": eventtest.Epoch}, {"role": "assistant", "text": payloadMark}}
 		return w.fetch(http.MethodPut, "/talks/heart-aaaaaaaaaaaaaaaaaaaaaaaaaa", map[string]any{"messages": messages}, "id")
@@ -65,6 +76,14 @@ var values = map[string]func(*tenant) any{
 }
 
 func fixed(value any) func(*tenant) any { return func(*tenant) any { return value } }
+
+func marked(w *tenant) any { return "by " + w.name }
+
+func worklogItem(path, field string) func(*tenant) any {
+	return func(w *tenant) any {
+		return w.fetch(http.MethodPost, path+"?project=shop", map[string]any{field: payloadMark + " " + w.name}, "id")
+	}
+}
 
 // public lists the routes that need no key.
 var public = []string{"getAuth", "signIn", "signOut", "startOIDC", "finishOIDC"}
