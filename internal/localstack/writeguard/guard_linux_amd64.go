@@ -16,7 +16,7 @@ import (
 // These are shared with the assembly, which is called on the library's own threads and so cannot be Go.
 var (
 	guardedWrite uintptr
-	libcWrite    uintptr
+	libcWrite    uintptr                                                  //nolint:unused // see above
 	lastWords    = "<Error> a write failed: the disk is full or faulty\n" //nolint:unused // see above
 )
 
