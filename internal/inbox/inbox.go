@@ -8,7 +8,7 @@
 //  1. Call session.Reader.SaveTalk when it begins and after each answer, with an id of your own. It gives the readable name.
 //     From then on the talk is listed, found, triaged and deleted like any session, with the kind "talk".
 //  2. Keep its messages in a table with the columns workspace and session, which deletion then empties.
-//  3. Set the API server's talkMessages to read them. The export serves them in the format of package transcript.
+//  3. Give them as transcript.Message in the API server's messagesOf, from which the export and its files come.
 //
 // Telemetry that names the talk's id as its session adds figures and traces to the same thread.
 package inbox
