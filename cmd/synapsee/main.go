@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"github.com/synapsee/synapsee/internal/localstack"
 )
@@ -47,6 +48,10 @@ type commands struct {
 	DeadLetters deadLettersCommand `cmd:"" group:"Upkeep" help:"List or retry the records that a stage gave up on."`
 	Migrate     migrateCommand     `cmd:"" group:"Upkeep" help:"Create the topics and bring the stores' schemas up to date."`
 	OpenAPI     openAPICommand     `cmd:"" name:"openapi" hidden:"" help:"Print the OpenAPI document."`
+
+	Probe      probeCommand      `cmd:"" hidden:"" help:"Fail unless each URL answers 200."`
+	Completion completionCommand `cmd:"" help:"Print the script that turns on completion in bash, zsh or fish."`
+	Version    kong.VersionFlag  `env:"-" help:"Print the version."`
 }
 
 func main() {
@@ -60,11 +65,16 @@ func main() {
 func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return kong.Parse(&commands{},
+	parser := kong.Must(&commands{},
 		kong.Name("synapsee"),
 		kong.Description("See what your AI agents did together, and why a run went wrong."),
 		kong.DefaultEnvars("SYNAPSEE"),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
-	).Run()
+		kong.Vars{"version": "synapsee " + buildVersion()},
+	)
+	kongplete.Complete(parser)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	return command.Run()
 }
