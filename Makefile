@@ -4,7 +4,7 @@ TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
-.PHONY: run build web browser install test test-all test-heavy lint proto eval bench
+.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy lint proto eval bench
 
 run: build
 	@bin/synapsee up --demo
@@ -35,6 +35,15 @@ install: build
 	install bin/synapsee "$(PREFIX)/bin/synapsee"
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) echo "Add $(PREFIX)/bin to your PATH." ;; esac
 
+# The platforms for which the local engines exist.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64
+
+dist: web
+	deploy/dist $(PLATFORMS)
+
+compose:
+	@deploy/compose-up
+
 # Go's cache of results cannot see the sources of the binary that the test module builds and runs.
 test:
 	go test -count=1 -timeout 15m ./... ./test/...
@@ -42,8 +51,11 @@ test:
 test-all: test test-heavy
 
 # The suites that need more than the local stack: each is a package of the test module with the build tag "heavy".
-test-heavy: browser
+test-heavy: browser deploy-tools
 	go test -count=1 -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | sed 's|^|./|')
+
+deploy-tools:
+	@test/deploy/tools >/dev/null
 
 # What the browser tests need. CHROMIUM names a browser that is not on the PATH as chromium.
 browser: web test/browser/node_modules/.package-lock.json

@@ -70,7 +70,7 @@ func Start(t testing.TB, options Options) *Broker {
 }
 
 func (b *Broker) start(ctx context.Context, dir, controller string, options Options) (*supervise.Process, error) {
-	jars, err := classPath(ctx)
+	jars, err := ClassPath(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,8 @@ const Version = "4.1.1"
 //go:embed pom.xml
 var pom []byte
 
-// classPath fetches the broker's jars into the user's cache, unless they are there.
-func classPath(ctx context.Context) (string, error) {
+// ClassPath fetches the broker's jars into the user's cache, unless they are there.
+func ClassPath(ctx context.Context) (string, error) {
 	base, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
