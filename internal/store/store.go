@@ -59,6 +59,8 @@ func Open(cfg Config) (*Store, error) {
 		// A new part is soon merged, and until then is small enough to scan.
 		"exclude_materialize_skip_indexes_on_insert": "by_word",
 		"max_query_size": 16 << 20, // a query may list the units of a whole batch
+		// A node of ClickHouse Cloud first catches up with the others' writes. A single server ignores it.
+		"select_sequential_consistency": 1,
 	}
 	maps.Copy(settings, options.Settings)
 	options.Settings = settings
