@@ -60,7 +60,7 @@ func (s *Service) Evidence(ctx context.Context, workspace, id string) (*Evidence
 	switch {
 	case found:
 	case r.Evidence == None:
-		e.Manifest = Manifest{Extent: None, Missing: []string{"No spans were saved, since this automatic record has no findings. Analyse the session on request to save them all."}}
+		e.Manifest = Manifest{Extent: None, Missing: []string{"This automatic record has no findings, so neither spans nor decisions were saved. Analyse the session on request to save them all."}}
 	case r.Evidence == Failed:
 		e.Manifest = Manifest{Extent: Failed, Missing: []string{evidenceLost}}
 	default:

@@ -150,7 +150,8 @@ func (s *Service) analyze(ctx context.Context, r *Record, t *timeline.Timeline, 
 	case len(r.Findings) > 0:
 		r.Evidence = Cited
 	default:
-		r.Evidence = None
+		// Most records are of this kind, and the decisions, which quote the run, are the bulk of one.
+		r.Evidence, r.Reconstruction.Decisions = None, r.Reconstruction.Decisions[:0]
 		return draft{Record: r}
 	}
 	encoded, err := json.Marshal(gather(r, t, s.Prices))

@@ -12,6 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/inbox"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/review"
 	"github.com/synapsee/synapsee/internal/session"
 )
 
@@ -35,7 +36,7 @@ func TestEachSeriousFindingReopensOnce(t *testing.T) {
 		t.Helper()
 		var stored []*records.Record
 		for _, id := range []string{"a", "talk"} {
-			stored = append(stored, &records.Record{Record: record.Record{SessionID: id, Findings: []record.Finding{{Severity: severity, Fingerprint: fingerprint}}}})
+			stored = append(stored, &records.Record{Result: review.Result{Record: record.Record{SessionID: id, Findings: []record.Finding{{Severity: severity, Fingerprint: fingerprint}}}}})
 		}
 		if err := f.inbox().NoteFindings(t.Context(), f.workspace, stored); err != nil {
 			t.Fatal(err)

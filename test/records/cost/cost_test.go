@@ -1,0 +1,111 @@
+// Package cost measures what automatic analysis adds to each event:
+//
+//	go test ./test/records/cost -bench . -benchtime 1x
+package cost
+
+import (
+	"context"
+	"runtime"
+	"runtime/metrics"
+	"runtime/pprof"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/bundle"
+	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/localstack/stacktest"
+	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/store/storetest"
+	"github.com/synapsee/synapsee/proto/pb"
+	"github.com/synapsee/synapsee/test/load"
+)
+
+func TestMain(m *testing.M) { stacktest.Main(m) }
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func BenchmarkAutomatic(b *testing.B) {
+	for _, name := range load.Names {
+		b.Run(name, func(b *testing.B) { measure(b, load.Options{Name: name, Seed: 1, Events: 10_000}) })
+	}
+	b.Run("one-session", func(b *testing.B) {
+		measure(b, load.Options{Name: load.ClaudeCode, Seed: 1, Events: 100_000, OneSession: true})
+	})
+}
+
+func fill(b *testing.B, s *store.Store, options load.Options) (events float64) {
+	var bundles []*pb.Bundle
+	var builder bundle.Builder
+	for request := range must(load.New(options)).Requests() {
+		for e := range event.InRequest(event.Kind(request.Signal), "", request.Body) {
+			builder.Add("w", time.Now().UnixNano(), e)
+		}
+		builder.Flush(func(packed *pb.Bundle) { bundles = append(bundles, packed.CloneVT()) })
+		events += float64(request.Events)
+	}
+	storetest.Fill(b, s, bundles...)
+	return events
+}
+
+func measure(b *testing.B, options load.Options) {
+	ctx, s := b.Context(), storetest.Open(b)
+	events := fill(b, s, options)
+	figure := func(query string) float64 {
+		return must(store.Column[float64](ctx, s, "SELECT toFloat64(("+query+"))"))[0]
+	}
+	microseconds := func() (own, clickhouse float64) {
+		var usage syscall.Rusage
+		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3,
+			figure("SELECT sum(value) FROM system.events WHERE event IN ('UserTimeMicroseconds', 'SystemTimeMicroseconds')")
+	}
+	service := must(records.New(records.Config{Quiet: time.Second, Share: 1, MaxEvents: 20_000},
+		records.Deps{Store: s, Sessions: &session.Reader{Store: s}, Prices: must(pricing.Load(pricing.Config{}))}))
+	watcher := service.Watch(func(context.Context) (kafka.Progress, error) { return kafka.Progress{Idle: true}, nil })
+	runtime.GC()
+	stop := watchHeap()
+	own, clickhouse := microseconds()
+	pprof.Do(ctx, pprof.Labels("phase", "analysis"), func(ctx context.Context) { check(watcher.Pass(ctx, time.Now().Add(time.Hour))) })
+	for _, table := range []string{"records", "evidence"} {
+		check(s.Conn().Exec(ctx, "OPTIMIZE TABLE "+table+" FINAL"))
+		b.ReportMetric(figure("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase() AND table = '"+table+"'")/events, table+"-B/event")
+	}
+	ownAfter, clickhouseAfter := microseconds()
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric((ownAfter-own)/events, "api-µs/event")
+	b.ReportMetric((clickhouseAfter-clickhouse)/events, "clickhouse-µs/event")
+	b.ReportMetric(stop()/(1<<20), "peak-heap-MiB")
+	b.ReportMetric(figure("SELECT count() FROM records"), "records")
+	b.ReportMetric(figure("SELECT count() FROM evidence"), "with-findings")
+}
+
+func watchHeap() (stop func() (peak float64)) {
+	result := make(chan float64)
+	go func() {
+		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+		for peak := 0.0; ; {
+			metrics.Read(heap)
+			peak = max(peak, float64(heap[0].Value.Uint64()))
+			select {
+			case result <- peak:
+				return
+			case <-time.After(50 * time.Millisecond):
+			}
+		}
+	}()
+	return func() float64 { return <-result }
+}
