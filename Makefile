@@ -9,6 +9,9 @@ GO_BUILD := CGO_ENABLED=0 go build -trimpath
 run: build
 	@bin/synapsee up --demo
 
+# With the flags of the build that follows, or else of the tests, so that nothing is compiled twice.
+GO_RUN := go run
+build: GO_RUN := CGO_ENABLED=0 go run -trimpath
 build: web
 	$(GO_BUILD) -o bin/synapsee ./cmd/synapsee
 
@@ -22,7 +25,7 @@ web/src/api/schema.d.ts: web/openapi.json web/node_modules/.package-lock.json
 
 # Its time changes only with its content, so that other changes to Go code do not build the dashboard again.
 web/openapi.json: FORCE
-	@CGO_ENABLED=0 go run -trimpath ./cmd/synapsee openapi > $@.new
+	@$(GO_RUN) ./cmd/synapsee openapi > $@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 %/node_modules/.package-lock.json: %/package-lock.json

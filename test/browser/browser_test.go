@@ -23,6 +23,11 @@ func TestDashboard(t *testing.T) {
 	playwright(t, []string{"SYNAPSEE_URL=" + open.API, "SYNAPSEE_HEART_URL=" + withModel.API, "SYNAPSEE_KEYED_URL=" + keyed.API}, strings.Fields(os.Getenv("PLAYWRIGHT_ARGS"))...)
 }
 
+// BenchmarkDashboard prints how fast a large trace and a large network open and scroll.
+func BenchmarkDashboard(b *testing.B) {
+	playwright(b, []string{"SYNAPSEE_URL=" + filledStack(b).API, "BENCH=1"})
+}
+
 func filledStack(t testing.TB) *stack.Stack {
 	prepare := exec.Command("make", "browser")
 	prepare.Dir = parsertest.Root(t)

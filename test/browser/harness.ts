@@ -32,3 +32,38 @@ export async function expectAccessible(page: Page, colorScheme: "light" | "dark"
 
 /** The rows of a table, without its header. */
 export const rowsOf = (page: Page, table: string): Locator => page.getByRole("table", { name: table, exact: true }).locator("tbody tr");
+
+/** The details beside a network, a trace or a record. */
+export const panelOf = (page: Page): Locator => page.getByRole("complementary", { name: "Details" });
+
+/** A workspace that no earlier run has used. */
+export const newWorkspace = (): string => `test-${crypto.randomUUID().slice(0, 8)}`;
+
+export interface SpanSpec {
+  id: number;
+  parent?: number;
+  name: string;
+  attributes?: Record<string, string>;
+}
+
+/** Sends spans of one trace as an exporter would. They have just ended. */
+export async function send(page: Page, workspace: string, trace: string, ...spans: SpanSpec[]): Promise<void> {
+  const hex = (id?: number): string => (id ? id.toString(16).padStart(16, "0") : "");
+  const encoded = spans.map(({ id, parent, name, attributes = {} }) => ({
+    traceId: trace,
+    spanId: hex(id),
+    parentSpanId: hex(parent),
+    name,
+    startTimeUnixNano: `${Date.now() - 50}000000`,
+    endTimeUnixNano: `${Date.now()}000000`,
+    attributes: Object.entries(attributes).map(([key, stringValue]) => ({ key, value: { stringValue } })),
+  }));
+  const answer = await page.request.post("/v1/traces", {
+    headers: { "Synapsee-Workspace": workspace },
+    data: { resourceSpans: [{ scopeSpans: [{ spans: encoded }] }] },
+  });
+  expect(answer.status()).toBe(200);
+}
+
+/** The id of the nth trace in fixtures.go. */
+export const fixtureTrace = (n: number): string => `7e${n.toString(16).padStart(30, "0")}`;

@@ -71,8 +71,14 @@ export function useList<P extends PathOf<Page>>(path: P, params: Params<P>, opti
 function useRefetch({ version, enabled = true }: Options, refetch: (options: { cancelRefetch: boolean }) => unknown): void {
   const seen = useRef(version);
   useEffect(() => {
-    if (enabled && seen.current !== undefined && seen.current !== version) refetch({ cancelRefetch: true });
+    const changed = seen.current !== undefined && seen.current !== version;
     seen.current = version;
+    if (!enabled || !changed) return;
+    // A slow read is left to finish. The second one makes up for that, and for stores that trail each other.
+    const read = (): unknown => refetch({ cancelRefetch: false });
+    read();
+    const timer = setTimeout(read, 2 * LIVE);
+    return () => clearTimeout(timer);
   }, [version, enabled, refetch]);
 }
 

@@ -24,7 +24,8 @@ function newQueryClient(): QueryClient {
     if (error instanceof ApiError && error.status === 401) void client.invalidateQueries({ queryKey: ["/api/v1/auth"] });
   };
   const client: QueryClient = new QueryClient({
-    queryCache: new QueryCache({ onError }),
+    // Making the first key shuts this page out for a moment, until it has signed in with that key.
+    queryCache: new QueryCache({ onError: (error) => client.isMutating() === 0 && onError(error) }),
     mutationCache: new MutationCache({ onError }),
     defaultOptions: {
       // A server on this machine answers whether or not the browser is online.

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { ChevronsUpDown, Keyboard, LogOut, Moon, Sun } from "lucide-react";
-import { useRef, useState, type ReactNode } from "react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { usePathname } from "wouter/use-browser-location";
 import { api } from "../api/client";
@@ -32,6 +32,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const [help, setHelp] = useState(false);
   const signOut = useMutation({ mutationFn: () => api.POST("/api/v1/auth/sign-out"), onSuccess: () => location.assign("/") });
   const menu = pages.flatMap((page) => (page.menu && allows(caller.role, page.role) ? [{ ...page.menu, path: page.path }] : []));
+
+  // On a narrow screen the menu scrolls sideways.
+  useEffect(() => {
+    document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, [section]);
 
   const pressedG = useRef(-Infinity);
   useKeys({

@@ -104,7 +104,9 @@ export function Graph({ network, layout, chosen, find, onlyFailing, onChoose }: 
           ))}
         </g>
         <g aria-hidden>
-          <Labels scene={scene} view={view} focus={focus} onGroup={camera.frame} />
+          {scene.map((cluster) => (
+            <Labels key={cluster.group.key} cluster={cluster} view={view} focus={focus} onGroup={camera.frame} />
+          ))}
         </g>
       </svg>
       <div className="graph-foot">

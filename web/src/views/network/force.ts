@@ -43,7 +43,7 @@ export function byForce(spots: Spot[], routes: Group["routes"]): void {
     target: bodies.get(to) as Point,
     length: isTool(to.node) ? 50 : 110,
     // What many lead to must not pull them all together.
-    strength: 0.8 / (from.node.startsWith("composition:") ? 4 : (users.get(to) ?? 1) ** 2),
+    strength: 0.8 / (from.node.startsWith("composition:") ? 4 : (users.get(to) ?? 1) ** 1.6),
   }));
   const ticks = spots.length > 1500 ? 80 : 180;
   forceSimulation([...bodies.values()])

@@ -1,15 +1,16 @@
 import type { ReactNode } from "react";
 import { plural, sentence } from "../../lib/format";
 import { useParam } from "../../lib/url";
-import { Meter } from "../../ui/marks";
+import { Facts, Meter } from "../../ui/marks";
+import { Card } from "../../ui/Page";
 import type { RecordProps } from "./Record";
 
-/** Each area's score, or why it has none. Choosing one narrows the findings. */
+/** Each area's score, if it has one. Choosing one narrows the findings. */
 export function Areas({ record }: RecordProps): ReactNode {
   const [chosen, choose] = useParam("area", { replace: true });
   return (
     <div className="areas" role="group" aria-label="Areas">
-      {Object.entries(record.areas).map(([area, { checked, score = 0, reason, limit }]) => {
+      {Object.entries(record.areas).map(([area, { checked, score = 0, limit }]) => {
         const found = record.findings.filter((finding) => finding.area === area);
         const tone = found.length === 0 ? "good" : found.some((finding) => finding.severity === "high") ? "bad" : "warn";
         return (
@@ -25,13 +26,26 @@ export function Areas({ record }: RecordProps): ReactNode {
             </span>
             {checked && <Meter parts={[{ share: score / 100, color: `var(--${tone})` }]} />}
             <span className="muted small">
-              {checked
-                ? [found.length > 0 ? plural(found.length, "finding") : "No findings", limit].filter(Boolean).join(". ")
-                : `Not checked: ${reason}`}
+              {!checked
+                ? "Not checked"
+                : `${found.length > 0 ? plural(found.length, "finding") : "No findings"}${limit ? ", checked in part" : ""}`}
             </span>
           </button>
         );
       })}
     </div>
+  );
+}
+
+export function Gaps({ record }: RecordProps): ReactNode {
+  const gaps = Object.entries(record.areas).flatMap(([area, { reason, limit }]): [string, ReactNode][] =>
+    reason || limit ? [[sentence(area), reason || limit]] : [],
+  );
+  return (
+    gaps.length > 0 && (
+      <Card title="What could not be checked">
+        <Facts of={gaps} />
+      </Card>
+    )
   );
 }

@@ -10,7 +10,7 @@ import { Tabs } from "../../ui/controls";
 import { Facts, Stats } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
 import { Empty, Loaded, Notice } from "../../ui/states";
-import { Areas } from "./Areas";
+import { Areas, Gaps } from "./Areas";
 import { Cite, CitedSpan } from "./citations";
 import { Finding } from "./Finding";
 import { Prompts } from "./Prompts";
@@ -111,12 +111,13 @@ function Findings({ record }: RecordProps): ReactNode {
       {findings.map((finding) => (
         <Finding key={finding.id} finding={finding} />
       ))}
-      {findings.length === 0 && checked > 0 && (
+      {findings.length === 0 && (area ? record.areas[area]?.checked : checked > 0) && (
         <Empty
           icon={CircleCheck}
           title={area ? "No findings in this area" : `No findings in the ${plural(checked, "area")} that could be checked`}
         />
       )}
+      <Gaps record={record} />
     </>
   );
 }

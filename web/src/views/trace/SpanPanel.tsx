@@ -95,7 +95,7 @@ export function Payloads({ detail }: { detail: Detail }): ReactNode {
 
 function Content({ content, status }: { content: Schema["Content"]; status?: string }): ReactNode {
   const { input = [], output = [], tools = [] } = content;
-  const error = content.error || status;
+  const [error, ...stack] = (content.error || status || "").trim().split("\n");
   if (!error && !content.arguments && !content.result && input.length + output.length + tools.length === 0) {
     return (
       <p className="muted">
@@ -109,6 +109,11 @@ function Content({ content, status }: { content: Schema["Content"]; status?: str
         <Notice tone="bad">
           <Plain text={error} />
         </Notice>
+      )}
+      {stack.length > 0 && (
+        <Fold summary="The rest of the error">
+          <Code text={stack.join("\n").trim()} />
+        </Fold>
       )}
       {content.arguments && <Code label="Arguments" text={content.arguments} />}
       {content.result && <Code label="Result" text={content.result} />}
