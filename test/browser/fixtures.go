@@ -15,7 +15,7 @@ import (
 
 // Fixtures gives the requests for each workspace besides demo.
 func Fixtures() map[string][]otlpfile.Request {
-	return map[string][]otlpfile.Request{"hostile": hostile(), "large": large(), "wide": wide(false), "mesh": wide(true), "triage": threads(6), "statuses": threads(3)}
+	return map[string][]otlpfile.Request{"hostile": hostile(), "tracked": tracked(), "large": large(), "wide": wide(false), "mesh": wide(true), "triage": threads(6), "statuses": threads(3)}
 }
 
 // script writes one trace in the GenAI conventions.

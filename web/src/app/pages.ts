@@ -1,4 +1,21 @@
-import { Activity, Bot, Coins, HeartPulse, Inbox, Plug, Search, Settings, SquareTerminal, Waypoints, Wrench, type LucideIcon } from "lucide-react";
+import {
+  Activity,
+  Bell,
+  Bug,
+  GitCompareArrows,
+  TrendingUp,
+  Bot,
+  Coins,
+  HeartPulse,
+  Inbox,
+  Plug,
+  Search,
+  Settings,
+  SquareTerminal,
+  Waypoints,
+  Wrench,
+  type LucideIcon,
+} from "lucide-react";
 import { lazy, type ComponentType } from "react";
 import type { Role } from "./auth";
 
@@ -48,6 +65,25 @@ export const pages: PageEntry[] = [
     menu: { label: "Cypher", icon: SquareTerminal, group: "Explore", letter: "q" },
   },
   {
+    path: "/problems",
+    view: lazy(() => import("../views/problems/Problems")),
+    role: "read",
+    menu: { label: "Problems", icon: Bug, group: "Measure", letter: "p" },
+  },
+  { path: "/problems/:id", view: lazy(() => import("../views/problems/Problem")), role: "read" },
+  {
+    path: "/compare",
+    view: lazy(() => import("../views/compare/Compare")),
+    role: "read",
+    menu: { label: "Compare", icon: GitCompareArrows, group: "Measure", letter: "c" },
+  },
+  {
+    path: "/trends",
+    view: lazy(() => import("../views/problems/Trends")),
+    role: "read",
+    menu: { label: "Trends", icon: TrendingUp, group: "Measure", letter: "r" },
+  },
+  {
     path: "/agents",
     view: lazy(() => import("../views/stats/Agents")),
     menu: { label: "Agents", icon: Bot, group: "Measure", letter: "a" },
@@ -71,6 +107,12 @@ export const pages: PageEntry[] = [
     path: "/setup",
     view: lazy(() => import("../views/setup/Setup")),
     menu: { label: "Connect", icon: Plug, group: "Operate", letter: "o" },
+  },
+  {
+    path: "/alerts",
+    view: lazy(() => import("../views/alerts/Alerts")),
+    role: "admin",
+    menu: { label: "Alerts", icon: Bell, group: "Operate", letter: "b" },
   },
   {
     path: "/settings",

@@ -1,0 +1,112 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Schema } from "../../api/client";
+import { cost, count, sentence } from "../../lib/format";
+import { recordHref } from "../../lib/url";
+import { Badge, Severity, Stats } from "../../ui/marks";
+import { Card } from "../../ui/Page";
+import { Notice } from "../../ui/states";
+import { Table } from "../../ui/Table";
+import { problemHref } from "../problems/status";
+
+const tones = { improved: "good", regressed: "bad", inconclusive: "warn", unchanged: undefined } as const;
+const fates = { new: "bad", fixed: "good", remaining: "warn", unchecked: undefined } as const;
+
+const rounded = (n: number): string => count(Number(n.toFixed(n < 100 ? 1 : 0)));
+
+function measured(name: string, measure: Schema["Measure"] | undefined, format = rounded): ReactNode[] {
+  const change = measure?.change_percent;
+  return [
+    name,
+    measure ? format(measure.before) : "–",
+    measure ? format(measure.after) : "–",
+    change ? `${change > 0 ? "+" : ""}${change}%` : "",
+  ];
+}
+
+export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
+  const sides = [c.before, c.after];
+  const rows = [
+    ["Completed", ...sides.map((side) => `${count(side.completed)} of ${count(side.runs)}`)],
+    ["Failed", ...sides.map((side) => count(side.failed))],
+    measured("Input tokens", c.input_tokens),
+    measured("Output tokens", c.output_tokens),
+    measured("Model calls", c.model_calls),
+    measured("Cost", c.cost_usd, cost),
+    [
+      "Latest record",
+      ...sides.map((side, i) => (
+        <Link key={i} className="mono" href={recordHref(side.record_id)}>
+          {side.record_id.slice(0, 8)}
+        </Link>
+      )),
+    ],
+  ];
+  const findings = (["new", "fixed", "remaining", "unchecked"] as const).flatMap((fate) =>
+    c[fate].map((finding) => ({ ...finding, fate })),
+  );
+  return (
+    <>
+      <Notice tone={tones[c.verdict]}>
+        <h2>{sentence(c.verdict)}</h2>
+        {c.reasons.map((reason, i) => (
+          <p key={i}>{reason}</p>
+        ))}
+      </Notice>
+      {c.caveats.length > 0 && (
+        <Notice>
+          {c.caveats.map((caveat, i) => (
+            <p key={i}>{caveat}</p>
+          ))}
+        </Notice>
+      )}
+      <div className="columns">
+        <Card title="Measured, per run" flush>
+          <Table
+            label="Measures"
+            rows={rows}
+            columns={["Measure", "Before", "After", "Change"].map((name, i) => ({
+              name,
+              kind: i > 0 ? "number" : undefined,
+              cell: (row: ReactNode[]) => row[i],
+            }))}
+          />
+        </Card>
+        {c.saving && (
+          <Card title="Input tokens saved by the trims">
+            <Stats of={{ "Estimated, per run": count(c.saving.estimated), "Measured, per run": count(c.saving.measured) }} />
+            <Stats
+              of={{ "Estimated, per call": count(c.saving.estimated_per_call), "Measured, per call": count(c.saving.measured_per_call) }}
+            />
+            <p className="muted">The measured saving includes the effect of any other change.</p>
+          </Card>
+        )}
+      </div>
+      {findings.length > 0 && (
+        <Card title="Findings" flush>
+          <Table
+            label="Findings"
+            rows={findings}
+            rowKey={(f) => f.fingerprint}
+            columns={[
+              { name: "Now", cell: (f) => <Badge tone={fates[f.fate]}>{f.fate}</Badge> },
+              {
+                name: "Finding",
+                kind: "grow",
+                width: "100%",
+                cell: (f) => (
+                  <Link className="row-link" href={problemHref(f.fingerprint)} title={f.title}>
+                    {f.title}
+                  </Link>
+                ),
+              },
+              { name: "Severity", wide: true, cell: (f) => <Severity of={f.severity} /> },
+              { name: "Runs before", kind: "number", cell: (f) => count(f.runs_before) },
+              { name: "Runs after", kind: "number", cell: (f) => (f.fate === "unchecked" ? "–" : count(f.runs_after)) },
+            ]}
+          />
+        </Card>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,179 @@
+import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
+import { api, type Schema } from "../../api/client";
+import { SLOW, useChange, useGet } from "../../api/hooks";
+import { useCan } from "../../app/auth";
+import { count, sentence } from "../../lib/format";
+import { href, recordHref, usePathId } from "../../lib/url";
+import { Dialog } from "../../ui/Dialog";
+import { Facts, Severity, Stats, Time } from "../../ui/marks";
+import { Card, Page } from "../../ui/Page";
+import { Loaded, Notice } from "../../ui/states";
+import { Table } from "../../ui/Table";
+import { Code, Fold } from "../../ui/text";
+import { CitedSpan } from "../record/citations";
+import { Finding } from "../record/Finding";
+import { Status } from "./status";
+import { TrendChart } from "./TrendChart";
+import "../record/record.css";
+
+type Detail = Schema["ProblemDetail"];
+type Mark = Schema["NewMark"]["status"];
+
+const verbs: Record<Mark, string> = { acknowledged: "Acknowledge", dismissed: "Dismiss", open: "Reopen", fixed: "Mark fixed" };
+const next: Record<Detail["status"], Mark[]> = {
+  open: ["acknowledged", "dismissed", "fixed"],
+  acknowledged: ["open", "dismissed", "fixed"],
+  fixed: ["open", "fixed"],
+  verified: ["open"],
+  dismissed: ["open"],
+};
+
+export default function Problem(): ReactNode {
+  const id = usePathId();
+  const query = useGet("/api/v1/problems/{id}", { path: { id } }, { every: SLOW });
+  const [marking, setMarking] = useState<Mark>();
+  const canWrite = useCan("write");
+  const problem = query.data;
+  return (
+    <Page
+      title="Problem"
+      layout="split"
+      parent={{ label: "Problems", href: href("/problems") }}
+      marks={problem && <Status of={problem} />}
+      actions={
+        canWrite &&
+        problem &&
+        next[problem.status].map((status) => (
+          <button
+            key={status}
+            className={status === "fixed" && problem.status !== status ? "button primary" : "button"}
+            onClick={() => setMarking(status)}
+          >
+            {verbs[status]}
+          </button>
+        ))
+      }
+    >
+      <Loaded query={query}>
+        {(loaded) => (
+          <>
+            <div className="page-body padded record" tabIndex={0}>
+              <Body problem={loaded} />
+            </div>
+            <CitedSpan recordId={loaded.record_id} />
+          </>
+        )}
+      </Loaded>
+      {marking && <Marking id={id} status={marking} onClose={() => setMarking(undefined)} />}
+    </Page>
+  );
+}
+
+function Body({ problem }: { problem: Detail }): ReactNode {
+  const trends = useGet("/api/v1/trends", { query: { by: "build", problem: problem.id, limit: 8 } }, { every: SLOW });
+  const { verification } = problem;
+  return (
+    <>
+      {verification && (
+        <Notice tone={verification.relapses ? "warn" : problem.status === "verified" ? "good" : undefined}>
+          {verification.explanation}
+        </Notice>
+      )}
+      <Stats
+        boxed
+        of={{
+          Sessions: count(problem.sessions),
+          Severity: <Severity of={problem.severity} />,
+          "First seen": <Time at={problem.first_seen} />,
+          "Last seen": (
+            <Link href={recordHref(problem.record_id)}>
+              <Time at={problem.last_seen} />
+            </Link>
+          ),
+        }}
+      />
+      <Finding finding={problem.finding} />
+      <Fold summary="Brief for a coding agent">
+        <Code text={problem.brief} />
+      </Fold>
+      <Loaded query={trends}>
+        {({ items }) => (
+          <div className="columns">
+            <Card title="Share of runs that have it, by build">
+              <TrendChart trends={items} by="build" interval="day" measure="with_findings" />
+            </Card>
+            <Card title="Builds" flush>
+              <Table
+                label="Builds"
+                rows={items}
+                columns={[
+                  { name: "Build", kind: "grow", width: "100%", cell: (build) => build.key || <span className="muted">none given</span> },
+                  { name: "Have it", kind: "number", cell: (build) => `${count(build.affected)} of ${count(build.runs)}` },
+                  {
+                    name: "Compare",
+                    kind: "number",
+                    cell: (build) => {
+                      const before = items[items.indexOf(build) + 1]?.key;
+                      return (
+                        before &&
+                        build.key && (
+                          <Link href={href("/compare", { by: "build", before, after: build.key, agent: problem.agent })}>
+                            with {before}
+                          </Link>
+                        )
+                      );
+                    },
+                  },
+                ]}
+              />
+            </Card>
+          </div>
+        )}
+      </Loaded>
+      {problem.history.length > 0 && (
+        <Card title="History">
+          <Facts
+            of={problem.history.map((mark): [string, ReactNode] => [
+              sentence(mark.status),
+              <>
+                <Time at={mark.time} />
+                {[mark.author && ` by ${mark.author}`, mark.build && ` in build ${mark.build}`, mark.note && `: ${mark.note}`]}
+              </>,
+            ])}
+          />
+        </Card>
+      )}
+    </>
+  );
+}
+
+function Marking({ id, status, onClose }: { id: string; status: Mark; onClose: () => void }): ReactNode {
+  const mark = useChange((form: FormData) => {
+    const body = { status, note: String(form.get("note")), build: String(form.get("build") ?? "").trim() };
+    return api.PATCH("/api/v1/problems/{id}", { params: { path: { id } }, body }).then(onClose);
+  });
+  return (
+    <Dialog title={verbs[status]} onClose={onClose}>
+      <form className="stack" action={(form) => mark.mutate(form)}>
+        <label className="field">
+          Note
+          <input name="note" autoComplete="off" />
+        </label>
+        {status === "fixed" && (
+          <label className="field">
+            Build with the fix
+            <input name="build" autoComplete="off" />
+            <span className="muted small">
+              Needed only if it keeps the name of a build that had the problem. Later runs verify the fix.
+            </span>
+          </label>
+        )}
+        {mark.error && <Notice tone="bad">{mark.error.message}</Notice>}
+        <button className="button primary" disabled={mark.isPending}>
+          Save
+        </button>
+      </form>
+    </Dialog>
+  );
+}
