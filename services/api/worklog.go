@@ -17,11 +17,11 @@ func (s *Server) worklogRoutes() {
 
 	route(s, access.Read, op("GET /memories", "listMemories", "Recall a project's memories"), s.listMemories)
 	route(s, access.Write, op("POST /memories", "createMemory", "Save a memory"), withBody(s, worklog.Log.Remember))
-	route(s, access.Write, op("DELETE /memories/{id}", "deleteMemory", "Forget a memory"), withID(s, worklog.Log.Forget))
+	route(s, access.Write, op("DELETE /memories/{id}", "deleteMemory", "Forget a memory"), audited(s, "memory.delete", withID(s, worklog.Log.Forget)))
 
 	route(s, access.Read, op("GET /rules", "listRules", "List the rules in effect in a project"), s.listRules)
 	route(s, access.Write, op("POST /rules", "createRule", "Put a rule into effect"), withBody(s, worklog.Log.AddRule))
-	route(s, access.Write, op("DELETE /rules/{id}", "deleteRule", "End a rule"), withID(s, worklog.Log.RemoveRule))
+	route(s, access.Write, op("DELETE /rules/{id}", "deleteRule", "End a rule"), audited(s, "rule.delete", withID(s, worklog.Log.RemoveRule)))
 
 	route(s, access.Read, op("GET /handover", "getHandover", "Get the caller's last summary and saved state in a project"), s.getHandover)
 	route(s, access.Write, op("PUT /handover/state", "saveState", "Save a coding agent's state"), withBody(s, worklog.Log.SaveState))
@@ -52,6 +52,15 @@ func (s *Server) worklog(caller access.Caller, in InProject) worklog.Log {
 func withID[Out any](s *Server, do func(worklog.Log, context.Context, string) (Out, error)) func(context.Context, access.Caller, *ProjectItem) (Out, error) {
 	return func(ctx context.Context, caller access.Caller, in *ProjectItem) (Out, error) {
 		return do(s.worklog(caller, in.InProject), ctx, in.ID)
+	}
+}
+
+func audited[Out any](s *Server, action string, do func(context.Context, access.Caller, *ProjectItem) (Out, error)) func(context.Context, access.Caller, *ProjectItem) (Out, error) {
+	return func(ctx context.Context, caller access.Caller, in *ProjectItem) (none Out, err error) {
+		if err := s.audit(ctx, caller, action, in.ID); err != nil {
+			return none, err
+		}
+		return do(ctx, caller, in)
 	}
 }
 
