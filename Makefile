@@ -2,7 +2,8 @@
 PREFIX ?= $(HOME)/.local
 TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
-GO_BUILD := CGO_ENABLED=0 go build -trimpath
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)"
 
 .PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy lint proto eval bench
 
@@ -42,10 +43,10 @@ install: build
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64
 
 dist: web
-	deploy/dist $(PLATFORMS)
+	VERSION=$(VERSION) deploy/dist $(PLATFORMS)
 
 compose:
-	@deploy/compose-up
+	@VERSION=$(VERSION) deploy/compose-up
 
 # Go's cache of results cannot see the sources of the binary that the test module builds and runs.
 test:

@@ -2,7 +2,7 @@ package main
 
 import "runtime/debug"
 
-// version is set by the linker where the build has no repository to take it from.
+// version is set by make and by the Dockerfile. A plain go install has what Go records instead.
 var version string
 
 func buildVersion() string {

@@ -33,18 +33,20 @@ func TestInstall(t *testing.T) {
 	check(t, os.RemoveAll(clone))
 	seedEngines(t, filepath.Join(dir, "cache", "synapsee"))
 
-	for binary, page := range map[string]string{"go/synapsee": "make build", "make/bin/synapsee": "/assets/", "archive/synapsee": "/assets/"} {
+	for binary, want := range map[string]struct{ version, page string }{
+		"go/synapsee": {"", "make build"}, "make/bin/synapsee": {commit, "/assets/"}, "archive/synapsee": {commit, "/assets/"},
+	} {
 		t.Run(binary, func(t *testing.T) {
 			binary := filepath.Join(dir, binary)
-			if version := run(t, dir, []string{"SYNAPSEE_VERSION=unrelated"}, binary, "--version"); !strings.Contains(version, strings.TrimSpace(commit)) {
-				t.Errorf("%q lacks the commit %s", version, commit)
+			if version := run(t, dir, []string{"SYNAPSEE_VERSION=unrelated"}, binary, "--version"); !strings.HasPrefix(version, "synapsee "+want.version) {
+				t.Errorf("the version is %q, at %s", version, commit)
 			}
 			if words := run(t, dir, []string{"COMP_LINE=synapsee up --de"}, binary); words != "--demo\n" {
 				t.Errorf("completion gives %q", words)
 			}
 			c := upInEmptyHome(t, dir, binary)
-			if _, got := c.Do(http.MethodGet, c.API+"/", "", nil); !strings.Contains(string(got), page) {
-				t.Errorf("the first page lacks %q:\n%s", page, got)
+			if _, got := c.Do(http.MethodGet, c.API+"/", "", nil); !strings.Contains(string(got), want.page) {
+				t.Errorf("the first page lacks %q:\n%s", want.page, got)
 			}
 			stack.Eventually(t, patience, func() error {
 				if len(c.Sessions()) == 0 {
