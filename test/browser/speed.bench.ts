@@ -2,13 +2,22 @@
 import type { Browser, Page } from "@playwright/test";
 import { fixtureTrace, test } from "./harness";
 
-const ROUNDS = 7;
+const ROUNDS = 5;
 const quantile = (values: number[], q: number): string =>
   (values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * q)] ?? NaN).toFixed(0);
+
+/** Starts counting the processor time of a page's main thread, which other work on the machine does not stretch. */
+async function cpuClock(page: Page): Promise<() => Promise<number>> {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  return async () =>
+    1000 * ((await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN);
+}
 
 /** Opens a page with an empty cache, several times, and reports the time from the request until a part of it is drawn. */
 async function timeOpening(browser: Browser, name: string, url: string, part: string): Promise<void> {
   const times = [];
+  const work = [];
   for (let round = 0; round < ROUNDS; round++) {
     const page = await browser.newPage();
     await page.addInitScript((selector) => {
@@ -19,18 +28,24 @@ async function timeOpening(browser: Browser, name: string, url: string, part: st
       });
       Object.assign(window, { drawn });
     }, part);
+    const cpu = await cpuClock(page);
     await page.goto(url, { waitUntil: "commit" });
     times.push(await page.evaluate<number>("drawn"));
+    work.push(await cpu());
     await page.close();
   }
-  console.log(`${name}: median ${quantile(times, 0.5)} ms, slowest ${quantile(times, 1)} ms of ${ROUNDS}`);
+  console.log(
+    `${name}: median ${quantile(times, 0.5)} ms, slowest ${quantile(times, 1)} ms of ${ROUNDS}; main thread ${quantile(work, 0.5)} ms`,
+  );
 }
 
 async function timeScrolling(page: Page, pixels: number): Promise<void> {
+  const cpu = await cpuClock(page);
+  const before = await cpu();
   const frames = await page.getByRole("tree").evaluate(async (tree, step) => {
     const next = (): Promise<number> => new Promise(requestAnimationFrame);
     const gaps = [];
-    for (let last = await next(); gaps.length < 300;) {
+    for (let last = await next(); gaps.length < 150;) {
       tree.scrollTop += step;
       const now = await next();
       gaps.push(now - last);
@@ -38,13 +53,16 @@ async function timeScrolling(page: Page, pixels: number): Promise<void> {
     }
     return gaps;
   }, pixels);
-  console.log(`scroll ${pixels} px a frame: median ${quantile(frames, 0.5)} ms, p95 ${quantile(frames, 0.95)} ms between frames`);
+  console.log(
+    `scroll ${pixels} px a frame: median ${quantile(frames, 0.5)} ms, p95 ${quantile(frames, 0.95)} ms between frames; main thread ${(((await cpu()) - before) / frames.length).toFixed(1)} ms a frame`,
+  );
 }
 
 test("a trace of 10,000 spans", async ({ browser, page }) => {
   const url = `/traces/${fixtureTrace(2)}?workspace=large`;
   await timeOpening(browser, "open", url, "[role=treeitem]");
   await page.goto(url);
+  await page.getByRole("tree").waitFor();
   await timeScrolling(page, 60);
   await timeScrolling(page, 600);
 });

@@ -1,5 +1,5 @@
 import { MutationCache, QueryCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
-import { Suspense, useEffect, useState, type ReactNode } from "react";
+import { useEffect, useState, type ReactNode } from "react";
 import { Link, Route, Switch } from "wouter";
 import { usePathname } from "wouter/use-browser-location";
 import { ApiError } from "../api/client";
@@ -81,28 +81,26 @@ function Routes(): ReactNode {
   const { role } = useAuth().caller;
   return (
     <Boundary key={usePathname()}>
-      <Suspense fallback={<Loading />}>
-        <Switch>
-          {pages.map((page) => (
-            <Route key={page.path} path={page.path}>
-              {allows(role, page.role) ? (
-                <page.view />
-              ) : (
-                <Page title="No access">
-                  <Empty title={`This page needs the role ${page.role}`}>Yours is {role}.</Empty>
-                </Page>
-              )}
-            </Route>
-          ))}
-          <Route>
-            <Page title="Not found">
-              <Empty title="There is no such page">
-                <Link href={href("/")}>Go to the first page</Link>
-              </Empty>
-            </Page>
+      <Switch>
+        {pages.map((page) => (
+          <Route key={page.path} path={page.path}>
+            {allows(role, page.role) ? (
+              <page.view />
+            ) : (
+              <Page title="No access">
+                <Empty title={`This page needs the role ${page.role}`}>Yours is {role}.</Empty>
+              </Page>
+            )}
           </Route>
-        </Switch>
-      </Suspense>
+        ))}
+        <Route>
+          <Page title="Not found">
+            <Empty title="There is no such page">
+              <Link href={href("/")}>Go to the first page</Link>
+            </Empty>
+          </Page>
+        </Route>
+      </Switch>
     </Boundary>
   );
 }

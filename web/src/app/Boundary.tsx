@@ -1,7 +1,7 @@
 import { Component, type ReactNode } from "react";
 import { Failure } from "../ui/states";
 
-/** Keeps the menu when a view fails, as one does whose code an upgrade of the server has replaced. */
+/** Keeps the menu when a view fails. */
 export class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
   state: { error?: Error } = {};
 

@@ -16,8 +16,9 @@ import {
   Wrench,
   type LucideIcon,
 } from "lucide-react";
-import { lazy, type ComponentType } from "react";
+import type { ComponentType } from "react";
 import type { Role } from "./auth";
+import { lazy } from "./lazy";
 
 export interface PageEntry {
   path: string;
