@@ -1,4 +1,4 @@
-# Every target sets up what it needs. Go, Node and make are the only prerequisites.
+# Every target sets up what it needs. Go, Node and make are enough to run and test; CONTRIBUTING.md has what the rest needs.
 PREFIX ?= $(HOME)/.local
 TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
