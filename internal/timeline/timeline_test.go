@@ -1,7 +1,6 @@
 package timeline_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/synapsee/synapsee/internal/otlpfile"
 	"github.com/synapsee/synapsee/internal/timeline"
 	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
 
@@ -78,7 +78,8 @@ func TestAPromptLoggedAMessageAtATimeIsWhole(t *testing.T) {
 	}
 	got := build(t, from.Logs(said(2, "user", "hi"), said(1, "system", "be brief")),
 		from.Spans(Span(1, 1, 0, "chat m", 0, 9, "gen_ai.operation.name", "chat", "gen_ai.request.model", "m")))
-	if prompt := fmt.Sprint(got.Span(TraceID(1), 1).Content().Input); prompt != "[{system  be brief [] } {user  hi [] }]" {
-		t.Errorf("the prompt is %s", prompt)
+	want := []parse.Message{{Role: parse.RoleSystem, Text: "be brief"}, {Role: parse.RoleUser, Text: "hi"}}
+	if diff := cmp.Diff(want, got.Span(TraceID(1), 1).Content().Input); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -37,7 +37,7 @@ func TestPagesHoldAllOfTheTextOnce(t *testing.T) {
 		t.Errorf("read %d bytes, want %d", len(read), len(want))
 	}
 	for _, cursor := range []string{"x", "-1", "999999"} {
-		if _, err := (Paging{cursor}).Whole(func(out *Text) error { out.Linef("short"); return nil }); err == nil {
+		if _, err := (Paging{Cursor: cursor}).Whole(func(out *Text) error { out.Linef("short"); return nil }); err == nil {
 			t.Errorf("the cursor %q was taken", cursor)
 		}
 	}

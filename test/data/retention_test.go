@@ -78,7 +78,7 @@ func TestRecordsHaveTheirOwnRetention(t *testing.T) {
 	var now map[string]int
 	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"event_retention_days": 30}, nil)
 	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"record_retention_days": 2}, &now)
-	r.equal("the settings", now, map[string]int{"event_retention_days": 30, "record_retention_days": 2})
+	r.equal("the settings", now, map[string]int{"event_retention_days": 30, "record_retention_days": 2, "close_clean_after_hours": 0})
 	stack.Eventually(t, time.Minute, func() error {
 		return same(r.rows("records", "AND id = 'old'")+r.rows("evidence", "AND record = 'old'"), 0)
 	})
