@@ -78,7 +78,7 @@ func (t *turn) during(ctx context.Context, work func(context.Context) error) err
 		case <-time.After(lease / 3):
 			if err := extend(lease); err != nil {
 				stop()
-				<-done
+				_ = <-done
 				return err
 			}
 		}

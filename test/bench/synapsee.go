@@ -82,7 +82,7 @@ func (b *bench) startService(ctx context.Context, s *system, name, command strin
 		env = append(env, "SYNAPSEE_PPROF="+s.profilers[name])
 	}
 	return s.run(ctx, peers.Command{
-		Name: name, Args: []string{b.Binary, command}, Env: append(env, "SYNAPSEE_LISTEN="+listen),
+		Name: name, Args: []string{b.Binary, command}, Env: append(env, "SYNAPSEE_LISTEN="+listen, "SYNAPSEE_ANALYZE_AFTER=0"),
 		Ready: peers.Answering("http://" + listen + "/readyz"),
 	})
 }

@@ -8,7 +8,7 @@ test("threads are selected, changed, restored and deleted", async ({ page }) => 
   await page.goto("/sessions?workspace=triage");
   const rows = rowsOf(page, "Sessions");
   const bar = page.getByRole("group", { name: "Selected threads" });
-  const link = (row: number): Locator => rows.nth(row).getByRole("link");
+  const link = (row: number): Locator => rows.nth(row).getByRole("link").first();
   await expect(rows).toHaveCount(6);
 
   await link(0).click({ modifiers: ["ControlOrMeta"] });
@@ -66,7 +66,7 @@ test("a workspace has its own statuses and views, and a thread its notes, files 
   await page.keyboard.press("Escape");
 
   const rows = rowsOf(page, "Sessions");
-  await rows.first().getByRole("link").click();
+  await rows.first().getByRole("link").first().click();
   const card = page.getByRole("region", { name: "Triage" });
   await card.getByLabel("Set status").selectOption("won-t-fix");
   await expect(card.getByText("archived")).toBeVisible();
@@ -99,6 +99,6 @@ test("a workspace has its own statuses and views, and a thread its notes, files 
 
 test("a Claude Code session shows the command that resumes it", async ({ page }) => {
   await page.goto("/sessions?workspace=demo&runtime=claude-code");
-  await rowsOf(page, "Sessions").first().getByRole("link").click();
+  await rowsOf(page, "Sessions").first().getByRole("link").first().click();
   await expect(page.getByRole("region", { name: "Resume" })).toContainText(/claude --resume [0-9a-f-]{36}/);
 });
