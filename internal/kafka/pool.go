@@ -15,6 +15,8 @@ type inflated [bits.UintSize * classesPerDoubling]sync.Pool
 const (
 	classesPerDoubling = 4
 	smallest           = 4 << 10
+	// A larger batch is rare, and too costly to keep room for.
+	largest = 4 << 20
 )
 
 var buffers inflated
@@ -29,7 +31,7 @@ func classOf(size int) (class, rounded int) {
 
 func (p *inflated) GetDecompressBytes(compressed []byte, codec kgo.CompressionCodecType) []byte {
 	size, err := s2.DecodedLen(compressed)
-	if codec != kgo.CodecSnappy || err != nil || size > maxBatchBytes {
+	if codec != kgo.CodecSnappy || err != nil || size > largest {
 		return nil
 	}
 	class, rounded := classOf(size)
@@ -40,7 +42,7 @@ func (p *inflated) GetDecompressBytes(compressed []byte, codec kgo.CompressionCo
 }
 
 func (p *inflated) PutDecompressBytes(buffer []byte) {
-	if class, rounded := classOf(cap(buffer)); rounded == cap(buffer) {
+	if class, rounded := classOf(cap(buffer)); rounded == cap(buffer) && rounded <= largest {
 		p[class].Put(&buffer)
 	}
 }

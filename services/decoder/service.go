@@ -24,7 +24,7 @@ import (
 const (
 	// The longer the wait, the more of a trace's repeats fall in one bundle, and the later the graph shows them.
 	decodeLinger = 150 * time.Millisecond
-	decodeBytes  = 32 << 20
+	decodeBytes  = 24 << 20
 	// Each insert makes a part that ClickHouse must merge. The graph does not wait for these.
 	writeLinger = time.Second
 )

@@ -4,11 +4,13 @@ package faults
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"syscall"
 	"time"
@@ -104,9 +106,21 @@ func (d *deployment) faults(random *rand.Rand) (all []fault) {
 	return all
 }
 
+var awake = regexp.MustCompile(`State:\s+[RSD]`)
+
 func (d *deployment) pause(pid int, during func()) {
 	check(d.t, syscall.Kill(pid, syscall.SIGSTOP))
 	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }() // it may have been killed meanwhile
+	// The signal takes a moment to reach every thread, in which one could still answer.
+	stack.Eventually(d.t, patience, func() error {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
+		for _, thread := range threads {
+			if state, _ := os.ReadFile(thread); awake.Match(state) {
+				return errors.New(thread + " has not stopped")
+			}
+		}
+		return nil
+	})
 	during()
 }
 

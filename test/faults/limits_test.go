@@ -25,7 +25,8 @@ import (
 )
 
 // memoryCap is for all the services and the broker in one process, which dies if it asks for more.
-const memoryCap = 1536 << 20
+// It counts address space, of which the heap keeps up to twice what is resident after large requests.
+const memoryCap = 2 << 30
 
 func gzipped(chunk []byte, times int) []byte {
 	var member bytes.Buffer
