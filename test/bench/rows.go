@@ -195,7 +195,7 @@ func (b *bench) idle(ctx context.Context, _ []string) error {
 
 // stored measures one load on an empty stack, and another as large once ten times that much is stored.
 func (b *bench) stored(ctx context.Context, loads []string) error {
-	heading("Load", "Events", "Per CPU-second: empty", "Filled", "Ratio", "Peak MB: empty", "Filled")
+	heading("Load", "Events", "Per CPU-second: empty", "Filled", "Ratio", "Peak MB: empty", "Filled", "CPU µs per event: empty", "Filled")
 	for _, name := range loads {
 		size := cmp.Or(b.Events, sizes[name]/2)
 		first, err1 := prepare(load.Options{Name: name, Seed: b.Seed, Events: size})
@@ -229,7 +229,7 @@ func (b *bench) stored(ctx context.Context, loads []string) error {
 
 // longSession sets ten sessions, one after another, against one with as many events. Requests go one at a time.
 func (b *bench) longSession(ctx context.Context, loads []string) error {
-	heading("Load", "Events", "Per CPU-second: ten sessions", "One", "Ratio", "Peak MB: ten sessions", "One")
+	heading("Load", "Events", "Per CPU-second: ten sessions", "One", "Ratio", "Peak MB: ten sessions", "One", "CPU µs per event: ten sessions", "One")
 	for _, name := range loads {
 		size := cmp.Or(b.Events, 100_000)
 		var tenths []load.Options
@@ -259,5 +259,8 @@ func (b *bench) longSession(ctx context.Context, loads []string) error {
 
 func growthLine(name string, size int, small, large []result) {
 	before, after := each(small, result.perCPUSecond), each(large, result.perCPUSecond)
-	line(name, size, before, after, ratio(after, before), each(small, ownMemory), each(large, ownMemory))
+	cost := func(results []result) string {
+		return breakdown(results, func(r result) map[string]float64 { return r.cpu }, 1e6/float64(size))
+	}
+	line(name, size, before, after, ratio(after, before), each(small, ownMemory), each(large, ownMemory), cost(small), cost(large))
 }
