@@ -26,7 +26,7 @@ type placed struct {
 }
 
 // Shed lets go of the resolved unit, at the price of comparing every step at the next write.
-func (l *Ledger) Shed() { l.parts = nil }
+func (l *Ledger) Shed() { l.parts, l.session = nil, "" }
 
 func (l *Ledger) has(part *resolve.Part, session string) bool {
 	return l.session == session && l.parts[part]

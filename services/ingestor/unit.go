@@ -1,6 +1,8 @@
 package ingestor
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/facts"
@@ -35,6 +37,7 @@ type unit struct {
 type unitSet map[store.UnitID]*unit
 
 func newUnit(id store.UnitID) *unit {
+	id.Workspace = strings.Clone(id.Workspace) // or it would hold on to the whole record that it was read from
 	return &unit{id: id, Unit: resolve.NewUnit(id.Unit), unwritten: true}
 }
 
@@ -46,7 +49,8 @@ func (u *unit) add(batch *pb.UnitFacts) []*pb.Facts {
 	fresh := u.Add(batch)
 	if len(fresh) > 0 {
 		u.received = max(u.received, batch.Received)
-		u.encoded = append(u.encoded, facts.Encode(&pb.UnitFacts{Workspace: batch.Workspace, Generation: batch.Generation, Facts: fresh}))
+		encoded := facts.Encode(&pb.UnitFacts{Workspace: batch.Workspace, Generation: batch.Generation, Facts: fresh})
+		u.encoded = append(u.encoded, slices.Clone(encoded)) // without the room to spare
 	}
 	u.events = u.Len()
 	return fresh
