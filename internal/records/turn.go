@@ -78,8 +78,7 @@ func (t *turn) during(ctx context.Context, work func(context.Context) error) err
 		case <-time.After(lease / 3):
 			if err := extend(lease); err != nil {
 				stop()
-				_ = <-done
-				return err
+				return errors.Join(err, <-done)
 			}
 		}
 	}
