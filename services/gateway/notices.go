@@ -10,32 +10,38 @@ import (
 const maxNoticed = 256
 
 // notices tells the decoder, through records without a value, of requests from which nothing was taken.
-// The first for a destination goes at once. Those that follow are summed until the next flush, so that
+// The first for a destination goes at once. Those that follow are summed by reason until the next flush, so that
 // a flood of bad requests costs Kafka a few records a second.
 type notices struct {
 	mu      sync.Mutex
-	pending map[destination]notice
+	pending map[destination]reasons
 }
 
-type notice struct {
-	refused int
-	reason  string // the latest
-}
+// reasons counts refused events by reason. Past maxReasons, further ones are counted together.
+type reasons map[string]int
 
-func newNotices() *notices { return &notices{pending: map[destination]notice{}} }
+const (
+	maxReasons   = 8
+	otherReasons = "various reasons, too many at once to list"
+)
+
+func newNotices() *notices { return &notices{pending: map[destination]reasons{}} }
 
 // hold keeps a refusal for the next flush, unless it is the first for its destination and should be sent now.
 func (n *notices) hold(to destination, refused int, reason string) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if held, ok := n.pending[to]; ok {
-		n.pending[to] = notice{held.refused + refused, reason}
+		if _, listed := held[reason]; !listed && len(held) >= maxReasons {
+			reason = otherReasons
+		}
+		held[reason] += refused
 		return true
 	}
 	if len(n.pending) >= maxNoticed {
 		return true
 	}
-	n.pending[to] = notice{}
+	n.pending[to] = reasons{}
 	return false
 }
 
@@ -43,8 +49,8 @@ func (n *notices) take() (records []*kgo.Record) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for to, held := range n.pending {
-		if held.refused > 0 {
-			records = append(records, to.record(nil, held.refused, held.reason))
+		for reason, refused := range held {
+			records = append(records, to.record(nil, refused, reason))
 		}
 	}
 	clear(n.pending)
