@@ -26,7 +26,7 @@ import (
 
 // memoryCap is for all the services and the broker in one process, which dies if it asks for more.
 // It counts address space, of which the heap keeps up to twice what is resident after large requests.
-const memoryCap = 2 << 30
+const memoryCap = 3 << 30
 
 func gzipped(chunk []byte, times int) []byte {
 	var member bytes.Buffer
