@@ -57,6 +57,8 @@ type Options struct {
 	OneSession bool      // all events in one session, of the same application under every seed
 	Exporters  int       // processes that send at once; default 64
 	Now        time.Time // sessions end in the minute before it; default: the clock when each one opens
+	// Over spreads the sessions evenly over this much time before Now, the oldest first.
+	Over time.Duration
 }
 
 // Counts are what a correct pipeline reports.
@@ -186,6 +188,8 @@ func (l *Load) openExporter() (sessions []*session) {
 		if now.IsZero() {
 			now = time.Now()
 		}
+		toCome := max(0, 1-float64(l.planned)/float64(l.options.Events))
+		now = now.Add(-time.Duration(toCome * float64(l.options.Over)))
 		sessions = append(sessions, newSession(a, l.random.Uint64(), rounds, now))
 	}
 	return sessions
