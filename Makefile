@@ -82,5 +82,5 @@ proto:
 eval:
 	go run ./test/eval $(if $(DATA),--data "$(DATA)") $(ARGS)
 
-bench:
+bench: browser
 	go run ./test/bench $(ARGS)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -37,8 +36,6 @@ func serveEngines(ctx context.Context, args []string) error {
 	return stack.Close()
 }
 
-func (s *system) dataDir() string { return filepath.Join(s.dir, "data") }
-
 // startEngines runs the engines of synapsee up, and creates Synapsee's topics, among which are the Collector's.
 func (s *system) startEngines(ctx context.Context, partitions int32, options ...string) (localstack.Endpoints, *kafka.Admin, error) {
 	self, err := os.Executable()
@@ -46,8 +43,8 @@ func (s *system) startEngines(ctx context.Context, partitions int32, options ...
 		return localstack.Endpoints{}, nil, err
 	}
 	err = s.run(ctx, peers.Command{
-		Name: "broker", Args: append([]string{self, enginesCommand, s.dataDir()}, options...),
-		Ready: func(context.Context) error { _, err := localstack.ReadManifest(s.dataDir()); return err },
+		Name: "broker", Args: append([]string{self, enginesCommand, s.data}, options...),
+		Ready: func(context.Context) error { _, err := localstack.ReadManifest(s.data); return err },
 	})
 	if err != nil {
 		return localstack.Endpoints{}, nil, err
@@ -61,7 +58,7 @@ func (s *system) startEngines(ctx context.Context, partitions int32, options ...
 
 // attach connects to the engines in the system's data folder, and counts their processes.
 func (s *system) attach(partitions int32) (localstack.Endpoints, *kafka.Admin, error) {
-	m, err := localstack.ReadManifest(s.dataDir())
+	m, err := localstack.ReadManifest(s.data)
 	if err != nil {
 		return m.Endpoints, nil, err
 	}

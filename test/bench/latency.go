@@ -23,11 +23,11 @@ const (
 func (b *bench) latency(ctx context.Context, loads []string) error {
 	heading("Load", "Events a second: aim", "Sent", "p50 ms", "p99 ms", "Greatest ms")
 	for _, name := range loads {
-		top, err := b.compare(ctx, b.options(name), false, wholeStack)
+		top, err := b.compare(ctx, b.options(name), false, analysing)
 		if err != nil {
 			return err
 		}
-		rate := each(top[wholeStack], result.perSecond).median() / 2
+		rate := each(top[analysing], result.perSecond).median() / 2
 		var sent, p50, p99, greatest sample
 		err = b.repeat(ctx, func(ctx context.Context, s *system) error {
 			delays, reached, err := b.delaysUnder(ctx, s, name, rate)

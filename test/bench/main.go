@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ type flags struct {
 	Runs    int      `default:"3" help:"Runs of each measurement."`
 	NoPeers bool     `help:"Measure Synapsee alone."`
 	Binary  string   `type:"existingfile" help:"The synapsee to measure. By default it is built from this source tree."`
+	Stores  string   `type:"path" placeholder:"DIR" help:"Keep the filled stores of the row reads here, and use them again."`
+	Only    string   `placeholder:"REGEXP" help:"Of the row reads, time only the ways that match, as in 'routes GET /search.* idle'."`
 	Profile string   `type:"path" placeholder:"DIR" help:"Save CPU profiles of Synapsee here. Profiling costs a few percent."`
 }
 
@@ -68,6 +71,7 @@ func run(ctx context.Context) (err error) {
 	if b.dir, err = os.MkdirTemp("", "synapsee-bench-"); err != nil {
 		return err
 	}
+	b.source, b.Stores = load.Source(), cmp.Or(b.Stores, filepath.Join(b.dir, "stores"))
 	if b.Binary == "" {
 		b.Binary = filepath.Join(b.dir, "synapsee")
 		build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", b.Binary, "github.com/synapsee/synapsee/cmd/synapsee")

@@ -73,7 +73,8 @@ func breakdown(results []result, parts func(result) map[string]float64, scale fl
 }
 
 func cpuPerEvent(results []result) string {
-	return breakdown(results, func(r result) map[string]float64 { return r.cpu }, 1e6/float64(results[0].events))
+	return breakdown(results, func(r result) map[string]float64 { return r.cpu }, 1e6/float64(results[0].events)) +
+		", then analysis " + number(each(results, func(r result) float64 { return r.analysis * 1e6 / float64(r.events) }).median())
 }
 
 func heading(columns ...any) {

@@ -23,7 +23,7 @@ var mix = []string{load.Mix}
 
 var rows = []row{
 	{"first-half", "OTLP to Kafka to ClickHouse (target: 2x)", load.Names, versus(firstHalf, collector)},
-	{"whole", "The whole stack (target: 2x on LangGraph, else 1x, and no more disk)", load.Names, versus(wholeStack, collector)},
+	{"whole", "The whole stack (target: 2x on LangGraph, else 1x, and no more disk)", load.Names, versus(analysing, collector)},
 	{"phoenix", "Against Phoenix (target: 30x)", []string{load.LangGraph}, (*bench).phoenix},
 	{"json", "OTLP JSON, whole stack (target: 1x)", mix, transport(true, false)},
 	{"grpc", "OTLP over gRPC, whole stack (target: 1x)", mix, transport(false, true)},
@@ -33,6 +33,8 @@ var rows = []row{
 	{"stored", "With ten times as much stored (target: 0.8x, and flat memory)", mix, (*bench).stored},
 	{"long-session", "One session ten times as long (target: 0.8x)", []string{load.ClaudeCode}, (*bench).longSession},
 	{"stages", "Cost of each stage, as separate processes", mix, (*bench).stages},
+	{"reads", "Every way in", nil, (*bench).reads},
+	{"phoenix-reads", "Reads against Phoenix (target: 2x)", []string{load.LangGraph}, (*bench).phoenixReads},
 	{"tune", "The Collector's settings, each against the chosen ones", load.Names, (*bench).tune},
 }
 
@@ -56,8 +58,8 @@ func transport(asJSON, overGRPC bool) func(*bench, context.Context, []string) er
 
 // phoenix gives both sides the same small load, on which Synapsee's fixed costs weigh the most.
 func (b *bench) phoenix(ctx context.Context, loads []string) error {
-	return b.table(loads, wholeStack, phoenix, func(name string) (map[*side][]result, error) {
-		return b.compare(ctx, load.Options{Name: name, Seed: b.Seed, Events: cmp.Or(b.Events, 3000)}, false, phoenix, wholeStack)
+	return b.table(loads, analysing, phoenix, func(name string) (map[*side][]result, error) {
+		return b.compare(ctx, load.Options{Name: name, Seed: b.Seed, Events: cmp.Or(b.Events, 3000)}, false, phoenix, analysing)
 	})
 }
 
@@ -69,11 +71,15 @@ func (b *bench) table(loads []string, ours, theirs *side, measure func(load stri
 			return err
 		}
 	}
-	heading("Load", "Events", "Per CPU-second: "+ours.name, theirs.name, "Ratio", "Bytes on disk per event: "+ours.name, theirs.name, "Ratio")
+	heading("Load", "Events", "Per CPU-second: "+ours.name, theirs.name, "Ratio", "With analysis", "Ratio", "Bytes on disk per event: "+ours.name, theirs.name, "Ratio")
 	for i, results := range all {
 		ourRate, theirRate := each(results[ours], result.perCPUSecond), each(results[theirs], result.perCPUSecond)
 		ourDisk, theirDisk := diskOf(results[ours]), diskOf(results[theirs])
-		line(loads[i], results[ours][0].events, ourRate, theirRate, ratio(ourRate, theirRate), ourDisk, theirDisk, ratio(ourDisk, theirDisk))
+		var analysed sample
+		if results[ours][0].analysis > 0 {
+			analysed = each(results[ours], result.analysedPerCPUSecond)
+		}
+		line(loads[i], results[ours][0].events, ourRate, theirRate, ratio(ourRate, theirRate), analysed, ratio(analysed, theirRate), ourDisk, theirDisk, ratio(ourDisk, theirDisk))
 	}
 	costHeading()
 	for i, results := range all {
@@ -120,8 +126,12 @@ func (b *bench) tune(ctx context.Context, loads []string) error {
 
 // repeat calls measure once for each run, on a fresh whole stack.
 func (b *bench) repeat(ctx context.Context, measure func(context.Context, *system) error) error {
+	return b.repeatOn(ctx, wholeStack, measure)
+}
+
+func (b *bench) repeatOn(ctx context.Context, of *side, measure func(context.Context, *system) error) error {
 	for range b.Runs {
-		if err := b.use(ctx, wholeStack, measure); err != nil {
+		if err := b.use(ctx, of, measure); err != nil {
 			return err
 		}
 	}
@@ -133,7 +143,7 @@ func ownMemory(r result) float64 { return r.memory[own] }
 func (b *bench) memory(ctx context.Context, loads []string) error {
 	heading("Load", "Peak MB at full load", "Peak MB under a backlog")
 	for _, name := range loads {
-		full, err := b.compare(ctx, b.options(name), false, wholeStack)
+		full, err := b.compare(ctx, b.options(name), false, analysing)
 		if err != nil {
 			return err
 		}
@@ -153,7 +163,7 @@ func (b *bench) memory(ctx context.Context, loads []string) error {
 		if err != nil {
 			return err
 		}
-		line(name, each(full[wholeStack], ownMemory), backlog)
+		line(name, each(full[analysing], ownMemory), backlog)
 	}
 	return nil
 }
@@ -204,7 +214,7 @@ func (b *bench) stored(ctx context.Context, loads []string) error {
 			return err
 		}
 		var empty, filled []result
-		err := b.repeat(ctx, func(ctx context.Context, s *system) error {
+		err := b.repeatOn(ctx, analysing, func(ctx context.Context, s *system) error {
 			before, err := b.ingest(ctx, s, "empty", first)
 			if err != nil {
 				return err
@@ -212,7 +222,7 @@ func (b *bench) stored(ctx context.Context, loads []string) error {
 			if err := s.stream(ctx, load.Options{Name: name, Seed: b.Seed + fillSeed, Events: 9 * size}); err != nil {
 				return err
 			}
-			if err := errors.Join(s.drain(ctx), s.settle(ctx)); err != nil {
+			if err := errors.Join(s.drain(ctx), s.awaitAnalysis(ctx), s.settle(ctx)); err != nil {
 				return err
 			}
 			after, err := b.ingest(ctx, s, "filled", later)
@@ -258,9 +268,6 @@ func (b *bench) longSession(ctx context.Context, loads []string) error {
 }
 
 func growthLine(name string, size int, small, large []result) {
-	before, after := each(small, result.perCPUSecond), each(large, result.perCPUSecond)
-	cost := func(results []result) string {
-		return breakdown(results, func(r result) map[string]float64 { return r.cpu }, 1e6/float64(size))
-	}
-	line(name, size, before, after, ratio(after, before), each(small, ownMemory), each(large, ownMemory), cost(small), cost(large))
+	before, after := each(small, result.analysedPerCPUSecond), each(large, result.analysedPerCPUSecond)
+	line(name, size, before, after, ratio(after, before), each(small, ownMemory), each(large, ownMemory), cpuPerEvent(small), cpuPerEvent(large))
 }

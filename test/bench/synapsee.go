@@ -23,12 +23,19 @@ const defaultPartitions = 6
 
 var (
 	firstHalf  = &side{name: "first half", start: (*bench).startFirstHalf}
-	wholeStack = &side{name: "whole stack", start: (*bench).startUp}
-	separate   = &side{name: "separate services", start: (*bench).startSeparate}
+	wholeStack = &side{name: "whole stack", start: func(b *bench, ctx context.Context, s *system) error { return b.startUp(ctx, s) }}
+	analysing  = &side{name: "whole stack", start: func(b *bench, ctx context.Context, s *system) error {
+		s.analyses = true
+		return b.startUp(ctx, s, promptAnalysis...)
+	}}
+	separate = &side{name: "separate services", start: (*bench).startSeparate}
 )
 
-func (b *bench) startUp(ctx context.Context, s *system) error {
-	if err := b.startService(ctx, s, own, "up", "SYNAPSEE_DATA_DIR="+s.dataDir()); err != nil {
+// promptAnalysis changes when sessions are analysed, and not what that costs.
+var promptAnalysis = []string{"SYNAPSEE_ANALYZE_AFTER=15s", "SYNAPSEE_ANALYZE_SHARE=1"}
+
+func (b *bench) startUp(ctx context.Context, s *system, env ...string) error {
+	if err := b.startService(ctx, s, own, "up", append(env, "SYNAPSEE_DATA_DIR="+s.data)...); err != nil {
 		return err
 	}
 	_, admin, err := s.attach(0) // it has made its topics
@@ -44,6 +51,7 @@ func (b *bench) startFirstHalf(ctx context.Context, s *system) error {
 
 func (b *bench) startSeparate(ctx context.Context, s *system) error {
 	admin, err := b.startServices(ctx, s, []string{"gateway", "decoder", "parser", "ingestor", "api"}, withGraph)
+	s.analyses = true
 	s.drained, s.check = caughtUp(admin, kafka.GroupDecoder, kafka.GroupRawWriter, kafka.GroupParser, kafka.GroupIngestor), s.checkAll
 	return err
 }
@@ -54,7 +62,7 @@ func (b *bench) startServices(ctx context.Context, s *system, services []string,
 		return nil, err
 	}
 	for _, service := range services {
-		err := b.startService(ctx, s, service, service,
+		err := b.startService(ctx, s, service, service, promptAnalysis[0], promptAnalysis[1],
 			"SYNAPSEE_KAFKA_BROKERS="+e.KafkaBroker, "SYNAPSEE_KAFKA_USER="+e.KafkaUser, "SYNAPSEE_KAFKA_PASSWORD="+e.KafkaPassword,
 			"SYNAPSEE_CLICKHOUSE_URL="+e.ClickHouseURL, "SYNAPSEE_FALKORDB_URL="+e.FalkorDBURL)
 		if err != nil {
@@ -82,7 +90,7 @@ func (b *bench) startService(ctx context.Context, s *system, name, command strin
 		env = append(env, "SYNAPSEE_PPROF="+s.profilers[name])
 	}
 	return s.run(ctx, peers.Command{
-		Name: name, Args: []string{b.Binary, command}, Env: append(env, "SYNAPSEE_LISTEN="+listen, "SYNAPSEE_ANALYZE_AFTER=0"),
+		Name: name, Args: []string{b.Binary, command}, Env: append(env, "SYNAPSEE_LISTEN="+listen),
 		Ready: peers.Answering("http://" + listen + "/readyz"),
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -24,7 +25,8 @@ type side struct {
 
 // A system is a side that is running.
 type system struct {
-	dir                string
+	dir, data          string
+	startedIn          time.Duration
 	otlpHTTP, otlpGRPC string // host:port
 	api                string // base URL, if it has Synapsee's API
 
@@ -33,6 +35,8 @@ type system struct {
 	clickHouse *clickHouse       // nil for Phoenix
 
 	sent load.Counts
+	// analyses says that a measurement of ingest goes on until all is analysed.
+	analyses bool
 	// drained reports whether all that was sent can be read. It is polled, so it must be cheap.
 	drained func(context.Context) (bool, error)
 	// check counts what is stored, after the measurement.
@@ -46,6 +50,7 @@ func (b *bench) use(ctx context.Context, of *side, measure func(context.Context,
 	if s.dir, err = os.MkdirTemp(b.dir, "run-"); err != nil {
 		return err
 	}
+	s.data = filepath.Join(s.dir, "data")
 	defer func() {
 		for _, stop := range slices.Backward(s.closers) {
 			err = errors.Join(err, stop())
@@ -59,7 +64,7 @@ func (b *bench) use(ctx context.Context, of *side, measure func(context.Context,
 	if err := of.start(b, ctx, s); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Hour)
 	defer cancel()
 	// Connections open and consumers join their groups before anything is counted.
 	if err := s.stream(ctx, load.Options{Name: load.ADK, Seed: b.Seed + warmUpSeed, Events: 1}); err != nil {
@@ -138,7 +143,7 @@ func (s *system) stream(ctx context.Context, options load.Options) error {
 }
 
 func (s *system) drain(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute)
 	defer cancel()
 	for {
 		done, err := s.drained(ctx)
@@ -152,6 +157,27 @@ func (s *system) drain(ctx context.Context) error {
 			return fmt.Errorf("not all of %d events arrived: %w", s.sent.All(), err)
 		}
 	}
+}
+
+// awaitAnalysis waits until every session that was sent has a record.
+func (s *system) awaitAnalysis(ctx context.Context) error {
+	// The first count costs ClickHouse nothing, but takes in sessions that were analysed twice.
+	for _, query := range []string{"SELECT count() FROM synapsee.records", "SELECT uniqExact(session) FROM synapsee.records"} {
+		for last, stalled := 0, time.Now(); ; {
+			n, err := s.clickHouse.count(ctx, query)
+			if n >= s.sent.Sessions {
+				break
+			} else if n > last {
+				last, stalled = n, time.Now()
+			} else if time.Since(stalled) > 2*time.Minute {
+				err = errors.New("analysis has stalled")
+			}
+			if err := errors.Join(err, sleep(ctx, 500*time.Millisecond)); err != nil {
+				return fmt.Errorf("%d of %d sessions are analysed: %w", n, s.sent.Sessions, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (s *system) settle(ctx context.Context) error {

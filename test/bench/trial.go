@@ -14,8 +14,8 @@ import (
 
 type bench struct {
 	flags
-	dir      string
-	measured map[trial][]result // rows share what they have in common
+	dir, source string
+	measured    map[trial][]result // rows share what they have in common
 }
 
 // sizes make the Collector work for several seconds, and cross several of its batches and merges.
@@ -95,12 +95,24 @@ type result struct {
 	events int
 	wall   time.Duration      // from the first request until all was readable
 	cpu    map[string]float64 // seconds, by process, until merges had settled too
-	memory map[string]float64 // peak MB, by process
-	disk   map[string]float64 // bytes per stored event, by table
+	// analysis is the CPU seconds of all processes from then until every session had its record.
+	analysis float64
+	memory   map[string]float64 // peak MB, by process
+	disk     map[string]float64 // bytes per stored event, by table
 }
 
-func (r result) perCPUSecond() float64 { return float64(r.events) / sum(r.cpu) }
-func (r result) perSecond() float64    { return float64(r.events) / r.wall.Seconds() }
+func (r result) perCPUSecond() float64         { return float64(r.events) / sum(r.cpu) }
+func (r result) analysedPerCPUSecond() float64 { return float64(r.events) / (sum(r.cpu) + r.analysis) }
+func (r result) perSecond() float64            { return float64(r.events) / r.wall.Seconds() }
+
+func (s *system) meterAnalysis(ctx context.Context, r *result) error {
+	cpu, memory, err := s.meter(func() error { return errors.Join(s.awaitAnalysis(ctx), s.clickHouse.settle(ctx)) })
+	r.analysis = sum(cpu)
+	for name, peak := range memory {
+		r.memory[name] = max(r.memory[name], peak)
+	}
+	return err
+}
 
 // ingest sends a workload as fast as the system takes it.
 func (b *bench) ingest(ctx context.Context, s *system, label string, w workload) (result, error) {
@@ -120,6 +132,9 @@ func (b *bench) ingest(ctx context.Context, s *system, label string, w workload)
 		r.wall = time.Since(start)
 		return errors.Join(err, s.settle(ctx))
 	})
+	if err == nil && s.analyses {
+		err = s.meterAnalysis(ctx, &r)
+	}
 	stopProfiles()
 	if err != nil {
 		return r, err

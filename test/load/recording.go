@@ -56,9 +56,14 @@ func newMessage(signal otlp.Signal) proto.Message {
 	}
 }
 
-func readRecording(folder string) (*recording, error) {
+// Source gives the root of the source tree that this was built from.
+func Source() string {
 	_, thisFile, _, _ := runtime.Caller(0)
-	dir := filepath.Join(filepath.Dir(thisFile), "..", "..", "parsers", folder)
+	return filepath.Join(filepath.Dir(thisFile), "..", "..")
+}
+
+func readRecording(folder string) (*recording, error) {
+	dir := filepath.Join(Source(), "parsers", folder)
 	var truth truthFile
 	text, err := os.ReadFile(filepath.Join(dir, "truth.json"))
 	if err == nil {

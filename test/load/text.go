@@ -60,3 +60,6 @@ func prose(random *rand.Rand, like string) string {
 		b.WriteString([]string{". ", ", ", " "}[min(gap, 2)])
 	}
 }
+
+// Word gives the word of a rank in the loads' text, from 0 for the most frequent to 49,999.
+func Word(rank int) string { return vocabulary()[rank] }

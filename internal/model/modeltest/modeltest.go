@@ -60,7 +60,8 @@ func InTurn(answers ...Answer) Script {
 
 // Server runs until its test ends.
 type Server struct {
-	URL string
+	URL   string
+	Close func()
 
 	mu       sync.Mutex
 	script   Script
@@ -69,14 +70,21 @@ type Server struct {
 
 // New starts a server on loopback.
 func New(t testing.TB, script Script) *Server {
+	s := Start(script)
+	t.Cleanup(s.Close)
+	return s
+}
+
+// Start is New for a caller that is no test, and closes the server itself.
+func Start(script Script) *Server {
 	s, mux := &Server{script: script}, http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(openAI{}))
 	server := httptest.NewServer(mux)
-	t.Cleanup(func() {
+	s.Close = func() {
 		server.CloseClientConnections()
 		server.Close()
-	})
+	}
 	s.URL = server.URL + "/v1"
 	return s
 }
