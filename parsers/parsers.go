@@ -14,7 +14,8 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// Parser reads one runtime's spans and log records. It has no state, does no I/O, and keeps nothing of an event.
+// Parser reads one runtime's spans and log records. Its results follow from the event alone: it does no I/O,
+// and keeps nothing of an event but in a parse.Memo.
 type Parser interface {
 	// Name is the runtime's, and that of the source whose events it is offered first.
 	Name() string
@@ -26,13 +27,16 @@ type Parser interface {
 }
 
 // Builtin lists the parsers in the order in which they are tried.
-func Builtin() []Parser {
+func Builtin() []Parser { return WithMemo(nil) }
+
+// WithMemo is Builtin for reading the content of many events, on one goroutine.
+func WithMemo(memo *parse.Memo) []Parser {
 	return []Parser{
-		claudecode.Parser{},
-		langgraph.Parser{},
-		adk.Parser{},
-		openaiagents.Parser{},
-		vercelai.Parser{},
-		genai.Parser{},
+		claudecode.Parser{Memo: memo},
+		langgraph.Parser{Memo: memo},
+		adk.Parser{Memo: memo},
+		openaiagents.Parser{Parser: genai.Parser{Memo: memo}},
+		vercelai.Parser{Memo: memo},
+		genai.Parser{Memo: memo},
 	}
 }

@@ -31,7 +31,7 @@ const (
 	notOurs = parse.Declined("the scope is neither " + scope + " nor " + openInferenceScope)
 )
 
-type Parser struct{}
+type Parser struct{ Memo *parse.Memo }
 
 func (Parser) Name() string { return "adk" }
 
@@ -117,6 +117,9 @@ func lacksContent(e *event.Event) bool {
 }
 
 func modelError(response string) string {
+	if !strings.Contains(response, `"error`) {
+		return ""
+	}
 	return parse.Field(gjson.Parse(response), "errorMessage", "error_message", "errorCode", "error_code").String()
 }
 

@@ -8,17 +8,17 @@ import (
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-func (Parser) Content(e *event.Event) (c parse.Content) {
+func (p Parser) Content(e *event.Event) (c parse.Content) {
 	defer func() { markRelayed(c.Input) }()
 	if e.Kind != event.Span {
-		return genai.Parser{}.Content(e)
+		return genai.Parser(p).Content(e)
 	}
 	switch operation, _ := splitName(e.Name); operation {
 	case "call_llm", "generate_content":
 		if request := e.Attrs.String(requestKey); request != "" {
-			return modelContent(request, e.Attrs.String(responseKey))
+			return p.modelContent(request, e.Attrs.String(responseKey))
 		}
-		c = genai.ModelContent(e)
+		c = genai.Parser(p).ModelContent(e)
 		c.Redacted = c.Redacted || lacksContent(e)
 	case "execute_tool", "tool_call":
 		c.Arguments, c.Result = toolArguments(e), toolResult(e)
@@ -44,23 +44,32 @@ func toolResult(e *event.Event) string {
 }
 
 // JavaScript writes its JSON in camel case, and Python in snake case.
-func modelContent(request, response string) (c parse.Content) {
+func (p Parser) modelContent(request, response string) (c parse.Content) {
 	c.Redacted, c.Error = request == hidden, modelError(response)
-	config := gjson.Get(request, "config")
+	var config, contents gjson.Result
+	gjson.Parse(request).ForEach(func(key, value gjson.Result) bool { // one pass, since the history is long
+		switch key.Str {
+		case "config":
+			config = value
+		case "contents":
+			contents = value
+		}
+		return !config.Exists() || !contents.Exists()
+	})
 	system := parse.Field(config, "systemInstruction", "system_instruction")
 	if system.IsObject() {
 		system = system.Get("parts")
 	}
 	c.Input = parse.Said(parse.RoleSystem, parse.Text(system))
-	for _, turn := range gjson.Get(request, "contents").Array() {
-		c.Input = appendTurn(c.Input, turn)
-	}
+	c.Input = p.Memo.AppendMessages(c.Input, contents, format)
 	c.Output = appendTurn(nil, gjson.Get(response, "content"))
 	for _, group := range config.Get("tools").Array() {
-		c.Tools = append(c.Tools, parse.DeclaredTools(parse.Field(group, "functionDeclarations", "function_declarations"))...)
+		c.Tools = append(c.Tools, p.Memo.Tools(parse.Field(group, "functionDeclarations", "function_declarations"))...)
 	}
 	return c
 }
+
+var format = &parse.MessageFormat{Append: appendTurn}
 
 // appendTurn adds a turn's text and requests as one message, and each result that it holds as another.
 func appendTurn(messages []parse.Message, turn gjson.Result) []parse.Message {

@@ -8,13 +8,11 @@ import (
 )
 
 // requestContent reads a request to the Messages API. The client cuts long bodies short, and what is left still reads.
-func requestContent(body string, whole bool, c *parse.Content) {
+func (p Parser) requestContent(body string, whole bool, c *parse.Content) {
 	c.Input = parse.Said(parse.RoleSystem, parse.Text(gjson.Get(body, "system")))
-	for _, message := range gjson.Get(body, "messages").Array() {
-		c.Input = appendMessage(c.Input, message)
-	}
+	c.Input = p.Memo.AppendMessages(c.Input, gjson.Get(body, "messages"), format)
 	if whole { // a part of the list would pass for all of it
-		c.Tools = parse.DeclaredTools(gjson.Get(body, "tools"))
+		c.Tools = p.Memo.Tools(gjson.Get(body, "tools"))
 	}
 }
 
@@ -22,6 +20,8 @@ func isCut(e *event.Event) bool {
 	cut, _ := e.Attrs.Get("body_truncated").Bool()
 	return cut
 }
+
+var format = &parse.MessageFormat{Append: appendMessage}
 
 // appendMessage adds each tool result in a message as one message, and its text and requests as another.
 func appendMessage(messages []parse.Message, from gjson.Result) []parse.Message {

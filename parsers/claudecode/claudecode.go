@@ -27,7 +27,7 @@ const (
 )
 
 // Parser goes by the scope, since users rename the service.
-type Parser struct{}
+type Parser struct{ Memo *parse.Memo }
 
 func (Parser) Name() string { return "claude-code" }
 

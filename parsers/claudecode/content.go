@@ -9,7 +9,7 @@ import (
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-func (Parser) Content(e *event.Event) (c parse.Content) {
+func (p Parser) Content(e *event.Event) (c parse.Content) {
 	said := func(role string, keys ...string) []parse.Message {
 		text := e.Attrs.String(keys...)
 		if c.Redacted = text == redacted; c.Redacted {
@@ -24,11 +24,11 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 	case "assistant_response":
 		c.Output = said(parse.RoleAssistant, "response")
 	case "api_request_body":
-		requestContent(e.Attrs.String("body"), !isCut(e), &c)
+		p.requestContent(e.Attrs.String("body"), !isCut(e), &c)
 	case "api_response_body":
 		c.Output = appendMessage(nil, gjson.Parse(e.Attrs.String("body")))
 	case "llm_request":
-		c.Tools = parse.DeclaredTools(gjson.Parse(e.Attrs.String("gen_ai.tool.definitions")))
+		c.Tools = p.Memo.Tools(gjson.Parse(e.Attrs.String("gen_ai.tool.definitions")))
 	case "tool_decision":
 		if e.Attrs.String("decision") == "reject" {
 			c.Arguments, c.Error = e.Attrs.String("tool_parameters"), "denied by "+e.Attrs.String("source")

@@ -14,27 +14,27 @@ import (
 // Hidden is what OpenInference puts for a value that it was told to hide.
 const Hidden = "__REDACTED__"
 
-func (Parser) Content(e *event.Event) (c parse.Content) {
+func (p Parser) Content(e *event.Event) (c parse.Content) {
 	if name := eventName(e); e.Kind != event.Span && name != detailsEvent {
 		addMessageEvent(&c, name, gjson.Parse(e.Body.String()))
 		return c
 	}
 	switch kind := readSpan(e.Attrs).kind(); {
 	case kind == modelSpan || e.Kind != event.Span:
-		return ModelContent(e)
+		return p.ModelContent(e)
 	case kind == toolSpan:
 		return ToolContent(e)
 	case kind == agentSpan:
-		return agentContent(e)
+		return p.agentContent(e)
 	}
 	return c
 }
 
 // ModelContent reads a model call's prompt, reply and tools.
-func ModelContent(e *event.Event) (c parse.Content) {
-	c.Input = append(systemInstructions(e), messages(e.Attrs.String("gen_ai.input.messages"))...)
-	c.Output = messages(e.Attrs.String("gen_ai.output.messages"))
-	if len(c.Input) > 1 && c.Input[1].Role == parse.RoleSystem && c.Input[1].Text == c.Input[0].Text {
+func (p Parser) ModelContent(e *event.Event) (c parse.Content) {
+	c.Input = appendMessages(p.Memo, systemInstructions(e), e.Attrs.String("gen_ai.input.messages"))
+	c.Output = appendMessages(nil, nil, e.Attrs.String("gen_ai.output.messages"))
+	if len(c.Input) > 1 && c.Input[1].Role == parse.RoleSystem && parse.Readable(c.Input[1].Text) == parse.Readable(c.Input[0].Text) {
 		c.Input = c.Input[1:] // given in both places
 	}
 	if c.Input == nil {
@@ -48,7 +48,7 @@ func ModelContent(e *event.Event) (c parse.Content) {
 			addSpanEvent(&c, noted)
 		}
 	}
-	c.Tools = declaredTools(e.Attrs)
+	c.Tools = p.DeclaredTools(e.Attrs)
 	c.Redacted = e.Attrs.String("input.value") == Hidden || e.Attrs.String("output.value") == Hidden
 	return c
 }
@@ -62,12 +62,12 @@ func ToolContent(e *event.Event) (c parse.Content) {
 }
 
 // agentContent gives what a run was asked and what it answered; its model calls have the rest.
-func agentContent(e *event.Event) (c parse.Content) {
-	c.Input = lastOf(parse.RoleUser, messages(e.Attrs.String("gen_ai.input.messages", "pydantic_ai.all_messages")))
+func (p Parser) agentContent(e *event.Event) (c parse.Content) {
+	c.Input = lastOf(parse.RoleUser, appendMessages(p.Memo, nil, e.Attrs.String("gen_ai.input.messages", "pydantic_ai.all_messages")))
 	if c.Input == nil {
 		c.Input = parse.Said(parse.RoleUser, shown(&c, e.Attrs.String("input.value")))
 	}
-	c.Output = lastOf(parse.RoleAssistant, messages(e.Attrs.String("gen_ai.output.messages")))
+	c.Output = lastOf(parse.RoleAssistant, appendMessages(nil, nil, e.Attrs.String("gen_ai.output.messages")))
 	if c.Output == nil {
 		c.Output = parse.Said(parse.RoleAssistant, shown(&c, e.Attrs.String("final_result", "output.value")))
 	}
@@ -99,19 +99,20 @@ func systemInstructions(e *event.Event) []parse.Message {
 	return parse.Said(parse.RoleSystem, text)
 }
 
-func declaredTools(attrs event.Attrs) []parse.Tool {
-	if tools := parse.DeclaredTools(gjson.Parse(attrs.String("gen_ai.tool.definitions"))); tools != nil {
+// DeclaredTools reads the tools on offer to a model.
+func (p Parser) DeclaredTools(attrs event.Attrs) []parse.Tool {
+	if tools := p.Memo.Tools(gjson.Parse(attrs.String("gen_ai.tool.definitions"))); tools != nil {
 		return tools
 	}
 	var tools []parse.Tool
 	for _, tool := range parse.Flattened(attrs, "llm.tools") {
-		tools = append(tools, parse.DeclaredTools(gjson.Parse(tool.String("tool.json_schema")))...)
+		tools = append(tools, p.Memo.Tools(gjson.Parse(tool.String("tool.json_schema")))...)
 	}
 	for _, tool := range parse.Flattened(attrs, "llm.request.functions") {
 		tools = append(tools, parse.Tool{Name: tool.String("name"), Description: tool.String("description"), Parameters: tool.String("parameters")})
 	}
 	if tools == nil {
-		return parse.DeclaredTools(gjson.Get(attrs.String("llm.invocation_parameters"), "tools"))
+		return p.Memo.Tools(gjson.Get(attrs.String("llm.invocation_parameters"), "tools"))
 	}
 	return tools
 }

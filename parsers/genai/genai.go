@@ -19,7 +19,7 @@ const (
 )
 
 // Parser goes by attributes, whatever the scope.
-type Parser struct{}
+type Parser struct{ Memo *parse.Memo }
 
 func (Parser) Name() string { return "genai" }
 

@@ -10,18 +10,20 @@ import (
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-// messages reads a JSON list of messages, made of parts as in the conventions, or in OpenAI's form.
-func messages(json string) (all []parse.Message) {
+var format = &parse.MessageFormat{Append: func(to []parse.Message, item gjson.Result) []parse.Message {
+	return appendMessage(to, parse.Role(item.Get("role").Str), item.Raw)
+}}
+
+// appendMessages reads a JSON list of messages, made of parts as in the conventions, or in OpenAI's form.
+func appendMessages(memo *parse.Memo, to []parse.Message, json string) []parse.Message {
 	if list := gjson.Parse(json); list.IsArray() {
-		for _, item := range list.Array() {
-			all = appendMessage(all, parse.Role(item.Get("role").Str), item.Raw)
-		}
+		return memo.AppendMessages(to, list, format)
 	}
-	return all
+	return to
 }
 
 func messagesOrText(value, role string) []parse.Message {
-	if all := messages(value); all != nil {
+	if all := appendMessages(nil, nil, value); all != nil {
 		return all
 	}
 	return parse.Said(role, value)

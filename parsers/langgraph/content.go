@@ -11,7 +11,7 @@ import (
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-func (Parser) Content(e *event.Event) (c parse.Content) {
+func (p Parser) Content(e *event.Event) (c parse.Content) {
 	d := dialectOf(e.Scope)
 	input, output := d.input(e), d.output(e)
 	if input == genai.Hidden {
@@ -22,7 +22,7 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 	}
 	switch s := d.read(e); s.kind {
 	case modelSpan:
-		modelContent(e, input, output, &c)
+		p.modelContent(e, input, output, &c)
 	case toolSpan:
 		toolContent(input, output, &c)
 	case chainSpan: // a graph's state holds the whole history, of which the last message is the news
@@ -31,16 +31,20 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 	return c
 }
 
-func modelContent(e *event.Event, input, output string, c *parse.Content) {
-	for _, message := range gjson.Get(input, "messages.0").Array() {
-		c.Input = append(c.Input, readMessage(message))
-	}
+var format = &parse.MessageFormat{Append: func(to []parse.Message, item gjson.Result) []parse.Message { return append(to, readMessage(item)) }}
+
+func (p Parser) modelContent(e *event.Event, input, output string, c *parse.Content) {
+	c.Input = p.Memo.AppendMessages(nil, gjson.Get(input, "messages.0"), format)
 	for _, generation := range gjson.Get(output, "generations.0").Array() {
 		reply := readMessage(generation.Get("message"))
 		reply.Role, reply.Text = parse.RoleAssistant, cmp.Or(reply.Text, generation.Get("text").Str)
 		c.Output = append(c.Output, reply)
 	}
-	conventional := genai.ModelContent(e)
+	if c.Input != nil && c.Output != nil {
+		c.Tools = genai.Parser(p).DeclaredTools(e.Attrs)
+		return
+	}
+	conventional := genai.Parser(p).ModelContent(e)
 	if c.Tools = conventional.Tools; c.Input == nil {
 		c.Input = conventional.Input
 	}
@@ -59,7 +63,7 @@ func toolContent(input, output string, c *parse.Content) {
 		c.Arguments = parse.Field(wrapper, "inputs", "input_str").String()
 	}
 	result := toolResult(output)
-	if update := result.Get("update.messages|@reverse|0"); update.Exists() { // a Command
+	if update := parse.Last(result.Get("update.messages")); update.Exists() { // a Command
 		result = fieldsOf(update)
 	}
 	if c.CallID = result.Get("tool_call_id").Str; c.CallID != "" {
@@ -70,7 +74,7 @@ func toolContent(input, output string, c *parse.Content) {
 
 func lastMessage(state string) []parse.Message {
 	all := parse.Field(gjson.Parse(state), "messages", "inputs.messages", "outputs.messages") // Traceloop wraps the state
-	if last := all.Get("@reverse|0"); last.IsObject() {
+	if last := parse.Last(all); last.IsObject() {
 		return []parse.Message{readMessage(last)}
 	}
 	return nil
@@ -89,7 +93,7 @@ func fieldsOf(object gjson.Result) gjson.Result {
 
 func readMessage(serialized gjson.Result) parse.Message {
 	fields := fieldsOf(serialized)
-	class := strings.TrimSuffix(strings.TrimSuffix(serialized.Get("id|@reverse|0").Str, "Chunk"), "Message")
+	class := strings.TrimSuffix(strings.TrimSuffix(parse.Last(serialized.Get("id")).Str, "Chunk"), "Message")
 	message := parse.Message{
 		Role:   parse.Role(cmp.Or(fields.Get("role").Str, class, fields.Get("type").Str)),
 		Name:   fields.Get("name").Str,

@@ -22,7 +22,7 @@ const (
 	toolsNode    = "tools"
 )
 
-type Parser struct{}
+type Parser struct{ Memo *parse.Memo }
 
 func (Parser) Name() string { return "langgraph" }
 

@@ -17,6 +17,17 @@ func Field(json gjson.Result, paths ...string) gjson.Result {
 	return gjson.Result{}
 }
 
+// Last gives the last item of a list, or nothing.
+func Last(list gjson.Result) (last gjson.Result) {
+	if list.IsArray() {
+		list.ForEach(func(_, item gjson.Result) bool {
+			last = item
+			return true
+		})
+	}
+	return last
+}
+
 // Text gives the text of a message's content, which providers write as a string or as a list of parts.
 func Text(content gjson.Result) string {
 	if !content.IsArray() {

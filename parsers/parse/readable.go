@@ -62,16 +62,19 @@ func (w withoutNewline) Write(p []byte) (int, error) {
 // MakeReadable applies Readable to all of the content's text.
 func (c *Content) MakeReadable() {
 	c.Arguments, c.Result = Readable(c.Arguments), Readable(c.Result)
-	for _, messages := range [][]Message{c.Input, c.Output} {
-		for i := range messages {
-			m := &messages[i]
-			m.Text = Readable(m.Text)
-			for j := range m.ToolCalls {
-				m.ToolCalls[j].Arguments = Readable(m.ToolCalls[j].Arguments)
-			}
-		}
-	}
+	makeReadable(c.Input)
+	makeReadable(c.Output)
 	for i := range c.Tools {
 		c.Tools[i].Parameters = Readable(c.Tools[i].Parameters)
+	}
+}
+
+func makeReadable(messages []Message) {
+	for i := range messages {
+		m := &messages[i]
+		m.Text = Readable(m.Text)
+		for j := range m.ToolCalls {
+			m.ToolCalls[j].Arguments = Readable(m.ToolCalls[j].Arguments)
+		}
 	}
 }

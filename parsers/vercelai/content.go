@@ -10,25 +10,23 @@ import (
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-func (Parser) Content(e *event.Event) (c parse.Content) {
+func (p Parser) Content(e *event.Event) (c parse.Content) {
 	answer := e.Attrs.String("ai.response.text", "ai.response.object")
 	switch operation := e.Attrs.String(operationKey); {
 	case operation == "":
-		return genai.Parser{}.Content(e)
+		return genai.Parser(p).Content(e)
 	case operation == "ai.toolCall":
 		c.CallID, c.Arguments = e.Attrs.String("ai.toolCall.id"), e.Attrs.String("ai.toolCall.args")
 		c.Result = parse.Unquote(e.Attrs.String("ai.toolCall.result"))
 	case isModelCall(operation):
-		for _, message := range gjson.Parse(e.Attrs.String("ai.prompt.messages")).Array() {
-			c.Input = appendMessage(c.Input, message)
-		}
+		c.Input = p.Memo.AppendMessages(nil, gjson.Parse(e.Attrs.String("ai.prompt.messages")), format)
 		reply := parse.Message{Role: parse.RoleAssistant, Text: answer}
 		for _, call := range gjson.Parse(e.Attrs.String("ai.response.toolCalls")).Array() {
 			reply.ToolCalls = append(reply.ToolCalls, request(call))
 		}
 		c.Output = parse.AppendSaid(nil, reply)
 		for definition := range e.Attrs.Get("ai.prompt.tools").Items() {
-			c.Tools = append(c.Tools, parse.DeclaredTools(gjson.Parse(definition.String()))...)
+			c.Tools = append(c.Tools, p.Memo.Tools(gjson.Parse(definition.String()))...)
 		}
 	default:
 		prompt := gjson.Parse(e.Attrs.String("ai.prompt"))
@@ -37,6 +35,8 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 	}
 	return c
 }
+
+var format = &parse.MessageFormat{Append: appendMessage}
 
 // appendMessage adds each tool result in a message as one message, and its text and requests as another.
 func appendMessage(messages []parse.Message, from gjson.Result) []parse.Message {

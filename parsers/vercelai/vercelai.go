@@ -19,7 +19,7 @@ const (
 	notOurs = parse.Declined("the scope is not " + genAIScope + ", and there is no " + operationKey)
 )
 
-type Parser struct{}
+type Parser struct{ Memo *parse.Memo }
 
 func (Parser) Name() string { return "vercel-ai" }
 
