@@ -113,12 +113,12 @@ func (w *Watcher) analyzeLoad(ctx context.Context, now time.Time, jobs []job) (e
 		return err
 	}
 	var drafts []draft
-	size, saved := 0, time.Now()
+	builder, size, saved := newBuilder(w.Parsers), 0, time.Now()
 	for _, j := range jobs {
 		// The id follows from what was analysed, so that even a process that stalled past its turn adds no second record.
 		r := &Record{Workspace: j.workspace, Automatic: true, sessionEvents: j.Events}
 		r.SessionID, r.ID = j.id, fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprintln(j.workspace, j.id, j.Events, j.written.UnixMilli())))
-		load := func() (*timeline.Timeline, error) { return layOut(w.Parsers, j.id, loaded[j.id]) }
+		load := func() (*timeline.Timeline, error) { return layOut(builder, j.id, loaded[j.id]) }
 		if singly || w.tooLong(j.Whole) {
 			load = func() (*timeline.Timeline, error) { return w.loadOne(ctx, r, j.Whole) }
 		} else if packedEvents(loaded[j.id]) < j.Events && now.Sub(j.written) < eventsTrail {

@@ -27,13 +27,13 @@ func OfFiles(ctx context.Context, requests []otlpfile.Request, masker bundle.Mas
 		}
 	}
 	t := all.Build()
-	bundles := bundlesBySession(t)
+	bundles, builder := bundlesBySession(t), newBuilder(cfg)
 	for _, unit := range t.Units {
 		id := unit.Summary.Session
 		if !unit.Summary.Active || bundles[id] == nil {
 			continue
 		}
-		one, err := layOut(cfg, id, slices.Collect(maps.Keys(bundles[id])))
+		one, err := layOut(builder, id, slices.Collect(maps.Keys(bundles[id])))
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}

@@ -75,7 +75,7 @@ func (s *Service) loadOne(ctx context.Context, r *Record, w *session.Whole) (*ti
 	if !s.tooLong(w) {
 		loaded, err := s.loadMany(ctx, r.Workspace, []*session.Whole{w})
 		if err == nil {
-			return layOut(s.Parsers, w.Session, loaded[w.Session])
+			return layOut(newBuilder(s.Parsers), w.Session, loaded[w.Session])
 		} else if !errors.Is(err, errTooLarge) {
 			return nil, err
 		}
@@ -84,7 +84,7 @@ func (s *Service) loadOne(ctx context.Context, r *Record, w *session.Whole) (*ti
 	if err != nil {
 		return nil, err
 	}
-	t, err := layOut(s.Parsers, w.Session, bundles)
+	t, err := layOut(newBuilder(s.Parsers), w.Session, bundles)
 	if err == nil {
 		r.partial, r.Notes = true, append(r.Notes, fmt.Sprintf("The session is too large to analyse whole: this record covers the latest %d of its %d events. "+
 			"Analyse an earlier trace by itself.", countEvents(t), w.Events))
@@ -127,11 +127,19 @@ func (s *Service) loadEnd(ctx context.Context, workspace string, w *session.Whol
 	return bundles, err
 }
 
-func layOut(cfg parsers.Config, id string, bundles []*pb.Bundle) (*timeline.Timeline, error) {
+// newBuilder makes one that spares the analysis of all but a long session a second unpacking.
+func newBuilder(cfg parsers.Config) *timeline.Builder {
+	b := timeline.NewBuilder(cfg)
+	b.KeepBytes = 8 << 20
+	return b
+}
+
+// layOut voids the timeline that b made last.
+func layOut(b *timeline.Builder, id string, bundles []*pb.Bundle) (*timeline.Timeline, error) {
 	if len(bundles) == 0 {
 		return nil, fmt.Errorf("session %.200q: %w", id, timeline.ErrNotFound)
 	}
-	b := timeline.NewBuilder(cfg)
+	b.Reset()
 	for _, packed := range bundles {
 		if err := b.Add(packed); err != nil {
 			return nil, fmt.Errorf("%w: %w", errUnreadable, err)

@@ -22,6 +22,8 @@ type Builder struct {
 	Chain *parsers.Chain
 	// Masker, if set, masks what AddRequest takes.
 	Masker bundle.Masker
+	// KeepBytes is how much of the events stays unpacked from the start, for a caller that will read most of their content.
+	KeepBytes int
 	// Parsed, if set, sees each event with its facts. Both are valid only during the call.
 	Parsed func(*event.Event, *pb.Facts)
 
@@ -42,16 +44,18 @@ func NewBuilder(cfg parsers.Config) *Builder {
 
 // Add takes a bundle, which it keeps.
 func (b *Builder) Add(packed *pb.Bundle) error {
-	position := 0
+	from := b.unpacker.add(packed, b.KeepBytes)
+	events, position := make([]Event, 0, min(packed.Events, 1024)), 0
 	b.gatherer.Parsed = func(e *event.Event, f *pb.Facts) {
 		if b.Parsed != nil {
 			b.Parsed(e, f)
 		}
+		from.note(e)
 		if unit := facts.UnitOf(f.Context); unit != "" {
-			b.events[unit] = append(b.events[unit], &Event{
-				Name: strings.Clone(e.Name), endsBeforeStart: e.End < e.Start, digest: xxh3.Hash(e.OTLP),
-				Bundle: packed, position: position, unpacker: b.unpacker,
+			events = append(events, Event{
+				Name: strings.Clone(e.Name), endsBeforeStart: e.End < e.Start, digest: xxh3.Hash(e.OTLP), Bundle: packed, from: from, position: position,
 			})
+			b.events[unit] = append(b.events[unit], &events[len(events)-1])
 		}
 		position++
 	}
@@ -75,7 +79,15 @@ func (b *Builder) AddRequest(kind event.Kind, topic string, request []byte) (err
 // AddFacts takes facts of events that need not be added, but that bear on those that are.
 func (b *Builder) AddFacts(batch *pb.UnitFacts) { b.known = append(b.known, batch) }
 
-// Build lays out all that was added. Call it once.
+// Reset starts on another Timeline in the same memory. The last one, and all text read from its events, is then void.
+func (b *Builder) Reset() {
+	b.gatherer.Take()
+	b.unpacker.reset()
+	clear(b.events)
+	b.known, b.session = nil, ""
+}
+
+// Build lays out all that was added. Call it once, or again after Reset.
 func (b *Builder) Build() *Timeline { return b.build(nil) }
 
 // BuildSession is Build without the units of other sessions that share a trace with this one.
@@ -87,7 +99,11 @@ func (b *Builder) BuildSession(session string) *Timeline {
 // build keeps to one trace, if it is given.
 func (b *Builder) build(only *event.TraceID) *Timeline {
 	batches := map[string][]*pb.UnitFacts{}
-	l := layout{Timeline: &Timeline{byID: map[spanRef]*Span{}, byStep: map[*resolve.Step]*Span{}}, events: map[eventRef]*Event{}, only: only}
+	n := 0
+	for _, events := range b.events {
+		n += len(events)
+	}
+	l := layout{Timeline: &Timeline{byID: make(map[spanRef]*Span, n), byStep: map[*resolve.Step]*Span{}}, events: make(map[eventRef]*Event, n), only: only}
 	for _, record := range b.gatherer.Take() {
 		batch, _ := facts.Decode(record.Encoded) // just encoded
 		events := b.events[record.Unit]

@@ -1,9 +1,6 @@
 package timeline
 
 import (
-	lru "github.com/hashicorp/golang-lru/v2"
-
-	"github.com/synapsee/synapsee/internal/bundle"
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -25,37 +22,21 @@ type Event struct {
 	// digest settles which of two spans with one id and the same facts is shown.
 	digest   uint64
 	position int
-	unpacker *unpacker
-}
-
-// unpacker keeps the bundles that were read last, since readers go through events in about their order.
-type unpacker struct {
-	recent  *lru.Cache[*pb.Bundle, []*event.Event]
-	parsers map[string]parsers.Parser
-}
-
-func newUnpacker() *unpacker {
-	recent, _ := lru.New[*pb.Bundle, []*event.Event](32) // fails only for a size below 1
-	u := &unpacker{recent: recent, parsers: map[string]parsers.Parser{}}
-	for _, p := range parsers.Builtin() {
-		u.parsers[p.Name()] = p
-	}
-	return u
+	from     *source
 }
 
 // Raw gives the event whole.
 func (e *Event) Raw() *event.Event {
-	events, held := e.unpacker.recent.Get(e.Bundle)
-	if !held {
-		events, _ = bundle.Events(e.Bundle) // it was read without an error when it was added
-		e.unpacker.recent.Add(e.Bundle, events)
-	}
-	return events[e.position]
+	raw := &event.Event{}
+	e.from.read(e.position, raw)
+	return raw
 }
 
-// Content gives what the event holds for people to read.
+// Content gives what the event holds for people to read. Do not change it: parts are shared with that of other events.
 func (e *Event) Content() parse.Content {
-	return parsers.Content(e.unpacker.parsers[e.Facts.Context.Parser], e.Raw(), e.Facts)
+	u := e.from.unpacker
+	e.from.read(e.position, &u.scratch)
+	return parsers.Content(u.parsers[e.Facts.Context.Parser], &u.scratch, e.Facts)
 }
 
 // Time is when a span ended, or a log record was written, in Unix nanoseconds.

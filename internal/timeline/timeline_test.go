@@ -1,6 +1,8 @@
 package timeline_test
 
 import (
+	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/parsers/parsertest"
+	"github.com/synapsee/synapsee/proto/pb"
 )
 
 func build(t *testing.T, requests ...otlpfile.Request) *timeline.Timeline {
@@ -81,5 +84,38 @@ func TestAPromptLoggedAMessageAtATimeIsWhole(t *testing.T) {
 	want := []parse.Message{{Role: parse.RoleSystem, Text: "be brief"}, {Role: parse.RoleUser, Text: "hi"}}
 	if diff := cmp.Diff(want, got.Span(TraceID(1), 1).Content().Input); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// However much stays unpacked, and whatever a Builder made before, events read as they were packed.
+func TestEventsSurviveKeepingAndReuse(t *testing.T) {
+	for _, keepBytes := range []int{0, 50 << 10, 8 << 20} {
+		builder := timeline.NewBuilder(parsers.Config{})
+		builder.KeepBytes = keepBytes
+		for _, name := range []string{"langgraph/supervisor-openinference", "claudecode/with-traces", "adk/transfer", "langgraph/swarm-openinference"} {
+			builder.Reset()
+			want := map[event.SpanID]string{}
+			describe := func(e *event.Event) string { return fmt.Sprint(e.Scope, e.Resource.Map(), string(e.OTLP)) }
+			builder.Parsed = func(e *event.Event, _ *pb.Facts) { want[e.ID] = describe(e) }
+			for _, packed := range parsertest.Named(t, name).Bundles(t, "w") {
+				if err := builder.Add(packed); err != nil {
+					t.Fatal(err)
+				}
+			}
+			line := builder.Build()
+			events := line.Logs
+			for _, s := range line.Spans {
+				if s.Own != nil {
+					events = append(events, s.Own)
+				}
+			}
+			got := map[event.SpanID]string{}
+			for _, e := range events {
+				got[e.Raw().ID] = describe(e.Raw())
+			}
+			if len(got) == 0 || !maps.Equal(want, got) {
+				t.Errorf("%s, keeping %d bytes: the %d events that were read differ from the %d that were added", name, keepBytes, len(got), len(want))
+			}
+		}
 	}
 }
