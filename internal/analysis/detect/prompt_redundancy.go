@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/zeebo/xxh3"
+
 	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/analysis/words"
@@ -69,15 +72,41 @@ const (
 	minSharedRepeat = 300
 )
 
-// repeatedText finds in each section the longest run of sentences that the prompt has had before.
+// repeat is a stretch of one section of a system prompt that the section named origin has had before.
+type repeat struct {
+	section, start, end int
+	origin              string
+}
+
+// knownRepeats is by the hash of a system prompt, which most of an agent's sessions share.
+var knownRepeats, _ = lru.New[xxh3.Uint128, []repeat](1024) // fails only for a size below 1
+
 func repeatedText(b *story.Breakdown) (findings []record.Finding) {
-	seen := map[string]string{}
+	var sections []story.Section
+	var key xxh3.Uint128
 	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
-		if section.Kind != record.SystemSection || strings.Contains(strings.ToLower(section.Name), "example") {
-			continue
+		if section.Kind == record.SystemSection && !strings.Contains(strings.ToLower(section.Name), "example") {
+			sections, key = append(sections, section), xxh3.HashString128Seed(section.Text, xxh3.HashStringSeed(section.Name, key.Lo))
 		}
-		var longest, origin, from string
-		at, start, fresh := 0, -1, 0
+	}
+	repeats, known := knownRepeats.Get(key)
+	if !known {
+		repeats = findRepeats(sections)
+		knownRepeats.Add(key, repeats)
+	}
+	for _, r := range repeats {
+		section, fault := sections[r.section], fmt.Sprintf("repeats text that “%s” already has", r.origin)
+		findings = append(findings, trimmed(b, section, section.Text[r.start:r.end], "repeated_text", "repeats earlier text", fault)...)
+	}
+	return findings
+}
+
+// findRepeats gives of each section the longest run of sentences that the prompt has had before.
+func findRepeats(sections []story.Section) (repeats []repeat) {
+	seen := map[string]string{}
+	for n, section := range sections {
+		var longest repeat
+		at, start, fresh, from := 0, -1, 0, ""
 		for i, s := range words.Sentences(section.Text) {
 			at += strings.Index(section.Text[at:], s.Text)
 			key := strings.Join(s.Words, " ")
@@ -94,20 +123,20 @@ func repeatedText(b *story.Breakdown) (findings []record.Finding) {
 					start, from = at, where
 				}
 				// A short passage under two headings may be a rule of each.
-				if size := at + len(s.Text) - start; size > len(longest) && (where == section.Name || size >= minSharedRepeat || size*2 >= len(section.Text)) {
-					longest, origin = section.Text[start:at+len(s.Text)], from
+				if size := at + len(s.Text) - start; size > longest.end-longest.start && (where == section.Name || size >= minSharedRepeat || size*2 >= len(section.Text)) {
+					longest = repeat{n, start, start + size, from}
 				}
 			}
 			at += len(s.Text)
 		}
 		if fresh == 0 && start >= 0 && !strings.Contains(section.Text, "```") {
-			longest, origin = section.Text, from
+			longest = repeat{n, 0, len(section.Text), from}
 		}
-		if len(longest) >= minRepeat {
-			findings = append(findings, trimmed(b, section, longest, "repeated_text", "repeats earlier text", fmt.Sprintf("repeats text that “%s” already has", origin))...)
+		if longest.end-longest.start >= minRepeat {
+			repeats = append(repeats, longest)
 		}
 	}
-	return findings
+	return repeats
 }
 
 // repeatedTools finds a tool that is declared twice, or under two names with the same description and parameters.
@@ -164,7 +193,7 @@ func deadSections(r *reading, b *story.Breakdown) (findings []record.Finding) {
 
 // toolsGone gives the tools that a text says to call, if none is on offer and they are what the text is about.
 func toolsGone(text string, agent *story.Agent) (gone []string) {
-	if !strings.Contains(text, "_") {
+	if !namesOtherTool(text, agent) { // which spares most sections being read as sentences
 		return nil
 	}
 	sentences, about := words.Sentences(text), 0
@@ -173,12 +202,10 @@ func toolsGone(text string, agent *story.Agent) (gone []string) {
 		for i, field := range fields {
 			field, _, _ = strings.Cut(field, "(")
 			name := strings.Trim(field, "`'\"().,:;*")
-			if i == 0 || !strings.Contains(name, "_") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
+			if i == 0 || !strings.Contains(name, "_") || strings.TrimFunc(name, inToolName) != "" {
 				continue
 			}
-			if slices.ContainsFunc(agent.Tools, func(t *story.Tool) bool {
-				return strings.Contains(t.Name, name) || strings.Contains(t.Parameters, name)
-			}) {
+			if declares(agent, name) {
 				return nil
 			}
 			if toolCues.HasAny(words.Split(strings.Join(fields[max(0, i-2):min(len(fields), i+2)], " "))) && story.EffectOf(name) != story.UnknownEffect && !negations.HasAny(s.Words) {
@@ -192,4 +219,28 @@ func toolsGone(text string, agent *story.Agent) (gone []string) {
 		return nil
 	}
 	return gone
+}
+
+func inToolName(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' }
+
+func declares(agent *story.Agent, name string) bool {
+	return slices.ContainsFunc(agent.Tools, func(t *story.Tool) bool {
+		return strings.Contains(t.Name, name) || strings.Contains(t.Parameters, name)
+	})
+}
+
+// namesOtherTool tells whether a text has a word that could name a tool that the agent lacks.
+func namesOtherTool(text string, agent *story.Agent) bool {
+	for {
+		before, _, found := strings.Cut(text, "_")
+		if !found {
+			return false
+		}
+		rest := strings.TrimLeftFunc(text[len(before):], inToolName)
+		name := text[len(strings.TrimRightFunc(before, inToolName)) : len(text)-len(rest)]
+		if !declares(agent, name) && story.EffectOf(name) != story.UnknownEffect {
+			return true
+		}
+		text = rest
+	}
 }

@@ -24,6 +24,8 @@ type builder struct {
 	latest map[*Run]*Step
 	opened map[*Run]bool
 	heard  map[hearing]bool
+
+	scratch []byte
 }
 
 type offer struct {

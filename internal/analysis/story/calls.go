@@ -1,6 +1,7 @@
 package story
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -41,20 +42,24 @@ func (b *builder) addModelCall(span *timeline.Span) {
 }
 
 func (b *builder) message(m parse.Message) *Message {
-	var calls strings.Builder
-	for _, call := range m.ToolCalls {
-		calls.WriteString(call.Name)
-		calls.WriteByte(' ')
-		calls.WriteString(call.Arguments)
-		calls.WriteByte('\n')
-	}
-	key := Message{Role: m.Role, Name: m.Name, Text: b.text(m.Text), Calls: b.text(calls.String())}
+	key := Message{Role: m.Role, Name: m.Name, Text: b.text(m.Text), Calls: b.writtenOut(m.ToolCalls)}
 	held := b.messages[key]
 	if held == nil {
 		held = &Message{Role: strings.Clone(m.Role), Name: strings.Clone(m.Name), Text: key.Text, Calls: key.Calls}
 		b.messages[*held] = held
 	}
 	return held
+}
+
+func (b *builder) writtenOut(calls []parse.ToolRequest) *Text {
+	b.scratch = b.scratch[:0]
+	for _, call := range calls {
+		b.scratch = append(append(append(append(b.scratch, call.Name...), ' '), call.Arguments...), '\n')
+	}
+	if known := b.texts[string(bytes.TrimSpace(b.scratch))]; known != nil { // with no copy made
+		return known
+	}
+	return b.text(string(b.scratch))
 }
 
 func (b *builder) offer(s *Step, declared []parse.Tool) {

@@ -5,8 +5,8 @@ package tokens
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/tiktoken-go/tokenizer/codec"
 	"github.com/zeebo/xxh3"
 )
@@ -22,9 +22,27 @@ const (
 
 var (
 	tokenizer = sync.OnceValue(codec.NewO200kBase)
-	// counted spares the tokenizer, which is slow, the words that it has seen.
-	counted, _ = lru.New[uint64, int32](1 << 15) // fails only for a size below 1
+	// The tokenizer is slow, and words recur, as do an agent's instructions and tools.
+	ofWords, ofTexts counts
 )
+
+// counts holds the latest count for each slot, under the rest of the text's hash. It needs no lock, unlike a cache that evicts by use.
+type counts [1 << slotBits]atomic.Uint64
+
+// A count fits in the bits that the slot stands for, since no text is longer than sampleBytes.
+const slotBits = 17
+
+func (c *counts) of(text string, count func(string) int64) int64 {
+	const low = 1<<slotBits - 1
+	hash := xxh3.HashString(text)
+	slot := &c[hash&low]
+	if held := slot.Load(); held&^low == hash&^low {
+		return int64(held & low)
+	}
+	n := count(text)
+	slot.Store(hash&^low | uint64(n))
+	return n
+}
 
 // Count estimates the tokens of texts taken together.
 func Count(texts ...string) int64 {
@@ -35,7 +53,7 @@ func Count(texts ...string) int64 {
 	var tokens int64
 	if size <= sampleBytes {
 		for _, text := range texts {
-			tokens += countAll(text)
+			tokens += ofTexts.of(text, countAll)
 		}
 		return tokens
 	}
@@ -43,7 +61,7 @@ func Count(texts ...string) int64 {
 	for _, text := range texts {
 		for ; next < len(text); next += stride {
 			window := strings.ToValidUTF8(text[next:min(len(text), next+windowBytes)], "")
-			tokens, sampled = tokens+countAll(window), sampled+len(window)
+			tokens, sampled = tokens+ofTexts.of(window, countAll), sampled+len(window)
 		}
 		next -= len(text)
 	}
@@ -55,21 +73,15 @@ func countAll(text string) (tokens int64) {
 	start := 0
 	for i := 1; i < len(text); i++ {
 		if isLetterOrDigit(text[i-1]) && (text[i] == ' ' || text[i] == '"') {
-			tokens, start = tokens+countPiece(text[start:i]), i
+			tokens, start = tokens+ofWords.of(text[start:i], countPiece), i
 		}
 	}
-	return tokens + countPiece(text[start:])
+	return tokens + ofWords.of(text[start:], countPiece)
 }
 
 func isLetterOrDigit(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' }
 
 func countPiece(piece string) int64 {
-	key := xxh3.HashString(piece)
-	n, known := counted.Get(key)
-	if !known {
-		count, _ := tokenizer().Count(piece) // fails only in a strict mode
-		n = int32(count)
-		counted.Add(key, n)
-	}
+	n, _ := tokenizer().Count(piece) // fails only in a strict mode
 	return int64(n)
 }
