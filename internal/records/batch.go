@@ -1,11 +1,11 @@
 package records
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -13,55 +13,28 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/timeline"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
 const (
-	// eventsPerLoad is how many events are read with one query, unless one session has more.
-	eventsPerLoad = 10_000
+	// loadBytes is how many bytes of packed events one query should give. At three times as many, it is split.
+	loadBytes = 16 << 20
 	// A load's records are saved early if they hold this much evidence, or have waited this long for a model.
-	saveBytes, saveAfter = 32 << 20, 15 * time.Second
-
-	// A session of more than smallSession events that has grown by less than half must be quiet longQuiet times as long.
-	// So all its analyses together cost about three of the last, and one more for each long pause.
-	smallSession, longQuiet = 500, 20
+	saveBytes, saveAfter = 8 << 20, 15 * time.Second
 	// eventsTrail is how long the events are waited for, which another consumer writes than the summary.
 	eventsTrail = 10 * time.Minute
 )
 
-// job is a session that is due.
-type job struct {
-	candidate
-	*session.Whole
-}
+var errShort = errors.New("some of the session's events were not among those read")
 
 func (w *Watcher) analyzeBatch(ctx context.Context, now time.Time, batch []candidate) error {
-	byWorkspace := map[string]map[string]candidate{}
+	byWorkspace := map[string][]candidate{}
 	for _, c := range batch {
-		if byWorkspace[c.workspace] == nil {
-			byWorkspace[c.workspace] = map[string]candidate{}
-		}
-		byWorkspace[c.workspace][c.id] = c
+		byWorkspace[c.workspace] = append(byWorkspace[c.workspace], c)
 	}
 	for workspace, candidates := range byWorkspace {
-		due, err := w.due(ctx, now, workspace, candidates)
-		for err == nil && len(due) > 0 {
-			n, events := 1, due[0].Events
-			for ; n < len(due) && events+due[n].Events <= eventsPerLoad; n++ {
-				events += due[n].Events
-			}
-			if w.worked > 100*time.Millisecond {
-				if err := w.makeWay(ctx); err != nil {
-					return err
-				}
-			}
-			begun := time.Now()
-			err, due = w.analyzeLoad(ctx, now, due[:n]), due[n:]
-			w.worked += min(time.Since(begun), 10*time.Second) // any more was a wait for a server
-		}
-		if err != nil {
+		if err := w.analyzeWorkspace(ctx, now, workspace, candidates); err != nil {
 			return err
 		}
 	}
@@ -73,80 +46,126 @@ func (w *Watcher) analyzeBatch(ctx context.Context, now time.Time, batch []candi
 	return nil
 }
 
-// due leaves out the sessions that are gone, that have a record of all their events, or that must wait longer.
-func (w *Watcher) due(ctx context.Context, now time.Time, workspace string, candidates map[string]candidate) (due []job, err error) {
-	found, err := w.Sessions.Load(ctx, workspace, slices.Collect(maps.Keys(candidates))...)
-	if err != nil {
-		return nil, err
-	}
-	latest, err := w.Analyses(ctx, workspace, found)
-	for _, whole := range found {
-		c := candidates[whole.Session]
-		last, has := latest[c.id]
-		switch settled := c.written.Add(longQuiet * w.cfg.Quiet); {
-		case last.State == session.Analysed:
-		case has && whole.Events > smallSession && whole.Events*2 < last.Events*3 && now.Before(settled):
-			w.putOff(c, settled)
-		default:
-			due = append(due, job{c, whole})
+func (w *Watcher) analyzeWorkspace(ctx context.Context, now time.Time, workspace string, candidates []candidate) error {
+	var jobs []job
+	for len(candidates) > 0 {
+		var some []candidate
+		some, candidates = cut(candidates, w.lookup)
+		if err := w.work(ctx, func() error {
+			due, err := w.due(ctx, now, workspace, some)
+			jobs = append(jobs, due...)
+			return err
+		}); err != nil {
+			return err
 		}
 	}
-	return due, err
-}
-
-func (w *Watcher) putOff(c candidate, until time.Time) {
-	c.notBefore = until
-	w.later[c.sessionKey] = c
-}
-
-// analyzeLoad reads the jobs' events with one query, and saves their records with one insert.
-func (w *Watcher) analyzeLoad(ctx context.Context, now time.Time, jobs []job) (err error) {
-	var loaded map[string][]*pb.Bundle
-	fitting := slices.DeleteFunc(page.Map(jobs, func(j job) *session.Whole { return j.Whole }), w.tooLong)
-	if len(fitting) > 0 {
-		loaded, err = w.loadMany(ctx, jobs[0].workspace, fitting)
+	slices.SortFunc(jobs, asStored)
+	for len(jobs) > 0 {
+		n, events := 1, jobs[0].events
+		for ; n < len(jobs) && events+jobs[n].events <= w.load.size; n++ {
+			events += jobs[n].events
+		}
+		if err := w.work(ctx, func() error { return w.analyzeJobs(ctx, now, jobs[:n], true) }); err != nil {
+			return err
+		}
+		jobs = jobs[n:]
 	}
-	singly := errors.Is(err, errTooLarge)
-	if singly {
-		loaded = nil
-	} else if err != nil {
+	return nil
+}
+
+// asStored is about the order of the events table, so that one load's rows lie together and no other load reads them too.
+func asStored(a, b job) int {
+	first := func(j job) []byte {
+		if len(j.traces) == 0 {
+			return nil
+		}
+		return j.traces[0][:]
+	}
+	return cmp.Or(cmp.Compare(a.service, b.service), bytes.Compare(first(a), first(b)), cmp.Compare(a.id, b.id))
+}
+
+// analyzeJobs reads the jobs' events with one query if it can. With recent, it first tries without the older parts of the table.
+func (w *Watcher) analyzeJobs(ctx context.Context, now time.Time, jobs []job, recent bool) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	fitting := slices.DeleteFunc(page.Map(jobs, func(j job) whereabouts { return j.whereabouts }), w.tooLong)
+	l, err := w.loadMany(ctx, jobs[0].workspace, fitting, recent, 3*loadBytes)
+	if l.events > 0 {
+		w.load.learn(l.events, l.bytes)
+	}
+	switch tooLarge := errors.Is(err, errTooLarge); {
+	case tooLarge && len(jobs) > 1:
+		if err := w.analyzeJobs(ctx, now, jobs[:len(jobs)/2], recent); err != nil {
+			return err
+		}
+		return w.analyzeJobs(ctx, now, jobs[len(jobs)/2:], recent)
+	case err != nil && !tooLarge:
 		return err
 	}
+	short, err := w.analyzeLoad(ctx, now, jobs, l.bundles, recent)
+	if err != nil {
+		return err
+	}
+	return w.analyzeJobs(ctx, now, short, false)
+}
+
+// analyzeLoad saves the jobs' records with one insert. With nothing loaded, it reads each session by itself.
+// It gives back the jobs that have more than their recent events.
+func (w *Watcher) analyzeLoad(ctx context.Context, now time.Time, jobs []job, loaded map[string][]*pb.Bundle, recent bool) (short []job, err error) {
 	var drafts []draft
 	builder, size, saved := newBuilder(w.Parsers), 0, time.Now()
 	for _, j := range jobs {
 		// The id follows from what was analysed, so that even a process that stalled past its turn adds no second record.
-		r := &Record{Workspace: j.workspace, Automatic: true, sessionEvents: j.Events}
-		r.SessionID, r.ID = j.id, fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprintln(j.workspace, j.id, j.Events, j.written.UnixMilli())))
-		load := func() (*timeline.Timeline, error) { return layOut(builder, j.id, loaded[j.id]) }
-		if singly || w.tooLong(j.Whole) {
-			load = func() (*timeline.Timeline, error) { return w.loadOne(ctx, r, j.Whole) }
-		} else if packedEvents(loaded[j.id]) < j.Events && now.Sub(j.written) < eventsTrail {
+		r := &Record{Workspace: j.workspace, Automatic: true, sessionEvents: j.events}
+		r.SessionID, r.ID = j.id, fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprintln(j.workspace, j.id, j.events, j.written.UnixMilli())))
+		d, err := w.analyzeSafely(ctx, r, func() (*timeline.Timeline, error) {
+			if loaded == nil || w.tooLong(j.whereabouts) {
+				return w.loadOne(ctx, r, j.whereabouts)
+			}
+			if packedEvents(loaded[j.id]) < j.events && (recent || now.Sub(j.written) < eventsTrail) {
+				return nil, errShort
+			}
+			t, err := layOut(builder, j.id, loaded[j.id])
+			if err == nil && recent && distinctEvents(t, j.id) < j.events { // repeats made up the number
+				return nil, errShort
+			}
+			return t, err
+		})
+		switch err = cmp.Or(ctx.Err(), err); {
+		case err == nil:
+			drafts, size = append(drafts, d), size+len(d.evidence)
+		case errors.Is(err, errShort) && recent:
+			short = append(short, j)
+		case errors.Is(err, errShort):
 			w.putOff(j.candidate, now.Add(w.cfg.Quiet))
-			continue
-		}
-		d, err := w.analyzeSafely(ctx, r, load)
-		if err = cmp.Or(ctx.Err(), err); errors.Is(err, timeline.ErrNotFound) { // deleted, or expired
-			continue
-		} else if errors.Is(err, errUnreadable) {
+		case errors.Is(err, errUnreadable):
 			w.Log.Error("a session cannot be analysed", "workspace", j.workspace, "session", j.id, "error", err)
-			continue
-		} else if err != nil {
-			return err
+		case !errors.Is(err, timeline.ErrNotFound): // which is deleted, or expired
+			return nil, err
 		}
-		if drafts, size = append(drafts, d), size+len(d.evidence); size > saveBytes || time.Since(saved) > saveAfter {
+		if size > saveBytes || time.Since(saved) > saveAfter {
 			if err := w.save(ctx, drafts...); err != nil {
-				return err
+				return nil, err
 			}
 			drafts, size, saved = nil, 0, time.Now()
 		}
 	}
-	return w.save(ctx, drafts...)
+	return short, w.save(ctx, drafts...)
 }
 
 func packedEvents(bundles []*pb.Bundle) (n int64) {
 	for _, b := range bundles {
 		n += int64(b.Events)
+	}
+	return n
+}
+
+func distinctEvents(t *timeline.Timeline, session string) (n int64) {
+	for _, unit := range t.Units {
+		if unit.Summary.Session == session {
+			n += unit.Summary.Events
+		}
 	}
 	return n
 }

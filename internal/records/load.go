@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -16,7 +19,7 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// maxLoadBytes bounds the packed events that are held at once.
+// maxLoadBytes bounds the packed events of one session.
 const maxLoadBytes = 128 << 20
 
 var (
@@ -24,70 +27,107 @@ var (
 	errUnreadable = errors.New("the events cannot be read")
 )
 
+// whereabouts is what it takes to read a session's events, and is far smaller than its summaries.
+type whereabouts struct {
+	session, service string
+	events           int64
+	traces           []event.TraceID
+	// since is a time by which, most likely, none of them had been received.
+	since time.Time
+}
+
+// exportDelay is above the time for which exporters hold an event back.
+const exportDelay = 2 * time.Minute
+
+func whereaboutsOf(w *session.Whole) whereabouts {
+	at := whereabouts{session: strings.Clone(w.Session), service: strings.Clone(w.Service), events: w.Events}
+	for i, unit := range w.Units {
+		at.traces = append(at.traces, unit.Traces...)
+		// Only the time at which the last one came is kept. Senders' clocks are trusted for the duration alone.
+		if since := unit.Received.Add(-time.Duration(unit.End - unit.Start)).Add(-exportDelay); i == 0 || since.Before(at.since) {
+			at.since = since
+		}
+	}
+	return at
+}
+
 // eventsOf is a condition for the spans and log records of some sessions.
-func eventsOf(workspace string, sessions ...*session.Whole) session.Condition {
+func eventsOf(workspace string, sessions ...whereabouts) session.Condition {
 	var traces []event.TraceID
 	var ids []string
-	for _, w := range sessions {
-		ids = append(ids, w.Session)
-		for _, unit := range w.Units {
-			traces = append(traces, unit.Traces...)
-		}
+	for _, at := range sessions {
+		ids, traces = append(ids, at.session), append(traces, at.traces...)
 	}
 	places, args := store.InTracesOrSessions(traces, ids)
 	return session.All(session.Where("workspace = ? AND signal != ?", workspace, uint8(event.Point)), session.Where(places, args...))
 }
 
-// loadMany reads the events of some sessions with one query, and gives them by session.
-func (s *Service) loadMany(ctx context.Context, workspace string, sessions []*session.Whole) (map[string][]*pb.Bundle, error) {
+// loaded is what one query gave: the bundles by session, unless there were too many, and their size so far.
+type loaded struct {
+	bundles       map[string][]*pb.Bundle
+	events, bytes int64
+}
+
+// loadMany reads the events of some sessions with one query. With recent it may miss some, but its cost does not grow with the store.
+func (s *Service) loadMany(ctx context.Context, workspace string, sessions []whereabouts, recent bool, maxBytes int64) (l loaded, err error) {
+	if len(sessions) == 0 {
+		return l, nil
+	}
 	owners := map[event.TraceID][]string{} // sessions may share a trace
-	for _, w := range sessions {
-		for _, unit := range w.Units {
-			for _, id := range unit.Traces {
-				if held := owners[id]; len(held) == 0 || held[len(held)-1] != w.Session {
-					owners[id] = append(held, w.Session)
-				}
+	for _, at := range sessions {
+		for _, id := range at.traces {
+			if held := owners[id]; len(held) == 0 || held[len(held)-1] != at.session {
+				owners[id] = append(held, at.session)
 			}
 		}
 	}
-	loaded, size, where := map[string][]*pb.Bundle{}, 0, eventsOf(workspace, sessions...)
-	return loaded, s.Store.EachBundleWhere(ctx, "PREWHERE "+where.SQL, where.Args, func(b *pb.Bundle) error {
-		if size += b.SizeVT(); size > maxLoadBytes {
+	where := eventsOf(workspace, sessions...)
+	if recent {
+		since := slices.MinFunc(sessions, func(a, b whereabouts) int { return a.since.Compare(b.since) }).since
+		where = session.All(where, session.Where("received >= fromUnixTimestamp64Milli(toInt64(?))", max(0, since.UnixMilli())))
+	}
+	bundles := map[string][]*pb.Bundle{}
+	err = s.Store.EachBundleWhere(ctx, "PREWHERE "+where.SQL, where.Args, func(b *pb.Bundle) error {
+		if l.events, l.bytes = l.events+int64(b.Events), l.bytes+int64(b.SizeVT()); l.bytes > maxBytes {
 			return errTooLarge
 		}
 		if len(b.TraceId) == 0 {
-			loaded[b.Session] = append(loaded[b.Session], b)
+			bundles[b.Session] = append(bundles[b.Session], b)
 			return nil
 		}
 		for _, id := range owners[event.TraceIDOf(b.TraceId)] {
-			loaded[id] = append(loaded[id], b)
+			bundles[id] = append(bundles[id], b)
 		}
 		return nil
 	})
+	if err == nil {
+		l.bundles = bundles
+	}
+	return l, err
 }
 
-func (s *Service) tooLong(w *session.Whole) bool {
-	return s.cfg.MaxEvents > 0 && w.Events > s.cfg.MaxEvents
+func (s *Service) tooLong(at whereabouts) bool {
+	return s.cfg.MaxEvents > 0 && at.events > s.cfg.MaxEvents
 }
 
 // loadOne reads a session, or as much of its end as the limits allow, which it then notes in the record.
-func (s *Service) loadOne(ctx context.Context, r *Record, w *session.Whole) (*timeline.Timeline, error) {
-	if !s.tooLong(w) {
-		loaded, err := s.loadMany(ctx, r.Workspace, []*session.Whole{w})
+func (s *Service) loadOne(ctx context.Context, r *Record, at whereabouts) (*timeline.Timeline, error) {
+	if !s.tooLong(at) {
+		l, err := s.loadMany(ctx, r.Workspace, []whereabouts{at}, false, maxLoadBytes)
 		if err == nil {
-			return layOut(newBuilder(s.Parsers), w.Session, loaded[w.Session])
+			return layOut(newBuilder(s.Parsers), at.session, l.bundles[at.session])
 		} else if !errors.Is(err, errTooLarge) {
 			return nil, err
 		}
 	}
-	bundles, err := s.loadEnd(ctx, r.Workspace, w)
+	bundles, err := s.loadEnd(ctx, r.Workspace, at)
 	if err != nil {
 		return nil, err
 	}
-	t, err := layOut(newBuilder(s.Parsers), w.Session, bundles)
+	t, err := layOut(newBuilder(s.Parsers), at.session, bundles)
 	if err == nil {
 		r.partial, r.Notes = true, append(r.Notes, fmt.Sprintf("The session is too large to analyse whole: this record covers the latest %d of its %d events. "+
-			"Analyse an earlier trace by itself.", countEvents(t), w.Events))
+			"Analyse an earlier trace by itself.", countEvents(t), at.events))
 	}
 	return t, err
 }
@@ -103,8 +143,8 @@ func countEvents(t *timeline.Timeline) int64 {
 }
 
 // loadEnd finds the time from which a session fits the limits, and reads on from there.
-func (s *Service) loadEnd(ctx context.Context, workspace string, w *session.Whole) (bundles []*pb.Bundle, err error) {
-	where := eventsOf(workspace, w)
+func (s *Service) loadEnd(ctx context.Context, workspace string, at whereabouts) (bundles []*pb.Bundle, err error) {
+	where := eventsOf(workspace, at)
 	var events, size, count int64
 	from := int64(math.MaxInt64)
 	err = s.Store.Each(ctx, "SELECT last_time, toInt64(events), toInt64(length(text) + length(opaque) + length(refs) + length(binary)) FROM events PREWHERE "+

@@ -97,7 +97,7 @@ func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string
 	}
 	r := &Record{Workspace: workspace, sessionEvents: w.Events}
 	r.SessionID = w.Session
-	return s.onRequest(ctx, r, withModel, func() (*timeline.Timeline, error) { return s.loadOne(ctx, r, w) })
+	return s.onRequest(ctx, r, withModel, func() (*timeline.Timeline, error) { return s.loadOne(ctx, r, whereaboutsOf(w)) })
 }
 
 // AnalyzeTrace makes and stores a record of one trace, real or derived.

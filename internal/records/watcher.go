@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// sessionsPerPass and sessionsPerBatch bound what is held in memory.
-	sessionsPerPass, sessionsPerBatch = 20_000, 200
+	// sessionsPerPass bounds what is held in memory.
+	sessionsPerPass = 20_000
+	// firstBatch is small, since a batch that ingest cuts short is looked through again.
+	firstBatch = 500
 	// backlogAge is how long a record may wait in Kafka before analysis makes way.
 	backlogAge = 2 * time.Second
 )
@@ -35,6 +37,8 @@ type Watcher struct {
 	restingAt int64
 	// worked is the time spent since the last pause.
 	worked time.Duration
+	// batch is in sessions, by the time that they take; lookup in sessions, by their units; and load in events, by their bytes.
+	batch, lookup, load portion
 }
 
 type sessionKey struct{ workspace, id string }
@@ -46,7 +50,12 @@ type candidate struct {
 
 // Watch takes the pipeline's progress, to make way for ingest and to know when nothing has come.
 func (s *Service) Watch(progress func(context.Context) (kafka.Progress, error)) *Watcher {
-	return &Watcher{Service: s, progress: progress, turn: turn{store: s.Store, holder: rand.Text()}, later: map[sessionKey]candidate{}, restingAt: -1}
+	return &Watcher{
+		Service: s, progress: progress, turn: turn{store: s.Store, holder: rand.Text()}, later: map[sessionKey]candidate{}, restingAt: -1,
+		batch:  portion{size: firstBatch, most: sessionsPerPass, budget: (2 * time.Minute).Milliseconds()},
+		lookup: portion{size: 250, most: 2000, budget: 6000},
+		load:   portion{size: 10_000, most: 50_000, budget: loadBytes},
+	}
 }
 
 // Pass analyses what is due at a time. While nothing arrives and nothing waits, it does not reach ClickHouse.
@@ -86,10 +95,15 @@ func (w *Watcher) pass(ctx context.Context, now time.Time) (more bool, err error
 		return more, err
 	}
 	return more, w.turn.during(ctx, func(ctx context.Context) error {
-		for batch := range slices.Chunk(quiet, sessionsPerBatch) {
+		for rest := quiet; len(rest) > 0; {
+			var batch []candidate
+			batch, rest = cut(rest, w.batch)
+			begun := time.Now()
 			if err := w.analyzeBatch(ctx, now, batch); err != nil {
+				w.batch.size = min(w.batch.size, firstBatch)
 				return err
 			}
+			w.batch.learn(int64(len(batch)), time.Since(begun).Milliseconds())
 			w.advance(batch[len(batch)-1].written.UnixMilli() - 1) // the next batch may start in the same millisecond
 		}
 		w.advance(quiet[len(quiet)-1].written.UnixMilli())
@@ -131,6 +145,19 @@ func (w *Watcher) advance(to int64) {
 		reached = min(reached, c.written.UnixMilli()-1)
 	}
 	w.turn.reached.Store(max(reached, w.turn.reached.Load()))
+}
+
+// work does one step, after a pause if one is owed.
+func (w *Watcher) work(ctx context.Context, step func() error) error {
+	if w.worked > 100*time.Millisecond {
+		if err := w.makeWay(ctx); err != nil {
+			return err
+		}
+	}
+	begun := time.Now()
+	err := step()
+	w.worked += min(time.Since(begun), 10*time.Second) // any more was a wait for a server
+	return err
 }
 
 // makeWay pauses in proportion to the work done, and then refuses more if a stage is behind. Behind goes by

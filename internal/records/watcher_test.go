@@ -186,6 +186,42 @@ func TestEventsThatTrailAreWaitedFor(t *testing.T) {
 	}
 }
 
+func TestEventsThatCameLongBeforeTheLastAreRead(t *testing.T) {
+	r := newRig(t)
+	early, late := recordstest.Run("a", "s", 1, 3), recordstest.Run("a", "s", 2, 3)
+	for i := range early {
+		early[i].Received, late[i].Received = time.Now().Add(-48*time.Hour).UnixNano(), time.Now().UnixNano()
+	}
+	storetest.Fill(t, r.store, slices.Concat(early, late, late)...) // the repeat is as many events as the early ones
+	r.stage.End++
+	if made := r.expect(quiet, 1, r.process())[0]; made.Provenance.Events != 10 {
+		t.Errorf("%d events", made.Provenance.Events)
+	}
+}
+
+func TestManySessionsAndHeavyOnesAreAllAnalysed(t *testing.T) {
+	r := newRig(t)
+	const sessions = 600
+	padding := make([]byte, 1<<20) // which no event refers to, but which makes a load too large
+	var bundles []*pb.Bundle
+	for i := range sessions {
+		run := recordstest.Run("a", fmt.Sprint("s", i), 1+i, 0)
+		if i < 70 {
+			run[0].Opaque = append(run[0].Opaque, padding...)
+		}
+		bundles = append(bundles, run...)
+	}
+	storetest.Fill(t, r.store, bundles...)
+	r.stage.End++
+	seen := map[string]bool{}
+	for _, made := range r.expect(quiet, sessions, r.process()) {
+		seen[made.SessionID] = true
+	}
+	if len(seen) != sessions {
+		t.Errorf("%d sessions have a record", len(seen))
+	}
+}
+
 func TestTheModelIsUsedOnlyIfAskedAndWithinTheDaysCap(t *testing.T) {
 	r := newRig(t)
 	server := modeltest.New(t, func(model.Request) modeltest.Answer {

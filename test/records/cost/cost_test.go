@@ -16,6 +16,7 @@ import (
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/localstack/stacktest"
+	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/pricing"
 	"github.com/synapsee/synapsee/internal/records"
 	"github.com/synapsee/synapsee/internal/session"
@@ -25,7 +26,10 @@ import (
 	"github.com/synapsee/synapsee/test/load"
 )
 
-func TestMain(m *testing.M) { stacktest.Main(m) }
+func TestMain(m *testing.M) {
+	ops.TuneMemory()
+	stacktest.Main(m)
+}
 
 func must[T any](value T, err error) T {
 	check(err)
@@ -40,7 +44,7 @@ func check(err error) {
 
 func BenchmarkAutomatic(b *testing.B) {
 	for _, name := range load.Names {
-		b.Run(name, func(b *testing.B) { measure(b, load.Options{Name: name, Seed: 1, Events: 10_000}) })
+		b.Run(name, func(b *testing.B) { measure(b, load.Options{Name: name, Seed: 1, Events: 100_000}) })
 	}
 	b.Run("one-session", func(b *testing.B) {
 		measure(b, load.Options{Name: load.ClaudeCode, Seed: 1, Events: 100_000, OneSession: true})
@@ -58,6 +62,7 @@ func fill(b *testing.B, s *store.Store, options load.Options) (events float64) {
 		events += float64(request.Events)
 	}
 	storetest.Fill(b, s, bundles...)
+	check(s.Conn().Exec(b.Context(), "OPTIMIZE TABLE events FINAL")) // a read costs most where its rows lie among many others
 	return events
 }
 
@@ -76,15 +81,18 @@ func measure(b *testing.B, options load.Options) {
 	service := must(records.New(records.Config{Quiet: time.Second, Share: 1, MaxEvents: 20_000},
 		records.Deps{Store: s, Sessions: &session.Reader{Store: s}, Prices: must(pricing.Load(pricing.Config{}))}))
 	watcher := service.Watch(func(context.Context) (kafka.Progress, error) { return kafka.Progress{Idle: true}, nil })
+	const decompressed = "SELECT sum(value) FROM system.events WHERE event = 'CompressedReadBufferBytes'"
+	before := figure(decompressed)
 	runtime.GC()
 	stop := watchHeap()
 	own, clickhouse := microseconds()
 	pprof.Do(ctx, pprof.Labels("phase", "analysis"), func(ctx context.Context) { check(watcher.Pass(ctx, time.Now().Add(time.Hour))) })
+	ownAfter, clickhouseAfter := microseconds()
+	b.ReportMetric((figure(decompressed)-before)/events, "decompressed-B/event")
 	for _, table := range []string{"records", "evidence"} {
 		check(s.Conn().Exec(ctx, "OPTIMIZE TABLE "+table+" FINAL"))
 		b.ReportMetric(figure("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase() AND table = '"+table+"'")/events, table+"-B/event")
 	}
-	ownAfter, clickhouseAfter := microseconds()
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric((ownAfter-own)/events, "api-µs/event")
 	b.ReportMetric((clickhouseAfter-clickhouse)/events, "clickhouse-µs/event")
