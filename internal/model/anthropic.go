@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -24,7 +26,8 @@ func newAnthropic(cfg Config) api {
 	}
 	service := anthropic.NewMessageService(options...) // unlike the client, a service reads no environment
 	return func(ctx context.Context, request Request, out *Reply, onText func(string)) error {
-		stream := service.NewStreaming(ctx, anthropicParams(cfg.Name, request))
+		params, digest := anthropicParams(cfg.Name, request)
+		stream := service.NewStreaming(ctx, params)
 		defer stream.Close()
 		var message anthropic.Message
 		arguments := map[int64]string{} // the SDK's own copy is emptied if it is not JSON
@@ -37,15 +40,26 @@ func newAnthropic(cfg Config) api {
 			onText(event.Delta.Text)
 		}
 		u := message.Usage
-		out.Usage = resolve.Tokens{Fresh: u.InputTokens, CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens, Output: u.OutputTokens}
+		thinking := u.OutputTokensDetails.ThinkingTokens
+		out.Usage = resolve.Tokens{
+			Fresh: u.InputTokens, CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens, Output: u.OutputTokens - thinking, Reasoning: thinking,
+		}
 		if refused, is := errors.AsType[*anthropic.Error](stream.Err()); is {
 			return refusal{refused.StatusCode, refused.RawJSON()}
 		} else if stream.Err() != nil || message.StopReason == "" {
 			return stream.Err()
 		}
+		thought := &Thought{after: digest}
 		for i, block := range message.Content {
-			if block.Type == "tool_use" {
+			switch block.Type {
+			case "tool_use":
 				out.Calls = append(out.Calls, newCall(block.ID, block.Name, cmp.Or(arguments[int64(i)], string(block.Input))))
+			case "thinking", "redacted_thinking":
+				out.Thought = thought
+			}
+			if block.Type != "text" || strings.TrimSpace(block.Text) != "" {
+				part, _ := json.Marshal(block.ToParam()) // it was decoded from JSON
+				thought.parts = append(thought.parts, part)
 			}
 		}
 		out.Stop = cmp.Or(anthropicStops[message.StopReason], Done)
@@ -55,8 +69,10 @@ func newAnthropic(cfg Config) api {
 
 var anthropicStops = map[anthropic.StopReason]Stop{"max_tokens": OutOfRoom, "model_context_window_exceeded": OutOfRoom, "refusal": Refused}
 
-func anthropicParams(name string, request Request) anthropic.MessageNewParams {
-	params := anthropic.MessageNewParams{Model: name, MaxTokens: request.MaxTokens}
+// anthropicParams also gives a digest of the conversation. A thinking block is bound to all that came before it, and is
+// refused once any of that has changed. So a reply goes without its thinking unless its digest is that of what it follows.
+func anthropicParams(name string, request Request) (params anthropic.MessageNewParams, digest string) {
+	params = anthropic.MessageNewParams{Model: name, MaxTokens: request.MaxTokens}
 	if request.System != "" {
 		params.System = []anthropic.TextBlockParam{{Text: request.System}}
 	}
@@ -68,8 +84,18 @@ func anthropicParams(name string, request Request) anthropic.MessageNewParams {
 			Name: tool.Name, Description: anthropic.String(tool.Description), InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.schema()),
 		}})
 	}
+	hash := sha256.New()
+	sent := json.NewEncoder(hash)
+	_ = sent.Encode(params) // what cannot be encoded cannot be sent either
 	for _, m := range request.Messages {
 		role, blocks := anthropic.MessageParamRoleUser, anthropicBlocks(m)
+		if m.Thought != nil && m.Thought.after == string(hash.Sum(nil)) {
+			blocks = nil
+			for _, part := range m.Thought.parts {
+				blocks = append(blocks, param.Override[anthropic.ContentBlockParamUnion](part))
+			}
+		}
+		_ = sent.Encode(blocks)
 		if m.Role == Assistant {
 			role = anthropic.MessageParamRoleAssistant
 		}
@@ -80,7 +106,14 @@ func anthropicParams(name string, request Request) anthropic.MessageNewParams {
 			params.Messages = append(params.Messages, anthropic.MessageParam{Role: role, Content: blocks})
 		}
 	}
-	return params
+	// A request with tools is sent again with their results, and nothing is cached unasked.
+	if n := len(params.Messages); n > 0 && len(params.Tools) > 0 {
+		last := params.Messages[n-1].Content
+		if mark := last[len(last)-1].GetCacheControl(); mark != nil {
+			*mark = anthropic.NewCacheControlEphemeralParam()
+		}
+	}
+	return params, string(hash.Sum(nil))
 }
 
 // anthropicBlocks leaves out blank text, which the API refuses.

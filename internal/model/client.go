@@ -21,7 +21,7 @@ import (
 // Config names a model. Without a Name there is none.
 type Config struct {
 	Name     string        `name:"model" help:"Language model for analysis and for Heart. It is sent the runs' prompts and payloads."`
-	Provider string        `name:"model-provider" placeholder:"API" help:"The model's API: anthropic, or openai for any compatible server."`
+	Provider string        `name:"model-provider" placeholder:"API" help:"The model's API: anthropic, openai (also for any compatible server), or openai-responses for a gateway to OpenAI's models."`
 	URL      string        `name:"model-url" placeholder:"URL" help:"Base address of that API, such as http://127.0.0.1:8081/v1. The provider's own if empty."`
 	Key      string        `name:"model-key" placeholder:"KEY" help:"API key for the model."`
 	Window   int64         `name:"model-window" default:"100000" help:"The model's context window, in tokens."`
@@ -54,13 +54,15 @@ func New(cfg Config) (Model, error) {
 			return nil, err
 		}
 	}
-	switch cfg.Provider {
-	case "anthropic":
+	switch {
+	case cfg.Provider == "anthropic":
 		return client{cfg, newAnthropic(cfg)}, nil
-	case "openai":
-		return client{cfg, newOpenAI(cfg)}, nil
+	case cfg.Provider == "openai-responses", cfg.Provider == "openai" && isOpenAI(cfg.URL):
+		return client{cfg, newResponses(cfg)}, nil
+	case cfg.Provider == "openai":
+		return client{cfg, newChat(cfg)}, nil
 	}
-	return nil, errors.New("--model-provider must be anthropic, or openai for any compatible server")
+	return nil, errors.New("--model-provider must be anthropic, openai (also for any compatible server) or openai-responses")
 }
 
 func (c client) Name() string  { return c.cfg.Name }
@@ -90,6 +92,12 @@ func (c client) Complete(ctx context.Context, request Request, onText func(strin
 	if len(reply.Calls) > 0 && reply.Stop == Done { // as some compatible servers have it
 		reply.Stop = WantsTools
 	}
+	if reply.Stop == Refused {
+		reply.Calls = nil
+	}
+	if reply.Stop != WantsTools { // it is of no more use, or cut short
+		reply.Thought = nil
+	}
 	return reply, nil
 }
 
@@ -103,7 +111,8 @@ func (r refusal) Error() string { return r.body }
 
 func (c client) explain(err error) *Error {
 	if r, is := errors.AsType[refusal](err); is {
-		said := cmp.Or(gjson.Get(r.body, "error.message").Str, gjson.Get(r.body, "message").Str, gjson.Get(r.body, "error").Str, http.StatusText(r.status))
+		at := func(path string) string { return gjson.Get(r.body, path).Str }
+		said := cmp.Or(at("error.message"), at("0.error.message"), at("message"), at("error"), at("detail"), http.StatusText(r.status))
 		if r.status == http.StatusUnauthorized { // whose message may quote part of the key
 			said = "check --model-key"
 		} else if c.cfg.Key != "" {
@@ -134,7 +143,7 @@ func newCall(id, name, arguments string) Call {
 
 func isObject(text []byte) bool { return json.Valid(text) && gjson.ParseBytes(text).IsObject() }
 
-// object gives the arguments as both APIs want them in a history.
+// object gives the arguments as the APIs want them in a history.
 func (c Call) object() json.RawMessage {
 	if isObject(c.Arguments) {
 		return c.Arguments

@@ -1,4 +1,4 @@
-// Package model talks to the language model that the operator has configured: Anthropic's, or any behind an OpenAI-compatible server.
+// Package model talks to the language model that the operator has configured: Anthropic's, OpenAI's, or any behind an OpenAI-compatible server.
 //
 // It is off unless Config names one. The SDKs' own variables, such as ANTHROPIC_API_KEY, are never read.
 package model
@@ -27,7 +27,7 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []Tool
-	// MaxTokens bounds the reply. It is 4096 if 0.
+	// MaxTokens bounds the reply with its reasoning, which newer models do unasked. It is 4096 if 0.
 	MaxTokens int64
 	// Schema, if set, is a JSON Schema that the reply's text is to follow. Its objects must require all their
 	// properties and allow no others. Not every server enforces it.
@@ -48,11 +48,23 @@ const (
 type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
-	// Calls are an assistant's.
-	Calls []Call `json:"calls,omitempty"`
+	// Calls and Thought are an assistant's. A message with a Thought must be passed back as it came.
+	Calls   []Call   `json:"calls,omitempty"`
+	Thought *Thought `json:"-"`
 	// CallID and Failed are a tool result's.
 	CallID string `json:"call_id,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
+}
+
+// Thought is the reasoning behind a reply's calls, which the model needs again with their results. Only its server can read it.
+type Thought struct {
+	// parts are the whole reply as the server wrote it.
+	parts []json.RawMessage
+	// after is a digest of the request that it answered.
+	after string
+	// Chat Completions has text instead, or a signature for some calls.
+	reasoning  string
+	signatures map[string]json.RawMessage
 }
 
 // Call is a model's request to run a tool.

@@ -3,6 +3,7 @@ package model_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,7 +35,7 @@ func eachProvider(t *testing.T, test func(t *testing.T, provider string)) {
 func TestConversationWithTools(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		calls := []model.Call{{ID: "a", Name: "find", Arguments: []byte(`{"q":"two words"}`)}, {ID: "b", Name: "find", Arguments: []byte(`{}`)}}
-		usage := resolve.Tokens{Fresh: 7, CacheRead: 100, Output: 12}
+		usage := resolve.Tokens{Fresh: 7, CacheRead: 100, CacheWrite: 30, Output: 12, Reasoning: 5}
 		server := modeltest.New(t, modeltest.InTurn(
 			modeltest.Answer{Status: 429}, modeltest.Answer{Text: "Let me look.", Calls: calls, Usage: usage}, modeltest.Answer{Text: "Half an", Stop: model.OutOfRoom}))
 		m := open(t, server.Config(provider))
@@ -53,6 +54,31 @@ func TestConversationWithTools(t *testing.T) {
 		}
 		if diff := cmp.Diff(request, server.Requests()[2]); diff != "" {
 			t.Error(diff)
+		}
+	})
+}
+
+func TestReasoningIsPassedBack(t *testing.T) {
+	eachProvider(t, func(t *testing.T, provider string) {
+		server := modeltest.New(t, func(model.Request) modeltest.Answer {
+			return modeltest.Answer{Thinks: true, Text: "Looking.", Calls: []model.Call{{Name: "find", Arguments: []byte(`{}`)}}}
+		})
+		m, request := open(t, server.Config(provider)), model.Request{Messages: hello.Messages, Tools: []model.Tool{{Name: "find"}}}
+		// Anthropic refuses thinking whose prompt has changed since.
+		want := []int{0, 1, 2, 3, 4}
+		if provider == "anthropic" {
+			want = []int{0, 1, 2, 0, 1}
+		}
+		for step, system := range []string{"a", "a", "a", "b", "b"} {
+			request.System = system
+			reply, err := m.Complete(t.Context(), request, nil)
+			if err != nil || reply.Text != "Looking." {
+				t.Fatal(step, reply, err)
+			}
+			if got := slices.DeleteFunc(server.Requests()[step].Messages, func(m model.Message) bool { return m.Thought == nil }); len(got) != want[step] {
+				t.Errorf("step %d passed back %d thoughts, want %d", step, len(got), want[step])
+			}
+			request.Messages = append(request.Messages, reply.Message, model.Message{Role: model.ToolResult, CallID: reply.Calls[0].ID, Text: "one"})
 		}
 	})
 }

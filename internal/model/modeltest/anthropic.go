@@ -2,11 +2,11 @@ package modeltest
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/model"
 )
@@ -15,22 +15,26 @@ type anthropic struct{}
 
 func (anthropic) key(r *http.Request) string { return r.Header.Get("X-Api-Key") }
 
-func (anthropic) read(header http.Header, body gjson.Result) (r model.Request, err error) {
+func (anthropic) read(body request) (r model.Request, err error) {
 	r.System, r.MaxTokens = textOf(body.Get("system")), body.Get("max_tokens").Int()
 	r.Schema, _ = body.Get("output_config.format.schema").Value().(object)
-	if header.Get("Anthropic-Version") == "" || r.MaxTokens < 1 {
+	if body.header.Get("Anthropic-Version") == "" || r.MaxTokens < 1 {
 		return r, errors.New("anthropic-version and max_tokens are required")
 	}
 	for _, tool := range body.Get("tools").Array() {
 		r.Tools = append(r.Tools, model.Tool{Name: tool.Get("name").Str, Description: tool.Get("description").Str, Schema: tool.Get("input_schema").Value()})
 	}
-	for _, message := range body.Get("messages").Array() {
+	for i, message := range body.Get("messages").Array() {
 		m, blocks := model.Message{Role: model.Role(message.Get("role").Str)}, message.Get("content").Array()
 		if len(blocks) == 0 || m.Role != model.User && m.Role != model.Assistant {
 			return r, errors.New("a message needs content, and the role user or assistant")
 		}
 		for _, block := range blocks {
 			switch kind := block.Get("type").Str; {
+			case kind == "thinking" && (block.Get("signature").Str != signature(body, i) || block.Get("thinking").Str != thinking):
+				return r, errors.New("invalid signature in thinking block: the block is bound to a different conversation")
+			case kind == "thinking":
+				m.Thought = new(model.Thought)
 			case kind == "tool_use" && block.Get("input").IsObject():
 				m.Calls = append(m.Calls, model.Call{ID: block.Get("id").Str, Name: block.Get("name").Str, Arguments: []byte(block.Get("input").Raw)})
 			case kind == "tool_result" && m.Text == "":
@@ -58,28 +62,45 @@ func (anthropic) problem(status int, message string) object {
 	return object{"type": "error", "error": object{"type": cmp.Or(kind, "api_error"), "message": message}}
 }
 
-// event names its type twice, as the API does.
-func (send sender) event(kind string, data object) {
-	data["type"] = kind
-	send(kind, data)
+// signature binds a thinking block to the system prompt, the tools and the first messages of a request, cache marks aside.
+func signature(body request, messages int) string {
+	before := body.Get("system").Raw + body.Get("tools").Raw
+	for _, message := range body.Get("messages").Array()[:messages] {
+		before += strings.ReplaceAll(message.Raw, `,"cache_control":{"type":"ephemeral"}`, "")
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(before)))
 }
 
-func (anthropic) begin(send sender, a Answer) {
+// textIndex is that of the block after any thinking.
+func textIndex(a Answer) int {
+	if a.Thinks {
+		return 1
+	}
+	return 0
+}
+
+func (anthropic) begin(send sender, a Answer, body request) {
 	send.event("message_start", object{"message": object{
 		"id": "msg_scripted", "type": "message", "role": "assistant", "model": "scripted", "content": []any{}, "stop_reason": nil,
 		"usage": object{"input_tokens": a.Usage.Fresh, "cache_read_input_tokens": a.Usage.CacheRead, "cache_creation_input_tokens": a.Usage.CacheWrite, "output_tokens": 1},
 	}})
 	send.event("ping", object{})
+	if a.Thinks {
+		send.event("content_block_start", object{"index": 0, "content_block": object{"type": "thinking", "thinking": "", "signature": ""}})
+		send.event("content_block_delta", object{"index": 0, "delta": object{"type": "thinking_delta", "thinking": thinking}})
+		send.event("content_block_delta", object{"index": 0, "delta": object{"type": "signature_delta", "signature": signature(body, int(body.Get("messages.#").Int()))}})
+		send.event("content_block_stop", object{"index": 0})
+	}
 	if a.Text != "" {
-		send.event("content_block_start", object{"index": 0, "content_block": object{"type": "text", "text": ""}})
+		send.event("content_block_start", object{"index": textIndex(a), "content_block": object{"type": "text", "text": ""}})
 	}
 	for _, piece := range pieces(a.Text) {
-		send.event("content_block_delta", object{"index": 0, "delta": object{"type": "text_delta", "text": piece}})
+		send.event("content_block_delta", object{"index": textIndex(a), "delta": object{"type": "text_delta", "text": piece}})
 	}
 }
 
-func (anthropic) end(send sender, a Answer, _ gjson.Result) {
-	index := 0
+func (anthropic) end(send sender, a Answer, _ request) {
+	index := textIndex(a)
 	if a.Text != "" {
 		send.event("content_block_stop", object{"index": index})
 		index++
@@ -93,7 +114,9 @@ func (anthropic) end(send sender, a Answer, _ gjson.Result) {
 		index++
 	}
 	reason := map[model.Stop]string{model.Done: "end_turn", model.WantsTools: "tool_use", model.OutOfRoom: "max_tokens", model.Refused: "refusal"}[a.Stop]
-	send.event("message_delta", object{"delta": object{"stop_reason": reason, "stop_sequence": nil}, "usage": object{"output_tokens": a.Usage.Generated()}})
+	send.event("message_delta", object{"delta": object{"stop_reason": reason, "stop_sequence": nil}, "usage": object{
+		"output_tokens": a.Usage.Generated(), "output_tokens_details": object{"thinking_tokens": a.Usage.Reasoning},
+	}})
 	send.event("message_stop", object{})
 }
 

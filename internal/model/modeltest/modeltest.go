@@ -1,5 +1,5 @@
-// Package modeltest is a scripted model server. It speaks Anthropic's Messages API and OpenAI's Chat Completions API,
-// both streamed, and refuses the requests that their documents say they refuse.
+// Package modeltest is a scripted model server. It speaks Anthropic's Messages API and OpenAI's Chat Completions and Responses APIs,
+// all streamed, and refuses the requests that their documents say they refuse.
 package modeltest
 
 import (
@@ -26,13 +26,15 @@ import (
 const Key = "scripted-model-key"
 
 // Providers are the APIs that it speaks.
-var Providers = []string{"anthropic", "openai"}
+var Providers = []string{"anthropic", "openai", "openai-responses"}
 
 // Answer is what the server does with one request.
 type Answer struct {
 	Text string
 	// Calls get ids if they have none. Their Arguments are sent as they are.
 	Calls []model.Call
+	// Thinks begins the reply with reasoning. A later request's message has an empty Thought if that was passed back.
+	Thinks bool
 	// Stop and Usage follow from the rest if they are zero.
 	Stop  model.Stop
 	Usage resolve.Tokens
@@ -79,7 +81,8 @@ func New(t testing.TB, script Script) *Server {
 func Start(script Script) *Server {
 	s, mux := &Server{script: script}, http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
-	mux.Handle("POST /v1/chat/completions", s.handler(openAI{}))
+	mux.Handle("POST /v1/chat/completions", s.handler(chat{}))
+	mux.Handle("POST /v1/responses", s.handler(responses{}))
 	server := httptest.NewServer(mux)
 	s.Close = func() {
 		server.CloseClientConnections()
@@ -108,27 +111,41 @@ func (s *Server) Requests() []model.Request {
 
 type object = map[string]any
 
+// thinking is what a model that Thinks has thought.
+const thinking = "Let me see."
+
+type request struct {
+	gjson.Result // the body
+	header       http.Header
+}
+
 // dialect is one API.
 type dialect interface {
 	key(*http.Request) string
-	read(http.Header, gjson.Result) (model.Request, error)
+	read(request) (model.Request, error)
 	problem(status int, message string) object
 	// begin streams as far as the end of the text, and end the rest.
-	begin(send sender, a Answer)
-	end(send sender, a Answer, request gjson.Result)
+	begin(send sender, a Answer, body request)
+	end(send sender, a Answer, body request)
 	fail(send sender)
 }
 
 // sender writes a server-sent event, which may have no name.
 type sender func(name string, data any)
 
+// event names its type twice.
+func (send sender) event(kind string, data object) {
+	data["type"] = kind
+	send(kind, data)
+}
+
 func (s *Server) handler(api dialect) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		raw, _ := io.ReadAll(r.Body)
-		body := gjson.ParseBytes(raw)
-		request, err := api.read(r.Header, body)
+		body := request{gjson.ParseBytes(raw), r.Header}
+		request, err := api.read(body)
 		var a Answer
-		switch err = cmp.Or(err, check(request, body)); {
+		switch err = cmp.Or(err, check(request, body.Result)); {
 		case api.key(r) != Key:
 			a = Answer{Status: http.StatusUnauthorized, Text: "Incorrect API key provided: " + api.key(r)}
 		case err != nil:
@@ -145,7 +162,7 @@ func (s *Server) handler(api dialect) http.HandlerFunc {
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		send := streamTo(w)
-		if api.begin(send, a); a.Hold != nil {
+		if api.begin(send, a, body); a.Hold != nil {
 			select {
 			case <-a.Hold:
 			case <-r.Context().Done():
@@ -185,7 +202,7 @@ func (s *Server) answer(request model.Request, size int) Answer {
 	return a
 }
 
-// check holds the rules that both APIs share.
+// check holds the rules that the APIs share.
 func check(request model.Request, body gjson.Result) error {
 	if body.Get("model").Str == "" || len(request.Messages) == 0 {
 		return errors.New("model and messages are required")

@@ -6,18 +6,17 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/synapsee/synapsee/internal/model"
 )
 
-type openAI struct{}
+// chat is the Chat Completions API. It passes reasoning as DeepSeek does.
+type chat struct{}
 
-func (openAI) key(r *http.Request) string {
+func (chat) key(r *http.Request) string {
 	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 }
 
-func (openAI) read(_ http.Header, body gjson.Result) (r model.Request, err error) {
+func (chat) read(body request) (r model.Request, err error) {
 	r.MaxTokens = cmp.Or(body.Get("max_completion_tokens").Int(), body.Get("max_tokens").Int())
 	r.Schema, _ = body.Get("response_format.json_schema.schema").Value().(object)
 	for _, tool := range body.Get("tools.#.function").Array() {
@@ -27,6 +26,9 @@ func (openAI) read(_ http.Header, body gjson.Result) (r model.Request, err error
 		m := model.Message{Role: model.Role(message.Get("role").Str), Text: textOf(message.Get("content")), CallID: message.Get("tool_call_id").Str}
 		for _, call := range message.Get("tool_calls").Array() {
 			m.Calls = append(m.Calls, model.Call{ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: []byte(call.Get("function.arguments").Str)})
+		}
+		if message.Get("reasoning_content").Str == thinking {
+			m.Thought = new(model.Thought)
 		}
 		switch {
 		case !message.Get("content").Exists() && len(m.Calls) == 0:
@@ -40,7 +42,7 @@ func (openAI) read(_ http.Header, body gjson.Result) (r model.Request, err error
 	return r, nil
 }
 
-func (openAI) problem(status int, message string) object {
+func (chat) problem(status int, message string) object {
 	kind := "invalid_request_error"
 	if status >= http.StatusInternalServerError {
 		kind = "server_error"
@@ -56,14 +58,17 @@ func (send sender) delta(delta object, reason any) {
 	send("", chunk(nil, object{"index": 0, "delta": delta, "finish_reason": reason}))
 }
 
-func (openAI) begin(send sender, a Answer) {
+func (chat) begin(send sender, a Answer, _ request) {
 	send.delta(object{"role": "assistant", "content": ""}, nil)
+	if a.Thinks {
+		send.delta(object{"reasoning_content": thinking}, nil)
+	}
 	for _, piece := range pieces(a.Text) {
 		send.delta(object{"content": piece}, nil)
 	}
 }
 
-func (openAI) end(send sender, a Answer, request gjson.Result) {
+func (chat) end(send sender, a Answer, body request) {
 	for i, call := range a.Calls {
 		send.delta(object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": ""}}}}, nil)
 		for _, piece := range pieces(string(call.Arguments)) {
@@ -71,15 +76,15 @@ func (openAI) end(send sender, a Answer, request gjson.Result) {
 		}
 	}
 	send.delta(object{}, map[model.Stop]string{model.Done: "stop", model.WantsTools: "tool_calls", model.OutOfRoom: "length", model.Refused: "content_filter"}[a.Stop])
-	if u := a.Usage; request.Get("stream_options.include_usage").Bool() {
+	if u := a.Usage; body.Get("stream_options.include_usage").Bool() {
 		send("", chunk(object{
 			"prompt_tokens": u.Input(), "completion_tokens": u.Generated(), "total_tokens": u.Input() + u.Generated(),
-			"prompt_tokens_details": object{"cached_tokens": u.CacheRead}, "completion_tokens_details": object{"reasoning_tokens": u.Reasoning},
+			"prompt_tokens_details": object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite}, "completion_tokens_details": object{"reasoning_tokens": u.Reasoning},
 		}))
 	}
 	send("", "[DONE]")
 }
 
-func (api openAI) fail(send sender) {
+func (api chat) fail(send sender) {
 	send("", api.problem(http.StatusInternalServerError, "Overloaded"))
 }
