@@ -47,7 +47,7 @@ type AlertRule struct {
 // NewAlert is a rule with where to send.
 type NewAlert struct {
 	AlertRule
-	URL string `json:"url" doc:"The webhook. It is kept secret, since it often holds a token."`
+	URL string `json:"url" doc:"The webhook. It often holds a token, so only its host is ever shown."`
 }
 
 // Alert is a rule in effect.
@@ -103,20 +103,19 @@ func (r Rules) Prepare(ctx context.Context, given NewAlert) (CreatedAlert, error
 	return CreatedAlert{a, a.secret}, nil
 }
 
-const alertColumns = "alerts (workspace, id, removed, body, url, secret)"
-
 // Add puts a prepared alert into effect.
 func (r Rules) Add(ctx context.Context, a Alert) error {
 	body, err := json.Marshal(a)
 	if err != nil {
 		return err
 	}
-	return r.Store.InsertRows(ctx, alertColumns, []any{r.Workspace, a.ID, uint8(0), body, a.url, a.secret})
+	return r.Store.InsertRows(ctx, "alerts (workspace, id, body, url, secret)", []any{r.Workspace, a.ID, body, a.url, a.secret})
 }
 
 // Remove ends an alert, and with it the attempts to deliver its events.
+// A mutation takes its secrets off the disk, where a later row or a DELETE would leave them until some merge.
 func (r Rules) Remove(ctx context.Context, id string) error {
-	return r.Store.InsertRows(ctx, alertColumns, []any{r.Workspace, id, uint8(1), "", "", ""})
+	return r.Store.Conn().Exec(ctx, "ALTER TABLE alerts DELETE WHERE workspace = ? AND id = ? SETTINGS mutations_sync = 2", r.Workspace, id)
 }
 
 // List gives the alerts, the oldest first.
@@ -140,7 +139,7 @@ func (r Rules) Get(ctx context.Context, id string) (Alert, error) {
 // readAlerts gives them by workspace.
 func readAlerts(ctx context.Context, s *store.Store, condition string, args ...any) (map[string][]Alert, error) {
 	all := map[string][]Alert{}
-	err := s.Each(ctx, "SELECT workspace, body, url, secret FROM alerts FINAL WHERE removed = 0 AND "+condition, args, func(rows driver.Rows) error {
+	err := s.Each(ctx, "SELECT workspace, body, url, secret FROM alerts FINAL WHERE "+condition, args, func(rows driver.Rows) error {
 		var a Alert
 		var body string
 		if err := rows.Scan(&a.workspace, &body, &a.url, &a.secret); err != nil {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -72,10 +74,20 @@ func (a Alert) send(ctx context.Context, d Delivery) error {
 	if response.Body.Close(); response.StatusCode/100 == 2 {
 		return nil
 	}
-	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
-	return refusal{response.StatusCode, time.Duration(seconds) * time.Second}
+	return refusal{response.StatusCode, retryAfter(response.Header.Get("Retry-After"), now)}
 }
 
+// retryAfter reads seconds or a date, and gives at most the longest pause.
+func retryAfter(value string, now time.Time) time.Duration {
+	seconds, _ := strconv.ParseUint(value, 10, 32)
+	wait := time.Duration(seconds) * time.Second
+	if date, err := http.ParseTime(value); err == nil {
+		wait = date.Sub(now)
+	}
+	return min(wait, slices.Max(pauses))
+}
+
+// explain leaves out the host's name too, which some services make the token.
 func explain(err error) error {
 	if errors.Is(err, errAddress) {
 		return fmt.Errorf("the host %w", errAddress)
@@ -83,8 +95,14 @@ func explain(err error) error {
 	if failure, is := errors.AsType[*url.Error](err); is && failure.Timeout() {
 		return fmt.Errorf("no answer within %s", sendTimeout)
 	}
+	if failure, is := errors.AsType[*net.DNSError](err); is {
+		return errors.New("the host cannot be looked up: " + failure.Err)
+	}
 	if failure, is := errors.AsType[*net.OpError](err); is {
 		return failure
+	}
+	if _, is := errors.AsType[x509.HostnameError](err); is {
+		return errors.New("the receiver's certificate is for another host")
 	}
 	if failure, is := errors.AsType[*tls.CertificateVerificationError](err); is {
 		return failure

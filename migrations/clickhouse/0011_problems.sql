@@ -13,18 +13,17 @@ CREATE TABLE IF NOT EXISTS problem_marks
 ENGINE = {replicated}ReplacingMergeTree
 ORDER BY (workspace, fingerprint, marked);
 
--- An alert never changes. Removing it writes a later row without a body.
+-- An alert never changes.
 CREATE TABLE IF NOT EXISTS alerts
 (
     workspace LowCardinality(String),
     id        String,
-    removed   UInt8,
     body      String,
-    -- These two are secrets.
+    -- These two are secrets. Each message needs them, so they cannot be hashed.
     url       String,
     secret    String
 )
-ENGINE = {replicated}ReplacingMergeTree(removed)
+ENGINE = {replicated}ReplacingMergeTree
 ORDER BY (workspace, id);
 
 -- What alerts have to send. Of a delivery's rows the one with the highest step counts. A process claims an attempt by

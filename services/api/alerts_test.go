@@ -27,6 +27,7 @@ import (
 	"github.com/synapsee/synapsee/internal/problems/problemstest"
 	"github.com/synapsee/synapsee/internal/records/recordstest"
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 const hookToken = "hook-token"
@@ -167,6 +168,17 @@ func TestAlerts(t *testing.T) {
 		closed := call[alerts.CreatedAlert](f, http.MethodPost, "/alerts", alerts.NewAlert{AlertRule: r.AlertRule, URL: gone.URL + "/" + hookToken})
 		shown := fmt.Sprint(f.do(http.MethodPost, "/alerts/"+closed.ID+"/test", nil).Body, f.do(http.MethodDelete, "/alerts/"+closed.ID, nil).Body,
 			f.do(http.MethodPost, "/alerts", map[string]any{"url": gone.URL + "/" + hookToken}).Body, r.log.String())
+		for _, body := range []string{`{"url": "%s",}`, `{"name": "a", "url": ["%s"]}`, `{"name": "a", "uri": "%s"}`, `"%s"`, `%s`, `{"name": "a", "failures": 1, "url": "x%s"}`} {
+			request, answer := f.request(http.MethodPost, "/alerts", body), httptest.NewRecorder()
+			request.Body, request.ContentLength = io.NopCloser(strings.NewReader(fmt.Sprintf(body, gone.URL+"/"+hookToken))), -1
+			f.handler.ServeHTTP(answer, request)
+			if shown += answer.Body.String(); answer.Code/100 != 4 {
+				t.Errorf("%s: %d", body, answer.Code)
+			}
+		}
+		if rows := must(store.Column[string](t.Context(), f.deps.Store, "SELECT id FROM alerts WHERE id = ? SETTINGS apply_deleted_mask = 0", closed.ID)); len(rows) > 0 {
+			t.Error("a removed alert is still stored")
+		}
 		for _, path := range []string{"/alerts", "/alerts/" + r.ID + "/deliveries", "/audit"} {
 			shown += f.do(http.MethodGet, path, nil).Body.String()
 		}
