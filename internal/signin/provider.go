@@ -31,7 +31,7 @@ type OIDCConfig struct {
 	ClientID     string      `placeholder:"ID" help:"Synapsee's client id at the provider."`
 	ClientSecret string      `placeholder:"SECRET" help:"Its secret, unless it is a public client."`
 	Scopes       []string    `default:"profile,email" help:"Scopes to ask for besides openid. Some providers want groups here."`
-	GroupsClaim  string      `default:"groups" help:"The claim of the ID token that holds a user's groups."`
+	GroupsClaim  string      `default:"groups" help:"The claim that holds a user's groups, in the ID token or else in UserInfo."`
 	Groups       []GroupRule `name:"group" sep:";" placeholder:"GROUP=WORKSPACE:ROLE" help:"Give a group a role in a workspace, or with * in all. Repeatable."`
 	CAFile       string      `name:"tls-ca" placeholder:"FILE" help:"PEM certificates to trust for the provider instead of the system's."`
 }
@@ -75,8 +75,12 @@ func (p *provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 		}
 		p.found.Store(found)
 	}
+	endpoint := found.Endpoint()
+	if strings.TrimSpace(p.cfg.ClientSecret) == "" { // a public client must not present an empty password
+		endpoint.AuthStyle = oauth2.AuthStyleInParams
+	}
 	return found, &oauth2.Config{
-		ClientID: p.cfg.ClientID, ClientSecret: strings.TrimSpace(p.cfg.ClientSecret), Endpoint: found.Endpoint(),
+		ClientID: p.cfg.ClientID, ClientSecret: strings.TrimSpace(p.cfg.ClientSecret), Endpoint: endpoint,
 		RedirectURL: p.redirect, Scopes: append([]string{oidc.ScopeOpenID}, p.cfg.Scopes...),
 	}, nil
 }
@@ -104,11 +108,22 @@ func (p *provider) redeem(ctx context.Context, code string, a attempt) (visit, e
 	if err := token.Claims(&claims); err != nil || token.Nonce != a.Nonce || token.Subject == "" {
 		return visit{}, fmt.Errorf("%w: the ID token was not made for this sign-in", ErrProvider)
 	}
+	// The library asks only that this client be among the audience.
+	if party, named := claims["azp"]; named && party != p.cfg.ClientID {
+		return visit{}, fmt.Errorf("%w: the ID token was issued to another client", ErrProvider)
+	}
+	// In the code flow, a provider may give what the scopes ask for only as UserInfo.
+	if claims[p.cfg.GroupsClaim] == nil && found.UserInfoEndpoint() != "" {
+		info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
+		if err != nil || info.Subject != token.Subject || info.Claims(&claims) != nil { // its error may quote the access token
+			return visit{}, fmt.Errorf("%w: the ID token lacks the claim %q, and UserInfo gave no answer about this user", ErrProvider, p.cfg.GroupsClaim)
+		}
+	}
 	return p.user(token.Subject, claims)
 }
 
 func (p *provider) user(subject string, claims map[string]any) (visit, error) {
-	if claims["email_verified"] != true {
+	if verified := claims["email_verified"]; verified != true && verified != "true" { // Amazon Cognito sends text
 		delete(claims, "email") // anyone may have typed it
 	}
 	text := func(claim string) string {
@@ -124,7 +139,7 @@ func (p *provider) user(subject string, claims map[string]any) (visit, error) {
 	}
 	v := visit{subject: subject, name: cmp.Or(text("email"), text("preferred_username"), text("name"), subject), groups: p.cfg.mapped(groups)}
 	if len(v.groups) == 0 {
-		return visit{}, fmt.Errorf("%w: no --oidc-group names a value of your ID token's claim %q", workspace.ErrForbidden, p.cfg.GroupsClaim)
+		return visit{}, fmt.Errorf("%w: no --oidc-group names a value of your claim %q", workspace.ErrForbidden, p.cfg.GroupsClaim)
 	}
 	return v, nil
 }

@@ -70,20 +70,28 @@ func TestOIDC(t *testing.T) {
 		lacks(t, "an error", back.is(status, cause).body, clientSecret)
 		do(t, browser, http.MethodGet, api+"/sessions", nil).is(401)
 	}
-	for claim, value := range (object{"nonce": "another", "aud": "another", "iss": "https://another.example", "exp": 1_000_000_000, "sub": ""}) {
+	for claim, value := range (object{"nonce": "another", "aud": "another", "iss": "https://another.example", "exp": 1_000_000_000, "sub": "", "azp": "another"}) {
 		browser, back := signIn(object{"groups": "leads", claim: value}, "")
 		refused(browser, back, 502, "ID token")
 	}
-	browser, back := signIn(object{"groups": []string{"chess"}}, "")
+
+	p.tellOf(object{"groups": []string{"platform"}, "email": "ops@example.com", "email_verified": "true"})
+	operator, _ := signIn(nil, "")
+	do(t, operator, http.MethodGet, api+"/caller", nil).is(200, `"role":"write","name":"ops@example.com"`)
+	p.tellOf(object{"groups": []string{"platform"}, "sub": "user-2"})
+	browser, back := signIn(nil, "")
+	refused(browser, back, 502, "UserInfo")
+
+	browser, back = signIn(object{"groups": []string{"chess"}}, "")
 	refused(browser, back, 403, "--oidc-group")
 
-	p.vouchFor(object{"groups": "leads"}, must(rsa.GenerateKey(rand.Reader, 2048)))
+	p.vouchFor(object{"groups": "leads"}, stack.Must(rsa.GenerateKey(rand.Reader, 2048)))
 	refused(browser, do(t, browser, http.MethodGet, begin(browser, ""), nil), 502, "signature")
 
 	p.vouchFor(object{"groups": "leads"}, nil)
-	elsewhere := must(url.Parse(begin(newBrowser(), "")))
+	elsewhere := stack.Must(url.Parse(begin(newBrowser(), "")))
 	refused(browser, do(t, browser, http.MethodGet, elsewhere.String(), nil), 403, "did not begin")
-	own := must(url.Parse(begin(browser, ""))).Query()
+	own := stack.Must(url.Parse(begin(browser, ""))).Query()
 	refused(browser, do(t, browser, http.MethodGet, elsewhere.String(), nil), 403, "did not begin")
 	own.Set("code", elsewhere.Query().Get("code")) // which PKCE ties to the other browser
 	refused(browser, do(t, browser, http.MethodGet, p.redirect+"?"+own.Encode(), nil), 502, "refused the code")

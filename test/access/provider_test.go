@@ -19,9 +19,10 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/test/certs"
+	"github.com/synapsee/synapsee/test/stack"
 )
 
-const clientID, clientSecret = "synapsee", "the-clients/secret"
+const clientID, clientSecret, accessToken = "synapsee", "the-clients/secret", "the-access-token"
 
 type object = map[string]any
 
@@ -35,16 +36,18 @@ type provider struct {
 	mu sync.Mutex
 	// claims go into the next ID tokens, over the standard ones. forger, if set, signs them.
 	claims object
-	forger *rsa.PrivateKey
-	grants map[string]url.Values // by code, the request that it answered
+	// userInfo is what that endpoint adds to the subject.
+	userInfo object
+	forger   *rsa.PrivateKey
+	grants   map[string]url.Values // by code, the request that it answered
 }
 
 func startProvider(t *testing.T, redirect string) *provider {
-	p := &provider{redirect: redirect, key: must(rsa.GenerateKey(rand.Reader, 2048)), grants: map[string]url.Values{}}
+	p := &provider{redirect: redirect, key: stack.Must(rsa.GenerateKey(rand.Reader, 2048)), grants: map[string]url.Values{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, 200, object{
-			"issuer": p.URL, "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token", "jwks_uri": p.URL + "/keys",
+			"issuer": p.URL, "authorization_endpoint": p.URL + "/authorize", "token_endpoint": p.URL + "/token", "jwks_uri": p.URL + "/keys", "userinfo_endpoint": p.URL + "/userinfo",
 			"response_types_supported": []string{"code"}, "subject_types_supported": []string{"public"}, "id_token_signing_alg_values_supported": []string{"RS256"},
 		})
 	})
@@ -53,6 +56,7 @@ func startProvider(t *testing.T, redirect string) *provider {
 	})
 	mux.HandleFunc("GET /authorize", p.authorize)
 	mux.HandleFunc("POST /token", p.token)
+	mux.HandleFunc("GET /userinfo", p.describe)
 	files := certs.New(t)
 	p.Server, p.caFile = httptest.NewUnstartedServer(mux), files.CA
 	p.TLS = files.Server
@@ -65,6 +69,24 @@ func (p *provider) vouchFor(claims object, forger *rsa.PrivateKey) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.claims, p.forger = claims, forger
+}
+
+func (p *provider) tellOf(userInfo object) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.userInfo = userInfo
+}
+
+func (p *provider) describe(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if r.Header.Get("Authorization") != "Bearer "+accessToken {
+		reply(w, 401, object{"error": "invalid_token"})
+		return
+	}
+	claims := object{"sub": "user-1"}
+	maps.Copy(claims, p.userInfo)
+	reply(w, 200, claims)
 }
 
 func (p *provider) authorize(w http.ResponseWriter, r *http.Request) {
@@ -97,10 +119,10 @@ func (p *provider) token(w http.ResponseWriter, r *http.Request) {
 	}
 	claims := object{"iss": p.URL, "sub": "user-1", "aud": clientID, "iat": time.Now().Unix(), "exp": time.Now().Unix() + 300, "nonce": asked.Get("nonce")}
 	maps.Copy(claims, p.claims)
-	signed := encode([]byte(`{"alg":"RS256","kid":"1"}`)) + "." + encode(must(json.Marshal(claims)))
+	signed := encode([]byte(`{"alg":"RS256","kid":"1"}`)) + "." + encode(stack.Must(json.Marshal(claims)))
 	digest := sha256.Sum256([]byte(signed))
-	signature := must(rsa.SignPKCS1v15(nil, cmp.Or(p.forger, p.key), crypto.SHA256, digest[:]))
-	reply(w, 200, object{"access_token": rand.Text(), "token_type": "Bearer", "expires_in": 300, "id_token": signed + "." + encode(signature)})
+	signature := stack.Must(rsa.SignPKCS1v15(nil, cmp.Or(p.forger, p.key), crypto.SHA256, digest[:]))
+	reply(w, 200, object{"access_token": accessToken, "token_type": "Bearer", "expires_in": 300, "id_token": signed + "." + encode(signature)})
 }
 
 func encode(b []byte) string { return base64.RawURLEncoding.EncodeToString(b) }

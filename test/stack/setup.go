@@ -1,0 +1,32 @@
+package stack
+
+import (
+	"testing"
+
+	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/keys"
+	"github.com/synapsee/synapsee/internal/store"
+)
+
+// Must is for a step of a test's set-up that has no reason to fail.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// NewKey makes a key as an operator does, but without a process for it.
+func (s *Stack) NewKey(t testing.TB, workspace string, role access.Role) keys.NewKey {
+	t.Helper()
+	tables := Must(store.Open(store.Config{URL: s.Manifest(t).ClickHouseURL}))
+	defer tables.Close()
+	return Must(keys.Table{Store: tables}.Create(t.Context(), access.Caller{Workspace: workspace}, keys.KeySpec{Name: workspace + " " + string(role), Role: role}))
+}
+
+// KafkaFlags lead a separate service to the stack's broker.
+func (s *Stack) KafkaFlags(t testing.TB) []string {
+	t.Helper()
+	m := s.Manifest(t)
+	return []string{"--kafka-brokers", m.KafkaBroker, "--kafka-user", m.KafkaUser, "--kafka-password", m.KafkaPassword}
+}
