@@ -55,10 +55,10 @@ func (l Log) UpdateTask(ctx context.Context, id string, change TaskChange) (Task
 // Task gives one task, whatever its status.
 func (l Log) Task(ctx context.Context, id string) (Task, error) { return l.tasks().get(ctx, id) }
 
-// OpenTasks gives what is neither completed nor cancelled, in the order of SortTasks.
+// OpenTasks gives what is neither completed nor cancelled, the most pressing first.
 func (l Log) OpenTasks(ctx context.Context) ([]Task, error) {
 	tasks, err := l.tasks().list(ctx, 0, "JSONExtractString(fields['status']) NOT IN (?, ?)", Completed, Cancelled)
-	SortTasks(tasks)
+	sortTasks(tasks)
 	return tasks, err
 }
 
@@ -67,8 +67,8 @@ func (l Log) ClosedTasks(ctx context.Context) ([]Task, error) {
 	return l.tasks().list(ctx, 0, "JSONExtractString(fields['status']) IN (?, ?)", Completed, Cancelled)
 }
 
-// SortTasks puts first what is under way, then goes by priority, and then by age.
-func SortTasks(tasks []Task) {
+// sortTasks puts first what is under way, then goes by priority, and then by age.
+func sortTasks(tasks []Task) {
 	statuses, priorities := []string{InProgress, Pending, Blocked}, []string{"high", "medium", "low"}
 	slices.SortStableFunc(tasks, func(a, b Task) int {
 		return cmp.Or(

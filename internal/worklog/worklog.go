@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/mask"
@@ -94,19 +95,15 @@ func (s shelf[Item]) write(ctx context.Context, id string, parts ...any) error {
 			return err
 		}
 	}
-	batch, err := s.Store.Conn().PrepareBatch(ctx, "INSERT INTO worklog (workspace, project, kind, person, id, field, value)")
-	if err != nil {
-		return fmt.Errorf("write a %s: %w", s.kind, err)
-	}
-	defer batch.Close()
 	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
+	var rows [][]any
 	for field, value := range fields {
 		masked, _ := masker.Mask("", value)
-		if err := batch.Append(s.Workspace, s.Project, s.kind, s.owner, id, field, string(masked)); err != nil {
-			return err
-		}
+		rows = append(rows, []any{s.Workspace, s.Project, s.kind, s.owner, id, field, string(masked)})
 	}
-	return batch.Send()
+	// A replicated table would take a change back to an earlier value for a repeated insert, and drop it.
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"insert_deduplication_token": rand.Text()}))
+	return s.Store.InsertRows(ctx, "worklog (workspace, project, kind, person, id, field, value)", rows...)
 }
 
 func (s shelf[Item]) get(ctx context.Context, id string) (item Item, err error) {

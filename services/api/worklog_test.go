@@ -60,3 +60,17 @@ func TestRecall(t *testing.T) {
 		}
 	}
 }
+
+func TestATaskCanGoBackToAnEarlierStatus(t *testing.T) {
+	f := newFixture(t)
+	// With this the table drops repeated inserts, as a replicated one does by default.
+	if err := f.deps.Store.Conn().Exec(t.Context(), "ALTER TABLE worklog MODIFY SETTING non_replicated_deduplication_window = 100"); err != nil {
+		t.Fatal(err)
+	}
+	task := call[worklog.Task](f, http.MethodPost, "/tasks?project=p", worklog.NewTask{Title: "Ship"})
+	for _, status := range []string{worklog.InProgress, worklog.Blocked, worklog.InProgress} {
+		if got := call[worklog.Task](f, http.MethodPatch, "/tasks/"+task.ID+"?project=p", worklog.TaskChange{Status: status}); got.Status != status {
+			t.Errorf("the task is %s, want %s", got.Status, status)
+		}
+	}
+}
