@@ -71,7 +71,11 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 		service: cfg.Service, project: cmp.Or(cfg.Project, repository.Project(ctx)), person: cmp.Or(cfg.Person, repository.Person(ctx)),
 	}
 	build, _ := debug.ReadBuildInfo() // every binary built from a module has it
-	server := mcp.NewServer(&mcp.Implementation{Name: "synapsee", Version: build.Main.Version}, &mcp.ServerOptions{Instructions: instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "synapsee", Version: build.Main.Version}, &mcp.ServerOptions{
+		Instructions: instructions,
+		// The SDK's default also promises log messages, and notice of changes to the tools.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
 	for _, tool := range slices.Concat(
 		[]tools.Tool{s.sessionInit(), s.getContext(), s.search(), writes(s.memory()), writes(s.tasks()), writes(s.rules()), writes(s.endSession())},
 		tools.Read(s.api),
@@ -79,7 +83,7 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 	) {
 		server.AddTool(&mcp.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !tool.Writes, OpenWorldHint: new(false)},
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !tool.Writes, DestructiveHint: &tool.Overwrites, OpenWorldHint: new(false)},
 		}, handler(tool))
 	}
 	if err := server.Run(ctx, transport); ctx.Err() == nil {
@@ -89,7 +93,7 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 }
 
 func writes(tool tools.Tool) tools.Tool {
-	tool.Writes = true
+	tool.Writes, tool.Overwrites = true, true
 	return tool
 }
 

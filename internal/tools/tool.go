@@ -29,8 +29,8 @@ type Tool struct {
 	Name, Description string
 	// Schema is that of its arguments.
 	Schema *jsonschema.Schema
-	// Writes says that a call may change something.
-	Writes bool
+	// Writes says that a call may change something, and Overwrites that it may do more than add.
+	Writes, Overwrites bool
 	// Call checks the arguments and runs. Its error is meant for the model too.
 	Call func(ctx context.Context, arguments json.RawMessage) (string, error)
 }
