@@ -42,5 +42,8 @@ func (c *deleteCommand) Run(ctx context.Context) error {
 	}
 	return call(ctx, c.Client, http.MethodDelete, "/api/v1"+path, nil, func(w io.Writer, d deletion.Deleted) {
 		fmt.Fprintln(w, "Sessions deleted:", d.Sessions)
+		if d.Talks > 0 {
+			fmt.Fprintln(w, "Talks with Heart that had read them:", d.Talks)
+		}
 	})
 }

@@ -32,6 +32,7 @@ type Deleter struct {
 // Deleted is the outcome of a deletion.
 type Deleted struct {
 	Sessions int       `json:"sessions" doc:"How many sessions were deleted."`
+	Talks    int       `json:"talks" doc:"How many talks with Heart went with them, since they had read from them."`
 	Cutoff   time.Time `json:"cutoff" doc:"What is received from then on is new activity."`
 }
 
@@ -66,7 +67,8 @@ func (d Deleter) delete(ctx context.Context, workspace string, kind tombstone.Ki
 		return Deleted{}, err
 	}
 	time.Sleep(time.Until(cutoff.Time()))
-	return Deleted{sessions, cutoff.Time().UTC()}, j.hide(ctx)
+	talks, err := j.hide(ctx)
+	return Deleted{sessions, talks, cutoff.Time().UTC()}, err
 }
 
 // job is the work on one deletion.
@@ -79,20 +81,23 @@ type job struct {
 	sessions, traces []uint64
 }
 
-// hide takes a deletion to the stage Hidden.
-func (j *job) hide(ctx context.Context) error {
+// hide takes a deletion to the stage Hidden, and gives the number of talks that went with it.
+func (j *job) hide(ctx context.Context) (talks int, err error) {
 	waiting, giveUp := context.WithTimeout(ctx, patience)
 	defer giveUp()
 	_ = j.Kafka.CatchUp(waiting) // a pipeline that is further behind is left to the tombstones
 	if err := j.sweep(ctx); err != nil {
-		return err
+		return 0, err
+	}
+	if talks, err = j.deleteTalks(ctx, time.Now()); err != nil {
+		return 0, err
 	}
 	if j.Swept != nil && !j.Expiry {
 		if err := j.Swept(ctx, j.Workspace); err != nil {
-			return err
+			return 0, err
 		}
 	}
-	return j.Reach(ctx, j.Store, tombstone.Hidden)
+	return talks, j.Reach(ctx, j.Store, tombstone.Hidden)
 }
 
 // count gives the number of sessions that readers see now and will lose.

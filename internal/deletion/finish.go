@@ -30,7 +30,8 @@ func (d Deleter) Finish(ctx context.Context, now time.Time) error {
 	for _, j := range jobs {
 		switch age := now.Sub(j.Changed); {
 		case j.Stage == tombstone.Asked && age >= abandonedAfter:
-			err = errors.Join(err, j.hide(ctx))
+			_, failure := j.hide(ctx)
+			err = errors.Join(err, failure)
 		case j.Stage == tombstone.Hidden && j.Expiry:
 			expired = append(expired, j)
 		case j.Stage == tombstone.Hidden && age >= purgeAfter:
@@ -63,13 +64,18 @@ func (d Deleter) purge(ctx context.Context, jobs []*job) error {
 		if err := j.sweep(ctx); err != nil {
 			return err
 		}
+		// The time of a stage is kept in whole seconds.
+		if _, err := j.deleteTalks(ctx, j.Changed.Add(time.Second)); err != nil {
+			return err
+		}
 	}
 	tables, err := d.tablesWith(ctx, "workspace")
 	if err != nil {
 		return err
 	}
 	for _, table := range tables {
-		if err := d.Store.Conn().Exec(ctx, "ALTER TABLE `"+table+"` APPLY DELETED MASK SETTINGS mutations_sync = 1"); err != nil {
+		// 2 waits for every replica, as a DELETE does by default.
+		if err := d.Store.Conn().Exec(ctx, "ALTER TABLE `"+table+"` APPLY DELETED MASK SETTINGS mutations_sync = 2"); err != nil {
 			return err
 		}
 	}

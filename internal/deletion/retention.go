@@ -58,7 +58,7 @@ func (d Deleter) expireEvents(ctx context.Context, workspace string, before time
 			return err
 		}
 		time.Sleep(tombstone.Notice)
-		if err := j.hide(ctx); err != nil {
+		if _, err := j.hide(ctx); err != nil {
 			return err
 		}
 	}
@@ -97,6 +97,14 @@ func (d Deleter) idleUnits(ctx context.Context, workspace string, before time.Ti
 }
 
 func (d Deleter) expireRecords(ctx context.Context, workspace string, before time.Time) error {
+	talks, err := store.Column[string](ctx, d.Store, "SELECT DISTINCT session FROM talk_sources WHERE workspace = ? AND source IN (SELECT "+
+		tombstone.RecordKeySQL+" FROM records WHERE workspace = ? AND created < "+instant+")", workspace, workspace, before.Unix())
+	if err == nil {
+		_, err = d.talks(ctx, workspace, talks)
+	}
+	if err != nil {
+		return err
+	}
 	for _, table := range recordTables {
 		if err := d.expireRows(ctx, workspace, before, table, "workspace = ? AND created < "+instant, workspace, before.Unix()); err != nil {
 			return err

@@ -5,15 +5,11 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net/http"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/model"
 	"github.com/synapsee/synapsee/internal/talk"
 	"github.com/synapsee/synapsee/internal/tools"
 	"github.com/synapsee/synapsee/internal/transcript"
@@ -159,111 +155,6 @@ func (a *answer) work(ctx context.Context) (err error) {
 		done, err = a.step(ctx, step >= a.cfg.MaxSteps || a.spent >= a.cfg.MaxTokens)
 	}
 	return err
-}
-
-// step asks the model once and makes the calls that it wants. They are stored with its reply, so no call ever lacks its result.
-func (a *answer) step(ctx context.Context, last bool) (done bool, err error) {
-	request := model.Request{System: systemPrompt + "\nToday is " + time.Now().UTC().Format("Monday, 2006-01-02, and the hour is 15:00 UTC."), MaxTokens: int64(a.window.reply)}
-	if request.Messages, err = a.prompt(ctx); err != nil {
-		return false, err
-	}
-	for _, tool := range a.tools {
-		request.Tools = append(request.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
-	}
-	if last {
-		request.System += "\nYou have used up your tool calls. Answer now with what you have, and say what you could not check."
-	}
-	a.setDoing("")
-	reply, said, err := a.complete(ctx, request, func(text string) { a.update(func(p *progress) { p.draft.Text += text }) })
-	if err != nil {
-		return false, err
-	}
-	said.Text = checkCitations(ctx, a.asker.API, strings.TrimSpace(reply.Text))
-	if done = last || len(reply.Calls) == 0; done {
-		switch {
-		case len(reply.Calls) > 0:
-			said.Text += "\n\n*Heart stopped at its limit of steps or tokens for one answer. Ask it to go on.*"
-		case reply.Stop == model.Refused:
-			said.Text += "\n\n*The model declined to answer.*"
-		case said.Text == "":
-			return false, failure("the model gave an empty reply")
-		case reply.Stop == model.OutOfRoom:
-			said.Text += "\n\n*The reply reached its length limit. Ask Heart to go on.*"
-		}
-		said.Text = strings.TrimSpace(said.Text)
-		return true, a.append(ctx, talk.Idle, "", said)
-	}
-	added := []transcript.Message{said}
-	for _, wanted := range reply.Calls[:min(len(reply.Calls), maxCallsPerStep)] {
-		call, err := a.call(ctx, wanted)
-		if err != nil {
-			return false, err
-		}
-		added = append(added, call)
-	}
-	return false, a.append(ctx, talk.Answering, "", added...)
-}
-
-// complete calls the model, and gives its reply with a message that is yet without text.
-func (a *answer) complete(ctx context.Context, request model.Request, onText func(string)) (model.Reply, transcript.Message, error) {
-	begun := time.Now()
-	reply, err := a.Model.Complete(ctx, request, onText)
-	said := transcript.Message{Role: transcript.Assistant, Agent: Agent, Model: a.Model.Name(), Time: time.Now().UTC()}
-	if ctx.Err() != nil {
-		return reply, said, ctx.Err()
-	}
-	used := int(reply.Usage.Input() + reply.Usage.Generated())
-	if used == 0 { // not every server reports it
-		used = preamble + count(reply.Text)
-		for _, m := range request.Messages {
-			used += count(m.Text)
-		}
-	}
-	a.spent += used
-	said.TraceID, said.SpanID = a.trace.modelCall(begun, a.Provider, a.Model.Name(), request, reply, err)
-	if err != nil {
-		err = failure(err.Error())
-	}
-	return reply, said, err
-}
-
-// call runs a tool. What goes wrong in it is for the model to read.
-func (a *answer) call(ctx context.Context, wanted model.Call) (_ transcript.Message, err error) {
-	call := transcript.Message{Role: transcript.Tool, Agent: Agent, CallID: wanted.ID, Time: time.Now().UTC(), Tool: "unknown", Arguments: string(wanted.Arguments)}
-	err = fmt.Errorf("there is no tool %.80q", wanted.Name)
-	if at := slices.IndexFunc(a.tools, func(t tools.Tool) bool { return t.Name == wanted.Name }); at >= 0 {
-		call.Tool = wanted.Name
-		a.setDoing("Calling " + call.Tool)
-		// A long span or trace comes in one piece, to be summarised with the question in mind.
-		size := min(a.window.history*8, 400_000)
-		if call.Tool == recallName { // whose point is the exact text
-			size = a.window.result * 3 / 2
-		}
-		call.Result, err = a.tools[at].Call(tools.WithBudget(ctx, size), wanted.Arguments)
-	}
-	if ctx.Err() != nil {
-		return call, ctx.Err()
-	}
-	if err != nil {
-		call.Failed, call.Error = true, err.Error()
-	}
-	call.TraceID, call.SpanID = a.trace.toolCall(call)
-	if refusal := shutOut(err); refusal != nil {
-		return call, refusal
-	}
-	if count(call.Result) <= a.window.result || a.spent >= a.cfg.MaxTokens { // with no tokens left it is cut instead
-		return call, nil
-	}
-	a.setDoing("Summarising a long result")
-	call.Summary, err = a.summarise(ctx, call)
-	return call, err
-}
-
-func shutOut(err error) error {
-	if problem, is := errors.AsType[*client.Problem](err); is && problem.Status == http.StatusUnauthorized {
-		return failure("the asker's key or sign-in has ended")
-	}
-	return nil
 }
 
 // pulse keeps the lease, and stops the answer once it was paused or deleted through another process.

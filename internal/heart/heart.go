@@ -10,10 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 	"sync"
-	"time"
+
 
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/mask"
@@ -124,14 +122,6 @@ func (h *Heart) ready() error {
 	return nil
 }
 
-// Question is what a user asks.
-type Question struct {
-	Talk         string            `json:"talk,omitempty" maxLength:"200" doc:"The id or name of the talk to go on with. Without one, a talk begins."`
-	Text         string            `json:"text" minLength:"1" maxLength:"100000" doc:"If it starts with /NAME, it invokes that skill."`
-	Files        []transcript.File `json:"files,omitempty" maxItems:"10"`
-	Instructions string            `json:"instructions,omitempty" maxLength:"100000" doc:"Those of a skill of the caller's own, in place of the server's."`
-}
-
 // Ask stores a question and starts on its answer.
 func (h *Heart) Ask(ctx context.Context, asker Asker, question Question) (talk.Talk, error) {
 	if err := h.ready(); err != nil {
@@ -151,42 +141,6 @@ func (h *Heart) Ask(ctx context.Context, asker Asker, question Question) (talk.T
 		return talk.Talk{}, fmt.Errorf("%w: the talk has grown past %d MiB, so begin another", ErrInvalid, MaxTalkBytes>>20)
 	}
 	return h.begin(ctx, asker, read, message)
-}
-
-func (h *Heart) accept(asker Asker, q Question) (m transcript.Message, err error) {
-	m = transcript.Message{Role: transcript.User, Time: time.Now().UTC(), User: asker.Name, Text: strings.TrimSpace(q.Text), Files: q.Files, Instructions: q.Instructions}
-	size := 0
-	for _, file := range m.Files {
-		if size += len(file.Name) + len(file.Text); strings.ContainsRune(file.Text, 0) {
-			return m, fmt.Errorf("%w: %s is not a text file", ErrInvalid, file.Name)
-		}
-	}
-	switch {
-	case m.Text == "":
-		return m, fmt.Errorf("%w: the question is empty", ErrInvalid)
-	case size > MaxAttached:
-		return m, fmt.Errorf("%w: the attached files have more than %d MiB in all", ErrInvalid, MaxAttached>>20)
-	case m.Instructions == "":
-		m.Instructions, err = h.instructionsFor(m.Text)
-	}
-	if size, most := count(m.Text, m.Instructions), windowOf(h.Model).question; size > most {
-		return m, fmt.Errorf("%w: the question has about %d tokens and may have %d, so attach the long part as a file", ErrInvalid, size, most)
-	}
-	return h.masked(m), err
-}
-
-// masked keeps credentials that a user pasted from the store and the model, as the pipeline does for telemetry.
-func (h *Heart) masked(m transcript.Message) transcript.Message {
-	m.Files = slices.Clone(m.Files)
-	texts := []*string{&m.Text, &m.Instructions}
-	for i := range m.Files {
-		texts = append(texts, &m.Files[i].Text)
-	}
-	for _, text := range texts {
-		masked, _ := h.Masker.Mask("", []byte(*text))
-		*text = string(masked)
-	}
-	return m
 }
 
 // Resume goes on with an answer that was paused, interrupted or failed. Any other talk is left as it is.
@@ -284,46 +238,6 @@ func (h *Heart) Pause(ctx context.Context, caller access.Caller, idOrName string
 		}
 		return t, err
 	}
-}
-
-// Restore makes a talk of saved messages, unless it is here with all of them. It keeps the id, and so as a rule the name, unless that has been in use.
-func (h *Heart) Restore(ctx context.Context, caller access.Caller, id string, messages []transcript.Message) (talk.Talk, error) {
-	log := h.Log(caller.Workspace)
-	if !talk.IsID(id) {
-		return talk.Talk{}, fmt.Errorf("%w: %.200q is not the id of a talk with Heart", ErrInvalid, id)
-	}
-	here, err := log.Read(ctx, id, max(0, len(messages)-1))
-	if err == nil && (len(messages) == 0 || len(here.Messages) > 0 && here.Messages[0].Time.Equal(messages[len(messages)-1].Time)) {
-		return here.Talk, nil
-	}
-	if err != nil && !errors.Is(err, talk.ErrNotFound) {
-		return talk.Talk{}, err
-	}
-	if len(messages) == 0 || messages[0].Role != transcript.User {
-		return talk.Talk{}, fmt.Errorf("%w: a talk starts with a message of the user's", ErrInvalid)
-	}
-	t := talk.Talk{ID: id, Start: messages[0].Time, Asker: caller.Name, AskerID: caller.ID, State: talk.Idle}
-	if t.Start.Unix() <= 0 || t.Start.After(time.Now()) {
-		t.Start = time.Now()
-	}
-	if deleted, err := log.Buried(ctx, id); err != nil {
-		return t, err
-	} else if deleted || here.ID != "" {
-		t.ID = talk.NewID()
-	}
-	if talk.Unanswered(messages) {
-		t.State = talk.Interrupted
-	}
-	for i, m := range messages {
-		messages[i] = h.masked(m)
-	}
-	if _, err := log.Append(ctx, t, messages...); err != nil {
-		return t, err
-	}
-	if t, err = log.Find(ctx, t.ID); err != nil {
-		return t, err
-	}
-	return t, h.Changed(ctx, caller.Workspace, t, messages)
 }
 
 // mayChange lets a reader go on with their own talks only.

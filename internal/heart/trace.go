@@ -79,9 +79,10 @@ func (t *trace) modelCall(begun time.Time, provider, name string, request model.
 	if err != nil {
 		failed = err.Error()
 	} else {
-		attrs = append(attrs, "gen_ai.output.messages", output(reply.Message),
+		attrs = append(attrs, "gen_ai.output.messages", output(reply.Message, reply.Stop),
 			"gen_ai.usage.input_tokens", reply.Usage.Input(), "gen_ai.usage.output_tokens", reply.Usage.Generated(),
-			"gen_ai.usage.cache_read.input_tokens", reply.Usage.CacheRead, "gen_ai.usage.cache_creation.input_tokens", reply.Usage.CacheWrite)
+			"gen_ai.usage.cache_read.input_tokens", reply.Usage.CacheRead, "gen_ai.usage.cache_creation.input_tokens", reply.Usage.CacheWrite,
+			"gen_ai.usage.reasoning.output_tokens", reply.Usage.Reasoning)
 	}
 	span := t.span("chat", name, begun, failed, attrs...)
 	span.Kind = traces.Span_SPAN_KIND_CLIENT
@@ -103,7 +104,7 @@ func (t *trace) end(messages []transcript.Message, failed string) {
 		}
 	}
 	if !talk.Unanswered(messages) {
-		attrs = append(attrs, "gen_ai.output.messages", output(model.Message{Role: model.Assistant, Text: messages[len(messages)-1].Text}))
+		attrs = append(attrs, "gen_ai.output.messages", output(model.Message{Role: model.Assistant, Text: messages[len(messages)-1].Text}, model.Done))
 	}
 	span := t.span("invoke_agent", Agent, t.begun, failed, attrs...)
 	span.SpanId, span.ParentSpanId = t.root, nil
@@ -156,11 +157,11 @@ func conventional(m model.Message) object {
 	return object{"role": m.Role, "parts": parts}
 }
 
-func output(m model.Message) []object {
+var finishReasons = map[model.Stop]string{model.Done: "stop", model.WantsTools: "tool_call", model.OutOfRoom: "length", model.Refused: "content_filter"}
+
+func output(m model.Message, stop model.Stop) []object {
 	message := conventional(m)
-	if message["finish_reason"] = "stop"; len(m.Calls) > 0 {
-		message["finish_reason"] = "tool_call"
-	}
+	message["finish_reason"] = finishReasons[stop]
 	return []object{message}
 }
 

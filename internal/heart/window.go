@@ -26,13 +26,15 @@ type window struct {
 	reply, history int
 	// These are the most that one part of the history may take.
 	question, result, summary int
+	// reasoned has this answer's replies that came with a Thought, by their numbers. Reasoning is never stored.
+	reasoned map[int]*model.Reply
 }
 
 func windowOf(m model.Model) window {
 	size := int(m.Window())
 	reply := min(size/8, 8000)
 	history := size*9/10 - reply - preamble // the model's own tokenizer may count more
-	return window{reply: reply, history: history, question: history / 4, result: min(history/2, longResult), summary: min(history/8, 2000)}
+	return window{reply: reply, history: history, question: history / 4, result: min(history/2, longResult), summary: min(history/8, 2000), reasoned: map[int]*model.Reply{}}
 }
 
 func count(texts ...string) int { return int(tokens.Count(texts...)) }
@@ -58,11 +60,13 @@ type line struct {
 	transcript.Message
 	// payload is its result or its files, which can be left out.
 	payload string
-	size    int
+	// reply is the model's own, if it must be passed back as it came.
+	reply *model.Reply
+	size  int
 }
 
 func (w window) lineOf(number int, m transcript.Message) line {
-	l := line{number: number, Message: m}
+	l := line{number: number, Message: m, reply: w.reasoned[number]}
 	if m.Instructions != "" {
 		l.Text += "\n\nFollow this skill, drawing on all of our conversation:\n" + m.Instructions
 	}
@@ -83,7 +87,11 @@ func (w window) lineOf(number int, m transcript.Message) line {
 	return l
 }
 
-func (l *line) measure() { l.size = 20 + count(l.Text, l.Arguments, l.payload) }
+func (l *line) measure() {
+	if l.size = 20 + count(l.Text, l.Arguments, l.payload); l.reply != nil {
+		l.size = max(l.size, 20+int(l.reply.Usage.Generated()))
+	}
+}
 
 func sizeOf(lines []line) (size int) {
 	for _, l := range lines {
@@ -171,13 +179,19 @@ func (w window) fit(h history) (messages []model.Message) {
 			messages, caller = append(messages, model.Message{Role: model.User, Text: l.Text + l.payload}), -1
 		case transcript.Assistant:
 			messages, caller = append(messages, model.Message{Role: model.Assistant, Text: l.Text}), len(messages)
+			if l.reply != nil {
+				messages[caller] = l.reply.Message
+			}
 		case transcript.Tool:
 			if caller < 0 {
 				messages, caller = append(messages, model.Message{Role: model.Assistant}), len(messages)
 			}
-			call := model.Call{ID: callID(l.number), Name: l.Tool, Arguments: json.RawMessage(l.Arguments)}
-			messages[caller].Calls = append(messages[caller].Calls, call)
-			messages = append(messages, model.Message{Role: model.ToolResult, CallID: call.ID, Text: l.payload, Failed: l.Failed})
+			id := l.CallID
+			if messages[caller].Thought == nil {
+				id = callID(l.number)
+				messages[caller].Calls = append(messages[caller].Calls, model.Call{ID: id, Name: l.Tool, Arguments: json.RawMessage(l.Arguments)})
+			}
+			messages = append(messages, model.Message{Role: model.ToolResult, CallID: id, Text: l.payload, Failed: l.Failed})
 		}
 	}
 	return messages

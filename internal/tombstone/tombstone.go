@@ -37,6 +37,7 @@ const (
 const (
 	UserKeySQL    = "xxh3(concat('user/', toString(user)))"
 	SessionKeySQL = "xxh3(concat('session/', toString(session)))"
+	RecordKeySQL  = "xxh3(concat('record/', toString(id)))"
 	TraceKeySQL   = "xxh3(lower(hex(trace_id)))"
 )
 
@@ -45,6 +46,9 @@ func UserKey(user string) uint64 { return xxh3.HashString("user/" + user) }
 
 // SessionKey is the key of a session's tombstone, and of the unit that is that session.
 func SessionKey(session string) uint64 { return store.UnitKey(facts.SessionUnit(session)) }
+
+// RecordKey stands for a record among a talk's sources.
+func RecordKey(id string) uint64 { return xxh3.HashString("record/" + id) }
 
 // traceKey is also the key of the unit that is that trace.
 func traceKey(id []byte) uint64 { return store.UnitKey(facts.TraceUnit(event.TraceIDOf(id))) }

@@ -37,3 +37,15 @@ CREATE TABLE IF NOT EXISTS talk_drafts
 ENGINE = {replicated}ReplacingMergeTree(written)
 ORDER BY (workspace, session)
 SETTINGS index_granularity = 256;
+
+-- What each talk has read, so that it is deleted with any of that.
+CREATE TABLE IF NOT EXISTS talk_sources
+(
+    workspace LowCardinality(String),
+    session   String,
+    -- The key of a session, a trace or a record, as package tombstone makes it.
+    source    UInt64,
+    read      DateTime64(3, 'UTC')
+)
+ENGINE = {replicated}MergeTree
+ORDER BY (workspace, source);

@@ -57,7 +57,7 @@ func answersAndCites(r rig) {
 
 	path := filepath.Join(r.stack.DataDir, "talks", r.workspace, read.Name+".jsonl")
 	_, export := r.reader.Do(http.MethodGet, r.reader.API+"/api/v1/sessions/"+read.Name+"/export", "", nil)
-	for what, content := range map[string][]byte{"the export": export, "the file": must(os.ReadFile(path))} {
+	for what, content := range map[string][]byte{"the export": export, "the file": stack.Must(os.ReadFile(path))} {
 		header, messages, err := transcript.Read(bytes.NewReader(content))
 		if diff := cmp.Diff(read.Messages, messages); err != nil || header.Name != read.Name || diff != "" {
 			r.Errorf("%s of %s: %v %s", what, header.Name, err, diff)
@@ -180,4 +180,27 @@ func fitsLongThings(r rig) {
 	}
 	ask(small, heart.Question{Talk: read.ID, Text: "once more"})
 	r.has("the prompt", r.lastPrompt(), "They spoke of order 77.", "what was dumped?")
+}
+
+func passesReasoningBack(r rig) {
+	thinks := readsSpan(2)
+	thinks.Thinks, thinks.Text = true, "Looking at [nothing](/traces/"+traceID+"?span=0000000000000009). "
+	r.reply(thinks, thinks, says("It was declined."), says("Yes."), modeltest.Answer{Thinks: true, Stop: model.OutOfRoom})
+	thoughts := func() (n int) {
+		requests := r.model.Requests()
+		for _, m := range requests[len(requests)-1].Messages {
+			if m.Thought != nil {
+				n++
+			}
+		}
+		return n
+	}
+	read := ask(r.reader, heart.Question{Text: "why?"})
+	if r.hasRoles(read.Messages, "user assistant tool assistant tool assistant"); thoughts() != 2 {
+		r.Errorf("%d of 2 thoughts were passed back", thoughts())
+	}
+	if read = ask(r.reader, heart.Question{Talk: read.ID, Text: "sure?"}); read.State != talk.Idle || thoughts() != 0 {
+		r.Errorf("the next answer is %s (%s), with %d thoughts", read.State, read.Reason, thoughts())
+	}
+	r.has("the reason", ask(r.reader, heart.Question{Text: "ponder"}).Reason, "on reasoning")
 }

@@ -37,7 +37,7 @@ func survivesAcrossProcesses(r rig) {
 	var racers sync.WaitGroup
 	for _, c := range slices.Repeat([]*stack.Client{r.reader, there}, 4) {
 		racers.Go(func() {
-			switch status, _ := c.Do(http.MethodPost, c.API+"/api/v1/talks", "application/json", must(json.Marshal(heart.Question{Talk: raced, Text: "me first"}))); status {
+			switch status, _ := c.Do(http.MethodPost, c.API+"/api/v1/talks", "application/json", stack.Must(json.Marshal(heart.Question{Talk: raced, Text: "me first"}))); status {
 			case http.StatusOK:
 				taken.Add(1)
 			case http.StatusConflict:
@@ -109,7 +109,7 @@ func commandResumesFromItsFile(r rig) {
 	output, _ = stack.Run(r, command(elsewhere, "--resume", name, "who was it?")...)
 	r.has("the output", output, "Still billing.", "--resume "+name)
 	r.has("the prompt", r.lastPrompt(), "Name the guilty agent.", "4711", "card declined", "See [the call]", "who was it?")
-	file := must(os.Open(filepath.Join(config, "talks", name+".jsonl")))
+	file := stack.Must(os.Open(filepath.Join(config, "talks", name+".jsonl")))
 	defer file.Close()
 	_, messages, _ := transcript.Read(file)
 	r.hasRoles(messages, "user assistant tool assistant user assistant")

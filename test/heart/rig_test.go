@@ -14,10 +14,8 @@ import (
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/event/eventtest"
 	"github.com/synapsee/synapsee/internal/heart"
-	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/model"
 	"github.com/synapsee/synapsee/internal/model/modeltest"
-	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/talk"
 	"github.com/synapsee/synapsee/internal/transcript"
 	"github.com/synapsee/synapsee/test/stack"
@@ -25,20 +23,12 @@ import (
 
 func TestMain(m *testing.M) { stack.Main(m) }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // rig is a stack with keys and a scripted model, as one test in one workspace sees it.
 type rig struct {
 	*testing.T
 	stack  *stack.Stack
 	model  *modeltest.Server
 	script *atomic.Pointer[modeltest.Script]
-	keys   keys.Table
 
 	workspace string
 	reader    *stack.Client
@@ -49,14 +39,12 @@ func TestHeart(t *testing.T) {
 	r := rig{script: new(atomic.Pointer[modeltest.Script])}
 	r.model = modeltest.New(t, func(request model.Request) modeltest.Answer { return (*r.script.Load())(request) })
 	r.stack = stack.Up(t, append(r.model.Flags("anthropic"), "--heart-max-steps=3")...)
-	r.keys.Store = must(store.Open(store.Config{URL: r.stack.Manifest(t).ClickHouseURL}))
-	t.Cleanup(func() { r.keys.Store.Close() })
 	for _, part := range []struct {
 		name string
 		run  func(rig)
 	}{
 		{"answers", answersAndCites}, {"rights", keepsToRights}, {"bounds", keepsToBounds}, {"long", fitsLongThings},
-		{"processes", survivesAcrossProcesses}, {"command", commandResumesFromItsFile},
+		{"processes", survivesAcrossProcesses}, {"command", commandResumesFromItsFile}, {"reasoning", passesReasoningBack}, {"deletion", goesWithWhatItRead},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			r.T, r.workspace = t, part.name
@@ -79,13 +67,9 @@ var (
 	longResult = strings.Repeat("order 77 was shipped to the wrong street\n", 2500) + "the last line"
 )
 
-func (r rig) key(role access.Role) keys.NewKey {
-	return must(r.keys.Create(r.Context(), access.Caller{Workspace: r.workspace}, keys.KeySpec{Name: string(role) + "er", Role: role}))
-}
-
 // client has a new key, once the stack knows it.
 func (r rig) client(role access.Role) *stack.Client {
-	c := &stack.Client{T: r.T, API: r.stack.API, OTLPHTTP: r.stack.OTLPHTTP, Key: r.key(role).Secret}
+	c := &stack.Client{T: r.T, API: r.stack.API, OTLPHTTP: r.stack.OTLPHTTP, Key: r.stack.NewKey(r, r.workspace, role).Secret}
 	stack.Eventually(r, time.Minute, func() error {
 		if status, body := c.Do(http.MethodGet, c.API+"/api/v1/heart", "", nil); status != http.StatusForbidden && !strings.Contains(string(body), `"`+r.workspace+`"`) {
 			return errors.New(string(body))
@@ -101,8 +85,7 @@ func (r rig) secondAPI(flags ...string) (*stack.Process, *stack.Client) {
 	engines := r.stack.Manifest(r)
 	process := stack.Start(r, nil, slices.Concat([]string{
 		"api", "--listen", address, "--clickhouse-url", engines.ClickHouseURL, "--falkordb-url", engines.FalkorDBURL,
-		"--kafka-brokers", engines.KafkaBroker, "--kafka-user", engines.KafkaUser, "--kafka-password", engines.KafkaPassword,
-	}, flags)...)
+	}, r.stack.KafkaFlags(r), flags)...)
 	there.API = "http://" + address
 	process.AwaitReady(r, there.API)
 	return process, &there
@@ -170,7 +153,7 @@ func (r rig) await(c *stack.Client, id string, state talk.State, draft string) {
 
 func (r rig) refused(c *stack.Client, method, path string, body any, status int, cause string) {
 	r.Helper()
-	if got, answer := c.Do(method, c.API+"/api/v1"+path, "application/json", must(json.Marshal(body))); got != status || !strings.Contains(string(answer), cause) {
+	if got, answer := c.Do(method, c.API+"/api/v1"+path, "application/json", stack.Must(json.Marshal(body))); got != status || !strings.Contains(string(answer), cause) {
 		r.Errorf("%s %s: %d %.300s, want %d with %q", method, path, got, answer, status, cause)
 	}
 }
