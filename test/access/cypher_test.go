@@ -18,7 +18,7 @@ import (
 func TestCypherOnlyReadsAndIsBounded(t *testing.T) {
 	t.Parallel()
 	s := stack.Shared(t)
-	w := newTenant(t, s, "console", keyMaker(t, s))
+	w := newTenant(t, s, "console")
 	w.send()
 	admin := w.client(access.Admin)
 	admin.AwaitIdle()
@@ -40,7 +40,7 @@ func TestCypherOnlyReadsAndIsBounded(t *testing.T) {
 	}
 
 	file := filepath.Join(t.TempDir(), "own.csv")
-	must(0, os.WriteFile(file, []byte("a,b\n"), 0o600))
+	stack.Must(0, os.WriteFile(file, []byte("a,b\n"), 0o600))
 	server := httptest.NewTLSServer(http.NotFoundHandler())
 	defer server.Close()
 	for _, from := range []string{"file://" + file, server.URL + "/own.csv"} {

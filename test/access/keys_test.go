@@ -91,9 +91,9 @@ func TestKeysFromTheFirstToTheLast(t *testing.T) {
 	lacks(t, "the log", s.Output(), admin.Secret, reader)
 
 	s.Stop(syscall.SIGTERM)
-	engines := must(localstack.ReadManifest(s.DataDir))
+	engines := stack.Must(localstack.ReadManifest(s.DataDir))
 	runKeys(t, "revoke", admin.ID, "--data-dir", s.DataDir)
-	if diff := cmp.Diff(engines, must(localstack.ReadManifest(s.DataDir))); diff != "" {
+	if diff := cmp.Diff(engines, stack.Must(localstack.ReadManifest(s.DataDir))); diff != "" {
 		t.Errorf("the stopped stack lost its addresses:\n%s", diff)
 	}
 	s.Restart(t, syscall.SIGTERM)
@@ -110,7 +110,7 @@ func TestWithoutKeysServicesKeepToLoopback(t *testing.T) {
 	d := deploy(t, stack.Shared(t))
 	local := func() string { return stack.FreeAddress(t) }
 	wide := func() string { return strings.TrimPrefix(local(), "127.0.0.1") }
-	graph := "--falkordb-url=" + d.engines.FalkorDBURL
+	graph := "--falkordb-url=" + d.stack.Manifest(t).FalkorDBURL
 	for _, args := range [][]string{
 		{"api", graph, "--listen", wide()},
 		{"gateway", "--otlp-http", wide(), "--otlp-grpc", local()},

@@ -13,21 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
 func TestMain(m *testing.M) { stack.Main(m) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 type answer struct {
 	t      *testing.T
@@ -46,11 +35,11 @@ func do(t *testing.T, client *http.Client, method, address string, body any, hea
 	t.Helper()
 	var content io.Reader
 	if body != nil {
-		content, headers = bytes.NewReader(must(json.Marshal(body))), append(headers, "Content-Type", "application/json")
+		content, headers = bytes.NewReader(stack.Must(json.Marshal(body))), append(headers, "Content-Type", "application/json")
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	request := must(http.NewRequestWithContext(ctx, method, address, content))
+	request := stack.Must(http.NewRequestWithContext(ctx, method, address, content))
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -97,40 +86,27 @@ func lacks(t *testing.T, what, text string, secrets ...string) {
 	}
 }
 
-// keyMaker makes keys as an operator does, but without a process for each.
-func keyMaker(t *testing.T, s *stack.Stack) func(workspace string, role access.Role) keys.NewKey {
-	tables := must(store.Open(store.Config{URL: must(localstack.ReadManifest(s.DataDir)).ClickHouseURL}))
-	t.Cleanup(func() { tables.Close() })
-	return func(workspace string, role access.Role) keys.NewKey {
-		spec := keys.KeySpec{Name: workspace + " " + string(role), Role: role}
-		return must(keys.Table{Store: tables}.Create(t.Context(), access.Caller{Workspace: workspace}, spec))
-	}
-}
-
 // deployment is separate services on a stack's engines, with a database, and so with keys, of their own.
 type deployment struct {
 	t          *testing.T
-	engines    localstack.Manifest
+	stack      *stack.Stack
 	clickHouse *url.URL
 }
 
 func deploy(t *testing.T, s *stack.Stack) *deployment {
-	d := &deployment{t: t, engines: must(localstack.ReadManifest(s.DataDir))}
-	d.clickHouse = must(url.Parse(d.engines.ClickHouseURL))
+	d := &deployment{t: t, stack: s}
+	d.clickHouse = stack.Must(url.Parse(s.Manifest(t).ClickHouseURL))
 	d.clickHouse.Path = "/" + t.Name()
 	return d
 }
 
 func (d *deployment) flags() []string {
-	return []string{
-		"--kafka-brokers", d.engines.KafkaBroker, "--kafka-user", d.engines.KafkaUser, "--kafka-password", d.engines.KafkaPassword,
-		"--clickhouse-url", d.clickHouse.String(),
-	}
+	return append(d.stack.KafkaFlags(d.t), "--clickhouse-url", d.clickHouse.String())
 }
 
 func (d *deployment) api(address string, args ...string) (string, *stack.Process) {
 	d.t.Helper()
-	args = append([]string{"api", "--listen", address, "--falkordb-url", d.engines.FalkorDBURL, "--log-level", "debug"}, args...)
+	args = append([]string{"api", "--listen", address, "--falkordb-url", d.stack.Manifest(d.t).FalkorDBURL, "--log-level", "debug"}, args...)
 	process := stack.Start(d.t, nil, append(args, d.flags()...)...)
 	process.AwaitReady(d.t, "http://"+address)
 	return "http://" + address + "/api/v1", process

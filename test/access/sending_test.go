@@ -25,10 +25,10 @@ import (
 var oneSpan = json.RawMessage(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"a","traceId":"0123456789abcdef0123456789abcdef","spanId":"0123456789abcdef"}]}]}]}`)
 
 func exportOverGRPC(t *testing.T, address string, security credentials.TransportCredentials, headers ...string) codes.Code {
-	conn := must(grpc.NewClient(address, grpc.WithTransportCredentials(security)))
+	conn := stack.Must(grpc.NewClient(address, grpc.WithTransportCredentials(security)))
 	defer conn.Close()
 	var request collector.ExportTraceServiceRequest
-	must(0, proto.Unmarshal(telemetry("grpc")[0].Body, &request))
+	stack.Must(0, proto.Unmarshal(telemetry("grpc")[0].Body, &request))
 	ctx, cancel := context.WithCancel(metadata.AppendToOutgoingContext(t.Context(), headers...))
 	defer cancel()
 	_, err := collector.NewTraceServiceClient(conn).Export(ctx, &request)
@@ -38,8 +38,7 @@ func exportOverGRPC(t *testing.T, address string, security credentials.Transport
 func TestTheKeyNamesTheSendersWorkspace(t *testing.T) {
 	t.Parallel()
 	s := stack.Up(t, "--admin-key", initialKey, "--source", "payroll,workspace=acme", "--source", "shop,workspace=globex")
-	makeKey := keyMaker(t, s)
-	acme, globex := newTenant(t, s, "acme", makeKey), newTenant(t, s, "globex", makeKey)
+	acme, globex := newTenant(t, s, "acme"), newTenant(t, s, "globex")
 	key := func(role access.Role) string { return acme.keys[role].Secret }
 	for _, c := range []struct {
 		headers []string
@@ -113,5 +112,5 @@ func TestIngestOutlastsClickHouse(t *testing.T) {
 	runKeys(t, "revoke", sender.ID, "--clickhouse-url", direct)
 	soon(t, 401, func() answer { return send(bearer(sender.Secret)...) })
 	password, _ := d.clickHouse.User.Password()
-	lacks(t, "a log or an error", gatewayProcess.Output()+apiProcess.Output()+cookie.body+ready.body, "synk_", password, d.engines.KafkaPassword)
+	lacks(t, "a log or an error", gatewayProcess.Output()+apiProcess.Output()+cookie.body+ready.body, "synk_", password, d.stack.Manifest(t).KafkaPassword)
 }

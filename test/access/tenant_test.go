@@ -38,10 +38,10 @@ type tenant struct {
 	fetched map[string]any
 }
 
-func newTenant(t *testing.T, s *stack.Stack, name string, makeKey func(string, access.Role) keys.NewKey) *tenant {
+func newTenant(t *testing.T, s *stack.Stack, name string) *tenant {
 	w := &tenant{t: t, name: name, stack: s, keys: map[access.Role]keys.NewKey{}, fetched: map[string]any{}}
 	for _, role := range roles {
-		w.keys[role] = makeKey(name, role)
+		w.keys[role] = s.NewKey(t, name, role)
 	}
 	return w
 }
@@ -70,8 +70,8 @@ func (w *tenant) send() {
 	sender.Send(telemetry(w.name)...)
 	sender.Do(http.MethodPost, sender.OTLPHTTP+"/v1/traces", "application/json", []byte(`{"resourceSpans":"`+payloadMark+w.name+`"}`))
 
-	engines := must(localstack.ReadManifest(w.stack.DataDir))
-	producer := must(kafka.Config{Brokers: []string{engines.KafkaBroker}, User: engines.KafkaUser, Password: engines.KafkaPassword, SASL: "plain"}.NewClient())
+	engines := stack.Must(localstack.ReadManifest(w.stack.DataDir))
+	producer := stack.Must(kafka.Config{Brokers: []string{engines.KafkaBroker}, User: engines.KafkaUser, Password: engines.KafkaPassword, SASL: "plain"}.NewClient())
 	defer producer.Close()
 	broken := &kgo.Record{Topic: "otlp_spans", Value: []byte("\x0a\xff\xff" + payloadMark + w.name), Headers: source.Envelope{Workspace: w.name, Encoding: source.Proto}.Headers()}
 	if err := producer.ProduceSync(w.t.Context(), broken).FirstErr(); err != nil {

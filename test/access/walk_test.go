@@ -23,9 +23,8 @@ import (
 func TestEveryRoute(t *testing.T) {
 	t.Parallel()
 	s := stack.Shared(t)
-	makeKey := keyMaker(t, s)
 	routes := slices.DeleteFunc(readRoutes(t, s.API), func(r route) bool { return !checkDeclaredRole(t, r) })
-	bystander := newTenant(t, s, "bystander", makeKey)
+	bystander := newTenant(t, s, "bystander")
 	bystander.send()
 	bystander.client(access.Usage).AwaitIdle()
 	for _, r := range routes {
@@ -40,12 +39,12 @@ func TestEveryRoute(t *testing.T) {
 	}
 
 	// A route that may change things gets a workspace to itself, so that none takes away what another needs.
-	reader := newTenant(t, s, "visitor", makeKey)
+	reader := newTenant(t, s, "visitor")
 	reader.send()
 	visitors := make([]*tenant, len(routes))
 	for i, r := range routes {
 		if visitors[i] = reader; !readsOnly(r) {
-			visitors[i] = newTenant(t, s, fmt.Sprint("visitor", i), makeKey)
+			visitors[i] = newTenant(t, s, fmt.Sprint("visitor", i))
 			visitors[i].send()
 		}
 	}
@@ -74,7 +73,7 @@ func TestEveryRoute(t *testing.T) {
 	lacks(t, "/metrics", do(t, plain, http.MethodGet, s.API+"/metrics", nil).is(200).body, "bystander", "visitor", payloadMark)
 	lacks(t, "the log", s.Output(), "synk_", payloadMark)
 	// Had the senders' attributes counted, their data would be here.
-	do(t, plain, http.MethodGet, s.API+"/api/v1/sessions", nil, bearer(makeKey(workspace.Default, access.Read).Secret)...).is(200, `"items":[]`)
+	do(t, plain, http.MethodGet, s.API+"/api/v1/sessions", nil, bearer(s.NewKey(t, workspace.Default, access.Read).Secret)...).is(200, `"items":[]`)
 }
 
 func readsOnly(r route) bool { return r.method == http.MethodGet || slices.Contains(harmless, r.id) }
