@@ -12,7 +12,6 @@ import (
 	"log/slog"
 	"sync"
 
-
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/mask"
 	"github.com/synapsee/synapsee/internal/model"
