@@ -36,6 +36,8 @@ type Delivery struct {
 
 	alert, holder string
 	step          uint32
+	// resume is in Unix milliseconds. Until then the receiver wants no message at all.
+	resume int64
 }
 
 // pauses come after each failed attempt, and add up to about a day.
@@ -71,9 +73,9 @@ func (q queue) read(ctx context.Context, clauses string, args ...any) (found []D
 }
 
 func (q queue) write(ctx context.Context, deliveries ...Delivery) error {
-	return q.Store.InsertRows(ctx, "alert_deliveries (workspace, session, "+deliveryColumns+")", page.Map(deliveries, func(d Delivery) []any {
+	return q.Store.InsertRows(ctx, "alert_deliveries (workspace, session, resume, "+deliveryColumns+")", page.Map(deliveries, func(d Delivery) []any {
 		event, _ := json.Marshal(d.Event) // plain values always encode
-		return []any{q.Workspace, d.Event.Data.SessionID, d.alert, d.ID, d.step, d.holder, d.State, d.Attempts, d.Created, d.Due, d.Error, event}
+		return []any{q.Workspace, d.Event.Data.SessionID, d.resume, d.alert, d.ID, d.step, d.holder, d.State, d.Attempts, d.Created, d.Due, d.Error, event}
 	})...)
 }
 
@@ -92,10 +94,11 @@ func (q queue) add(ctx context.Context, deliveries []Delivery) error {
 	return nil
 }
 
-// due gives the next few of each of some alerts, the longest waiting first.
+// due gives the next few of each of some alerts, the longest waiting first. It leaves out an alert whose receiver asked for a pause.
 func (q queue) due(ctx context.Context, alerts []Alert, now time.Time) ([]Delivery, error) {
-	return q.read(ctx, "alert IN ? AND state = ? AND toUnixTimestamp64Milli(due) <= ? ORDER BY due, id LIMIT ? BY alert",
-		page.Map(alerts, func(a Alert) string { return a.ID }), Pending, now.UnixMilli(), perRound)
+	return q.read(ctx, `alert IN ? AND state = ? AND toUnixTimestamp64Milli(due) <= ?
+		AND alert NOT IN (SELECT alert FROM alert_deliveries WHERE workspace = ? AND resume > ?) ORDER BY due, id LIMIT ? BY alert`,
+		page.Map(alerts, func(a Alert) string { return a.ID }), Pending, now.UnixMilli(), q.Workspace, now.UnixMilli(), perRound)
 }
 
 // claim reports whether the next attempt is this caller's to make.
@@ -116,6 +119,9 @@ func (q queue) settle(ctx context.Context, d *Delivery, failure error, now time.
 	d.step, d.State, d.Error, d.Due = d.step+1, Delivered, "", now
 	if failure != nil {
 		answer, _ := errors.AsType[refusal](failure)
+		if answer.wait > 0 {
+			d.resume = now.Add(answer.wait).UnixMilli()
+		}
 		if d.State, d.Error = Abandoned, failure.Error(); int(d.Attempts) <= len(pauses) && answer.status != http.StatusGone {
 			d.State, d.Due = Pending, now.Add(max(pauses[d.Attempts-1], answer.wait))
 		}

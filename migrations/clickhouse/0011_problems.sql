@@ -41,6 +41,8 @@ CREATE TABLE IF NOT EXISTS alert_deliveries
     attempts  UInt8,
     created   DateTime64(3, 'UTC'),
     due       DateTime64(3, 'UTC'),
+    -- Unix milliseconds. The receiver asked to be sent nothing until then.
+    resume    Int64,
     error     String,
     event     String CODEC(ZSTD(1))
 )

@@ -71,6 +71,9 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.got, r.ids = append(r.got, strings.TrimSpace(event.Type+" "+event.Data.SessionID)), append(r.ids, id)
 	if len(r.statuses) > 0 {
 		w.Header().Set("Location", "/elsewhere")
+		if r.statuses[0] == http.StatusTooManyRequests {
+			w.Header().Set("Retry-After", "600")
+		}
 		w.WriteHeader(r.statuses[0])
 		r.statuses = r.statuses[1:]
 	}
@@ -139,6 +142,16 @@ func TestAlerts(t *testing.T) {
 		r.expect(9 * time.Minute)
 		r.expect(11*time.Minute, "source.silent")
 		r.expect(time.Hour)
+	})
+
+	t.Run("a receiver that asks for a pause gets no message in it", func(t *testing.T) {
+		f := base.in(t, "paused")
+		r := newReceiver(f, alerts.AlertRule{Failures: 1}, http.StatusTooManyRequests)
+		f.add(recordstest.Run(f.workspace, "a", 1, 1)...)
+		r.expect(0, "session.failures a")
+		f.add(recordstest.Run(f.workspace, "b", 2, 1)...)
+		r.expect(5 * time.Minute)
+		r.expect(15*time.Minute, "session.failures a", "session.failures b")
 	})
 
 	t.Run("retries outlast restarts, and no secret shows", func(t *testing.T) {
