@@ -47,7 +47,7 @@ func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*r
 // withFinding selects the units of sessions whose latest record has such a finding. An empty area or severity is any.
 // A retracted placeholder's records are found by its unit, whose name was its id.
 func withFinding(workspace, area, severity string) session.Condition {
-	const found = `(SELECT xxh3(session) AS key FROM records WHERE workspace = ? AND trace_id = '' GROUP BY key
-		HAVING argMax(arrayExists((area, severity) -> has(['', area], ?) AND has(['', severity], ?), findings.area, findings.severity), created))`
+	const found = `(SELECT run_key FROM records WHERE workspace = ? AND trace_id = '' GROUP BY run_key
+		HAVING argMax(arrayExists((area, severity) -> has(['', area], ?) AND has(['', severity], ?), findings.area, findings.severity), run_rank))`
 	return session.Where("session_key IN "+found+" OR unit_key IN "+found, workspace, area, severity, workspace, area, severity)
 }

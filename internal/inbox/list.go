@@ -24,6 +24,9 @@ type Filter struct {
 
 // List gives a page of threads, the one that started last first.
 func (in *Inbox) List(ctx context.Context, workspace string, filter Filter, request page.Request) (page.List[session.Session], error) {
+	if !filter.asksOfMarks() {
+		return in.Reader.List(ctx, workspace, filter.narrowed(workspace, nil), request)
+	}
 	statuses, err := in.prepare(ctx, workspace)
 	if err == nil {
 		err = statuses.check(filter.Statuses...)
@@ -33,6 +36,8 @@ func (in *Inbox) List(ctx context.Context, workspace string, filter Filter, requ
 	}
 	return in.Reader.List(context.WithValue(ctx, preparedKey{}, statuses), workspace, filter.narrowed(workspace, statuses), request)
 }
+
+func (f Filter) asksOfMarks() bool { return len(f.narrowed("", nil).Also) > len(f.Also) }
 
 // marked selects the threads that have, or lack, a mark in one of the fields that meets a condition.
 func marked(workspace string, has bool, fields []string, condition string, args ...any) session.Condition {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 const (
@@ -47,7 +48,7 @@ func markOn(w *session.Whole, field, item, value string) mark {
 func (in *Inbox) read(ctx context.Context, workspace string, ids []string) (map[string]marks, error) {
 	found := map[string]marks{}
 	err := in.Store.Each(ctx, `SELECT session, toString(field), item, value, body, unit_key, change, written FROM marks FINAL
-		PREWHERE workspace = ? AND session_key IN ?`, []any{workspace, page.Map(ids, session.Key)}, func(rows driver.Rows) error {
+		PREWHERE workspace = ? AND session_key IN ?`, []any{workspace, page.Map(ids, store.SessionKey)}, func(rows driver.Rows) error {
 		var m mark
 		if err := rows.Scan(&m.session, &m.field, &m.item, &m.value, &m.body, &m.anchor, &m.change, &m.written); err != nil {
 			return err

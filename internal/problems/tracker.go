@@ -95,7 +95,7 @@ func (t Tracker) sightings(ctx context.Context, id string, fixes []int64) (map[s
 	runs, found := records.Runs(t.Workspace, records.RunFilter{}), map[string][]sighting{}
 	return found, t.Store.Each(ctx, `SELECT findings.fingerprint, service, build, toInt64(count()), min(started) AS first, max(started), min(created),
 			argMax(findings.title, (started, id)), any(findings.area), findings.severity, any(findings.agent), argMax(id, (started, id))
-		FROM records FINAL ARRAY JOIN findings WHERE `+runs.SQL+` AND (? = '' OR findings.fingerprint = ?)
+		FROM records ARRAY JOIN findings WHERE `+runs.SQL+` AND (? = '' OR findings.fingerprint = ?)
 		GROUP BY findings.fingerprint, findings.severity, service, build, roundDown(started, CAST(?, 'Array(Int64)')) ORDER BY first, build`,
 		append(runs.Args, id, id, fixes), func(rows driver.Rows) error {
 			var s sighting
@@ -109,7 +109,7 @@ func (t Tracker) sightings(ctx context.Context, id string, fixes []int64) (map[s
 func (t Tracker) cohorts(ctx context.Context, fixes []int64) (found []cohort, err error) {
 	runs := records.Runs(t.Workspace, records.RunFilter{})
 	err = t.Store.Each(ctx, `SELECT service, build, toInt64(count()), min(started), agents, checked, toBool(outcome = 'completed') AS completed
-		FROM records FINAL WHERE `+runs.SQL+` GROUP BY service, build, agents, checked, completed, roundDown(started, CAST(?, 'Array(Int64)'))`,
+		FROM records WHERE `+runs.SQL+` GROUP BY service, build, agents, checked, completed, roundDown(started, CAST(?, 'Array(Int64)'))`,
 		append(runs.Args, fixes), func(rows driver.Rows) error {
 			var c cohort
 			err := rows.Scan(&c.service, &c.build, &c.runs, &c.first, &c.agents, &c.checked, &c.completed)

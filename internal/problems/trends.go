@@ -65,7 +65,7 @@ func (t Tracker) Trends(ctx context.Context, q TrendQuery, filter records.RunFil
 			toInt64(countIf(outcome = 'failed')), round(avg(nullIf(score, -1)), 1), round(avg(input_tokens))
 		FROM (SELECT toString(arrayJoin(`+grouping[0]+`)) AS key, toDateTime(`+intervals[q.Interval]+`(toDateTime(intDiv(started, 1000000000), 'UTC')), 'UTC') AS time,
 				arrayCount((area, agent, fingerprint) -> `+grouping[1]+` AND (? = '' OR fingerprint = ?), findings.area, findings.agent, findings.fingerprint) AS found,
-				started, outcome, score, input_tokens FROM records FINAL WHERE `+runs.SQL+`)
+				started, outcome, score, input_tokens FROM records WHERE `+runs.SQL+`)
 		GROUP BY GROUPING SETS ((key), (key, time)) ORDER BY key, whole DESC, time`, append([]any{q.Problem, q.Problem}, runs.Args...), func(rows driver.Rows) error {
 		var key string
 		var whole bool

@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -38,7 +39,7 @@ func (f Filter) conditions(workspace string) []session.Condition {
 		all = append(all, session.Where("toUnixTimestamp64Micro(created) < ?", f.To.UnixMicro()))
 	}
 	if f.Latest {
-		all = append(all, session.Where("id IN (SELECT argMax(id, created) FROM records WHERE workspace = ? AND trace_id = '' GROUP BY session)", workspace))
+		all = append(all, session.Where("trace_id = '' AND (run_key, run_rank) IN (SELECT run_key, max(run_rank) FROM records WHERE workspace = ? GROUP BY run_key)", workspace))
 	}
 	if f.Area != "" || f.Severity != "" || f.Fingerprint != "" {
 		return append(all, session.Where(`arrayExists((area, severity, fingerprint, agent) ->
@@ -71,17 +72,31 @@ func (s *Service) List(ctx context.Context, workspace string, filter Filter, req
 		}
 		conditions = append(conditions, session.Where("session IN ?", ids))
 	}
+	// FINAL would read every column of every record, so it waits until the page is known.
+	var places []position
+	var sessions []string
 	where := session.All(conditions...)
-	list.Items = []RecordSummary{}
-	err = s.Store.Each(ctx, "SELECT "+summaryColumns+" FROM records FINAL WHERE "+where.SQL+" ORDER BY created DESC, id DESC LIMIT ?",
+	err = s.Store.Each(ctx, "SELECT toUnixTimestamp64Micro(created), id, session FROM records WHERE "+where.SQL+" ORDER BY created DESC, id DESC LIMIT ?",
 		append(where.Args, request.Limit+1), func(rows driver.Rows) error {
-			if n := len(list.Items); n == request.Limit {
-				list.NextCursor = page.Cursor(position{list.Items[n-1].CreatedAt.UnixMicro(), list.Items[n-1].ID})
+			if len(places) == request.Limit {
+				list.NextCursor = page.Cursor(places[len(places)-1])
 				return nil
 			}
+			places, sessions = append(places, position{}), append(sessions, "")
+			last := len(places) - 1
+			return rows.Scan(&places[last].Created, &places[last].ID, &sessions[last])
+		})
+	if list.Items = []RecordSummary{}; err != nil || len(places) == 0 {
+		return list, err
+	}
+	err = s.Store.Each(ctx, "SELECT "+summaryColumns+" FROM records FINAL PREWHERE workspace = ? AND session IN ? AND id IN ? ORDER BY created DESC, id DESC",
+		[]any{workspace, sessions, page.Map(places, func(p position) string { return p.ID })}, func(rows driver.Rows) error {
 			var r row
 			err := rows.Scan(r.fields()...)
-			list.Items = append(list.Items, r.summary())
+			// A record that was stored twice is listed in the place of the copy that counts.
+			if slices.Contains(places, position{r.CreatedAt.UnixMicro(), r.ID}) {
+				list.Items = append(list.Items, r.summary())
+			}
 			return err
 		})
 	return list, err

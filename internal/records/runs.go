@@ -17,12 +17,14 @@ type RunFilter struct {
 
 // Runs is a condition on the records table that leaves one record of each session, however often it was analysed:
 // its latest, or failing that the latest of one of its traces. A retracted placeholder session gives way to its successor.
+// It also leaves out a record that was stored twice, so the query needs no FINAL.
 func Runs(workspace string, f RunFilter) session.Condition {
-	all := append(f.Conditions(), session.Where(`workspace = ? AND id IN (
-		SELECT argMax(id, (trace_id = '', created, id)) FROM records WHERE workspace = ? AND session NOT IN (
-			SELECT unit FROM units WHERE workspace = ? AND session != '' AND session != unit
-			AND unit_key IN (SELECT xxh3(session) FROM records WHERE workspace = ? AND length(session) = 32))
-		GROUP BY if(session = '', trace_id, session))`, workspace, workspace, workspace, workspace))
+	// A placeholder's id is its unit's name, so its run_key is that unit's key.
+	all := append(f.Conditions(), session.Where(`workspace = ? AND (run_key, run_rank) IN (
+		SELECT run_key, max(run_rank) FROM records WHERE workspace = ? AND run_key NOT IN (
+			SELECT unit_key FROM units WHERE workspace = ? AND session_key != unit_key AND session_key != xxh3('')
+			AND unit_key IN (SELECT run_key FROM records WHERE workspace = ? AND length(session) = 32))
+		GROUP BY run_key)`, workspace, workspace, workspace, workspace))
 	if !f.From.IsZero() {
 		all = append(all, session.Where("started >= ?", f.From.UnixNano()))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/facts"
+	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/timeline"
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -70,11 +71,12 @@ func (s Searcher) load(ctx context.Context, sel selection, places []place) (*tim
 		}
 	}
 	within, args := store.InTracesOrSessions(traces, sessions)
+	where := session.All(session.Where(within, args...), sel.scope, session.All(sel.known...))
 	builder := timeline.NewBuilder(s.Parsers)
 	units := map[string]bool{}
 	builder.Parsed = func(_ *event.Event, f *pb.Facts) { units[facts.UnitOf(f.Context)] = true }
-	err := s.Store.EachBundleWhere(ctx, "WHERE "+within+" AND "+sel.condition+" ORDER BY first_time LIMIT ? BY trace_id, session",
-		slices.Concat(args, sel.args, []any{bundlesPerPlace}), builder.Add)
+	err := s.Store.EachBundleWhere(ctx, "WHERE "+where.SQL+" ORDER BY first_time LIMIT ? BY trace_id, session",
+		append(where.Args, bundlesPerPlace), builder.Add)
 	if err != nil {
 		return nil, err
 	}

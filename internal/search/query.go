@@ -2,11 +2,13 @@ package search
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/textpack"
 )
 
@@ -42,26 +44,50 @@ func parseQuery(text string) (q query, err error) {
 	return q, nil
 }
 
-// wholeWords is a condition that the index answers. Characters that stand alone must also be side by side.
-func (q query) wholeWords() (condition string, args []any) {
-	condition, args = "hasAllTokens(lower(text), ?)", []any{q.words}
+// tests are conditions that a bundle must meet to hold a match.
+type tests struct {
+	// The index answers these, and for the next the text must be read.
+	indexed, read []session.Condition
+	// known does the work of both on a few bundles that are known by their ids.
+	known []session.Condition
+}
+
+// joined matches words with what no JSON encoder escapes between them, which therefore stand so in a bundle's text.
+var joined = regexp.MustCompile(`[a-z0-9]+(?:[ _.-]+[a-z0-9]+)+`)
+
+// wholeWords asks for every word, and that those of one term stand side by side.
+func (q query) wholeWords() (t tests) {
+	t.indexed = append(t.indexed, session.Where("hasAllTokens(lower(text), ?)", q.words))
 	for _, term := range q.terms {
+		for _, run := range joined.FindAllString(term, -1) {
+			t.read = append(t.read, contains(run))
+		}
 		for run := range strings.FieldsFuncSeq(term, func(r rune) bool { return !textpack.StandsAlone(r) }) {
 			if utf8.RuneCountInString(run) > 1 {
-				condition, args = condition+" AND position(text, ?) > 0", append(args, run)
+				t.read = append(t.read, contains(run))
 			}
 		}
 	}
-	return condition, args
+	t.known = slices.Concat(t.indexed, t.read)
+	return t
 }
 
-// partsOfWords is a condition for which all the text must be read.
-func (q query) partsOfWords() (condition string, args []any) {
-	conditions := make([]string, len(q.words))
-	for i, word := range q.words {
-		conditions[i], args = "positionCaseInsensitive(text, ?) > 0", append(args, word)
+// longPart matches what ClickHouse will look for within the words of its index.
+var longPart = regexp.MustCompile(`^[a-z0-9]{4,}$`)
+
+func (q query) partsOfWords() (t tests) {
+	for _, word := range q.words {
+		if t.known = append(t.known, contains(word)); longPart.MatchString(word) {
+			t.indexed = append(t.indexed, session.Where("lower(text) LIKE ?", "%"+word+"%"))
+		} else {
+			t.read = append(t.read, contains(word))
+		}
 	}
-	return strings.Join(conditions, " AND "), args
+	return t
+}
+
+func contains(text string) session.Condition {
+	return session.Where("positionCaseInsensitive(text, ?) > 0", text)
 }
 
 // passage is a text that a search looks in.

@@ -9,20 +9,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
-	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/parsers"
 )
 
-const (
-	// maxRounds bounds a request whose words are common but seldom in content. Its cursor goes on from there.
-	maxRounds = 4
-	// maxScanBytes bounds a search for parts of words, which no index serves.
-	maxScanBytes = 128 << 20
-)
+// placesPerHit bounds a request whose words are common but seldom in content. Its cursor goes on from there.
+const placesPerHit = 4
 
 // Hit is a span or log record that holds all that was searched for.
 type Hit struct {
@@ -50,36 +43,6 @@ type Searcher struct {
 	Parsers parsers.Config
 }
 
-// place is a trace, or a session's events that have none. A cursor is the last one looked at.
-type place struct {
-	Received     int64         `json:"r"`
-	Trace        event.TraceID `json:"t"`
-	Session      string        `json:"s"`
-	PartsOfWords bool          `json:"p"`
-}
-
-// selection is the bundles that may match.
-type selection struct {
-	workspace, condition string
-	args                 []any
-	partsOfWords         bool
-}
-
-func (q query) selection(workspace string, r Request, partsOfWords bool) selection {
-	condition, args := q.wholeWords()
-	if partsOfWords {
-		condition, args = q.partsOfWords()
-	}
-	s := selection{workspace, "workspace = ? AND signal != ? AND " + condition, append([]any{workspace, uint8(event.Point)}, args...), partsOfWords}
-	if !r.From.IsZero() {
-		s.condition, s.args = s.condition+" AND last_time >= ?", append(s.args, r.From.UnixNano())
-	}
-	if !r.To.IsZero() {
-		s.condition, s.args = s.condition+" AND first_time < ?", append(s.args, r.To.UnixNano())
-	}
-	return s
-}
-
 // Search gives hits, the latest to arrive first. If no trace has the words whole, it looks for them within words.
 func (s Searcher) Search(ctx context.Context, workspace string, r Request) (page.List[Hit], error) {
 	q, err := parseQuery(r.Text)
@@ -98,52 +61,32 @@ func (s Searcher) Search(ctx context.Context, workspace string, r Request) (page
 }
 
 func (s Searcher) page(ctx context.Context, q query, sel selection, after *place, limit int) (page.List[Hit], error) {
-	places, err := s.places(ctx, sel, after, maxRounds*limit+1)
+	places, end, err := s.places(ctx, sel, after)
 	if err != nil {
 		return page.List[Hit]{}, err
 	}
 	var hits []Hit
-	for round := 0; round < maxRounds && len(hits) < limit && len(places) > 0; round++ {
-		batch := places[:min(len(places), limit)]
+	for budget := placesPerHit * limit; budget > 0 && len(hits) < limit && len(places) > 0; {
+		// Some places have the words in no one span. A few to spare cost less than another round.
+		wanted := max(limit-len(hits), limit/2)
+		batch := places[:min(len(places), budget, wanted+wanted/8)]
 		found, err := s.hits(ctx, q, sel, batch)
 		if err != nil {
 			return page.List[Hit]{}, err
 		}
-		for ; len(batch) > 0 && len(hits) < limit; batch, places = batch[1:], places[1:] {
+		for budget -= len(batch); len(batch) > 0 && len(hits) < limit; batch, places = batch[1:], places[1:] {
 			after = &batch[0]
-			hit, has := found[placeKey{after.Trace, after.Session}]
+			hit, has := found[after.key()]
 			if has && !slices.ContainsFunc(hits, func(h Hit) bool { return h.TraceID == hit.TraceID && h.SpanID == hit.SpanID }) {
 				hits = append(hits, hit)
 			}
 		}
 	}
-	if len(places) == 0 {
+	if len(places) > 0 {
+		end = after
+	}
+	if end == nil {
 		return page.Of(hits, ""), nil
 	}
-	return page.Of(hits, page.Cursor(after)), nil
-}
-
-func (s Searcher) places(ctx context.Context, sel selection, after *place, limit int) (places []place, err error) {
-	query := "SELECT max(toUnixTimestamp64Milli(received)) AS latest, trace_id, session FROM events WHERE " + sel.condition +
-		" AND (trace_id != toFixedString('', 16) OR session != '') GROUP BY trace_id, session"
-	args := slices.Clone(sel.args)
-	if after != nil {
-		query += " HAVING (latest, trace_id, session) < (?, toFixedString(unhex(?), 16), ?)"
-		args = append(args, after.Received, after.Trace.String(), after.Session)
-	}
-	query, args = query+" ORDER BY latest DESC, trace_id DESC, session DESC LIMIT ?", append(args, limit)
-	if sel.partsOfWords {
-		query, args = query+" SETTINGS max_bytes_to_read = ?, read_overflow_mode = 'break'", append(args, maxScanBytes)
-	}
-	err = s.Store.Each(ctx, query, args, func(rows driver.Rows) error {
-		p := place{PartsOfWords: sel.partsOfWords}
-		var trace string
-		if err := rows.Scan(&p.Received, &trace, &p.Session); err != nil {
-			return err
-		}
-		p.Trace = event.TraceIDOf([]byte(trace))
-		places = append(places, p)
-		return nil
-	})
-	return places, err
+	return page.Of(hits, page.Cursor(end)), nil
 }

@@ -25,8 +25,7 @@ func (r *Reader) FilterValues(ctx context.Context, workspace string) (v FilterVa
 	var lists []string
 	for _, values := range []string{
 		"groupUniqArray(1000)(runtime)", "groupUniqArray(1000)(service)", "groupUniqArray(1000)(user)",
-		"groupUniqArray(1000)(environment)", "groupUniqArray(1000)(build)", "groupUniqArrayArray(1000)(uses.agent)",
-		"groupUniqArrayArray(1000)(arrayFilter((name, kind) -> kind = 'tool', uses.name, uses.kind))",
+		"groupUniqArray(1000)(environment)", "groupUniqArray(1000)(build)", "groupUniqArrayArray(1000)(agents)", "groupUniqArrayArray(1000)(tools)",
 	} {
 		lists = append(lists, fmt.Sprintf("arraySort(arrayFilter(value -> value != '', %s))", values))
 	}

@@ -58,21 +58,19 @@ func (p Provenance) Conditions() (conditions []Condition) {
 func (f Filter) ofSomeUnit() []Condition {
 	some := append(f.Conditions(), f.OfSomeUnit...)
 	if f.Agent != "" {
-		some = append(some, Where("has(uses.agent, ?)", f.Agent))
+		some = append(some, Where("has(agents, ?)", f.Agent))
 	}
 	if f.Tool != "" {
-		some = append(some, Where("arrayExists((kind, name) -> kind = 'tool' AND name = ?, uses.kind, uses.name)", f.Tool))
+		some = append(some, Where("has(tools, ?)", f.Tool))
 	}
 	if !f.From.IsZero() {
 		some = append(some, Where("ended >= ?", f.From.UnixNano()))
 	}
 	if f.HasErrors != nil && *f.HasErrors {
-		some = append(some, Where(unitFailed))
+		some = append(some, Where("failed"))
 	}
 	return some
 }
-
-const unitFailed = "arraySum(uses.failures) > 0"
 
 // tests gives the filter as a number for each unit, with a bit for each condition that the unit meets.
 // A session is selected if its units' bits add up to those wanted.
@@ -83,7 +81,7 @@ func (f Filter) tests() (bits Condition, wanted uint64) {
 	}
 	wanted = 1<<len(some) - 1
 	if f.HasErrors != nil && !*f.HasErrors {
-		some = append(some, Where(unitFailed))
+		some = append(some, Where("failed"))
 	}
 	terms := make([]string, len(some))
 	for i, c := range some {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/event"
@@ -14,14 +13,10 @@ import (
 	"github.com/synapsee/synapsee/internal/store"
 )
 
-// Key is a session's id as the column session_key has it.
-func Key(id string) uint64 { return xxh3.HashString(id) }
-
 // Load gives those of the sessions that exist, in the order of their ids, which are the runtime's own.
 func (r *Reader) Load(ctx context.Context, workspace string, ids ...string) ([]*Whole, error) {
-	keys := page.Map(ids, Key)
-	return r.assemble(ctx, workspace, keys, func() ([]store.UnitSummary, error) {
-		return r.Store.SummariesWhere(ctx, workspace, "session_key IN ?", keys)
+	return r.assemble(ctx, workspace, page.Map(ids, store.SessionKey), func() ([]store.UnitSummary, error) {
+		return r.Store.SessionUnits(ctx, workspace, ids...)
 	})
 }
 
@@ -42,12 +37,12 @@ func (r *Reader) assemble(ctx context.Context, workspace string, keys []uint64, 
 	}
 	byKey := map[uint64]*Whole{}
 	for id, w := range wholes(units) {
-		byKey[Key(id)] = w
+		byKey[store.SessionKey(id)] = w
 	}
 	for _, talk := range talks {
-		w := cmp.Or(byKey[Key(talk.ID)], new(Whole))
+		w := cmp.Or(byKey[store.SessionKey(talk.ID)], new(Whole))
 		w.join(talk)
-		byKey[Key(talk.ID)] = w
+		byKey[store.SessionKey(talk.ID)] = w
 	}
 	for _, key := range keys {
 		if w := byKey[key]; w != nil {

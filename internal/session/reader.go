@@ -30,39 +30,32 @@ type Reader struct {
 
 // Describe gives summaries to show, and so names the sessions that have no name yet.
 func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Whole) ([]Session, error) {
+	var given map[string]string
 	var triage map[string]Triage
-	var beside errgroup.Group
+	var analyses map[string]Analysis
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		given, err = r.Names.Give(ctx, workspace, subjects(sessions))
+		return err
+	})
 	if r.Triage != nil {
-		beside.Go(func() (err error) {
+		reads.Go(func() (err error) {
 			triage, err = r.Triage(ctx, workspace, sessions)
 			return err
 		})
 	}
-	described, err := r.summarize(ctx, workspace, sessions)
-	if err := errors.Join(err, beside.Wait()); err != nil {
-		return nil, err
-	}
-	for i := range described {
-		described[i].Triage = triage[described[i].ID]
-	}
-	return described, nil
-}
-
-// summarize is Describe for all that is derived.
-func (r *Reader) summarize(ctx context.Context, workspace string, sessions []*Whole) ([]Session, error) {
-	given, err := r.Names.Give(ctx, workspace, subjects(sessions))
-	if err != nil {
-		return nil, err
-	}
-	var analyses map[string]Analysis
 	if r.Analyses != nil {
-		if analyses, err = r.Analyses(ctx, workspace, sessions); err != nil {
-			return nil, err
-		}
+		reads.Go(func() (err error) {
+			analyses, err = r.Analyses(ctx, workspace, sessions)
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		return nil, err
 	}
 	return page.Map(sessions, func(w *Whole) Session {
 		s := w.describe(given[w.Session], r.Prices)
-		s.Analysis = cmp.Or(analyses[w.Session], Analysis{State: NotAnalysed})
+		s.Triage, s.Analysis = triage[w.Session], cmp.Or(analyses[w.Session], Analysis{State: NotAnalysed})
 		return s
 	}), nil
 }
@@ -73,14 +66,18 @@ func (r *Reader) Get(ctx context.Context, workspace, idOrName string) (SessionDe
 	if err != nil {
 		return SessionDetail{}, err
 	}
+	detail := SessionDetail{ByAgent: w.byAgent(r.Prices)}
+	var beside errgroup.Group
+	beside.Go(func() (err error) {
+		if detail.Traces, err = r.traces(ctx, workspace, w); err == nil {
+			detail.EventsExpired, err = r.EventsExpired(ctx, workspace, w)
+		}
+		return err
+	})
 	described, err := r.Describe(ctx, workspace, w)
-	if err != nil {
+	if err := cmp.Or(err, beside.Wait()); err != nil {
 		return SessionDetail{}, err
 	}
-	traces, err := r.traces(ctx, workspace, w)
-	if err != nil {
-		return SessionDetail{}, err
-	}
-	expired, err := r.EventsExpired(ctx, workspace, w)
-	return SessionDetail{described[0], w.byAgent(r.Prices), traces, expired}, err
+	detail.Session = described[0]
+	return detail, nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // match is a session that a filter selects.
@@ -25,18 +27,22 @@ type selection struct {
 	limit     int
 }
 
-// maxWindow is the number of units above which listing their sessions in a query saves nothing.
-const maxWindow = 20_000
+const (
+	// maxCandidates is the number of sessions above which listing them in a query saves nothing.
+	maxCandidates = 10_000
+	// rowsPerCandidate allows for a session's units and their outdated revisions. Reading them costs next to nothing.
+	rowsPerCandidate = 12
+)
 
 func (s selection) matches(ctx context.Context) ([]match, error) {
-	for window := 4 * s.limit; window <= maxWindow; window *= 8 {
-		keys, floor, err := s.candidates(ctx, window)
+	for wanted := s.limit + s.limit/2 + 4; wanted <= maxCandidates; wanted *= 8 {
+		keys, floor, err := s.candidates(ctx, wanted)
 		if err != nil || len(keys) == 0 {
 			return nil, err
 		}
 		among := Where("PREWHERE unit_key IN (SELECT unit_key FROM units WHERE workspace = ? AND session_key IN ?)", s.workspace, keys)
 		found, err := s.exact(ctx, among, Where("session_key IN ? AND first > ?", keys, floor))
-		if err != nil || len(found) == s.limit || len(keys) < window {
+		if err != nil || len(found) == s.limit || floor == math.MinInt64 {
 			return found, err
 		}
 	}
@@ -52,10 +58,10 @@ func (s selection) ofSession() Condition {
 	return All(conditions...)
 }
 
-// candidates gives the session of each of the newest units that may be the first of a match. Every match that started
+// candidates gives up to a number of sessions: those of the newest units that may be the first of a match. Every match that started
 // after the floor is among them. Outdated rows are read too, which is faster and only adds candidates.
-func (s selection) candidates(ctx context.Context, window int) (keys []uint64, floor int64, err error) {
-	ofAny := []Condition{Where("workspace = ? AND session_key != ?", s.workspace, Key("")), s.ofSession()}
+func (s selection) candidates(ctx context.Context, wanted int) (keys []uint64, floor int64, err error) {
+	ofAny := []Condition{Where("workspace = ? AND session_key != ?", s.workspace, store.SessionKey("")), s.ofSession()}
 	if s.after != nil {
 		ofAny = append(ofAny, Where("started <= ?", s.after.Start))
 	}
@@ -67,14 +73,22 @@ func (s selection) candidates(ctx context.Context, window int) (keys []uint64, f
 		ofAny = append(ofAny, Where("session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ("+c.SQL+"))", append([]any{s.workspace}, c.Args...)...))
 	}
 	units := All(ofAny...)
+	window, seen, read := wanted*rowsPerCandidate, map[uint64]bool{}, 0
 	const newest = " ORDER BY started DESC LIMIT ?"
 	query := "SELECT session_key, started FROM ((SELECT session_key, started FROM units WHERE " + units.SQL + newest +
 		") UNION ALL (SELECT session_key, started FROM " + talksAsUnits + " WHERE " + talks.SQL + "))" + newest
 	err = s.Store.Each(ctx, query, slices.Concat(units.Args, []any{window}, talks.Args, []any{window}), func(rows driver.Rows) error {
-		keys = append(keys, 0)
-		return rows.Scan(&keys[len(keys)-1], &floor)
+		if read++; len(keys) == wanted {
+			return nil
+		}
+		var key uint64
+		err := rows.Scan(&key, &floor)
+		if !seen[key] {
+			seen[key], keys = true, append(keys, key)
+		}
+		return err
 	})
-	if len(keys) < window {
+	if len(keys) < wanted && read < window {
 		floor = math.MinInt64
 	}
 	return keys, floor, err
@@ -83,7 +97,7 @@ func (s selection) candidates(ctx context.Context, window int) (keys []uint64, f
 // exact adds up the units that a PREWHERE clause leaves, and gives the matches that also meet a condition.
 func (s selection) exact(ctx context.Context, among, also Condition) (found []match, err error) {
 	bits, wanted := s.filter.tests()
-	conditions := []Condition{Where("groupBitOr(bits) = ? AND session_key != ?", wanted, Key("")), also}
+	conditions := []Condition{Where("groupBitOr(bits) = ? AND session_key != ?", wanted, store.SessionKey("")), also}
 	if s.after != nil {
 		conditions = append(conditions, Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key))
 	}

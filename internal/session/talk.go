@@ -20,7 +20,7 @@ type Talk struct {
 // talksAsUnits gives talks the columns that filters ask of units.
 const talksAsUnits = "(SELECT workspace, xxh3(session) AS session_key, toUInt64(0) AS unit_key, started, ended, user, true AS active, '" + TalkRuntime + "' AS runtime, " +
 	"'' AS service, '' AS environment, '' AS build, map('', '') AS attributes, " +
-	"[''] AS `uses.kind`, [''] AS `uses.agent`, [''] AS `uses.name`, [0] AS `uses.failures` FROM talks FINAL)"
+	"[''] AS agents, [''] AS tools, false AS failed FROM talks FINAL)"
 
 // SaveTalk adds a talk to the workspace's threads, or replaces it if Updated is later, and gives its readable name.
 func (r *Reader) SaveTalk(ctx context.Context, workspace string, talk Talk) (name string, err error) {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strings"
 	"time"
 	"unsafe"
 
@@ -66,23 +65,17 @@ type Selection struct {
 
 // EachBundle visits the selected bundles in no order. They may repeat events, and must not be changed.
 func (s *Store) EachBundle(ctx context.Context, sel Selection, visit func(*pb.Bundle) error) error {
-	args := []any{sel.Workspace, uint8(event.Point), sel.Points}
-	var places []string
-	if len(sel.Traces) > 0 {
-		places, args = append(places, "trace_id IN "+traceList), append(args, hexOf(sel.Traces))
-	}
+	var sessions []string
 	if sel.Session != "" {
-		place := "trace_id = toFixedString('', 16) AND session = ?"
-		args = append(args, sel.Session)
-		if sel.From != 0 || sel.To != 0 {
-			place, args = place+" AND last_time >= ? AND first_time <= ?", append(args, sel.From, sel.To)
-		}
-		places = append(places, place)
-	}
-	if len(places) == 0 {
+		sessions = append(sessions, sel.Session)
+	} else if len(sel.Traces) == 0 {
 		return nil
 	}
-	return s.EachBundleWhere(ctx, "WHERE workspace = ? AND (signal = ?) = ? AND (("+strings.Join(places, ") OR (")+"))", args, visit)
+	places, args := InTracesOrSessions(sel.Traces, sessions)
+	if sel.From != 0 || sel.To != 0 {
+		places, args = places+" AND (trace_id != toFixedString('', 16) OR last_time >= ? AND first_time <= ?)", append(args, sel.From, sel.To)
+	}
+	return s.EachBundleWhere(ctx, "WHERE "+places+" AND workspace = ? AND (signal = ?) = ?", append(args, sel.Workspace, uint8(event.Point), sel.Points), visit)
 }
 
 // EachBundleWhere is EachBundle for SQL clauses over the events table.

@@ -28,11 +28,10 @@ type uses struct {
 }
 
 const (
-	useAgent      = "agent"
-	useModel      = "model"
-	useTool       = "tool"
-	useDelegation = "delegation"
-	useClaim      = "claim"
+	useAgent = "agent"
+	useModel = "model"
+	useTool  = "tool"
+	useClaim = "claim"
 
 	costed = "costed"
 )
@@ -59,7 +58,7 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("unparsed", "Int64", func(r *unitRow) *int64 { return &r.unparsed }),
 	columnOf("traces", "Array(FixedString(16))", func(r *unitRow) *[]string { return &r.traces }),
 	columnOf("summary", "String", func(r *unitRow) *string { return &r.encoded }),
-	columnOf("uses.kind", "Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'delegation' = 4, 'claim' = 5))", func(r *unitRow) *[]string { return &r.uses.kind }),
+	columnOf("uses.kind", "Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'claim' = 4))", func(r *unitRow) *[]string { return &r.uses.kind }),
 	columnOf("uses.service", "Array(String)", func(r *unitRow) *[]string { return &r.uses.service }),
 	columnOf("uses.agent", "Array(String)", func(r *unitRow) *[]string { return &r.uses.agent }),
 	columnOf("uses.name", "Array(String)", func(r *unitRow) *[]string { return &r.uses.name }),
@@ -96,7 +95,7 @@ func (r *unitRow) from(s *UnitSummary) {
 	c := codec{data: make([]byte, 0, 512)}
 	c.summary(&s.Summary)
 	r.encoded = asString(c.data)
-	r.uses.grow(len(s.Agents) + len(s.Models) + len(s.Tools) + len(s.Delegations) + len(s.Claims))
+	r.uses.grow(len(s.Agents) + len(s.Models) + len(s.Tools) + len(s.Claims))
 	for _, a := range s.Agents {
 		r.uses.add(useAgent, a.Agent, "", "", a.Tally, resolve.Tokens{}, 0)
 	}
@@ -112,9 +111,6 @@ func (r *unitRow) from(s *UnitSummary) {
 	}
 	for _, t := range s.Tools {
 		r.uses.add(useTool, t.Agent, t.Tool, "", t.Tally, resolve.Tokens{}, 0)
-	}
-	for _, d := range s.Delegations {
-		r.uses.add(useDelegation, d.From, d.To.Name, d.To.Service, resolve.Tally{Count: d.Count}, resolve.Tokens{}, 0)
 	}
 	for _, c := range s.Claims {
 		r.uses.add(useClaim, resolve.Agent{}, c.Parser, c.Topic, resolve.Tally{Count: c.Events}, resolve.Tokens{}, 0)

@@ -2,9 +2,11 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/facts"
@@ -30,6 +32,9 @@ func (s *Store) InsertSummaries(ctx context.Context, summaries []UnitSummary) er
 	}
 	return units.insert(ctx, s.conn, rows)
 }
+
+// SessionKey is a session's id as the column session_key has it.
+func SessionKey(id string) uint64 { return xxh3.HashString(id) }
 
 // SummariesWhere gives the current summary of each unit in a workspace for which some revision meets an
 // SQL condition on the units table. The caller checks what may have changed since, such as the session.
@@ -62,18 +67,12 @@ func (s *Store) SessionUnits(ctx context.Context, workspace string, sessions ...
 	if len(sessions) == 0 {
 		return nil, nil
 	}
-	found, err := s.SummariesWhere(ctx, workspace, "session IN ?", sessions)
-	wanted := make(map[string]bool, len(sessions))
-	for _, session := range sessions {
-		wanted[session] = true
+	keys, wanted := make([]uint64, len(sessions)), make(map[string]bool, len(sessions))
+	for i, session := range sessions {
+		keys[i], wanted[session] = SessionKey(session), true
 	}
-	kept := found[:0]
-	for _, u := range found {
-		if wanted[u.Session] {
-			kept = append(kept, u)
-		}
-	}
-	return kept, err
+	found, err := s.SummariesWhere(ctx, workspace, "session_key IN ?", keys)
+	return slices.DeleteFunc(found, func(u UnitSummary) bool { return !wanted[u.Session] }), err
 }
 
 // TraceUnits gives the units that hold events of any of the traces, real or derived.

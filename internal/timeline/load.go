@@ -22,18 +22,14 @@ type Loader struct {
 	Parsers parsers.Config
 }
 
-// Session loads a session by the runtime's own id.
-func (l Loader) Session(ctx context.Context, workspace, session string) (*Timeline, error) {
-	units, err := l.Store.SessionUnits(ctx, workspace, session)
-	if err != nil {
-		return nil, err
-	}
+// Session loads the session that has the runtime's own id and these units.
+func (l Loader) Session(ctx context.Context, workspace, session string, units []store.UnitSummary) (*Timeline, error) {
 	selection := store.Selection{Workspace: workspace, Session: session}
 	for _, u := range units {
 		selection.Traces = append(selection.Traces, u.Traces...)
 	}
 	b := NewBuilder(l.Parsers)
-	err = l.Store.EachBundle(ctx, selection, b.Add)
+	err := l.Store.EachBundle(ctx, selection, b.Add)
 	return found(b.BuildSession(session), err)
 }
 

@@ -38,8 +38,8 @@ func (s Scope) wholeHours() Scope {
 // uses is SQL for the scope's entries of some kinds, from FROM to the end of WHERE.
 func (s Scope) uses(kinds ...string) session.Condition {
 	s = s.wholeHours()
-	units := append(s.Conditions(), session.Where("workspace = ?", s.Workspace))
-	entries := []session.Condition{session.Where("uses.kind IN ?", kinds)}
+	units := s.Conditions()
+	entries := []session.Condition{session.Where("workspace = ? AND uses.kind IN ?", s.Workspace, kinds)}
 	// A unit's own times spare the work of unrolling those that lie outside.
 	if !s.From.IsZero() {
 		units, entries = append(units, session.Where("intDiv(ended, 1000000000) >= ?", s.From.Unix())), append(entries, session.Where("uses.hour >= ?", s.From.Unix()))
@@ -48,10 +48,15 @@ func (s Scope) uses(kinds ...string) session.Condition {
 		units, entries = append(units, session.Where("intDiv(started, 1000000000) < ?", s.To.Unix())), append(entries, session.Where("uses.hour < ?", s.To.Unix()))
 	}
 	if s.Agent != "" {
-		entries = append(entries, session.Where("uses.agent = ?", s.Agent))
+		units, entries = append(units, session.Where("has(agents, ?)", s.Agent)), append(entries, session.Where("uses.agent = ?", s.Agent))
 	}
 	where := session.All(append(units, entries...)...)
-	return session.Where(" FROM units FINAL ARRAY JOIN uses WHERE "+where.SQL, where.Args...)
+	if len(units) == 0 {
+		return session.Where(" FROM units FINAL ARRAY JOIN uses WHERE "+where.SQL, where.Args...)
+	}
+	// FINAL reads every row before any condition but one on the key.
+	some := session.All(append(units, session.Where("workspace = ?", s.Workspace))...)
+	return session.Where(" FROM units FINAL ARRAY JOIN uses PREWHERE unit_key IN (SELECT unit_key FROM units WHERE "+some.SQL+") WHERE "+where.SQL, append(some.Args, where.Args...)...)
 }
 
 // Calls with one price, and all or none with token counts, can be priced together.

@@ -26,8 +26,8 @@ CREATE TABLE IF NOT EXISTS events
 ENGINE = {replicated}MergeTree
 PARTITION BY toYYYYMM(received)
 ORDER BY (workspace, sender, trace_id, session)
--- Merging more parts at a time rewrites each row fewer times.
-SETTINGS index_granularity = 256, merge_selector_base = 12;
+-- Reading one bundle unpacks its granule. Merging more parts at a time rewrites each row fewer times.
+SETTINGS index_granularity = 256, index_granularity_bytes = 1048576, merge_selector_base = 12;
 
 -- What the gateway and the decoder turned away.
 CREATE TABLE IF NOT EXISTS refusals

@@ -10,7 +10,7 @@ CREATE TABLE IF NOT EXISTS steps
 ENGINE = {replicated}MergeTree
 PARTITION BY toYYYYMM(received)
 ORDER BY (workspace, unit_key)
-SETTINGS index_granularity = 512, merge_selector_base = 16;
+SETTINGS index_granularity = 128, merge_selector_base = 16;
 
 -- Each unit in figures. Of a unit's rows the one with the highest revision counts; a session is the sum of its units.
 CREATE TABLE IF NOT EXISTS units
@@ -44,8 +44,8 @@ CREATE TABLE IF NOT EXISTS units
 
     -- One entry per kind and key. By kind, name and detail hold:
     --   agent: nothing; model: the model, and 'costed' if the runtime gave the cost, else its prompt band; tool: the tool,
-    --   delegation: the receiver and its service; claim: the parser and the source topic.
-    `uses.kind`            Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'delegation' = 4, 'claim' = 5)) CODEC(ZSTD(1)),
+    --   claim: the parser and the source topic.
+    `uses.kind`            Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'claim' = 4)) CODEC(ZSTD(1)),
     `uses.service`         Array(LowCardinality(String)) CODEC(ZSTD(1)),
     `uses.agent`           Array(LowCardinality(String)) CODEC(ZSTD(1)),
     `uses.name`            Array(LowCardinality(String)) CODEC(ZSTD(1)),
@@ -62,7 +62,11 @@ CREATE TABLE IF NOT EXISTS units
     `uses.latency_buckets` Array(Array(UInt16)) CODEC(ZSTD(1)),
     `uses.latency_counts`  Array(Array(Int64)) CODEC(ZSTD(1)),
 
-    INDEX by_session session TYPE bloom_filter(0.001) GRANULARITY 1,
+    -- Lists scan these, which are a fraction of what they stand for.
+    session_key UInt64 MATERIALIZED xxh3(session) CODEC(NONE),
+    failed      Bool MATERIALIZED arraySum(uses.failures) > 0 CODEC(ZSTD(1)),
+    agents      Array(LowCardinality(String)) MATERIALIZED arrayDistinct(arrayFilter(agent -> agent != '', uses.agent)) CODEC(ZSTD(1)),
+    tools       Array(LowCardinality(String)) MATERIALIZED arrayDistinct(arrayFilter((name, kind) -> kind = 'tool', uses.name, uses.kind)) CODEC(ZSTD(1)),
     INDEX by_trace traces TYPE bloom_filter(0.001) GRANULARITY 1
 )
 ENGINE = {replicated}ReplacingMergeTree(revision)

@@ -37,6 +37,9 @@ CREATE TABLE IF NOT EXISTS records
     -- The whole record as JSON. Records of one agent are much alike, so they are compressed together here.
     body           String CODEC(ZSTD(3)),
 
+    -- Of the records with one run_key, that with the highest run_rank stands for the session: see records.Runs.
+    run_key        UInt64 MATERIALIZED xxh3(if(session = '', trace_id, session)) CODEC(NONE),
+    run_rank       UInt64 MATERIALIZED bitShiftLeft(toUInt64(trace_id = ''), 62) + toUInt64(toUnixTimestamp64Micro(created)) CODEC(ZSTD(1)),
     INDEX by_id id TYPE bloom_filter(0.001) GRANULARITY 1
 )
 ENGINE = {replicated}ReplacingMergeTree

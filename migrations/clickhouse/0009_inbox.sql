@@ -1,6 +1,3 @@
--- Lists group and filter by this number, and so never read the ids themselves.
-ALTER TABLE units ADD COLUMN IF NOT EXISTS session_key UInt64 MATERIALIZED xxh3(session) CODEC(NONE);
-
 -- What was written about threads. A row is one field of one thread, or one of its labels, notes or known findings,
 -- so that writes of different things never meet. Of one thing the latest wins, and an empty value means that it is unset.
 CREATE TABLE IF NOT EXISTS marks

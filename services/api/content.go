@@ -32,7 +32,7 @@ func (s *Server) loadSession(ctx context.Context, caller access.Caller, path Ses
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.timelines.Session(ctx, caller.Workspace, found.Session)
+	t, err := s.timelines.Session(ctx, caller.Workspace, found.Session, found.Units)
 	if errors.Is(err, timeline.ErrNotFound) {
 		if expired, _ := s.sessions.EventsExpired(ctx, caller.Workspace, found); expired == "all" {
 			return nil, huma.Error410Gone("the session's events have expired under the workspace's retention; its summary remains")

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/synapsee/synapsee/internal/bundle"
 	"github.com/synapsee/synapsee/internal/event"
@@ -104,5 +106,42 @@ func TestSearchPagesWithoutRepeatsOrGaps(t *testing.T) {
 	}
 	if want := "s26 s21 s16 s11 s6 s1"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+// More bundles have the words than one query lists or one window reads.
+func TestSearchReachesPastTheLatestBundles(t *testing.T) {
+	f := newFixture(t)
+	const traces = 1100
+	f.addResults(1, append([]string{"red apple grapefruit щука"}, slices.Repeat([]string{"apple red"}, traces-1)...)...)
+	// The oldest trace but one goes on, so it has bundles at both ends of the list.
+	var builder bundle.Builder
+	late := eventtest.From{Service: "desk", Scope: "gcp.vertex.agent"}.Spans(eventtest.Span(2, 3, 1, "execute_tool look", 3, 4, "gcp.vertex.agent.tool_response", "apple"))
+	for e := range event.InRequest(event.Span, "otlp_spans", late.Body) {
+		builder.Add(f.workspace, e.End+int64(time.Hour), e)
+	}
+	builder.Flush(func(b *pb.Bundle) { f.add(b.CloneVT()) })
+	if err := f.deps.Store.Conn().Exec(t.Context(), "OPTIMIZE TABLE events FINAL"); err != nil {
+		t.Fatal(err)
+	}
+	for _, q := range []string{`"red apple"`, "pefru", "efr", "щук"} {
+		if hits := f.found(q); len(hits) != 1 || hits[0].SessionID != "s1" {
+			t.Errorf("%s found %v, want only s1", q, hits)
+		}
+	}
+	for q, want := range map[string]int{"apple": traces, `"apple red"`: traces - 1, "pple": traces} {
+		listed, hits := map[string]bool{}, 0
+		for cursor := ""; hits == 0 || cursor != ""; {
+			list := get[page.List[search.Hit]](f, "/search?limit=400&q="+url.QueryEscape(q)+"&cursor="+cursor)
+			for _, hit := range list.Items {
+				listed[hit.TraceID], hits = true, hits+1
+			}
+			if cursor = list.NextCursor; hits == 0 {
+				break
+			}
+		}
+		if hits != want || len(listed) != want {
+			t.Errorf("%s gave %d hits in %d traces, want %d of each", q, hits, len(listed), want)
+		}
 	}
 }

@@ -148,7 +148,7 @@ func TestPagesAgreeWithOneWholeList(t *testing.T) {
 			}
 		}
 		slices.SortFunc(want, func(a, b string) int {
-			return slices.Compare([]uint64{uint64(truths[b].start), session.Key(b)}, []uint64{uint64(truths[a].start), session.Key(a)})
+			return slices.Compare([]uint64{uint64(truths[b].start), store.SessionKey(b)}, []uint64{uint64(truths[a].start), store.SessionKey(a)})
 		})
 		for list, first := (sessions{}), true; first || list.NextCursor != ""; first = false {
 			list = get[sessions](f, "/sessions?limit=4&"+query+"&cursor="+list.NextCursor)

@@ -27,7 +27,7 @@ func (s *Server) messagesOf(ctx context.Context, workspace string, thread *sessi
 		read, err := s.heart.Log(workspace).Read(ctx, thread.Session, 0)
 		return read.Messages, err
 	}
-	t, err := s.timelines.Session(ctx, workspace, thread.Session)
+	t, err := s.timelines.Session(ctx, workspace, thread.Session, thread.Units)
 	if err != nil {
 		return nil, err
 	}
