@@ -50,7 +50,12 @@ func (r *reader) stream(name string, file io.Reader, found bool) {
 	lines := extension == ".jsonl" || extension == ".ndjson"
 	switch {
 	case startsAsJSON.Match(head) || lines || extension == ".json":
-		if !found || named != 0 || startsAsOTLP(head, lines) {
+		first, isArray := bytes.CutPrefix(bytes.TrimSpace(head), []byte("["))
+		switch {
+		case found && named == 0 && !startsAsOTLP(first, lines):
+		case isArray && otlp.SignalOfJSON(first) != 0:
+			r.array(name, in)
+		default:
 			r.json(name, in, lines)
 		}
 	case !found:
@@ -119,6 +124,21 @@ func (r *reader) json(name string, in *bufio.Reader, lines bool) {
 		if err != nil {
 			return
 		}
+	}
+}
+
+// array reads requests that were gathered in a list, as by jq --slurp.
+func (r *reader) array(name string, in io.Reader) {
+	var requests []json.RawMessage
+	text, err := readRequest(in)
+	if err == nil {
+		err = json.Unmarshal(text, &requests)
+	}
+	if err != nil {
+		r.fail(name, fmt.Errorf("not a JSON array of OTLP requests: %w", err))
+	}
+	for i, request := range requests {
+		r.jsonRequest(fmt.Sprintf("%s[%d]", name, i), request)
 	}
 }
 

@@ -28,6 +28,14 @@ type Request struct {
 	Report otlp.Report // refused events are not in Body
 }
 
+// Refusal tells of the events that were left out, and is nil if none was.
+func (r Request) Refusal() error {
+	if r.Report.Refused == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %d of %d events refused: %s", r.Name, r.Report.Refused, r.Report.Refused+r.Report.Accepted, r.Report.Reason)
+}
+
 // Read yields the requests in order. An error names its file, and reading goes on after it.
 // A folder is read by name, with its subfolders; files in it that are hidden or plainly not OTLP are passed over.
 func (o Options) Read(stdin io.Reader) iter.Seq2[Request, error] {

@@ -70,6 +70,9 @@ func TestRead(t *testing.T) {
 		}},
 		"JSON lines cut at the start": {files{"a.jsonl": logsJSON[9:] + "\n" + logsJSON}, ".", 0, []string{"a.jsonl:1: not OTLP", "a.jsonl:2 logs 2"}},
 		"indented requests in a row":  {files{"a": "\n" + pretty + "\n" + pretty}, "a", 0, []string{"a logs 2", "a logs 2"}},
+		"requests in an array": {files{"a.json": "[\n" + pretty + "," + tracesJSON + "]", "b.jsonl": "[" + pretty}, ".", 0, []string{
+			"a.json[0] logs 2", "a.json[1] traces 1", "b.jsonl: not a JSON array",
+		}},
 		"as Windows tools save it": {files{
 			"a.json": "\ufeff" + pretty, "b.json": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(logsJSON)),
 		}, ".", 0, []string{"a.json logs 2", "b.json logs 2"}},

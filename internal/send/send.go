@@ -55,10 +55,9 @@ func (s *Sender) Send(ctx context.Context, requests iter.Seq2[otlpfile.Request, 
 			result.Problems = append(result.Problems, err.Error())
 			continue
 		}
-		if report := request.Report; report.Refused > 0 {
-			result.Refused += report.Refused
-			result.Problems = append(result.Problems, fmt.Sprintf("%s: %d of %d events refused: %s",
-				request.Name, report.Refused, report.Refused+report.Accepted, report.Reason))
+		if refusal := request.Refusal(); refusal != nil {
+			result.Refused += request.Report.Refused
+			result.Problems = append(result.Problems, refusal.Error())
 		}
 		err := s.postParts(ctx, request)
 		problem, _ := errors.AsType[*client.Problem](err)
