@@ -157,6 +157,8 @@ func Content(accepted Parser, e *event.Event, facts *pb.Facts) (content parse.Co
 			_, exception := e.Exception()
 			content.Error = cmp.Or(e.Status, exception)
 		}
+		// LangChain joins an exception and its stack trace with nothing between, and readers quote an error's first line.
+		content.Error = strings.Replace(content.Error, ")Traceback (most recent", ")\nTraceback (most recent", 1)
 	}()
 	if accepted != nil {
 		content = accepted.Content(e)
