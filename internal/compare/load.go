@@ -57,7 +57,7 @@ func (c Comparer) one(ctx context.Context, id string) (Run, error) {
 		return Run{}, err
 	}
 	if len(found) == 0 {
-		return Run{}, fmt.Errorf("%w: the session %.200q is not analysed yet", ErrNoRuns, id)
+		return Run{}, fmt.Errorf("%w: the session %.200q is not analysed yet: analyse it first", ErrNoRuns, id)
 	}
 	return found[0], nil
 }

@@ -27,10 +27,14 @@ func (s *Server) recordRoutes() {
 }
 
 func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *struct{ Body records.AnalysisRequest }) (*records.Record, error) {
-	switch {
-	case (in.Body.SessionID == "") == (in.Body.TraceID == ""):
+	if (in.Body.SessionID == "") == (in.Body.TraceID == "") {
 		return nil, huma.Error422UnprocessableEntity("give either session_id or trace_id")
-	case in.Body.TraceID != "":
+	}
+	// Analysis is often asked for as a run ends, while its last events are still on their way.
+	waiting, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_ = s.Kafka.CatchUp(waiting) // behind a longer backlog, the session later shows as outdated
+	if in.Body.TraceID != "" {
 		return s.records.AnalyzeTrace(ctx, caller.Workspace, TracePath{in.Body.TraceID}.id(), !in.Body.RulesOnly)
 	}
 	return s.records.AnalyzeSession(ctx, caller.Workspace, in.Body.SessionID, !in.Body.RulesOnly)
