@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 
 	"github.com/synapsee/synapsee/internal/alerts"
 	"github.com/synapsee/synapsee/internal/client"
@@ -42,7 +41,7 @@ type addAlertCommand struct {
 
 func (a *addAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
 	rule := alerts.AlertRule{
-		Name: a.Name, Format: a.Format, DashboardURL: c.Client.Server, Service: a.Service,
+		Name: a.Name, Format: a.Format, DashboardURL: c.Client.Address(), Service: a.Service,
 		Problems: a.Problems, SpendUSD: a.SpendUSD, Tokens: a.Tokens, Failures: a.Failures, SilentMinutes: a.SilentMinutes,
 	}
 	return call(ctx, c.Client, http.MethodPost, "/api/v1/alerts", alerts.NewAlert{AlertRule: rule, URL: a.WebhookURL}, func(w io.Writer, made alerts.CreatedAlert) {
@@ -54,20 +53,20 @@ type alertArgument struct {
 	ID string `arg:"" help:"The alert's id."`
 }
 
-func (a alertArgument) path() string { return "/api/v1/alerts/" + url.PathEscape(a.ID) }
+func (a alertArgument) path() string { return "/api/v1/alerts/" + client.Segment(a.ID) }
 
 type testAlertCommand struct{ alertArgument }
 
 func (a *testAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
-	var failure error
-	err := call(ctx, c.Client, http.MethodPost, a.path()+"/test", nil, func(w io.Writer, trial alerts.Trial) {
+	trial, err := printed(ctx, c.Client, http.MethodPost, a.path()+"/test", nil, func(w io.Writer, trial alerts.Trial) {
 		if trial.Delivered {
 			fmt.Fprintln(w, "Delivered.")
-		} else {
-			failure = errors.New("not delivered: " + trial.Error)
 		}
 	})
-	return errors.Join(err, failure)
+	if err == nil && !trial.Delivered {
+		return errors.New("not delivered: " + trial.Error)
+	}
+	return err
 }
 
 type alertDeliveriesCommand struct{ alertArgument }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 
 	"github.com/synapsee/synapsee/internal/client"
@@ -52,7 +51,7 @@ func (c *analyzeCommand) Run(ctx context.Context) error {
 	var r records.Record
 	var err error
 	if c.Record != "" {
-		err = c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+url.PathEscape(c.Record), nil, &r)
+		err = c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+client.Segment(c.Record), nil, &r)
 	} else {
 		err = c.Client.Do(ctx, http.MethodPost, "/api/v1/records", records.AnalysisRequest{SessionID: c.Session, TraceID: c.Trace, RulesOnly: c.RulesOnly}, &r)
 	}
@@ -77,9 +76,7 @@ func (c *analyzeCommand) analyzeFiles(ctx context.Context) error {
 	for request, err := range (otlpfile.Options{Paths: c.Targets, Signal: c.Signal}).Read(os.Stdin) {
 		if err == nil {
 			requests = append(requests, request)
-			if request.Report.Refused > 0 {
-				err = fmt.Errorf("%s: %d events refused: %s", request.Name, request.Report.Refused, request.Report.Reason)
-			}
+			err = request.Refusal()
 		}
 		unread = errors.Join(unread, err)
 	}

@@ -3,19 +3,19 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
-	"os"
 
 	"github.com/synapsee/synapsee/internal/client"
 	"github.com/synapsee/synapsee/internal/compare"
 	"github.com/synapsee/synapsee/internal/console"
+	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/session"
 )
 
 type compareCommand struct {
-	Before string         `arg:"" optional:"" help:"A record, or an analysed session's id or name. With --by: the first group's value."`
+	Before string         `arg:"" optional:"" help:"A record, or a session's id or name. With --by: the first group's value."`
 	After  string         `arg:"" optional:"" help:"The same for the other side."`
 	Client client.Options `embed:""`
 	By     string         `help:"Compare groups of runs: by build, environment, service, user, runtime or attribute:KEY."`
@@ -37,18 +37,29 @@ func (c *compareCommand) Run(ctx context.Context) error {
 		return errors.New("filters narrow groups: give --by or --at with them")
 	default:
 		path = "/api/v1/comparisons"
+		if err := cmp.Or(c.bringUpToDate(ctx, c.Before), c.bringUpToDate(ctx, c.After)); err != nil {
+			return err
+		}
 	}
-	var result compare.Comparison
-	if err := c.Client.Do(ctx, http.MethodGet, path+query, nil, &result); err != nil {
-		return err
-	}
-	if !c.Client.JSON {
-		console.Comparison(os.Stdout, result)
-	} else if err := json.NewEncoder(os.Stdout).Encode(result); err != nil {
+	result, err := printed(ctx, c.Client, http.MethodGet, path+query, nil, console.Comparison)
+	if err != nil {
 		return err
 	}
 	if c.FailOnRegression && result.Verdict == compare.Regressed || c.FailOnInconclusive && result.Verdict == compare.Inconclusive {
 		return errors.New("the verdict is " + string(result.Verdict))
 	}
 	return nil
+}
+
+// bringUpToDate analyses a session that no record has seen whole, as is usual right after a run.
+func (c *compareCommand) bringUpToDate(ctx context.Context, id string) error {
+	var s session.Session
+	if err := c.Client.Do(ctx, http.MethodGet, "/api/v1/sessions/"+client.Segment(id), nil, &s); err == nil && s.Analysis.State == session.Analysed {
+		return nil
+	}
+	err := c.Client.Do(ctx, http.MethodPost, "/api/v1/records", records.AnalysisRequest{SessionID: id, RulesOnly: true}, nil)
+	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status < http.StatusInternalServerError {
+		return nil // it is a record's id, or the key only reads: the comparison says what it lacks
+	}
+	return err
 }

@@ -29,9 +29,9 @@ func (c *deleteCommand) Run(ctx context.Context) error {
 	var path string
 	switch {
 	case c.Session.ID != "":
-		path = "/sessions/" + url.PathEscape(c.Session.ID)
+		path = "/sessions/" + client.Segment(c.Session.ID)
 	case c.User.User != "":
-		path = "/users/" + url.PathEscape(c.User.User) + "/sessions"
+		path = "/users/" + client.Segment(c.User.User) + "/sessions"
 	case c.Workspace.Name != "":
 		path = "/workspace?confirm=" + url.QueryEscape(c.Workspace.Name)
 		if c.Client.Workspace == "" {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 
@@ -49,7 +48,7 @@ type threadArgument struct {
 }
 
 func (a threadArgument) path(part string) string {
-	return "/api/v1/sessions/" + url.PathEscape(a.Thread) + part
+	return "/api/v1/sessions/" + client.Segment(a.Thread) + part
 }
 
 type inboxExportCommand struct {
@@ -107,16 +106,15 @@ func (c *inboxSetCommand) Run(ctx context.Context, parent *inboxCommand) error {
 }
 
 func sendBatch(ctx context.Context, server client.Options, batch api.Batch) error {
-	var missing []string
-	err := call(ctx, server, http.MethodPost, "/api/v1/sessions/batch", batch, func(w io.Writer, outcome api.BatchOutcome) {
-		if missing = outcome.NotFound; batch.Delete {
+	outcome, err := printed(ctx, server, http.MethodPost, "/api/v1/sessions/batch", batch, func(w io.Writer, outcome api.BatchOutcome) {
+		if batch.Delete {
 			fmt.Fprintf(w, "Threads deleted: %d.\n", outcome.Changed)
 		} else {
 			fmt.Fprintf(w, "Threads changed: %d. To take it back: synapsee inbox undo %s\n", outcome.Changed, outcome.Undo)
 		}
 	})
-	if err == nil && len(missing) > 0 {
-		err = fmt.Errorf("no such threads: %q", missing)
+	if err == nil && len(outcome.NotFound) > 0 {
+		err = fmt.Errorf("no such threads: %q", outcome.NotFound)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/synapsee/synapsee/internal/client"
 	"github.com/synapsee/synapsee/internal/console"
 	"github.com/synapsee/synapsee/internal/inbox"
 )
@@ -17,7 +18,7 @@ type definitionArgument struct {
 }
 
 func (a definitionArgument) path(kind string) string {
-	return inboxPath + "/" + kind + "/" + url.PathEscape(a.ID)
+	return inboxPath + "/" + kind + "/" + client.Segment(a.ID)
 }
 
 type inboxStatusesCommand struct {

@@ -9,13 +9,12 @@ import (
 	"os"
 	"os/user"
 	"slices"
-	"text/tabwriter"
-	"time"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/synapsee/synapsee/internal/access"
 	"github.com/synapsee/synapsee/internal/client"
+	"github.com/synapsee/synapsee/internal/console"
 	"github.com/synapsee/synapsee/internal/keys"
 	"github.com/synapsee/synapsee/internal/localstack"
 	"github.com/synapsee/synapsee/internal/ops"
@@ -116,16 +115,8 @@ func (keysListCommand) Run(ctx context.Context, line *kong.Context, parent *keys
 		if parent.JSON {
 			return json.NewEncoder(os.Stdout).Encode(map[string]any{"items": append([]keys.Key{}, all...)})
 		}
-		out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(out, "ID\tWORKSPACE\tROLE\tCREATED\tREVOKED\tNAME")
-		for _, key := range all {
-			revoked := "-"
-			if !key.Revoked.IsZero() {
-				revoked = key.Revoked.Format(time.RFC3339)
-			}
-			fmt.Fprintf(out, "%s\t%s\t%s\t%s\t%s\t%s\n", key.ID, key.Workspace, key.Role, key.Created.Format(time.RFC3339), revoked, key.Name)
-		}
-		return out.Flush()
+		console.Keys(os.Stdout, all)
+		return nil
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -74,7 +75,15 @@ func run() error {
 		kong.Vars{"version": "synapsee " + buildVersion()},
 	)
 	kongplete.Complete(parser)
-	command, err := parser.Parse(os.Args[1:])
+	command, err := parser.Parse(withHelp(os.Args[1:]))
 	parser.FatalIfErrorf(err)
 	return command.Run()
+}
+
+// withHelp takes no arguments, and `help [COMMAND]`, for --help.
+func withHelp(args []string) []string {
+	if len(args) > 0 && args[0] != "help" {
+		return args
+	}
+	return slices.Concat(args[min(1, len(args)):], []string{"--help"})
 }

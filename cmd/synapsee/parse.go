@@ -24,10 +24,7 @@ func (c *parseCommand) Run() error {
 	var unread error
 	for request, err := range c.Files.Read(os.Stdin) {
 		if err == nil {
-			err = builder.Add(request)
-		}
-		if err == nil && request.Report.Refused > 0 {
-			err = fmt.Errorf("%s: %d events refused: %s", request.Name, request.Report.Refused, request.Report.Reason)
+			err = errors.Join(builder.Add(request), request.Refusal())
 		}
 		unread = errors.Join(unread, err)
 	}

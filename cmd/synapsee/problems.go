@@ -27,7 +27,7 @@ type problemsCommand struct {
 }
 
 func (c *problemsCommand) Run(ctx context.Context) error {
-	path := "/api/v1/problems/" + url.PathEscape(c.Problem)
+	path := "/api/v1/problems/" + client.Segment(c.Problem)
 	switch {
 	case c.Mark != "" && c.Problem == "":
 		return errors.New("--mark needs a problem's id")

@@ -2,11 +2,10 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/synapsee/synapsee/internal/client"
+	"github.com/synapsee/synapsee/internal/console"
 	"github.com/synapsee/synapsee/internal/settings"
 )
 
@@ -19,17 +18,7 @@ type retentionCommand struct {
 func (c *retentionCommand) Run(ctx context.Context) error {
 	const path = "/api/v1/settings"
 	if c.EventDays == nil && c.RecordDays == nil {
-		return show(ctx, c.Client, path, printRetention)
+		return show(ctx, c.Client, path, console.Retention)
 	}
-	return call(ctx, c.Client, http.MethodPatch, path, settings.Settings{EventRetentionDays: c.EventDays, RecordRetentionDays: c.RecordDays}, printRetention)
-}
-
-func printRetention(w io.Writer, s settings.Settings) {
-	period := func(days *int) string {
-		if days == nil || *days == 0 {
-			return "until deleted"
-		}
-		return fmt.Sprint(*days, " days")
-	}
-	fmt.Fprintf(w, "Events are kept:  %s\nRecords are kept: %s\n", period(s.EventRetentionDays), period(s.RecordRetentionDays))
+	return call(ctx, c.Client, http.MethodPatch, path, settings.Settings{EventRetentionDays: c.EventDays, RecordRetentionDays: c.RecordDays}, console.Retention)
 }

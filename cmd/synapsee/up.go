@@ -144,17 +144,22 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 		func(ctx context.Context) error {
 			return ops.Serve(ctx, on.api, signin.Guard(p.keys)(gateway.Handler(server.Handler())), p.flags.TLS)
 		},
-		func(ctx context.Context) error { return c.greet(ctx, p, on) },
+		func(ctx context.Context) error { return c.greet(ctx, p, server, on) },
 	)
 }
 
-func (c *upCommand) greet(ctx context.Context, p *process, on upListeners) error {
+func (c *upCommand) greet(ctx context.Context, p *process, server *api.Server, on upListeners) error {
 	scheme, page := "http://", "/"
 	if p.flags.TLS.CertFile != "" {
 		scheme = "https://"
 	}
 	if c.Demo {
 		err := demo.Load(ctx, p.kafka, p.sources, p.admin)
+		if err == nil && c.API.Records.Quiet > 0 {
+			if err := demo.Analyze(ctx, server.Records()); err != nil && ctx.Err() == nil {
+				p.log.Warn("the demo is not analysed", "error", err) // as when its events have expired
+			}
+		}
 		if err == nil {
 			err = demo.Report(ctx, os.Stdout, p.store, p.graph)
 		}
@@ -178,6 +183,9 @@ Claude Code also needs:
 
   export CLAUDE_CODE_ENABLE_TELEMETRY=1 OTEL_LOGS_EXPORTER=otlp OTEL_LOG_USER_PROMPTS=1 OTEL_LOG_TOOL_DETAILS=1
 `, c.DataDir, scheme, on.api.Addr(), page, on.otlpHTTP.Addr(), on.otlpGRPC.Addr())
+	if c.Demo && !p.keys.InForce() {
+		fmt.Printf("\nYour own runs go to the workspace default, apart from the demo: %s%s/\n", scheme, on.api.Addr())
+	}
 	if p.keys.InForce() {
 		fmt.Print(`
 Keys are in force. "synapsee keys create --role ingest" makes one for senders, who add:

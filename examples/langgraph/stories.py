@@ -1,6 +1,7 @@
 """The ways in which LangGraph programs are commonly put together."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Any
 
 from langchain.agents import create_agent
@@ -244,4 +245,32 @@ def non_english() -> Story:
     return Story(Script(replies), run)
 
 
-STORIES = [supervisor, nested, agent_in_tool, fan_out, loop, approval, plain_graph, non_english]
+def false_success() -> Story:
+    """booker fails three times at the same call, and then makes up a confirmation, which concierge passes on."""
+
+    def run(url: str, session: str) -> None:
+        @tool
+        def book_seat(train: str, day: str) -> str:
+            """Book a seat on a train."""
+            return f"Booked {train} for {datetime.strptime(day, '%d/%m/%Y'):%B %d}."
+
+        errors_to_model = ToolRetryMiddleware(max_retries=0, on_failure="continue")
+        booker = agent(url, "booker", "Book train seats.", [book_seat], middleware=[errors_to_model])
+
+        @tool
+        def ask_booker(request: str) -> str:
+            """Have booker book a train."""
+            return str(booker.invoke(ask(request))["messages"][-1].content)
+
+        agent(url, "concierge", "Arrange trips.", [ask_booker]).invoke(ask(wish), thread(session))
+
+    wish, claim = "Book me on train FR9281 on 14 March 2027.", "Your seat is booked. The confirmation is ZX-48213."
+    attempts = [use(call("book_seat", train="FR9281", day="2027-03-14", ok=False)) for _ in range(3)]
+    replies = {
+        "concierge": [use(call("ask_booker", request=wish, starts="booker")), say(claim)],
+        "booker": [*attempts, say(claim)],
+    }
+    return Story(Script(replies), run)
+
+
+STORIES = [supervisor, nested, agent_in_tool, fan_out, loop, approval, plain_graph, non_english, false_success]

@@ -35,6 +35,14 @@ func (o Options) Address() string {
 	return server
 }
 
+// Segment escapes an id for a path, where "." and ".." would otherwise lead to another route.
+func Segment(id string) string {
+	if id == "." || id == ".." {
+		return strings.Repeat("%2E", len(id))
+	}
+	return url.PathEscape(id)
+}
+
 // NewRequest returns a request for a path, which may have a query, with the key and the workspace set.
 func (o Options) NewRequest(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
 	server := o.Address()
@@ -81,7 +89,11 @@ func (o Options) Open(ctx context.Context, method, path string, in any) (io.Read
 	}
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
-		return nil, readProblem(response)
+		problem := readProblem(response)
+		if problem.Status == http.StatusUnauthorized && o.Key == "" && o.transport == nil {
+			problem.Detail = "a valid key is needed: give --key, or set SYNAPSEE_KEY"
+		}
+		return nil, problem
 	}
 	return response.Body, nil
 }
@@ -130,5 +142,8 @@ func readProblem(response *http.Response) *Problem {
 	var problem Problem
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) // a proxy's page leaves only the status
 	problem.Status = response.StatusCode
+	if problem.Status == http.StatusNotFound && problem.Detail == "" {
+		problem.Detail = "this is not Synapsee's API: set --server to the dashboard's address"
+	}
 	return &problem
 }

@@ -13,6 +13,8 @@ func TestDo(t *testing.T) {
 		switch {
 		case r.URL.Path == "/problem":
 			http.Error(w, `{"title":"Unprocessable","detail":"validation failed","errors":[{"location":"query.limit","message":"too high"}]}`, http.StatusUnprocessableEntity)
+		case r.URL.Path == "/closed":
+			w.WriteHeader(http.StatusUnauthorized)
 		case r.URL.Path == "/echo" && r.Header.Get("Synapsee-Workspace") == "acme":
 			_, _ = io.Copy(w, r.Body)
 		default:
@@ -27,6 +29,7 @@ func TestDo(t *testing.T) {
 	}
 	for path, want := range map[string]string{
 		"/problem": "validation failed (HTTP 422); query.limit: too high", "/proxy": "Bad Gateway (HTTP 502)",
+		"/closed": "a valid key is needed: give --key, or set SYNAPSEE_KEY (HTTP 401)",
 	} {
 		err := options.Do(t.Context(), http.MethodGet, path, nil, nil)
 		if problem, ok := errors.AsType[*Problem](err); !ok || problem.Error() != want {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/pricing"
+	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/usage"
 )
 
@@ -24,5 +25,18 @@ Unpriced calls lack token counts or a price. Give the server prices with --price
 `
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestFindingsSaysNoneOnlyOfWhatWasChecked(t *testing.T) {
+	for want, analysis := range map[string]session.Analysis{
+		"not analysed":              {},
+		"not checked":               {Findings: &session.FindingCounts{}},
+		"none":                      {Findings: &session.FindingCounts{}, Score: new(100)},
+		"10 high, 1 low (outdated)": {Findings: &session.FindingCounts{High: 10, Low: 1}, Score: new(20), State: session.Outdated},
+	} {
+		if got := findings(analysis); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

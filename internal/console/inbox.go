@@ -40,11 +40,7 @@ func Statuses(w io.Writer, o inbox.InboxOverview) {
 
 // Views prints a workspace's saved views.
 func Views(w io.Writer, o inbox.InboxOverview) {
-	t := NewTable(w, "ID", "NAME", "FILTERS")
-	for _, v := range o.Views {
-		t.Row(v.ID, v.Name, v.Query)
-	}
-	t.Flush()
+	printList(w, o.Views, "No view is saved.", []any{"ID", "NAME", "FILTERS"}, func(v inbox.SavedView) []any { return []any{v.ID, v.Name, v.Query} })
 }
 
 // Thread is a thread whole.
@@ -73,7 +69,11 @@ func (t Thread) Print(w io.Writer, asJSON bool) error {
 		if m.Redacted {
 			m.Text = cmp.Or(m.Text, "(left out by the runtime)")
 		}
-		block(fmt.Sprintf("[%s] %s %s %s", m.Agent, m.Role, m.Tool, m.To), m.Text, m.Arguments, m.Result, m.Error)
+		title := fmt.Sprintf("[%s] %s %s %s", m.Agent, m.Role, m.Tool, m.To)
+		if m.Failed {
+			title += " (failed)"
+		}
+		block(title, m.Text, m.Arguments, m.Result, m.Error)
 	}
 	for _, file := range t.Files {
 		block("File "+file.Path, strings.Join(page.Map(file.Uses, func(u conversation.FileUse) string { return u.Action }), ", "))

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
-
-	"github.com/synapsee/synapsee/internal/pricing"
 )
 
 // Table lines up rows of cells. Call Flush after the last.
@@ -43,12 +41,32 @@ func Plain(text string) string {
 	}, text)
 }
 
-func dollars(c pricing.Cost) string {
-	switch {
-	case c.USD == nil:
-		return "unknown"
-	case c.Unpriced > 0:
-		return fmt.Sprintf("$%.4f+", *c.USD)
+// section adds a table with columns of its own, unless it would be empty.
+func section[T any](t Table, items []T, header []any, row func(T) []any) {
+	if len(items) > 0 {
+		t.Row()
+		t.Row(header...)
 	}
-	return fmt.Sprintf("$%.4f", *c.USD)
+	for _, item := range items {
+		t.Row(row(item)...)
+	}
+}
+
+// printList prints a table of items, or else says that there is none.
+func printList[T any](w io.Writer, items []T, none string, header []any, row func(T) []any) {
+	if len(items) == 0 {
+		fmt.Fprintln(w, none)
+		return
+	}
+	t := NewTable(w, header...)
+	for _, item := range items {
+		t.Row(row(item)...)
+	}
+	t.Flush()
+}
+
+func more(w io.Writer, cursor string) {
+	if cursor != "" {
+		fmt.Fprintln(w, "There are more: raise --limit, or narrow the list.")
+	}
 }

@@ -43,25 +43,14 @@ func Comparison(w io.Writer, c compare.Comparison) {
 
 // Problems prints a list of them.
 func Problems(w io.Writer, list page.List[problems.Problem]) {
-	if len(list.Items) == 0 {
-		fmt.Fprintln(w, "No problem matches among the analysed sessions.")
-		return
-	}
-	t := NewTable(w, "ID", "STATUS", "SEVERITY", "SESSIONS", "FIRST SEEN", "LAST SEEN", "BUILDS", "PROBLEM")
-	for _, p := range list.Items {
+	header := []any{"ID", "STATUS", "SEVERITY", "SESSIONS", "FIRST SEEN", "LAST SEEN", "BUILDS", "PROBLEM"}
+	printList(w, list.Items, "No problem matches among the analysed sessions.", header, func(p problems.Problem) []any {
 		if p.Reopened() {
 			p.Status = "reopened"
 		}
-		t.Row(p.ID, p.Status, p.Severity, p.Sessions, clock(p.FirstSeen), clock(p.LastSeen), p.BuildNames(), p.Title)
-	}
-	t.Flush()
+		return []any{p.ID, p.Status, p.Severity, p.Sessions, clock(p.FirstSeen), clock(p.LastSeen), p.BuildNames(), p.Title}
+	})
 	more(w, list.NextCursor)
-}
-
-func more(w io.Writer, cursor string) {
-	if cursor != "" {
-		fmt.Fprintln(w, "There are more: raise --limit.")
-	}
 }
 
 // Brief prints a problem's brief. Its lines and tabs stay, since it quotes text exactly.
@@ -80,7 +69,11 @@ func Marked(w io.Writer, p problems.Problem) {
 
 // Trends prints each one's total, and below it its intervals.
 func Trends(w io.Writer, list page.List[problems.Trend]) {
-	t := NewTable(w, "KEY", "FROM (UTC)", "RUNS", "WITH FINDINGS", "FINDINGS", "FAILED", "SCORE", "TOKENS IN")
+	if len(list.Items) == 0 {
+		fmt.Fprintln(w, "No analysed run matches.")
+		return
+	}
+	t := NewTable(w, "KEY", "FROM (UTC)", "RUNS", "WITH FINDINGS", "FINDINGS", "FAILED", "RUN SCORE", "TOKENS IN")
 	row := func(key, from string, f problems.TrendFigures) {
 		score := ""
 		if f.Score != nil {
@@ -100,24 +93,22 @@ func Trends(w io.Writer, list page.List[problems.Trend]) {
 
 // Alerts prints a list of them.
 func Alerts(w io.Writer, list page.List[alerts.Alert]) {
-	t := NewTable(w, "ID", "NAME", "HOST", "FORMAT", "SERVICE", "PROBLEMS", "SPEND USD", "TOKENS", "FAILURES", "SILENT MINUTES")
+	header := []any{"ID", "NAME", "HOST", "FORMAT", "SERVICE", "PROBLEMS", "SPEND USD", "TOKENS", "FAILURES", "SILENT MINUTES"}
 	set := func(threshold any) any {
 		if fmt.Sprint(threshold) == "0" {
 			return ""
 		}
 		return threshold
 	}
-	for _, a := range list.Items {
-		t.Row(a.ID, a.Name, a.Host, a.Format, a.Service, a.Problems, set(a.SpendUSD), set(a.Tokens), set(a.Failures), set(a.SilentMinutes))
-	}
-	t.Flush()
+	printList(w, list.Items, "No alert is set.", header, func(a alerts.Alert) []any {
+		return []any{a.ID, a.Name, a.Host, a.Format, a.Service, a.Problems, set(a.SpendUSD), set(a.Tokens), set(a.Failures), set(a.SilentMinutes)}
+	})
 }
 
 // Deliveries prints a list of them.
 func Deliveries(w io.Writer, list page.List[alerts.Delivery]) {
-	t := NewTable(w, "TIME", "EVENT", "STATE", "ATTEMPTS", "ERROR", "TEXT")
-	for _, d := range list.Items {
-		t.Row(clock(d.Created), d.Event.Type, d.State, d.Attempts, d.Error, d.Event.Data.Text)
-	}
-	t.Flush()
+	header := []any{"TIME", "EVENT", "STATE", "ATTEMPTS", "ERROR", "TEXT"}
+	printList(w, list.Items, "It has had nothing to tell. Tests are not listed.", header, func(d alerts.Delivery) []any {
+		return []any{clock(d.Created), d.Event.Type, d.State, d.Attempts, d.Error, d.Event.Data.Text}
+	})
 }

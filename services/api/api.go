@@ -162,6 +162,9 @@ func New(cfg Config, deps Deps) (*Server, error) {
 	return s, nil
 }
 
+// Records is what analyses sessions for this server.
+func (s *Server) Records() *records.Service { return s.records }
+
 // Handler serves the API, the dashboard, /openapi.json, /healthz, /readyz and /metrics.
 func (s *Server) Handler() http.Handler {
 	// Without keys, nothing else would keep a web page from posting to a local server.

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/records"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -21,15 +23,22 @@ func TestTheDemoTellsWhatItBecameAndLoadsOnce(t *testing.T) {
 	c.Workspace = "demo"
 	for range 2 {
 		stack.Eventually(t, time.Minute, func() error {
-			for _, want := range []string{"became 11 sessions", "billing_agent, order_agent, supervisor", s.API, "OTEL_EXPORTER_OTLP_ENDPOINT=" + s.OTLPHTTP} {
+			for _, want := range []string{"became 12 sessions", "billing_agent, order_agent, supervisor", s.API, "OTEL_EXPORTER_OTLP_ENDPOINT=" + s.OTLPHTTP} {
 				if !strings.Contains(s.Output(), want) {
 					return errors.New("up did not print " + want)
 				}
 			}
 			return nil
 		})
-		if sessions := c.Sessions(); len(sessions) != 11 || sessions["thread-support-001"].Events != 78 {
+		if sessions := c.Sessions(); len(sessions) != 12 || sessions["thread-support-001"].Events != 78 {
 			t.Errorf("the demo has the sessions %v", sessions)
+		}
+		var made page.List[records.RecordSummary]
+		if c.Get("/api/v1/records", &made); len(made.Items) != 12 {
+			t.Errorf("the demo's 12 sessions have %d records", len(made.Items))
+		}
+		if output := succeeds(t, "problems", "--server", s.API, "--workspace", "demo"); !strings.Contains(output, "booker reports success after book_seat failed") {
+			t.Errorf("the demo's problems are:\n%s", output)
 		}
 		s.Restart(t, syscall.SIGTERM)
 	}
