@@ -13,6 +13,7 @@ test("an empty workspace shows the set-up, notices the first event and follows t
   await expect(page.getByText("Waiting for the first event")).toBeVisible();
   await page.getByRole("button", { name: "LangGraph" }).click();
   await expect(page.getByText(`OTEL_EXPORTER_OTLP_ENDPOINT=${baseURL}`)).toContainText(`Synapsee-Workspace=${workspace}`);
+  await expect(page.getByText("OTEL_SERVICE_NAME")).toContainText("service.version=");
   await expectAccessible(page);
 
   await send(page, workspace, trace, tool(2, "first_tool"));

@@ -28,9 +28,27 @@ test("a problem is read, fixed and verified, and its builds are compared", async
   await page.goto("/compare?workspace=tracked&before=new0&after=old0");
   await expect(page.getByRole("heading", { name: "Regressed" })).toBeVisible();
 
+  await page.goto("/trends?workspace=tracked");
+  await expect(page.getByRole("columnheader")).toHaveText(["Area", "Runs checked", "With findings", "Findings"]);
   await page.goto("/trends?workspace=tracked&by=build");
   await expect(rowsOf(page, "Trends")).toHaveText([/^1\.150%/, /^1\.05100%/]);
   await expectAccessible(page);
+});
+
+test("a problem leads to its sessions, which say why a call failed, and a finding leads back", async ({ page }) => {
+  await page.goto("/problems?workspace=demo");
+  await page.getByRole("link", { name: "booker repeats a failing call" }).click();
+  const problem = page.url();
+  await expect(rowsOf(page, "Sessions")).toHaveCount(1);
+  await rowsOf(page, "Sessions").getByRole("link").first().click();
+  await expect(page.locator("summary", { hasText: "book_seat" }).first()).toContainText("does not match format");
+
+  await page.getByRole("link", { name: "booker repeats a failing call" }).click();
+  const finding = page.getByRole("article", { name: "booker repeats a failing call" });
+  await expect(finding).toContainText("does not match format");
+  await expect(finding).not.toContainText("Traceback");
+  await finding.getByRole("link", { name: "Open the problem" }).click();
+  await expect(page).toHaveURL(problem);
 });
 
 test("an alert is set, tested and removed, and its secrets are shown once", async ({ page }) => {

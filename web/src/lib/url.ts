@@ -26,6 +26,7 @@ export const sessionHref = (idOrName: string, params?: Record<string, unknown>):
   href(`/sessions/${encodeURIComponent(idOrName)}`, params);
 export const traceHref = (trace: string, span?: string): string => href(`/traces/${encodeURIComponent(trace)}`, { span });
 export const recordHref = (id: string): string => href(`/records/${encodeURIComponent(id)}`);
+export const problemHref = (id: string): string => href(`/problems/${encodeURIComponent(id)}`);
 
 /** The id in a path such as /sessions/{id}. The router's own parameters are only half decoded. */
 export function usePathId(): string {

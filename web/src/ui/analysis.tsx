@@ -4,10 +4,23 @@ import { Link } from "wouter";
 import { api, body, type Schema } from "../api/client";
 import { useChange } from "../api/hooks";
 import { useCan } from "../app/auth";
+import { sentence } from "../lib/format";
 import { navigate, recordHref } from "../lib/url";
 import { Dialog } from "./Dialog";
 import { Badge, Severity } from "./marks";
 import { Notice } from "./states";
+
+const areas: Schema["Finding"]["area"][] = [
+  "missing_tools",
+  "hallucination",
+  "unused_tools",
+  "error_recovery",
+  "context_loss",
+  "prompt_redundancy",
+  "delegation",
+  "unsupported_promises",
+];
+export const areaOptions = areas.map((area) => [area, sentence(area)] as const);
 
 /** Analyses a session or a trace now, and opens the record. */
 export function AnalyseButton({ of }: { of: Schema["AnalysisRequest"] }): ReactNode {

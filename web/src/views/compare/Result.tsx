@@ -2,12 +2,11 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { cost, count, sentence } from "../../lib/format";
-import { recordHref } from "../../lib/url";
+import { problemHref, recordHref } from "../../lib/url";
 import { Badge, Severity, Stats } from "../../ui/marks";
 import { Card } from "../../ui/Page";
 import { Notice } from "../../ui/states";
 import { Table } from "../../ui/Table";
-import { problemHref } from "../problems/status";
 
 const tones = { improved: "good", regressed: "bad", inconclusive: "warn", unchanged: undefined } as const;
 const fates = { new: "bad", fixed: "good", remaining: "warn", unchecked: undefined } as const;

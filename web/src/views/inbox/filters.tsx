@@ -4,6 +4,7 @@ import { useChange, type Query } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { sentence } from "../../lib/format";
 import { href, navigate, queryString, setParams, useParams } from "../../lib/url";
+import { areaOptions } from "../../ui/analysis";
 import { Select, Toggle } from "../../ui/controls";
 import { Filters, provenance } from "../../ui/filters";
 import { Notice } from "../../ui/states";
@@ -12,16 +13,6 @@ import { freeId, useOverview } from "./overview";
 
 const shared = ["agent", "tool", ...provenance] as const;
 const own = ["status", "label", "assignee", "assigned", "area", "severity", "kind", "flagged", "has_errors"];
-const areas = [
-  "missing_tools",
-  "hallucination",
-  "unused_tools",
-  "error_recovery",
-  "context_loss",
-  "prompt_redundancy",
-  "delegation",
-  "unsupported_promises",
-];
 
 /** The page's filters as the API takes them, and so as a view keeps them. Only the state differs: the page begins with open. */
 export function useThreadQuery(): Query<"/api/v1/sessions"> {
@@ -56,11 +47,7 @@ export function ThreadFilters(): ReactNode {
       />
       {choose("label", labels)}
       {choose("assignee", assignees)}
-      {choose(
-        "area",
-        areas.map((area) => [area, sentence(area)] as const),
-        "Finding",
-      )}
+      {choose("area", areaOptions, "Finding")}
       {choose("severity", ["high", "medium", "low"])}
       {choose("kind", [
         ["observed", "Observed sessions"],

@@ -1,11 +1,10 @@
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
-import { api, type Schema } from "../../api/client";
-import { SLOW, useChange, useGet } from "../../api/hooks";
+import type { Schema } from "../../api/client";
+import { SLOW, useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { count, sentence } from "../../lib/format";
 import { href, recordHref, usePathId } from "../../lib/url";
-import { Dialog } from "../../ui/Dialog";
 import { Facts, Severity, Stats, Time } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
@@ -13,14 +12,14 @@ import { Table } from "../../ui/Table";
 import { Code, Fold } from "../../ui/text";
 import { CitedSpan } from "../record/citations";
 import { Finding } from "../record/Finding";
+import { Marking, verbs, type Mark } from "./Marking";
+import { Sightings } from "./Sightings";
 import { Status } from "./status";
 import { TrendChart } from "./TrendChart";
 import "../record/record.css";
 
 type Detail = Schema["ProblemDetail"];
-type Mark = Schema["NewMark"]["status"];
 
-const verbs: Record<Mark, string> = { acknowledged: "Acknowledge", dismissed: "Dismiss", open: "Reopen", fixed: "Mark fixed" };
 const next: Record<Detail["status"], Mark[]> = {
   open: ["acknowledged", "dismissed", "fixed"],
   acknowledged: ["open", "dismissed", "fixed"],
@@ -131,6 +130,7 @@ function Body({ problem }: { problem: Detail }): ReactNode {
           </div>
         )}
       </Loaded>
+      <Sightings problem={problem.id} total={problem.sessions} />
       {problem.history.length > 0 && (
         <Card title="History">
           <Facts
@@ -145,35 +145,5 @@ function Body({ problem }: { problem: Detail }): ReactNode {
         </Card>
       )}
     </>
-  );
-}
-
-function Marking({ id, status, onClose }: { id: string; status: Mark; onClose: () => void }): ReactNode {
-  const mark = useChange((form: FormData) => {
-    const body = { status, note: String(form.get("note")), build: String(form.get("build") ?? "").trim() };
-    return api.PATCH("/api/v1/problems/{id}", { params: { path: { id } }, body }).then(onClose);
-  });
-  return (
-    <Dialog title={verbs[status]} onClose={onClose}>
-      <form className="stack" action={(form) => mark.mutate(form)}>
-        <label className="field">
-          Note
-          <input name="note" autoComplete="off" />
-        </label>
-        {status === "fixed" && (
-          <label className="field">
-            Build with the fix
-            <input name="build" autoComplete="off" />
-            <span className="muted small">
-              Needed only if it keeps the name of a build that had the problem. Later runs verify the fix.
-            </span>
-          </label>
-        )}
-        {mark.error && <Notice tone="bad">{mark.error.message}</Notice>}
-        <button className="button primary" disabled={mark.isPending}>
-          Save
-        </button>
-      </form>
-    </Dialog>
   );
 }

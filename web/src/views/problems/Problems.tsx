@@ -4,25 +4,16 @@ import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { SLOW, useGet, useList, type Query } from "../../api/hooks";
 import { compact, sentence } from "../../lib/format";
-import { setParams, useChoice, useParams } from "../../lib/url";
+import { problemHref, setParams, useChoice, useParams } from "../../lib/url";
+import { areaOptions } from "../../ui/analysis";
 import { SearchBox, Select, Tabs } from "../../ui/controls";
 import { Severity, Time } from "../../ui/marks";
 import { Page } from "../../ui/Page";
 import { Empty, Loaded, More } from "../../ui/states";
 import { Table, type Column } from "../../ui/Table";
-import { problemHref, Status } from "./status";
+import { Status } from "./status";
 
 const tabs = ["unresolved", "fixed", "verified", "dismissed", "all"] as const;
-const areas = [
-  "missing_tools",
-  "hallucination",
-  "unused_tools",
-  "error_recovery",
-  "context_loss",
-  "prompt_redundancy",
-  "delegation",
-  "unsupported_promises",
-];
 
 const columns: Column<Schema["Problem"]>[] = [
   { name: "Severity", cell: (p) => <Severity of={p.severity} /> },
@@ -49,7 +40,7 @@ export default function Problems(): ReactNode {
   const params = useParams();
   const values = useGet("/api/v1/filters", {}).data;
   const options = {
-    area: areas.map((area) => [area, sentence(area)] as const),
+    area: areaOptions,
     agent: values?.agents,
     service: values?.services,
     build: values?.builds,

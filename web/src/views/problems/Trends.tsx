@@ -20,7 +20,9 @@ const CHARTED = 8;
 export default function Trends(): ReactNode {
   const [by, setBy] = useChoice("by", groupings);
   const [interval, choose] = useChoice("interval", intervals);
-  const [measure, setMeasure] = useChoice("measure", shown);
+  // Outcome, score and tokens are those of a whole run, and would pass for an area's own.
+  const ofRuns = by !== "area";
+  const [measure, setMeasure] = useChoice<(typeof shown)[number]>("measure", ofRuns ? shown : ["with_findings"]);
   const trends = useList("/api/v1/trends", { query: { ...useFilters(filters), by, interval } }, { every: SLOW });
   return (
     <Page
@@ -32,10 +34,10 @@ export default function Trends(): ReactNode {
         {(rows) => (
           <>
             <Card
-              title="Runs over time"
+              title={ofRuns ? "Runs over time" : "Share of runs with findings"}
               aside={
                 <>
-                  <Tabs label="Measure" value={measure} options={shown} onChange={setMeasure} />
+                  {ofRuns && <Tabs label="Measure" value={measure} options={shown} onChange={setMeasure} />}
                   <Tabs label="Interval" value={interval} options={intervals} onChange={choose} />
                 </>
               }
@@ -61,9 +63,9 @@ export default function Trends(): ReactNode {
                   { name: by === "area" ? "Runs checked" : "Runs", kind: "number", cell: (t) => compact(t.runs) },
                   { name: "With findings", kind: "number", cell: (t) => percent(t.affected / t.runs) },
                   { name: "Findings", kind: "number", wide: true, cell: (t) => compact(t.findings) },
-                  { name: "Failed", kind: "number", cell: (t) => percent(t.failed / t.runs) },
-                  { name: "Mean score", kind: "number", wide: true, cell: (t) => t.score?.toFixed(0) ?? "–" },
-                  { name: "Mean tokens in", kind: "number", wide: true, cell: (t) => compact(t.input_tokens) },
+                  ofRuns && { name: "Failed", kind: "number", cell: (t) => percent(t.failed / t.runs) },
+                  ofRuns && { name: "Mean score", kind: "number", wide: true, cell: (t) => t.score?.toFixed(0) ?? "–" },
+                  ofRuns && { name: "Mean tokens in", kind: "number", wide: true, cell: (t) => compact(t.input_tokens) },
                 ]}
               />
               <More list={trends} />

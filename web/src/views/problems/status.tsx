@@ -1,11 +1,8 @@
 import type { ReactNode } from "react";
 import type { Schema } from "../../api/client";
-import { href } from "../../lib/url";
 import { Badge } from "../../ui/marks";
 
 const tones = { open: "warn", acknowledged: "accent", fixed: "accent", verified: "good", dismissed: undefined } as const;
-
-export const problemHref = (id: string): string => href(`/problems/${encodeURIComponent(id)}`);
 
 export function Status({ of: { status, verification } }: { of: Pick<Schema["Problem"], "status" | "verification"> }): ReactNode {
   const reopened = !!verification?.relapses;

@@ -5,7 +5,7 @@ import { Badge, Facts, Severity } from "../../ui/marks";
 import { Code } from "../../ui/text";
 import { Cite } from "./citations";
 
-export function Finding({ finding }: { finding: Schema["Finding"] }): ReactNode {
+export function Finding({ finding, children }: { finding: Schema["Finding"]; children?: ReactNode }): ReactNode {
   const { trim } = finding;
   return (
     <article className="card finding" aria-label={finding.title}>
@@ -16,6 +16,7 @@ export function Finding({ finding }: { finding: Schema["Finding"] }): ReactNode 
         <span className="push muted small wrap">
           {[sentence(finding.area), finding.agent, finding.occurrences > 1 && `${finding.occurrences} times`].filter(Boolean).join(" · ")}
         </span>
+        {children}
       </header>
       <div className="card-body stack">
         <Facts

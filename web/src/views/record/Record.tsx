@@ -5,7 +5,7 @@ import { Link } from "wouter";
 import { api, download, type Schema } from "../../api/client";
 import { useGet } from "../../api/hooks";
 import { compact, count, dateTime, plural, sentence } from "../../lib/format";
-import { href, recordHref, sessionHref, traceHref, useChoice, useParam, usePathId } from "../../lib/url";
+import { href, problemHref, recordHref, sessionHref, traceHref, useChoice, useParam, usePathId } from "../../lib/url";
 import { Tabs } from "../../ui/controls";
 import { Facts, Stats } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
@@ -19,6 +19,11 @@ import "./record.css";
 
 export interface RecordProps {
   record: Schema["Record"];
+}
+
+interface BodyProps extends RecordProps {
+  /** Problems are counted over each session's latest record alone. */
+  tracked: boolean;
 }
 
 const views = { findings: Findings, reconstruction: Reconstruction, prompts: Prompts, provenance: Provenance };
@@ -59,7 +64,7 @@ export default function Record(): ReactNode {
                   The session has <Link href={recordHref(latest)}>a later record</Link>.
                 </Notice>
               )}
-              <Body record={loaded} />
+              <Body record={loaded} tracked={loaded.id === latest} />
             </div>
             <CitedSpan recordId={loaded.id} />
           </>
@@ -69,7 +74,7 @@ export default function Record(): ReactNode {
   );
 }
 
-function Body({ record }: RecordProps): ReactNode {
+function Body({ record, tracked }: BodyProps): ReactNode {
   const [tab, setTab] = useChoice("tab", tabs);
   const { outcome, model_calls, input_tokens, output_tokens } = record.reconstruction;
   const View = views[tab];
@@ -96,12 +101,12 @@ function Body({ record }: RecordProps): ReactNode {
       <div>
         <Tabs label="Part of the record" value={tab} options={tabs} onChange={setTab} />
       </div>
-      <View record={record} />
+      <View record={record} tracked={tracked} />
     </>
   );
 }
 
-function Findings({ record }: RecordProps): ReactNode {
+function Findings({ record, tracked }: BodyProps): ReactNode {
   const [area] = useParam("area");
   const findings = record.findings.filter((finding) => !area || finding.area === area);
   const checked = Object.values(record.areas).filter((result) => result.checked).length;
@@ -109,7 +114,13 @@ function Findings({ record }: RecordProps): ReactNode {
     <>
       <Areas record={record} />
       {findings.map((finding) => (
-        <Finding key={finding.id} finding={finding} />
+        <Finding key={finding.id} finding={finding}>
+          {tracked && (
+            <Link className="button" href={problemHref(finding.fingerprint)}>
+              Open the problem
+            </Link>
+          )}
+        </Finding>
       ))}
       {findings.length === 0 && (area ? record.areas[area]?.checked : checked > 0) && (
         <Empty

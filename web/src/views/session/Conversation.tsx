@@ -181,6 +181,7 @@ function ToolCall({ entry }: { entry: Entry }): ReactNode {
         <b>{entry.tool}</b> <code className="muted">{clip(entry.arguments ?? "", 200)}</code>
       </span>
       <Outcome status={entry.status} />
+      {entry.error && <span className="clip bad small cause">{clip(entry.error.trim().split("\n", 1).join(), 200)}</span>}
       <span className="push muted small number">{duration(entry.duration_ms ?? 0)}</span>
     </>
   );

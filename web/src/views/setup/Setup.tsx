@@ -41,6 +41,11 @@ export default function Setup(): ReactNode {
                 <Code label="Set in the agent's environment" text={lines.flatMap((line) => (line ? `export ${line}` : [])).join("\n")} />
                 {code && <Code label="Run once, at the start" text={code} />}
                 <p className="muted">{note}</p>
+                {name !== "Claude Code" && (
+                  <p className="muted">
+                    service.version names the build. Change it with each change to the agent, and you can compare the runs before and after.
+                  </p>
+                )}
                 {!url && (
                   <p className="muted">
                     GATEWAY is the host of synapsee gateway. The API's setting --public-otlp-url puts its address here.

@@ -19,7 +19,7 @@ provider = TracerProvider(span_limits=SpanLimits(max_span_attributes=10_000))
 provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
 trace.set_tracer_provider(provider)`;
 
-const service = "OTEL_SERVICE_NAME=my-service";
+const service = "OTEL_SERVICE_NAME=my-service OTEL_RESOURCE_ATTRIBUTES=service.version=1.0";
 
 export const runtimes = {
   "Claude Code": {
@@ -63,7 +63,7 @@ import { BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace
 import { registerTelemetry } from "ai";
 
 const provider = new NodeTracerProvider({
-  resource: resourceFromAttributes({ "service.name": "my-service" }),
+  resource: resourceFromAttributes({ "service.name": "my-service", "service.version": "1.0" }),
   spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
 });
 provider.register();

@@ -1,0 +1,41 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { SLOW, useGet } from "../../api/hooks";
+import { count, sentence } from "../../lib/format";
+import { recordHref, sessionHref } from "../../lib/url";
+import { Time } from "../../ui/marks";
+import { Card } from "../../ui/Page";
+import { Loaded } from "../../ui/states";
+import { Table } from "../../ui/Table";
+
+const SHOWN = 20;
+
+/** The latest sessions that have a problem. */
+export function Sightings({ problem, total }: { problem: string; total: number }): ReactNode {
+  const records = useGet("/api/v1/records", { query: { fingerprint: problem, latest: true, limit: SHOWN } }, { every: SLOW });
+  return (
+    <Card title="Sessions that have it" aside={total > SHOWN && `the latest ${SHOWN} of ${count(total)}`} flush>
+      <Loaded query={records}>
+        {({ items }) => (
+          <Table
+            label="Sessions"
+            rows={items}
+            rowKey={(record) => record.id}
+            columns={[
+              {
+                name: "Session",
+                kind: "grow",
+                width: "70%",
+                cell: (record) => <Link href={sessionHref(record.session_id)}>{record.session_id}</Link>,
+              },
+              { name: "Build", kind: "grow", width: "30%", wide: true, cell: (record) => record.build },
+              { name: "Outcome", wide: true, cell: (record) => sentence(record.outcome) },
+              { name: "Started", kind: "number", cell: (record) => <Time at={record.start} /> },
+              { name: "Analysis", kind: "number", cell: (record) => <Link href={recordHref(record.id)}>Record</Link> },
+            ]}
+          />
+        )}
+      </Loaded>
+    </Card>
+  );
+}
