@@ -101,6 +101,9 @@ func (b *Builder) Flush(visit func(*pb.Bundle)) {
 			b.pack(g, &out)
 		}
 		visit(&out)
+		if g.bytes > maxBytes {
+			b.encoder = encoder{} // or it would keep room for a very large event, and the record that it came in
+		}
 	}
 }
 

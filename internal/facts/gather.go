@@ -10,8 +10,12 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// maxRecordBytes is where a unit's facts go on in a further record.
-const maxRecordBytes = 1 << 20
+const (
+	// maxRecordBytes is where a unit's facts go on in a further record.
+	maxRecordBytes = 1 << 20
+	// A larger event is rare, and too costly to keep room for.
+	maxKeptBytes = 4 << 20
+)
 
 // Record is some of a unit's facts, as a UnitFacts message.
 type Record struct {
@@ -31,6 +35,7 @@ type Gatherer struct {
 	Parsed func(*event.Event, *pb.Facts)
 
 	reader  bundle.Reader
+	largest int // of the events that reader has made room for
 	facts   pb.Facts
 	units   []*gathered
 	byName  map[unitName]*gathered
@@ -55,6 +60,7 @@ func (g *Gatherer) Add(b *pb.Bundle) error {
 	}
 	var to *gathered
 	return g.reader.Each(b, func(e *event.Event) {
+		g.largest = max(g.largest, len(e.OTLP))
 		g.Chain.Parse(e, &g.facts)
 		if g.Parsed != nil {
 			g.Parsed(e, &g.facts)
@@ -113,6 +119,9 @@ func (g *Gatherer) Take() []Record {
 	}
 	records := g.records
 	g.units, g.records = nil, nil
+	if g.largest > maxKeptBytes {
+		g.reader, g.facts, g.largest = bundle.Reader{}, pb.Facts{}, 0
+	}
 	clear(g.byName)
 	return records
 }

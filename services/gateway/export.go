@@ -104,7 +104,7 @@ func (g *Gateway) store(to destination, r request) (otlp.Report, *failure) {
 	if f != nil {
 		return otlp.Report{}, f
 	}
-	// Splitting copies the body.
+	// Splitting copies the body, and so does Kafka's client.
 	if len(body) > recordTarget && !memory.reserve(len(body)) {
 		return otlp.Report{}, errBusy
 	}
@@ -113,7 +113,10 @@ func (g *Gateway) store(to destination, r request) (otlp.Report, *failure) {
 		return report, fail(http.StatusBadRequest, "%v", err)
 	}
 	if report.Accepted > 0 {
-		parts := otlp.Split(r.signal, clean, recordTarget)
+		parts := [][]byte{clean}
+		if report.Accepted > 1 {
+			parts = otlp.Split(r.signal, clean, recordTarget)
+		}
 		records := []*kgo.Record{to.record(parts[0], report.Refused, report.Reason)}
 		for _, part := range parts[1:] {
 			records = append(records, to.record(part, 0, ""))

@@ -5,13 +5,17 @@ package faults
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"google.golang.org/grpc/codes"
@@ -25,8 +29,16 @@ import (
 )
 
 // memoryCap is for all the services and the broker in one process, which dies if it asks for more.
-// It counts address space, of which the heap keeps up to twice what is resident after large requests.
-const memoryCap = 3 << 30
+// It counts address space, which is some 300 MiB more than is resident.
+const memoryCap = 3 << 29
+
+// image is a span that holds so many bytes of base64, which does not compress.
+func image(trace, size int) load.Request {
+	noise := make([]byte, size/4*3)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // cannot fail
+	span := eventtest.Span(trace, 1, 0, "image", 0, 1, "data", base64.StdEncoding.EncodeToString(noise))
+	return load.Request{Signal: otlp.Traces, Body: app.Spans(span).Body}
+}
 
 func gzipped(chunk []byte, times int) []byte {
 	var member bytes.Buffer
@@ -78,15 +90,32 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 	expect("a nested value", app.Spans(eventtest.Span(1, 1, 0, "nested", 0, 1, "value", nested)).Body, nil, http.StatusOK)
 	expect("an oversized event", spanOf(2, 33<<20).Body, nil, http.StatusOK)
 
-	large := spanOf(3, 30<<20)
-	expect("a large event", large.Body, nil, http.StatusOK)
+	// Each sender retries until it is taken, so that the stages and then the status meet all 24.
+	large := image(3, 30<<20)
+	var senders atomic.Int32
 	atOnce(24, func() {
-		// A refusal can reach the sender as a reset, while it is still writing.
-		expect("large events", large.Body, nil, http.StatusOK, busy, 0)
-	})
-	atOnce(24, func() {
-		if err := overGRPC(t.Context(), large); err != nil && status.Code(err) != codes.Unavailable {
-			t.Errorf("large events over gRPC: %v", err)
+		send := func() (retry bool) {
+			code, _ := post(d.otlp, large.Body)
+			// A refusal can reach the sender as a reset, while it is still writing.
+			if retry = code == busy || code == 0; !retry && code != http.StatusOK {
+				t.Errorf("a large event: got %d", code)
+			}
+			return retry
+		}
+		if senders.Add(1)%2 == 0 {
+			send = func() (retry bool) {
+				err := overGRPC(t.Context(), large)
+				if retry = status.Code(err) == codes.Unavailable; !retry && err != nil {
+					t.Errorf("a large event over gRPC: %v", err)
+				}
+				return retry
+			}
+		}
+		for deadline := time.Now().Add(patience); send(); time.Sleep(time.Second) {
+			if !up.Running() || time.Now().After(deadline) {
+				t.Errorf("a large event was never taken:\n%.2000s", up.Output())
+				return
+			}
 		}
 	})
 
