@@ -39,8 +39,9 @@ type Report struct {
 // when it refuses no event, and otherwise a copy without the refused ones. An error means that body is not OTLP.
 //
 // A reader of clean may rely on this: every field is whole and none is a group; a known field has its wire type
-// (repeated numbers come packed or not); values nest at most MaxDepth deep; an id is empty or of the right length;
-// a span has a trace id and a span id that are not all zeros. Any other id may be all zeros, which means none.
+// (repeated numbers come packed or not); values nest at most MaxDepth deep; an id is empty or of the right length,
+// but a log record's may have any other, which means none; a span has a trace id and a span id that are not all zeros.
+// Any other id may be all zeros, which means none too.
 // Strings may hold invalid UTF-8, and fields may be unknown, repeated or in any order.
 func Check(signal Signal, body []byte) (clean []byte, report Report, err error) {
 	var w walker
@@ -171,7 +172,7 @@ func (w *walker) message(m *message, body []byte, depth int) error {
 			if err := w.message(f.message, content, depth); err != nil {
 				return err
 			}
-		case f.idSize != 0:
+		case f.idSize != 0 && m != logRecord: // OTLP takes a log record's invalid id as none
 			w.id(f, content, m == span && number <= 2)
 		}
 	}

@@ -131,6 +131,13 @@ func TestCheckRefusesOnlyTheEventAtFault(t *testing.T) {
 	}
 }
 
+func TestCheckKeepsALogRecordWhoseIDsAreInvalid(t *testing.T) {
+	body := must(FromJSON(Logs, []byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"traceId":"0102030405060708"},{"spanId":"none"}]}]}]}`)))
+	if clean, report, err := Check(Logs, body); err != nil || report != (Report{Accepted: 2}) || !bytes.Equal(clean, body) {
+		t.Errorf("got %+v and %v", report, err)
+	}
+}
+
 func TestCheckRefusesTheEventsOfAResourcePastALimit(t *testing.T) {
 	good := traces(text("r"), spanWith(nil))
 	for reason, resource := range map[string]*commonpb.AnyValue{

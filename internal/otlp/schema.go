@@ -42,9 +42,10 @@ var (
 		Logs:    messageOf(&logspb.LogsData{}),
 		Metrics: messageOf(&metricspb.MetricsData{}),
 	}
-	span     = messageOf(&tracepb.Span{})
-	anyValue = messageOf(&commonpb.AnyValue{})
-	keyValue = messageOf(&commonpb.KeyValue{})
+	span      = messageOf(&tracepb.Span{})
+	logRecord = messageOf(&logspb.LogRecord{})
+	anyValue  = messageOf(&commonpb.AnyValue{})
+	keyValue  = messageOf(&commonpb.KeyValue{})
 )
 
 func messageOf(m proto.Message) *message { return flatten(m.ProtoReflect().Descriptor()) }
