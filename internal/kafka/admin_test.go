@@ -41,6 +41,14 @@ func TestTheLargestRecordPassesThroughATopicThatExistedWithALowLimit(t *testing.
 	equal(t, "size of the dead letter", len(p.Records(kafka.TopicDead)[0].Value), len(noise))
 }
 
+func TestSegmentsCloseSoonEnoughForRecordsToExpire(t *testing.T) {
+	t.Parallel()
+	broker := kafkatest.Start(t)
+	broker.Config.Retention = 72 * time.Hour
+	must(t, newAdmin(t, broker.Config).EnsureTopics(t.Context()))
+	equal(t, "segment.ms", *broker.TopicInfo(input).Configs["segment.ms"], "21600000")
+}
+
 func TestProgressShowsTheLagOfEachStage(t *testing.T) {
 	p := newPipeline(t, 2)
 	equal(t, "idle when empty", p.idle(), true)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -82,6 +83,10 @@ func (a *Admin) create(ctx context.Context, topics []string) error {
 		// Or a producer's wrong clock would decide when its records are deleted.
 		"message.timestamp.type": new("LogAppendTime"),
 		"retention.ms":           new(strconv.FormatInt(cmp.Or(a.cfg.Retention.Milliseconds(), -1), 10)),
+	}
+	if a.cfg.Retention > 0 {
+		// Kafka deletes whole segments, and by default fills one for a week. Hosted brokers refuse very short times.
+		configs["segment.ms"] = new(strconv.FormatInt(max(a.cfg.Retention/12, 10*time.Minute).Milliseconds(), 10))
 	}
 	created, err := a.admin.CreateTopics(ctx, cmp.Or(a.cfg.Partitions, -1), cmp.Or(a.cfg.Replication, -1), configs, topics...)
 	if err != nil {
