@@ -124,16 +124,24 @@ func (db *DB) read(ctx context.Context, workspace, query string, args params) ([
 	if err != nil {
 		return nil, err
 	}
-	rows, err := db.run(ctx, "GRAPH.RO_QUERY", workspace, append(header, query...))
-	if isNoGraph(err) {
-		return nil, nil
+	for text := append(header, query...); ; {
+		rows, err := db.run(ctx, "GRAPH.RO_QUERY", workspace, text)
+		if isNoGraph(err) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if cut, err := db.liftRowLimit(ctx, len(rows)); !cut {
+			return rows, err
+		}
 	}
-	return rows, err
 }
 
 // run takes only queries that return scalars and lists, for which the driver makes no further calls.
 func (db *DB) run(ctx context.Context, command, workspace string, query []byte) ([]row, error) {
-	reply, err := db.do(ctx, command, db.graphKey(workspace), query, "--compact").Result()
+	// TIMEOUT 0 sets aside the server's TIMEOUT, which is one second in FalkorDB's image. TIMEOUT_DEFAULT still holds.
+	reply, err := db.do(ctx, command, db.graphKey(workspace), query, "--compact", "TIMEOUT", 0).Result()
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (e *QueryError) Error() string { return e.Reason }
 type Result struct {
 	Columns []string `json:"columns"`
 	Rows    [][]any  `json:"rows"`
-	// Truncated says that there were more than MaxQueryRows.
+	// Truncated says that there were more than MaxQueryRows, or that the rows end at a limit of the server's.
 	Truncated bool      `json:"truncated"`
 	Horizon   time.Time `json:"horizon,omitzero" doc:"If set, runs that ended before this time have left the graph to bound its memory."`
 }
@@ -64,7 +64,11 @@ func (db *DB) Query(ctx context.Context, workspace, cypher string, parameters ma
 	if err != nil {
 		return Result{}, err
 	}
-	return db.decodeResult(ctx, name, reply)
+	result, err := db.decodeResult(ctx, name, reply)
+	if err == nil && !result.Truncated {
+		result.Truncated, err = db.cutAt(ctx, len(result.Rows))
+	}
+	return result, err
 }
 
 // runBounded keeps a query within time and memory. FalkorDB's memory limit does not stop a sort or an aggregation
@@ -75,24 +79,36 @@ func (db *DB) runBounded(ctx context.Context, graph string, query []byte) ([]any
 	if err != nil {
 		return nil, err
 	}
+	// The server refuses a query that asks for longer than this.
+	millis, err := db.setting(ctx, "TIMEOUT_MAX")
+	if err != nil {
+		return nil, err
+	}
+	allowed := min(cmp.Or(time.Duration(millis)*time.Millisecond, QueryTimeout), QueryTimeout)
 	const sampleAt = queryTrial * 4 / 5
 	grown := make(chan int64, 1)
 	sample := time.AfterFunc(sampleAt, func() {
 		used, _ := db.usedMemory(ctx) // if the server is away, the query fails too
 		grown <- used - before
 	})
-	reply, err := db.runFor(ctx, graph, query, queryTrial)
-	if sample.Stop() || !errors.Is(err, errTimedOut) {
+	reply, err := db.runFor(ctx, graph, query, min(queryTrial, allowed))
+	limit := allowed
+	if !sample.Stop() && errors.Is(err, errTimedOut) {
+		if limit = min(allowed, sampleAt*maxQueryMemory/time.Duration(max(1, <-grown))); limit > queryTrial {
+			reply, err = db.runFor(ctx, graph, query, limit)
+		}
+	}
+	switch {
+	case !errors.Is(err, errTimedOut):
 		return reply, err
-	}
-	affordable := sampleAt * maxQueryMemory / time.Duration(max(1, <-grown))
-	if affordable > queryTrial {
-		reply, err = db.runFor(ctx, graph, query, min(affordable, QueryTimeout))
-	}
-	if errors.Is(err, errTimedOut) && affordable < QueryTimeout {
+	case limit < allowed:
 		return nil, errTooLarge
 	}
-	return reply, err
+	return nil, tookOver(allowed)
+}
+
+func tookOver(limit time.Duration) error {
+	return &QueryError{fmt.Sprintf("the query took more than %s: narrow it", limit)}
 }
 
 func (db *DB) runFor(ctx context.Context, graph string, query []byte, limit time.Duration) ([]any, error) {
@@ -105,8 +121,8 @@ func (db *DB) runFor(ctx context.Context, graph string, query []byte, limit time
 	switch {
 	case err == nil:
 		return reply, nil
-	case patience.Err() != nil: // not errTimedOut itself, since a query that is still running must not be run again
-		return nil, cmp.Or[error](ctx.Err(), &QueryError{errTimedOut.Reason})
+	case patience.Err() != nil: // not errTimedOut, since a query that is still running must not be run again
+		return nil, cmp.Or(ctx.Err(), tookOver(QueryTimeout))
 	}
 	return nil, blame(err)
 }
@@ -129,19 +145,10 @@ func (db *DB) graphOrBlank(ctx context.Context, workspace string) (string, error
 	return blank, db.do(ctx, "GRAPH.QUERY", blank, "RETURN 0").Err()
 }
 
-// capQueryMemory gives the server a limit unless it has one. FalkorDB has none per query, and forgets it on restart.
-func (db *DB) capQueryMemory(ctx context.Context) error {
-	setting, err := db.do(ctx, "GRAPH.CONFIG", "GET", "QUERY_MEM_CAPACITY").Slice()
-	if err != nil || row(setting).int(1) > 0 {
-		return err
-	}
-	return db.do(ctx, "GRAPH.CONFIG", "SET", "QUERY_MEM_CAPACITY", maxQueryMemory).Err()
-}
-
 var (
 	errReplyTooLarge = &QueryError{fmt.Sprintf("the result is over %d MiB: return less, or add a LIMIT", maxReplyBytes>>20)}
 	errTooLarge      = &QueryError{"the query needs too much memory: narrow it, or add a LIMIT"}
-	errTimedOut      = &QueryError{fmt.Sprintf("the query took more than %s: narrow it", QueryTimeout)}
+	errTimedOut      = errors.New("FalkorDB stopped the query at its time limit")
 )
 
 // dialLimited makes a client for one query. It stops reading at maxReplyBytes, so a large result never fills this process.
