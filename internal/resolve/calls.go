@@ -26,7 +26,7 @@ func (r *resolver) gatherCalls() {
 	r.mergeNestedTools()
 	r.mergeRepeatedModels()
 	for _, calls := range []*[]*call{&r.models, &r.tools} {
-		*calls = keep(*calls, func(c *call) bool { return len(c.nodes) > 0 })
+		*calls = slices.DeleteFunc(*calls, func(c *call) bool { return len(c.nodes) == 0 })
 		for _, c := range *calls {
 			r.describeCall(c)
 		}

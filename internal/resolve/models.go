@@ -40,7 +40,7 @@ func (r *resolver) mergeNestedModels() {
 
 // settleNested decides whether outer is a call of its own beside those within it, and gives all that remain.
 func settleNested(outer *call, inner []*call) []*call {
-	inner = keep(inner, func(c *call) bool { return c != outer && len(c.nodes) > 0 })
+	inner = slices.DeleteFunc(inner, func(c *call) bool { return c == outer || len(c.nodes) == 0 })
 	var counted []*call
 	var sum Tokens
 	for _, c := range inner {
@@ -79,7 +79,7 @@ func (r *resolver) mergeTwinModels() {
 			continue
 		}
 		key, n := counts{t.Input(), t.Generated()}, c.nodes[0]
-		running := keep(open[key], func(other *call) bool { return endOf(other.nodes[0].Facts) > n.Start })
+		running := slices.DeleteFunc(open[key], func(other *call) bool { return endOf(other.nodes[0].Facts) <= n.Start })
 		twin := slices.IndexFunc(running, func(other *call) bool {
 			return !slices.ContainsFunc(other.nodes, func(o *node) bool {
 				return o.Context.Scope == n.Context.Scope || (o.Model.Key != 0 && n.Model.Key != 0 && o.IsLog != n.IsLog)

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -54,7 +55,7 @@ func (r *resolver) nestRuns() {
 		}
 		run.show(run.span)
 	}
-	r.runs = keep(r.runs, (*run).isAgent)
+	r.runs = slices.DeleteFunc(r.runs, func(run *run) bool { return !run.isAgent() })
 	for _, calls := range [][]*call{r.models, r.tools} {
 		for _, c := range calls {
 			c.TraceID = cmp.Or(c.TraceID, c.owner.TraceID)

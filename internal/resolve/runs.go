@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -30,139 +27,6 @@ type run struct {
 	parent *run
 }
 
-func (r *resolver) runFor(key uint64, identity pb.Run_Identity) *run {
-	found := r.runByKey[key]
-	if found == nil {
-		found = &run{Run: &Run{}, key: key, identity: identity}
-		r.runByKey[key], r.runs = found, append(r.runs, found)
-	}
-	return found
-}
-
-// assignOwners says which run each event happened in, from its own facts or else its parent's.
-func (r *resolver) assignOwners() {
-	r.markCallHolders()
-	for _, n := range r.topDown {
-		var outer *run
-		if n.parent != nil {
-			outer = n.parent.owner
-		}
-		n.owner = r.ownerOf(n, outer)
-		if n.parent != nil && n.owner == outer {
-			n.inTool, n.inModel = n.parent.inTool, n.parent.inModel
-		}
-		if n.Tool != nil || n.Message != nil {
-			n.inTool, n.inModel = n, nil
-		} else if n.Model != nil {
-			n.inModel = n
-		}
-	}
-}
-
-func (r *resolver) ownerOf(n *node, outer *run) *run {
-	says := n.Run
-	if says == nil {
-		return outer
-	}
-	var owner *run
-	switch says.Identity {
-	case pb.Run_THIS_SPAN:
-		if outer != nil && n.parent.inTool == nil && n.parent.inModel == nil && outer.isRepeatedBy(n) {
-			return outer
-		}
-		if outer != nil && outer.isClientOf(n) {
-			outer.remote = n
-			return outer
-		}
-		if owner = r.runFor(n.key, says.Identity); !n.IsLog {
-			owner.span = n
-		}
-	case pb.Run_ENCLOSING_SPAN:
-		owner = r.enclosingRun(n, outer)
-	case pb.Run_KEY:
-		owner = r.runFor(says.Key, says.Identity)
-	case pb.Run_TURN:
-		owner = r.turnRun(n)
-	default:
-		if says.Agent == "" || (outer != nil && (says.Vague || outer.name == "" || outer.name == says.Agent)) {
-			owner = outer
-		} else {
-			owner = r.namedRun(n, outer)
-		}
-	}
-	if owner != nil && says.Vague {
-		owner.vagueName = cmp.Or(owner.vagueName, says.Agent)
-	} else if owner != nil {
-		owner.name = cmp.Or(owner.name, says.Agent)
-	}
-	return owner
-}
-
-// isRepeatedBy tells whether n, a span right within the run, is a second instrumentation's span for it.
-func (run *run) isRepeatedBy(n *node) bool {
-	return run.span != nil && run.span.Report != n.Report && run.name == n.Run.Agent && run.span.Label == n.Label &&
-		run.span.Context.Service == n.Context.Service
-}
-
-// isClientOf tells whether the run's span only stands for a request to the service whose span n is the run itself.
-func (run *run) isClientOf(n *node) bool {
-	return run.span != nil && run.remote == nil && !run.span.holdsCalls && run.name != "" && run.name == n.Run.Agent &&
-		run.span.Context.Service != n.Context.Service
-}
-
-func (r *resolver) markCallHolders() {
-	for _, n := range slices.Backward(r.topDown) {
-		if n.parent != nil && (n.holdsCalls || n.Model != nil || n.Tool != nil) && n.parent.Context.Service == n.Context.Service {
-			n.parent.holdsCalls = true
-		}
-	}
-}
-
-func (r *resolver) enclosingRun(n *node, outer *run) *run {
-	switch {
-	case n.parent == nil: // one run for all the pieces whose enclosing span has not come
-		return r.runFor(combine(ofEnclosed, spanKey(n.Context.TraceId, parse.Key(n.Run.Agent))), pb.Run_ENCLOSING_SPAN)
-	case n.parent.Run.GetIdentity() == pb.Run_ENCLOSING_SPAN || (outer != nil && outer.span == n.parent):
-		return outer
-	}
-	owner := r.runFor(n.parent.key, pb.Run_ENCLOSING_SPAN)
-	owner.span = n.parent
-	return owner
-}
-
-func (r *resolver) turnRun(n *node) *run {
-	trace := r.turns.traceOf(n)
-	owner := r.runFor(combine(ofTurn, xxh3.Hash(trace[:])), pb.Run_TURN)
-	owner.TraceID = trace
-	return owner
-}
-
-// namedRun is the run of an agent that an event names although no span around it is that agent's.
-func (r *resolver) namedRun(n *node, outer *run) *run {
-	if outer == nil && n.top.ParentId != 0 {
-		// Most likely the missing parent is the run, and with its key the run keeps its id when it comes.
-		key := spanKey(n.Context.TraceId, n.top.ParentId)
-		if held := r.runByKey[key]; held == nil || held.name == n.Run.Agent {
-			return r.runFor(key, pb.Run_INHERITED)
-		}
-	}
-	within := spanKey(n.Context.TraceId, 0)
-	if outer != nil {
-		within = outer.key
-	}
-	return r.runFor(combine(within, parse.Key(n.Run.Agent)), pb.Run_INHERITED)
-}
-
-// guessedRun is for a call that no run claims.
-func (r *resolver) guessedRun(n *node) *run {
-	if n.Context.SessionIsUnit {
-		return r.turnRun(n)
-	}
-	owner := r.runFor(combine(ofUnclaimedWork, spanKey(n.Context.TraceId, parse.Key(n.Context.Service))), pb.Run_INHERITED)
-	owner.Guessed = true
-	return owner
-}
-
 // describeRuns gives each run its span, times, outcome and name.
 func (r *resolver) describeRuns() {
 	for _, n := range r.byStart {
@@ -182,7 +46,7 @@ func (r *resolver) describeRuns() {
 			}
 		}
 	}
-	r.runs = keep(r.runs, func(run *run) bool { return run.first != nil })
+	r.runs = slices.DeleteFunc(r.runs, func(run *run) bool { return run.first == nil })
 	sortSteps(r.runs, func(run *run) *Step { return &run.Step })
 	for _, run := range r.runs {
 		home := cmp.Or(run.remote, run.first).Context
@@ -261,13 +125,3 @@ func (run *run) enclosing() *run {
 }
 
 const unknown = "unknown"
-
-func keep[T any](items []T, wanted func(T) bool) []T {
-	kept := items[:0]
-	for _, item := range items {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
