@@ -40,6 +40,17 @@ func UnitOf(c *pb.Context) string {
 	return TraceUnit(event.TraceIDOf(c.TraceId))
 }
 
+// Record is some of a unit's facts as a UnitFacts message, with what the message says of itself.
+type Record struct {
+	Workspace, Unit string
+	Generation      uint32
+	Received        int64
+	Encoded         []byte
+}
+
+// Key is the record's key on the parsed topic, by which one ingestor owns the unit.
+func (r Record) Key() []byte { return []byte(r.Workspace + "/" + r.Unit) }
+
 // Encoder builds a UnitFacts message one event at a time. It keeps nothing that it is given.
 type Encoder struct {
 	encoded []byte
@@ -70,14 +81,17 @@ func (e *Encoder) Add(f *pb.Facts) {
 func (e *Encoder) Size() int { return len(e.encoded) }
 
 // Finish gives the message, with the head's fields but not its facts, and empties the Encoder.
-func (e *Encoder) Finish(head *pb.UnitFacts) []byte {
+func (e *Encoder) Finish(head *pb.UnitFacts) Record {
 	encoded := appendMessage(e.encoded, &pb.UnitFacts{Workspace: head.Workspace, Generation: head.Generation, Received: head.Received})
 	e.encoded, e.start = nil, 0
-	return encoded
+	return Record{Workspace: head.Workspace, Unit: head.Unit, Generation: head.Generation, Received: head.Received, Encoded: encoded}
 }
 
 // Encode is an Encoder at one go. The caveat of Add holds.
-func Encode(batch *pb.UnitFacts) []byte {
+func Encode(batch *pb.UnitFacts) []byte { return RecordOf(batch).Encoded }
+
+// RecordOf is Encode with the batch's head beside the message.
+func RecordOf(batch *pb.UnitFacts) Record {
 	e := Encoder{encoded: make([]byte, 0, 256+64*len(batch.Facts))}
 	for _, f := range batch.Facts {
 		e.Add(f)

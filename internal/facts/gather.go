@@ -17,15 +17,6 @@ const (
 	maxKeptBytes = 4 << 20
 )
 
-// Record is some of a unit's facts, as a UnitFacts message.
-type Record struct {
-	Workspace, Unit string
-	Encoded         []byte
-}
-
-// Key is the record's key on the parsed topic, by which one ingestor owns the unit.
-func (r Record) Key() []byte { return []byte(r.Workspace + "/" + r.Unit) }
-
 // Gatherer parses bundles and sorts the facts by unit. It is not safe for concurrent use.
 type Gatherer struct {
 	Chain *parsers.Chain
@@ -107,8 +98,8 @@ func (g *Gatherer) unitFor(workspace string, c *pb.Context) *gathered {
 }
 
 func (g *Gatherer) finish(u *gathered) {
-	head := &pb.UnitFacts{Workspace: u.workspace, Generation: g.Generation, Received: u.received}
-	g.records = append(g.records, Record{Workspace: u.workspace, Unit: u.unit, Encoded: u.Finish(head)})
+	head := &pb.UnitFacts{Workspace: u.workspace, Unit: u.unit, Generation: g.Generation, Received: u.received}
+	g.records = append(g.records, u.Finish(head))
 	u.received = 0
 }
 

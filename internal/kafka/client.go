@@ -127,11 +127,3 @@ func ForgetIfReplaced(client *kgo.Client, topic string, err error) {
 		client.PurgeTopicsFromProducing(topic)
 	}
 }
-
-func recordSize(r *kgo.Record) int {
-	size := len(r.Key) + len(r.Value)
-	for _, h := range r.Headers {
-		size += len(h.Key) + len(h.Value)
-	}
-	return size
-}

@@ -51,6 +51,12 @@ type Loop struct {
 
 	log     *slog.Logger
 	metrics *ops.StageMetrics
+	member  *member
+}
+
+// Produce is for Handle to write its output with. It returns nil once Kafka has every record.
+func (l *Loop) Produce(ctx context.Context, records ...*kgo.Record) error {
+	return Produce(ctx, l.member.client, records...)
 }
 
 // Run consumes until ctx ends, finishes the batch in hand and returns nil. It waits out every outage,
@@ -66,15 +72,15 @@ func (l *Loop) Run(ctx context.Context) error {
 	defer stop()
 
 	for ctx.Err() == nil {
-		m, err := join(l)
-		if err != nil {
+		var err error
+		if l.member, err = join(l); err != nil {
 			return err
 		}
 		for err == nil && ctx.Err() == nil {
-			err = l.step(ctx, work, m)
+			err = l.step(ctx, work)
 		}
 		// Polling on after an error would skip the uncommitted records, so the client goes.
-		m.leave()
+		l.member.leave()
 		l.forget()
 		if err != nil && ctx.Err() == nil {
 			l.metrics.Errors.Inc()
@@ -86,7 +92,8 @@ func (l *Loop) Run(ctx context.Context) error {
 }
 
 // step gathers, handles and commits one batch. ctx ends waiting and retrying; work ends the calls themselves.
-func (l *Loop) step(ctx, work context.Context, m *member) error {
+func (l *Loop) step(ctx, work context.Context) error {
+	m := l.member
 	defer m.client.AllowRebalance()
 	b, err := m.gather(ctx)
 	if err != nil || b.fetched == 0 {
@@ -94,7 +101,7 @@ func (l *Loop) step(ctx, work context.Context, m *member) error {
 	}
 	start := time.Now()
 	l.metrics.Working(b.oldest)
-	if err := l.settle(ctx, work, m.client, b.records); err != nil {
+	if err := l.settle(ctx, work, b.records); err != nil {
 		return err
 	}
 	commit, cancel := context.WithTimeout(work, retryFor)
@@ -114,7 +121,7 @@ func (l *Loop) step(ctx, work context.Context, m *member) error {
 }
 
 // settle returns nil once each record is either handled or dead-lettered.
-func (l *Loop) settle(ctx, work context.Context, client *kgo.Client, records []*kgo.Record) error {
+func (l *Loop) settle(ctx, work context.Context, records []*kgo.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -142,17 +149,17 @@ func (l *Loop) settle(ctx, work context.Context, client *kgo.Client, records []*
 		l.forget()
 		if half := len(records) / 2; half > 0 {
 			l.log.Warn("the handler panicked; looking for the record at fault", "records", len(records), "error", panicked)
-			if err := l.settle(ctx, work, client, records[:half]); err != nil {
+			if err := l.settle(ctx, work, records[:half]); err != nil {
 				return err
 			}
-			return l.settle(ctx, work, client, records[half:])
+			return l.settle(ctx, work, records[half:])
 		}
 		rejects.Add(records[0], panicked)
 	}
-	return l.deadLetter(ctx, work, client, rejects)
+	return l.deadLetter(ctx, work, rejects)
 }
 
-func (l *Loop) deadLetter(ctx, work context.Context, client *kgo.Client, rejects Rejects) error {
+func (l *Loop) deadLetter(ctx, work context.Context, rejects Rejects) error {
 	if len(rejects) == 0 {
 		return nil
 	}
@@ -161,7 +168,7 @@ func (l *Loop) deadLetter(ctx, work context.Context, client *kgo.Client, rejects
 		for i, r := range rejects {
 			letters[i] = r.deadLetter(StageName(l.Group))
 		}
-		return Produce(attempt, client, letters...)
+		return l.Produce(attempt, letters...)
 	})
 	if err != nil {
 		return err

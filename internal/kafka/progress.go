@@ -77,12 +77,9 @@ func (a *Admin) unread(ctx context.Context, group string, topics ...string) (map
 		return nil, nil // to kadm, no topic means all of them
 	}
 	// Commits come first: read after the ends, they could be ahead of them without anything being wrong.
-	commits, err := a.admin.FetchOffsets(ctx, group)
-	if err == nil {
-		err = commits.Error()
-	}
-	if err != nil && !isUnknownGroup(err) {
-		return nil, fmt.Errorf("read the offsets of %s: %w", group, err)
+	commits, err := a.Commits(ctx, group)
+	if err != nil {
+		return nil, err
 	}
 	starts, err := complete(a.admin.ListStartOffsets(ctx, topics...))
 	if err != nil {
@@ -105,7 +102,17 @@ func (a *Admin) unread(ctx context.Context, group string, topics ...string) (map
 	return spans, nil
 }
 
-func isUnknownGroup(err error) bool { return errors.Is(err, kerr.GroupIDNotFound) }
+// Commits gives a group's committed offsets. One that has never met has none.
+func (a *Admin) Commits(ctx context.Context, group string) (kadm.OffsetResponses, error) {
+	commits, err := a.admin.FetchOffsets(ctx, group)
+	if err == nil {
+		err = commits.Error()
+	}
+	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+		return nil, fmt.Errorf("read the offsets of %s: %w", group, err)
+	}
+	return commits, nil
+}
 
 func complete(offsets kadm.ListedOffsets, err error) (kadm.ListedOffsets, error) {
 	if err == nil {

@@ -33,13 +33,11 @@ var steps = table[stepRow]{"steps", []column[stepRow]{
 	columnOf("facts", "String", func(r *stepRow) *string { return &r.facts }),
 }}
 
-// InsertSteps stores facts, passing over batches that have none. Nobody else may be reading them meanwhile.
-func (s *Store) InsertSteps(ctx context.Context, batches []*pb.UnitFacts) error {
-	rows := make([]stepRow, 0, len(batches))
-	for _, b := range batches {
-		if len(b.Facts) > 0 {
-			rows = append(rows, stepRow{b.Workspace, UnitKey(b.Unit), b.Generation, time.Unix(0, b.Received), asString(facts.Encode(b))})
-		}
+// InsertSteps stores facts.
+func (s *Store) InsertSteps(ctx context.Context, records []facts.Record) error {
+	rows := make([]stepRow, len(records))
+	for i, r := range records {
+		rows[i] = stepRow{r.Workspace, UnitKey(r.Unit), r.Generation, time.Unix(0, r.Received), asString(r.Encoded)}
 	}
 	return steps.insert(ctx, s.conn, rows)
 }

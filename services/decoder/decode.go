@@ -22,7 +22,7 @@ const recordBytes = 1 << 20
 
 type decoder struct {
 	sources  *source.Set
-	producer *kgo.Client
+	loop     *kafka.Loop
 	content  redact.Config
 	redactor *redact.Redactor
 	bundles  bundle.Builder
@@ -42,7 +42,7 @@ func (d *decoder) handle(ctx context.Context, records []*kgo.Record) error {
 			refusals = append(refusals, refused)
 		}
 	}
-	if err := kafka.Produce(ctx, d.producer, d.encode(refusals)...); err != nil {
+	if err := d.loop.Produce(ctx, d.encode(refusals)...); err != nil {
 		return err
 	}
 	return rejects.Err()

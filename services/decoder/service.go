@@ -44,19 +44,15 @@ type Service struct {
 
 // Run works until ctx ends.
 func (s Service) Run(ctx context.Context) error {
-	producer, err := s.Kafka.NewClient()
-	if err != nil {
-		return err
-	}
-	defer producer.Close()
 	redactor := redact.New(s.Masker, s.Parsers)
-	d := &decoder{sources: s.Sources, producer: producer, content: s.Content, redactor: redactor, bundles: bundle.Builder{Masker: redactor}}
+	decoding := &kafka.Loop{Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, MaxBytes: decodeBytes}
+	d := &decoder{sources: s.Sources, loop: decoding, content: s.Content, redactor: redactor, bundles: bundle.Builder{Masker: redactor}}
+	decoding.Handle = d.handle
+	writing := &kafka.Loop{Group: kafka.GroupRawWriter, Topics: []string{kafka.TopicRaw}, Linger: writeLinger}
+	writing.Handle = rawWriter{s.Store, &tombstone.Filter{Store: s.Store}}.handle
 
 	group, ctx := errgroup.WithContext(ctx)
-	for _, loop := range []*kafka.Loop{
-		{Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, MaxBytes: decodeBytes, Handle: d.handle},
-		{Group: kafka.GroupRawWriter, Topics: []string{kafka.TopicRaw}, Linger: writeLinger, Handle: rawWriter{s.Store, &tombstone.Filter{Store: s.Store}}.handle},
-	} {
+	for _, loop := range []*kafka.Loop{decoding, writing} {
 		loop.Kafka, loop.Log, loop.Registry = s.Kafka, s.Log, s.Registry
 		group.Go(func() error { return loop.Run(ctx) })
 	}

@@ -114,7 +114,8 @@ func (in *Ingestor) load(ctx context.Context, units unitSet, limit int) error {
 			return
 		}
 		if u := units[idOf(batch)]; !u.cutoff.Covers(batch.Received) {
-			limit -= len(u.add(batch))
+			_, fresh := u.add(batch)
+			limit -= fresh
 		}
 	})
 	return cmp.Or(context.Cause(ctx), err)
@@ -122,14 +123,16 @@ func (in *Ingestor) load(ctx context.Context, units unitSet, limit int) error {
 
 // storeFacts adds the facts to their units, and stores those that are new.
 func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb.UnitFacts) error {
+	records := make([]facts.Record, 0, len(batches))
 	for _, batch := range batches {
 		u := units[idOf(batch)]
 		// After a replay, live facts join its generation: in an earlier one they would not raise the revision.
 		batch.Generation = max(batch.Generation, u.Generation(), u.cutoff.Generation())
-		batch.Facts = u.add(batch)
-		u.unwritten = u.unwritten || len(batch.Facts) > 0
+		if record, fresh := u.add(batch); fresh > 0 {
+			records, u.unwritten = append(records, record), true
+		}
 	}
-	return in.Store.InsertSteps(ctx, batches)
+	return in.Store.InsertSteps(ctx, records)
 }
 
 // storeResolved writes the summaries and then the graph: a repair goes by the summaries to find what the graph may lack.

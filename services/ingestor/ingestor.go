@@ -14,7 +14,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/graph"
@@ -71,11 +70,11 @@ func New(cfg Config, deps Deps) (*Ingestor, error) {
 
 // Run ingests and looks after the graph until ctx ends. It waits out every outage.
 func (in *Ingestor) Run(ctx context.Context) error {
-	client, err := in.Kafka.NewClient()
+	admin, err := kafka.NewAdmin(in.Kafka, nil)
 	if err != nil {
 		return err
 	}
-	defer client.Close()
+	defer admin.Close()
 	loop := kafka.Loop{
 		Kafka: in.Kafka, Group: kafka.GroupIngestor, Topics: []string{kafka.TopicParsed},
 		// Facts take about 20 times their encoded size in memory.
@@ -85,7 +84,7 @@ func (in *Ingestor) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return loop.Run(ctx) })
 	for task, do := range map[string]func(context.Context) error{
-		"check the graph":  func(ctx context.Context) error { return in.verify(ctx, kadm.NewClient(client)) },
+		"check the graph":  func(ctx context.Context) error { return in.verify(ctx, admin) },
 		"repair the graph": in.repair,
 		"prune the graph":  func(ctx context.Context) error { return in.Graph.Prune(ctx, in.Store.StoredUnits) },
 		"trim the graph":   in.trim,

@@ -41,19 +41,19 @@ func newUnit(id store.UnitID) *unit {
 	return &unit{id: id, Unit: resolve.NewUnit(id.Unit), unwritten: true}
 }
 
-// add gives the facts that are new to the unit.
-func (u *unit) add(batch *pb.UnitFacts) []*pb.Facts {
+// add gives the facts that are new to the unit, and their count.
+func (u *unit) add(batch *pb.UnitFacts) (record facts.Record, count int) {
 	if u.events == 0 || batch.Received < u.since {
 		u.since = batch.Received
 	}
 	fresh := u.Add(batch)
 	if len(fresh) > 0 {
 		u.received = max(u.received, batch.Received)
-		encoded := facts.Encode(&pb.UnitFacts{Workspace: batch.Workspace, Generation: batch.Generation, Facts: fresh})
-		u.encoded = append(u.encoded, slices.Clone(encoded)) // without the room to spare
+		record = facts.RecordOf(&pb.UnitFacts{Workspace: batch.Workspace, Unit: batch.Unit, Generation: batch.Generation, Received: batch.Received, Facts: fresh})
+		u.encoded = append(u.encoded, slices.Clone(record.Encoded)) // without the room to spare
 	}
 	u.events = u.Len()
-	return fresh
+	return record, len(fresh)
 }
 
 func (u *unit) freeze() {

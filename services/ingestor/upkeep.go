@@ -2,12 +2,7 @@ package ingestor
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/synapsee/synapsee/internal/kafka"
 )
@@ -31,7 +26,7 @@ func (in *Ingestor) keepUp(ctx context.Context, task string, do func(context.Con
 }
 
 // verify has a loss in FalkorDB noticed even when no batch comes to run into it.
-func (in *Ingestor) verify(ctx context.Context, admin *kadm.Client) error {
+func (in *Ingestor) verify(ctx context.Context, admin *kafka.Admin) error {
 	err := in.Graph.Adopt(ctx, func() (bool, error) {
 		workspaces, err := in.Store.WorkspacesWrittenSince(ctx, time.Time{})
 		return len(workspaces) > 0, err
@@ -39,12 +34,9 @@ func (in *Ingestor) verify(ctx context.Context, admin *kadm.Client) error {
 	if err != nil {
 		return err
 	}
-	commits, err := admin.FetchOffsets(ctx, kafka.GroupIngestor)
-	if err == nil {
-		err = commits.Error()
-	}
-	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return fmt.Errorf("read the committed offsets: %w", err)
+	commits, err := admin.Commits(ctx, kafka.GroupIngestor)
+	if err != nil {
+		return err
 	}
 	committed := map[int32]int64{}
 	for partition, commit := range commits[kafka.TopicParsed] {

@@ -30,12 +30,6 @@ type Service struct {
 
 // Run works until ctx ends.
 func (s Service) Run(ctx context.Context) error {
-	producer, err := s.Kafka.NewClient()
-	if err != nil {
-		return err
-	}
-	defer producer.Close()
-
 	failures := promauto.With(s.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "synapsee_parser_failures_total", Help: "Events on which a parser erred or panicked, and which went to the next.",
 	}, []string{"parser"})
@@ -48,16 +42,14 @@ func (s Service) Run(ctx context.Context) error {
 			s.Log.Error("a parser failed on an event; further failures are only counted", "parser", parser, "error", why)
 		}
 	}
-	loop := kafka.Loop{
+	loop := &kafka.Loop{
 		Kafka: s.Kafka, Group: kafka.GroupParser, Topics: []string{kafka.TopicRaw}, Linger: linger, Log: s.Log, Registry: s.Registry,
-		Handle: func(ctx context.Context, records []*kgo.Record) error {
-			return handle(ctx, gatherer, producer, records)
-		},
 	}
+	loop.Handle = func(ctx context.Context, records []*kgo.Record) error { return handle(ctx, gatherer, loop, records) }
 	return loop.Run(ctx)
 }
 
-func handle(ctx context.Context, gatherer *facts.Gatherer, producer *kgo.Client, records []*kgo.Record) error {
+func handle(ctx context.Context, gatherer *facts.Gatherer, loop *kafka.Loop, records []*kgo.Record) error {
 	gatherer.Take() // what a panic left
 	var rejects kafka.Rejects
 	for _, record := range records {
@@ -70,7 +62,7 @@ func handle(ctx context.Context, gatherer *facts.Gatherer, producer *kgo.Client,
 	for i, r := range parsed {
 		out[i] = &kgo.Record{Topic: kafka.TopicParsed, Key: r.Key(), Value: r.Encoded}
 	}
-	if err := kafka.Produce(ctx, producer, out...); err != nil {
+	if err := loop.Produce(ctx, out...); err != nil {
 		return err
 	}
 	return rejects.Err()

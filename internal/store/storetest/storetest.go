@@ -31,14 +31,12 @@ func Fill(t testing.TB, s *store.Store, bundles ...*pb.Bundle) (units []*resolve
 	for _, b := range bundles {
 		check(t, gatherer.Add(b))
 	}
-	var batches []*pb.UnitFacts
+	records := gatherer.Take()
 	var touched []store.UnitID
-	for _, record := range gatherer.Take() {
-		batch, err := facts.Decode(record.Encoded)
-		check(t, err)
-		batches, touched = append(batches, batch), append(touched, store.UnitID{Workspace: batch.Workspace, Unit: batch.Unit})
+	for _, record := range records {
+		touched = append(touched, store.UnitID{Workspace: record.Workspace, Unit: record.Unit})
 	}
-	check(t, errors.Join(s.InsertBundles(t.Context(), bundles), s.InsertSteps(t.Context(), batches)))
+	check(t, errors.Join(s.InsertBundles(t.Context(), bundles), s.InsertSteps(t.Context(), records)))
 
 	stored := map[store.UnitID][]*pb.UnitFacts{}
 	check(t, s.LoadSteps(t.Context(), touched, func(batch *pb.UnitFacts) {
