@@ -53,13 +53,16 @@ func (c *compareCommand) Run(ctx context.Context) error {
 
 // bringUpToDate analyses a session that no record has seen whole, as is usual right after a run.
 func (c *compareCommand) bringUpToDate(ctx context.Context, id string) error {
+	if c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+client.Segment(id), nil, nil) == nil {
+		return nil
+	}
 	var s session.Session
 	if err := c.Client.Do(ctx, http.MethodGet, "/api/v1/sessions/"+client.Segment(id), nil, &s); err == nil && s.Analysis.State == session.Analysed {
 		return nil
 	}
 	err := c.Client.Do(ctx, http.MethodPost, "/api/v1/records", records.AnalysisRequest{SessionID: id, RulesOnly: true}, nil)
 	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status < http.StatusInternalServerError {
-		return nil // it is a record's id, or the key only reads: the comparison says what it lacks
+		return nil // there is no such session, or the key only reads: the comparison says what it lacks
 	}
 	return err
 }

@@ -76,3 +76,11 @@ func TestACommandSaysThatTheGatewayIsNotTheAPI(t *testing.T) {
 	t.Parallel()
 	failsWith(t, "set --server to the dashboard's address", "sessions", "--server", stack.Shared(t).OTLPHTTP)
 }
+
+func TestFindingsTellARetriedExceptionAsItWas(t *testing.T) {
+	t.Parallel()
+	output := succeeds(t, "analyze", "../../internal/demo/false-success")
+	if !strings.Contains(output, "does not match format") || strings.Contains(output, "Traceback") || strings.Contains(output, "neither tried again") {
+		t.Errorf("of three attempts that raised an exception it says:\n%s", output)
+	}
+}

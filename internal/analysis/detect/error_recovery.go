@@ -128,7 +128,7 @@ func ignoredFailures(r *reading) (findings []record.Finding) {
 		findings = append(findings, record.Finding{
 			Rule: "ignored_failure", Severity: record.Medium, Agent: agent, Subject: f.call.Name,
 			Title:    fmt.Sprintf("%s carries on as if %s had not failed", agent, f.call.Name),
-			What:     fmt.Sprintf("%s failed (%s). %s neither tried again nor mentioned it, and answered %s", f.call.Name, errorOf(f.call), agent, words.Quote(said.Body)),
+			What:     fmt.Sprintf("%s failed (%s). %s left it at that, did not mention it, and answered %s", f.call.Name, errorOf(f.call), agent, words.Quote(said.Body)),
 			Why:      "The answer rests on work that did not happen, and the reader cannot tell.",
 			Fix:      fmt.Sprintf("Tell %s what to do when %s fails: try once more or another way, and otherwise say what could not be done.", agent, f.call.Name),
 			Evidence: cite(f.reply.Cite("the answer"), f.call.Cite("the failed call")), Change: inPrompt(),
