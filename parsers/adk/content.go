@@ -56,18 +56,22 @@ func (p Parser) modelContent(request, response string) (c parse.Content) {
 		}
 		return !config.Exists() || !contents.Exists()
 	})
+	c.Input, c.Tools = p.Memo.Setup(config.Raw, configFormat)
+	c.Input = p.Memo.AppendMessages(c.Input, contents, format)
+	c.Output = appendTurn(nil, gjson.Get(response, "content"))
+	return c
+}
+
+var configFormat = &parse.SetupFormat{Read: func(config gjson.Result) (_ []parse.Message, tools []parse.Tool) {
 	system := parse.Field(config, "systemInstruction", "system_instruction")
 	if system.IsObject() {
 		system = system.Get("parts")
 	}
-	c.Input = parse.Said(parse.RoleSystem, parse.Text(system))
-	c.Input = p.Memo.AppendMessages(c.Input, contents, format)
-	c.Output = appendTurn(nil, gjson.Get(response, "content"))
 	for _, group := range config.Get("tools").Array() {
-		c.Tools = append(c.Tools, p.Memo.Tools(parse.Field(group, "functionDeclarations", "function_declarations"))...)
+		tools = append(tools, parse.DeclaredTools(parse.Field(group, "functionDeclarations", "function_declarations"))...)
 	}
-	return c
-}
+	return parse.Said(parse.RoleSystem, parse.Text(system)), tools
+}}
 
 var format = &parse.MessageFormat{Append: appendTurn}
 

@@ -14,8 +14,8 @@ const memoBytes = 8 << 20
 // It changes no result, and borrows no event's bytes. The zero value is ready, and a nil Memo remembers nothing.
 // It is not safe for concurrent use.
 type Memo struct {
-	messages map[formatted]*remembered
-	tools    map[string][]Tool
+	messages map[formatted[MessageFormat]]*remembered
+	setups   map[formatted[SetupFormat]]setup
 	size     int
 }
 
@@ -25,9 +25,19 @@ type MessageFormat struct {
 	Append func(to []Message, item gjson.Result) []Message
 }
 
-type formatted struct {
-	format *MessageFormat
+// SetupFormat reads what a model is given beside the history.
+type SetupFormat struct {
+	Read func(gjson.Result) ([]Message, []Tool)
+}
+
+type formatted[Format any] struct {
+	format *Format
 	json   string
+}
+
+type setup struct {
+	messages []Message
+	tools    []Tool
 }
 
 type remembered struct {
@@ -79,27 +89,35 @@ func (m *Memo) recall(rest string, format *MessageFormat) (items []*remembered, 
 }
 
 func (m *Memo) message(json string, format *MessageFormat) *remembered {
-	r := m.messages[formatted{format, json}]
+	r := m.messages[formatted[MessageFormat]{format, json}]
 	if r == nil {
 		r = &remembered{json: m.keep(json)}
 		r.messages = format.Append(nil, gjson.Parse(r.json))
 		makeReadable(r.messages)
-		m.messages[formatted{format, r.json}] = r
+		m.messages[formatted[MessageFormat]{format, r.json}] = r
 	}
 	return r
 }
 
+// Setup reads JSON that stays the same from call to call, such as a system prompt with the tools on offer.
+func (m *Memo) Setup(json string, format *SetupFormat) ([]Message, []Tool) {
+	if m == nil || json == "" {
+		return format.Read(gjson.Parse(json))
+	}
+	s, known := m.setups[formatted[SetupFormat]{format, json}]
+	if !known {
+		json = m.keep(json)
+		s.messages, s.tools = format.Read(gjson.Parse(json))
+		m.setups[formatted[SetupFormat]{format, json}] = s
+	}
+	return slices.Clone(s.messages), slices.Clip(s.tools)
+}
+
+var toolList = &SetupFormat{Read: func(definitions gjson.Result) ([]Message, []Tool) { return nil, DeclaredTools(definitions) }}
+
 // Tools is DeclaredTools.
 func (m *Memo) Tools(definitions gjson.Result) []Tool {
-	if m == nil || definitions.Type != gjson.JSON {
-		return DeclaredTools(definitions)
-	}
-	tools, known := m.tools[definitions.Raw]
-	if !known {
-		definitions.Raw = m.keep(definitions.Raw)
-		tools = slices.Clip(DeclaredTools(definitions))
-		m.tools[definitions.Raw] = tools
-	}
+	_, tools := m.Setup(definitions.Raw, toolList)
 	return tools
 }
 
@@ -108,7 +126,7 @@ func (m *Memo) keep(json string) string {
 	const perEntry = 256
 	cost := 2*len(json) + perEntry
 	if m.size += cost; m.size > memoBytes || m.messages == nil {
-		m.messages, m.tools, m.size = map[formatted]*remembered{}, map[string][]Tool{}, cost
+		m.messages, m.setups, m.size = map[formatted[MessageFormat]]*remembered{}, map[formatted[SetupFormat]]setup{}, cost
 	}
 	return strings.Clone(json)
 }
