@@ -40,12 +40,6 @@ func (s Set) Shared(other Set) (n int) {
 	return n
 }
 
-// Likeness is the share of all the words of two sets that are in both.
-func (s Set) Likeness(other Set) float64 {
-	shared := s.Shared(other)
-	return float64(shared) / float64(max(1, len(s)+len(other)-shared))
-}
-
 // HasAny tells whether one of the words is in the set.
 func (s Set) HasAny(words []string) bool {
 	for _, word := range words {
