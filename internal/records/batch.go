@@ -59,7 +59,7 @@ func (w *Watcher) analyzeWorkspace(ctx context.Context, now time.Time, workspace
 			return err
 		}
 	}
-	slices.SortFunc(jobs, asStored)
+	slices.SortFunc(jobs, w.asStored)
 	for len(jobs) > 0 {
 		n, events := 1, jobs[0].events
 		for ; n < len(jobs) && events+jobs[n].events <= w.load.size; n++ {
@@ -74,14 +74,27 @@ func (w *Watcher) analyzeWorkspace(ctx context.Context, now time.Time, workspace
 }
 
 // asStored is about the order of the events table, so that one load's rows lie together and no other load reads them too.
-func asStored(a, b job) int {
+func (w *Watcher) asStored(a, b job) int {
 	first := func(j job) []byte {
 		if len(j.traces) == 0 {
 			return nil
 		}
 		return j.traces[0][:]
 	}
-	return cmp.Or(cmp.Compare(a.service, b.service), bytes.Compare(first(a), first(b)), cmp.Compare(a.id, b.id))
+	return cmp.Or(cmp.Compare(w.senders[a.service], w.senders[b.service]), cmp.Compare(a.service, b.service), bytes.Compare(first(a), first(b)), cmp.Compare(a.id, b.id))
+}
+
+// noteSenders learns where the table has each service, which follows from more than a summary holds.
+func (w *Watcher) noteSenders(jobs []job, loaded map[string][]*pb.Bundle) {
+	const mostServices = 10_000
+	if len(w.senders) > mostServices {
+		clear(w.senders)
+	}
+	for _, j := range jobs {
+		if bundles := loaded[j.id]; len(bundles) > 0 {
+			w.senders[j.service] = slices.MaxFunc(bundles, func(a, b *pb.Bundle) int { return len(a.Text) - len(b.Text) }).Sender
+		}
+	}
 }
 
 // analyzeJobs reads the jobs' events with one query if it can. With recent, it first tries without the older parts of the table.
@@ -103,6 +116,7 @@ func (w *Watcher) analyzeJobs(ctx context.Context, now time.Time, jobs []job, re
 	case err != nil && !tooLarge:
 		return err
 	}
+	w.noteSenders(jobs, l.bundles)
 	short, err := w.analyzeLoad(ctx, now, jobs, l.bundles, recent)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -25,8 +26,18 @@ type packed struct {
 	Manifest Manifest          `json:"manifest"`
 	Activity session.Figures   `json:"activity"`
 	Traces   []traceview.Trace `json:"traces"`
-	Spans    []json.RawMessage `json:"spans"`
-	Logs     []json.RawMessage `json:"logs"`
+	Spans    [][]byte          `json:"-"`
+	Logs     [][]byte          `json:"-"`
+}
+
+// encode joins the encoded parts itself, since json would check all their bytes again, at more than it cost to write them.
+func (p packed) encode() ([]byte, error) {
+	head, err := json.Marshal(p)
+	if err != nil {
+		return nil, err
+	}
+	comma := []byte(",")
+	return slices.Concat(head[:len(head)-1], []byte(`,"spans":[`), bytes.Join(p.Spans, comma), []byte(`],"logs":[`), bytes.Join(p.Logs, comma), []byte("]}")), nil
 }
 
 type gatherer struct {
@@ -103,7 +114,7 @@ func citedSpans(r *record.Record, t *timeline.Timeline) (spans []*timeline.Span,
 }
 
 // add reports whether there was room.
-func (g *gatherer) add(to *[]json.RawMessage, part any) bool {
+func (g *gatherer) add(to *[][]byte, part any) bool {
 	encoded, err := json.Marshal(part)
 	if err != nil || len(encoded) > g.room {
 		return false

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -154,7 +153,7 @@ func (s *Service) analyze(ctx context.Context, r *Record, t *timeline.Timeline, 
 		r.Evidence, r.Reconstruction.Decisions = None, r.Reconstruction.Decisions[:0]
 		return draft{Record: r}
 	}
-	encoded, err := json.Marshal(gather(r, t, s.Prices))
+	encoded, err := gather(r, t, s.Prices).encode()
 	if err != nil {
 		s.Log.Error("evidence could not be encoded", "record", r.ID, "error", err)
 		r.loseEvidence()

@@ -12,16 +12,8 @@ import (
 	"github.com/synapsee/synapsee/internal/kafka"
 )
 
-const (
-	// sessionsPerPass bounds what is held in memory.
-	sessionsPerPass = 20_000
-	// firstBatch is small, since a batch that ingest cuts short is looked through again.
-	firstBatch = 500
-	// backlogAge is how long a record may wait in Kafka before analysis makes way.
-	backlogAge = 2 * time.Second
-)
-
-var errBacklog = errors.New("the pipeline has a backlog")
+// sessionsPerPass bounds what is held in memory.
+const sessionsPerPass = 20_000
 
 // Watcher analyses sessions once they go quiet. Each process may have one: they take turns. It is not safe for concurrent use.
 //
@@ -39,6 +31,8 @@ type Watcher struct {
 	worked time.Duration
 	// batch is in sessions, by the time that they take; lookup in sessions, by their units; and load in events, by their bytes.
 	batch, lookup, load portion
+	// senders holds, by service, the events table's sender.
+	senders map[string]uint32
 }
 
 type sessionKey struct{ workspace, id string }
@@ -52,10 +46,19 @@ type candidate struct {
 func (s *Service) Watch(progress func(context.Context) (kafka.Progress, error)) *Watcher {
 	return &Watcher{
 		Service: s, progress: progress, turn: turn{store: s.Store, holder: rand.Text()}, later: map[sessionKey]candidate{}, restingAt: -1,
-		batch:  portion{size: firstBatch, most: sessionsPerPass, budget: (2 * time.Minute).Milliseconds()},
-		lookup: portion{size: 250, most: 2000, budget: 6000},
-		load:   portion{size: 10_000, most: 50_000, budget: loadBytes},
+		senders: map[string]uint32{},
+		batch:   portion{size: s.firstBatch(), most: sessionsPerPass, budget: (2 * time.Minute).Milliseconds()},
+		lookup:  portion{size: 250, most: 2000, budget: 6000},
+		load:    portion{size: 10_000, most: 50_000, budget: loadBytes},
 	}
+}
+
+// firstBatch is a small part of a pass, since a batch that ingest cuts short is looked through again, and a slow one goes stale.
+func (s *Service) firstBatch() int64 {
+	if s.cfg.WithModel {
+		return 100
+	}
+	return 2000
 }
 
 // Pass analyses what is due at a time. While nothing arrives and nothing waits, it does not reach ClickHouse.
@@ -100,7 +103,7 @@ func (w *Watcher) pass(ctx context.Context, now time.Time) (more bool, err error
 			batch, rest = cut(rest, w.batch)
 			begun := time.Now()
 			if err := w.analyzeBatch(ctx, now, batch); err != nil {
-				w.batch.size = min(w.batch.size, firstBatch)
+				w.batch.size = min(w.batch.size, w.firstBatch())
 				return err
 			}
 			w.batch.learn(int64(len(batch)), time.Since(begun).Milliseconds())
@@ -145,45 +148,4 @@ func (w *Watcher) advance(to int64) {
 		reached = min(reached, c.written.UnixMilli()-1)
 	}
 	w.turn.reached.Store(max(reached, w.turn.reached.Load()))
-}
-
-// work does one step, after a pause if one is owed.
-func (w *Watcher) work(ctx context.Context, step func() error) error {
-	if w.worked > 100*time.Millisecond {
-		if err := w.makeWay(ctx); err != nil {
-			return err
-		}
-	}
-	begun := time.Now()
-	err := step()
-	w.worked += min(time.Since(begun), 10*time.Second) // any more was a wait for a server
-	return err
-}
-
-// makeWay pauses in proportion to the work done, and then refuses more if a stage is behind. Behind goes by
-// time, not by a count of records, which a busy but healthy pipeline would always exceed.
-func (w *Watcher) makeWay(ctx context.Context) error {
-	before, err := w.progress(ctx)
-	if err != nil {
-		return err
-	}
-	pause := time.Duration(float64(w.worked) * (1 - w.cfg.Share) / w.cfg.Share)
-	if w.worked = 0; !before.Idle {
-		pause = max(pause, backlogAge)
-	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-	}
-	if before.Idle {
-		return nil
-	}
-	after, err := w.progress(ctx)
-	for i, stage := range after.Stages {
-		if stage.End-stage.Lag < before.Stages[i].End {
-			return errBacklog
-		}
-	}
-	return err
 }

@@ -45,7 +45,7 @@ func NewBuilder(cfg parsers.Config) *Builder {
 // Add takes a bundle, which it keeps.
 func (b *Builder) Add(packed *pb.Bundle) error {
 	from := b.unpacker.add(packed, b.KeepBytes)
-	events, position := make([]Event, 0, min(packed.Events, 1024)), 0
+	events, position := make([]Event, 0, min(packed.Events, usualEvents)), 0
 	b.gatherer.Parsed = func(e *event.Event, f *pb.Facts) {
 		if b.Parsed != nil {
 			b.Parsed(e, f)

@@ -13,6 +13,8 @@ import (
 const (
 	// recentBundles and recentBytes bound what stays unpacked once it was asked for. Readers go through events in about their order.
 	recentBundles, recentBytes = 64, 32 << 20
+	// usualEvents bounds the room that is made for a bundle's events on its own word.
+	usualEvents = 1024
 	// chunkBytes is the unit of the memory that a Builder reuses.
 	chunkBytes = 256 << 10
 )
@@ -100,6 +102,9 @@ func copyTo(room *[]byte, otlp []byte) []byte {
 }
 
 func (s *source) append(e *event.Event, otlp []byte) {
+	if s.messages == nil {
+		s.messages = make([]message, 0, min(s.packed.Events, usualEvents))
+	}
 	m := message{id: e.ID, otlp: otlp}
 	if e.Origin == s.borrowed {
 		m.origin = s.messages[len(s.messages)-1].origin
