@@ -6,8 +6,10 @@ package cost
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"runtime/pprof"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -26,10 +28,7 @@ import (
 	"github.com/synapsee/synapsee/test/load"
 )
 
-func TestMain(m *testing.M) {
-	ops.TuneMemory()
-	stacktest.Main(m)
-}
+func TestMain(m *testing.M) { stacktest.Main(m) }
 
 func must[T any](value T, err error) T {
 	check(err)
@@ -44,7 +43,7 @@ func check(err error) {
 
 func BenchmarkAutomatic(b *testing.B) {
 	for _, name := range load.Names {
-		b.Run(name, func(b *testing.B) { measure(b, load.Options{Name: name, Seed: 1, Events: 100_000}) })
+		b.Run(name, func(b *testing.B) { measure(b, load.Options{Name: name, Seed: 1, Events: 200_000}) })
 	}
 	b.Run("one-session", func(b *testing.B) {
 		measure(b, load.Options{Name: load.ClaudeCode, Seed: 1, Events: 100_000, OneSession: true})
@@ -61,7 +60,9 @@ func fill(b *testing.B, s *store.Store, options load.Options) (events float64) {
 		builder.Flush(func(packed *pb.Bundle) { bundles = append(bundles, packed.CloneVT()) })
 		events += float64(request.Events)
 	}
-	storetest.Fill(b, s, bundles...)
+	for some := range slices.Chunk(bundles, 2000) { // the connection keeps a buffer as large as its largest insert
+		storetest.Fill(b, s, some...)
+	}
 	check(s.Conn().Exec(b.Context(), "OPTIMIZE TABLE events FINAL")) // a read costs most where its rows lie among many others
 	return events
 }
@@ -83,7 +84,11 @@ func measure(b *testing.B, options load.Options) {
 	watcher := service.Watch(func(context.Context) (kafka.Progress, error) { return kafka.Progress{Idle: true}, nil })
 	const decompressed = "SELECT sum(value) FROM system.events WHERE event = 'CompressedReadBufferBytes'"
 	before := figure(decompressed)
+	// Filling holds more than the server's limit, so that applies only from here.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	ops.TuneMemory()
 	runtime.GC()
+	runtime.GC() // which empties the pools that filling left
 	stop := watchHeap()
 	own, clickhouse := microseconds()
 	pprof.Do(ctx, pprof.Labels("phase", "analysis"), func(ctx context.Context) { check(watcher.Pass(ctx, time.Now().Add(time.Hour))) })
@@ -96,18 +101,20 @@ func measure(b *testing.B, options load.Options) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric((ownAfter-own)/events, "api-µs/event")
 	b.ReportMetric((clickhouseAfter-clickhouse)/events, "clickhouse-µs/event")
-	b.ReportMetric(stop()/(1<<20), "peak-heap-MiB")
+	b.ReportMetric(stop()/(1<<20), "peak-live-MiB")
 	b.ReportMetric(figure("SELECT count() FROM records"), "records")
 	b.ReportMetric(figure("SELECT count() FROM evidence"), "with-findings")
 }
 
+// watchHeap gives the most by which the live heap has grown, as the collections in between saw it.
 func watchHeap() (stop func() (peak float64)) {
 	result := make(chan float64)
 	go func() {
-		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		for peak := 0.0; ; {
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(heap)
+		for before, peak := float64(heap[0].Value.Uint64()), 0.0; ; {
 			metrics.Read(heap)
-			peak = max(peak, float64(heap[0].Value.Uint64()))
+			peak = max(peak, float64(heap[0].Value.Uint64())-before)
 			select {
 			case result <- peak:
 				return
