@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/page"
@@ -107,7 +106,7 @@ func (q queue) claim(ctx context.Context, d *Delivery, now time.Time) (bool, err
 	token := fmt.Sprint(d.ID, "/", d.step, "/", int64(now.Sub(d.Due)/time.Hour))
 	d.step, d.holder, d.Due = d.step+1, rand.Text(), now.Add(lease)
 	d.Attempts++
-	if err := q.write(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"insert_deduplication_token": token})), *d); err != nil {
+	if err := q.write(store.Once(ctx, token), *d); err != nil {
 		return false, err
 	}
 	current, err := q.read(ctx, "alert = ? AND id = ?", d.alert, d.ID)

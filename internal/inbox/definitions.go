@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // maxDefinitions is how many statuses, and how many views, a workspace may have.
@@ -40,5 +42,5 @@ func (in *Inbox) define(ctx context.Context, workspace, kind, id string, definit
 			return err
 		}
 	}
-	return in.Store.InsertRows(ctx, "inbox_definitions (workspace, kind, id, value)", []any{workspace, kind, id, string(value)})
+	return in.Store.InsertRows(store.NoRepeat(ctx), "inbox_definitions (workspace, kind, id, value)", []any{workspace, kind, id, string(value)})
 }

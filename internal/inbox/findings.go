@@ -46,8 +46,11 @@ func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*r
 
 // withFinding selects the units of sessions whose latest record has such a finding. An empty area or severity is any.
 // A retracted placeholder's records are found by its unit, whose name was its id.
-func withFinding(workspace, area, severity string) session.Condition {
-	const found = `(SELECT run_key FROM records WHERE workspace = ? AND trace_id = '' GROUP BY run_key
-		HAVING argMax(arrayExists((area, severity) -> has(['', area], ?) AND has(['', severity], ?), findings.area, findings.severity), run_rank))`
-	return session.Where("session_key IN "+found+" OR unit_key IN "+found, workspace, area, severity, workspace, area, severity)
+func withFinding(workspace, area, severity string) session.Lookup {
+	const has = "arrayExists((area, severity) -> (? = '' OR area = ?) AND (? = '' OR severity = ?), findings.area, findings.severity)"
+	among := func(clauses string) session.Condition {
+		found, args := "(SELECT run_key FROM records WHERE workspace = ? AND trace_id = '' "+clauses+")", []any{workspace, area, area, severity, severity}
+		return session.Where("session_key IN "+found+" OR unit_key IN "+found, slices.Concat(args, args)...)
+	}
+	return session.Lookup{Exact: among("GROUP BY run_key HAVING argMax(" + has + ", run_rank)"), Rough: among("AND " + has)}
 }

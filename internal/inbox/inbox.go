@@ -14,13 +14,13 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/session"
 )
 
@@ -49,8 +49,15 @@ func New(sessions *session.Reader) *Inbox {
 	return in
 }
 
+// triage is on the way of every read of a session, so it asks for the workspace's own statuses only if a thread has one.
 func (in *Inbox) triage(ctx context.Context, workspace string, threads []*session.Whole) (map[string]session.Triage, error) {
-	statuses, marks, err := in.current(ctx, workspace, threads)
+	marks, err := in.marksOf(ctx, workspace, threads)
+	statuses := builtIn
+	if err == nil && slices.ContainsFunc(threads, func(w *session.Whole) bool {
+		return builtIn.index(cmp.Or(marks[w.Session].value(fieldStatus), Todo)) < 0
+	}) {
+		statuses, err = in.Statuses(ctx, workspace)
+	}
 	triage := make(map[string]session.Triage, len(threads))
 	for _, w := range threads {
 		triage[w.Session] = marks[w.Session].triage(statuses)
@@ -58,30 +65,17 @@ func (in *Inbox) triage(ctx context.Context, workspace string, threads []*sessio
 	return triage, err
 }
 
-// current reads the workspace's statuses, and the marks of some threads with those that they have inherited.
+// current reads the workspace's statuses, and the marks of some threads.
 func (in *Inbox) current(ctx context.Context, workspace string, threads []*session.Whole) (Statuses, map[string]marks, error) {
 	if len(threads) == 0 {
 		return nil, nil, nil
 	}
-	statuses, err := in.prepare(ctx, workspace)
+	statuses, err := in.Statuses(ctx, workspace)
 	if err != nil {
 		return nil, nil, err
 	}
-	found, err := in.read(ctx, workspace, page.Map(threads, func(w *session.Whole) string { return w.Session }))
+	found, err := in.marksOf(ctx, workspace, threads)
 	return statuses, found, err
-}
-
-type preparedKey struct{}
-
-// prepare comes before any read of marks. A list, which reads them twice, keeps the outcome in its context.
-func (in *Inbox) prepare(ctx context.Context, workspace string) (Statuses, error) {
-	if statuses, done := ctx.Value(preparedKey{}).(Statuses); done {
-		return statuses, nil
-	}
-	inherited := make(chan error, 1)
-	go func() { inherited <- in.inheritRecent(ctx, workspace) }()
-	statuses, err := in.Statuses(ctx, workspace)
-	return statuses, errors.Join(err, <-inherited)
 }
 
 func (m marks) triage(statuses Statuses) session.Triage {

@@ -10,10 +10,37 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // slack covers the ingestors' clocks and the time that their inserts take. Tidy finds what took longer.
 const slack = time.Minute
+
+// marksOf reads the marks of some threads, with those that they inherit.
+func (in *Inbox) marksOf(ctx context.Context, workspace string, threads []*session.Whole) (map[string]marks, error) {
+	if len(threads) == 0 {
+		return nil, nil
+	}
+	ids, owners := make([]string, len(threads)), map[uint64]string{}
+	for i, w := range threads {
+		ids[i] = w.Session
+		for _, unit := range w.Units {
+			owners[store.UnitKey(unit.Unit)] = w.Session
+		}
+	}
+	found, err := in.read(ctx, workspace, ids, slices.Collect(maps.Keys(owners))...)
+	for id, all := range found {
+		for _, m := range all {
+			if m.anchor != 0 && owners[m.anchor] != id {
+				if err := in.inheritRecent(ctx, workspace); err != nil {
+					return nil, err
+				}
+				return in.read(ctx, workspace, ids)
+			}
+		}
+	}
+	return found, err
+}
 
 // inheritRecent looks at the units that were written since this process last looked.
 func (in *Inbox) inheritRecent(ctx context.Context, workspace string) error {

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/page"
@@ -27,14 +28,16 @@ func (in *Inbox) List(ctx context.Context, workspace string, filter Filter, requ
 	if !filter.asksOfMarks() {
 		return in.Reader.List(ctx, workspace, filter.narrowed(workspace, nil), request)
 	}
-	statuses, err := in.prepare(ctx, workspace)
-	if err == nil {
+	inherited := make(chan error, 1)
+	go func() { inherited <- in.inheritRecent(ctx, workspace) }()
+	statuses, err := in.Statuses(ctx, workspace)
+	if err = errors.Join(err, <-inherited); err == nil {
 		err = statuses.check(filter.Statuses...)
 	}
 	if err != nil {
 		return page.List[session.Session]{}, err
 	}
-	return in.Reader.List(context.WithValue(ctx, preparedKey{}, statuses), workspace, filter.narrowed(workspace, statuses), request)
+	return in.Reader.List(ctx, workspace, filter.narrowed(workspace, statuses), request)
 }
 
 func (f Filter) asksOfMarks() bool { return len(f.narrowed("", nil).Also) > len(f.Also) }
@@ -76,7 +79,7 @@ func (f Filter) narrowed(workspace string, statuses Statuses) session.Filter {
 		add(true, fieldAssignee, "value = ?", tidy(f.Assignee))
 	}
 	if f.Area != "" || f.Severity != "" {
-		narrowed.OfSomeUnit = append(narrowed.OfSomeUnit, withFinding(workspace, f.Area, f.Severity))
+		narrowed.Lookups = append(narrowed.Lookups, withFinding(workspace, f.Area, f.Severity))
 	}
 	return narrowed
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -157,7 +156,7 @@ func (seen snapshot) choose(subjects []Subject, attempts int) (entries []Entry) 
 }
 
 func (r *Registry) write(ctx context.Context, workspace string, number uint64, entries []Entry) error {
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"insert_deduplication_token": strconv.FormatUint(number, 10)}))
+	ctx = store.Once(ctx, strconv.FormatUint(number, 10))
 	values, args := "('', '', '', 0, ?)", []any{number}
 	for _, e := range entries {
 		args = append(args, workspace, e.ID, e.Name, e.Unit, number)

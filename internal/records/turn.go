@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/store"
@@ -43,7 +42,7 @@ func (t *turn) read(ctx context.Context) (holder string, held bool, err error) {
 // claim takes the turn after the one that was read last.
 func (t *turn) claim(ctx context.Context, length time.Duration) error {
 	next := t.number + 1
-	once := clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"insert_deduplication_token": strconv.FormatUint(next, 10)}))
+	once := store.Once(ctx, strconv.FormatUint(next, 10))
 	err := t.store.Conn().Exec(once, "INSERT INTO analysis_turns (number, holder, lease, reached) VALUES (?, ?, ?, ?)", next, t.holder, length.Milliseconds(), t.reached.Load())
 	if err != nil {
 		return err

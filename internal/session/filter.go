@@ -18,10 +18,12 @@ type Filter struct {
 	// Kind is KindObserved or KindTalk.
 	Kind string
 	// Also holds conditions on the column session_key, such as "session_key IN (SELECT ... FROM marks ...)".
-	Also []Condition
-	// OfSomeUnit holds further conditions, which may use unit_key too.
-	OfSomeUnit []Condition
+	Also    []Condition
+	Lookups []Lookup
 }
+
+// Lookup is a condition that some unit must meet by its session_key or unit_key. Rough may let more through, and costs less.
+type Lookup struct{ Exact, Rough Condition }
 
 // Condition is SQL over the units table, with an argument for each ?.
 type Condition struct {
@@ -54,9 +56,9 @@ func (p Provenance) Conditions() (conditions []Condition) {
 	return conditions
 }
 
-// ofSomeUnit gives the conditions that some unit of a session must meet, but for To.
+// ofSomeUnit gives the conditions that some unit of a session must meet, but for To and Lookups.
 func (f Filter) ofSomeUnit() []Condition {
-	some := append(f.Conditions(), f.OfSomeUnit...)
+	some := f.Conditions()
 	if f.Agent != "" {
 		some = append(some, Where("has(agents, ?)", f.Agent))
 	}
@@ -76,6 +78,9 @@ func (f Filter) ofSomeUnit() []Condition {
 // A session is selected if its units' bits add up to those wanted.
 func (f Filter) tests() (bits Condition, wanted uint64) {
 	some := append(f.ofSomeUnit(), Where("active"))
+	for _, l := range f.Lookups {
+		some = append(some, l.Exact)
+	}
 	if !f.To.IsZero() {
 		some = append(some, Where("started < ?", f.To.UnixNano()))
 	}

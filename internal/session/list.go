@@ -70,6 +70,8 @@ func (r *Reader) Select(ctx context.Context, workspace string, filter Filter, re
 		}
 		keys, units, last = append(keys, m.key), append(units, m.units...), at
 	}
-	found, err = r.assemble(ctx, workspace, keys, func() ([]store.UnitSummary, error) { return r.Store.Summaries(ctx, workspace, units) })
+	found, err = r.assemble(ctx, workspace, keys, func() ([]store.UnitSummary, error) {
+		return r.Store.SummariesFrom(ctx, workspace, units, last.Start)
+	})
 	return found, next, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
+	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/store"
 )
 
@@ -69,7 +70,7 @@ func (s selection) candidates(ctx context.Context, wanted int) (keys []uint64, f
 		ofAny = append(ofAny, Where("started < ?", s.filter.To.UnixNano()))
 	}
 	talks := All(ofAny...)
-	for _, c := range s.filter.ofSomeUnit() {
+	for _, c := range append(s.filter.ofSomeUnit(), page.Map(s.filter.Lookups, func(l Lookup) Condition { return l.Rough })...) {
 		ofAny = append(ofAny, Where("session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ("+c.SQL+"))", append([]any{s.workspace}, c.Args...)...))
 	}
 	units := All(ofAny...)
@@ -101,13 +102,14 @@ func (s selection) exact(ctx context.Context, among, also Condition) (found []ma
 	if s.after != nil {
 		conditions = append(conditions, Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key))
 	}
-	rows := func(source string) string {
-		return "SELECT session_key, unit_key, started, " + bits.SQL + " AS bits FROM " + source + " WHERE workspace = ?"
-	}
-	having, workspace := All(conditions...), []any{s.workspace}
-	query := "SELECT session_key, min(started) AS first, groupArray(unit_key) FROM (" + rows("units FINAL "+among.SQL) + " UNION ALL " + rows(talksAsUnits) +
-		") GROUP BY session_key HAVING " + having.SQL + " ORDER BY first DESC, session_key DESC LIMIT ?"
-	err = s.Store.Each(ctx, query, slices.Concat(bits.Args, among.Args, workspace, bits.Args, workspace, having.Args, []any{s.limit}), func(rows driver.Rows) error {
+	// The conditions stand outside the union, or ClickHouse would run their subqueries once for each side.
+	const columns = "session_key, unit_key, started, ended, active, failed, runtime, service, user, environment, build, attributes, agents, tools"
+	rows := Where("SELECT "+columns+" FROM units FINAL "+among.SQL+" WHERE workspace = ? UNION ALL SELECT "+columns+" FROM "+talksAsUnits+" WHERE workspace = ?",
+		append(among.Args, s.workspace, s.workspace)...)
+	having := All(conditions...)
+	query := "SELECT session_key, min(started) AS first, groupArray(unit_key) FROM (SELECT session_key, unit_key, started, " + bits.SQL + " AS bits FROM (" + rows.SQL +
+		")) GROUP BY session_key HAVING " + having.SQL + " ORDER BY first DESC, session_key DESC LIMIT ?"
+	err = s.Store.Each(ctx, query, slices.Concat(bits.Args, rows.Args, having.Args, []any{s.limit}), func(rows driver.Rows) error {
 		var m match
 		err := rows.Scan(&m.key, &m.start, &m.units)
 		found = append(found, m)

@@ -70,15 +70,6 @@ func (s *Store) Migrate(ctx context.Context) error {
 	return nil
 }
 
-// CheckSchema reports whether the database is exactly as this binary expects.
-func (s *Store) CheckSchema(ctx context.Context) error {
-	pending, err := s.pendingMigrations(ctx)
-	if err == nil && len(pending) > 0 {
-		return fmt.Errorf("the ClickHouse database lacks migration %s: run synapsee migrate", pending[0].name)
-	}
-	return err
-}
-
 func (s *Store) pendingMigrations(ctx context.Context) ([]migration, error) {
 	pending := knownMigrations()
 	err := s.Each(ctx, "SELECT DISTINCT version FROM migrations", nil, func(rows driver.Rows) error {

@@ -61,6 +61,8 @@ func Open(cfg Config) (*Store, error) {
 		"max_query_size": 16 << 20, // a query may list the units of a whole batch
 		// A node of ClickHouse Cloud first catches up with the others' writes. A single server ignores it.
 		"select_sequential_consistency": 1,
+		// With them FINAL may miss a row's latest version, if that lies in an older part.
+		"use_skip_indexes_if_final": 0,
 	}
 	maps.Copy(settings, options.Settings)
 	options.Settings = settings
@@ -94,6 +96,8 @@ func (s *Store) Close() error { return errors.Join(s.conn.Close(), s.bulk.Close(
 
 // Each runs a query and calls scan at each row. A ? in the query takes an argument, quoted.
 func (s *Store) Each(ctx context.Context, query string, args []any, scan func(driver.Rows) error) error {
+	// Over HTTP, ClickHouse otherwise finishes a query whose caller has left.
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"readonly": 2, "cancel_http_readonly_queries_on_client_close": 1}))
 	rows, err := s.conn.Query(ctx, query, args...)
 	if err != nil {
 		return fmt.Errorf("query ClickHouse: %w", err)

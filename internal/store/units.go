@@ -48,6 +48,11 @@ func (s *Store) Summaries(ctx context.Context, workspace string, keys []uint64) 
 	return s.currentSummaries(ctx, "unit_key IN ?", []any{workspace, keys})
 }
 
+// SummariesFrom is Summaries for units that are known not to have started before a time, which spares reading older parts.
+func (s *Store) SummariesFrom(ctx context.Context, workspace string, keys []uint64, start int64) ([]UnitSummary, error) {
+	return s.currentSummaries(ctx, "unit_key IN ? AND started >= ?", []any{workspace, keys, start})
+}
+
 func (s *Store) currentSummaries(ctx context.Context, condition string, args []any) (found []UnitSummary, err error) {
 	at := map[string]int{}
 	err = wholeUnits.each(ctx, s, "PREWHERE workspace = ? AND "+condition, args, func(r *unitRow) error {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/names"
@@ -140,7 +139,7 @@ func (l Log) Append(ctx context.Context, t Talk, messages ...transcript.Message)
 	next := t
 	next.step, next.stepID, next.Updated = t.step+1, rand.Text(), time.Now().UTC()
 	next.Length, next.Bytes, next.Title = t.Length+len(messages), t.Bytes+len(encoded), cmp.Or(t.Title, titleOf(messages))
-	once := withToken(ctx, cmp.Or(t.stepID, l.Workspace+"/"+t.ID))
+	once := store.Once(ctx, cmp.Or(t.stepID, l.Workspace+"/"+t.ID))
 	err = l.Store.InsertRows(once, "talk_steps (workspace, session, step, step_id, started, asker, asker_id, title, state, reason, length, bytes, messages)",
 		[]any{l.Workspace, t.ID, next.step, next.stepID, t.Start, t.Asker, t.AskerID, next.Title, string(t.State), t.Reason, uint32(next.Length), uint64(next.Bytes), string(encoded)})
 	// Only what is read back counts, since an insert that lost reports no error.
@@ -155,11 +154,6 @@ func (l Log) Append(ctx context.Context, t Talk, messages ...transcript.Message)
 		time.Sleep(50 * time.Millisecond) // a replica that trails, or a winner that is not yet visible
 	}
 	return t, err
-}
-
-// withToken makes ClickHouse keep only the first of a table's inserts with that token.
-func withToken(ctx context.Context, token string) context.Context {
-	return clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"insert_deduplication_token": token}))
 }
 
 // Check gives ErrOvertaken unless t is at its last step.
@@ -180,7 +174,7 @@ func (l Log) stepID(ctx context.Context, id, condition string, step uint32) (ste
 // SaveDraft keeps the reply that follows t's last message, and renews the lease on its answer.
 func (l Log) SaveDraft(ctx context.Context, t Talk, draft Draft) error {
 	// A replicated table would take an unchanged draft for a repeated insert, and drop it.
-	ctx = withToken(ctx, rand.Text())
+	ctx = store.NoRepeat(ctx)
 	return l.Store.InsertRows(ctx, "talk_drafts (workspace, session, length, text, doing)", []any{l.Workspace, t.ID, uint32(t.Length), draft.Text, draft.Doing})
 }
 

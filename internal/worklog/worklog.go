@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/mask"
@@ -101,9 +100,7 @@ func (s shelf[Item]) write(ctx context.Context, id string, parts ...any) error {
 		masked, _ := masker.Mask("", value)
 		rows = append(rows, []any{s.Workspace, s.Project, s.kind, s.owner, id, field, string(masked)})
 	}
-	// A replicated table would take a change back to an earlier value for a repeated insert, and drop it.
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"insert_deduplication_token": rand.Text()}))
-	return s.Store.InsertRows(ctx, "worklog (workspace, project, kind, person, id, field, value)", rows...)
+	return s.Store.InsertRows(store.NoRepeat(ctx), "worklog (workspace, project, kind, person, id, field, value)", rows...)
 }
 
 func (s shelf[Item]) get(ctx context.Context, id string) (item Item, err error) {

@@ -67,8 +67,10 @@ CREATE TABLE IF NOT EXISTS units
     failed      Bool MATERIALIZED arraySum(uses.failures) > 0 CODEC(ZSTD(1)),
     agents      Array(LowCardinality(String)) MATERIALIZED arrayDistinct(arrayFilter(agent -> agent != '', uses.agent)) CODEC(ZSTD(1)),
     tools       Array(LowCardinality(String)) MATERIALIZED arrayDistinct(arrayFilter((name, kind) -> kind = 'tool', uses.name, uses.kind)) CODEC(ZSTD(1)),
-    INDEX by_trace traces TYPE bloom_filter(0.001) GRANULARITY 1
+    INDEX by_trace traces TYPE bloom_filter(0.001) GRANULARITY 1,
+    -- Keys are random, but a part holds what came at about one time. These let a read pass over whole parts.
+    INDEX by_time (written, started, ended) TYPE minmax GRANULARITY 1024
 )
 ENGINE = {replicated}ReplacingMergeTree(revision)
 ORDER BY (workspace, unit_key)
-SETTINGS index_granularity = 256, merge_selector_base = 12;
+SETTINGS index_granularity = 256, min_compress_block_size = 16384, merge_selector_base = 12;

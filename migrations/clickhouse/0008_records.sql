@@ -44,7 +44,7 @@ CREATE TABLE IF NOT EXISTS records
 )
 ENGINE = {replicated}ReplacingMergeTree
 ORDER BY (workspace, session, id)
-SETTINGS index_granularity = 256, index_granularity_bytes = 4194304;
+SETTINGS index_granularity = 256, index_granularity_bytes = 4194304, min_compress_block_size = 16384;
 
 -- A record's evidence bundle, as JSON.
 CREATE TABLE IF NOT EXISTS evidence

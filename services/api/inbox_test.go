@@ -258,3 +258,17 @@ func TestExport(t *testing.T) {
 		t.Errorf("the audit log has %s", log)
 	}
 }
+
+func TestAViewCanGoBackToAnEarlierValue(t *testing.T) {
+	f := newFixture(t)
+	// With this the table drops repeated inserts, as a replicated one does by default.
+	if err := f.deps.Store.Conn().Exec(t.Context(), "ALTER TABLE inbox_definitions MODIFY SETTING non_replicated_deduplication_window = 100"); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"Mine", "Ours", "Mine"} {
+		call[inbox.SavedView](f, http.MethodPut, "/inbox/views/v", inbox.ViewFilter{Name: name})
+		if got := get[inbox.InboxOverview](f, "/inbox").Views[0].Name; got != name {
+			t.Errorf("the view is %q, want %q", got, name)
+		}
+	}
+}

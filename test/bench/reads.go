@@ -52,6 +52,10 @@ func (b *bench) reads(ctx context.Context, _ []string) error {
 	sizes := [2]int{min(smallStore, large), large}
 	var timings [2]storeTimings
 	for i, events := range sizes {
+		if i > 0 && events == sizes[0] {
+			timings[i] = timings[0]
+			break
+		}
 		dir, err := b.filledStore(ctx, events)
 		if err != nil {
 			return err
@@ -80,46 +84,46 @@ func (b *bench) timeStore(ctx context.Context, s *system, only *regexp.Regexp, h
 	if err != nil {
 		return t, err
 	}
+	t.idle, t.busy = ways.Timings{}, ways.Timings{}
 	salt := b.Seed << 8
-	timeAll := func(condition string) (ways.Timings, error) {
-		all := ways.Timings{}
+	timeAll := func(into ways.Timings, condition string, once bool) error {
 		for i, script := range ways.Scripts {
-			picked := func(w *ways.Way) bool { return only.MatchString(script.Name + " " + w.Call + " " + condition) }
+			picked := func(w *ways.Way) bool {
+				return w.Once == once && only.MatchString(script.Name+" "+w.Call+" "+condition)
+			}
 			if salt++; !slices.ContainsFunc(script.Ways, picked) {
 				continue
 			}
 			rounds := b.Runs
-			if i == 0 { // the targets are the routes'
+			if once {
+				rounds = 1
+			} else if i == 0 { // the targets are the routes'
 				rounds *= 5
 			}
 			subjects, err := s.subjects(ctx, rounds, salt, ways.Subject{"hook": hook, "old_talk": talk.ID})
 			if err != nil {
-				return nil, err
+				return err
 			}
 			begun := time.Now()
 			timings, err := script.Time(ctx, server, subjects, picked)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			maps.Copy(all, timings)
+			maps.Copy(into, timings)
 			fmt.Fprintf(os.Stderr, "%s, %s: %s\n", script.Name, condition, time.Since(begun).Round(time.Second))
-			// A deletion goes on in the background.
-			if condition == "idle" {
-				if err := s.settle(ctx); err != nil {
-					return nil, err
-				}
-			}
 		}
-		return all, nil
+		return nil
 	}
-	if t.idle, err = timeAll("idle"); err != nil {
-		return t, err
+	for round, once := range []bool{false, true} {
+		if err := timeAll(t.idle, "idle", once); err != nil {
+			return t, err
+		}
+		err = b.underIngest(ctx, s, server.Key, uint64(round), func() error { return timeAll(t.busy, "under ingest", once) })
+		if err = cmp.Or(err, s.drain(ctx)); err != nil {
+			return t, err
+		}
 	}
-	err = b.underIngest(ctx, s, server.Key, func() (err error) {
-		t.busy, err = timeAll("under ingest")
-		return err
-	})
-	if t.start = s.startedIn; err == nil && b.Only == "" {
+	if t.start = s.startedIn; b.Only == "" {
 		t.deleted, err = ways.DeleteWorkspace(ctx, server)
 	}
 	return t, err
@@ -136,8 +140,8 @@ func (b *bench) putKeysInForce(ctx context.Context, s *system) (ways.Server, err
 }
 
 // underIngest sends a steady load for as long as work takes.
-func (b *bench) underIngest(ctx context.Context, s *system, key string, work func() error) error {
-	endless, err := load.New(load.Options{Name: load.Mix, Seed: b.Seed + laterSeed, Events: math.MaxInt})
+func (b *bench) underIngest(ctx context.Context, s *system, key string, round uint64, work func() error) error {
+	endless, err := load.New(load.Options{Name: load.Mix, Seed: b.Seed + laterSeed + round, Events: math.MaxInt})
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -26,6 +28,7 @@ import (
 	"github.com/synapsee/synapsee/internal/resolve"
 	"github.com/synapsee/synapsee/internal/source"
 	"github.com/synapsee/synapsee/internal/store"
+	migrations "github.com/synapsee/synapsee/migrations/clickhouse"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -146,8 +149,9 @@ func TestMigrateIsSafeToRepeatAndRefusesANewerStore(t *testing.T) {
 	running.Wait()
 	succeeds(t, "migrate", "--data-dir", dir)
 	tables := openStore(t, engines.ClickHouseURL)
-	if err := tables.CheckSchema(t.Context()); err != nil {
-		t.Fatal(err)
+	scripts, _ := fs.Glob(migrations.Files, "*.sql")
+	if applied, err := store.Column[string](t.Context(), tables, "SELECT name FROM migrations FINAL ORDER BY version"); err != nil || !slices.Equal(applied, scripts) {
+		t.Fatalf("applied %v of %v: %v", applied, scripts, err)
 	}
 
 	graphs := graphtest.Open(t, graph.Config{URL: engines.FalkorDBURL})

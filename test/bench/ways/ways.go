@@ -35,11 +35,12 @@ type Way struct {
 	Target time.Duration
 	// ByID marks a read that should not slow down as the store grows.
 	ByID bool
+	// Once marks what takes seconds by design, or leaves work behind that would slow the others.
+	Once bool
 
 	keep map[string]string // value's name to its path in the answer
 	// wants is a path that the answer must have, so that an empty answer is not taken for a quick one.
 	wants string
-	once  bool
 }
 
 type option func(*Way)
@@ -56,9 +57,7 @@ func keeps(name, path string) option { return func(w *Way) { w.keep[name] = path
 func wants(path string) option       { return func(w *Way) { w.wants = path } }
 func within(ms time.Duration) option { return func(w *Way) { w.Target = ms * time.Millisecond } }
 func byID(w *Way)                    { w.ByID = true }
-
-// once is for what takes seconds by design.
-func once(w *Way) { w.once = true }
+func once(w *Way)                    { w.Once = true }
 
 // Script is the ways of one interface.
 type Script struct {
@@ -94,17 +93,19 @@ func (s *Script) Time(ctx context.Context, server Server, subjects []Subject, pi
 		return nil, err
 	}
 	timings = Timings{}
-	for round, subject := range subjects {
+	for _, subject := range subjects {
 		values := maps.Clone(subject)
 		for _, w := range s.Ways {
-			if w.once && round > 0 || !picked(w) && len(w.keep) == 0 {
+			if !picked(w) && len(w.keep) == 0 {
 				continue
 			}
 			took, err := w.play(ctx, c, values)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %s: %w", s.Name, values.fill(w.Call, plain), err)
 			}
-			timings[w] = append(timings[w], float64(took)/float64(time.Millisecond))
+			if picked(w) {
+				timings[w] = append(timings[w], float64(took)/float64(time.Millisecond))
+			}
 		}
 	}
 	return timings, nil
