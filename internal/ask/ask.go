@@ -114,7 +114,7 @@ func (a *asker) connect(ctx context.Context, serverTalks string) error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	a.talk, err = tools.Get[talk.Transcript](ctx, a.Client, tools.Path("/talks/"+tools.Segment(id)))
+	a.talk, err = tools.Get[talk.Transcript](ctx, a.Client, tools.Path("/talks/"+client.Segment(id)))
 	return err
 }
 

@@ -29,9 +29,9 @@ func checkCitations(ctx context.Context, api tools.API, reply string) string {
 		if trace == "" {
 			return cited
 		}
-		label, link, route := cmp.Or(match[1], "span "+span), "/traces/"+trace, "/traces/"+tools.Segment(trace)
+		label, link, route := cmp.Or(match[1], "span "+span), "/traces/"+trace, "/traces/"+client.Segment(trace)
 		if span != "" {
-			link, route = link+"?span="+span, route+"/spans/"+tools.Segment(span)
+			link, route = link+"?span="+span, route+"/spans/"+client.Segment(span)
 		}
 		if _, checked := missing[link]; !checked {
 			if len(missing) == maxCitations {

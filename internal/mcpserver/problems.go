@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/client"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/problems"
 	"github.com/synapsee/synapsee/internal/tools"
@@ -51,7 +52,7 @@ func (s *session) onProblem(ctx context.Context, in tasksInput) (string, error) 
 	}
 	var p problems.Problem
 	mark := problems.NewMark{Status: marksByTaskStatus[in.Status], Note: in.Outcome, Build: in.Build}
-	if err := s.api.Do(ctx, http.MethodPatch, tools.Path("/problems/"+tools.Segment(id)), mark, &p); err != nil {
+	if err := s.api.Do(ctx, http.MethodPatch, tools.Path("/problems/"+client.Segment(id)), mark, &p); err != nil {
 		return "", err
 	}
 	var out tools.Text

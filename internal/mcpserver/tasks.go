@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/client"
 	"github.com/synapsee/synapsee/internal/tools"
 	"github.com/synapsee/synapsee/internal/worklog"
 )
@@ -35,7 +36,7 @@ func (s *session) tasks() tools.Tool {
 			if strings.HasPrefix(in.TaskID, problemTask) && (in.Action == "get" || in.Action == "update") {
 				return s.onProblem(ctx, in)
 			}
-			route := "/tasks/" + tools.Segment(in.TaskID)
+			route := "/tasks/" + client.Segment(in.TaskID)
 			switch in.Action {
 			case "create":
 				firstLine, _, _ := strings.Cut(strings.TrimSpace(in.Description), "\n")

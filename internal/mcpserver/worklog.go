@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/client"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/tools"
 	"github.com/synapsee/synapsee/internal/worklog"
@@ -70,7 +71,7 @@ func (s *session) memory() tools.Tool {
 				if err := need(in.Action, "memory_id", in.MemoryID); err != nil {
 					return "", err
 				}
-				return s.change(ctx, http.MethodDelete, "/memories/"+tools.Segment(in.MemoryID), nil, "Forgot memory_id=%s")
+				return s.change(ctx, http.MethodDelete, "/memories/"+client.Segment(in.MemoryID), nil, "Forgot memory_id=%s")
 			}
 			query := []string{"q", in.Content, "episode_type", in.EpisodeType}
 			for _, tag := range in.Tags {
@@ -105,7 +106,7 @@ func (s *session) rules() tools.Tool {
 				if err := need(in.Action, "rule_id", in.RuleID); err != nil {
 					return "", err
 				}
-				return s.change(ctx, http.MethodDelete, "/rules/"+tools.Segment(in.RuleID), nil, "Removed rule_id=%s")
+				return s.change(ctx, http.MethodDelete, "/rules/"+client.Segment(in.RuleID), nil, "Removed rule_id=%s")
 			}
 			return list(ctx, s, in.Paging, "No rules are in effect.", writeRule, "/rules")
 		})

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 
+	"github.com/synapsee/synapsee/internal/client"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/problems"
 )
@@ -42,7 +43,7 @@ func (r reader) problems() Tool {
 // Brief gives a problem's remediation brief.
 func Brief(ctx context.Context, api API, id string, paging Paging) (string, error) {
 	return paging.Whole(func(out *Text) error {
-		p, err := Get[problems.ProblemDetail](ctx, api, Path("/problems/"+Segment(id)))
+		p, err := Get[problems.ProblemDetail](ctx, api, Path("/problems/"+client.Segment(id)))
 		out.WriteString(p.Brief)
 		return err
 	})

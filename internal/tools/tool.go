@@ -110,9 +110,6 @@ func Path(route string, pairs ...string) string {
 	return strings.TrimSuffix("/api/v1"+route+"?"+query.Encode(), "?")
 }
 
-// Segment makes an id one part of a path, even if it is all dots.
-func Segment(id string) string { return strings.ReplaceAll(url.PathEscape(id), ".", "%2E") }
-
 // Get reads a path.
 func Get[T any](ctx context.Context, api API, path string) (out T, err error) {
 	err = api.Do(ctx, http.MethodGet, path, nil, &out)

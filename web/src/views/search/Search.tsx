@@ -8,8 +8,10 @@ import { SearchBox } from "../../ui/controls";
 import { Filters, useFilters } from "../../ui/filters";
 import { Badge, Time } from "../../ui/marks";
 import { Page } from "../../ui/Page";
-import { Empty, Loaded, More } from "../../ui/states";
+import { Empty, Loaded, Loading, More } from "../../ui/states";
 import "./search.css";
+
+const nothing = <Empty title="Nothing matches">Runs whose content was not captured cannot be found by it.</Empty>;
 
 export default function Search(): ReactNode {
   const [text, setText] = useParam("q", { replace: true });
@@ -35,7 +37,7 @@ export default function Search(): ReactNode {
         </Empty>
       ) : (
         <>
-          <Loaded query={hits} empty={<Empty title="Nothing matches">Runs whose content was not captured cannot be found by it.</Empty>}>
+          <Loaded query={hits} empty={hits.hasNextPage ? <Loading /> : nothing}>
             {(items) => (
               <ul className="hits" aria-label="Matches">
                 {items.map((hit, i) => (
