@@ -21,7 +21,6 @@ import (
 	"github.com/synapsee/synapsee/internal/kafka"
 	"github.com/synapsee/synapsee/internal/ops"
 	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/workspace"
 )
 
 // Config holds the gateway's own settings.
@@ -33,11 +32,6 @@ type Config struct {
 // Authorizer returns the workspace of a sender, given its Authorization and Synapsee-Workspace headers.
 // It refuses a sender with one of the errors of package workspace; after any other the sender is told to retry.
 type Authorizer func(ctx context.Context, authorization, workspaceHeader string) (string, error)
-
-// Keyless lets every sender name its own workspace.
-func Keyless(_ context.Context, _, workspaceHeader string) (string, error) {
-	return workspace.FromHeader(workspaceHeader)
-}
 
 // Deps is what the gateway shares with the rest of its process.
 type Deps struct {

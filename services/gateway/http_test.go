@@ -80,7 +80,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 			if err := map[string]error{"wrong": workspace.ErrUnauthenticated, "unlucky": errors.New("store away")}[key]; err != nil {
 				return "", err
 			}
-			return Keyless(ctx, key, name)
+			return keyless(ctx, key, name)
 		}
 	})
 	good, huge := bodyOf(span("a")), make([]byte, otlp.MaxRequestBytes+1)

@@ -22,6 +22,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/kafka/kafkatest"
 	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/workspace"
 )
 
 // rig is a running gateway on a broker of its own.
@@ -37,7 +38,7 @@ type rig struct {
 func start(t testing.TB, cfg Config, adjust ...func(*Deps)) *rig {
 	r := &rig{t: t, broker: kafkatest.Start(t), client: &http.Client{Transport: &http.Transport{}}, scheme: "http://"}
 	deps := Deps{
-		Kafka: r.broker.Config, Authorize: Keyless, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Kafka: r.broker.Config, Authorize: keyless, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Sources: must(source.NewSet(source.Config{Sources: []source.Source{{Name: "billing", Workspace: "acme"}}})),
 	}
 	for _, change := range adjust {
@@ -158,4 +159,9 @@ func equal[T any](t testing.TB, what string, got, want T) {
 	if diff := cmp.Diff(want, got, protocmp.Transform()); diff != "" {
 		t.Errorf("%s (-want +got):\n%.2000s", what, diff)
 	}
+}
+
+// keyless lets every sender name its own workspace.
+func keyless(_ context.Context, _, workspaceHeader string) (string, error) {
+	return workspace.FromHeader(workspaceHeader)
 }
