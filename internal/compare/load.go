@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -39,17 +40,23 @@ func (c Comparer) Records(ctx context.Context, before, after string) (Comparison
 		return Comparison{}, err
 	}
 	a, err := c.one(ctx, after)
-	return Pair(b, a), err
+	if err != nil {
+		return Comparison{}, err
+	}
+	pair := []Run{b, a}
+	err = c.readFindings(ctx, pair[1:], pair[:1])
+	return Pair(pair[0], pair[1]), err
 }
 
 func (c Comparer) one(ctx context.Context, id string) (Run, error) {
-	found, err := c.load(ctx, session.Where("workspace = ? AND id = ?", c.Workspace, id))
+	found, err := c.load(ctx, store.Where("workspace = ? AND id = ?", c.Workspace, id))
 	if err == nil && len(found) == 0 {
 		var w *session.Whole
 		if w, err = c.Sessions.Find(ctx, c.Workspace, id); errors.Is(err, session.ErrNotFound) {
 			return Run{}, fmt.Errorf("%w: the workspace %s has no record or session %.200q", ErrNoRuns, c.Workspace, id)
 		} else if err == nil {
-			found, err = c.load(ctx, session.Where(`workspace = ? AND id = (SELECT argMax(id, created) FROM records WHERE workspace = ? AND session IN ? AND trace_id = '')`,
+			found, err = c.load(ctx, store.Where(`workspace = ? AND (session, id) IN (
+				SELECT session, id FROM records WHERE workspace = ? AND session IN ? AND trace_id = '' ORDER BY created DESC LIMIT 1)`,
 				c.Workspace, c.Workspace, append(w.Predecessors(), w.Session)))
 		}
 	}
@@ -74,6 +81,9 @@ func (c Comparer) Groups(ctx context.Context, before, after records.RunFilter) (
 			return Comparison{}, fmt.Errorf("%w: no analysed run is in the group %s", ErrNoRuns, []string{"before", "after"}[i])
 		}
 	}
+	if err := c.readFindings(ctx, sides[1], sides[0]); err != nil {
+		return Comparison{}, err
+	}
 	result := Groups(sides[0], sides[1])
 	if max(len(sides[0]), len(sides[1])) == maxRuns {
 		result.Caveats = append(result.Caveats, fmt.Sprintf("Only the latest %d runs of a group were read.", maxRuns))
@@ -81,19 +91,18 @@ func (c Comparer) Groups(ctx context.Context, before, after records.RunFilter) (
 	return result, nil
 }
 
-func (c Comparer) load(ctx context.Context, where session.Condition) (found []Run, err error) {
-	err = c.Store.Each(ctx, `SELECT id, session, trace_id, build, agents, checked, outcome, input_tokens, output_tokens,
-			JSONExtractString(body, 'reconstruction', 'goal'), JSONExtractInt(body, 'reconstruction', 'model_calls'),
-			JSONExtract(body, 'reconstruction', 'cost_usd', 'Nullable(Float64)'), JSONExtract(body, 'provenance', 'models', 'Array(String)'), JSONExtractRaw(body, 'findings')
-		FROM records PREWHERE workspace = ? AND (session, id) IN (SELECT DISTINCT session, id FROM records WHERE `+where.SQL+` ORDER BY started DESC, id LIMIT ?)
-		ORDER BY started DESC, id LIMIT 1 BY id`, slices.Concat([]any{c.Workspace}, where.Args, []any{maxRuns}), func(rows driver.Rows) error {
+// load gives runs whose findings have only what counting them takes.
+func (c Comparer) load(ctx context.Context, where store.Condition) (found []Run, err error) {
+	err = c.Store.Each(ctx, `SELECT id, session, trace_id, build, agents, checked, outcome, input_tokens, output_tokens, goal, model_calls, cost_usd, models,
+			findings.fingerprint, trims FROM records WHERE `+where.SQL+` ORDER BY started DESC, id LIMIT ?`, append(where.Args, maxRuns), func(rows driver.Rows) error {
 		var r Run
-		var outcome, findings string
-		err := rows.Scan(&r.RecordID, &r.SessionID, &r.TraceID, &r.Build, &r.Agents, &r.Checked, &outcome, &r.InputTokens, &r.OutputTokens,
-			&r.Goal, &r.ModelCalls, &r.CostUSD, &r.Models, &findings)
-		if r.Outcome = record.Status(outcome); err == nil {
-			err = json.Unmarshal([]byte(findings), &r.Findings)
-		}
+		var fingerprints []string
+		var trims map[string]int64
+		err := rows.Scan(&r.RecordID, &r.SessionID, &r.TraceID, &r.Build, &r.Agents, &r.Checked, (*string)(&r.Outcome), &r.InputTokens, &r.OutputTokens,
+			&r.Goal, &r.ModelCalls, &r.CostUSD, &r.Models, &fingerprints, &trims)
+		r.Findings = page.Map(fingerprints, func(fingerprint string) record.Finding {
+			return record.Finding{Fingerprint: fingerprint, Trim: &record.Trim{TokensSaved: trims[fingerprint]}}
+		})
 		found = append(found, r)
 		return err
 	})
@@ -101,6 +110,37 @@ func (c Comparer) load(ctx context.Context, where session.Condition) (found []Ru
 		return nil, err
 	}
 	return found, c.price(ctx, found)
+}
+
+// readFindings makes whole the findings that a comparison shows: those of the first run with each fingerprint.
+func (c Comparer) readFindings(ctx context.Context, after, before []Run) error {
+	seen, shown := map[string]bool{}, map[string][]*Run{}
+	var sessions []string
+	for _, side := range [][]Run{after, before} {
+		for i, r := range side {
+			for _, f := range r.Findings {
+				if !seen[f.Fingerprint] {
+					seen[f.Fingerprint], shown[r.RecordID], sessions = true, append(shown[r.RecordID], &side[i]), append(sessions, r.SessionID)
+				}
+			}
+		}
+	}
+	if len(shown) == 0 {
+		return nil
+	}
+	return c.Store.Each(ctx, "SELECT id, JSONExtractRaw(body, 'findings') FROM records PREWHERE workspace = ? AND session IN ? AND id IN ?",
+		[]any{c.Workspace, sessions, slices.Collect(maps.Keys(shown))}, func(rows driver.Rows) error {
+			var id, encoded string
+			var findings []record.Finding
+			err := rows.Scan(&id, &encoded)
+			if err == nil {
+				err = json.Unmarshal([]byte(encoded), &findings)
+			}
+			for _, r := range shown[id] {
+				r.Findings = findings
+			}
+			return err
+		})
 }
 
 // price takes a run's cost from its units, if they still are what was analysed. Otherwise the runtime's own figure stays.

@@ -8,6 +8,7 @@ import (
 	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/records"
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // NoteFindings is a records.Hook. It brings a closed session back as NeedsReview for each high-severity
@@ -48,9 +49,9 @@ func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*r
 // A retracted placeholder's records are found by its unit, whose name was its id.
 func withFinding(workspace, area, severity string) session.Lookup {
 	const has = "arrayExists((area, severity) -> (? = '' OR area = ?) AND (? = '' OR severity = ?), findings.area, findings.severity)"
-	among := func(clauses string) session.Condition {
+	among := func(clauses string) store.Condition {
 		found, args := "(SELECT run_key FROM records WHERE workspace = ? AND trace_id = '' "+clauses+")", []any{workspace, area, area, severity, severity}
-		return session.Where("session_key IN "+found+" OR unit_key IN "+found, slices.Concat(args, args)...)
+		return store.Where("session_key IN "+found+" OR unit_key IN "+found, slices.Concat(args, args)...)
 	}
 	return session.Lookup{Exact: among("GROUP BY run_key HAVING argMax(" + has + ", run_rank)"), Rough: among("AND " + has)}
 }

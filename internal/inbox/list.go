@@ -7,6 +7,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // Filter selects threads. A zero field does not narrow.
@@ -43,12 +44,12 @@ func (in *Inbox) List(ctx context.Context, workspace string, filter Filter, requ
 func (f Filter) asksOfMarks() bool { return len(f.narrowed("", nil).Also) > len(f.Also) }
 
 // marked selects the threads that have, or lack, a mark in one of the fields that meets a condition.
-func marked(workspace string, has bool, fields []string, condition string, args ...any) session.Condition {
+func marked(workspace string, has bool, fields []string, condition string, args ...any) store.Condition {
 	in := "IN"
 	if !has {
 		in = "NOT IN"
 	}
-	return session.Where("session_key "+in+" (SELECT session_key FROM marks FINAL WHERE workspace = ? AND field IN ? AND value != '' AND ("+condition+"))",
+	return store.Where("session_key "+in+" (SELECT session_key FROM marks FINAL WHERE workspace = ? AND field IN ? AND value != '' AND ("+condition+"))",
 		append([]any{workspace, fields}, args...)...)
 }
 

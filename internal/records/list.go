@@ -12,6 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // Filter selects records. A zero field does not narrow.
@@ -30,24 +31,24 @@ type Filter struct {
 	Latest bool
 }
 
-func (f Filter) conditions(workspace string) []session.Condition {
-	all := append(f.Conditions(), session.Where("workspace = ?", workspace))
+func (f Filter) conditions(workspace string) []store.Condition {
+	all := append(f.Conditions(), store.Where("workspace = ?", workspace))
 	if !f.From.IsZero() {
-		all = append(all, session.Where("toUnixTimestamp64Micro(created) >= ?", f.From.UnixMicro()))
+		all = append(all, store.Where("toUnixTimestamp64Micro(created) >= ?", f.From.UnixMicro()))
 	}
 	if !f.To.IsZero() {
-		all = append(all, session.Where("toUnixTimestamp64Micro(created) < ?", f.To.UnixMicro()))
+		all = append(all, store.Where("toUnixTimestamp64Micro(created) < ?", f.To.UnixMicro()))
 	}
 	if f.Latest {
-		all = append(all, session.Where("trace_id = '' AND (run_key, run_rank) IN (SELECT run_key, max(run_rank) FROM records WHERE workspace = ? GROUP BY run_key)", workspace))
+		all = append(all, store.Where("trace_id = '' AND (run_key, run_rank) IN (SELECT run_key, max(run_rank) FROM records WHERE workspace = ? GROUP BY run_key)", workspace))
 	}
 	if f.Area != "" || f.Severity != "" || f.Fingerprint != "" {
-		return append(all, session.Where(`arrayExists((area, severity, fingerprint, agent) ->
+		return append(all, store.Where(`arrayExists((area, severity, fingerprint, agent) ->
 			? IN ('', area) AND indexOf(['low', 'medium', 'high'], severity) >= ? AND ? IN ('', fingerprint) AND ? IN ('', agent),
 			findings.area, findings.severity, findings.fingerprint, findings.agent)`, string(f.Area), f.Severity.Rank(), f.Fingerprint, f.Agent))
 	}
 	if f.Agent != "" {
-		all = append(all, session.Where("has(agents, ?)", f.Agent))
+		all = append(all, store.Where("has(agents, ?)", f.Agent))
 	}
 	return all
 }
@@ -63,19 +64,19 @@ func (s *Service) List(ctx context.Context, workspace string, filter Filter, req
 	if after, err := page.After[position](request); err != nil {
 		return list, err
 	} else if after != nil {
-		conditions = append(conditions, session.Where("(toUnixTimestamp64Micro(created), id) < (?, ?)", after.Created, after.ID))
+		conditions = append(conditions, store.Where("(toUnixTimestamp64Micro(created), id) < (?, ?)", after.Created, after.ID))
 	}
 	if filter.Session != "" {
 		ids, err := s.idsOf(ctx, workspace, filter.Session)
 		if err != nil {
 			return list, err
 		}
-		conditions = append(conditions, session.Where("session IN ?", ids))
+		conditions = append(conditions, store.Where("session IN ?", ids))
 	}
 	// FINAL would read every column of every record, so it waits until the page is known.
 	var places []position
 	var sessions []string
-	where := session.All(conditions...)
+	where := store.All(conditions...)
 	err = s.Store.Each(ctx, "SELECT toUnixTimestamp64Micro(created), id, session FROM records WHERE "+where.SQL+" ORDER BY created DESC, id DESC LIMIT ?",
 		append(where.Args, request.Limit+1), func(rows driver.Rows) error {
 			if len(places) == request.Limit {

@@ -52,14 +52,13 @@ func whereaboutsOf(w *session.Whole) whereabouts {
 }
 
 // eventsOf is a condition for the spans and log records of some sessions.
-func eventsOf(workspace string, sessions ...whereabouts) session.Condition {
+func eventsOf(workspace string, sessions ...whereabouts) store.Condition {
 	var traces []event.TraceID
 	var ids []string
 	for _, at := range sessions {
 		ids, traces = append(ids, at.session), append(traces, at.traces...)
 	}
-	places, args := store.InTracesOrSessions(traces, ids)
-	return session.All(session.Where("workspace = ? AND signal != ?", workspace, uint8(event.Point)), session.Where(places, args...))
+	return store.All(store.Where("workspace = ? AND signal != ?", workspace, uint8(event.Point)), store.InTracesOrSessions(traces, ids))
 }
 
 // loaded is what one query gave: the bundles by session, unless there were too many, and their size so far.
@@ -84,7 +83,7 @@ func (s *Service) loadMany(ctx context.Context, workspace string, sessions []whe
 	where := eventsOf(workspace, sessions...)
 	if recent {
 		since := slices.MinFunc(sessions, func(a, b whereabouts) int { return a.since.Compare(b.since) }).since
-		where = session.All(where, session.Where("received >= fromUnixTimestamp64Milli(toInt64(?))", max(0, since.UnixMilli())))
+		where = store.All(where, store.Where("received >= fromUnixTimestamp64Milli(toInt64(?))", max(0, since.UnixMilli())))
 	}
 	bundles := map[string][]*pb.Bundle{}
 	err = s.Store.EachBundleWhere(ctx, "PREWHERE "+where.SQL, where.Args, func(b *pb.Bundle) error {
@@ -159,7 +158,7 @@ func (s *Service) loadEnd(ctx context.Context, workspace string, at whereabouts)
 	if err != nil {
 		return nil, err
 	}
-	where = session.All(where, session.Where("last_time >= ?", from))
+	where = store.All(where, store.Where("last_time >= ?", from))
 	err = s.Store.EachBundleWhere(ctx, "PREWHERE "+where.SQL+" ORDER BY last_time DESC LIMIT ?", append(where.Args, count), func(b *pb.Bundle) error {
 		bundles = append(bundles, b)
 		return nil
@@ -170,7 +169,7 @@ func (s *Service) loadEnd(ctx context.Context, workspace string, at whereabouts)
 // newBuilder makes one that spares the analysis of all but a long session a second unpacking.
 func newBuilder(cfg parsers.Config) *timeline.Builder {
 	b := timeline.NewBuilder(cfg)
-	b.KeepBytes = 8 << 20
+	b.KeepBytes = timeline.UsualSessionBytes
 	return b
 }
 

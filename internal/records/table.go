@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,13 +95,26 @@ func (s *Service) save(ctx context.Context, drafts ...draft) error {
 			return fmt.Errorf("encode a record: %w", err)
 		}
 		d.link()
-		stored[i], rows = d.Record, append(rows, append(rowOf(d.Summary()).values(), d.Workspace, d.sessionEvents, body))
+		stored[i], rows = d.Record, append(rows, slices.Concat(rowOf(d.Summary()).values(), d.compared(), []any{d.Workspace, d.sessionEvents, body}))
 	}
-	if err := s.Store.InsertRows(ctx, "records ("+summaryColumns+", workspace, session_events, body)", rows...); err != nil {
+	if err := s.Store.InsertRows(ctx, "records ("+summaryColumns+", "+comparedColumns+", workspace, session_events, body)", rows...); err != nil {
 		return err
 	}
 	s.announce(ctx, stored)
 	return nil
+}
+
+const comparedColumns = "goal, model_calls, cost_usd, models, trims"
+
+// compared gives the values of comparedColumns.
+func (r *Record) compared() []any {
+	trims := map[string]int64{}
+	for _, f := range r.Findings {
+		if f.Trim != nil {
+			trims[f.Fingerprint] = f.Trim.TokensSaved
+		}
+	}
+	return []any{r.Reconstruction.Goal, int64(r.Reconstruction.ModelCalls), r.Reconstruction.CostUSD, r.Provenance.Models, trims}
 }
 
 func (r *row) values() []any {

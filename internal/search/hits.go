@@ -8,7 +8,6 @@ import (
 
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/facts"
-	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/timeline"
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -17,6 +16,9 @@ import (
 
 // bundlesPerPlace is how many of a trace's bundles with the words are read, the earliest first.
 const bundlesPerPlace = 16
+
+// keptBytes spares a usual page's bundles from being unpacked twice.
+const keptBytes = 16 << 20
 
 type placeKey struct {
 	trace   event.TraceID
@@ -70,9 +72,9 @@ func (s Searcher) load(ctx context.Context, sel selection, places []place) (*tim
 			traces = append(traces, p.Trace)
 		}
 	}
-	within, args := store.InTracesOrSessions(traces, sessions)
-	where := session.All(session.Where(within, args...), sel.scope, session.All(sel.known...))
+	where := store.All(store.InTracesOrSessions(traces, sessions), sel.scope, store.All(sel.known...))
 	builder := timeline.NewBuilder(s.Parsers)
+	builder.KeepBytes = keptBytes
 	units := map[string]bool{}
 	builder.Parsed = func(_ *event.Event, f *pb.Facts) { units[facts.UnitOf(f.Context)] = true }
 	err := s.Store.EachBundleWhere(ctx, "WHERE "+where.SQL+" ORDER BY first_time LIMIT ? BY trace_id, session",

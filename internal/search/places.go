@@ -7,7 +7,6 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/session"
 	"github.com/synapsee/synapsee/internal/store"
 )
 
@@ -34,37 +33,37 @@ func (p place) key() placeKey { return placeKey{p.Trace, p.Session} }
 type selection struct {
 	workspace string
 	// scope holds the conditions that are not about text.
-	scope session.Condition
+	scope store.Condition
 	tests
 	partsOfWords bool
 }
 
 func (q query) selection(workspace string, r Request, partsOfWords bool) selection {
-	scope := []session.Condition{session.Where("workspace = ? AND signal != ? AND (trace_id != toFixedString('', 16) OR session != '')", workspace, uint8(event.Point))}
+	scope := []store.Condition{store.Where("workspace = ? AND signal != ? AND (trace_id != toFixedString('', 16) OR session != '')", workspace, uint8(event.Point))}
 	if !r.From.IsZero() {
-		scope = append(scope, session.Where("last_time >= ?", r.From.UnixNano()))
+		scope = append(scope, store.Where("last_time >= ?", r.From.UnixNano()))
 	}
 	if !r.To.IsZero() {
-		scope = append(scope, session.Where("first_time < ?", r.To.UnixNano()))
+		scope = append(scope, store.Where("first_time < ?", r.To.UnixNano()))
 	}
 	if partsOfWords {
-		return selection{workspace, session.All(scope...), q.partsOfWords(), true}
+		return selection{workspace, store.All(scope...), q.partsOfWords(), true}
 	}
-	return selection{workspace, session.All(scope...), q.wholeWords(), false}
+	return selection{workspace, store.All(scope...), q.wholeWords(), false}
 }
 
 // places gives the next that may match, the latest first. Unless there are no others, end says where to go on after them.
 func (s Searcher) places(ctx context.Context, sel selection, after *place) (places []place, end *place, err error) {
-	indexed := session.All(sel.scope, session.All(sel.indexed...))
-	matching := session.All(indexed, session.All(sel.read...))
+	indexed := store.All(sel.scope, store.All(sel.indexed...))
+	matching := store.All(indexed, store.All(sel.read...))
 	if after != nil {
 		const position = "(toUnixTimestamp64Milli(received), trace_id, session)"
 		const cursor = "(?, toFixedString(unhex(?), 16), ?)"
 		at := []any{after.Received, after.Trace.String(), after.Session}
-		seen := session.All(matching, receivedFrom(after.Received), session.Where(position+" >= "+cursor, at...))
-		older := session.Where("received <= fromUnixTimestamp64Milli(?) AND "+position+" < "+cursor, append([]any{after.Received}, at...)...)
-		indexed = session.All(indexed, older)
-		matching = session.All(matching, older, session.Where("(trace_id, session) NOT IN (SELECT trace_id, session FROM events WHERE "+seen.SQL+")", seen.Args...))
+		seen := store.All(matching, receivedFrom(after.Received), store.Where(position+" >= "+cursor, at...))
+		older := store.Where("received <= fromUnixTimestamp64Milli(?) AND "+position+" < "+cursor, append([]any{after.Received}, at...)...)
+		indexed = store.All(indexed, older)
+		matching = store.All(matching, older, store.Where("(trace_id, session) NOT IN (SELECT trace_id, session FROM events WHERE "+seen.SQL+")", seen.Args...))
 	}
 	if len(sel.read) == 0 {
 		return s.latest(ctx, sel, matching)
@@ -78,7 +77,7 @@ func (s Searcher) places(ctx context.Context, sel selection, after *place) (plac
 		if len(floor) == 0 {
 			return s.latest(ctx, sel, matching)
 		}
-		places, end, err = s.latest(ctx, sel, session.All(receivedFrom(floor[0]), matching))
+		places, end, err = s.latest(ctx, sel, store.All(receivedFrom(floor[0]), matching))
 		if end == nil {
 			end = &place{Received: floor[0], PartsOfWords: sel.partsOfWords}
 		}
@@ -90,12 +89,12 @@ func (s Searcher) places(ctx context.Context, sel selection, after *place) (plac
 
 const withIndex = " SETTINGS text_index_like_max_postings_to_read = ?"
 
-func receivedFrom(milliseconds int64) session.Condition {
-	return session.Where("received >= fromUnixTimestamp64Milli(?)", milliseconds)
+func receivedFrom(milliseconds int64) store.Condition {
+	return store.Where("received >= fromUnixTimestamp64Milli(?)", milliseconds)
 }
 
 // latest gives the places of the latest bundles that meet a condition. Grouping in SQL would read the ids of all that do.
-func (s Searcher) latest(ctx context.Context, sel selection, where session.Condition) (places []place, end *place, err error) {
+func (s Searcher) latest(ctx context.Context, sel selection, where store.Condition) (places []place, end *place, err error) {
 	listed, bundles := map[placeKey]bool{}, 0
 	err = s.Store.Each(ctx, "SELECT toUnixTimestamp64Milli(received), trace_id, session FROM events WHERE "+where.SQL+
 		" ORDER BY received DESC, trace_id DESC, session DESC LIMIT ?"+withIndex, slices.Concat(where.Args, []any{bundlesPerPage, maxIndexedWords}), func(rows driver.Rows) error {

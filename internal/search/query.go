@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/internal/textpack"
 )
 
@@ -47,9 +47,9 @@ func parseQuery(text string) (q query, err error) {
 // tests are conditions that a bundle must meet to hold a match.
 type tests struct {
 	// The index answers these, and for the next the text must be read.
-	indexed, read []session.Condition
+	indexed, read []store.Condition
 	// known does the work of both on a few bundles that are known by their ids.
-	known []session.Condition
+	known []store.Condition
 }
 
 // joined matches words with what no JSON encoder escapes between them, which therefore stand so in a bundle's text.
@@ -57,7 +57,7 @@ var joined = regexp.MustCompile(`[a-z0-9]+(?:[ _.-]+[a-z0-9]+)+`)
 
 // wholeWords asks for every word, and that those of one term stand side by side.
 func (q query) wholeWords() (t tests) {
-	t.indexed = append(t.indexed, session.Where("hasAllTokens(lower(text), ?)", q.words))
+	t.indexed = append(t.indexed, store.Where("hasAllTokens(lower(text), ?)", q.words))
 	for _, term := range q.terms {
 		for _, run := range joined.FindAllString(term, -1) {
 			t.read = append(t.read, contains(run))
@@ -78,7 +78,7 @@ var longPart = regexp.MustCompile(`^[a-z0-9]{4,}$`)
 func (q query) partsOfWords() (t tests) {
 	for _, word := range q.words {
 		if t.known = append(t.known, contains(word)); longPart.MatchString(word) {
-			t.indexed = append(t.indexed, session.Where("lower(text) LIKE ?", "%"+word+"%"))
+			t.indexed = append(t.indexed, store.Where("lower(text) LIKE ?", "%"+word+"%"))
 		} else {
 			t.read = append(t.read, contains(word))
 		}
@@ -86,8 +86,8 @@ func (q query) partsOfWords() (t tests) {
 	return t
 }
 
-func contains(text string) session.Condition {
-	return session.Where("positionCaseInsensitive(text, ?) > 0", text)
+func contains(text string) store.Condition {
+	return store.Where("positionCaseInsensitive(text, ?) > 0", text)
 }
 
 // passage is a text that a search looks in.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // Filter selects sessions. A zero field does not narrow, and each of the others may be met by a different unit.
@@ -18,75 +20,57 @@ type Filter struct {
 	// Kind is KindObserved or KindTalk.
 	Kind string
 	// Also holds conditions on the column session_key, such as "session_key IN (SELECT ... FROM marks ...)".
-	Also    []Condition
+	Also    []store.Condition
 	Lookups []Lookup
 }
 
 // Lookup is a condition that some unit must meet by its session_key or unit_key. Rough may let more through, and costs less.
-type Lookup struct{ Exact, Rough Condition }
-
-// Condition is SQL over the units table, with an argument for each ?.
-type Condition struct {
-	SQL  string
-	Args []any
-}
-
-// Where makes a Condition.
-func Where(sql string, args ...any) Condition { return Condition{sql, args} }
-
-// All joins conditions with AND.
-func All(conditions ...Condition) Condition {
-	parts, args := []string{"true"}, []any(nil)
-	for _, c := range conditions {
-		parts, args = append(parts, "("+c.SQL+")"), append(args, c.Args...)
-	}
-	return Condition{strings.Join(parts, " AND "), args}
-}
+type Lookup struct{ Exact, Rough store.Condition }
 
 // Conditions gives one condition on a unit for each field that is set.
-func (p Provenance) Conditions() (conditions []Condition) {
+func (p Provenance) Conditions() (conditions []store.Condition) {
 	for _, field := range [][2]string{{"runtime", p.Runtime}, {"service", p.Service}, {"user", p.User}, {"environment", p.Environment}, {"build", p.Build}} {
 		if field[1] != "" {
-			conditions = append(conditions, Where(field[0]+" = ?", field[1]))
+			conditions = append(conditions, store.Where(field[0]+" = ?", field[1]))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.Attributes)) {
-		conditions = append(conditions, Where("attributes[?] = ?", key, p.Attributes[key]))
+		conditions = append(conditions, store.Where("attributes[?] = ?", key, p.Attributes[key]))
 	}
 	return conditions
 }
 
 // ofSomeUnit gives the conditions that some unit of a session must meet, but for To and Lookups.
-func (f Filter) ofSomeUnit() []Condition {
+func (f Filter) ofSomeUnit() []store.Condition {
 	some := f.Conditions()
 	if f.Agent != "" {
-		some = append(some, Where("has(agents, ?)", f.Agent))
+		some = append(some, store.Where("has(agents, ?)", f.Agent))
 	}
 	if f.Tool != "" {
-		some = append(some, Where("has(tools, ?)", f.Tool))
+		some = append(some, store.Where("has(tools, ?)", f.Tool))
 	}
 	if !f.From.IsZero() {
-		some = append(some, Where("ended >= ?", f.From.UnixNano()))
+		some = append(some, store.Where("ended >= ?", f.From.UnixNano()))
 	}
 	if f.HasErrors != nil && *f.HasErrors {
-		some = append(some, Where("failed"))
+		some = append(some, store.Where("failed"))
 	}
 	return some
 }
 
 // tests gives the filter as a number for each unit, with a bit for each condition that the unit meets.
 // A session is selected if its units' bits add up to those wanted.
-func (f Filter) tests() (bits Condition, wanted uint64) {
-	some := append(f.ofSomeUnit(), Where("active"))
+func (f Filter) tests() (bits store.Condition, wanted uint64) {
+	some := append(f.ofSomeUnit(), store.Where("active"))
 	for _, l := range f.Lookups {
 		some = append(some, l.Exact)
 	}
 	if !f.To.IsZero() {
-		some = append(some, Where("started < ?", f.To.UnixNano()))
+		some = append(some, store.Where("started < ?", f.To.UnixNano()))
 	}
 	wanted = 1<<len(some) - 1
 	if f.HasErrors != nil && !*f.HasErrors {
-		some = append(some, Where("failed"))
+		some = append(some, store.Where("failed"))
 	}
 	terms := make([]string, len(some))
 	for i, c := range some {

@@ -41,39 +41,39 @@ func (s selection) matches(ctx context.Context) ([]match, error) {
 		if err != nil || len(keys) == 0 {
 			return nil, err
 		}
-		among := Where("PREWHERE unit_key IN (SELECT unit_key FROM units WHERE workspace = ? AND session_key IN ?)", s.workspace, keys)
-		found, err := s.exact(ctx, among, Where("session_key IN ? AND first > ?", keys, floor))
+		among := store.Where("PREWHERE unit_key IN (SELECT unit_key FROM units WHERE workspace = ? AND session_key IN ?)", s.workspace, keys)
+		found, err := s.exact(ctx, among, store.Where("session_key IN ? AND first > ?", keys, floor))
 		if err != nil || len(found) == s.limit || floor == math.MinInt64 {
 			return found, err
 		}
 	}
-	return s.exact(ctx, Condition{}, s.ofSession())
+	return s.exact(ctx, store.Condition{}, s.ofSession())
 }
 
-func (s selection) ofSession() Condition {
+func (s selection) ofSession() store.Condition {
 	conditions := s.filter.Also
 	if s.filter.Kind != "" {
-		isTalk := Where("(session_key IN (SELECT xxh3(session) FROM talks WHERE workspace = ?)) = ?", s.workspace, s.filter.Kind == KindTalk)
+		isTalk := store.Where("(session_key IN (SELECT xxh3(session) FROM talks WHERE workspace = ?)) = ?", s.workspace, s.filter.Kind == KindTalk)
 		conditions = append(slices.Clip(conditions), isTalk)
 	}
-	return All(conditions...)
+	return store.All(conditions...)
 }
 
 // candidates gives up to a number of sessions: those of the newest units that may be the first of a match. Every match that started
 // after the floor is among them. Outdated rows are read too, which is faster and only adds candidates.
 func (s selection) candidates(ctx context.Context, wanted int) (keys []uint64, floor int64, err error) {
-	ofAny := []Condition{Where("workspace = ? AND session_key != ?", s.workspace, store.SessionKey("")), s.ofSession()}
+	ofAny := []store.Condition{store.Where("workspace = ? AND session_key != ?", s.workspace, store.SessionKey("")), s.ofSession()}
 	if s.after != nil {
-		ofAny = append(ofAny, Where("started <= ?", s.after.Start))
+		ofAny = append(ofAny, store.Where("started <= ?", s.after.Start))
 	}
 	if !s.filter.To.IsZero() {
-		ofAny = append(ofAny, Where("started < ?", s.filter.To.UnixNano()))
+		ofAny = append(ofAny, store.Where("started < ?", s.filter.To.UnixNano()))
 	}
-	talks := All(ofAny...)
-	for _, c := range append(s.filter.ofSomeUnit(), page.Map(s.filter.Lookups, func(l Lookup) Condition { return l.Rough })...) {
-		ofAny = append(ofAny, Where("session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ("+c.SQL+"))", append([]any{s.workspace}, c.Args...)...))
+	talks := store.All(ofAny...)
+	for _, c := range append(s.filter.ofSomeUnit(), page.Map(s.filter.Lookups, func(l Lookup) store.Condition { return l.Rough })...) {
+		ofAny = append(ofAny, store.Where("session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ("+c.SQL+"))", append([]any{s.workspace}, c.Args...)...))
 	}
-	units := All(ofAny...)
+	units := store.All(ofAny...)
 	window, seen, read := wanted*rowsPerCandidate, map[uint64]bool{}, 0
 	const newest = " ORDER BY started DESC LIMIT ?"
 	query := "SELECT session_key, started FROM ((SELECT session_key, started FROM units WHERE " + units.SQL + newest +
@@ -96,17 +96,17 @@ func (s selection) candidates(ctx context.Context, wanted int) (keys []uint64, f
 }
 
 // exact adds up the units that a PREWHERE clause leaves, and gives the matches that also meet a condition.
-func (s selection) exact(ctx context.Context, among, also Condition) (found []match, err error) {
+func (s selection) exact(ctx context.Context, among, also store.Condition) (found []match, err error) {
 	bits, wanted := s.filter.tests()
-	conditions := []Condition{Where("groupBitOr(bits) = ? AND session_key != ?", wanted, store.SessionKey("")), also}
+	conditions := []store.Condition{store.Where("groupBitOr(bits) = ? AND session_key != ?", wanted, store.SessionKey("")), also}
 	if s.after != nil {
-		conditions = append(conditions, Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key))
+		conditions = append(conditions, store.Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key))
 	}
 	// The conditions stand outside the union, or ClickHouse would run their subqueries once for each side.
 	const columns = "session_key, unit_key, started, ended, active, failed, runtime, service, user, environment, build, attributes, agents, tools"
-	rows := Where("SELECT "+columns+" FROM units FINAL "+among.SQL+" WHERE workspace = ? UNION ALL SELECT "+columns+" FROM "+talksAsUnits+" WHERE workspace = ?",
+	rows := store.Where("SELECT "+columns+" FROM units FINAL "+among.SQL+" WHERE workspace = ? UNION ALL SELECT "+columns+" FROM "+talksAsUnits+" WHERE workspace = ?",
 		append(among.Args, s.workspace, s.workspace)...)
-	having := All(conditions...)
+	having := store.All(conditions...)
 	query := "SELECT session_key, min(started) AS first, groupArray(unit_key) FROM (SELECT session_key, unit_key, started, " + bits.SQL + " AS bits FROM (" + rows.SQL +
 		")) GROUP BY session_key HAVING " + having.SQL + " ORDER BY first DESC, session_key DESC LIMIT ?"
 	err = s.Store.Each(ctx, query, slices.Concat(bits.Args, rows.Args, having.Args, []any{s.limit}), func(rows driver.Rows) error {

@@ -71,11 +71,11 @@ func (s *Store) EachBundle(ctx context.Context, sel Selection, visit func(*pb.Bu
 	} else if len(sel.Traces) == 0 {
 		return nil
 	}
-	places, args := InTracesOrSessions(sel.Traces, sessions)
+	where := All(InTracesOrSessions(sel.Traces, sessions), Where("workspace = ? AND (signal = ?) = ?", sel.Workspace, uint8(event.Point), sel.Points))
 	if sel.From != 0 || sel.To != 0 {
-		places, args = places+" AND (trace_id != toFixedString('', 16) OR last_time >= ? AND first_time <= ?)", append(args, sel.From, sel.To)
+		where = All(where, Where("trace_id != toFixedString('', 16) OR last_time >= ? AND first_time <= ?", sel.From, sel.To))
 	}
-	return s.EachBundleWhere(ctx, "WHERE "+places+" AND workspace = ? AND (signal = ?) = ?", append(args, sel.Workspace, uint8(event.Point), sel.Points), visit)
+	return s.EachBundleWhere(ctx, "WHERE "+where.SQL, where.Args, visit)
 }
 
 // EachBundleWhere is EachBundle for SQL clauses over the events table.
@@ -94,15 +94,15 @@ func (s *Store) EachBundleWhere(ctx context.Context, clauses string, args []any,
 }
 
 // InTracesOrSessions is an SQL condition for the bundles of some traces, and those of some sessions that have no trace id.
-func InTracesOrSessions(traces []event.TraceID, sessions []string) (condition string, args []any) {
-	condition = "0"
+func InTracesOrSessions(traces []event.TraceID, sessions []string) Condition {
+	condition, args := "0", []any(nil)
 	if len(traces) > 0 {
 		condition, args = "trace_id IN "+traceList, append(args, hexOf(traces))
 	}
 	if len(sessions) > 0 {
 		condition, args = condition+" OR (trace_id = toFixedString('', 16) AND session IN ?)", append(args, sessions)
 	}
-	return "(" + condition + ")", args
+	return Condition{condition, args}
 }
 
 // traceList is SQL for a set of trace ids, given by hexOf.

@@ -16,6 +16,9 @@ import (
 // ErrNotFound says that the store has no event of a session or trace.
 var ErrNotFound = errors.New("no events found")
 
+// UsualSessionBytes, as KeepBytes, spares all but a long session a second unpacking.
+const UsualSessionBytes = 8 << 20
+
 // Loader reads timelines from the store. It is safe for concurrent use.
 type Loader struct {
 	Store   *store.Store
@@ -29,6 +32,7 @@ func (l Loader) Session(ctx context.Context, workspace, session string, units []
 		selection.Traces = append(selection.Traces, u.Traces...)
 	}
 	b := NewBuilder(l.Parsers)
+	b.KeepBytes = UsualSessionBytes
 	err := l.Store.EachBundle(ctx, selection, b.Add)
 	return found(b.BuildSession(session), err)
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/pricing"
 	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/store"
 )
 
 // ErrGrouping says that a report cannot be grouped as asked.
@@ -44,14 +44,14 @@ var groupings = map[string]string{
 	"day":  "toString(toDate32(toDateTime64(uses.hour, 0, 'UTC')))",
 }
 
-func groupingOf(name string) (session.Condition, error) {
+func groupingOf(name string) (store.Condition, error) {
 	if key, is := strings.CutPrefix(name, "attribute:"); is && key != "" {
-		return session.Where("attributes[?]", key), nil
+		return store.Where("attributes[?]", key), nil
 	}
 	if groupings[name] == "" {
-		return session.Condition{}, fmt.Errorf("%w: %.100q is not one of %s, or attribute:KEY", ErrGrouping, name, strings.Join(slices.Sorted(maps.Keys(groupings)), ", "))
+		return store.Condition{}, fmt.Errorf("%w: %.100q is not one of %s, or attribute:KEY", ErrGrouping, name, strings.Join(slices.Sorted(maps.Keys(groupings)), ", "))
 	}
-	return session.Where(groupings[name]), nil
+	return store.Where(groupings[name]), nil
 }
 
 // Report adds up the scope's model calls.

@@ -36,27 +36,27 @@ func (s Scope) wholeHours() Scope {
 }
 
 // uses is SQL for the scope's entries of some kinds, from FROM to the end of WHERE.
-func (s Scope) uses(kinds ...string) session.Condition {
+func (s Scope) uses(kinds ...string) store.Condition {
 	s = s.wholeHours()
 	units := s.Conditions()
-	entries := []session.Condition{session.Where("workspace = ? AND uses.kind IN ?", s.Workspace, kinds)}
+	entries := []store.Condition{store.Where("workspace = ? AND uses.kind IN ?", s.Workspace, kinds)}
 	// A unit's own times spare the work of unrolling those that lie outside.
 	if !s.From.IsZero() {
-		units, entries = append(units, session.Where("intDiv(ended, 1000000000) >= ?", s.From.Unix())), append(entries, session.Where("uses.hour >= ?", s.From.Unix()))
+		units, entries = append(units, store.Where("intDiv(ended, 1000000000) >= ?", s.From.Unix())), append(entries, store.Where("uses.hour >= ?", s.From.Unix()))
 	}
 	if !s.To.IsZero() {
-		units, entries = append(units, session.Where("intDiv(started, 1000000000) < ?", s.To.Unix())), append(entries, session.Where("uses.hour < ?", s.To.Unix()))
+		units, entries = append(units, store.Where("intDiv(started, 1000000000) < ?", s.To.Unix())), append(entries, store.Where("uses.hour < ?", s.To.Unix()))
 	}
 	if s.Agent != "" {
-		units, entries = append(units, session.Where("has(agents, ?)", s.Agent)), append(entries, session.Where("uses.agent = ?", s.Agent))
+		units, entries = append(units, store.Where("has(agents, ?)", s.Agent)), append(entries, store.Where("uses.agent = ?", s.Agent))
 	}
-	where := session.All(append(units, entries...)...)
+	where := store.All(append(units, entries...)...)
 	if len(units) == 0 {
-		return session.Where(" FROM units FINAL ARRAY JOIN uses WHERE "+where.SQL, where.Args...)
+		return store.Where(" FROM units FINAL ARRAY JOIN uses WHERE "+where.SQL, where.Args...)
 	}
 	// FINAL reads every row before any condition but one on the key.
-	some := session.All(append(units, session.Where("workspace = ?", s.Workspace))...)
-	return session.Where(" FROM units FINAL ARRAY JOIN uses PREWHERE unit_key IN (SELECT unit_key FROM units WHERE "+some.SQL+") WHERE "+where.SQL, append(some.Args, where.Args...)...)
+	some := store.All(append(units, store.Where("workspace = ?", s.Workspace))...)
+	return store.Where(" FROM units FINAL ARRAY JOIN uses PREWHERE unit_key IN (SELECT unit_key FROM units WHERE "+some.SQL+") WHERE "+where.SQL, append(some.Args, where.Args...)...)
 }
 
 // Calls with one price, and all or none with token counts, can be priced together.

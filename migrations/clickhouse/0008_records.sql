@@ -34,6 +34,12 @@ CREATE TABLE IF NOT EXISTS records
     `findings.agent`       Array(LowCardinality(String)) CODEC(ZSTD(1)),
     `findings.title`       Array(LowCardinality(String)) CODEC(ZSTD(1)),
 
+    -- With these a comparison of groups reads few bodies. trims has the tokens that each finding's trim would save, by fingerprint.
+    goal           String CODEC(ZSTD(1)),
+    model_calls    Int64 CODEC(T64, ZSTD(1)),
+    cost_usd       Nullable(Float64) CODEC(ZSTD(1)),
+    models         Array(LowCardinality(String)) CODEC(ZSTD(1)),
+    trims          Map(LowCardinality(String), Int64) CODEC(ZSTD(1)),
     -- The whole record as JSON. Records of one agent are much alike, so they are compressed together here.
     body           String CODEC(ZSTD(3)),
 
@@ -44,7 +50,7 @@ CREATE TABLE IF NOT EXISTS records
 )
 ENGINE = {replicated}ReplacingMergeTree
 ORDER BY (workspace, session, id)
-SETTINGS index_granularity = 256, index_granularity_bytes = 4194304, min_compress_block_size = 16384;
+SETTINGS index_granularity = 256, index_granularity_bytes = 1048576, min_compress_block_size = 16384;
 
 -- A record's evidence bundle, as JSON.
 CREATE TABLE IF NOT EXISTS evidence
