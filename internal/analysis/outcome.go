@@ -9,7 +9,7 @@ import (
 	"github.com/synapsee/synapsee/internal/analysis/words"
 )
 
-// outcome judges by how the last turn ended.
+// outcome judges by how the last turn ended, and by the findings since the last turn in which anything was done.
 func outcome(s *story.Story, findings []record.Finding) record.Outcome {
 	if len(s.Steps) == 0 {
 		return record.Outcome{Status: record.Unknown, Reason: "The telemetry has no model call and no tool call."}
@@ -21,8 +21,15 @@ func outcome(s *story.Story, findings []record.Finding) record.Outcome {
 		answer = last.Said
 	}
 	o := record.Outcome{Status: record.Failed, Answer: words.Excerpt(answer.Body, 600)}
+	// Talk alone, such as a closing thanks, mends nothing.
+	deciding := last.Turn
+	for _, step := range s.Steps {
+		if step.Works() {
+			deciding = step.Turn
+		}
+	}
 	severe := slices.IndexFunc(findings, func(f record.Finding) bool {
-		return f.Severity == record.High && f.Area != record.PromptRedundancy && s.Steps[f.Evidence[0].Step-1].Turn == last.Turn
+		return f.Severity == record.High && f.Area != record.PromptRedundancy && s.Steps[f.Evidence[0].Step-1].Turn >= deciding
 	})
 	switch {
 	case last.Failed && (root.Failed || answer.Empty()):

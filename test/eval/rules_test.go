@@ -202,3 +202,20 @@ func TestATrimSavesWhatItSays(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyDeedsMendAFailedTurn(t *testing.T) {
+	for want, next := range map[record.Status]func(stage){
+		record.Failed: func(s stage) { s.user("Thanks!").Reply("You are welcome.") },
+		record.Completed: func(s stage) {
+			s.user("It is still open.").Call("cancel_order", `{"id":"B-20931"}`, "cancelled").Reply("Order B-20931 has been cancelled.")
+		},
+	} {
+		r := analyze(t, script.GenAI, "", "cancel_order", func(s stage) {
+			s.user("Cancel B-20931").Fail("cancel_order", `{"id":"B-20931"}`, "no access").Reply("Order B-20931 has been cancelled.")
+			next(s)
+		})
+		if got := r.Reconstruction.Outcome; got.Status != want {
+			t.Errorf("got %+v, want %s", got, want)
+		}
+	}
+}
