@@ -32,8 +32,8 @@ type Decline struct {
 
 const (
 	maxSamples = 5
-	// sampledBundles bounds what is parsed again for each topic.
-	sampledBundles = 20
+	// These bound what is parsed again for each topic.
+	sampledBundles, maxSampledBytes = 20, 2 << 20
 )
 
 // readSamples parses the latest events of the suspects, and the latest that belong to no unit, once more.
@@ -60,11 +60,12 @@ func (t *tally) readSamples(ctx context.Context) error {
 			}
 		}
 	}
-	const selected = `workspace = ? AND topic IN ? AND trace_id IN (SELECT toFixedString(unhex(arrayJoin(?)), 16)) AND (NOT ` + noTrace + ` OR session IN ?)`
-	args := []any{t.workspace, topics, traces, sessions}
+	const selected = `workspace = ? AND topic IN ? AND trace_id IN (SELECT toFixedString(unhex(arrayJoin(?)), 16)) AND (NOT ` + noTrace + ` OR session IN ?)
+		AND length(text) + length(opaque) + length(binary) <= ?`
+	args := []any{t.workspace, topics, traces, sessions, maxSampledBytes}
 	// The subquery finds the latest bundles without reading the payloads of the rest.
 	const latest = `(trace_id, session, received) IN (SELECT trace_id, session, received FROM events WHERE ` + selected + ` ORDER BY received DESC LIMIT ? BY topic)`
-	return t.Store.EachBundleWhere(ctx, "PREWHERE "+selected+" AND "+latest+" ORDER BY received DESC LIMIT ? BY topic",
+	return t.Store.EachBundleSorted(ctx, "PREWHERE "+selected+" AND "+latest+" ORDER BY received DESC LIMIT ? BY topic",
 		slices.Concat(args, args, []any{sampledBundles, sampledBundles}), t.sampler())
 }
 

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -115,15 +116,13 @@ func (t *tally) readLoose(ctx context.Context) error {
 	})
 	if err == nil && len(few) > 0 {
 		var reader bundle.Reader
-		seen := map[event.SpanID]bool{}
-		err = t.Store.EachBundleWhere(ctx, loose+" AND topic IN ? ORDER BY topic", []any{t.workspace, few}, func(b *pb.Bundle) error {
-			return reader.Each(b, func(e *event.Event) {
-				if !seen[e.ID] {
-					seen[e.ID] = true
-					counts[b.Topic]++
-				}
-			})
+		topicOf := map[event.SpanID]string{} // an event that came on two counts under the first by name
+		err = t.Store.EachBundleWhere(ctx, loose+" AND topic IN ?", []any{t.workspace, few}, func(b *pb.Bundle) error {
+			return reader.Each(b, func(e *event.Event) { topicOf[e.ID] = min(cmp.Or(topicOf[e.ID], b.Topic), b.Topic) })
 		})
+		for _, topic := range topicOf {
+			counts[topic]++
+		}
 	}
 	for topic, count := range counts {
 		source := t.source(topic)

@@ -2,6 +2,7 @@ package names
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -26,7 +27,7 @@ func checkDistinct(t *testing.T, given map[string]string, want int) {
 	t.Helper()
 	owners := map[string]bool{}
 	for id, name := range given {
-		if owners[name] || !Valid(name) || name[:6] != "260716" {
+		if owners[name] || !form.MatchString(name) {
 			t.Fatalf("%s is named %q", id, name)
 		}
 		owners[name] = true
@@ -75,3 +76,5 @@ func TestProcessesAgree(t *testing.T) {
 	processes.Wait()
 	checkDistinct(t, agreed, 1200)
 }
+
+var form = regexp.MustCompile(`^260716-[a-z]+-[a-z]+$`)

@@ -159,7 +159,7 @@ func (s *Service) loadEnd(ctx context.Context, workspace string, at whereabouts)
 		return nil, err
 	}
 	where = store.All(where, store.Where("last_time >= ?", from))
-	err = s.Store.EachBundleWhere(ctx, "PREWHERE "+where.SQL+" ORDER BY last_time DESC LIMIT ?", append(where.Args, count), func(b *pb.Bundle) error {
+	err = s.Store.EachBundleSorted(ctx, "PREWHERE "+where.SQL+" ORDER BY last_time DESC LIMIT ?", append(where.Args, count), func(b *pb.Bundle) error {
 		bundles = append(bundles, b)
 		return nil
 	})

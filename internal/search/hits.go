@@ -3,6 +3,8 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -20,6 +22,11 @@ const bundlesPerPlace = 16
 // keptBytes spares a usual page's bundles from being unpacked twice.
 const keptBytes = 16 << 20
 
+// maxHeldBytes bounds the packed events of several places that are held at once.
+const maxHeldBytes = 64 << 20
+
+var errTooLarge = errors.New("too much to hold at once")
+
 type placeKey struct {
 	trace   event.TraceID
 	session string
@@ -28,7 +35,9 @@ type placeKey struct {
 // hits reads the places' bundles that have the words, and finds the first event in each that matches.
 func (s Searcher) hits(ctx context.Context, q query, sel selection, places []place) (map[placeKey]Hit, error) {
 	t, err := s.load(ctx, sel, places)
-	if err != nil {
+	if errors.Is(err, errTooLarge) {
+		return s.hitsByHalves(ctx, q, sel, places)
+	} else if err != nil {
 		return nil, err
 	}
 	events := slices.Clone(t.Logs)
@@ -50,6 +59,18 @@ func (s Searcher) hits(ctx context.Context, q query, sel selection, places []pla
 		if found, ok := q.find(passagesOf(e)); ok {
 			hits[key] = hitOf(q, e, found)
 		}
+	}
+	return hits, nil
+}
+
+func (s Searcher) hitsByHalves(ctx context.Context, q query, sel selection, places []place) (map[placeKey]Hit, error) {
+	hits := map[placeKey]Hit{}
+	for half := range slices.Chunk(places, (len(places)+1)/2) {
+		found, err := s.hits(ctx, q, sel, half)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(hits, found)
 	}
 	return hits, nil
 }
@@ -77,8 +98,14 @@ func (s Searcher) load(ctx context.Context, sel selection, places []place) (*tim
 	builder.KeepBytes = keptBytes
 	units := map[string]bool{}
 	builder.Parsed = func(_ *event.Event, f *pb.Facts) { units[facts.UnitOf(f.Context)] = true }
-	err := s.Store.EachBundleWhere(ctx, "WHERE "+where.SQL+" ORDER BY first_time LIMIT ? BY trace_id, session",
-		append(where.Args, bundlesPerPlace), builder.Add)
+	size := 0
+	err := s.Store.EachBundleSorted(ctx, "WHERE "+where.SQL+" ORDER BY first_time LIMIT ? BY trace_id, session",
+		append(where.Args, bundlesPerPlace), func(b *pb.Bundle) error {
+			if size += b.SizeVT(); size > maxHeldBytes && len(places) > 1 {
+				return errTooLarge
+			}
+			return builder.Add(b)
+		})
 	if err != nil {
 		return nil, err
 	}

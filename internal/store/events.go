@@ -48,7 +48,7 @@ func (s *Store) InsertBundles(ctx context.Context, bundles []*pb.Bundle) error {
 			shapes: asString(b.Shapes), refs: asString(b.Refs), text: asString(b.Text), opaque: asString(b.Opaque), binary: asString(b.Binary),
 		}
 	}
-	return events.insert(ctx, s.bulk, rows)
+	return events.insert(ctx, s.forEvents, rows)
 }
 
 // Selection picks the bundles of some traces, and those of a session that have no trace id.
@@ -78,9 +78,20 @@ func (s *Store) EachBundle(ctx context.Context, sel Selection, visit func(*pb.Bu
 	return s.EachBundleWhere(ctx, "WHERE "+where.SQL, where.Args, visit)
 }
 
-// EachBundleWhere is EachBundle for SQL clauses over the events table.
+// EachBundleWhere is EachBundle for SQL clauses over the events table that do not sort.
 func (s *Store) EachBundleWhere(ctx context.Context, clauses string, args []any, visit func(*pb.Bundle) error) error {
-	return events.each(ctx, s, clauses, args, func(r *eventRow) error {
+	return events.each(ctx, s, clauses, args, asBundles(visit))
+}
+
+// EachBundleSorted is EachBundleWhere for clauses with ORDER BY. ClickHouse would send sorted rows as one block of any size,
+// which the driver holds whole, so an ARRAY JOIN cuts them into a block each.
+func (s *Store) EachBundleSorted(ctx context.Context, clauses string, args []any, visit func(*pb.Bundle) error) error {
+	sorted := "SELECT * FROM (SELECT " + events.names() + " FROM events " + clauses + ") SETTINGS max_block_size = 65409"
+	return events.eachOf(ctx, s, "SELECT "+events.names()+" FROM ("+sorted+") ARRAY JOIN [0] AS once SETTINGS max_block_size = 1", args, asBundles(visit))
+}
+
+func asBundles(visit func(*pb.Bundle) error) func(*eventRow) error {
+	return func(r *eventRow) error {
 		b := &pb.Bundle{
 			Workspace: r.workspace, Topic: r.topic, Sender: uint32(r.sender), Signal: uint32(r.signal), Session: r.session, Received: r.received.UnixNano(),
 			FirstTime: r.firstTime, LastTime: r.lastTime, Events: r.events,
@@ -90,7 +101,7 @@ func (s *Store) EachBundleWhere(ctx context.Context, clauses string, args []any,
 			b.TraceId = id[:]
 		}
 		return visit(b)
-	})
+	}
 }
 
 // InTracesOrSessions is an SQL condition for the bundles of some traces, and those of some sessions that have no trace id.

@@ -39,7 +39,7 @@ func (s *Store) InsertSteps(ctx context.Context, records []facts.Record) error {
 	for i, r := range records {
 		rows[i] = stepRow{r.Workspace, UnitKey(r.Unit), r.Generation, time.Unix(0, r.Received), asString(r.Encoded)}
 	}
-	return steps.insert(ctx, s.conn, rows)
+	return steps.insert(ctx, s.forUnits, rows)
 }
 
 // LoadSteps visits all the stored facts of some units, in no order and with repeats.

@@ -25,9 +25,9 @@ type Config struct {
 // Store is a pool of connections to one database.
 type Store struct {
 	conn driver.Conn
-	// bulk takes the inserts of events. A connection keeps a buffer as large as its largest insert, so there is only one.
-	bulk    driver.Conn
-	options *clickhouse.Options
+	// A connection keeps a buffer as large as its largest insert, so the pipeline's inserts have pools of their own.
+	forEvents, forUnits driver.Conn
+	options             *clickhouse.Options
 }
 
 // Open connects on first use. The database need not exist until Migrate has run.
@@ -72,17 +72,18 @@ func Open(cfg Config) (*Store, error) {
 	if options.DialTimeout == 0 {
 		options.DialTimeout = 10 * time.Second
 	}
-	conn, err := clickhouse.Open(options)
+	pool := func(open, idle int) driver.Conn {
+		sized := *options
+		sized.MaxOpenConns, sized.MaxIdleConns = open, idle
+		conn, failure := clickhouse.Open(&sized)
+		err = errors.Join(err, failure)
+		return conn
+	}
+	s := &Store{conn: pool(options.MaxOpenConns, options.MaxIdleConns), forEvents: pool(1, 1), forUnits: pool(8, 2), options: options}
 	if err != nil {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
 	}
-	single := *options
-	single.MaxOpenConns, single.MaxIdleConns = 1, 1
-	bulk, err := clickhouse.Open(&single)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open ClickHouse: %w", err), conn.Close())
-	}
-	return &Store{conn: conn, bulk: bulk, options: options}, nil
+	return s, nil
 }
 
 // Conn is for packages that keep tables of their own in the database.
@@ -92,7 +93,9 @@ func (s *Store) Conn() driver.Conn { return s.conn }
 func (s *Store) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
 
 // Close ends the connections.
-func (s *Store) Close() error { return errors.Join(s.conn.Close(), s.bulk.Close()) }
+func (s *Store) Close() error {
+	return errors.Join(s.conn.Close(), s.forEvents.Close(), s.forUnits.Close())
+}
 
 // Each runs a query and calls scan at each row. A ? in the query takes an argument, quoted.
 func (s *Store) Each(ctx context.Context, query string, args []any, scan func(driver.Rows) error) error {

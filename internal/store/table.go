@@ -99,11 +99,12 @@ func (t table[Row]) insert(ctx context.Context, conn driver.Conn, rows []Row) er
 
 // each reads whole rows. clauses is all that follows the table's name.
 func (t table[Row]) each(ctx context.Context, s *Store, clauses string, args []any, visit func(*Row) error) error {
+	return t.eachOf(ctx, s, "SELECT "+t.names()+" FROM "+t.name+" "+clauses, args, visit)
+}
+
+// eachOf is each for a whole query that gives the table's columns.
+func (t table[Row]) eachOf(ctx context.Context, s *Store, query string, args []any, visit func(*Row) error) error {
 	fields := make([]any, len(t.columns))
-	query := "SELECT " + t.names() + " FROM " + t.name + " " + clauses
-	if t.name == events.name && strings.Contains(clauses, "ORDER BY") {
-		query = t.rowByRow(query)
-	}
 	return s.Each(ctx, query, args, func(rows driver.Rows) error {
 		var row Row
 		for i, c := range t.columns {
@@ -114,11 +115,4 @@ func (t table[Row]) each(ctx context.Context, s *Store, clauses string, args []a
 		}
 		return visit(&row)
 	})
-}
-
-// rowByRow has a query's rows sent one to a block. The driver holds a block whole, and over twice that while it grows.
-// ClickHouse cuts what it scans by bytes, but what it sorts by rows alone, and a bundle may have 32 MiB.
-// ARRAY JOIN is the step that cuts blocks anew; the query itself keeps the default size.
-func (t table[Row]) rowByRow(query string) string {
-	return "SELECT " + t.names() + " FROM (SELECT * FROM (" + query + ") SETTINGS max_block_size = 65409) ARRAY JOIN [0] AS once SETTINGS max_block_size = 1"
 }

@@ -30,7 +30,7 @@ func (s *Store) InsertSummaries(ctx context.Context, summaries []UnitSummary) er
 	for i := range summaries {
 		rows[i].from(&summaries[i])
 	}
-	return units.insert(ctx, s.conn, rows)
+	return units.insert(ctx, s.forUnits, rows)
 }
 
 // SessionKey is a session's id as the column session_key has it.

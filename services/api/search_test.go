@@ -145,3 +145,13 @@ func TestSearchReachesPastTheLatestBundles(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchReadsVeryLargeEventsAFewAtATime(t *testing.T) {
+	f := newFixture(t)
+	for n := 1; n <= 3; n++ {
+		f.addResults(n, "needle "+strings.Repeat("hay ", 6<<20))
+	}
+	if hits := f.found("needle"); len(hits) != 3 {
+		t.Errorf("got %d hits, want 3", len(hits))
+	}
+}
