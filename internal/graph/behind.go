@@ -50,7 +50,7 @@ func (db *DB) Behind(ctx context.Context, workspace string, of Selection, filter
 	if err != nil {
 		return nil, "", err
 	}
-	c, match := filter.conditions(l), "MATCH (n:"+labels[l].name+")"
+	c := filter.conditions(l)
 	for i, end := range ends {
 		rows, err := db.read(ctx, workspace, `MATCH (n:`+labels[end.label].name+` {_key: $key}) RETURN n.name, n.service`, params{"key": end.key})
 		if err != nil || len(rows) == 0 {
@@ -59,7 +59,7 @@ func (db *DB) Behind(ctx context.Context, workspace string, of Selection, filter
 		name, service := rows[0].text(0), rows[0].text(1)
 		switch {
 		case end.label == compositionLabel:
-			match = `MATCH (c:Composition {_key: $composition}) WITH c MATCH (c)<-[:FORMS]-(s) WITH s MATCH (s)<-[:IN_SESSION]-(n)`
+			c.match = `MATCH (c:Composition {_key: $composition}) WITH c MATCH (c)<-[:FORMS]-(s) WITH s MATCH (s)<-[:IN_SESSION]-(n)`
 			c.args["composition"] = end.key
 		case end.label == toolLabel:
 			c.add("n.tool = $tool", "tool", name)
@@ -84,7 +84,7 @@ func (db *DB) Behind(ctx context.Context, workspace string, of Selection, filter
 	}
 	limit = min(cmp.Or(max(0, limit), defaultPage), maxPage)
 	c.args["limit"] = limit + 1
-	rows, err := db.read(ctx, workspace, match+c.where()+`WITH n ORDER BY n.started_at DESC, n.id DESC LIMIT $limit
+	rows, err := db.read(ctx, workspace, c.match+c.where()+`WITH n ORDER BY n.started_at DESC, n.id DESC LIMIT $limit
 		RETURN n.id, n.kind, n.agent, n.service, coalesce(n.tool, n.to_agent), n.session, n.trace_id, n.span_id, n.started_at, n.ended_at, n.ok, n.guessed`, c.args)
 	if err != nil {
 		return nil, "", err

@@ -77,6 +77,8 @@ func nodeID(kind string, k key) string { return kind + ":" + k.String() }
 
 // conditions are what a step n must meet.
 type conditions struct {
+	// match is the clause that finds them.
+	match string
 	terms []string
 	args  params
 }
@@ -93,7 +95,14 @@ func (c *conditions) where() string {
 }
 
 func (f Filter) conditions(l label) *conditions {
-	c := &conditions{args: params{}}
+	c := &conditions{match: "MATCH (n:" + labels[l].name + ")", args: params{}}
+	if f.Session != "" { // few enough to reach by their edges
+		const runs = `MATCH (s:Session {_key: $session_key}) WITH s MATCH (s)<-[:IN_SESSION]-(n)`
+		c.match, c.args["session_key"] = runs, nameKey(f.Session)
+		if l != traceLabel {
+			c.match += ` WITH n AS run MATCH (run)<-[:IN_TRACE]-(n) WITH n WHERE '` + labels[l].name + `' IN labels(n) WITH n`
+		}
+	}
 	if !f.From.IsZero() {
 		c.add("n.started_at >= $from", "from", f.From.UnixMilli())
 	}
@@ -127,14 +136,17 @@ func (db *DB) Network(ctx context.Context, workspace string, filter Filter) (Net
 	}
 	scan := func(into *[]row, l label, then string) {
 		c := filter.conditions(l)
-		read(into, "MATCH (n:"+labels[l].name+")"+c.where()+then, c.args)
+		read(into, c.match+c.where()+then, c.args)
 	}
 	scan(&runs, traceLabel, `RETURN count(n), n.ok, n.service, n.agent`)
 	scan(&calls, toolCallLabel, `RETURN count(n), n.ok, n.service, n.agent, n.tool`)
 	scan(&messages, messageLabel, `RETURN count(n), n.ok, n.service, n.agent, n.to_service, n.to_agent, n.kind`)
 	scan(&sessions, traceLabel, `RETURN n.ok, collect(DISTINCT n.session)`)
-	read(&teams, `MATCH (s:Session) WHERE s._composition <> $none AND ($session = '' OR s.id = $session) RETURN s._composition, collect(s.id)`,
-		params{"none": key(0), "session": filter.Session})
+	picked := "MATCH (s:Session)"
+	if filter.Session != "" {
+		picked = "MATCH (s:Session {_key: $session})"
+	}
+	read(&teams, picked+` WHERE s._composition <> $none RETURN s._composition, collect(s.id)`, params{"none": key(0), "session": nameKey(filter.Session)})
 	read(&compositions, `MATCH (c:Composition) WITH c MATCH (c)<-[:MEMBER_OF]-(a) RETURN c._key, c.name, a.service, a.name`, nil)
 	if err := group.Wait(); err != nil {
 		return Network{}, err

@@ -48,10 +48,16 @@ func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*r
 // withFinding selects the units of sessions whose latest record has such a finding. An empty area or severity is any.
 // A retracted placeholder's records are found by its unit, whose name was its id.
 func withFinding(workspace, area, severity string) session.Lookup {
-	const has = "arrayExists((area, severity) -> (? = '' OR area = ?) AND (? = '' OR severity = ?), findings.area, findings.severity)"
-	among := func(clauses string) store.Condition {
-		found, args := "(SELECT run_key FROM records WHERE workspace = ? AND trace_id = '' "+clauses+")", []any{workspace, area, area, severity, severity}
+	has := store.Where("arrayExists((area, severity) -> (? = '' OR area = ?) AND (? = '' OR severity = ?), findings.area, findings.severity)", area, area, severity, severity)
+	recorded := func(clauses string, args ...any) store.Condition {
+		found, args := "(SELECT run_key FROM records WHERE workspace = ? AND trace_id = '' "+clauses+")", append([]any{workspace}, args...)
 		return store.Where("session_key IN "+found+" OR unit_key IN "+found, slices.Concat(args, args)...)
 	}
-	return session.Lookup{Exact: among("GROUP BY run_key HAVING argMax(" + has + ", run_rank)"), Rough: among("AND " + has)}
+	return session.Lookup{Rough: recorded("AND "+has.SQL, has.Args...), Exact: func(among []uint64) store.Condition {
+		latest := "GROUP BY run_key HAVING argMax(" + has.SQL + ", run_rank)"
+		if among == nil {
+			return recorded(latest, has.Args...)
+		}
+		return recorded("AND (run_key IN ? OR length(session) = 32) "+latest, append([]any{among}, has.Args...)...)
+	}}
 }

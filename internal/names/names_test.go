@@ -2,7 +2,6 @@ package names
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -27,7 +26,7 @@ func checkDistinct(t *testing.T, given map[string]string, want int) {
 	t.Helper()
 	owners := map[string]bool{}
 	for id, name := range given {
-		if owners[name] || !form.MatchString(name) {
+		if owners[name] || !Resembles(name) || name[:6] != "260716" {
 			t.Fatalf("%s is named %q", id, name)
 		}
 		owners[name] = true
@@ -76,5 +75,3 @@ func TestProcessesAgree(t *testing.T) {
 	processes.Wait()
 	checkDistinct(t, agreed, 1200)
 }
-
-var form = regexp.MustCompile(`^260716-[a-z]+-[a-z]+$`)

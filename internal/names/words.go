@@ -1,6 +1,7 @@
 package names
 
 import (
+	"regexp"
 	"strings"
 	"time"
 
@@ -29,6 +30,11 @@ var (
 		ice iron leaf marsh mist moon night north rain red rock salt sand sea shore sky
 		snow south spring star stone storm sun tide vale water west wild wind wing winter wood`)
 )
+
+var form = regexp.MustCompile(`^\d{6}-[a-z]+-[a-z]+$`)
+
+// Resembles reports whether text has the form of a name.
+func Resembles(text string) bool { return form.MatchString(text) }
 
 // candidate is the name to try at an attempt, counted from 0. Later attempts draw from ever more names:
 // 16,384 at first, and 48 times as many with each stem.

@@ -24,8 +24,13 @@ type Filter struct {
 	Lookups []Lookup
 }
 
-// Lookup is a condition that some unit must meet by its session_key or unit_key. Rough may let more through, and costs less.
-type Lookup struct{ Exact, Rough store.Condition }
+// Lookup is a condition that some unit must meet by its session_key or unit_key.
+type Lookup struct {
+	// Rough may let more through, and costs less.
+	Rough store.Condition
+	// Exact need only be right for the sessions with these keys, or with nil for all.
+	Exact func(among []uint64) store.Condition
+}
 
 // Conditions gives one condition on a unit for each field that is set.
 func (p Provenance) Conditions() (conditions []store.Condition) {
@@ -60,10 +65,10 @@ func (f Filter) ofSomeUnit() []store.Condition {
 
 // tests gives the filter as a number for each unit, with a bit for each condition that the unit meets.
 // A session is selected if its units' bits add up to those wanted.
-func (f Filter) tests() (bits store.Condition, wanted uint64) {
+func (f Filter) tests(among []uint64) (bits store.Condition, wanted uint64) {
 	some := append(f.ofSomeUnit(), store.Where("active"))
 	for _, l := range f.Lookups {
-		some = append(some, l.Exact)
+		some = append(some, l.Exact(among))
 	}
 	if !f.To.IsZero() {
 		some = append(some, store.Where("started < ?", f.To.UnixNano()))

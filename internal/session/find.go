@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/names"
 	"github.com/synapsee/synapsee/internal/page"
 	"github.com/synapsee/synapsee/internal/store"
 )
@@ -81,10 +83,16 @@ func (r *Reader) FindAll(ctx context.Context, workspace string, idsOrNames ...st
 		})
 		return err == nil && len(missing) > 0
 	}
+	lookUp := sync.OnceValues(func() (map[string]names.Entry, error) {
+		return r.Names.Lookup(ctx, workspace, page.Map(idsOrNames, event.Clip)...)
+	})
+	if slices.ContainsFunc(idsOrNames, names.Resembles) {
+		go lookUp() //nolint:errcheck // the call below gives the same outcome
+	}
 	if !try(func(id string) string { return id }) {
 		return found, err
 	}
-	entries, err := r.Names.Lookup(ctx, workspace, page.Map(missing, event.Clip)...)
+	entries, err := lookUp()
 	if err != nil || !try(func(asked string) string { return entries[asked].ID }) {
 		return found, err
 	}

@@ -41,13 +41,12 @@ func (s selection) matches(ctx context.Context) ([]match, error) {
 		if err != nil || len(keys) == 0 {
 			return nil, err
 		}
-		among := store.Where("PREWHERE unit_key IN (SELECT unit_key FROM units WHERE workspace = ? AND session_key IN ?)", s.workspace, keys)
-		found, err := s.exact(ctx, among, store.Where("session_key IN ? AND first > ?", keys, floor))
+		found, err := s.exact(ctx, keys, store.Where("session_key IN ? AND first > ?", keys, floor))
 		if err != nil || len(found) == s.limit || floor == math.MinInt64 {
 			return found, err
 		}
 	}
-	return s.exact(ctx, store.Condition{}, s.ofSession())
+	return s.exact(ctx, nil, s.ofSession())
 }
 
 func (s selection) ofSession() store.Condition {
@@ -95,9 +94,13 @@ func (s selection) candidates(ctx context.Context, wanted int) (keys []uint64, f
 	return keys, floor, err
 }
 
-// exact adds up the units that a PREWHERE clause leaves, and gives the matches that also meet a condition.
-func (s selection) exact(ctx context.Context, among, also store.Condition) (found []match, err error) {
-	bits, wanted := s.filter.tests()
+// exact adds up the units of the sessions with some keys, or with nil of all, and gives the matches that also meet a condition.
+func (s selection) exact(ctx context.Context, keys []uint64, also store.Condition) (found []match, err error) {
+	var among store.Condition
+	if keys != nil {
+		among = store.Where("PREWHERE unit_key IN (SELECT unit_key FROM units WHERE workspace = ? AND session_key IN ?)", s.workspace, keys)
+	}
+	bits, wanted := s.filter.tests(keys)
 	conditions := []store.Condition{store.Where("groupBitOr(bits) = ? AND session_key != ?", wanted, store.SessionKey("")), also}
 	if s.after != nil {
 		conditions = append(conditions, store.Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key))
