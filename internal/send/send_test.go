@@ -44,6 +44,7 @@ func sendTo(t *testing.T, lines string, answers ...int) (result Result, posted [
 
 func TestSend(t *testing.T) {
 	large := `{"severityText":"` + strings.Repeat("x", partBytes/3) + `"}`
+	deep := `{"body":` + strings.Repeat(`{"arrayValue":{"values":[`, otlp.MaxDepth+1) + strings.Repeat("]}}", otlp.MaxDepth+1) + "}"
 	for name, c := range map[string]struct {
 		lines   string
 		answers []int
@@ -53,8 +54,8 @@ func TestSend(t *testing.T) {
 	}{
 		"retries": {logs("{}"), []int{503, 429, 502}, []int{1, 1, 1, 1}, Result{1, 1, 0, []string{}}, ""},
 		"splits":  {logs(large, large, large), nil, []int{2, 1}, Result{1, 3, 0, []string{}}, ""},
-		"goes on after a bad request": {logs("{}") + "oops\n" + logs("{}", "{}", `{"spanId":"01"}`), []int{400}, []int{1, 2}, Result{1, 2, 1, []string{
-			"standard input:1: the cause (HTTP 400)", "standard input:2: not OTLP JSON", "standard input:3: 1 of 3 events refused: a span id",
+		"goes on after a bad request": {logs("{}") + "oops\n" + logs("{}", "{}", deep), []int{400}, []int{1, 2}, Result{1, 2, 1, []string{
+			"standard input:1: the cause (HTTP 400)", "standard input:2: not OTLP JSON", "standard input:3: 1 of 3 events refused: ",
 		}}, ""},
 		"stops at a bad key": {logs("{}") + logs("{}"), []int{401}, []int{1}, Result{Problems: []string{}}, "stopped at standard input:1: the cause (HTTP 401)"},
 	} {

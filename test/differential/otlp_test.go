@@ -107,7 +107,7 @@ func events(m protoreflect.Message, context string) (good []string, bad int) {
 		return string(must(proto.MarshalOptions{Deterministic: true}.Marshal(m.Interface())))
 	}
 	if name := string(m.Descriptor().Name()); name == "Span" || name == "LogRecord" || strings.HasSuffix(name, "DataPoint") {
-		if hasBadID(m) {
+		if name != "LogRecord" && hasBadID(m) { // OTLP takes a log record's invalid id as none
 			return nil, 1
 		}
 		return []string{context + name + wire(m)}, 0
@@ -159,7 +159,10 @@ func TestCheckAndSplitKeepEveryGoodEventInItsContext(t *testing.T) {
 		for _, parts := range [][][]byte{{clean}, otlp.Split(signal, clean, g.IntN(len(clean)+1))} {
 			var got []string
 			for _, part := range parts {
-				must(0, newCollectorRequest(signal).UnmarshalProto(part))
+				// The reference refuses a whole request for such a log record.
+				if err := newCollectorRequest(signal).UnmarshalProto(part); err != nil && (signal != otlp.Logs || !strings.HasSuffix(err.Error(), "ID length")) {
+					t.Fatal(err)
+				}
 				good, _ := events(decode(signal, part), "")
 				got = append(got, good...)
 			}
