@@ -128,7 +128,7 @@ var routes = &Script{
 		way("listWorkspaces", "GET /workspaces", wants(some)),
 		way("getSetup", "GET /setup"),
 		way("getSettings", "GET /settings"),
-		way("changeSettings", `PATCH /settings {"event_retention_days":365}`),
+		way("changeSettings", `PATCH /settings {"event_retention_days":365}`, once),
 		way("getAuth", "GET /auth"),
 		way("signIn", "POST /auth/sign-in"),
 		way("signOut", "POST /auth/sign-out"),
