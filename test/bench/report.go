@@ -73,8 +73,11 @@ func breakdown(results []result, parts func(result) map[string]float64, scale fl
 }
 
 func cpuPerEvent(results []result) string {
-	return breakdown(results, func(r result) map[string]float64 { return r.cpu }, 1e6/float64(results[0].events)) +
-		", then analysis " + number(each(results, func(r result) float64 { return r.analysis * 1e6 / float64(r.events) }).median())
+	text := breakdown(results, func(r result) map[string]float64 { return r.cpu }, 1e6/float64(results[0].events))
+	if results[0].analysis == 0 {
+		return text
+	}
+	return text + ", then analysis " + number(each(results, func(r result) float64 { return r.analysis * 1e6 / float64(r.events) }).median())
 }
 
 func heading(columns ...any) {

@@ -183,7 +183,7 @@ func (b *bench) idle(ctx context.Context, _ []string) error {
 	const window = 20 * time.Second
 	var results []result
 	err := b.repeat(ctx, func(ctx context.Context, s *system) (err error) {
-		if err := s.settle(ctx); err != nil {
+		if err := errors.Join(s.awaitAnalysis(ctx), s.settle(ctx)); err != nil {
 			return err
 		}
 		var r result
