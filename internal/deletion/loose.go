@@ -26,7 +26,7 @@ func (j *job) sweepLoose(ctx context.Context) error {
 	for _, key := range slices.Concat(users, j.sessions) {
 		doomed[key] = true
 	}
-	const loose = "workspace = ? AND " + noTrace + " AND received < " + instant
+	const loose = "workspace = ? AND " + store.NoTrace + " AND received < " + instant
 	chain, facts := parsers.NewChain(parsers.Config{}, parsers.Builtin()), new(pb.Facts)
 	found := map[tombstone.Kind][]uint64{}
 	var rows []uint64

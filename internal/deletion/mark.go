@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	noTrace       = "trace_id = toFixedString('', 16)"
 	isSessionUnit = "startsWith(unit, 'session/')"
 	// instant is Unix seconds for a DateTime64 column. Given a plain DateTime as the bound of <,
 	// ClickHouse passes over the parts whose rows all lie within the last second before it.
@@ -41,10 +40,10 @@ func (j *job) markWorkspace(ctx context.Context) error {
 	const events = " AS key FROM events WHERE workspace = ? AND received < " + instant + " AND "
 	const units = " UNION ALL SELECT unit_key FROM units WHERE workspace = ? AND revision < ? AND "
 	args := []any{j.Workspace, j.Cutoff.Seconds(), j.Workspace, j.Cutoff.Revision()}
-	if err := j.AddSelected(ctx, j.Store, tombstone.Trace, "SELECT "+tombstone.TraceKeySQL+events+"NOT "+noTrace+units+"NOT "+isSessionUnit, args...); err != nil {
+	if err := j.AddSelected(ctx, j.Store, tombstone.Trace, "SELECT "+tombstone.TraceKeySQL+events+"NOT "+store.NoTrace+units+"NOT "+isSessionUnit, args...); err != nil {
 		return err
 	}
-	return j.AddSelected(ctx, j.Store, tombstone.Session, "SELECT "+tombstone.SessionKeySQL+events+noTrace+units+isSessionUnit, args...)
+	return j.AddSelected(ctx, j.Store, tombstone.Session, "SELECT "+tombstone.SessionKeySQL+events+store.NoTrace+units+isSessionUnit, args...)
 }
 
 func (j *job) markUnits(ctx context.Context) error {
@@ -84,7 +83,7 @@ func (j *job) markEvents(ctx context.Context) error {
 		defer func() { keys = keys[:0] }()
 		return j.Add(ctx, j.Store, map[tombstone.Kind][]uint64{tombstone.Event: keys})
 	}
-	uncovered := noTrace
+	uncovered := store.NoTrace
 	if !j.whole {
 		uncovered = tombstone.TraceKeySQL + " NOT IN (SELECT key FROM tombstones WHERE workspace = ? AND deletion = ?)"
 	}

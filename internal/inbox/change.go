@@ -136,7 +136,7 @@ func (in *Inbox) Undo(ctx context.Context, workspace, undo string) (Undone, erro
 	if err != nil {
 		return Undone{}, err
 	}
-	_, current, err := in.current(ctx, workspace, Distinct(found))
+	current, err := in.marksOf(ctx, workspace, Distinct(found))
 	if err != nil {
 		return Undone{}, err
 	}

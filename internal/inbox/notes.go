@@ -23,7 +23,7 @@ type Note struct {
 
 // Notes gives a thread's, oldest first.
 func (in *Inbox) Notes(ctx context.Context, workspace string, w *session.Whole) (notes []Note, err error) {
-	_, current, err := in.current(ctx, workspace, []*session.Whole{w})
+	current, err := in.marksOf(ctx, workspace, []*session.Whole{w})
 	for at, m := range current[w.Session] {
 		if at.field == fieldNote && m.value != "" {
 			notes = append(notes, Note{})

@@ -9,6 +9,7 @@ import (
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/facts"
 	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -47,26 +48,25 @@ func (t *tally) readSamples(ctx context.Context) error {
 	if len(topics) == 0 {
 		return nil
 	}
-	traces, sessions := []string{""}, []string{""}
+	traces, sessions := []event.TraceID(nil), []string{""} // with no session either, an event is of no unit
 	if len(t.suspects) > 0 {
-		units, err := t.Store.SummariesWhere(ctx, t.workspace, "unit_key IN ?", t.suspects)
+		units, err := t.Store.Summaries(ctx, t.workspace, t.suspects)
 		if err != nil {
 			return err
 		}
 		for _, unit := range units {
-			traces = append(traces, page.Map(unit.Traces, event.TraceID.String)...)
+			traces = append(traces, unit.Traces...)
 			if session, is := facts.SessionOfUnit(unit.Unit); is {
 				sessions = append(sessions, session)
 			}
 		}
 	}
-	const selected = `workspace = ? AND topic IN ? AND trace_id IN (SELECT toFixedString(unhex(arrayJoin(?)), 16)) AND (NOT ` + noTrace + ` OR session IN ?)
-		AND length(text) + length(opaque) + length(binary) <= ?`
-	args := []any{t.workspace, topics, traces, sessions, maxSampledBytes}
+	selected := store.All(store.InTracesOrSessions(traces, sessions),
+		store.Where("workspace = ? AND topic IN ? AND length(text) + length(opaque) + length(binary) <= ?", t.workspace, topics, maxSampledBytes))
 	// The subquery finds the latest bundles without reading the payloads of the rest.
-	const latest = `(trace_id, session, received) IN (SELECT trace_id, session, received FROM events WHERE ` + selected + ` ORDER BY received DESC LIMIT ? BY topic)`
-	return t.Store.EachBundleSorted(ctx, "PREWHERE "+selected+" AND "+latest+" ORDER BY received DESC LIMIT ? BY topic",
-		slices.Concat(args, args, []any{sampledBundles, sampledBundles}), t.sampler())
+	latest := "(trace_id, session, received) IN (SELECT trace_id, session, received FROM events WHERE " + selected.SQL + " ORDER BY received DESC LIMIT ? BY topic)"
+	return t.Store.EachBundleSorted(ctx, "PREWHERE "+selected.SQL+" AND "+latest+" ORDER BY received DESC LIMIT ? BY topic",
+		slices.Concat(selected.Args, selected.Args, []any{sampledBundles, sampledBundles}), t.sampler())
 }
 
 func (t *tally) sampler() func(*pb.Bundle) error {

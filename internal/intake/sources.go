@@ -12,6 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/bundle"
 	"github.com/synapsee/synapsee/internal/event"
 	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/store"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -43,7 +44,6 @@ const (
 	maxRefusals = 10
 	// maxExact bounds the events outside any unit that are unpacked to find their repeats.
 	maxExact = 20_000
-	noTrace  = "trace_id = toFixedString('', 16)"
 )
 
 // tally is a workspace's sources while they are read.
@@ -94,7 +94,7 @@ func (t *tally) readClaims(ctx context.Context) error {
 }
 
 // loose selects the bundles that belong to no unit: data points, and log records with neither a trace nor a session.
-const loose = "WHERE workspace = ? AND " + noTrace + " AND (session = '' OR signal = 3)"
+const loose = "WHERE workspace = ? AND " + store.NoTrace + " AND (session = '' OR signal = 3)"
 
 // readLoose counts exactly up to maxExact events on a topic. Past that it drops only repeats of whole bundles.
 func (t *tally) readLoose(ctx context.Context) error {

@@ -39,7 +39,7 @@ type selection struct {
 }
 
 func (q query) selection(workspace string, r Request, partsOfWords bool) selection {
-	scope := []store.Condition{store.Where("workspace = ? AND signal != ? AND (trace_id != toFixedString('', 16) OR session != '')", workspace, uint8(event.Point))}
+	scope := []store.Condition{store.Where("workspace = ? AND signal != ? AND (NOT "+store.NoTrace+" OR session != '')", workspace, uint8(event.Point))}
 	if !r.From.IsZero() {
 		scope = append(scope, store.Where("last_time >= ?", r.From.UnixNano()))
 	}

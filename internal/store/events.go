@@ -73,7 +73,7 @@ func (s *Store) EachBundle(ctx context.Context, sel Selection, visit func(*pb.Bu
 	}
 	where := All(InTracesOrSessions(sel.Traces, sessions), Where("workspace = ? AND (signal = ?) = ?", sel.Workspace, uint8(event.Point), sel.Points))
 	if sel.From != 0 || sel.To != 0 {
-		where = All(where, Where("trace_id != toFixedString('', 16) OR last_time >= ? AND first_time <= ?", sel.From, sel.To))
+		where = All(where, Where("NOT "+NoTrace+" OR last_time >= ? AND first_time <= ?", sel.From, sel.To))
 	}
 	return s.EachBundleWhere(ctx, "WHERE "+where.SQL, where.Args, visit)
 }
@@ -104,6 +104,9 @@ func asBundles(visit func(*pb.Bundle) error) func(*eventRow) error {
 	}
 }
 
+// NoTrace is an SQL condition for the bundles that have no trace id.
+const NoTrace = "trace_id = toFixedString('', 16)"
+
 // InTracesOrSessions is an SQL condition for the bundles of some traces, and those of some sessions that have no trace id.
 func InTracesOrSessions(traces []event.TraceID, sessions []string) Condition {
 	condition, args := "0", []any(nil)
@@ -111,7 +114,7 @@ func InTracesOrSessions(traces []event.TraceID, sessions []string) Condition {
 		condition, args = "trace_id IN "+traceList, append(args, hexOf(traces))
 	}
 	if len(sessions) > 0 {
-		condition, args = condition+" OR (trace_id = toFixedString('', 16) AND session IN ?)", append(args, sessions)
+		condition, args = condition+" OR ("+NoTrace+" AND session IN ?)", append(args, sessions)
 	}
 	return Condition{condition, args}
 }

@@ -16,7 +16,8 @@ import (
 var subjectQueries = []string{
 	`SELECT session, if(empty(traces), unit, lower(hex(traces[1]))) AS trace, service, uses.agent[1] AS agent,
 		formatDateTime(toDateTime(intDiv(ended, 1000000000) + 1), '%FT%TZ', 'UTC') AS after
-	FROM synapsee.units FINAL WHERE active AND session IN (SELECT session FROM synapsee.records) AND (length(unit) = 32 OR notEmpty(traces))`,
+	FROM synapsee.units FINAL WHERE active AND session IN (SELECT session FROM synapsee.records) AND (length(unit) = 32 OR notEmpty(traces))
+		AND user < '8' AND cityHash64(session) % 8 > 1`,
 	`SELECT uses.name[indexOf(uses.kind, 'tool')] AS tool FROM synapsee.units WHERE has(uses.kind, 'tool')`,
 	`SELECT DISTINCT user FROM synapsee.units WHERE user != '' AND user < '8'`,
 	`SELECT DISTINCT user AS doomed_user FROM synapsee.units WHERE user >= '8'`,
@@ -42,7 +43,6 @@ func (s *system) subjects(ctx context.Context, rounds int, salt uint64, shared w
 	// What is deleted shares nothing with what is read: users split at '8', and sessions by a bit of their hash.
 	const doomed = "SELECT session AS %s FROM synapsee.units WHERE active AND user = '' AND session NOT IN (SELECT session FROM synapsee.records WHERE notEmpty(findings.area)) AND cityHash64(session) %% 8 = %d"
 	queries := append([]string{fmt.Sprintf(doomed, "doomed_session", 0), fmt.Sprintf(doomed, "doomed_thread", 1)}, subjectQueries...)
-	queries[2] += " AND user < '8' AND cityHash64(session) % 8 > 1"
 	for _, query := range queries {
 		if err := s.clickHouse.draw(ctx, query, salt, all); err != nil {
 			return nil, fmt.Errorf("%s: %w", query, err)
