@@ -20,7 +20,7 @@ jobs:
       CHROMIUM: /usr/bin/google-chrome
     steps:
       - uses: actions/checkout@v5
-        with: {persist-credentials: false}
+        with: {persist-credentials: false, fetch-depth: 0} # test/upgrade builds the release from the history
       - uses: actions/setup-go@v6
         with: {go-version-file: go.mod, cache-dependency-path: "**/go.sum"}
       - uses: actions/setup-node@v5

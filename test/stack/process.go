@@ -24,7 +24,13 @@ type Process struct {
 // Start runs synapsee with further environment variables, and stops it when the test ends.
 func Start(t testing.TB, env []string, args ...string) *Process {
 	t.Helper()
-	p := start(t, env, args)
+	return StartBinary(t, Binary(t), env, args...)
+}
+
+// StartBinary is Start for another build of synapsee.
+func StartBinary(t testing.TB, binary string, env []string, args ...string) *Process {
+	t.Helper()
+	p := start(t, binary, env, args)
 	t.Cleanup(func() {
 		p.stop(syscall.SIGTERM)
 		p.logIfFailed(t)
@@ -32,9 +38,9 @@ func Start(t testing.TB, env []string, args ...string) *Process {
 	return p
 }
 
-func start(t testing.TB, env, args []string) *Process {
+func start(t testing.TB, binary string, env, args []string) *Process {
 	t.Helper()
-	p := &Process{cmd: exec.Command(Binary(t), args...), exited: make(chan struct{})}
+	p := &Process{cmd: exec.Command(binary, args...), exited: make(chan struct{})}
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = append(os.Environ(), env...), p, p, time.Second
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -118,7 +124,7 @@ func (p *Process) AwaitReady(t testing.TB, url string) {
 // Run runs a synapsee command to its end, and gives what it printed and whether it succeeded.
 func Run(t testing.TB, args ...string) (output string, ok bool) {
 	t.Helper()
-	p := start(t, nil, args)
+	p := start(t, Binary(t), nil, args)
 	select {
 	case <-p.exited:
 	case <-time.After(2 * time.Minute):

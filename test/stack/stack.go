@@ -111,7 +111,7 @@ func configure(t testing.TB, dataDir string, args []string) *Stack {
 
 func (s *Stack) start(t testing.TB) {
 	t.Helper()
-	s.process = start(t, nil, s.args)
+	s.process = start(t, Binary(t), nil, s.args)
 	s.process.AwaitReady(t, s.API)
 }
 
