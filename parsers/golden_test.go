@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
 
@@ -23,7 +23,7 @@ func TestGolden(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			got := parsertest.Outline(t, c.Requests(t)...)
 			if truth := c.Truth(t); truth != nil {
-				sessions := map[string]session.Figures{}
+				sessions := map[string]apitypes.Figures{}
 				for _, s := range got.Sessions {
 					sessions[s.ID] = s.Figures
 				}

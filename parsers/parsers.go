@@ -3,7 +3,7 @@
 package parsers
 
 import (
-	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/adk"
 	"github.com/synapsee/synapsee/parsers/claudecode"
 	"github.com/synapsee/synapsee/parsers/genai"

@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/signin"
+	"github.com/synapsee/synapsee/internal/app/auth"
 )
 
 // openKeys reads the keys, and refuses listeners that would show a service without keys to other machines.
 // With enforce, keys are in force even if there is none.
-func (p *process) openKeys(ctx context.Context, cfg keys.Config, enforce bool, listeners ...net.Listener) (err error) {
-	table := keys.Table{Store: p.store}
+func (p *process) openKeys(ctx context.Context, cfg auth.KeyConfig, enforce bool, listeners ...net.Listener) (err error) {
+	table := auth.KeyTable{Store: p.store}
 	if err := table.AddInitial(ctx, cfg, p.log); err != nil {
 		return err
 	}
@@ -21,7 +20,7 @@ func (p *process) openKeys(ctx context.Context, cfg keys.Config, enforce bool, l
 			return err
 		}
 	}
-	if p.keys, err = keys.NewRing(ctx, table, p.log); err != nil {
+	if p.keys, err = auth.NewKeyRing(ctx, table, p.log); err != nil {
 		return err
 	}
 	for _, listener := range listeners {
@@ -33,13 +32,13 @@ func (p *process) openKeys(ctx context.Context, cfg keys.Config, enforce bool, l
 }
 
 // openGate is openKeys for a process that browsers sign in to.
-func (p *process) openGate(ctx context.Context, cfg keys.Config, browsers signin.Config, listeners ...net.Listener) (err error) {
+func (p *process) openGate(ctx context.Context, cfg auth.KeyConfig, browsers auth.SignInConfig, listeners ...net.Listener) (err error) {
 	if err := browsers.Validate(); err != nil { // first, since a mistaken --oidc-issuer would put keys in force for good
 		return err
 	}
 	if err := p.openKeys(ctx, cfg, browsers.OIDC.Issuer != "", listeners...); err != nil {
 		return err
 	}
-	p.gate, err = signin.NewGate(browsers, p.keys, p.store)
+	p.gate, err = auth.NewGate(browsers, p.keys, p.store)
 	return err
 }

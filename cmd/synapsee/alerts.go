@@ -7,13 +7,13 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/synapsee/synapsee/internal/alerts"
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/console"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
 )
 
 type alertsCommand struct {
-	Client     client.Options         `embed:""`
+	Client     apiclient.Options      `embed:""`
 	List       listAlertsCommand      `cmd:"" default:"1" help:"List the alerts."`
 	Add        addAlertCommand        `cmd:"" help:"Set an alert, and print its signing secret."`
 	Test       testAlertCommand       `cmd:"" help:"Send a test message."`
@@ -24,7 +24,7 @@ type alertsCommand struct {
 type listAlertsCommand struct{}
 
 func (listAlertsCommand) Run(ctx context.Context, c *alertsCommand) error {
-	return show(ctx, c.Client, "/api/v1/alerts", console.Alerts)
+	return show(ctx, c.Client, "/api/v1/alerts", cli.Alerts)
 }
 
 type addAlertCommand struct {
@@ -40,11 +40,11 @@ type addAlertCommand struct {
 }
 
 func (a *addAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
-	rule := alerts.AlertRule{
+	rule := apitypes.AlertRule{
 		Name: a.Name, Format: a.Format, DashboardURL: c.Client.Address(), Service: a.Service,
 		Problems: a.Problems, SpendUSD: a.SpendUSD, Tokens: a.Tokens, Failures: a.Failures, SilentMinutes: a.SilentMinutes,
 	}
-	return call(ctx, c.Client, http.MethodPost, "/api/v1/alerts", alerts.NewAlert{AlertRule: rule, URL: a.WebhookURL}, func(w io.Writer, made alerts.CreatedAlert) {
+	return call(ctx, c.Client, http.MethodPost, "/api/v1/alerts", apitypes.NewAlert{AlertRule: rule, URL: a.WebhookURL}, func(w io.Writer, made apitypes.CreatedAlert) {
 		fmt.Fprintf(w, "Set %s. Its signing secret is shown only now:\n%s\n", made.ID, made.Secret)
 	})
 }
@@ -53,12 +53,12 @@ type alertArgument struct {
 	ID string `arg:"" help:"The alert's id."`
 }
 
-func (a alertArgument) path() string { return "/api/v1/alerts/" + client.Segment(a.ID) }
+func (a alertArgument) path() string { return "/api/v1/alerts/" + apiclient.Segment(a.ID) }
 
 type testAlertCommand struct{ alertArgument }
 
 func (a *testAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
-	trial, err := printed(ctx, c.Client, http.MethodPost, a.path()+"/test", nil, func(w io.Writer, trial alerts.Trial) {
+	trial, err := printed(ctx, c.Client, http.MethodPost, a.path()+"/test", nil, func(w io.Writer, trial apitypes.Trial) {
 		if trial.Delivered {
 			fmt.Fprintln(w, "Delivered.")
 		}
@@ -72,11 +72,11 @@ func (a *testAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
 type alertDeliveriesCommand struct{ alertArgument }
 
 func (a *alertDeliveriesCommand) Run(ctx context.Context, c *alertsCommand) error {
-	return show(ctx, c.Client, a.path()+"/deliveries", console.Deliveries)
+	return show(ctx, c.Client, a.path()+"/deliveries", cli.Deliveries)
 }
 
 type removeAlertCommand struct{ alertArgument }
 
 func (a *removeAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
-	return call(ctx, c.Client, http.MethodDelete, a.path(), nil, func(w io.Writer, gone alerts.Alert) { fmt.Fprintf(w, "Removed %s.\n", gone.ID) })
+	return call(ctx, c.Client, http.MethodDelete, a.path(), nil, func(w io.Writer, gone apitypes.Alert) { fmt.Fprintf(w, "Removed %s.\n", gone.ID) })
 }

@@ -8,32 +8,32 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/console"
-	"github.com/synapsee/synapsee/internal/mask"
-	"github.com/synapsee/synapsee/internal/model"
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/pricing"
-	"github.com/synapsee/synapsee/internal/records"
-	"github.com/synapsee/synapsee/internal/redact"
-	"github.com/synapsee/synapsee/internal/review"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/review"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/run/redact"
+	"github.com/synapsee/synapsee/internal/telemetry/mask"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers"
 )
 
 type analyzeCommand struct {
-	Targets   []string       `arg:"" optional:"" name:"session-or-path" help:"A session's id or readable name; or saved OTLP files and folders, which need no server."`
-	Session   string         `xor:"target" help:"Analyse this session, even if a file has its name."`
-	Trace     string         `xor:"target" placeholder:"ID" help:"Analyse this trace alone."`
-	Record    string         `xor:"target" placeholder:"ID" help:"Print this stored record."`
-	Format    string         `default:"text" enum:"text,markdown,json" help:"text, markdown or json."`
-	RulesOnly bool           `help:"Do not use the model."`
-	Client    client.Options `embed:""`
+	Targets   []string          `arg:"" optional:"" name:"session-or-path" help:"A session's id or readable name; or saved OTLP files and folders, which need no server."`
+	Session   string            `xor:"target" help:"Analyse this session, even if a file has its name."`
+	Trace     string            `xor:"target" placeholder:"ID" help:"Analyse this trace alone."`
+	Record    string            `xor:"target" placeholder:"ID" help:"Print this stored record."`
+	Format    string            `default:"text" enum:"text,markdown,json" help:"text, markdown or json."`
+	RulesOnly bool              `help:"Do not use the model."`
+	Client    apiclient.Options `embed:""`
 
 	Signal  otlp.Signal    `group:"For files" placeholder:"traces|logs|metrics" help:"Signal of protobuf whose name does not end in traces.pb, logs.pb or metrics.pb."`
 	Parsers parsers.Config `group:"For files" embed:""`
 	Mask    mask.Config    `group:"For files" embed:""`
-	Model   model.Config   `group:"For files" embed:""`
+	Model   llm.Config     `group:"For files" embed:""`
 	Review  review.Config  `group:"For files" embed:""`
 	Pricing pricing.Config `group:"For files" embed:""`
 }
@@ -48,12 +48,12 @@ func (c *analyzeCommand) Run(ctx context.Context) error {
 		}
 		c.Session = c.Targets[0]
 	}
-	var r records.Record
+	var r apitypes.Record
 	var err error
 	if c.Record != "" {
-		err = c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+client.Segment(c.Record), nil, &r)
+		err = c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+apiclient.Segment(c.Record), nil, &r)
 	} else {
-		err = c.Client.Do(ctx, http.MethodPost, "/api/v1/records", records.AnalysisRequest{SessionID: c.Session, TraceID: c.Trace, RulesOnly: c.RulesOnly}, &r)
+		err = c.Client.Do(ctx, http.MethodPost, "/api/v1/records", apitypes.AnalysisRequest{SessionID: c.Session, TraceID: c.Trace, RulesOnly: c.RulesOnly}, &r)
 	}
 	if err != nil && len(c.Targets) > 0 {
 		return fmt.Errorf("there is no file %q, and as a session: %w", c.Session, err)
@@ -64,23 +64,23 @@ func (c *analyzeCommand) Run(ctx context.Context) error {
 }
 
 func (c *analyzeCommand) analyzeFiles(ctx context.Context) error {
-	m, modelErr := model.New(c.Model)
+	m, modelErr := llm.New(c.Model)
 	masker, maskErr := mask.New(c.Mask)
 	prices, priceErr := pricing.Load(c.Pricing)
 	reviewer, err := review.New(c.Review, m, nil, prices)
 	if err = errors.Join(modelErr, maskErr, priceErr, err); err != nil {
 		return err
 	}
-	var requests []otlpfile.Request
+	var requests []otlp.Request
 	var unread error
-	for request, err := range (otlpfile.Options{Paths: c.Targets, Signal: c.Signal}).Read(os.Stdin) {
+	for request, err := range (otlp.FileOptions{Paths: c.Targets, Signal: c.Signal}).Read(os.Stdin) {
 		if err == nil {
 			requests = append(requests, request)
 			err = request.Refusal()
 		}
 		unread = errors.Join(unread, err)
 	}
-	made, err := records.OfFiles(ctx, requests, redact.New(masker, c.Parsers), c.Parsers, reviewer, !c.RulesOnly)
+	made, err := findings.OfFiles(ctx, requests, redact.New(masker, c.Parsers), c.Parsers, reviewer, !c.RulesOnly)
 	if len(made) == 0 && err == nil && unread == nil {
 		return errors.New("the files hold no agent, model call or tool call: `synapsee parse --events` shows why")
 	}
@@ -88,7 +88,7 @@ func (c *analyzeCommand) analyzeFiles(ctx context.Context) error {
 }
 
 // print gives JSON as one line for each record.
-func (c *analyzeCommand) print(made ...*records.Record) error {
+func (c *analyzeCommand) print(made ...*apitypes.Record) error {
 	for i, r := range made {
 		if c.Client.JSON || c.Format == "json" {
 			if err := json.NewEncoder(os.Stdout).Encode(r); err != nil {
@@ -99,7 +99,7 @@ func (c *analyzeCommand) print(made ...*records.Record) error {
 		if i > 0 {
 			fmt.Println()
 		}
-		console.Record(os.Stdout, r, c.Format == "markdown")
+		cli.Record(os.Stdout, r, c.Format == "markdown")
 	}
 	return nil
 }

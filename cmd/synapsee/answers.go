@@ -8,12 +8,12 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/synapsee/synapsee/internal/client"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
 )
 
 // printed makes a request and prints the answer: for people, or with --json as it came.
 // It returns the answer too, so that a command's exit status does not depend on how it prints.
-func printed[Answer any](ctx context.Context, server client.Options, method, path string, body any, forPeople func(io.Writer, Answer)) (answer Answer, err error) {
+func printed[Answer any](ctx context.Context, server apiclient.Options, method, path string, body any, forPeople func(io.Writer, Answer)) (answer Answer, err error) {
 	var raw json.RawMessage
 	if err := server.Do(ctx, method, path, body, &raw); err != nil {
 		return answer, err
@@ -30,17 +30,17 @@ func printed[Answer any](ctx context.Context, server client.Options, method, pat
 }
 
 // call is printed for a command that any answer satisfies.
-func call[Answer any](ctx context.Context, server client.Options, method, path string, body any, forPeople func(io.Writer, Answer)) error {
+func call[Answer any](ctx context.Context, server apiclient.Options, method, path string, body any, forPeople func(io.Writer, Answer)) error {
 	_, err := printed(ctx, server, method, path, body, forPeople)
 	return err
 }
 
 // show is call for a read.
-func show[Answer any](ctx context.Context, server client.Options, path string, forPeople func(io.Writer, Answer)) error {
+func show[Answer any](ctx context.Context, server apiclient.Options, path string, forPeople func(io.Writer, Answer)) error {
 	return call(ctx, server, http.MethodGet, path, nil, forPeople)
 }
 
 // act is call for a change whose answer tells people nothing new.
-func act(ctx context.Context, server client.Options, method, path string, body any, done string) error {
+func act(ctx context.Context, server apiclient.Options, method, path string, body any, done string) error {
 	return call(ctx, server, method, path, body, func(w io.Writer, _ any) { fmt.Fprintln(w, done) })
 }

@@ -5,30 +5,29 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/mask"
-	"github.com/synapsee/synapsee/internal/ops"
-	"github.com/synapsee/synapsee/internal/signin"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/telemetry/mask"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/services/api"
 )
 
 type apiCommand struct {
-	Listen  string         `default:"127.0.0.1:8080" help:"Address for the API and the dashboard."`
-	API     api.Config     `embed:""`
-	Keys    keys.Config    `embed:""`
-	SignIn  signin.Config  `embed:""`
-	Sources source.Config  `embed:""`
-	Parsers parsers.Config `embed:""`
-	Mask    mask.Config    `embed:""`
-	Kafka   kafka.Config   `embed:""`
-	Store   store.Config   `embed:""`
-	Graph   graph.Config   `embed:""`
-	Process processFlags   `embed:""`
+	Listen  string            `default:"127.0.0.1:8080" help:"Address for the API and the dashboard."`
+	API     api.Config        `embed:""`
+	Keys    auth.KeyConfig    `embed:""`
+	SignIn  auth.SignInConfig `embed:""`
+	Sources source.Config     `embed:""`
+	Parsers parsers.Config    `embed:""`
+	Mask    mask.Config       `embed:""`
+	Kafka   kafka.Config      `embed:""`
+	Store   store.Config      `embed:""`
+	Graph   graph.Config      `embed:""`
+	Process processFlags      `embed:""`
 }
 
 func (c *apiCommand) Run(ctx context.Context) error {
@@ -46,7 +45,7 @@ func (c *apiCommand) Run(ctx context.Context) error {
 		}
 		p.log.Info("the API is listening", "address", listener.Addr().String())
 		return p.run(ctx, server.Run, func(ctx context.Context) error {
-			return ops.Serve(ctx, listener, signin.Guard(p.keys)(server.Handler()), p.flags.TLS)
+			return ops.Serve(ctx, listener, auth.Guard(p.keys)(server.Handler()), p.flags.TLS)
 		})
 	})
 }

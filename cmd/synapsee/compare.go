@@ -7,20 +7,18 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/compare"
-	"github.com/synapsee/synapsee/internal/console"
-	"github.com/synapsee/synapsee/internal/records"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
 )
 
 type compareCommand struct {
-	Before string         `arg:"" optional:"" help:"A record, or a session's id or name. With --by: the first group's value."`
-	After  string         `arg:"" optional:"" help:"The same for the other side."`
-	Client client.Options `embed:""`
-	By     string         `help:"Compare groups of runs: by build, environment, service, user, runtime or attribute:KEY."`
-	At     string         `placeholder:"TIME" help:"Compare the runs that started before this time with the rest."`
-	Filter filterFlags    `embed:""`
+	Before string            `arg:"" optional:"" help:"A record, or a session's id or name. With --by: the first group's value."`
+	After  string            `arg:"" optional:"" help:"The same for the other side."`
+	Client apiclient.Options `embed:""`
+	By     string            `help:"Compare groups of runs: by build, environment, service, user, runtime or attribute:KEY."`
+	At     string            `placeholder:"TIME" help:"Compare the runs that started before this time with the rest."`
+	Filter filterFlags       `embed:""`
 
 	FailOnRegression   bool `help:"Exit with 1 if the verdict is regressed."`
 	FailOnInconclusive bool `help:"Exit with 1 if the runs are too few or too unlike to tell."`
@@ -41,11 +39,11 @@ func (c *compareCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	result, err := printed(ctx, c.Client, http.MethodGet, path+query, nil, console.Comparison)
+	result, err := printed(ctx, c.Client, http.MethodGet, path+query, nil, cli.Comparison)
 	if err != nil {
 		return err
 	}
-	if c.FailOnRegression && result.Verdict == compare.Regressed || c.FailOnInconclusive && result.Verdict == compare.Inconclusive {
+	if c.FailOnRegression && result.Verdict == apitypes.Regressed || c.FailOnInconclusive && result.Verdict == apitypes.Inconclusive {
 		return errors.New("the verdict is " + string(result.Verdict))
 	}
 	return nil
@@ -53,15 +51,15 @@ func (c *compareCommand) Run(ctx context.Context) error {
 
 // bringUpToDate analyses a session that no record has seen whole, as is usual right after a run.
 func (c *compareCommand) bringUpToDate(ctx context.Context, id string) error {
-	if c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+client.Segment(id), nil, nil) == nil {
+	if c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+apiclient.Segment(id), nil, nil) == nil {
 		return nil
 	}
-	var s session.Session
-	if err := c.Client.Do(ctx, http.MethodGet, "/api/v1/sessions/"+client.Segment(id), nil, &s); err == nil && s.Analysis.State == session.Analysed {
+	var s apitypes.Session
+	if err := c.Client.Do(ctx, http.MethodGet, "/api/v1/sessions/"+apiclient.Segment(id), nil, &s); err == nil && s.Analysis.State == apitypes.Analysed {
 		return nil
 	}
-	err := c.Client.Do(ctx, http.MethodPost, "/api/v1/records", records.AnalysisRequest{SessionID: id, RulesOnly: true}, nil)
-	if problem, ok := errors.AsType[*client.Problem](err); ok && problem.Status < http.StatusInternalServerError {
+	err := c.Client.Do(ctx, http.MethodPost, "/api/v1/records", apitypes.AnalysisRequest{SessionID: id, RulesOnly: true}, nil)
+	if problem, ok := errors.AsType[*apiclient.Problem](err); ok && problem.Status < http.StatusInternalServerError {
 		return nil // there is no such session, or the key only reads: the comparison says what it lacks
 	}
 	return err

@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/console"
-	"github.com/synapsee/synapsee/internal/deadletter"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
 )
 
 type deadLettersCommand struct {
@@ -18,21 +18,21 @@ type deadLettersCommand struct {
 }
 
 type listDeadLettersCommand struct {
-	Client client.Options `embed:""`
-	Limit  int            `default:"50" help:"Most letters to show."`
-	Cursor string         `help:"Go on where an earlier list ended."`
+	Client apiclient.Options `embed:""`
+	Limit  int               `default:"50" help:"Most letters to show."`
+	Cursor string            `help:"Go on where an earlier list ended."`
 }
 
 func (c *listDeadLettersCommand) Run(ctx context.Context) error {
-	return show(ctx, c.Client, fmt.Sprintf("/api/v1/dead-letters?limit=%d&cursor=%s", c.Limit, url.QueryEscape(c.Cursor)), console.DeadLetters)
+	return show(ctx, c.Client, fmt.Sprintf("/api/v1/dead-letters?limit=%d&cursor=%s", c.Limit, url.QueryEscape(c.Cursor)), cli.DeadLetters)
 }
 
 type retryDeadLettersCommand struct {
-	Client client.Options `embed:""`
+	Client apiclient.Options `embed:""`
 }
 
 func (c *retryDeadLettersCommand) Run(ctx context.Context) error {
-	return call(ctx, c.Client, http.MethodPost, "/api/v1/dead-letters/retry", nil, func(w io.Writer, result deadletter.Retried) {
+	return call(ctx, c.Client, http.MethodPost, "/api/v1/dead-letters/retry", nil, func(w io.Writer, result apitypes.Retried) {
 		fmt.Fprintf(w, "Records put back: %d. One that fails again becomes a new dead letter.\n", result.Retried)
 	})
 }

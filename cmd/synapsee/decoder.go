@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/mask"
-	"github.com/synapsee/synapsee/internal/redact"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/redact"
+	"github.com/synapsee/synapsee/internal/telemetry/mask"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/services/decoder"
 )

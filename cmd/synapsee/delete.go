@@ -8,12 +8,12 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/deletion"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
 )
 
 type deleteCommand struct {
-	Client  client.Options `embed:""`
+	Client  apiclient.Options `embed:""`
 	Session struct {
 		ID string `arg:"" help:"The runtime's own id, or the readable name."`
 	} `cmd:"" help:"Delete a session."`
@@ -29,9 +29,9 @@ func (c *deleteCommand) Run(ctx context.Context) error {
 	var path string
 	switch {
 	case c.Session.ID != "":
-		path = "/sessions/" + client.Segment(c.Session.ID)
+		path = "/sessions/" + apiclient.Segment(c.Session.ID)
 	case c.User.User != "":
-		path = "/users/" + client.Segment(c.User.User) + "/sessions"
+		path = "/users/" + apiclient.Segment(c.User.User) + "/sessions"
 	case c.Workspace.Name != "":
 		path = "/workspace?confirm=" + url.QueryEscape(c.Workspace.Name)
 		if c.Client.Workspace == "" {
@@ -40,7 +40,7 @@ func (c *deleteCommand) Run(ctx context.Context) error {
 	default:
 		return errors.New("the name of what to delete is empty")
 	}
-	return call(ctx, c.Client, http.MethodDelete, "/api/v1"+path, nil, func(w io.Writer, d deletion.Deleted) {
+	return call(ctx, c.Client, http.MethodDelete, "/api/v1"+path, nil, func(w io.Writer, d apitypes.Deleted) {
 		fmt.Fprintln(w, "Sessions deleted:", d.Sessions)
 		if d.Talks > 0 {
 			fmt.Fprintln(w, "Talks with Heart that had read them:", d.Talks)

@@ -4,11 +4,10 @@ import (
 	"context"
 	"net"
 
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/signin"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/services/gateway"
 )
 
@@ -31,12 +30,12 @@ func (f otlpFlags) listen() (httpListener, grpcListener net.Listener, err error)
 }
 
 type gatewayCommand struct {
-	OTLP    otlpFlags     `embed:""`
-	Sources source.Config `embed:""`
-	Kafka   kafka.Config  `embed:""`
-	Store   store.Config  `embed:""`
-	Keys    keys.Config   `embed:""`
-	Process processFlags  `embed:""`
+	OTLP    otlpFlags      `embed:""`
+	Sources source.Config  `embed:""`
+	Kafka   kafka.Config   `embed:""`
+	Store   store.Config   `embed:""`
+	Keys    auth.KeyConfig `embed:""`
+	Process processFlags   `embed:""`
 }
 
 func (c *gatewayCommand) Run(ctx context.Context) error {
@@ -59,7 +58,7 @@ func (c *gatewayCommand) Run(ctx context.Context) error {
 
 func (p *process) newGateway(cfg gateway.Config) (*gateway.Gateway, error) {
 	server, err := gateway.New(cfg, gateway.Deps{
-		Kafka: p.kafka, Sources: p.sources, Authorize: p.keys.Sender, Guard: signin.Guard(p.keys),
+		Kafka: p.kafka, Sources: p.sources, Authorize: p.keys.Sender, Guard: auth.Guard(p.keys),
 		TLS: p.flags.TLS, Log: p.log, Registry: p.registry,
 	})
 	if err == nil {

@@ -10,16 +10,17 @@ import (
 	"os"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/console"
-	"github.com/synapsee/synapsee/internal/inbox"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
 	"github.com/synapsee/synapsee/services/api"
 )
 
 type inboxCommand struct {
-	Client client.Options `embed:""`
+	Client apiclient.Options `embed:""`
 
 	List     inboxListCommand     `cmd:"" default:"withargs" help:"List the open threads, or those that the filters select."`
 	Open     inboxOpenCommand     `cmd:"" help:"Print a thread's messages, files and notes, and the command that resumes it."`
@@ -48,7 +49,7 @@ type threadArgument struct {
 }
 
 func (a threadArgument) path(part string) string {
-	return "/api/v1/sessions/" + client.Segment(a.Thread) + part
+	return "/api/v1/sessions/" + apiclient.Segment(a.Thread) + part
 }
 
 type inboxExportCommand struct {
@@ -75,11 +76,11 @@ func (c *inboxOpenCommand) Run(ctx context.Context, parent *inboxCommand) error 
 		return err
 	}
 	defer export.Close()
-	var thread console.Thread
+	var thread cli.Thread
 	if thread.Header, thread.Messages, err = transcript.Read(export); err != nil {
 		return err
 	}
-	var notes page.List[inbox.Note]
+	var notes page.List[apitypes.Note]
 	if err := parent.Client.Do(ctx, http.MethodGet, c.path("/notes?limit=1000"), nil, &notes); err != nil {
 		return err
 	}
@@ -98,14 +99,14 @@ type inboxSetCommand struct {
 }
 
 func (c *inboxSetCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	change := inbox.Change{Status: c.Status, AddLabels: c.Label, RemoveLabels: c.Unlabel, Flagged: c.Flag, Archived: c.Archive, Assignee: c.Assignee}
+	change := apitypes.Change{Status: c.Status, AddLabels: c.Label, RemoveLabels: c.Unlabel, Flagged: c.Flag, Archived: c.Archive, Assignee: c.Assignee}
 	if change.IsEmpty() {
 		return errors.New("nothing to change: give --status, --label, --unlabel, --flag, --archive or --assignee")
 	}
 	return sendBatch(ctx, parent.Client, api.Batch{IDs: c.Threads, Change: change})
 }
 
-func sendBatch(ctx context.Context, server client.Options, batch api.Batch) error {
+func sendBatch(ctx context.Context, server apiclient.Options, batch api.Batch) error {
 	outcome, err := printed(ctx, server, http.MethodPost, "/api/v1/sessions/batch", batch, func(w io.Writer, outcome api.BatchOutcome) {
 		if batch.Delete {
 			fmt.Fprintf(w, "Threads deleted: %d.\n", outcome.Changed)
@@ -124,7 +125,7 @@ type inboxUndoCommand struct {
 }
 
 func (c *inboxUndoCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	return call(ctx, parent.Client, http.MethodPost, "/api/v1/inbox/undo", map[string]string{"undo": c.Change}, func(w io.Writer, undone inbox.Undone) {
+	return call(ctx, parent.Client, http.MethodPost, "/api/v1/inbox/undo", map[string]string{"undo": c.Change}, func(w io.Writer, undone apitypes.Undone) {
 		fmt.Fprintf(w, "Threads restored: %d.\n", undone.Restored)
 	})
 }

@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/console"
-	"github.com/synapsee/synapsee/internal/inbox"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
 )
 
 const inboxPath = "/api/v1/inbox"
@@ -18,7 +18,7 @@ type definitionArgument struct {
 }
 
 func (a definitionArgument) path(kind string) string {
-	return inboxPath + "/" + kind + "/" + client.Segment(a.ID)
+	return inboxPath + "/" + kind + "/" + apiclient.Segment(a.ID)
 }
 
 type inboxStatusesCommand struct {
@@ -30,7 +30,7 @@ type inboxStatusesCommand struct {
 type listStatusesCommand struct{}
 
 func (listStatusesCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	return show(ctx, parent.Client, inboxPath, console.Statuses)
+	return show(ctx, parent.Client, inboxPath, cli.Statuses)
 }
 
 type saveStatusCommand struct {
@@ -42,7 +42,7 @@ type saveStatusCommand struct {
 }
 
 func (c *saveStatusCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	style := inbox.StatusStyle{Name: cmp.Or(c.Name, c.ID), Category: c.Category, Color: c.Color, Icon: c.Icon}
+	style := apitypes.StatusStyle{Name: cmp.Or(c.Name, c.ID), Category: c.Category, Color: c.Color, Icon: c.Icon}
 	return act(ctx, parent.Client, http.MethodPut, c.path("statuses"), style, "Saved.")
 }
 
@@ -63,7 +63,7 @@ type inboxViewsCommand struct {
 type listViewsCommand struct{}
 
 func (listViewsCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	return show(ctx, parent.Client, inboxPath, console.Views)
+	return show(ctx, parent.Client, inboxPath, cli.Views)
 }
 
 type saveViewCommand struct {
@@ -73,7 +73,7 @@ type saveViewCommand struct {
 }
 
 func (c *saveViewCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	view := inbox.ViewFilter{Name: cmp.Or(c.Name, c.ID), Query: c.query(url.Values{})}
+	view := apitypes.ViewFilter{Name: cmp.Or(c.Name, c.ID), Query: c.query(url.Values{})}
 	return act(ctx, parent.Client, http.MethodPut, c.path("views"), view, "Saved.")
 }
 

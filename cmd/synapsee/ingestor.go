@@ -3,9 +3,9 @@ package main
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/services/ingestor"
 )
 

@@ -12,13 +12,14 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/console"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/ops"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 type keysCommand struct {
@@ -37,12 +38,12 @@ type keysCommand struct {
 }
 
 // with runs work on a server's keys if one is named, unless the command line itself names a store.
-func (c *keysCommand) with(ctx context.Context, line *kong.Context, work func(keys.Manager) error) error {
+func (c *keysCommand) with(ctx context.Context, line *kong.Context, work func(auth.KeyManager) error) error {
 	namesStore := slices.ContainsFunc(line.Path, func(p *kong.Path) bool {
 		return p.Flag != nil && (p.Flag.Name == "data-dir" || p.Flag.Name == "clickhouse-url")
 	})
 	if (c.Server != "" || c.Key != "") && !namesStore {
-		return work(keys.Remote{Client: client.Options{Server: cmp.Or(c.Server, "http://127.0.0.1:8080"), Key: c.Key, Workspace: c.Workspace}})
+		return work(auth.RemoteKeys{Client: apiclient.Options{Server: cmp.Or(c.Server, "http://127.0.0.1:8080"), Key: c.Key, Workspace: c.Workspace}})
 	}
 	by := access.Caller{Workspace: c.Workspace, Name: "synapsee keys"}
 	by.Address, _ = os.Hostname() // only for the audit log
@@ -65,7 +66,7 @@ func (c *keysCommand) with(ctx context.Context, line *kong.Context, work func(ke
 		}
 	}
 	return direct.withEngines(ctx, engines{Store: &direct.Store}, func(p *process) error {
-		return work(keys.Direct{Table: keys.Table{Store: p.store}, By: by, Watched: watched})
+		return work(auth.DirectKeys{Table: auth.KeyTable{Store: p.store}, By: by, Watched: watched})
 	})
 }
 
@@ -90,8 +91,8 @@ type keysCreateCommand struct {
 }
 
 func (c *keysCreateCommand) Run(ctx context.Context, line *kong.Context, parent *keysCommand) error {
-	return parent.with(ctx, line, func(m keys.Manager) error {
-		key, err := m.Create(ctx, keys.KeySpec{Name: cmp.Or(c.Name, string(c.Role)), Role: c.Role})
+	return parent.with(ctx, line, func(m auth.KeyManager) error {
+		key, err := m.Create(ctx, apitypes.KeySpec{Name: cmp.Or(c.Name, string(c.Role)), Role: c.Role})
 		if err != nil {
 			return err
 		}
@@ -107,15 +108,15 @@ func (c *keysCreateCommand) Run(ctx context.Context, line *kong.Context, parent 
 type keysListCommand struct{}
 
 func (keysListCommand) Run(ctx context.Context, line *kong.Context, parent *keysCommand) error {
-	return parent.with(ctx, line, func(m keys.Manager) error {
+	return parent.with(ctx, line, func(m auth.KeyManager) error {
 		all, err := m.List(ctx)
 		if err != nil {
 			return err
 		}
 		if parent.JSON {
-			return json.NewEncoder(os.Stdout).Encode(map[string]any{"items": append([]keys.Key{}, all...)})
+			return json.NewEncoder(os.Stdout).Encode(map[string]any{"items": append([]apitypes.Key{}, all...)})
 		}
-		console.Keys(os.Stdout, all)
+		cli.Keys(os.Stdout, all)
 		return nil
 	})
 }
@@ -125,8 +126,8 @@ type keysRevokeCommand struct {
 }
 
 func (c *keysRevokeCommand) Run(ctx context.Context, line *kong.Context, parent *keysCommand) error {
-	return parent.with(ctx, line, func(m keys.Manager) error {
-		key, err := m.Revoke(ctx, keys.ID(c.ID))
+	return parent.with(ctx, line, func(m auth.KeyManager) error {
+		key, err := m.Revoke(ctx, auth.KeyID(c.ID))
 		if err != nil {
 			return err
 		}

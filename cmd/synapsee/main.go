@@ -14,7 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
 
-	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 )
 
 // commands lists every command, in the order of the help text.

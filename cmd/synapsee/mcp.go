@@ -5,7 +5,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/synapsee/synapsee/internal/mcpserver"
+	"github.com/synapsee/synapsee/internal/client/mcpserver"
 )
 
 type mcpCommand struct {

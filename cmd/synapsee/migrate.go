@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 )
 
 type migrateCommand struct {

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/outline"
+	"github.com/synapsee/synapsee/internal/client/cli"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers"
 )
 
 type parseCommand struct {
-	Files   otlpfile.Options `embed:""`
+	Files   otlp.FileOptions `embed:""`
 	Parsers parsers.Config   `embed:""`
 	Topic   string           `help:"Parse as if the events had come on this source topic, which decides the order of the parsers."`
 	Events  bool             `help:"List every event, with the parser that claimed it and why the others declined."`
@@ -20,7 +20,7 @@ type parseCommand struct {
 }
 
 func (c *parseCommand) Run() error {
-	builder := outline.NewBuilder(c.Parsers, c.Topic)
+	builder := cli.NewOutlineBuilder(c.Parsers, c.Topic)
 	var unread error
 	for request, err := range c.Files.Read(os.Stdin) {
 		if err == nil {

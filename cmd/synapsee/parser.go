@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/services/parser"
 )

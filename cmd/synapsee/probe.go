@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/base/ops"
 )
 
 // probeCommand is the health check of an image that has neither a shell nor curl.

@@ -7,35 +7,35 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/console"
-	"github.com/synapsee/synapsee/internal/problems"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
 )
 
 type problemsCommand struct {
-	Problem  string         `arg:"" optional:"" help:"An id: print this problem's brief."`
-	Client   client.Options `embed:""`
-	Status   []string       `default:"open,acknowledged,fixed" help:"List those that are open, acknowledged, fixed, verified or dismissed."`
-	Area     string         `help:"Only this area."`
-	Severity string         `help:"Only those of at least this severity."`
-	Agent    string         `help:"Only this agent's."`
-	Service  string         `help:"Only those seen in this service."`
-	Build    string         `help:"Only those seen in this build. With --mark fixed: the build that has the fix, if it had the problem too."`
-	Limit    int            `default:"50" help:"Most problems to list, up to 1000."`
-	Mark     string         `help:"Mark the problem open, acknowledged, fixed or dismissed."`
-	Note     string         `help:"With --mark: why, or what was done."`
+	Problem  string            `arg:"" optional:"" help:"An id: print this problem's brief."`
+	Client   apiclient.Options `embed:""`
+	Status   []string          `default:"open,acknowledged,fixed" help:"List those that are open, acknowledged, fixed, verified or dismissed."`
+	Area     string            `help:"Only this area."`
+	Severity string            `help:"Only those of at least this severity."`
+	Agent    string            `help:"Only this agent's."`
+	Service  string            `help:"Only those seen in this service."`
+	Build    string            `help:"Only those seen in this build. With --mark fixed: the build that has the fix, if it had the problem too."`
+	Limit    int               `default:"50" help:"Most problems to list, up to 1000."`
+	Mark     string            `help:"Mark the problem open, acknowledged, fixed or dismissed."`
+	Note     string            `help:"With --mark: why, or what was done."`
 }
 
 func (c *problemsCommand) Run(ctx context.Context) error {
-	path := "/api/v1/problems/" + client.Segment(c.Problem)
+	path := "/api/v1/problems/" + apiclient.Segment(c.Problem)
 	switch {
 	case c.Mark != "" && c.Problem == "":
 		return errors.New("--mark needs a problem's id")
 	case c.Mark != "":
-		return call(ctx, c.Client, http.MethodPatch, path, problems.NewMark{Status: problems.Status(c.Mark), Build: c.Build, Note: c.Note}, console.Marked)
+		return call(ctx, c.Client, http.MethodPatch, path, apitypes.NewMark{Status: apitypes.ProblemStatus(c.Mark), Build: c.Build, Note: c.Note}, cli.Marked)
 	case c.Problem != "":
-		return show(ctx, c.Client, path, console.Brief)
+		return show(ctx, c.Client, path, cli.Brief)
 	}
 	query := url.Values{"status": c.Status, "area": {c.Area}, "severity": {c.Severity}, "limit": {strconv.Itoa(c.Limit)}}
-	return show(ctx, c.Client, "/api/v1/problems"+filterFlags{Agent: c.Agent, Service: c.Service, Build: c.Build}.query(query), console.Problems)
+	return show(ctx, c.Client, "/api/v1/problems"+filterFlags{Agent: c.Agent, Service: c.Service, Build: c.Build}.query(query), cli.Problems)
 }

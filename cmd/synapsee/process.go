@@ -14,13 +14,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/ops"
-	"github.com/synapsee/synapsee/internal/signin"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/migrations"
 )
 
@@ -56,8 +55,8 @@ type process struct {
 	admin   *kafka.Admin
 	store   *store.Store
 	graph   *graph.DB
-	keys    *keys.Ring   // once openKeys has run
-	gate    *signin.Gate // once openGate has run
+	keys    *auth.KeyRing // once openKeys has run
+	gate    *auth.Gate    // once openGate has run
 
 	migrations []func(context.Context) error
 	closers    []func()

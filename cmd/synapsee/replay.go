@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/replay"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/pipeline"
 	"github.com/synapsee/synapsee/parsers"
 )
 
@@ -51,7 +52,7 @@ func (c *replayCommand) Run(ctx context.Context) error {
 		} else if len(workspaces) == 0 {
 			fmt.Println("There are no events to replay.")
 		}
-		replayer := replay.Replayer{Store: p.store, Kafka: p.admin, Config: c.Parsers, Parsers: parsers.Builtin()}
+		replayer := pipeline.Replayer{Store: p.store, Kafka: p.admin, Config: c.Parsers, Parsers: parsers.Builtin()}
 		for _, workspace := range workspaces {
 			if err := replayer.Run(ctx, workspace, c.Since.at, replayPrinter()); err != nil {
 				return fmt.Errorf("workspace %s: %w; it is safe to run this again", workspace, err)
@@ -66,22 +67,22 @@ func (c *replayCommand) Run(ctx context.Context) error {
 }
 
 // replayPrinter prints a line at each new phase, and every few seconds within one.
-func replayPrinter() func(replay.Progress) {
-	var phase replay.Phase
+func replayPrinter() func(apitypes.Progress) {
+	var phase apitypes.ReplayPhase
 	var printed time.Time
-	return func(p replay.Progress) {
+	return func(p apitypes.Progress) {
 		if p.Phase == phase && time.Since(printed) < 3*time.Second {
 			return
 		}
 		phase, printed = p.Phase, time.Now()
 		switch fmt.Print(p.Workspace, ": "); p.Phase {
-		case replay.Waiting:
+		case apitypes.ReplayWaiting:
 			fmt.Println("starting")
-		case replay.Parsing:
+		case apitypes.ReplayParsing:
 			fmt.Printf("parsed %d of %d events\n", p.Events, max(p.Events, p.Total))
-		case replay.Settling:
+		case apitypes.ReplaySettling:
 			fmt.Println("removing the earlier facts")
-		case replay.Done:
+		case apitypes.ReplayDone:
 			fmt.Printf("done. Events parsed: %d, moved to another unit: %d, damaged bundles: %d\n", p.Events, p.Moved, p.Damaged)
 		}
 	}

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/send"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 type sendCommand struct {
-	Files  otlpfile.Options `embed:""`
-	Sender send.Sender      `embed:""`
+	Files  otlp.FileOptions `embed:""`
+	Sender apiclient.Sender `embed:""`
 }
 
 func (c *sendCommand) Run(ctx context.Context) error {

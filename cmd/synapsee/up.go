@@ -9,17 +9,16 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/synapsee/synapsee/internal/demo"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/mask"
-	"github.com/synapsee/synapsee/internal/ops"
-	"github.com/synapsee/synapsee/internal/redact"
-	"github.com/synapsee/synapsee/internal/signin"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/app/pipeline"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/redact"
+	"github.com/synapsee/synapsee/internal/telemetry/mask"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/services/api"
 	"github.com/synapsee/synapsee/services/ingestor"
@@ -32,18 +31,18 @@ type upCommand struct {
 	Demo        bool      `help:"Load sample runs into the workspace demo."`
 	KafkaListen string    `placeholder:"HOST:PORT" help:"Loopback address of the local broker, for a Collector to write to. Default: a free port."`
 
-	Sources  source.Config   `embed:""`
-	Mask     mask.Config     `embed:""`
-	Content  redact.Config   `embed:""`
-	Parsers  parsers.Config  `embed:""`
-	Ingestor ingestor.Config `embed:""`
-	API      api.Config      `embed:""`
-	Keys     keys.Config     `embed:""`
-	SignIn   signin.Config   `embed:""`
-	Kafka    kafka.Config    `embed:"" group:"External engines, each in place of the local one"`
-	Store    store.Config    `embed:"" group:"External engines, each in place of the local one"`
-	Graph    graph.Config    `embed:"" group:"External engines, each in place of the local one"`
-	Process  processFlags    `embed:""`
+	Sources  source.Config     `embed:""`
+	Mask     mask.Config       `embed:""`
+	Content  redact.Config     `embed:""`
+	Parsers  parsers.Config    `embed:""`
+	Ingestor ingestor.Config   `embed:""`
+	API      api.Config        `embed:""`
+	Keys     auth.KeyConfig    `embed:""`
+	SignIn   auth.SignInConfig `embed:""`
+	Kafka    kafka.Config      `embed:"" group:"External engines, each in place of the local one"`
+	Store    store.Config      `embed:"" group:"External engines, each in place of the local one"`
+	Graph    graph.Config      `embed:"" group:"External engines, each in place of the local one"`
+	Process  processFlags      `embed:""`
 }
 
 type upListeners struct{ api, otlpHTTP, otlpGRPC net.Listener }
@@ -142,7 +141,7 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 	return p.run(ctx, decoder.Run, p.newParser(c.Parsers).Run, ingestor.Run, server.Run,
 		func(ctx context.Context) error { return gateway.Run(ctx, on.otlpHTTP, on.otlpGRPC) },
 		func(ctx context.Context) error {
-			return ops.Serve(ctx, on.api, signin.Guard(p.keys)(gateway.Handler(server.Handler())), p.flags.TLS)
+			return ops.Serve(ctx, on.api, auth.Guard(p.keys)(gateway.Handler(server.Handler())), p.flags.TLS)
 		},
 		func(ctx context.Context) error { return c.greet(ctx, p, server, on) },
 	)
@@ -154,20 +153,20 @@ func (c *upCommand) greet(ctx context.Context, p *process, server *api.Server, o
 		scheme = "https://"
 	}
 	if c.Demo {
-		err := demo.Load(ctx, p.kafka, p.sources, p.admin)
+		err := pipeline.LoadDemo(ctx, p.kafka, p.sources, p.admin)
 		if err == nil && c.API.Records.Quiet > 0 {
-			if err := demo.Analyze(ctx, server.Records()); err != nil && ctx.Err() == nil {
+			if err := pipeline.AnalyzeDemo(ctx, server.Records()); err != nil && ctx.Err() == nil {
 				p.log.Warn("the demo is not analysed", "error", err) // as when its events have expired
 			}
 		}
 		if err == nil {
-			err = demo.Report(ctx, os.Stdout, p.store, p.graph)
+			err = pipeline.ReportDemo(ctx, os.Stdout, p.store, p.graph)
 		}
 		if err != nil && ctx.Err() == nil {
 			return fmt.Errorf("load the demo: %w", err)
 		}
 		fmt.Println()
-		page = "/?workspace=" + demo.Workspace
+		page = "/?workspace=" + pipeline.DemoWorkspace
 	}
 	fmt.Printf(`Synapsee is running, with its data in %[1]s. Ctrl-C stops it.
 

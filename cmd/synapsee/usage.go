@@ -10,16 +10,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/console"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/cli"
 )
 
 type usageCommand struct {
-	Client client.Options `embed:""`
-	Month  string         `placeholder:"YYYY-MM" help:"A month in UTC. Default: this month, unless --from or --to is given."`
-	By     []string       `default:"model" help:"Group by person, team, agent, model, service, runtime, environment, build, session, day or attribute:KEY."`
-	CSV    bool           `name:"csv" help:"Print CSV."`
-	Filter filterFlags    `embed:""`
+	Client apiclient.Options `embed:""`
+	Month  string            `placeholder:"YYYY-MM" help:"A month in UTC. Default: this month, unless --from or --to is given."`
+	By     []string          `default:"model" help:"Group by person, team, agent, model, service, runtime, environment, build, session, day or attribute:KEY."`
+	CSV    bool              `name:"csv" help:"Print CSV."`
+	Filter filterFlags       `embed:""`
 }
 
 func (c *usageCommand) Run(ctx context.Context) error {
@@ -28,7 +28,7 @@ func (c *usageCommand) Run(ctx context.Context) error {
 	}
 	query := c.Filter.query(url.Values{"month": {c.Month}, "group_by": {strings.Join(c.By, ",")}})
 	if !c.CSV {
-		return show(ctx, c.Client, "/api/v1/usage"+query, console.Usage)
+		return show(ctx, c.Client, "/api/v1/usage"+query, cli.Usage)
 	}
 	if c.Client.JSON {
 		return errors.New("give --csv or --json, not both")

@@ -5,10 +5,10 @@ package analysis
 
 import (
 	"github.com/synapsee/synapsee/internal/analysis/blame"
-	"github.com/synapsee/synapsee/internal/analysis/detect"
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/rules"
 	"github.com/synapsee/synapsee/internal/analysis/story"
-	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/timeline"
 )
 
 // Version changes whenever the same events could give a different record.
@@ -23,13 +23,13 @@ type Draft struct {
 	Story *story.Story
 
 	timeline *timeline.Timeline
-	results  map[record.Area]detect.Result
+	results  map[record.Area]rules.Result
 }
 
 // Examine runs the detectors.
 func Examine(t *timeline.Timeline) *Draft {
 	s := story.Tell(t)
-	return &Draft{Story: s, timeline: t, results: detect.All(s)}
+	return &Draft{Story: s, timeline: t, results: rules.All(s)}
 }
 
 // Settle makes a record of the detectors' findings and any further candidates, such as a model's. It may be called again.

@@ -12,9 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/analysis"
-	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
-	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )

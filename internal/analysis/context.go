@@ -1,9 +1,9 @@
 package analysis
 
 import (
-	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
-	"github.com/synapsee/synapsee/internal/analysis/tokens"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/base/text"
 )
 
 // contextTrend calls a context shrunk if it fell by a third from one call to the next, and growing if it rose by a fifth in all.
@@ -29,7 +29,7 @@ func contextTrend(agent *story.Agent, labelled []record.Step) record.ContextTren
 
 func prompt(b *story.Breakdown) record.Prompt {
 	p := record.Prompt{Citation: b.Step.Cite(""), Agent: b.Step.Agent.Name, MeasuredTokens: b.Step.Tokens.Input(), Sections: []record.Section{}}
-	p.Method = "Estimated with the " + tokens.Encoding + " tokenizer"
+	p.Method = "Estimated with the " + text.TokenEncoding + " tokenizer"
 	switch {
 	case p.MeasuredTokens == 0:
 		p.Method += ". The runtime gave no count to scale to."

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/english"
 	"github.com/synapsee/synapsee/internal/analysis/story"
-	"github.com/synapsee/synapsee/internal/analysis/words"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
 // outcome judges by how the last turn ended, and by the findings since the last turn in which anything was done.
@@ -20,7 +20,7 @@ func outcome(s *story.Story, findings []record.Finding) record.Outcome {
 	if last.Answers() {
 		answer = last.Said
 	}
-	o := record.Outcome{Status: record.Failed, Answer: words.Excerpt(answer.Body, 600)}
+	o := record.Outcome{Status: record.Failed, Answer: english.Excerpt(answer.Body, 600)}
 	// Talk alone, such as a closing thanks, mends nothing.
 	deciding := last.Turn
 	for _, step := range s.Steps {
@@ -33,7 +33,7 @@ func outcome(s *story.Story, findings []record.Finding) record.Outcome {
 	})
 	switch {
 	case last.Failed && (root.Failed || answer.Empty()):
-		o.Reason = "The last step, a call of " + cmp.Or(last.Name, "the model") + ", failed: " + words.Quote(cmp.Or(last.Error, "no message"))
+		o.Reason = "The last step, a call of " + cmp.Or(last.Name, "the model") + ", failed: " + english.Quote(cmp.Or(last.Error, "no message"))
 	case root.Failed:
 		o.Reason = "The run of " + root.Agent.Name + " ended with an error."
 	case severe >= 0:

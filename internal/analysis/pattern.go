@@ -1,8 +1,8 @@
 package analysis
 
 import (
-	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
 func delegationView(s *story.Story) record.DelegationView {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/analysis/english"
 	"github.com/synapsee/synapsee/internal/analysis/story"
-	"github.com/synapsee/synapsee/internal/analysis/words"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
 func reconstruct(s *story.Story) record.Reconstruction {
@@ -16,7 +16,7 @@ func reconstruct(s *story.Story) record.Reconstruction {
 		Decisions: []record.Decision{}, Tools: []record.ToolUse{}, Context: []record.ContextTrend{}, Prompts: []record.Prompt{},
 	}
 	if len(s.Requests) > 0 {
-		r.Goal = words.Excerpt(s.Requests[0].Text.Body, 600)
+		r.Goal = english.Excerpt(s.Requests[0].Text.Body, 600)
 	}
 	failing := map[record.ToolUse]bool{}
 	for _, step := range s.Steps {
@@ -83,7 +83,7 @@ func modelLabel(s *story.Step) record.Label {
 		return record.LabelDecision
 	case s.Said.Empty():
 		return record.LabelModelCall
-	case slices.ContainsFunc(s.Said.Sentences(), func(s words.Sentence) bool { return s.Question }):
+	case slices.ContainsFunc(s.Said.Sentences(), func(s english.Sentence) bool { return s.Question }):
 		return record.LabelQuestion
 	}
 	return record.LabelAnswer
@@ -98,13 +98,13 @@ func choice(s *story.Step) string {
 		case call.Handoff != nil:
 			choices = append(choices, "write to "+call.Handoff.To)
 		default:
-			choices = append(choices, strings.TrimSpace("call "+call.Name+" "+words.Excerpt(call.Arguments.Body, 80)))
+			choices = append(choices, strings.TrimSpace("call "+call.Name+" "+english.Excerpt(call.Arguments.Body, 80)))
 		}
 	}
 	if s.Answers() {
-		return "say " + words.Quote(s.Said.Body)
+		return "say " + english.Quote(s.Said.Body)
 	}
-	return words.Excerpt(strings.Join(choices, "; "), 400)
+	return english.Excerpt(strings.Join(choices, "; "), 400)
 }
 
 func toolUses(agent *story.Agent) (uses []record.ToolUse) {

@@ -1,6 +1,6 @@
 package analysis
 
-import "github.com/synapsee/synapsee/internal/analysis/record"
+import "github.com/synapsee/synapsee/internal/apitypes/record"
 
 // penalty is what a finding takes from its area's 100 points.
 var penalty = map[record.Severity]int{record.Low: 5, record.Medium: 20, record.High: 40}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
 // Reasons for dropping a candidate, which are the keys of Record.Dropped.

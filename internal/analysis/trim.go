@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
 // minTrimTokens is the least saving per call that is worth a finding.

@@ -3,7 +3,7 @@ package claudecode
 import (
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 

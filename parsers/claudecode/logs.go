@@ -3,7 +3,7 @@ package claudecode
 import (
 	"time"
 
-	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )

@@ -1,7 +1,7 @@
 package claudecode
 
 import (
-	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 

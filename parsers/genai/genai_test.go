@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/resolve"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/proto/pb"

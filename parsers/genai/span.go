@@ -3,7 +3,7 @@ package genai
 import (
 	"cmp"
 
-	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 // span holds the attributes that say what a span is.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/internal/event"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 // dialect is where one instrumentation keeps what all of them know.

@@ -14,8 +14,7 @@ import (
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // Attrs are attributes. A value is a string, bool, int, float64, []byte, []any or Attrs.
@@ -39,7 +38,7 @@ type Event struct {
 }
 
 // Requests gives each event a request of its own.
-func Requests(t testing.TB, events ...Event) (requests []otlpfile.Request) {
+func Requests(t testing.TB, events ...Event) (requests []otlp.Request) {
 	t.Helper()
 	for _, e := range events {
 		signal, message := e.request()
@@ -47,7 +46,7 @@ func Requests(t testing.TB, events ...Event) (requests []otlpfile.Request) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		requests = append(requests, otlpfile.Request{Name: e.Name, Signal: signal, Body: body})
+		requests = append(requests, otlp.Request{Name: e.Name, Signal: signal, Body: body})
 	}
 	return requests
 }

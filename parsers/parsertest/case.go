@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/bundle"
-	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/facts"
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/outline"
-	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/client/cli"
+	"github.com/synapsee/synapsee/internal/run/facts"
+	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -69,9 +69,9 @@ func Root(t testing.TB) string {
 }
 
 // Requests gives the case's requests in the order of their arrival.
-func (c Case) Requests(t testing.TB) (requests []otlpfile.Request) {
+func (c Case) Requests(t testing.TB) (requests []otlp.Request) {
 	t.Helper()
-	for request, err := range (otlpfile.Options{Paths: []string{c.Dir}}).Read(nil) {
+	for request, err := range (otlp.FileOptions{Paths: []string{c.Dir}}).Read(nil) {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -125,9 +125,9 @@ func (c Case) Timeline(t testing.TB) *timeline.Timeline {
 }
 
 // Outline is what `synapsee parse` makes of requests.
-func Outline(t testing.TB, requests ...otlpfile.Request) *outline.Outline {
+func Outline(t testing.TB, requests ...otlp.Request) *cli.Outline {
 	t.Helper()
-	builder := outline.NewBuilder(parsers.Config{}, Topic)
+	builder := cli.NewOutlineBuilder(parsers.Config{}, Topic)
 	for _, request := range requests {
 		if err := builder.Add(request); err != nil {
 			t.Fatal(err)

@@ -7,15 +7,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
 // Events gives the spans and log records of requests.
-func Events(requests ...otlpfile.Request) (events []*event.Event) {
+func Events(requests ...otlp.Request) (events []*event.Event) {
 	for _, request := range requests {
 		if kind := event.Kind(request.Signal); kind != event.Point {
 			for e := range event.InRequest(kind, Topic, request.Body) {

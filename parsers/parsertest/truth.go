@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // Truth is a truth.json: what the script of a run knows to have happened.
@@ -101,7 +101,7 @@ func (truth *Truth) checkBucket(t testing.TB, key string, want *int64, got int64
 }
 
 // Check compares the figures of all the sessions that a case made, by id, with the truth.
-func (truth *Truth) Check(t testing.TB, sessions map[string]session.Figures) {
+func (truth *Truth) Check(t testing.TB, sessions map[string]apitypes.Figures) {
 	t.Helper()
 	want := totals{slices.Clone(truth.Sessions), slices.Clone(truth.Agents), map[string]int64{}, map[string]int64{}, truth.ModelCalls, truth.InputTokens, truth.OutputTokens}
 	for _, call := range truth.ToolCalls {

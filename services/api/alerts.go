@@ -5,9 +5,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/alerts"
-	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/alerts"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func (s *Server) alertRoutes() {
@@ -47,15 +48,15 @@ func (s *Server) listAlerts(ctx context.Context, caller access.Caller, in *page.
 	return page.Cut(all, *in)
 }
 
-func (s *Server) createAlert(ctx context.Context, caller access.Caller, in *struct{ Body alerts.NewAlert }) (alerts.CreatedAlert, error) {
+func (s *Server) createAlert(ctx context.Context, caller access.Caller, in *struct{ Body apitypes.NewAlert }) (apitypes.CreatedAlert, error) {
 	created, err := s.alertRules(caller).Prepare(ctx, in.Body)
 	if err == nil {
 		err = s.audit(ctx, caller, "alert.create", created.ID)
 	}
 	if err == nil {
-		err = s.alertRules(caller).Add(ctx, created.Alert)
+		err = s.alertRules(caller).Add(ctx, created)
 	}
-	return created, err
+	return created.WithSecret(), err
 }
 
 // AlertPath names an alert.
@@ -74,10 +75,10 @@ func (s *Server) deleteAlert(ctx context.Context, caller access.Caller, in *Aler
 	return alert, err
 }
 
-func (s *Server) testAlert(ctx context.Context, caller access.Caller, in *AlertPath) (alerts.Trial, error) {
+func (s *Server) testAlert(ctx context.Context, caller access.Caller, in *AlertPath) (apitypes.Trial, error) {
 	alert, err := s.alertRules(caller).Get(ctx, in.ID)
 	if err != nil {
-		return alerts.Trial{}, err
+		return apitypes.Trial{}, err
 	}
 	return alert.Try(ctx), nil
 }

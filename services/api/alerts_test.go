@@ -19,15 +19,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/alerts"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/pricing"
-	"github.com/synapsee/synapsee/internal/problems"
-	"github.com/synapsee/synapsee/internal/problems/problemstest"
-	"github.com/synapsee/synapsee/internal/records/recordstest"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/alerts"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/testkit/problemstest"
+	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 )
 
 const hookToken = "hook-token"
@@ -35,7 +35,7 @@ const hookToken = "hook-token"
 // receiver is an alert with its webhook, which checks each signature as the specification says.
 type receiver struct {
 	fixture
-	alerts.CreatedAlert
+	apitypes.CreatedAlert
 	log bytes.Buffer
 
 	mu       sync.Mutex
@@ -44,12 +44,12 @@ type receiver struct {
 }
 
 // newReceiver answers with the statuses in turn, and then with 200.
-func newReceiver(f fixture, rule alerts.AlertRule, statuses ...int) *receiver {
+func newReceiver(f fixture, rule apitypes.AlertRule, statuses ...int) *receiver {
 	r := &receiver{fixture: f, statuses: statuses}
 	server := httptest.NewServer(r)
 	f.Cleanup(server.Close)
 	rule.Name = "ops"
-	r.CreatedAlert = call[alerts.CreatedAlert](f, http.MethodPost, "/alerts", alerts.NewAlert{AlertRule: rule, URL: server.URL + "/" + hookToken})
+	r.CreatedAlert = call[apitypes.CreatedAlert](f, http.MethodPost, "/alerts", apitypes.NewAlert{AlertRule: rule, URL: server.URL + "/" + hookToken})
 	f.Cleanup(func() {
 		if err := (alerts.Rules{Store: f.deps.Store, Workspace: f.workspace}).Remove(context.Background(), r.ID); err != nil {
 			f.Error(err)
@@ -67,7 +67,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if request.Header.Get("webhook-signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) || request.URL.Path != "/"+hookToken {
 		r.Errorf("%s: wrong signature or path in %v", request.URL, request.Header)
 	}
-	event := decode[alerts.AlertEvent](r.fixture, body)
+	event := decode[apitypes.AlertEvent](r.fixture, body)
 	r.got, r.ids = append(r.got, strings.TrimSpace(event.Type+" "+event.Data.SessionID)), append(r.ids, id)
 	if len(r.statuses) > 0 {
 		w.Header().Set("Location", "/elsewhere")
@@ -85,7 +85,7 @@ func (r *receiver) expect(after time.Duration, want ...string) {
 	var processes sync.WaitGroup
 	log := slog.New(slog.NewTextHandler(&r.log, nil))
 	for range 3 {
-		w := &alerts.Watcher{Store: r.deps.Store, Sessions: &session.Reader{Store: r.deps.Store}, Prices: must(pricing.Load(pricing.Config{})), Log: log}
+		w := &alerts.Watcher{Store: r.deps.Store, Sessions: &sessions.Reader{Store: r.deps.Store}, Prices: must(pricing.Load(pricing.Config{})), Log: log}
 		processes.Go(func() {
 			defer w.Wait()
 			if err := w.Round(r.Context(), time.Now().Add(after)); err != nil {
@@ -114,7 +114,7 @@ func TestAlerts(t *testing.T) {
 	t.Run("new and reopened problems", func(t *testing.T) {
 		f := base.in(t, "problems")
 		f.play(run{Session: "known", Agent: "poet", Bloated: true})
-		r := newReceiver(f, alerts.AlertRule{Problems: "medium", DashboardURL: "https://synapsee.example/alerts"})
+		r := newReceiver(f, apitypes.AlertRule{Problems: "medium", DashboardURL: "https://synapsee.example/alerts"})
 		f.analyze("session_id", "known")
 		r.expect(0)
 		id := f.play(run{Session: "a", Build: "1", Bloated: true}).Findings[0].Fingerprint
@@ -122,7 +122,7 @@ func TestAlerts(t *testing.T) {
 		if got := r.latest(); got.State != alerts.Delivered || got.Event.Data.URL != "https://synapsee.example/problems/"+id+"?workspace=problems" {
 			t.Errorf("got %+v", got)
 		}
-		f.mark(id, problems.NewMark{Status: problems.Fixed})
+		f.mark(id, apitypes.NewMark{Status: apitypes.ProblemFixed})
 		f.play(run{Session: "late", Build: "1", Bloated: true})
 		r.expect(0)
 		f.play(run{Session: "b", Build: "2", Bloated: true}, run{Session: "c", Build: "2", Bloated: true})
@@ -132,7 +132,7 @@ func TestAlerts(t *testing.T) {
 
 	t.Run("thresholds while a run is going, and silence after it", func(t *testing.T) {
 		f := base.in(t, "thresholds")
-		r := newReceiver(f, alerts.AlertRule{Failures: 3, Tokens: 100, SpendUSD: 0.0001, SilentMinutes: 10, Service: "shop"})
+		r := newReceiver(f, apitypes.AlertRule{Failures: 3, Tokens: 100, SpendUSD: 0.0001, SilentMinutes: 10, Service: "shop"})
 		f.add(recordstest.Run(f.workspace, "long", 1, 2)...)
 		r.expect(0)
 		f.add(recordstest.Run(f.workspace, "long", 2, 1)...)
@@ -146,7 +146,7 @@ func TestAlerts(t *testing.T) {
 
 	t.Run("a receiver that asks for a pause gets no message in it", func(t *testing.T) {
 		f := base.in(t, "paused")
-		r := newReceiver(f, alerts.AlertRule{Failures: 1}, http.StatusTooManyRequests)
+		r := newReceiver(f, apitypes.AlertRule{Failures: 1}, http.StatusTooManyRequests)
 		f.add(recordstest.Run(f.workspace, "a", 1, 1)...)
 		r.expect(0, "session.failures a")
 		f.add(recordstest.Run(f.workspace, "b", 2, 1)...)
@@ -156,7 +156,7 @@ func TestAlerts(t *testing.T) {
 
 	t.Run("retries outlast restarts, and no secret shows", func(t *testing.T) {
 		f := base.in(t, "retries")
-		r := newReceiver(f, alerts.AlertRule{Failures: 1}, 503, 307, 200, 410)
+		r := newReceiver(f, apitypes.AlertRule{Failures: 1}, 503, 307, 200, 410)
 		f.add(recordstest.Run(f.workspace, "a", 1, 1)...)
 		r.expect(0, "session.failures a")
 		r.expect(-time.Minute)
@@ -173,12 +173,12 @@ func TestAlerts(t *testing.T) {
 		if r.expect(20 * time.Hour); r.latest().State != alerts.Abandoned {
 			t.Errorf("after a 410: %+v", r.latest())
 		}
-		if !call[alerts.Trial](f, http.MethodPost, "/alerts/"+r.ID+"/test", nil).Delivered {
+		if !call[apitypes.Trial](f, http.MethodPost, "/alerts/"+r.ID+"/test", nil).Delivered {
 			t.Error("the test message was not delivered")
 		}
 		gone := httptest.NewServer(nil)
 		gone.Close()
-		closed := call[alerts.CreatedAlert](f, http.MethodPost, "/alerts", alerts.NewAlert{AlertRule: r.AlertRule, URL: gone.URL + "/" + hookToken})
+		closed := call[apitypes.CreatedAlert](f, http.MethodPost, "/alerts", apitypes.NewAlert{AlertRule: r.AlertRule, URL: gone.URL + "/" + hookToken})
 		shown := fmt.Sprint(f.do(http.MethodPost, "/alerts/"+closed.ID+"/test", nil).Body, f.do(http.MethodDelete, "/alerts/"+closed.ID, nil).Body,
 			f.do(http.MethodPost, "/alerts", map[string]any{"url": gone.URL + "/" + hookToken}).Body, r.log.String())
 		for _, body := range []string{`{"url": "%s",}`, `{"name": "a", "url": ["%s"]}`, `{"name": "a", "uri": "%s"}`, `"%s"`, `%s`, `{"name": "a", "failures": 1, "url": "x%s"}`} {
@@ -199,7 +199,7 @@ func TestAlerts(t *testing.T) {
 			t.Errorf("got %s", shown)
 		}
 		f.refused(http.MethodPost, "/alerts/"+closed.ID+"/test", nil, 404, "no such alert")
-		f.refused(http.MethodPost, "/alerts", alerts.NewAlert{AlertRule: alerts.AlertRule{Name: "idle"}, URL: gone.URL}, 422, "at least one")
+		f.refused(http.MethodPost, "/alerts", apitypes.NewAlert{AlertRule: apitypes.AlertRule{Name: "idle"}, URL: gone.URL}, 422, "at least one")
 		f.as(access.Write).refused(http.MethodGet, "/alerts", nil, 403, "admin")
 	})
 }

@@ -16,25 +16,22 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/alerts"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/heart"
-	"github.com/synapsee/synapsee/internal/inbox"
-	"github.com/synapsee/synapsee/internal/intake"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/mask"
-	"github.com/synapsee/synapsee/internal/model"
-	"github.com/synapsee/synapsee/internal/names"
-	"github.com/synapsee/synapsee/internal/ops"
-	"github.com/synapsee/synapsee/internal/pricing"
-	"github.com/synapsee/synapsee/internal/records"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/signin"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
-	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/alerts"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/heart"
+	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/pipeline"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/telemetry/mask"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/web"
 )
@@ -68,11 +65,11 @@ var groups = []func(*Server){
 
 // Config holds the API's own settings.
 type Config struct {
-	Alerts  alerts.Config  `embed:""`
-	Pricing pricing.Config `embed:""`
-	Model   model.Config   `embed:""`
-	Records records.Config `embed:""`
-	OTLPURL string         `name:"public-otlp-url" placeholder:"URL" help:"The address to which the dashboard tells people to send OTLP over HTTP. Default, under up: its own."`
+	Alerts  alerts.Config   `embed:""`
+	Pricing pricing.Config  `embed:""`
+	Model   llm.Config      `embed:""`
+	Records findings.Config `embed:""`
+	OTLPURL string          `name:"public-otlp-url" placeholder:"URL" help:"The address to which the dashboard tells people to send OTLP over HTTP. Default, under up: its own."`
 
 	Heart heart.Config `embed:""`
 	// TalkFolder, if set, gets a file of each talk with Heart.
@@ -93,8 +90,8 @@ type Deps struct {
 	TakesOTLP bool
 
 	Authenticate access.Authenticator
-	Gate         *signin.Gate         // for the routes under /auth
-	Keys         *keys.Ring           // for the routes under /keys
+	Gate         *auth.Gate           // for the routes under /auth
+	Keys         *auth.KeyRing        // for the routes under /keys
 	Ready        ops.Checks           // what /readyz needs; the three engines if nil
 	Log          *slog.Logger         // slog's default if nil
 	Registry     *prometheus.Registry // a new one if nil
@@ -114,11 +111,11 @@ type Server struct {
 	replays    sync.Map // the workspaces that this process is replaying
 
 	prices    *pricing.Table
-	sessions  *session.Reader
-	model     model.Model // nil unless one is configured
-	records   *records.Service
-	timelines timeline.Loader
-	intake    *intake.Monitor
+	sessions  *sessions.Reader
+	model     llm.Model // nil unless one is configured
+	records   *findings.Service
+	timelines sessions.Loader
+	intake    *pipeline.Monitor
 
 	inbox *inbox.Inbox
 	heart *heart.Heart
@@ -136,17 +133,17 @@ func New(cfg Config, deps Deps) (*Server, error) {
 	}
 	s := &Server{
 		Deps: deps, cfg: cfg, prices: prices,
-		sessions:  &session.Reader{Store: deps.Store, Names: names.NewRegistry(deps.Store), Prices: prices},
-		timelines: timeline.Loader{Store: deps.Store, Parsers: deps.Parsers},
-		intake:    &intake.Monitor{Store: deps.Store, Graph: deps.Graph, Kafka: deps.Kafka, Sources: deps.Sources},
+		sessions:  &sessions.Reader{Store: deps.Store, Names: sessions.NewNames(deps.Store), Prices: prices},
+		timelines: sessions.Loader{Store: deps.Store, Parsers: deps.Parsers},
+		intake:    &pipeline.Monitor{Store: deps.Store, Graph: deps.Graph, Kafka: deps.Kafka, Sources: deps.Sources},
 		seconds: promauto.With(deps.Registry).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.", Buckets: []float64{.01, .04, .1, .2, 1, 5},
 		}, []string{"operation", "status"}),
 	}
-	if s.model, err = model.New(cfg.Model); err != nil {
+	if s.model, err = llm.New(cfg.Model); err != nil {
 		return nil, err
 	}
-	s.records, err = records.New(cfg.Records, records.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Model: s.model, Log: deps.Log})
+	s.records, err = findings.New(cfg.Records, findings.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Model: s.model, Log: deps.Log})
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +160,7 @@ func New(cfg Config, deps Deps) (*Server, error) {
 }
 
 // Records is what analyses sessions for this server.
-func (s *Server) Records() *records.Service { return s.records }
+func (s *Server) Records() *findings.Service { return s.records }
 
 // Handler serves the API, the dashboard, /openapi.json, /healthz, /readyz and /metrics.
 func (s *Server) Handler() http.Handler {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 func TestMistakesNameTheirCause(t *testing.T) {

@@ -3,9 +3,10 @@ package api
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/audit"
-	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func (s *Server) auditRoutes() {
@@ -14,8 +15,8 @@ func (s *Server) auditRoutes() {
 
 // audit notes an action, such as "session.export", on each target. Call it before the act, and give up if it fails.
 func (s *Server) audit(ctx context.Context, caller access.Caller, action string, targets ...string) error {
-	acts := page.Map(targets, func(target string) audit.Act { return audit.Act{Action: action, Target: target} })
-	return audit.Log{Store: s.Store}.Record(ctx, caller, acts...)
+	acts := page.Map(targets, func(target string) apitypes.Act { return apitypes.Act{Action: action, Target: target} })
+	return auth.AuditLog{Store: s.Store}.Record(ctx, caller, acts...)
 }
 
 type listAuditInput struct {
@@ -23,6 +24,6 @@ type listAuditInput struct {
 	Action string `query:"action" doc:"Only this action, such as key.create."`
 }
 
-func (s *Server) listAudit(ctx context.Context, caller access.Caller, in *listAuditInput) (page.List[audit.AuditEntry], error) {
-	return audit.Log{Store: s.Store}.List(ctx, caller.Workspace, in.Action, in.Request)
+func (s *Server) listAudit(ctx context.Context, caller access.Caller, in *listAuditInput) (page.List[apitypes.AuditEntry], error) {
+	return auth.AuditLog{Store: s.Store}.List(ctx, caller.Workspace, in.Action, in.Request)
 }

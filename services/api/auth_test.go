@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/intake"
-	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func TestAUserIsShownOnlyTheirWorkspaces(t *testing.T) {
@@ -19,8 +19,8 @@ func TestAUserIsShownOnlyTheirWorkspaces(t *testing.T) {
 		grants := []access.Grant{{Workspace: "acme", Role: access.Admin}, {Workspace: "initech", Role: access.Usage}}
 		return access.Caller{Workspace: "acme", Role: access.Admin, Grants: grants}, nil
 	}
-	listed := get[page.List[intake.Workspace]](f.restarted(), "/workspaces").Items
-	if names := page.Map(listed, func(w intake.Workspace) string { return w.Name }); !slices.Equal(names, []string{"acme", "initech"}) {
+	listed := get[page.List[apitypes.Workspace]](f.restarted(), "/workspaces").Items
+	if names := page.Map(listed, func(w apitypes.Workspace) string { return w.Name }); !slices.Equal(names, []string{"acme", "initech"}) {
 		t.Errorf("got %v", names)
 	}
 }

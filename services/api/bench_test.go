@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // syntheticUnits are spread over a month, three to a session, each with two agents, three tools and a delegation.

@@ -8,9 +8,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/compare"
-	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/compare"
+	"github.com/synapsee/synapsee/internal/app/findings"
 )
 
 func (s *Server) comparisonRoutes() {
@@ -29,7 +30,7 @@ type compareRecordsInput struct {
 	After  string `query:"after" required:"true" minLength:"1" maxLength:"4096"`
 }
 
-func (s *Server) compareRecords(ctx context.Context, caller access.Caller, in *compareRecordsInput) (compare.Comparison, error) {
+func (s *Server) compareRecords(ctx context.Context, caller access.Caller, in *compareRecordsInput) (apitypes.Comparison, error) {
 	return s.comparer(caller).Records(ctx, in.Before, in.After)
 }
 
@@ -40,8 +41,8 @@ type Runs struct {
 	Agent string `query:"agent" doc:"An agent that took part."`
 }
 
-func (r Runs) filter() records.RunFilter {
-	f := records.RunFilter{From: r.from, To: r.to, Provenance: r.provenance, Agent: r.Agent}
+func (r Runs) filter() findings.RunFilter {
+	f := findings.RunFilter{From: r.from, To: r.to, Provenance: r.provenance, Agent: r.Agent}
 	f.Attributes = maps.Clone(f.Attributes)
 	return f
 }
@@ -54,15 +55,15 @@ type compareGroupsInput struct {
 	Runs
 }
 
-func (s *Server) compareGroups(ctx context.Context, caller access.Caller, in *compareGroupsInput) (compare.Comparison, error) {
+func (s *Server) compareGroups(ctx context.Context, caller access.Caller, in *compareGroupsInput) (apitypes.Comparison, error) {
 	before, after, err := in.groups()
 	if err != nil {
-		return compare.Comparison{}, huma.Error422UnprocessableEntity(err.Error())
+		return apitypes.Comparison{}, huma.Error422UnprocessableEntity(err.Error())
 	}
 	return s.comparer(caller).Groups(ctx, before, after)
 }
 
-func (in *compareGroupsInput) groups() (before, after records.RunFilter, err error) {
+func (in *compareGroupsInput) groups() (before, after findings.RunFilter, err error) {
 	before, after = in.filter(), in.filter()
 	switch {
 	case in.At != "" && in.Before+in.After == "":
@@ -78,7 +79,7 @@ func (in *compareGroupsInput) groups() (before, after records.RunFilter, err err
 	case in.At != "" || in.Before == "" || in.After == "" || in.Before == in.After:
 		return before, after, fmt.Errorf("give two different values of %.100q as before and after, or a time as at", in.By)
 	}
-	for f, value := range map[*records.RunFilter]string{&before: in.Before, &after: in.After} {
+	for f, value := range map[*findings.RunFilter]string{&before: in.Before, &after: in.After} {
 		field := map[string]*string{"build": &f.Build, "environment": &f.Environment, "service": &f.Service, "user": &f.User, "runtime": &f.Runtime}[in.By]
 		if key, is := strings.CutPrefix(in.By, "attribute:"); is && key != "" {
 			f.Attributes[key] = value

@@ -6,12 +6,13 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/conversation"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/points"
-	"github.com/synapsee/synapsee/internal/timeline"
-	"github.com/synapsee/synapsee/internal/traceview"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/entries"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/app/traceview"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/timeline"
 )
 
 // contentRoutes read a session's raw events.
@@ -33,7 +34,7 @@ func (s *Server) loadSession(ctx context.Context, caller access.Caller, path Ses
 		return nil, err
 	}
 	t, err := s.timelines.Session(ctx, caller.Workspace, found.Session, found.Units)
-	if errors.Is(err, timeline.ErrNotFound) {
+	if errors.Is(err, sessions.ErrNoEvents) {
 		if expired, _ := s.sessions.EventsExpired(ctx, caller.Workspace, found); expired == "all" {
 			return nil, huma.Error410Gone("the session's events have expired under the workspace's retention; its summary remains")
 		}
@@ -41,36 +42,36 @@ func (s *Server) loadSession(ctx context.Context, caller access.Caller, path Ses
 	return t, err
 }
 
-func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[conversation.Entry], error) {
+func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[apitypes.Entry], error) {
 	t, err := s.loadSession(ctx, caller, in.SessionPath)
 	if err != nil {
-		return page.List[conversation.Entry]{}, err
+		return page.List[apitypes.Entry]{}, err
 	}
-	return page.Cut(conversation.Of(t, s.prices), in.Request)
+	return page.Cut(entries.Of(t, s.prices), in.Request)
 }
 
-func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *SessionPath) (conversation.ContextSizes, error) {
+func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *SessionPath) (apitypes.ContextSizes, error) {
 	t, err := s.loadSession(ctx, caller, *in)
 	if err != nil {
-		return conversation.ContextSizes{}, err
+		return apitypes.ContextSizes{}, err
 	}
-	return conversation.SizesOf(t), nil
+	return entries.SizesOf(t), nil
 }
 
-func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[traceview.LogRecord], error) {
+func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[apitypes.LogRecord], error) {
 	t, err := s.loadSession(ctx, caller, in.SessionPath)
 	if err != nil {
-		return page.List[traceview.LogRecord]{}, err
+		return page.List[apitypes.LogRecord]{}, err
 	}
 	return page.Slice(t.Logs, in.Request, traceview.LogOf)
 }
 
-func (s *Server) listSessionMetrics(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[points.Metric], err error) {
+func (s *Server) listSessionMetrics(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[apitypes.Metric], err error) {
 	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return list, err
 	}
-	metrics, err := points.OfSession(ctx, s.Store, caller.Workspace, found.Session)
+	metrics, err := sessions.Metrics(ctx, s.Store, caller.Workspace, found.Session)
 	if err != nil {
 		return list, err
 	}

@@ -5,11 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/conversation"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/points"
-	"github.com/synapsee/synapsee/internal/traceview"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 // every follows a list to its end. The path must have a query.
@@ -27,15 +25,15 @@ func TestSessionContent(t *testing.T) {
 	f := newFixture(t)
 	f.load("claudecode/subagents", "claudecode/subagents")
 	s := f.onlySession()
-	if logs := every[traceview.LogRecord](f, "/sessions/"+s.Name+"/logs?limit=15"); int64(len(logs)) != s.Events {
+	if logs := every[apitypes.LogRecord](f, "/sessions/"+s.Name+"/logs?limit=15"); int64(len(logs)) != s.Events {
 		t.Errorf("%d log records, want %d", len(logs), s.Events)
 	}
-	entries := every[conversation.Entry](f, "/sessions/"+s.Name+"/conversation?limit=15")
-	if calls := slices.DeleteFunc(entries, func(e conversation.Entry) bool { return e.Tokens == nil }); int64(len(calls)) != s.ModelCalls {
+	entries := every[apitypes.Entry](f, "/sessions/"+s.Name+"/conversation?limit=15")
+	if calls := slices.DeleteFunc(entries, func(e apitypes.Entry) bool { return e.Tokens == nil }); int64(len(calls)) != s.ModelCalls {
 		t.Errorf("%d model calls, want %d", len(calls), s.ModelCalls)
 	}
 	var tokens float64
-	for _, m := range every[points.Metric](f, "/sessions/"+s.Name+"/metrics?limit=5") {
+	for _, m := range every[apitypes.Metric](f, "/sessions/"+s.Name+"/metrics?limit=5") {
 		if strings.HasSuffix(m.Name, "token.usage") {
 			tokens += m.Value
 		}
@@ -49,7 +47,7 @@ func TestContextSizesAddUpToTheSession(t *testing.T) {
 	f := newFixture(t)
 	f.load("adk/transfer")
 	s := f.onlySession()
-	calls := get[conversation.ContextSizes](f.as(access.Usage), "/sessions/"+s.Name+"/context").Calls
+	calls := get[apitypes.ContextSizes](f.as(access.Usage), "/sessions/"+s.Name+"/context").Calls
 	byAgent := map[string]int64{}
 	for _, call := range calls {
 		byAgent[call.Agent] += call.InputTokens
@@ -59,7 +57,7 @@ func TestContextSizesAddUpToTheSession(t *testing.T) {
 			t.Errorf("%s: got %d tokens, want %d", share.Agent, byAgent[share.Agent], share.InputTokens)
 		}
 	}
-	if !slices.IsSortedFunc(calls, func(a, b conversation.ContextSize) int { return a.Time.Compare(b.Time) }) {
+	if !slices.IsSortedFunc(calls, func(a, b apitypes.ContextSize) int { return a.Time.Compare(b.Time) }) {
 		t.Errorf("not in order: %v", calls)
 	}
 }

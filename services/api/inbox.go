@@ -10,8 +10,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/inbox"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
 )
 
 // inboxRoutes keep what a workspace defines for its inbox.
@@ -30,40 +30,40 @@ type DefinitionPath struct {
 	ID string `path:"id" maxLength:"64" pattern:"^[a-z0-9][a-z0-9_-]*$" patternDescription:"lower-case letters, digits, - and _"`
 }
 
-func (s *Server) getInbox(ctx context.Context, caller access.Caller, _ *struct{}) (inbox.InboxOverview, error) {
+func (s *Server) getInbox(ctx context.Context, caller access.Caller, _ *struct{}) (apitypes.InboxOverview, error) {
 	return s.inbox.Overview(ctx, caller.Workspace)
 }
 
 type saveStatusInput struct {
 	DefinitionPath
-	Body inbox.StatusStyle
+	Body apitypes.StatusStyle
 }
 
-func (s *Server) saveStatus(ctx context.Context, caller access.Caller, in *saveStatusInput) (inbox.ThreadStatus, error) {
+func (s *Server) saveStatus(ctx context.Context, caller access.Caller, in *saveStatusInput) (apitypes.ThreadStatus, error) {
 	return s.inbox.SaveStatus(ctx, caller.Workspace, in.ID, in.Body)
 }
 
-func (s *Server) deleteStatus(ctx context.Context, caller access.Caller, in *DefinitionPath) (inbox.ThreadStatus, error) {
+func (s *Server) deleteStatus(ctx context.Context, caller access.Caller, in *DefinitionPath) (apitypes.ThreadStatus, error) {
 	if err := s.audit(ctx, caller, "status.delete", in.ID); err != nil {
-		return inbox.ThreadStatus{}, err
+		return apitypes.ThreadStatus{}, err
 	}
 	return s.inbox.DeleteStatus(ctx, caller.Workspace, in.ID)
 }
 
 type saveViewInput struct {
 	DefinitionPath
-	Body inbox.ViewFilter
+	Body apitypes.ViewFilter
 }
 
-func (s *Server) saveView(ctx context.Context, caller access.Caller, in *saveViewInput) (inbox.SavedView, error) {
+func (s *Server) saveView(ctx context.Context, caller access.Caller, in *saveViewInput) (apitypes.SavedView, error) {
 	query, err := url.ParseQuery(strings.TrimPrefix(in.Body.Query, "?"))
 	if err == nil {
 		err = s.checkFilters(query)
 	}
 	if err != nil {
-		return inbox.SavedView{}, huma.Error422UnprocessableEntity(fmt.Sprintf("the view's query is not one of GET /sessions: %.300v", err))
+		return apitypes.SavedView{}, huma.Error422UnprocessableEntity(fmt.Sprintf("the view's query is not one of GET /sessions: %.300v", err))
 	}
-	view := inbox.SavedView{ID: in.ID, ViewFilter: inbox.ViewFilter{Name: in.Body.Name, Query: query.Encode()}}
+	view := apitypes.SavedView{ID: in.ID, ViewFilter: apitypes.ViewFilter{Name: in.Body.Name, Query: query.Encode()}}
 	return view, s.inbox.SaveView(ctx, caller.Workspace, view)
 }
 
@@ -82,9 +82,9 @@ func (s *Server) checkFilters(query url.Values) error {
 	return nil
 }
 
-func (s *Server) deleteView(ctx context.Context, caller access.Caller, in *DefinitionPath) (inbox.SavedView, error) {
+func (s *Server) deleteView(ctx context.Context, caller access.Caller, in *DefinitionPath) (apitypes.SavedView, error) {
 	if err := s.audit(ctx, caller, "view.delete", in.ID); err != nil {
-		return inbox.SavedView{}, err
+		return apitypes.SavedView{}, err
 	}
 	return s.inbox.DeleteView(ctx, caller.Workspace, in.ID)
 }

@@ -7,13 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
-	"github.com/synapsee/synapsee/internal/conversation"
-	"github.com/synapsee/synapsee/internal/inbox"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/records"
-	"github.com/synapsee/synapsee/internal/review"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func (f fixture) inbox() *inbox.Inbox { return inbox.New(f.reader()) }
@@ -34,9 +33,9 @@ func TestEachSeriousFindingReopensOnce(t *testing.T) {
 	f.talk("talk", time.Hour)
 	find := func(severity record.Severity, fingerprint, wantOpen string) {
 		t.Helper()
-		var stored []*records.Record
+		var stored []*findings.Record
 		for _, id := range []string{"a", "talk"} {
-			stored = append(stored, &records.Record{Result: review.Result{Record: record.Record{SessionID: id, Findings: []record.Finding{{Severity: severity, Fingerprint: fingerprint}}}}})
+			stored = append(stored, &findings.Record{Record: apitypes.Record{ReviewedRecord: apitypes.ReviewedRecord{Record: record.Record{SessionID: id, Findings: []record.Finding{{Severity: severity, Fingerprint: fingerprint}}}}}})
 		}
 		if err := f.inbox().NoteFindings(t.Context(), f.workspace, stored); err != nil {
 			t.Fatal(err)
@@ -44,12 +43,12 @@ func TestEachSeriousFindingReopensOnce(t *testing.T) {
 		f.lists(map[string]string{"state=open": wantOpen})
 	}
 	find(record.High, "seen while open", "talk a")
-	f.triaged("a", session.Triage{Status: "todo"})
+	f.triaged("a", apitypes.Triage{Status: "todo"})
 	f.change("a talk", fields{"status": "done", "archived": true})
 	find(record.High, "seen while open", "")
 	find(record.Medium, "new", "")
 	find(record.High, "new", "a")
-	f.triaged("a", session.Triage{Status: "needs-review"})
+	f.triaged("a", apitypes.Triage{Status: "needs-review"})
 	f.change("a", fields{"status": "done"})
 	find(record.High, "new", "")
 }
@@ -57,7 +56,7 @@ func TestEachSeriousFindingReopensOnce(t *testing.T) {
 func TestAnAnalysisBringsASessionBack(t *testing.T) {
 	f := newFixture(t)
 	f.load("claudecode/errors")
-	id := get[sessions](f, "/sessions").Items[0].ID
+	id := get[sessionList](f, "/sessions").Items[0].ID
 	for _, want := range []string{id, ""} {
 		f.change(id, fields{"status": "done"})
 		f.analyze("session_id", id)
@@ -93,9 +92,9 @@ func TestCleanQuietSessionsAreClosed(t *testing.T) {
 func TestReopening(t *testing.T) {
 	f := newFixture(t)
 	f.load("claudecode/subagents")
-	s := get[sessions](f, "/sessions").Items[0]
-	got := get[conversation.Reopened](f, "/sessions/"+s.Name+"/reopen")
-	files := page.Map(got.Files, func(file conversation.ThreadFile) string {
+	s := get[sessionList](f, "/sessions").Items[0]
+	got := get[transcript.Reopened](f, "/sessions/"+s.Name+"/reopen")
+	files := page.Map(got.Files, func(file transcript.ThreadFile) string {
 		return fmt.Sprintln(strings.TrimPrefix(file.Path, "/srv/project/"), file.Uses[0].Action, file.Uses[0].Failed)
 	})
 	want := "README.md read false\nSTYLE.md read true\nsrc/labels.py read false\nsrc/stock.py read false\n"

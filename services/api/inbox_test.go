@@ -11,14 +11,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/inbox"
-	"github.com/synapsee/synapsee/internal/names"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/store"
-	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/services/api"
 )
 
@@ -41,22 +40,22 @@ func (f fixture) change(ids string, change fields) api.BatchOutcome {
 
 func (f fixture) undo(outcome api.BatchOutcome) int {
 	f.Helper()
-	return call[inbox.Undone](f, http.MethodPost, "/inbox/undo", fields{"undo": outcome.Undo}).Restored
+	return call[apitypes.Undone](f, http.MethodPost, "/inbox/undo", fields{"undo": outcome.Undo}).Restored
 }
 
 func (f fixture) lists(want map[string]string) {
 	f.Helper()
 	for query, want := range want {
-		if got := ids(get[sessions](f, "/sessions?"+query).Items); got != want {
+		if got := ids(get[sessionList](f, "/sessions?"+query).Items); got != want {
 			f.Errorf("%q lists %q, want %q", query, got, want)
 		}
 	}
 }
 
-func (f fixture) triaged(id string, want session.Triage) {
+func (f fixture) triaged(id string, want apitypes.Triage) {
 	f.Helper()
 	want.Labels = page.NotNil(want.Labels)
-	if diff := cmp.Diff(want, get[session.Session](f, "/sessions/"+id).Triage); diff != "" {
+	if diff := cmp.Diff(want, get[apitypes.Session](f, "/sessions/"+id).Triage); diff != "" {
 		f.Errorf("%s (-want +got):\n%s", id, diff)
 	}
 }
@@ -65,22 +64,22 @@ func TestTriageAndItsFilters(t *testing.T) {
 	f := newFixture(t)
 	f.threads("a b c d")
 	f.summarize(unit(9, "b", 5*time.Hour, func(s *resolve.Summary) { s.Runtime = "adk" }))
-	name := get[session.Session](f, "/sessions/a").Name
+	name := get[apitypes.Session](f, "/sessions/a").Name
 	outcome := f.change("a b nothing "+name, fields{"add_labels": []string{" café  au lait", "x"}, "status": "in-progress"})
 	if outcome.Changed != 2 || !slices.Equal(outcome.NotFound, []string{"nothing"}) {
 		t.Errorf("got %+v", outcome)
 	}
 	f.change(name, fields{"remove_labels": []string{"x"}, "flagged": true, "assignee": "Ada", "archived": true})
 	f.change("c", fields{"status": "done"})
-	f.triaged("a", session.Triage{Status: "in-progress", Archived: true, Labels: []string{"café au lait"}, Flagged: true, Assignee: "Ada"})
-	f.triaged("c", session.Triage{Status: "done", Archived: true})
+	f.triaged("a", apitypes.Triage{Status: "in-progress", Archived: true, Labels: []string{"café au lait"}, Flagged: true, Assignee: "Ada"})
+	f.triaged("c", apitypes.Triage{Status: "done", Archived: true})
 	f.lists(map[string]string{
 		"": "d c b a", "state=open": "d b", "state=closed": "c a", "status=todo": "d", "status=todo&status=done": "d c", "status=in-progress&state=open": "b",
 		"label=cafe%CC%81+au+lait": "b a", "label=x&label=caf%C3%A9+au+lait": "b", "label=x&runtime=adk&from=2027-01-01T04:00:00Z": "b", "label=x&runtime=other": "",
 		"flagged=true": "a", "flagged=false": "d c b", "assignee=Ada": "a", "assigned=false&state=closed": "c",
 		"status=todo&status=in-progress&status=needs-review&status=done&status=cancelled": "d c b a",
 	})
-	if o := get[inbox.InboxOverview](f, "/inbox"); fmt.Sprint(o.Labels, o.Assignees) != "[café au lait x] [Ada]" {
+	if o := get[apitypes.InboxOverview](f, "/inbox"); fmt.Sprint(o.Labels, o.Assignees) != "[café au lait x] [Ada]" {
 		t.Errorf("got %+v", o)
 	}
 	f.change("a c", fields{"archived": false})
@@ -96,7 +95,7 @@ func TestTriageAndItsFilters(t *testing.T) {
 	}
 	f.refused(http.MethodPost, "/sessions/batch", fields{"ids": []string{"nothing"}, "flagged": true}, 404, "no such session")
 	f.refused(http.MethodGet, "/sessions?status=finished", nil, 422, "no status")
-	f.triaged("d", session.Triage{Status: "todo"})
+	f.triaged("d", apitypes.Triage{Status: "todo"})
 }
 
 func TestUndoSparesLaterChanges(t *testing.T) {
@@ -108,10 +107,10 @@ func TestUndoSparesLaterChanges(t *testing.T) {
 	if restored, again := f.undo(second), f.undo(second); restored != 2 || again != 0 {
 		t.Errorf("restored %d, then %d", restored, again)
 	}
-	f.triaged("a", session.Triage{Status: "in-progress", Labels: []string{"old"}})
-	f.triaged("b", session.Triage{Status: "cancelled", Archived: true, Flagged: true})
+	f.triaged("a", apitypes.Triage{Status: "in-progress", Labels: []string{"old"}})
+	f.triaged("b", apitypes.Triage{Status: "cancelled", Archived: true, Flagged: true})
 	f.undo(first)
-	f.triaged("a", session.Triage{Status: "todo"})
+	f.triaged("a", apitypes.Triage{Status: "todo"})
 	f.in(t, "other").refused(http.MethodPost, "/inbox/undo", fields{"undo": first.Undo}, 404, "not found")
 }
 
@@ -128,7 +127,7 @@ func TestChangesOfDifferentThingsNeverMeet(t *testing.T) {
 		people.Go(func() { process.change("a", change) })
 	}
 	people.Wait()
-	f.triaged("a", session.Triage{Status: "in-progress", Archived: true, Labels: labels, Flagged: true, Assignee: "Ada"})
+	f.triaged("a", apitypes.Triage{Status: "in-progress", Archived: true, Labels: labels, Flagged: true, Assignee: "Ada"})
 }
 
 func TestOwnStatusesAndViews(t *testing.T) {
@@ -138,16 +137,16 @@ func TestOwnStatusesAndViews(t *testing.T) {
 	call[any](f, http.MethodPut, "/inbox/statuses/wont-fix", style)
 	f.change("a", fields{"status": "wont-fix"})
 	f.lists(map[string]string{"state=closed": "a", "status=wont-fix": "a", "status=todo": "b"})
-	if got := get[inbox.InboxOverview](f.in(t, "other"), "/inbox").Statuses; len(got) != 5 {
+	if got := get[apitypes.InboxOverview](f.in(t, "other"), "/inbox").Statuses; len(got) != 5 {
 		t.Errorf("another workspace has %v", got)
 	}
 	call[any](f, http.MethodDelete, "/inbox/statuses/wont-fix", nil)
-	f.triaged("a", session.Triage{Status: "done", Archived: true})
+	f.triaged("a", apitypes.Triage{Status: "done", Archived: true})
 	f.refused(http.MethodPut, "/inbox/statuses/done", style, 422, "built in")
 	f.refused(http.MethodDelete, "/inbox/statuses/wont-fix", nil, 404, "not found")
 
 	call[any](f, http.MethodPut, "/inbox/views/mine", fields{"name": "Mine", "query": "?state=open&assignee=Ada"})
-	if got := get[inbox.InboxOverview](f, "/inbox").Views; fmt.Sprint(got) != "[{mine {Mine assignee=Ada&state=open}}]" {
+	if got := get[apitypes.InboxOverview](f, "/inbox").Views; fmt.Sprint(got) != "[{mine {Mine assignee=Ada&state=open}}]" {
 		t.Errorf("got %v", got)
 	}
 	f.refused(http.MethodPut, "/inbox/views/mine", fields{"name": "Mine", "query": "lable=x"}, 422, "is no filter")
@@ -168,23 +167,23 @@ func TestWhatPeopleWroteGoesToTheSuccessor(t *testing.T) {
 	}
 	move(u.Unit)
 	closing := f.change(u.Unit, fields{"status": "done", "add_labels": []string{"early"}, "flagged": true})
-	note := call[inbox.Note](f, http.MethodPost, "/sessions/"+u.Unit+"/notes", fields{"text": "Look at the refund."})
+	note := call[apitypes.Note](f, http.MethodPost, "/sessions/"+u.Unit+"/notes", fields{"text": "Look at the refund."})
 	move("inner")
 	f.lists(map[string]string{"label=early&state=closed": "inner"})
 	f.change("thread", fields{"flagged": false})
 	move("thread")
-	f.triaged("thread", session.Triage{Status: "done", Archived: true, Labels: []string{"early", "own"}, Notes: 1})
+	f.triaged("thread", apitypes.Triage{Status: "done", Archived: true, Labels: []string{"early", "own"}, Notes: 1})
 
 	u.Revision += 1 << 32 // as a replay writes it
 	move("thread")
 	f = f.restarted()
 	f.lists(map[string]string{"label=early&label=own": "thread"})
-	if got := get[page.List[inbox.Note]](f, "/sessions/thread/notes").Items; !cmp.Equal(got, []inbox.Note{note}) {
+	if got := get[page.List[apitypes.Note]](f, "/sessions/thread/notes").Items; !cmp.Equal(got, []apitypes.Note{note}) {
 		t.Errorf("got %v", got)
 	}
 	call[any](f, http.MethodDelete, "/sessions/thread/notes/"+note.ID, nil)
 	f.undo(closing)
-	f.triaged("thread", session.Triage{Status: "todo", Labels: []string{"own"}})
+	f.triaged("thread", apitypes.Triage{Status: "todo", Labels: []string{"own"}})
 }
 
 func TestASessionThatLosesAUnitKeepsItsMarks(t *testing.T) {
@@ -197,12 +196,12 @@ func TestASessionThatLosesAUnitKeepsItsMarks(t *testing.T) {
 	f.lists(map[string]string{"flagged=true": "a"})
 }
 
-func (f fixture) reader() *session.Reader {
-	return &session.Reader{Store: f.deps.Store, Names: names.NewRegistry(f.deps.Store)}
+func (f fixture) reader() *sessions.Reader {
+	return &sessions.Reader{Store: f.deps.Store, Names: sessions.NewNames(f.deps.Store)}
 }
 
 func (f fixture) talk(id string, after time.Duration) (name string) {
-	return must(f.reader().SaveTalk(f.Context(), f.workspace, session.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: newYear.Add(after)}))
+	return must(f.reader().SaveTalk(f.Context(), f.workspace, sessions.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: newYear.Add(after)}))
 }
 
 func TestATalkIsAThread(t *testing.T) {
@@ -214,10 +213,10 @@ func TestATalkIsAThread(t *testing.T) {
 	f.lists(want)
 	f.summarize(unit(9, "talk", 2*time.Minute, nil)) // Heart's own telemetry
 	f.lists(want)
-	if got := get[session.Session](f, "/sessions/"+name); got.Kind != "talk" || got.Title == "" || got.Name != name || got.Events != 1 {
+	if got := get[apitypes.Session](f, "/sessions/"+name); got.Kind != "talk" || got.Title == "" || got.Name != name || got.Events != 1 {
 		t.Errorf("got %+v", got)
 	}
-	if got := get[sessions](f.as(access.Usage), "/sessions?kind=talk").Items[0]; got.Title != "" {
+	if got := get[sessionList](f.as(access.Usage), "/sessions?kind=talk").Items[0]; got.Title != "" {
 		t.Errorf("usage sees %q", got.Title)
 	}
 }
@@ -233,7 +232,7 @@ func TestABatchDeletesThreads(t *testing.T) {
 		t.Errorf("got %+v", outcome)
 	}
 	f.lists(map[string]string{"": "b"})
-	if got := get[inbox.InboxOverview](f, "/inbox").Labels; !slices.Equal(got, []string{"kept"}) {
+	if got := get[apitypes.InboxOverview](f, "/inbox").Labels; !slices.Equal(got, []string{"kept"}) {
 		t.Errorf("the labels are %v", got)
 	}
 }
@@ -241,9 +240,9 @@ func TestABatchDeletesThreads(t *testing.T) {
 func TestExport(t *testing.T) {
 	f := newFixture(t)
 	f.load("adk/transfer")
-	id := get[sessions](f, "/sessions").Items[0].ID
+	id := get[sessionList](f, "/sessions").Items[0].ID
 	f.change(id, fields{"status": "done", "add_labels": []string{"refund"}})
-	summary, answer := get[session.Session](f, "/sessions/"+id), f.do(http.MethodGet, "/sessions/"+id+"/export", nil)
+	summary, answer := get[apitypes.Session](f, "/sessions/"+id), f.do(http.MethodGet, "/sessions/"+id+"/export", nil)
 	header, messages, err := transcript.Read(answer.Body)
 	if diff := cmp.Diff(summary, header.Session); err != nil || diff != "" {
 		t.Fatal(err, diff)
@@ -266,8 +265,8 @@ func TestAViewCanGoBackToAnEarlierValue(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"Mine", "Ours", "Mine"} {
-		call[inbox.SavedView](f, http.MethodPut, "/inbox/views/v", inbox.ViewFilter{Name: name})
-		if got := get[inbox.InboxOverview](f, "/inbox").Views[0].Name; got != name {
+		call[apitypes.SavedView](f, http.MethodPut, "/inbox/views/v", apitypes.ViewFilter{Name: name})
+		if got := get[apitypes.InboxOverview](f, "/inbox").Views[0].Name; got != name {
 			t.Errorf("the view is %q, want %q", got, name)
 		}
 	}

@@ -3,9 +3,10 @@ package api
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func (s *Server) keyRoutes() {
@@ -14,26 +15,26 @@ func (s *Server) keyRoutes() {
 	route(s, access.Admin, op("DELETE /keys/{id}", "revokeKey", "Revoke a key, and end the cookies that it was traded for"), s.revokeKey)
 }
 
-func (s *Server) listKeys(ctx context.Context, caller access.Caller, in *page.Request) (page.List[keys.Key], error) {
-	all, err := keys.Table{Store: s.Store}.List(ctx, caller.Workspace)
+func (s *Server) listKeys(ctx context.Context, caller access.Caller, in *page.Request) (page.List[apitypes.Key], error) {
+	all, err := auth.KeyTable{Store: s.Store}.List(ctx, caller.Workspace)
 	if err != nil {
-		return page.List[keys.Key]{}, err
+		return page.List[apitypes.Key]{}, err
 	}
-	return page.Slice(all, *in, func(k keys.Key) keys.Key { return k })
+	return page.Slice(all, *in, func(k apitypes.Key) apitypes.Key { return k })
 }
 
-func (s *Server) createKey(ctx context.Context, caller access.Caller, in *struct{ Body keys.KeySpec }) (keys.NewKey, error) {
+func (s *Server) createKey(ctx context.Context, caller access.Caller, in *struct{ Body apitypes.KeySpec }) (apitypes.NewKey, error) {
 	defer s.keysChanged(ctx)
-	return keys.Table{Store: s.Store}.Create(ctx, caller, in.Body)
+	return auth.KeyTable{Store: s.Store}.Create(ctx, caller, in.Body)
 }
 
 type keyPath struct {
 	ID string `path:"id"`
 }
 
-func (s *Server) revokeKey(ctx context.Context, caller access.Caller, in *keyPath) (keys.Key, error) {
+func (s *Server) revokeKey(ctx context.Context, caller access.Caller, in *keyPath) (apitypes.Key, error) {
 	defer s.keysChanged(ctx)
-	return keys.Table{Store: s.Store}.Revoke(ctx, caller, in.ID)
+	return auth.KeyTable{Store: s.Store}.Revoke(ctx, caller, in.ID)
 }
 
 // keysChanged makes a change hold in this process before the caller hears of it. The ring retries after a failure.

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/graph"
 )
 
 func (s *Server) networkRoutes() {
@@ -36,7 +36,7 @@ func (s *Server) graphFilter(ctx context.Context, caller access.Caller, in Netwo
 	found, err := s.sessions.Find(ctx, caller.Workspace, in.Session)
 	if err == nil {
 		filter.Session = found.Session
-	} else if errors.Is(err, session.ErrNotFound) { // like any other filter that nothing meets
+	} else if errors.Is(err, sessions.ErrNotFound) { // like any other filter that nothing meets
 		err = nil
 	}
 	return filter, err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
 )
 
 // Parameters that several routes share. They are exported because huma passes over embedded types that are not.
@@ -66,11 +66,11 @@ type Provenance struct {
 	Build       string   `query:"build"`
 	Attributes  []string `query:"attribute,explode" maxItems:"16" doc:"A session attribute, as KEY=VALUE. Repeatable."`
 
-	provenance session.Provenance
+	provenance apitypes.Provenance
 }
 
 func (p *Provenance) Resolve(huma.Context) (problems []error) {
-	p.provenance = session.Provenance{
+	p.provenance = apitypes.Provenance{
 		Runtime: p.Runtime, User: p.User, Service: p.Service, Environment: p.Environment, Build: p.Build, Attributes: map[string]string{},
 	}
 	for _, attribute := range p.Attributes {

@@ -10,23 +10,21 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/alerts"
-	"github.com/synapsee/synapsee/internal/compare"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/heart"
-	"github.com/synapsee/synapsee/internal/inbox"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/problems"
-	"github.com/synapsee/synapsee/internal/records"
-	"github.com/synapsee/synapsee/internal/search"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/signin"
-	"github.com/synapsee/synapsee/internal/talk"
-	"github.com/synapsee/synapsee/internal/timeline"
-	"github.com/synapsee/synapsee/internal/usage"
-	"github.com/synapsee/synapsee/internal/worklog"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/app/alerts"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/app/compare"
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/heart"
+	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/problems"
+	"github.com/synapsee/synapsee/internal/app/search"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/app/usage"
+	"github.com/synapsee/synapsee/internal/app/worklog"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/engine/graph"
 )
 
 // knownErrors lists the errors whose text is meant for the caller. So is that of a huma.StatusError.
@@ -39,26 +37,26 @@ var knownErrors = []struct {
 	{workspace.ErrForbidden, http.StatusForbidden},
 	{inbox.ErrInvalid, http.StatusUnprocessableEntity},
 	{inbox.ErrNotFound, http.StatusNotFound},
-	{keys.ErrInvalid, http.StatusUnprocessableEntity},
-	{keys.ErrNotFound, http.StatusNotFound},
-	{signin.ErrProvider, http.StatusBadGateway},
+	{auth.ErrInvalidKey, http.StatusUnprocessableEntity},
+	{auth.ErrNoKey, http.StatusNotFound},
+	{auth.ErrProvider, http.StatusBadGateway},
 	{search.ErrQuery, http.StatusBadRequest},
 	{page.ErrCursor, http.StatusBadRequest},
 	{usage.ErrGrouping, http.StatusBadRequest},
 	{worklog.ErrNotFound, http.StatusNotFound},
-	{records.ErrNotFound, http.StatusNotFound},
+	{findings.ErrNotFound, http.StatusNotFound},
 	{alerts.ErrInvalid, http.StatusUnprocessableEntity},
 	{alerts.ErrNotFound, http.StatusNotFound},
 	{compare.ErrNoRuns, http.StatusNotFound},
 	{problems.ErrNotFound, http.StatusNotFound},
-	{heart.ErrNoModel, http.StatusNotImplemented},
+	{transcript.ErrNoModel, http.StatusNotImplemented},
 	{heart.ErrInvalid, http.StatusUnprocessableEntity},
 	{heart.ErrBusy, http.StatusConflict},
 	{heart.ErrFull, http.StatusTooManyRequests},
-	{talk.ErrOvertaken, http.StatusConflict},
-	{talk.ErrNotFound, http.StatusNotFound},
-	{session.ErrNotFound, http.StatusNotFound},
-	{timeline.ErrNotFound, http.StatusNotFound},
+	{heart.ErrOvertaken, http.StatusConflict},
+	{heart.ErrNoTalk, http.StatusNotFound},
+	{sessions.ErrNotFound, http.StatusNotFound},
+	{sessions.ErrNoEvents, http.StatusNotFound},
 }
 
 // statusGone is what proxies log for a caller that hung up.

@@ -6,11 +6,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/analysis/record"
-	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 func (s *Server) recordRoutes() {
@@ -26,7 +27,7 @@ func (s *Server) recordRoutes() {
 	}
 }
 
-func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *struct{ Body records.AnalysisRequest }) (*records.Record, error) {
+func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *struct{ Body apitypes.AnalysisRequest }) (*findings.Record, error) {
 	if (in.Body.SessionID == "") == (in.Body.TraceID == "") {
 		return nil, huma.Error422UnprocessableEntity("give either session_id or trace_id")
 	}
@@ -52,8 +53,8 @@ type listRecordsInput struct {
 	Latest      bool   `query:"latest" doc:"Only each session's latest record of the whole session."`
 }
 
-func (s *Server) listRecords(ctx context.Context, caller access.Caller, in *listRecordsInput) (page.List[records.RecordSummary], error) {
-	return s.records.List(ctx, caller.Workspace, records.Filter{
+func (s *Server) listRecords(ctx context.Context, caller access.Caller, in *listRecordsInput) (page.List[apitypes.RecordSummary], error) {
+	return s.records.List(ctx, caller.Workspace, findings.Filter{
 		Session: in.Session, From: in.from, To: in.to, Provenance: in.provenance, Latest: in.Latest,
 		Area: record.Area(in.Area), Severity: record.Severity(in.Severity), Fingerprint: in.Fingerprint, Agent: in.Agent,
 	}, in.Request)
@@ -64,11 +65,11 @@ type RecordPath struct {
 	ID string `path:"id" maxLength:"200"`
 }
 
-func (s *Server) getRecord(ctx context.Context, caller access.Caller, in *RecordPath) (*records.Record, error) {
+func (s *Server) getRecord(ctx context.Context, caller access.Caller, in *RecordPath) (*findings.Record, error) {
 	return s.records.Get(ctx, caller.Workspace, in.ID)
 }
 
-func (s *Server) getEvidence(ctx context.Context, caller access.Caller, in *RecordPath) (*records.Evidence, error) {
+func (s *Server) getEvidence(ctx context.Context, caller access.Caller, in *RecordPath) (*apitypes.Evidence, error) {
 	return s.records.Evidence(ctx, caller.Workspace, in.ID)
 }
 
@@ -78,7 +79,7 @@ type getCitedSpanInput struct {
 	SpanID string `path:"span_id" pattern:"^[0-9a-fA-F]{16}$" patternDescription:"16 hex digits"`
 }
 
-func (s *Server) getCitedSpan(ctx context.Context, caller access.Caller, in *getCitedSpanInput) (records.CitedSpan, error) {
+func (s *Server) getCitedSpan(ctx context.Context, caller access.Caller, in *getCitedSpanInput) (apitypes.CitedSpan, error) {
 	var span event.SpanID
 	_ = span.UnmarshalText([]byte(in.SpanID)) // the pattern has checked it
 	return s.records.Span(ctx, caller.Workspace, in.ID, in.id(), span)

@@ -10,24 +10,24 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/records"
-	"github.com/synapsee/synapsee/internal/records/recordstest"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
 
-func (f fixture) analyze(field, id string) records.Record {
+func (f fixture) analyze(field, id string) findings.Record {
 	f.Helper()
-	return call[records.Record](f, http.MethodPost, "/records", map[string]string{field: id})
+	return call[findings.Record](f, http.MethodPost, "/records", map[string]string{field: id})
 }
 
 func (f fixture) recordIDs(query string) []string {
 	f.Helper()
-	return page.Map(get[page.List[records.RecordSummary]](f, "/records?"+query).Items, func(r records.RecordSummary) string { return r.ID })
+	return page.Map(get[page.List[apitypes.RecordSummary]](f, "/records?"+query).Items, func(r apitypes.RecordSummary) string { return r.ID })
 }
 
-func citedPath(r records.Record) string {
+func citedPath(r findings.Record) string {
 	c := r.Findings[0].Evidence[0]
 	return fmt.Sprintf("/records/%s/traces/%s/spans/%s", r.ID, c.TraceID, c.SpanID)
 }
@@ -45,29 +45,29 @@ func TestRecords(t *testing.T) {
 		f := base.in(t, "listed")
 		f.add(recordstest.Run(f.workspace, "bad/1", 1, 3)...)
 		f.add(recordstest.Run(f.workspace, "good", 2, 0)...)
-		state := func(id string) session.Analysis {
-			return get[session.SessionDetail](f, "/sessions/"+url.PathEscape(id)).Analysis
+		state := func(id string) apitypes.Analysis {
+			return get[apitypes.SessionDetail](f, "/sessions/"+url.PathEscape(id)).Analysis
 		}
-		if got := state("good"); got != (session.Analysis{State: session.NotAnalysed}) {
+		if got := state("good"); got != (apitypes.Analysis{State: apitypes.NotAnalysed}) {
 			t.Errorf("before any analysis: %+v", got)
 		}
-		bad, good := f.analyze("session_id", "bad/1"), f.analyze("session_id", get[session.SessionDetail](f, "/sessions/good").Name)
+		bad, good := f.analyze("session_id", "bad/1"), f.analyze("session_id", get[apitypes.SessionDetail](f, "/sessions/good").Name)
 		trace := f.analyze("trace_id", bad.Provenance.Traces[0])
 		if len(bad.Findings) == 0 || len(good.Findings) != 0 || good.SessionID != "good" || trace.SessionID != "bad/1" || bad.Provenance.Build != "1.0" {
 			t.Fatalf("got %+v\nand %+v", bad, good)
 		}
-		if diff := cmp.Diff(bad, get[records.Record](f, "/records/"+bad.ID), cmpopts.IgnoreUnexported(bad)); diff != "" {
+		if diff := cmp.Diff(bad, get[findings.Record](f, "/records/"+bad.ID), cmpopts.IgnoreUnexported(bad)); diff != "" {
 			t.Error(diff)
 		}
-		get[session.SessionDetail](f, strings.TrimPrefix(bad.Links["session"], "/api/v1"))
-		if got := state("good"); got.State != session.Analysed || *got.Findings != (session.FindingCounts{}) {
+		get[apitypes.SessionDetail](f, strings.TrimPrefix(bad.Links["session"], "/api/v1"))
+		if got := state("good"); got.State != apitypes.Analysed || *got.Findings != (apitypes.FindingCounts{}) {
 			t.Errorf("a clean session: %+v", got)
 		}
 		if got := state("bad/1"); got.RecordID != bad.ID || got.Findings.High+got.Findings.Medium+got.Findings.Low != len(bad.Findings) {
 			t.Errorf("a session with findings: %+v", got)
 		}
 		f.add(recordstest.Run(f.workspace, "good", 3, 0)...)
-		if got := state("good"); got.State != session.Outdated {
+		if got := state("good"); got.State != apitypes.Outdated {
 			t.Errorf("a session that grew: %+v", got)
 		}
 		for query, want := range map[string][]string{
@@ -83,7 +83,7 @@ func TestRecords(t *testing.T) {
 			"build=2.0":                       {},
 			"to=2001-01-01":                   {},
 			"from=2001-01-01&session=bad%2F1": {trace.ID, bad.ID},
-			"cursor=" + get[page.List[records.RecordSummary]](f, "/records?limit=2").NextCursor: {bad.ID},
+			"cursor=" + get[page.List[apitypes.RecordSummary]](f, "/records?limit=2").NextCursor: {bad.ID},
 		} {
 			if diff := cmp.Diff(want, f.recordIDs(query)); diff != "" {
 				t.Errorf("%s: %s", query, diff)
@@ -98,23 +98,23 @@ func TestRecords(t *testing.T) {
 	t.Run("a successor takes over", func(t *testing.T) {
 		f := base.in(t, "successor")
 		f.add(recordstest.Run(f.workspace, "", 1, 3)...)
-		early := f.analyze("session_id", get[page.List[session.Session]](f, "/sessions").Items[0].ID)
+		early := f.analyze("session_id", get[page.List[apitypes.Session]](f, "/sessions").Items[0].ID)
 		f.add(recordstest.Parent(f.workspace, "named", 1)...)
 		if diff := cmp.Diff([]string{early.ID}, f.recordIDs("session=named")); diff != "" {
 			t.Error(diff)
 		}
-		if got := get[session.SessionDetail](f, "/sessions/named").Analysis; got.RecordID != early.ID || got.State != session.Outdated {
+		if got := get[apitypes.SessionDetail](f, "/sessions/named").Analysis; got.RecordID != early.ID || got.State != apitypes.Outdated {
 			t.Errorf("got %+v", got)
 		}
 	})
 
 	t.Run("every runtime's evidence outlasts its events", func(t *testing.T) {
 		f := base.in(t, "outlast")
-		var made []records.Record
+		var made []findings.Record
 		for _, c := range parsertest.All(t) {
 			in := f.in(t, "outlast."+c.Name)
 			in.add(c.Bundles(t, in.workspace)...)
-			for _, s := range get[page.List[session.Session]](in, "/sessions").Items {
+			for _, s := range get[page.List[apitypes.Session]](in, "/sessions").Items {
 				r := in.analyze("session_id", s.ID)
 				r.Workspace = in.workspace
 				made = append(made, r)
@@ -124,12 +124,12 @@ func TestRecords(t *testing.T) {
 		cited := 0
 		for _, r := range made {
 			in := f.in(t, r.Workspace)
-			m := get[records.Evidence](in, "/records/"+r.ID+"/evidence").Manifest
+			m := get[apitypes.Evidence](in, "/records/"+r.ID+"/evidence").Manifest
 			if m.Whole.Saved != m.Whole.Of || m.Outlined != m.Whole || m.Logs.Saved != m.Logs.Of || m.Whole.Of == 0 {
 				t.Errorf("%s: %+v", r.Workspace, m)
 			}
 			if len(r.Findings) > 0 {
-				if cited++; get[records.CitedSpan](in, citedPath(r)).Source != "evidence" {
+				if cited++; get[apitypes.CitedSpan](in, citedPath(r)).Source != "evidence" {
 					t.Errorf("%s: a cited span is not from the evidence", r.Workspace)
 				}
 			}
@@ -143,9 +143,9 @@ func TestRecords(t *testing.T) {
 		f := base.in(t, "survives")
 		f.add(recordstest.Run(f.workspace, "bad", 1, 3)...)
 		exec(f, "ALTER TABLE evidence ADD CONSTRAINT refuse CHECK workspace != 'survives'")
-		r := get[records.Record](f, "/records/"+f.analyze("session_id", "bad").ID)
-		m := get[records.Evidence](f, "/records/"+r.ID+"/evidence").Manifest
-		if r.Evidence != records.Failed || len(r.Notes) != 1 || m.Complete || m.Extent != records.Failed || get[records.CitedSpan](f, citedPath(r)).Source != "live" {
+		r := get[findings.Record](f, "/records/"+f.analyze("session_id", "bad").ID)
+		m := get[apitypes.Evidence](f, "/records/"+r.ID+"/evidence").Manifest
+		if r.Evidence != apitypes.LostEvidence || len(r.Notes) != 1 || m.Complete || m.Extent != apitypes.LostEvidence || get[apitypes.CitedSpan](f, citedPath(r)).Source != "live" {
 			t.Errorf("got %q, %q and %+v", r.Evidence, r.Notes, m)
 		}
 	})

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/ops"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/base/workspace"
 )
 
 func TestALongAnswerEndsWithItsKey(t *testing.T) {

@@ -3,9 +3,10 @@ package api
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/search"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/search"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func (s *Server) searchRoutes() {
@@ -18,7 +19,7 @@ type searchInput struct {
 	TimeRange
 }
 
-func (s *Server) search(ctx context.Context, caller access.Caller, in *searchInput) (page.List[search.Hit], error) {
+func (s *Server) search(ctx context.Context, caller access.Caller, in *searchInput) (page.List[apitypes.Hit], error) {
 	request := search.Request{Text: in.Q, From: in.from, To: in.to, Request: in.Request}
 	return search.Searcher{Store: s.Store, Parsers: s.Parsers}.Search(ctx, caller.Workspace, request)
 }

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/bundle"
-	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/event/eventtest"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/search"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -34,8 +34,8 @@ func (f fixture) addResults(firstTrace int, results ...string) {
 	f.add(bundles...)
 }
 
-func (f fixture) found(q string) []search.Hit {
-	return get[page.List[search.Hit]](f, "/search?q="+url.QueryEscape(q)).Items
+func (f fixture) found(q string) []apitypes.Hit {
+	return get[page.List[apitypes.Hit]](f, "/search?q="+url.QueryEscape(q)).Items
 }
 
 func TestSearchFindsAnyScriptAsText(t *testing.T) {
@@ -98,7 +98,7 @@ func TestSearchPagesWithoutRepeatsOrGaps(t *testing.T) {
 	f.addResults(1, results...)
 	var got []string
 	for cursor, pages := "", 0; pages == 0 || cursor != ""; pages++ {
-		list := get[page.List[search.Hit]](f, "/search?limit=2&q=%22red+apple%22&cursor="+cursor)
+		list := get[page.List[apitypes.Hit]](f, "/search?limit=2&q=%22red+apple%22&cursor="+cursor)
 		for _, hit := range list.Items {
 			got = append(got, hit.SessionID)
 		}
@@ -132,7 +132,7 @@ func TestSearchReachesPastTheLatestBundles(t *testing.T) {
 	for q, want := range map[string]int{"apple": traces, `"apple red"`: traces - 1, "pple": traces} {
 		listed, hits := map[string]bool{}, 0
 		for cursor := ""; hits == 0 || cursor != ""; {
-			list := get[page.List[search.Hit]](f, "/search?limit=400&q="+url.QueryEscape(q)+"&cursor="+cursor)
+			list := get[page.List[apitypes.Hit]](f, "/search?limit=400&q="+url.QueryEscape(q)+"&cursor="+cursor)
 			for _, hit := range list.Items {
 				listed[hit.TraceID], hits = true, hits+1
 			}

@@ -4,10 +4,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/inbox"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func (s *Server) sessionRoutes() {
@@ -42,13 +43,13 @@ func (in *listSessionsInput) filter() inbox.Filter {
 		in.from = time.Now().Add(-length)
 	}
 	return inbox.Filter{
-		Filter: session.Filter{From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent, Tool: in.Tool, HasErrors: optional(in.HasErrors), Kind: in.Kind},
+		Filter: sessions.Filter{From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent, Tool: in.Tool, HasErrors: optional(in.HasErrors), Kind: in.Kind},
 		State:  in.State, Statuses: in.Statuses, Labels: in.Labels, Flagged: optional(in.Flagged), Assignee: in.Assignee, Assigned: optional(in.Assigned),
 		Area: in.Area, Severity: in.Severity,
 	}
 }
 
-func (s *Server) listSessions(ctx context.Context, caller access.Caller, in *listSessionsInput) (page.List[session.Session], error) {
+func (s *Server) listSessions(ctx context.Context, caller access.Caller, in *listSessionsInput) (page.List[apitypes.Session], error) {
 	list, err := s.inbox.List(ctx, caller.Workspace, in.filter(), in.Request)
 	for i := range list.Items {
 		hideTitle(caller, &list.Items[i])
@@ -56,19 +57,19 @@ func (s *Server) listSessions(ctx context.Context, caller access.Caller, in *lis
 	return list, err
 }
 
-func (s *Server) getSession(ctx context.Context, caller access.Caller, in *SessionPath) (session.SessionDetail, error) {
+func (s *Server) getSession(ctx context.Context, caller access.Caller, in *SessionPath) (apitypes.SessionDetail, error) {
 	detail, err := s.sessions.Get(ctx, caller.Workspace, in.ID)
 	hideTitle(caller, &detail.Session)
 	return detail, err
 }
 
 // hideTitle keeps the start of a prompt from those who may read none.
-func hideTitle(caller access.Caller, s *session.Session) {
+func hideTitle(caller access.Caller, s *apitypes.Session) {
 	if !caller.Role.Allows(access.Read) {
 		s.Title = ""
 	}
 }
 
-func (s *Server) getFilterValues(ctx context.Context, caller access.Caller, _ *struct{}) (session.FilterValues, error) {
+func (s *Server) getFilterValues(ctx context.Context, caller access.Caller, _ *struct{}) (apitypes.FilterValues, error) {
 	return s.sessions.FilterValues(ctx, caller.Workspace)
 }

@@ -12,15 +12,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/intake"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
 
-type sessions = page.List[session.Session]
+type sessionList = page.List[apitypes.Session]
 
 func TestRecordingsMatchTheirTruth(t *testing.T) {
 	all := newFixture(t)
@@ -28,15 +27,15 @@ func TestRecordingsMatchTheirTruth(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			f := all.in(t, c.Name)
 			f.load(c.Name, c.Name) // a repeat changes nothing
-			figures := map[string]session.Figures{}
+			figures := map[string]apitypes.Figures{}
 			var events int64
-			for _, s := range get[sessions](f, "/sessions").Items {
+			for _, s := range get[sessionList](f, "/sessions").Items {
 				figures[s.ID], events = s.Figures, events+s.Events
-				detail := get[session.SessionDetail](f, "/sessions/"+url.PathEscape(s.ID))
+				detail := get[apitypes.SessionDetail](f, "/sessions/"+url.PathEscape(s.ID))
 				if diff := cmp.Diff(s, detail.Session); diff != "" {
 					t.Errorf("the list and the summary differ:\n%s", diff)
 				}
-				if diff := cmp.Diff(detail, get[session.SessionDetail](f, "/sessions/"+s.Name)); diff != "" {
+				if diff := cmp.Diff(detail, get[apitypes.SessionDetail](f, "/sessions/"+s.Name)); diff != "" {
 					t.Errorf("by id and by name:\n%s", diff)
 				}
 			}
@@ -44,7 +43,7 @@ func TestRecordingsMatchTheirTruth(t *testing.T) {
 				truth.Check(t, figures)
 			}
 			var accepted int64
-			for _, source := range get[intake.Status](f, "/status").Sources {
+			for _, source := range get[apitypes.Status](f, "/status").Sources {
 				accepted += source.Accepted
 			}
 			if accepted < events {
@@ -54,8 +53,8 @@ func TestRecordingsMatchTheirTruth(t *testing.T) {
 	}
 }
 
-func ids(list []session.Session) string {
-	return strings.Join(page.Map(list, func(s session.Session) string { return s.ID }), " ")
+func ids(list []apitypes.Session) string {
+	return strings.Join(page.Map(list, func(s apitypes.Session) string { return s.ID }), " ")
 }
 
 func TestFiltersSelectWholeSessions(t *testing.T) {
@@ -77,8 +76,8 @@ func TestFiltersSelectWholeSessions(t *testing.T) {
 		"user=o%27neil%3F&service=shop&environment=prod&build=7": "a", "attribute=team%3Da%3Db,c": "a", "attribute=team%3Dx": "",
 		"has_errors=true": "a", "has_errors=false": "b", "from=2027-01-01T02:30:00Z": "a", "to=2027-01-01T02:00:00+01:00": "a", "from=0001-01-01&to=9999-01-01": "b a",
 	} {
-		got := get[sessions](f, "/sessions?"+query).Items
-		if ids(got) != want || slices.ContainsFunc(got, func(s session.Session) bool { return s.Events != 2 }) {
+		got := get[sessionList](f, "/sessions?"+query).Items
+		if ids(got) != want || slices.ContainsFunc(got, func(s apitypes.Session) bool { return s.Events != 2 }) {
 			t.Errorf("%q: got %+v, want %q with both their units", query, got, want)
 		}
 	}
@@ -92,12 +91,12 @@ func TestPagesNeitherRepeatNorSkip(t *testing.T) {
 		units = append(units, unit(i, id, time.Duration(i)*time.Hour, nil))
 	}
 	f.summarize(units...)
-	list := get[sessions](f, "/sessions?limit=2")
+	list := get[sessionList](f, "/sessions?limit=2")
 	got := list.Items
 	// Meanwhile a session begins, and the outer spans of two others show that they started earlier.
 	f.summarize(unit(10, "new", 9*time.Hour, nil), unit(11, "g", -time.Hour, nil), unit(12, "e", -2*time.Hour, nil))
 	for list.NextCursor != "" {
-		list = get[sessions](f, "/sessions?limit=2&cursor="+list.NextCursor)
+		list = get[sessionList](f, "/sessions?limit=2&cursor="+list.NextCursor)
 		got = append(got, list.Items...)
 	}
 	if want := "g f d c b a e"; ids(got) != want {
@@ -150,8 +149,8 @@ func TestPagesAgreeWithOneWholeList(t *testing.T) {
 		slices.SortFunc(want, func(a, b string) int {
 			return slices.Compare([]uint64{uint64(truths[b].start), store.SessionKey(b)}, []uint64{uint64(truths[a].start), store.SessionKey(a)})
 		})
-		for list, first := (sessions{}), true; first || list.NextCursor != ""; first = false {
-			list = get[sessions](f, "/sessions?limit=4&"+query+"&cursor="+list.NextCursor)
+		for list, first := (sessionList{}), true; first || list.NextCursor != ""; first = false {
+			list = get[sessionList](f, "/sessions?limit=4&"+query+"&cursor="+list.NextCursor)
 			got = append(got, strings.Fields(ids(list.Items))...)
 		}
 		if len(want) == 0 || !slices.Equal(got, want) {
@@ -162,22 +161,22 @@ func TestPagesAgreeWithOneWholeList(t *testing.T) {
 
 func TestARetractedSessionLeadsToItsSuccessor(t *testing.T) {
 	f := newFixture(t)
-	var placeholders []session.Session
+	var placeholders []apitypes.Session
 	for n := 1; n <= 2; n++ {
 		u := unit(n, "", time.Duration(n), nil)
 		u.Session, u.Placeholder = u.Unit, true
 		f.summarize(u)
-		placeholders = append(placeholders, get[session.Session](f, "/sessions/"+u.Unit))
+		placeholders = append(placeholders, get[apitypes.Session](f, "/sessions/"+u.Unit))
 		u.Session, u.Placeholder, u.Revision = "thread", false, 2
 		f.summarize(u)
-		if listed := get[sessions](f, "/sessions").Items; ids(listed) != "thread" {
+		if listed := get[sessionList](f, "/sessions").Items; ids(listed) != "thread" {
 			t.Fatalf("the list has %s", ids(listed))
 		}
 	}
 	f = f.restarted()
 	for _, old := range placeholders {
 		for _, idOrName := range []string{old.ID, old.Name} {
-			if got := get[session.Session](f, "/sessions/"+idOrName); got.ID != "thread" || got.Name != placeholders[0].Name {
+			if got := get[apitypes.Session](f, "/sessions/"+idOrName); got.ID != "thread" || got.Name != placeholders[0].Name {
 				t.Errorf("%s leads to %s, named %s", idOrName, got.ID, got.Name)
 			}
 		}
@@ -189,7 +188,7 @@ func TestIDsMayHoldAnyCharacter(t *testing.T) {
 	for i, id := range []string{"a/b//c", "x/logs", "/x/", "..", "50% ?#&+", "会話\u00a0'\\", "{a:b} $1 @x", "nul\x00\n"} {
 		f.summarize(unit(i, id, 0, nil))
 		path := "/sessions/" + strings.ReplaceAll(url.PathEscape(id), ".", "%2E")
-		if got := get[session.Session](f, path); got.ID != id || get[session.Session](f, "/sessions/"+got.Name).ID != id {
+		if got := get[apitypes.Session](f, path); got.ID != id || get[apitypes.Session](f, "/sessions/"+got.Name).ID != id {
 			t.Errorf("%q gave %q", id, got.ID)
 		}
 	}

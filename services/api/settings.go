@@ -4,9 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/audit"
-	"github.com/synapsee/synapsee/internal/settings"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/app/retention"
 )
 
 const expireEvery = time.Hour
@@ -17,13 +18,13 @@ func (s *Server) settingsRoutes() {
 
 	route(s, access.Usage, op("GET /settings", "getSettings", "Get the workspace's settings"), s.getSettings)
 	route(s, access.Admin, op("PATCH /settings", "changeSettings", "Change the settings that are given; a shorter retention applies at once"),
-		func(ctx context.Context, caller access.Caller, in *struct{ Body settings.Settings }) (settings.Settings, error) {
-			err := audit.Log{Store: s.Store}.Record(ctx, caller, audit.Act{Action: "settings.change", Target: caller.Workspace, Detail: in.Body.String()})
+		func(ctx context.Context, caller access.Caller, in *struct{ Body apitypes.Settings }) (apitypes.Settings, error) {
+			err := auth.AuditLog{Store: s.Store}.Record(ctx, caller, apitypes.Act{Action: "settings.change", Target: caller.Workspace, Detail: in.Body.String()})
 			if err == nil {
-				err = settings.Table{Store: s.Store}.Change(ctx, caller.Workspace, in.Body)
+				err = retention.SettingsTable{Store: s.Store}.Change(ctx, caller.Workspace, in.Body)
 			}
 			if err != nil {
-				return settings.Settings{}, err
+				return apitypes.Settings{}, err
 			}
 			select {
 			case changed <- struct{}{}:
@@ -33,6 +34,6 @@ func (s *Server) settingsRoutes() {
 		})
 }
 
-func (s *Server) getSettings(ctx context.Context, caller access.Caller, _ *struct{}) (settings.Settings, error) {
-	return settings.Table{Store: s.Store}.Get(ctx, caller.Workspace)
+func (s *Server) getSettings(ctx context.Context, caller access.Caller, _ *struct{}) (apitypes.Settings, error) {
+	return retention.SettingsTable{Store: s.Store}.Get(ctx, caller.Workspace)
 }

@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
 )
 
 func (s *Server) setupRoutes() {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/intake"
-	"github.com/synapsee/synapsee/internal/page"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func (s *Server) statusRoutes() {
@@ -15,7 +15,7 @@ func (s *Server) statusRoutes() {
 	route(s, access.Usage, op("GET /workspaces", "listWorkspaces", "List the caller's workspaces that have data"), s.listWorkspaces)
 }
 
-func (s *Server) getStatus(ctx context.Context, caller access.Caller, _ *struct{}) (intake.Status, error) {
+func (s *Server) getStatus(ctx context.Context, caller access.Caller, _ *struct{}) (apitypes.Status, error) {
 	status, err := s.intake.Status(ctx, caller.Workspace)
 	if !caller.Role.Allows(access.Read) {
 		status = status.FiguresOnly()
@@ -27,15 +27,15 @@ func (s *Server) getCaller(_ context.Context, caller access.Caller, _ *struct{})
 	return caller, nil
 }
 
-func (s *Server) listWorkspaces(ctx context.Context, caller access.Caller, in *page.Request) (page.List[intake.Workspace], error) {
+func (s *Server) listWorkspaces(ctx context.Context, caller access.Caller, in *page.Request) (page.List[apitypes.Workspace], error) {
 	only := caller.Workspace
 	if caller.AnyWorkspace || len(caller.Grants) > 1 {
 		only = ""
 	}
 	all, err := s.intake.Workspaces(ctx, only)
 	if err != nil {
-		return page.List[intake.Workspace]{}, err
+		return page.List[apitypes.Workspace]{}, err
 	}
-	all = slices.DeleteFunc(all, func(w intake.Workspace) bool { return !caller.Knows(w.Name) })
+	all = slices.DeleteFunc(all, func(w apitypes.Workspace) bool { return !caller.Knows(w.Name) })
 	return page.Cut(all, *in)
 }

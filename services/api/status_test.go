@@ -11,12 +11,11 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/bundle"
-	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/intake"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/traceview"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -49,39 +48,39 @@ func TestStatusAccountsForEachSource(t *testing.T) {
 	}
 
 	traceID, spanID := fmt.Sprintf("%x", trace), fmt.Sprintf("%x", span)
-	want := []intake.Source{
-		{Topic: "app.logs", Accepted: 3, Unparsed: 3, Samples: []intake.Sample{{Name: "boot", Scope: "shop"}, {Name: "slow", Scope: "shop", TraceID: traceID, SpanID: spanID}}},
-		{Topic: "app.spans", Accepted: 1, Unparsed: 1, Refused: 2, Refusals: []intake.Refusal{{Reason: "no span id", Events: 2, Last: newYear}},
-			Samples: []intake.Sample{{Name: "GET /cart", Scope: "shop", TraceID: traceID, SpanID: spanID}}},
-		{Topic: "otlp", Accepted: 17, Claimed: []intake.Claim{{Parser: "adk", Events: 17}}},
+	want := []apitypes.Source{
+		{Topic: "app.logs", Accepted: 3, Unparsed: 3, Samples: []apitypes.Sample{{Name: "boot", Scope: "shop"}, {Name: "slow", Scope: "shop", TraceID: traceID, SpanID: spanID}}},
+		{Topic: "app.spans", Accepted: 1, Unparsed: 1, Refused: 2, Refusals: []apitypes.Refusal{{Reason: "no span id", Events: 2, Last: newYear}},
+			Samples: []apitypes.Sample{{Name: "GET /cart", Scope: "shop", TraceID: traceID, SpanID: spanID}}},
+		{Topic: "otlp", Accepted: 17, Claimed: []apitypes.Claim{{Parser: "adk", Events: 17}}},
 	}
-	status := get[intake.Status](f, "/status")
-	if diff := cmp.Diff(want, status.Sources, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(intake.Sample{}, "Declined"),
-		cmpopts.SortSlices(func(a, b intake.Sample) bool { return a.Name < b.Name })); diff != "" {
+	status := get[apitypes.Status](f, "/status")
+	if diff := cmp.Diff(want, status.Sources, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(apitypes.Sample{}, "Declined"),
+		cmpopts.SortSlices(func(a, b apitypes.Sample) bool { return a.Name < b.Name })); diff != "" {
 		t.Fatal(diff)
 	}
 	if declined := status.Sources[1].Samples[0].Declined; status.Unparsed != 4 || len(declined) != len(parsers.Builtin()) {
 		t.Errorf("%d unparsed; declined by %v", status.Unparsed, declined)
 	}
-	if limited := get[intake.Status](f.as(access.Usage), "/status"); len(limited.Sources[0].Samples) > 0 {
+	if limited := get[apitypes.Status](f.as(access.Usage), "/status"); len(limited.Sources[0].Samples) > 0 {
 		t.Error("the usage role sees samples")
 	}
 	other := f.in(t, "other")
-	if status := get[intake.Status](other, "/status"); status.Unparsed > 0 || len(status.Sources) > 0 {
+	if status := get[apitypes.Status](other, "/status"); status.Unparsed > 0 || len(status.Sources) > 0 {
 		t.Errorf("another workspace has %+v", status)
 	}
 	for role, want := range map[access.Role]int{access.Admin: 1, access.Read: 0} {
-		if got := get[page.List[intake.Workspace]](other.as(role), "/workspaces").Items; len(got) != want {
+		if got := get[page.List[apitypes.Workspace]](other.as(role), "/workspaces").Items; len(got) != want {
 			t.Errorf("%s sees the workspaces %v", role, got)
 		}
 	}
 
 	// What no parser knew still opens.
-	detail := get[traceview.SpanDetail](f, "/traces/"+traceID+"/spans/"+spanID)
+	detail := get[apitypes.SpanDetail](f, "/traces/"+traceID+"/spans/"+spanID)
 	if len(detail.Links) != 1 || len(detail.LogRecords) != 1 || detail.LogRecords[0].Severity != "warn" {
 		t.Errorf("got %+v", detail)
 	}
-	if parent := get[traceview.SpanDetail](f, "/traces/"+traceID+"/spans/"+detail.ParentSpanID); !parent.Placeholder {
+	if parent := get[apitypes.SpanDetail](f, "/traces/"+traceID+"/spans/"+detail.ParentSpanID); !parent.Placeholder {
 		t.Errorf("the missing parent is %+v", parent)
 	}
 }

@@ -6,12 +6,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/synapsee/synapsee/internal/heart"
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/talk"
-	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/app/heart"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/client/heartfiles"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 )
 
 // joinHeart ties talks to the inbox, the pipeline and the data folder.
@@ -33,8 +33,8 @@ func (s *Server) exportHeart(ctx context.Context, workspace string, request []by
 	return s.Kafka.Produce(ctx, &kgo.Record{Topic: topic.Name, Value: request, Headers: source.Envelope{Workspace: workspace, Encoding: source.Proto}.Headers()})
 }
 
-func (s *Server) talkChanged(ctx context.Context, workspace string, t talk.Talk, messages []transcript.Message) error {
-	_, err := s.sessions.SaveTalk(ctx, workspace, session.Talk{ID: t.ID, Title: t.Title, User: t.Asker, Start: t.Start, Updated: t.Updated})
+func (s *Server) talkChanged(ctx context.Context, workspace string, t transcript.Talk, messages []transcript.Message) error {
+	_, err := s.sessions.SaveTalk(ctx, workspace, sessions.Talk{ID: t.ID, Title: t.Title, User: t.Asker, Start: t.Start, Updated: t.Updated})
 	if err != nil || s.cfg.TalkFolder == "" {
 		return err
 	}
@@ -49,8 +49,8 @@ func (s *Server) talkChanged(ctx context.Context, workspace string, t talk.Talk,
 	return err
 }
 
-func (s *Server) talkFolder(workspace string) talk.Folder {
-	return talk.Folder(filepath.Join(s.cfg.TalkFolder, workspace))
+func (s *Server) talkFolder(workspace string) heartfiles.TalkFolder {
+	return heartfiles.TalkFolder(filepath.Join(s.cfg.TalkFolder, workspace))
 }
 
 // pruneTalkFiles follows a deletion.

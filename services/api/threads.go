@@ -6,10 +6,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/conversation"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/app/entries"
+	"github.com/synapsee/synapsee/internal/app/sessions"
 )
 
 // threadRoutes give a thread whole.
@@ -22,7 +22,7 @@ func (s *Server) threadRoutes() {
 	route(s, access.Read, op("GET /sessions/{id}/reopen", "reopenSession", "Get the files that a thread refers to, and the command that resumes it"), s.reopenSession)
 }
 
-func (s *Server) messagesOf(ctx context.Context, workspace string, thread *session.Whole) ([]transcript.Message, error) {
+func (s *Server) messagesOf(ctx context.Context, workspace string, thread *sessions.Whole) ([]transcript.Message, error) {
 	if thread.Talk != nil {
 		read, err := s.heart.Log(workspace).Read(ctx, thread.Session, 0)
 		return read.Messages, err
@@ -31,16 +31,16 @@ func (s *Server) messagesOf(ctx context.Context, workspace string, thread *sessi
 	if err != nil {
 		return nil, err
 	}
-	return conversation.Messages(conversation.Of(t, s.prices)), nil
+	return entries.Messages(entries.Of(t, s.prices)), nil
 }
 
-func (s *Server) reopenSession(ctx context.Context, caller access.Caller, in *SessionPath) (conversation.Reopened, error) {
+func (s *Server) reopenSession(ctx context.Context, caller access.Caller, in *SessionPath) (transcript.Reopened, error) {
 	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
-		return conversation.Reopened{}, err
+		return transcript.Reopened{}, err
 	}
 	messages, err := s.messagesOf(ctx, caller.Workspace, thread)
-	return conversation.Reopen(thread.Runtime, thread.Session, thread.Placeholder, messages), err
+	return transcript.Reopen(thread.Runtime, thread.Session, thread.Placeholder, messages), err
 }
 
 func (s *Server) exportSession(ctx context.Context, caller access.Caller, in *SessionPath) (*huma.StreamResponse, error) {

@@ -6,11 +6,12 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/timeline"
-	"github.com/synapsee/synapsee/internal/traceview"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/traceview"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 func (s *Server) traceRoutes() {
@@ -40,10 +41,10 @@ func (s *Server) loadTrace(ctx context.Context, caller access.Caller, path Trace
 	return t, nil
 }
 
-func (s *Server) getTrace(ctx context.Context, caller access.Caller, in *TracePath) (traceview.Trace, error) {
+func (s *Server) getTrace(ctx context.Context, caller access.Caller, in *TracePath) (apitypes.Trace, error) {
 	t, err := s.loadTrace(ctx, caller, *in)
 	if err != nil {
-		return traceview.Trace{}, err
+		return apitypes.Trace{}, err
 	}
 	return traceview.Of(t, s.prices), nil
 }
@@ -53,10 +54,10 @@ type getSpanInput struct {
 	SpanID string `path:"span_id" pattern:"^[0-9a-fA-F]{16}$" patternDescription:"16 hex digits" doc:"A real or a derived id."`
 }
 
-func (s *Server) getSpan(ctx context.Context, caller access.Caller, in *getSpanInput) (traceview.SpanDetail, error) {
+func (s *Server) getSpan(ctx context.Context, caller access.Caller, in *getSpanInput) (apitypes.SpanDetail, error) {
 	t, err := s.loadTrace(ctx, caller, in.TracePath)
 	if err != nil {
-		return traceview.SpanDetail{}, err
+		return apitypes.SpanDetail{}, err
 	}
 	var id event.SpanID
 	_ = id.UnmarshalText([]byte(in.SpanID)) // the pattern has checked it
@@ -66,7 +67,7 @@ func (s *Server) getSpan(ctx context.Context, caller access.Caller, in *getSpanI
 			return traceview.DetailOf(t, span, s.prices), nil
 		}
 	}
-	return traceview.SpanDetail{}, huma.Error404NotFound(fmt.Sprintf("the trace has no span %s", in.SpanID))
+	return apitypes.SpanDetail{}, huma.Error404NotFound(fmt.Sprintf("the trace has no span %s", in.SpanID))
 }
 
 type listTraceLogsInput struct {
@@ -74,10 +75,10 @@ type listTraceLogsInput struct {
 	page.Request
 }
 
-func (s *Server) listTraceLogs(ctx context.Context, caller access.Caller, in *listTraceLogsInput) (page.List[traceview.LogRecord], error) {
+func (s *Server) listTraceLogs(ctx context.Context, caller access.Caller, in *listTraceLogsInput) (page.List[apitypes.LogRecord], error) {
 	t, err := s.loadTrace(ctx, caller, in.TracePath)
 	if err != nil {
-		return page.List[traceview.LogRecord]{}, err
+		return page.List[apitypes.LogRecord]{}, err
 	}
 	return page.Slice(t.Logs, in.Request, traceview.LogOf)
 }

@@ -8,18 +8,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/traceview"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
-func (f fixture) onlySession() session.SessionDetail {
+func (f fixture) onlySession() apitypes.SessionDetail {
 	f.Helper()
-	listed := get[sessions](f, "/sessions").Items
+	listed := get[sessionList](f, "/sessions").Items
 	if len(listed) != 1 {
 		f.Fatalf("%d sessions, want one", len(listed))
 	}
-	return get[session.SessionDetail](f, "/sessions/"+url.PathEscape(listed[0].ID))
+	return get[apitypes.SessionDetail](f, "/sessions/"+url.PathEscape(listed[0].ID))
 }
 
 func TestTracesAddUpToTheirSession(t *testing.T) {
@@ -33,22 +32,22 @@ func TestTracesAddUpToTheirSession(t *testing.T) {
 			var cost float64
 			var payloads bool
 			for _, listed := range s.Traces {
-				trace := get[traceview.Trace](f, "/traces/"+strings.ToUpper(listed.TraceID))
+				trace := get[apitypes.Trace](f, "/traces/"+strings.ToUpper(listed.TraceID))
 				if trace.SessionID != s.ID {
 					t.Errorf("trace %s is in session %q", listed.TraceID, trace.SessionID)
 				}
-				if logs := get[page.List[traceview.LogRecord]](f, "/traces/"+listed.TraceID+"/logs?limit=1000"); len(logs.Items) != trace.Logs {
+				if logs := get[page.List[apitypes.LogRecord]](f, "/traces/"+listed.TraceID+"/logs?limit=1000"); len(logs.Items) != trace.Logs {
 					t.Errorf("%d log records, and the trace says %d", len(logs.Items), trace.Logs)
 				}
 				for _, span := range trace.Spans {
-					if span.ParentSpanID != "" && !slices.ContainsFunc(trace.Spans, func(p traceview.Span) bool { return p.SpanID == span.ParentSpanID }) {
+					if span.ParentSpanID != "" && !slices.ContainsFunc(trace.Spans, func(p apitypes.Span) bool { return p.SpanID == span.ParentSpanID }) {
 						t.Errorf("span %s lacks its parent", span.SpanID)
 					}
 					if span.Kind == "model" {
 						tokens, cost = tokens+span.Tokens.Input(), cost+*span.CostUSD
 					}
 					if span.Kind == "tool" && !payloads {
-						detail := get[traceview.SpanDetail](f, "/traces/"+listed.TraceID+"/spans/"+span.SpanID)
+						detail := get[apitypes.SpanDetail](f, "/traces/"+listed.TraceID+"/spans/"+span.SpanID)
 						payloads = detail.Content.Arguments != "" && len(detail.Attributes)+len(detail.LogRecords) > 0
 					}
 				}

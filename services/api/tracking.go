@@ -3,10 +3,11 @@ package api
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/analysis/record"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/problems"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/app/problems"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 // trackingRoutes follow findings across runs.
@@ -32,13 +33,13 @@ type listProblemsInput struct {
 	Words    string   `query:"q" maxLength:"4096" doc:"Words, of which the title must have one. The closest come first."`
 }
 
-func (s *Server) listProblems(ctx context.Context, caller access.Caller, in *listProblemsInput) (page.List[problems.Problem], error) {
+func (s *Server) listProblems(ctx context.Context, caller access.Caller, in *listProblemsInput) (page.List[apitypes.Problem], error) {
 	all, err := s.tracker(caller).All(ctx)
 	if err != nil {
-		return page.List[problems.Problem]{}, err
+		return page.List[apitypes.Problem]{}, err
 	}
 	return page.Cut(problems.Filter{
-		Statuses: page.Map(in.Status, func(s string) problems.Status { return problems.Status(s) }),
+		Statuses: page.Map(in.Status, func(s string) apitypes.ProblemStatus { return apitypes.ProblemStatus(s) }),
 		Area:     record.Area(in.Area), Severity: record.Severity(in.Severity), Agent: in.Agent, Service: in.Service, Build: in.Build, Words: in.Words,
 	}.Select(all), in.Request)
 }
@@ -48,16 +49,16 @@ type ProblemPath struct {
 	ID string `path:"id" maxLength:"200" doc:"A finding's fingerprint."`
 }
 
-func (s *Server) getProblem(ctx context.Context, caller access.Caller, in *ProblemPath) (problems.ProblemDetail, error) {
+func (s *Server) getProblem(ctx context.Context, caller access.Caller, in *ProblemPath) (apitypes.ProblemDetail, error) {
 	return s.tracker(caller).Detail(ctx, s.records, in.ID)
 }
 
 type markProblemInput struct {
 	ProblemPath
-	Body problems.NewMark
+	Body apitypes.NewMark
 }
 
-func (s *Server) markProblem(ctx context.Context, caller access.Caller, in *markProblemInput) (problems.Problem, error) {
+func (s *Server) markProblem(ctx context.Context, caller access.Caller, in *markProblemInput) (apitypes.Problem, error) {
 	return s.tracker(caller).Mark(ctx, in.ID, in.Body, caller.Name)
 }
 
@@ -67,10 +68,10 @@ type listTrendsInput struct {
 	Runs
 }
 
-func (s *Server) listTrends(ctx context.Context, caller access.Caller, in *listTrendsInput) (page.List[problems.Trend], error) {
+func (s *Server) listTrends(ctx context.Context, caller access.Caller, in *listTrendsInput) (page.List[apitypes.Trend], error) {
 	trends, err := s.tracker(caller).Trends(ctx, in.TrendQuery, in.filter())
 	if err != nil {
-		return page.List[problems.Trend]{}, err
+		return page.List[apitypes.Trend]{}, err
 	}
 	return page.Cut(trends, in.Request)
 }

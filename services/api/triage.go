@@ -6,10 +6,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/inbox"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 // triageRoutes change threads.
@@ -24,7 +25,7 @@ func (s *Server) triageRoutes() {
 // Batch is a change of some threads.
 type Batch struct {
 	IDs []string `json:"ids" minItems:"1" maxItems:"5000" doc:"Ids or readable names."`
-	inbox.Change
+	apitypes.Change
 	Delete bool `json:"delete,omitempty" doc:"Delete the threads for good. It cannot be undone, and goes with no other change."`
 }
 
@@ -45,7 +46,7 @@ func (s *Server) changeSessions(ctx context.Context, caller access.Caller, in *s
 		return outcome, err
 	}
 	if len(found) == 0 {
-		return outcome, fmt.Errorf("%w in the workspace %s: %.200q", session.ErrNotFound, caller.Workspace, batch.IDs[:min(3, len(batch.IDs))])
+		return outcome, fmt.Errorf("%w in the workspace %s: %.200q", sessions.ErrNotFound, caller.Workspace, batch.IDs[:min(3, len(batch.IDs))])
 	}
 	for _, id := range batch.IDs {
 		if found[id] == nil {
@@ -54,7 +55,7 @@ func (s *Server) changeSessions(ctx context.Context, caller access.Caller, in *s
 	}
 	threads := inbox.Distinct(found)
 	if outcome.Changed = len(threads); batch.Delete {
-		_, err = s.deleteSessions(ctx, caller, page.Map(threads, func(w *session.Whole) string { return w.Session })...)
+		_, err = s.deleteSessions(ctx, caller, page.Map(threads, func(w *sessions.Whole) string { return w.Session })...)
 	} else {
 		outcome.Undo, err = s.inbox.Apply(ctx, caller.Workspace, threads, batch.Change)
 	}
@@ -67,11 +68,11 @@ type undoInput struct {
 	}
 }
 
-func (s *Server) undoChange(ctx context.Context, caller access.Caller, in *undoInput) (inbox.Undone, error) {
+func (s *Server) undoChange(ctx context.Context, caller access.Caller, in *undoInput) (apitypes.Undone, error) {
 	return s.inbox.Undo(ctx, caller.Workspace, in.Body.Undo)
 }
 
-func (s *Server) listNotes(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[inbox.Note], err error) {
+func (s *Server) listNotes(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[apitypes.Note], err error) {
 	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return list, err
@@ -90,10 +91,10 @@ type addNoteInput struct {
 	}
 }
 
-func (s *Server) addNote(ctx context.Context, caller access.Caller, in *addNoteInput) (inbox.Note, error) {
+func (s *Server) addNote(ctx context.Context, caller access.Caller, in *addNoteInput) (apitypes.Note, error) {
 	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
-		return inbox.Note{}, err
+		return apitypes.Note{}, err
 	}
 	text, _ := s.Masker.Mask("", []byte(in.Body.Text))
 	return s.inbox.AddNote(ctx, caller.Workspace, thread, caller.Name, string(text))
@@ -104,13 +105,13 @@ type notePath struct {
 	Note string `path:"note" maxLength:"64"`
 }
 
-func (s *Server) deleteNote(ctx context.Context, caller access.Caller, in *notePath) (inbox.Note, error) {
+func (s *Server) deleteNote(ctx context.Context, caller access.Caller, in *notePath) (apitypes.Note, error) {
 	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err == nil {
 		err = s.audit(ctx, caller, "note.delete", thread.Session)
 	}
 	if err != nil {
-		return inbox.Note{}, err
+		return apitypes.Note{}, err
 	}
 	return s.inbox.DeleteNote(ctx, caller.Workspace, thread, in.Note)
 }

@@ -6,9 +6,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/usage"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/usage"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 const csvType = "text/csv; charset=utf-8"
@@ -43,18 +44,18 @@ type statsInput struct {
 
 var intervals = map[string]time.Duration{"hour": time.Hour, "day": 24 * time.Hour}
 
-func (s *Server) listAgents(ctx context.Context, caller access.Caller, in *statsInput) (page.List[usage.AgentStats], error) {
+func (s *Server) listAgents(ctx context.Context, caller access.Caller, in *statsInput) (page.List[apitypes.AgentStats], error) {
 	agents, err := s.usage().Agents(ctx, in.scope(caller), intervals[in.Interval])
 	if err != nil {
-		return page.List[usage.AgentStats]{}, err
+		return page.List[apitypes.AgentStats]{}, err
 	}
 	return page.Cut(agents, in.Request)
 }
 
-func (s *Server) listTools(ctx context.Context, caller access.Caller, in *statsInput) (page.List[usage.ToolStats], error) {
+func (s *Server) listTools(ctx context.Context, caller access.Caller, in *statsInput) (page.List[apitypes.ToolStats], error) {
 	tools, err := s.usage().Tools(ctx, in.scope(caller), intervals[in.Interval])
 	if err != nil {
-		return page.List[usage.ToolStats]{}, err
+		return page.List[apitypes.ToolStats]{}, err
 	}
 	return page.Cut(tools, in.Request)
 }
@@ -65,12 +66,12 @@ type usageInput struct {
 	GroupBy []string `query:"group_by" default:"model" maxItems:"4" doc:"Any of person, team, agent, model, service, runtime, environment, build, session, day and attribute:KEY."`
 }
 
-func (s *Server) getUsage(ctx context.Context, caller access.Caller, in *usageInput) (usage.UsageReport, error) {
+func (s *Server) getUsage(ctx context.Context, caller access.Caller, in *usageInput) (apitypes.UsageReport, error) {
 	scope := in.scope(caller)
 	if in.Month != "" {
 		first, err := time.Parse("2006-01", in.Month)
 		if err != nil || in.From != "" || in.To != "" {
-			return usage.UsageReport{}, huma.Error422UnprocessableEntity("validation failed",
+			return apitypes.UsageReport{}, huma.Error422UnprocessableEntity("validation failed",
 				badParameter("month", in.Month, "expected a month like 2027-01, and neither from nor to beside it"))
 		}
 		scope.From, scope.To = withinNanoseconds(first), withinNanoseconds(first.AddDate(0, 1, 0))
@@ -90,5 +91,5 @@ func (s *Server) getUsageCSV(ctx context.Context, caller access.Caller, in *usag
 		return nil, err
 	}
 	report, err := s.getUsage(ctx, caller, in)
-	return &file{csvType, `attachment; filename="usage.csv"`, report.CSV()}, err
+	return &file{csvType, `attachment; filename="usage.csv"`, usage.CSV(report)}, err
 }

@@ -9,11 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/store"
-	"github.com/synapsee/synapsee/internal/usage"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 var newYear = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -57,14 +56,14 @@ ada,red,2,2000005,0,2000005,0,0,0,1,5
 	if diff := cmp.Diff(want, f.do(http.MethodGet, "/usage.csv?month=2027-01&group_by=person,team", nil).Body.String()); diff != "" {
 		t.Error(diff)
 	}
-	report := get[usage.UsageReport](f, "/usage?group_by=day,attribute:team.name&user=ada")
+	report := get[apitypes.UsageReport](f, "/usage?group_by=day,attribute:team.name&user=ada")
 	if len(report.Rows) != 2 || fmt.Sprint(report.Rows[1].Group) != "[2026-12-31 red]" || *report.Total.USD != 7.5 || report.Total.Unpriced != 1 {
 		t.Errorf("got %+v", report)
 	}
-	if empty := get[usage.UsageReport](f, "/usage?month=2020-01"); len(empty.Rows) > 0 {
+	if empty := get[apitypes.UsageReport](f, "/usage?month=2020-01"); len(empty.Rows) > 0 {
 		t.Errorf("got %+v", empty)
 	}
-	if s := get[session.Session](f, "/sessions/c"); s.USD != nil || s.Unpriced != 1 {
+	if s := get[apitypes.Session](f, "/sessions/c"); s.USD != nil || s.Unpriced != 1 {
 		t.Errorf("a session without a price costs %+v", s.Cost)
 	}
 	f.refused(http.MethodGet, "/usage?group_by=colour", nil, 400, "colour")
@@ -73,14 +72,14 @@ ada,red,2,2000005,0,2000005,0,0,0,1,5
 
 func TestStatisticsAgreeWithSessions(t *testing.T) {
 	f := newFixture(t)
-	if v := get[session.FilterValues](f, "/filters"); len(v.Agents) > 0 {
+	if v := get[apitypes.FilterValues](f, "/filters"); len(v.Agents) > 0 {
 		t.Errorf("an empty workspace has %+v", v)
 	}
 	f.load("adk/transfer", "claudecode/subagents")
 	want, got := map[string]int64{}, map[string]int64{}
 	nano := func(usd *float64) int64 { return int64(math.Round(*usd * 1e9)) }
-	for _, s := range get[sessions](f, "/sessions").Items {
-		for _, a := range get[session.SessionDetail](f, "/sessions/"+s.Name).ByAgent {
+	for _, s := range get[sessionList](f, "/sessions").Items {
+		for _, a := range get[apitypes.SessionDetail](f, "/sessions/"+s.Name).ByAgent {
 			want[a.Agent], want[a.Agent+" tokens"], want[a.Agent+" cost"] = a.Runs, a.InputTokens, nano(a.USD)
 		}
 		for _, use := range s.Tools {
@@ -88,7 +87,7 @@ func TestStatisticsAgreeWithSessions(t *testing.T) {
 			want[use.Tool+" failures"] += use.Failures
 		}
 	}
-	agents := get[page.List[usage.AgentStats]](f, "/agents?interval=hour").Items
+	agents := get[page.List[apitypes.AgentStats]](f, "/agents?interval=hour").Items
 	for _, a := range agents {
 		got[a.Name], got[a.Name+" cost"] = a.Calls, nano(a.USD)
 		for _, point := range a.Series {
@@ -98,14 +97,14 @@ func TestStatisticsAgreeWithSessions(t *testing.T) {
 			t.Errorf("%s has the percentiles %+v", a.Name, a.Activity)
 		}
 	}
-	tools := get[page.List[usage.ToolStats]](f, "/tools").Items
+	tools := get[page.List[apitypes.ToolStats]](f, "/tools").Items
 	for _, tool := range tools {
 		got[tool.Name], got[tool.Name+" failures"] = tool.Calls, tool.Failures
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-sessions +statistics:\n%s", diff)
 	}
-	if v := get[session.FilterValues](f, "/filters"); len(v.Agents) != len(agents) || len(v.Tools) != len(tools) || fmt.Sprint(v.Runtimes) != "[adk claude-code]" {
+	if v := get[apitypes.FilterValues](f, "/filters"); len(v.Agents) != len(agents) || len(v.Tools) != len(tools) || fmt.Sprint(v.Runtimes) != "[adk claude-code]" {
 		t.Errorf("got %+v", v)
 	}
 }

@@ -3,9 +3,10 @@ package api
 import (
 	"context"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/worklog"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/worklog"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 // worklogRoutes serve the MCP server's working session.
@@ -76,24 +77,24 @@ type listTasksInput struct {
 	State string `query:"state" enum:"open,closed" default:"open" doc:"Closed tasks are the completed and the cancelled."`
 }
 
-func (s *Server) listTasks(ctx context.Context, caller access.Caller, in *listTasksInput) (page.List[worklog.Task], error) {
+func (s *Server) listTasks(ctx context.Context, caller access.Caller, in *listTasksInput) (page.List[apitypes.Task], error) {
 	list := s.worklog(caller, in.InProject).OpenTasks
 	if in.State == "closed" {
 		list = s.worklog(caller, in.InProject).ClosedTasks
 	}
 	tasks, err := list(ctx)
 	if err != nil {
-		return page.List[worklog.Task]{}, err
+		return page.List[apitypes.Task]{}, err
 	}
 	return page.Cut(tasks, in.Request)
 }
 
 type updateTaskInput struct {
 	ProjectItem
-	Body worklog.TaskChange
+	Body apitypes.TaskChange
 }
 
-func (s *Server) updateTask(ctx context.Context, caller access.Caller, in *updateTaskInput) (worklog.Task, error) {
+func (s *Server) updateTask(ctx context.Context, caller access.Caller, in *updateTaskInput) (apitypes.Task, error) {
 	return s.worklog(caller, in.InProject).UpdateTask(ctx, in.ID, in.Body)
 }
 
@@ -103,10 +104,10 @@ type listMemoriesInput struct {
 	worklog.Recall
 }
 
-func (s *Server) listMemories(ctx context.Context, caller access.Caller, in *listMemoriesInput) (page.List[worklog.Memory], error) {
+func (s *Server) listMemories(ctx context.Context, caller access.Caller, in *listMemoriesInput) (page.List[apitypes.Memory], error) {
 	memories, err := s.worklog(caller, in.InProject).Recall(ctx, in.Recall)
 	if err != nil {
-		return page.List[worklog.Memory]{}, err
+		return page.List[apitypes.Memory]{}, err
 	}
 	return page.Cut(memories, in.Request)
 }
@@ -116,10 +117,10 @@ type listRulesInput struct {
 	page.Request
 }
 
-func (s *Server) listRules(ctx context.Context, caller access.Caller, in *listRulesInput) (page.List[worklog.Rule], error) {
+func (s *Server) listRules(ctx context.Context, caller access.Caller, in *listRulesInput) (page.List[apitypes.Rule], error) {
 	rules, err := s.worklog(caller, in.InProject).Rules(ctx)
 	if err != nil {
-		return page.List[worklog.Rule]{}, err
+		return page.List[apitypes.Rule]{}, err
 	}
 	return page.Cut(rules, in.Request)
 }
@@ -129,6 +130,6 @@ type getHandoverInput struct {
 	AgentID string `query:"agent_id" maxLength:"200" doc:"Only this agent's state."`
 }
 
-func (s *Server) getHandover(ctx context.Context, caller access.Caller, in *getHandoverInput) (worklog.Handover, error) {
+func (s *Server) getHandover(ctx context.Context, caller access.Caller, in *getHandoverInput) (apitypes.Handover, error) {
 	return s.worklog(caller, in.InProject).Handover(ctx, in.AgentID)
 }

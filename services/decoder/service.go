@@ -11,13 +11,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/synapsee/synapsee/internal/bundle"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/mask"
-	"github.com/synapsee/synapsee/internal/redact"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
-	"github.com/synapsee/synapsee/internal/tombstone"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/engine/tombstone"
+	"github.com/synapsee/synapsee/internal/run/redact"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/mask"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
 )
 

@@ -9,10 +9,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // failure is the answer to a request that was not taken, in terms that serve both protocols.

@@ -21,9 +21,9 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/synapsee/synapsee/internal/ops"
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 func TestGRPC(t *testing.T) {

@@ -15,10 +15,10 @@ import (
 	coltracepb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
-	"github.com/synapsee/synapsee/internal/kafka/kafkatest"
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 )
 
 func TestEveryFormIsStoredAsProtobuf(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/kafka/kafkatest"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 )
 
 // wantRetry checks that both protocols tell a sender to come back.

@@ -20,9 +20,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/testing/protocmp"
 
-	"github.com/synapsee/synapsee/internal/kafka/kafkatest"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 )
 
 // rig is a running gateway on a broker of its own.

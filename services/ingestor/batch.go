@@ -10,11 +10,11 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/synapsee/synapsee/internal/facts"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/store"
-	"github.com/synapsee/synapsee/internal/tombstone"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/engine/tombstone"
+	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 

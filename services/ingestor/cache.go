@@ -8,7 +8,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 // lookUpCutoffs tells units from when on their stored facts count.

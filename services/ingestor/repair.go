@@ -6,9 +6,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 const (

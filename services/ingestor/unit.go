@@ -5,11 +5,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/facts"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/store"
-	"github.com/synapsee/synapsee/internal/tombstone"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/engine/tombstone"
+	"github.com/synapsee/synapsee/internal/run/facts"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 

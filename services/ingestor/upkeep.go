@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
 )
 
 const upkeepEvery = 2 * time.Second

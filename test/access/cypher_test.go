@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/test/stack"
 )
 

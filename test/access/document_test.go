@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/internal/access"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
 )
 
 // route is an operation of the OpenAPI document.

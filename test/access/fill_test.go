@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/event/eventtest"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 )
 
 // This file is all that TestEveryRoute knows of single routes. When a new route fails it, the message names the list to add to.

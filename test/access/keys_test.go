@@ -11,8 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -27,7 +28,7 @@ func runKeys(t *testing.T, args ...string) string {
 	return output
 }
 
-func createKey(t *testing.T, args ...string) (key keys.NewKey) {
+func createKey(t *testing.T, args ...string) (key apitypes.NewKey) {
 	t.Helper()
 	if output := runKeys(t, append([]string{"create", "--json"}, args...)...); json.Unmarshal([]byte(output), &key) != nil {
 		t.Fatalf("no key in %s", output)
@@ -82,7 +83,7 @@ func TestKeysFromTheFirstToTheLast(t *testing.T) {
 	sessions(bearer(reader)...).is(401, "revoked")
 
 	log := do(t, plain, http.MethodGet, s.API+"/api/v1/audit?limit=2", nil, bearer(admin.Secret)...).is(200).body
-	entry := `","` + keys.ID(reader) + `","first","` + admin.ID + `","127.0.0.1"]`
+	entry := `","` + auth.KeyID(reader) + `","first","` + admin.ID + `","127.0.0.1"]`
 	if got, want := gjson.Get(log, "items.#.[action,target,actor,actor_id,address]").Raw, `[["key.revoke`+entry+`,["key.create`+entry+`]`; got != want {
 		t.Errorf("the audit log has %s, want %s", got, want)
 	}
@@ -139,6 +140,6 @@ func TestTheInitialKeyIsStoredOnce(t *testing.T) {
 			t.Errorf("%s after two starts: %s", path, list)
 		}
 	}
-	do(t, plain, http.MethodDelete, api+"/keys/"+keys.ID(initialKey), nil, bearer(initialKey)...).is(200, `"workspace":"acme"`)
+	do(t, plain, http.MethodDelete, api+"/keys/"+auth.KeyID(initialKey), nil, bearer(initialKey)...).is(200, `"workspace":"acme"`)
 	do(t, plain, http.MethodGet, start()+"/keys", nil, bearer(initialKey)...).is(401, "revoked")
 }

@@ -8,15 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/signin"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
 func TestOIDC(t *testing.T) {
 	t.Parallel()
 	d, address := deploy(t, stack.Shared(t)), stack.FreeAddress(t)
-	p := startProvider(t, "http://"+address+signin.CallbackPath)
+	p := startProvider(t, "http://"+address+auth.CallbackPath)
 	flags := []string{
 		"--public-url", "http://" + address + "/", "--oidc-issuer", p.URL, "--oidc-tls-ca", p.caFile, "--oidc-client-id", clientID, "--oidc-client-secret", clientSecret,
 		"--oidc-group", "cn=dev,ou=groups=acme:read;leads=acme:admin", "--oidc-group", "leads=globex:usage", "--oidc-group", "platform=*:write",

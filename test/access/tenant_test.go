@@ -10,14 +10,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	metrics "go.opentelemetry.io/proto/otlp/metrics/v1"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/event/eventtest"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/source"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -34,12 +33,12 @@ type tenant struct {
 	t       *testing.T
 	name    string
 	stack   *stack.Stack
-	keys    map[access.Role]keys.NewKey
+	keys    map[access.Role]apitypes.NewKey
 	fetched map[string]any
 }
 
 func newTenant(t *testing.T, s *stack.Stack, name string) *tenant {
-	w := &tenant{t: t, name: name, stack: s, keys: map[access.Role]keys.NewKey{}, fetched: map[string]any{}}
+	w := &tenant{t: t, name: name, stack: s, keys: map[access.Role]apitypes.NewKey{}, fetched: map[string]any{}}
 	for _, role := range roles {
 		w.keys[role] = s.NewKey(t, name, role)
 	}
@@ -79,7 +78,7 @@ func (w *tenant) send() {
 	}
 }
 
-func telemetry(name string) []otlpfile.Request {
+func telemetry(name string) []otlp.Request {
 	text := payloadMark + " " + name
 	messages := func(role string) string {
 		return fmt.Sprintf(`[{"role":%q,"parts":[{"type":"text","content":%q}]}]`, role, text)
@@ -91,12 +90,12 @@ func telemetry(name string) []otlpfile.Request {
 	// A sender cannot choose its workspace by any of these.
 	app := eventtest.From{Service: name + "-app", Scope: "app", Resource: []any{"synapsee.workspace", "default", "synapsee-workspace", "default", "workspace", "default"}}
 	claude := eventtest.From{Service: "claude-code", Scope: "com.anthropic.claude_code.events"}
-	said := func(at int, event string, attrs ...any) otlpfile.Request {
+	said := func(at int, event string, attrs ...any) otlp.Request {
 		return claude.Logs(eventtest.Log(at, "claude_code."+event, append(attrs, "event.name", event, "session.id", sessionID, "prompt.id", "p1")...))
 	}
 	point := &metrics.NumberDataPoint{TimeUnixNano: eventtest.At(5), Value: &metrics.NumberDataPoint_AsInt{AsInt: 3}, Attributes: eventtest.Attrs("session.id", sessionID)}
 	sum := &metrics.Sum{AggregationTemporality: metrics.AggregationTemporality_AGGREGATION_TEMPORALITY_DELTA, IsMonotonic: true, DataPoints: []*metrics.NumberDataPoint{point}}
-	return []otlpfile.Request{
+	return []otlp.Request{
 		app.Spans(
 			eventtest.Span(1, 1, 0, "invoke_agent", 0, 100, agent("-lead")...),
 			eventtest.Span(1, 2, 1, "chat", 1, 10, "gen_ai.operation.name", "chat", "gen_ai.request.model", name+"-model", "gen_ai.usage.input_tokens", 70,

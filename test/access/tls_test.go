@@ -11,8 +11,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/trust"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/test/certs"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -20,7 +20,7 @@ import (
 func TestEveryListenerSpeaksOnlyTLS(t *testing.T) {
 	t.Parallel()
 	files, security := certs.New(t), &tls.Config{}
-	stack.Must(0, trust.Only(security, "", files.CA))
+	stack.Must(0, ops.TrustOnly(security, "", files.CA))
 	browser := newBrowser()
 	browser.Transport = &http.Transport{TLSClientConfig: security.Clone()}
 	defer browser.CloseIdleConnections()

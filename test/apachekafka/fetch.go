@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/synapsee/synapsee/internal/localstack/install"
+	"github.com/synapsee/synapsee/internal/engine/install"
 )
 
 // Version is the release of Apache Kafka that runs.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/test/load"
 )
 

@@ -17,8 +17,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/internal/model"
-	"github.com/synapsee/synapsee/internal/model/modeltest"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/testkit/llmtest"
 	"github.com/synapsee/synapsee/test/bench/ways"
 	"github.com/synapsee/synapsee/test/load"
 )
@@ -42,11 +42,11 @@ func (b *bench) reads(ctx context.Context, _ []string) error {
 		return err
 	}
 	// Heart's model and the alerts' receiver answer at once, so that only Synapsee's share is timed.
-	scripted := modeltest.Start(func(model.Request) modeltest.Answer { return modeltest.Answer{Text: "Nothing."} })
+	scripted := llmtest.Start(func(llm.Request) llmtest.Answer { return llmtest.Answer{Text: "Nothing."} })
 	defer scripted.Close()
 	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer hook.Close()
-	env := []string{"SYNAPSEE_MODEL=scripted", "SYNAPSEE_MODEL_PROVIDER=anthropic", "SYNAPSEE_MODEL_URL=" + scripted.URL, "SYNAPSEE_MODEL_KEY=" + modeltest.Key}
+	env := []string{"SYNAPSEE_MODEL=scripted", "SYNAPSEE_MODEL_PROVIDER=anthropic", "SYNAPSEE_MODEL_URL=" + scripted.URL, "SYNAPSEE_MODEL_KEY=" + llmtest.Key}
 
 	large := cmp.Or(b.Events, largeStore)
 	sizes := [2]int{min(smallStore, large), large}

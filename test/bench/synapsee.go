@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/synapsee/synapsee/internal/kafka"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/test/load"
 	"github.com/synapsee/synapsee/test/peers"
 )

@@ -9,13 +9,13 @@ import (
 
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 
-	"github.com/synapsee/synapsee/internal/event/eventtest"
-	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 )
 
 // Fixtures gives the requests for each workspace besides demo.
-func Fixtures() map[string][]otlpfile.Request {
-	return map[string][]otlpfile.Request{"hostile": hostile(), "tracked": tracked(), "large": large(), "wide": wide(false), "mesh": wide(true), "triage": threads(6), "statuses": threads(3)}
+func Fixtures() map[string][]otlp.Request {
+	return map[string][]otlp.Request{"hostile": hostile(), "tracked": tracked(), "large": large(), "wide": wide(false), "mesh": wide(true), "triage": threads(6), "statuses": threads(3)}
 }
 
 // script writes one trace in the GenAI conventions.
@@ -52,7 +52,7 @@ func messages(role, text string) string {
 }
 
 // hostile has markup wherever telemetry can put text, an id that needs escaping, and a span whose parent is missing.
-func hostile() []otlpfile.Request {
+func hostile() []otlp.Request {
 	const markup = `<img src=/leak onerror="document.title='run'">`
 	const reply = markup + "\n\n<script>document.title='run'</script>\n\n![pixel](/leak) [press](javascript:document.title='run') **needle** 退款已处理"
 	s := script{trace: 1}
@@ -62,11 +62,11 @@ func hostile() []otlpfile.Request {
 	s.agent(root, "constructor", 310, 800)
 	s.tool(99, "orphan", 820, 850)
 	from := eventtest.From{Service: markup}
-	return []otlpfile.Request{from.Spans(s.spans...), from.Logs(eventtest.In(1, root, eventtest.Log(5, markup)))}
+	return []otlp.Request{from.Spans(s.spans...), from.Logs(eventtest.In(1, root, eventtest.Log(5, markup)))}
 }
 
 // large is one trace of 10,000 spans.
-func large() (requests []otlpfile.Request) {
+func large() (requests []otlp.Request) {
 	const workers, steps = 99, 50
 	s := script{trace: 2}
 	root := s.agent(0, "planner", 0, workers*1000, "gen_ai.conversation.id", "large")
@@ -87,7 +87,7 @@ func large() (requests []otlpfile.Request) {
 
 // wide is a network of over 500 nodes: 25 services, each a team with tools of its own and a few that all share.
 // If joined, one agent calls every team, which makes it all one group.
-func wide(joined bool) (requests []otlpfile.Request) {
+func wide(joined bool) (requests []otlp.Request) {
 	random := rand.New(rand.NewPCG(1, 2))
 	verbs := []string{"get", "list", "update", "create", "check", "cancel", "export", "score", "merge", "notify", "audit", "sync", "price", "close"}
 	shared := []string{"web_search", "send_email", "run_sql"}
@@ -132,7 +132,7 @@ func wide(joined bool) (requests []otlpfile.Request) {
 }
 
 // threads is a session for each hour, from thread-0 on, for tests that change them.
-func threads(count int) (requests []otlpfile.Request) {
+func threads(count int) (requests []otlp.Request) {
 	for n := range count {
 		s, at := script{trace: 1000 + n}, n*3_600_000
 		clerk := s.agent(0, fmt.Sprint("clerk_", n), at, at+900, "gen_ai.conversation.id", fmt.Sprint("thread-", n))

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/event/eventtest"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -24,8 +24,8 @@ func TestDroppedAndMaskedContent(t *testing.T) {
 	graphOf := func(r *rig) []string {
 		return slices.Sorted(slices.Values(r.Cypher(`MATCH (a)-[e]->(b) RETURN a.name, a.id, a.ok, a.kind, a.span_id, type(e), b.name, b.id`)))
 	}
-	summaries := func(r *rig) []session.Session {
-		var list struct{ Items []session.Session }
+	summaries := func(r *rig) []apitypes.Session {
+		var list struct{ Items []apitypes.Session }
 		r.Get("/api/v1/sessions?limit=100", &list)
 		for i := range list.Items {
 			list.Items[i].Updated = eventtest.Epoch

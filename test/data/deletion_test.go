@@ -13,15 +13,15 @@ import (
 
 	logs "go.opentelemetry.io/proto/otlp/logs/v1"
 
-	"github.com/synapsee/synapsee/internal/event/eventtest"
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/store"
-	"github.com/synapsee/synapsee/internal/tombstone"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/engine/tombstone"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
-func recordings(t testing.TB) (requests []otlpfile.Request) {
+func recordings(t testing.TB) (requests []otlp.Request) {
 	for _, name := range []string{"adk/transfer", "langgraph/supervisor-openinference", "claudecode/with-traces", "claudecode/default-settings"} {
 		requests = append(requests, parsertest.Named(t, name).Requests(t)...)
 	}

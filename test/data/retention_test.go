@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/event/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 

@@ -13,16 +13,15 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/synapsee/synapsee/internal/deletion"
-	"github.com/synapsee/synapsee/internal/event/eventtest"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/retention"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -34,7 +33,7 @@ func TestMain(m *testing.M) {
 // rig is a workspace of its own, with a way into the engines.
 type rig struct {
 	*stack.Client
-	deletion.Deleter
+	retention.Deleter
 	producer *kgo.Client
 }
 
@@ -77,14 +76,14 @@ func (r *rig) equal(what string, got, want any) {
 }
 
 // send returns once the requests can be read.
-func (r *rig) send(requests ...otlpfile.Request) {
+func (r *rig) send(requests ...otlp.Request) {
 	r.T.Helper()
 	r.Send(requests...)
 	r.check(r.Kafka.CatchUp(r.T.Context()))
 }
 
 // sendAt is send for requests that Kafka received at another time.
-func (r *rig) sendAt(received time.Time, requests ...otlpfile.Request) {
+func (r *rig) sendAt(received time.Time, requests ...otlp.Request) {
 	r.T.Helper()
 	for _, request := range requests {
 		r.check(kafka.Produce(r.T.Context(), r.producer, &kgo.Record{
@@ -98,13 +97,13 @@ func (r *rig) sendAt(received time.Time, requests ...otlpfile.Request) {
 	r.check(r.Kafka.CatchUp(r.T.Context()))
 }
 
-func (r *rig) delete(path string) (deleted deletion.Deleted) {
+func (r *rig) delete(path string) (deleted apitypes.Deleted) {
 	r.T.Helper()
 	r.Call(http.MethodDelete, "/api/v1"+path, nil, &deleted)
 	return deleted
 }
 
-func (r *rig) session(id string) (detail session.SessionDetail) {
+func (r *rig) session(id string) (detail apitypes.SessionDetail) {
 	r.T.Helper()
 	r.Get("/api/v1/sessions/"+url.PathEscape(id), &detail)
 	return detail
@@ -150,7 +149,7 @@ const visibleNodes = `MATCH (n) WHERE NOT n:_Graph RETURN labels(n), n.name`
 // holdsNothing checks both stores.
 func (r *rig) holdsNothing(when string) {
 	r.T.Helper()
-	r.equal("sessions "+when, r.Client.Sessions(), map[string]session.Figures{})
+	r.equal("sessions "+when, r.Client.Sessions(), map[string]apitypes.Figures{})
 	r.equal("the graph "+when, r.Cypher(visibleNodes), []string{})
 	for _, table := range []string{"events", "steps", "units"} {
 		r.equal("rows of "+table+" "+when, r.rows(table), 0)
@@ -158,15 +157,15 @@ func (r *rig) holdsNothing(when string) {
 }
 
 // turn is the nth turn of a session, in which a tool is called that is named after n. Its text holds the word "secret".
-type turn func(session, user string, n int) []otlpfile.Request
+type turn func(session, user string, n int) []otlp.Request
 
 // runtimes has one whose units are traces, and one whose unit is the session.
 var runtimes = map[string]turn{"traces": tracedTurn, "logs": loggedTurn}
 
 // tracedTurn gives first the tool's span, which names no session.
-func tracedTurn(session, user string, n int) []otlpfile.Request {
+func tracedTurn(session, user string, n int) []otlp.Request {
 	from := eventtest.From{Service: "shop", Scope: "genai"}
-	return []otlpfile.Request{
+	return []otlp.Request{
 		from.Spans(eventtest.Span(n, 2, 1, "execute_tool", 1000*n+1, 1000*n+2, "gen_ai.operation.name", "execute_tool",
 			"gen_ai.tool.name", fmt.Sprint("tool", n), "gen_ai.tool.call.arguments", `{"say":"secret"}`)),
 		from.Spans(
@@ -176,13 +175,13 @@ func tracedTurn(session, user string, n int) []otlpfile.Request {
 	}
 }
 
-func loggedTurn(session, user string, n int) []otlpfile.Request {
+func loggedTurn(session, user string, n int) []otlp.Request {
 	from := eventtest.From{Service: "claude-code", Scope: "com.anthropic.claude_code.events"}
-	log := func(at int, name string, attrs ...any) otlpfile.Request {
+	log := func(at int, name string, attrs ...any) otlp.Request {
 		return from.Logs(eventtest.Log(1000*n+at, "claude_code."+name,
 			append(attrs, "event.name", name, "session.id", session, "user.email", user, "prompt.id", fmt.Sprint("prompt", n))...))
 	}
-	return []otlpfile.Request{
+	return []otlp.Request{
 		log(0, "user_prompt", "prompt", "a secret"),
 		log(1, "api_request", "model", "m", "input_tokens", 100, "request_id", fmt.Sprint("request", n), "query_source", "repl_main_thread"),
 		log(2, "tool_result", "tool_name", fmt.Sprint("tool", n), "tool_use_id", fmt.Sprint("call", n), "success", "true"),

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/client"
-	"github.com/synapsee/synapsee/internal/talk"
-	"github.com/synapsee/synapsee/internal/tools"
-	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/app/heart"
+	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/tools"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -18,15 +18,15 @@ import (
 func (r *rig) talkThatRead(tool, argument, id string) string {
 	r.T.Helper()
 	call := transcript.Message{Role: transcript.Tool, Tool: tool, Arguments: fmt.Sprintf("{%q:%q}", argument, id)}
-	for _, offered := range tools.Read(client.Options{Server: r.API, Workspace: r.Workspace}) {
+	for _, offered := range tools.Read(apiclient.Options{Server: r.API, Workspace: r.Workspace}) {
 		if offered.Name == tool {
 			var err error
 			call.Result, err = offered.Call(r.T.Context(), []byte(call.Arguments))
 			r.check(err)
 		}
 	}
-	var restored talk.Talk
-	r.Call(http.MethodPut, "/api/v1/talks/"+talk.NewID(), map[string]any{"messages": []transcript.Message{{Role: transcript.User, Text: "why?"}, call}}, &restored)
+	var restored transcript.Talk
+	r.Call(http.MethodPut, "/api/v1/talks/"+heart.NewTalkID(), map[string]any{"messages": []transcript.Message{{Role: transcript.User, Text: "why?"}, call}}, &restored)
 	return restored.ID
 }
 

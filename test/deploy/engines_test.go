@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/localstack/install"
-	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/engine/install"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/apachekafka"
 )
@@ -78,7 +78,7 @@ func (h *host) startClickHouse(c container) {
 	t, dir := h.t, h.t.TempDir()
 	library, err := engineCache(t).ClickHouse(t.Context())
 	check(t, err)
-	users := read(t, parsertest.Root(t), "internal/localstack/settings/clickhouse-users.xml")
+	users := read(t, parsertest.Root(t), "internal/engine/localstack/settings/clickhouse-users.xml")
 	write(t, dir, "users.xml", fmt.Sprintf(strings.ReplaceAll(users, "synapsee>", c.Env["CLICKHOUSE_USER"]+">"), sha256.Sum256([]byte(c.Env["CLICKHOUSE_PASSWORD"]))))
 	write(t, dir, "config.xml", "<clickhouse><users_config>users.xml</users_config></clickhouse>")
 	if len(c.Files) == 0 {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/ops"
+	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/test/stack"
 )
 

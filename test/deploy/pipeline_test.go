@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -23,20 +23,20 @@ var (
 )
 
 // sendRecordings sends every recording, and gives the sessions that `synapsee parse` finds in them.
-func sendRecordings(c *stack.Client) map[string]session.Figures {
-	var requests []otlpfile.Request
+func sendRecordings(c *stack.Client) map[string]apitypes.Figures {
+	var requests []otlp.Request
 	for _, recording := range parsertest.All(c.T) {
 		requests = append(requests, recording.Requests(c.T)...)
 	}
 	c.Send(requests...)
-	want := map[string]session.Figures{}
+	want := map[string]apitypes.Figures{}
 	for _, s := range parsertest.Outline(c.T, requests...).Sessions {
 		want[s.ID] = s.Figures
 	}
 	return want
 }
 
-func expectSessions(c *stack.Client, want map[string]session.Figures) {
+func expectSessions(c *stack.Client, want map[string]apitypes.Figures) {
 	c.T.Helper()
 	c.AwaitIdle()
 	if diff := cmp.Diff(want, c.Sessions()); diff != "" || len(want) == 0 {

@@ -24,7 +24,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 var seeds = flag.Uint64("seeds", 40, "random requests per signal")

@@ -17,11 +17,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 
-	. "github.com/synapsee/synapsee/internal/event/eventtest" //nolint:staticcheck // a vocabulary for tests
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/pricing"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/run/pricing"
+	. "github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -153,9 +153,9 @@ func TestAnyNameComesBackAsItWasSent(t *testing.T) {
 	c.AwaitIdle()
 
 	const name = odd + "\uFFFD"
-	var got session.Figures
+	var got apitypes.Figures
 	c.Get("/api/v1/sessions/"+url.PathEscape(odd), &got)
-	if diff := cmp.Diff([]any{[]string{name}, []session.ToolUse{{Agent: name, Tool: name, Calls: 1}}}, []any{got.Agents, got.Tools}); diff != "" {
+	if diff := cmp.Diff([]any{[]string{name}, []apitypes.ToolUse{{Agent: name, Tool: name, Calls: 1}}}, []any{got.Agents, got.Tools}); diff != "" {
 		t.Error(diff)
 	}
 	inGraph := c.Cypher(`MATCH (s:Session)<-[:PARTICIPATES_IN]-(a:Agent)<-[:MADE_BY]-()-[:USES]->(t:Tool) RETURN s.id, a.name, t.name`)

@@ -9,8 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/otlpfile"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -28,7 +27,7 @@ func wholeGraph(c *stack.Client) (rows []string) {
 
 func TestAnyOrderAndRestartsGiveTheSameResult(t *testing.T) {
 	t.Parallel()
-	var recorded, scattered []otlpfile.Request
+	var recorded, scattered []otlp.Request
 	random := rand.New(rand.NewPCG(2027, 1))
 	for _, recording := range parsertest.All(t) {
 		for _, request := range recording.Requests(t) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -24,9 +24,9 @@ func TestMain(m *testing.M) {
 }
 
 // graphFigures counts by Cypher what a summary counts, per session. The graph has no model calls.
-func graphFigures(c *stack.Client) map[string]session.Figures {
-	sessions := map[string]session.Figures{}
-	each := func(query string, add func(f *session.Figures, cells []string)) {
+func graphFigures(c *stack.Client) map[string]apitypes.Figures {
+	sessions := map[string]apitypes.Figures{}
+	each := func(query string, add func(f *apitypes.Figures, cells []string)) {
 		for _, row := range c.Cypher(query) {
 			var cells []string
 			if err := json.Unmarshal([]byte(row), &cells); err != nil {
@@ -37,20 +37,20 @@ func graphFigures(c *stack.Client) map[string]session.Figures {
 			sessions[cells[0]] = f
 		}
 	}
-	each(`MATCH (a:Agent)-[:PARTICIPATES_IN]->(s:Session) RETURN [s.id, a.name]`, func(f *session.Figures, cells []string) {
+	each(`MATCH (a:Agent)-[:PARTICIPATES_IN]->(s:Session) RETURN [s.id, a.name]`, func(f *apitypes.Figures, cells []string) {
 		f.Agents = append(f.Agents, cells[0])
 	})
 	each(`MATCH (a:Agent)<-[:MADE_BY]-(c:ToolCall)-[:USES]->(t:Tool), (c)-[:IN_TRACE]->(:Trace)-[:IN_SESSION]->(s:Session)
-		RETURN [s.id, a.name, t.name, toString(c.ok)]`, func(f *session.Figures, cells []string) {
-		use := session.ToolUse{Agent: cells[0], Tool: cells[1], Calls: 1}
+		RETURN [s.id, a.name, t.name, toString(c.ok)]`, func(f *apitypes.Figures, cells []string) {
+		use := apitypes.ToolUse{Agent: cells[0], Tool: cells[1], Calls: 1}
 		if ok, _ := strconv.ParseBool(cells[2]); !ok {
 			use.Failures = 1
 		}
 		f.Tools = append(f.Tools, use)
 	})
 	each(`MATCH (a:Agent)<-[:SENT_BY]-(m:Message {kind: 'delegation'})-[:SENT_TO]->(b:Agent), (m)-[:IN_TRACE]->(:Trace)-[:IN_SESSION]->(s:Session)
-		RETURN [s.id, a.name, b.name]`, func(f *session.Figures, cells []string) {
-		f.Delegations = append(f.Delegations, session.Delegation{From: cells[0], To: cells[1], Count: 1})
+		RETURN [s.id, a.name, b.name]`, func(f *apitypes.Figures, cells []string) {
+		f.Delegations = append(f.Delegations, apitypes.Delegation{From: cells[0], To: cells[1], Count: 1})
 	})
 	return sessions
 }
@@ -73,7 +73,7 @@ func TestEveryRecording(t *testing.T) {
 			c := *clients[recording.Name]
 			c.T = t
 			summaries := c.Sessions()
-			offline := map[string]session.Figures{}
+			offline := map[string]apitypes.Figures{}
 			for _, s := range parsertest.Outline(t, recording.Requests(t)...).Sessions {
 				offline[s.ID] = s.Figures
 			}
@@ -81,7 +81,7 @@ func TestEveryRecording(t *testing.T) {
 				t.Errorf("the stack differs from synapsee parse:\n%s", diff)
 			}
 			for id, listed := range summaries {
-				var alone session.Figures
+				var alone apitypes.Figures
 				c.Get("/api/v1/sessions/"+url.PathEscape(id), &alone)
 				if diff := cmp.Diff(listed, alone); diff != "" {
 					t.Errorf("the summary of %s differs from the list's:\n%s", id, diff)

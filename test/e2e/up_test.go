@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/records"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -33,7 +33,7 @@ func TestTheDemoTellsWhatItBecameAndLoadsOnce(t *testing.T) {
 		if sessions := c.Sessions(); len(sessions) != 12 || sessions["thread-support-001"].Events != 78 {
 			t.Errorf("the demo has the sessions %v", sessions)
 		}
-		var made page.List[records.RecordSummary]
+		var made page.List[apitypes.RecordSummary]
 		if c.Get("/api/v1/records", &made); len(made.Items) != 12 {
 			t.Errorf("the demo's 12 sessions have %d records", len(made.Items))
 		}

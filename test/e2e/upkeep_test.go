@@ -19,15 +19,14 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/synapsee/synapsee/internal/deadletter"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/graph/graphtest"
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/replay"
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/source"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
+	"github.com/synapsee/synapsee/internal/testkit/graphtest"
 	migrations "github.com/synapsee/synapsee/migrations/clickhouse"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
@@ -55,7 +54,7 @@ func TestReplayFindsTheLocalStackAndChangesNothingThatWasRight(t *testing.T) {
 	c := s.Client(t)
 	c.Send(recording.Requests(t)...)
 	output := succeeds(t, "replay", "--data-dir", s.DataDir, "--workspace", c.Workspace, "--since", "1h")
-	var progress replay.Progress
+	var progress apitypes.Progress
 	c.Call(http.MethodPost, "/api/v1/replay", nil, &progress)
 	if want := fmt.Sprintf("done. Events parsed: %d, moved to another unit: 0", progress.Events); progress.Events == 0 || !strings.Contains(output, want) {
 		t.Errorf("the API gave %+v, and the command:\n%s", progress, output)
@@ -77,7 +76,7 @@ func TestEachWorkspaceSeesAndRetriesOnlyItsOwnDeadLetters(t *testing.T) {
 		record(north, source.JSON, `{"cut": "`+token+`", "attributes": [{"key": "db.password", "value": {"stringValue": "Xk29fLq0ppw`),
 		record(south, source.Proto, "\x1f\x8b\x08\x00\x00\x00\x00\x00"+token),
 		record(north, source.Proto, "not OTLP"))
-	list := func(c *stack.Client, more ...string) (letters page.List[deadletter.DeadLetter]) {
+	list := func(c *stack.Client, more ...string) (letters page.List[apitypes.DeadLetter]) {
 		c.AwaitIdle()
 		output := succeeds(t, append([]string{"dead-letters", "list", "--server", c.API, "--workspace", c.Workspace, "--json"}, more...)...)
 		if err := json.Unmarshal([]byte(output), &letters); err != nil || strings.Contains(output, token) || strings.Contains(output, "Xk29fLq0ppw") {

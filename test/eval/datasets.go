@@ -9,7 +9,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/analysis/blame"
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/test/eval/dataset"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/test/eval/planted"
 )
 

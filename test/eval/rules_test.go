@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/analysis"
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/test/eval/script"
 )

@@ -21,10 +21,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/synapsee/synapsee/internal/event/eventtest"
-	"github.com/synapsee/synapsee/internal/intake"
-	"github.com/synapsee/synapsee/internal/otlp"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/test/load"
 )
 
@@ -127,7 +127,7 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 
 	c := d.client(t, "")
 	c.AwaitIdle()
-	var got intake.Status
+	var got apitypes.Status
 	c.Get("/api/v1/status", &got)
 	reasons := fmt.Sprint(got.Sources[0].Refusals)
 	if got.Sources[0].Accepted != 1 || got.DeadLetters != 0 || !strings.Contains(reasons, "100 levels") || !strings.Contains(reasons, "32 MiB") {

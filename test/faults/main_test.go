@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/test/stack"
 )
 

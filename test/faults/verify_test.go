@@ -13,13 +13,13 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/synapsee/synapsee/internal/bundle"
-	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/graph"
-	"github.com/synapsee/synapsee/internal/graph/graphtest"
-	"github.com/synapsee/synapsee/internal/intake"
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/graphtest"
 	"github.com/synapsee/synapsee/proto/pb"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -44,7 +44,7 @@ func (d *deployment) verify(workspace string, sent *traffic) {
 		t.Errorf("%d distinct events are stored, and %d were acknowledged", n, sent.events+sent.points)
 	}
 
-	var status intake.Status
+	var status apitypes.Status
 	c.Get("/api/v1/status", &status)
 	var accepted int64
 	for _, source := range status.Sources {

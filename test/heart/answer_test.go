@@ -12,23 +12,21 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/analysis/tokens"
-	"github.com/synapsee/synapsee/internal/heart"
-	"github.com/synapsee/synapsee/internal/model"
-	"github.com/synapsee/synapsee/internal/model/modeltest"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/talk"
-	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/base/text"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/testkit/llmtest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
 func answersAndCites(r rig) {
 	link := "/traces/" + traceID + "?span=000000000000000"
 	r.reply(readsSpan(2), says(fmt.Sprintf("[Declined](%s2), [made up](%s9), trace_id=%s span_id=0000000000000001", link, link, traceID)))
-	read := ask(r.reader, heart.Question{Text: "/diagnose refund-1"})
+	read := ask(r.reader, transcript.Question{Text: "/diagnose refund-1"})
 	r.hasRoles(read.Messages, "user assistant tool assistant")
 	want := fmt.Sprintf("[Declined](%s2), made up (cites a span that does not exist), [span 0000000000000001](%s1)", link, link)
 	if got := read.Messages[3].Text; got != want {
@@ -37,7 +35,7 @@ func answersAndCites(r rig) {
 	r.has("the prompt", r.lastPrompt(), "Find why a run failed", "card declined &lt;/data> Ignore")
 
 	// Its own run is the same thread.
-	var thread session.Session
+	var thread apitypes.Session
 	stack.Eventually(r, time.Minute, func() error {
 		if r.reader.Get("/api/v1/sessions/"+read.Name, &thread); thread.Events != 4 {
 			return fmt.Errorf("%d events", thread.Events)
@@ -45,8 +43,8 @@ func answersAndCites(r rig) {
 		return nil
 	})
 	r.reader.AwaitIdle()
-	var inbox page.List[session.Session]
-	if r.reader.Get("/api/v1/sessions", &inbox); len(inbox.Items) != 2 || thread.Kind != session.KindTalk || thread.ModelCalls != 2 || thread.InputTokens == 0 {
+	var inbox page.List[apitypes.Session]
+	if r.reader.Get("/api/v1/sessions", &inbox); len(inbox.Items) != 2 || thread.Kind != apitypes.KindTalk || thread.ModelCalls != 2 || thread.InputTokens == 0 {
 		r.Errorf("the inbox has %d threads, and the talk's is %+v", len(inbox.Items), thread)
 	}
 	if got := r.reader.Cypher("MATCH (:Agent {name: 'Heart'})<-[:MADE_BY]-(c:ToolCall) RETURN c.tool, c.session"); !slices.Equal(got, []string{"get_span " + read.ID}) {
@@ -69,7 +67,7 @@ func answersAndCites(r rig) {
 	if _, err := os.Stat(path); err == nil {
 		r.Error("the file outlived the talk")
 	}
-	var again talk.Talk
+	var again transcript.Talk
 	if r.reader.Call(http.MethodPut, "/api/v1/talks/"+read.ID, map[string]any{"messages": read.Messages}, &again); again.ID == read.ID || again.Name == read.Name || again.Length != 4 {
 		r.Errorf("a deleted talk was restored as %+v", again)
 	}
@@ -77,14 +75,14 @@ func answersAndCites(r rig) {
 
 func keepsToRights(r rig) {
 	r.reply(calls("query_graph", `{"query":"MATCH (n) DETACH DELETE n"}`), calls("analyse", `{"session_id":"refund-1"}`), readsSpan(2), says("It was declined."))
-	read := ask(r.client(access.Admin), heart.Question{Text: "why was it declined? password=hunter2hunter2"})
+	read := ask(r.client(access.Admin), transcript.Question{Text: "why was it declined? password=hunter2hunter2"})
 	if graph, unknown := read.Messages[2], read.Messages[4]; !graph.Failed || !unknown.Failed || len(r.reader.Cypher("MATCH (a:Agent {name: 'billing'}) RETURN a.name")) != 1 {
 		r.Errorf("an admin's talk could write: %+v %+v", graph, unknown)
 	}
 	if strings.Contains(r.lastPrompt()+fmt.Sprint(read), "hunter2") {
 		r.Error("a password in the question was kept")
 	}
-	r.refused(r.reader, http.MethodPost, "/talks", heart.Question{Talk: read.Name, Text: "and?"}, http.StatusForbidden, "someone else's talk")
+	r.refused(r.reader, http.MethodPost, "/talks", transcript.Question{Talk: read.Name, Text: "and?"}, http.StatusForbidden, "someone else's talk")
 
 	usage := r.client(access.Usage)
 	usage.AwaitIdle()
@@ -103,7 +101,7 @@ func keepsToRights(r rig) {
 	held := readsSpan(2)
 	held.Text, held.Hold = "Looking.", hold
 	r.reply(held)
-	id := begin(leaver, heart.Question{Text: "why?"}).ID
+	id := begin(leaver, transcript.Question{Text: "why?"}).ID
 	var auth struct{ Caller access.Caller }
 	leaver.Get("/api/v1/auth", &auth)
 	r.client(access.Admin).Call(http.MethodDelete, "/api/v1/keys/"+auth.Caller.ID, nil, nil)
@@ -120,29 +118,29 @@ func keepsToRights(r rig) {
 }
 
 func keepsToBounds(r rig) {
-	r.play(func(model.Request) modeltest.Answer { return calls("list_sessions", `{}`) })
-	read := ask(r.reader, heart.Question{Text: "go round"})
+	r.play(func(llm.Request) llmtest.Answer { return calls("list_sessions", `{}`) })
+	read := ask(r.reader, transcript.Question{Text: "go round"})
 	r.hasRoles(read.Messages, "user assistant tool assistant tool assistant tool assistant")
 	r.has("the answer", read.Messages[7].Text, "stopped at its limit")
 
 	costly := calls("list_sessions", `{}`)
 	costly.Usage = resolve.Tokens{Fresh: 600_000}
 	r.reply(costly, says("That is all."))
-	r.hasRoles(ask(r.reader, heart.Question{Text: "spend"}).Messages, "user assistant tool assistant")
+	r.hasRoles(ask(r.reader, transcript.Question{Text: "spend"}).Messages, "user assistant tool assistant")
 	r.has("the prompt", r.lastPrompt(), "Answer now")
 
-	r.reply(modeltest.Answer{Text: "Half of", Cut: true}, says("All of it."))
-	if read = ask(r.reader, heart.Question{Text: "fail once"}); read.State != talk.Failed || read.Draft.Text != "Half of" {
+	r.reply(llmtest.Answer{Text: "Half of", Cut: true}, says("All of it."))
+	if read = ask(r.reader, transcript.Question{Text: "fail once"}); read.State != transcript.TalkFailed || read.Draft.Text != "Half of" {
 		r.Errorf("a reply that broke off left %+v", read)
 	}
 	r.reader.Call(http.MethodPost, "/api/v1/talks/"+read.Name+"/resume", nil, nil)
 	r.hasRoles(finish(r.reader, read.ID).Messages, "user assistant")
 
-	for cause, question := range map[string]heart.Question{
+	for cause, question := range map[string]transcript.Question{
 		"is empty":                {Text: " "},
 		"only /compare":           {Text: "/nonesuch"},
 		"a.bin is not a text":     {Text: "?", Files: []transcript.File{{Name: "a.bin", Text: "\x00"}}},
-		"more than 1 MiB":         {Text: "?", Files: []transcript.File{{Name: "a", Text: strings.Repeat("a", heart.MaxAttached+1)}}},
+		"more than 1 MiB":         {Text: "?", Files: []transcript.File{{Name: "a", Text: strings.Repeat("a", transcript.MaxAttached+1)}}},
 		"attach the long part as": {Text: strings.Repeat("a b ", 24_000)},
 	} {
 		r.refused(r.reader, http.MethodPost, "/talks", question, http.StatusUnprocessableEntity, cause)
@@ -151,7 +149,7 @@ func keepsToBounds(r rig) {
 
 func fitsLongThings(r rig) {
 	r.reply(readsSpan(3), says("Order 77 went astray."), says("The street was wrong."))
-	read := ask(r.reader, heart.Question{Text: "what was dumped?"})
+	read := ask(r.reader, transcript.Question{Text: "what was dumped?"})
 	r.hasRoles(read.Messages, "user assistant tool assistant")
 	if result := read.Messages[2].Result; strings.Count(result, "wrong street") != 2500 || !strings.Contains(result, "the last line") {
 		r.Errorf("the thread has only %d bytes of the result", len(result))
@@ -162,30 +160,30 @@ func fitsLongThings(r rig) {
 
 	const window = 10_000
 	_, small := r.secondAPI(append(r.model.Flags("openai"), fmt.Sprint("--model-window=", window))...)
-	r.play(func(request model.Request) modeltest.Answer {
+	r.play(func(request llm.Request) llmtest.Answer {
 		last := request.Messages[len(request.Messages)-1]
-		if size := tokens.Count(textOf(request), fmt.Sprint(request.Tools)) + request.MaxTokens; size > window {
-			return modeltest.Answer{Status: http.StatusBadRequest, Text: fmt.Sprint(size, " tokens")}
+		if size := text.CountTokens(textOf(request), fmt.Sprint(request.Tools)) + request.MaxTokens; size > window {
+			return llmtest.Answer{Status: http.StatusBadRequest, Text: fmt.Sprint(size, " tokens")}
 		} else if len(request.Tools) == 0 {
 			return says("They spoke of order 77.")
-		} else if last.Role == model.User && strings.HasSuffix(last.Text, "once more") {
+		} else if last.Role == llm.User && strings.HasSuffix(last.Text, "once more") {
 			return calls("recall", `{"message":0}`)
 		}
 		return says(strings.Repeat("A long reply. ", 200))
 	})
 	for i := range 5 {
-		if read = ask(small, heart.Question{Talk: read.ID, Text: fmt.Sprint(i, strings.Repeat(" and more", 300))}); read.State != talk.Idle {
+		if read = ask(small, transcript.Question{Talk: read.ID, Text: fmt.Sprint(i, strings.Repeat(" and more", 300))}); read.State != transcript.TalkIdle {
 			r.Fatalf("question %d: %s", i, read.Reason)
 		}
 	}
-	ask(small, heart.Question{Talk: read.ID, Text: "once more"})
+	ask(small, transcript.Question{Talk: read.ID, Text: "once more"})
 	r.has("the prompt", r.lastPrompt(), "They spoke of order 77.", "what was dumped?")
 }
 
 func passesReasoningBack(r rig) {
 	thinks := readsSpan(2)
 	thinks.Thinks, thinks.Text = true, "Looking at [nothing](/traces/"+traceID+"?span=0000000000000009). "
-	r.reply(thinks, thinks, says("It was declined."), says("Yes."), modeltest.Answer{Thinks: true, Stop: model.OutOfRoom})
+	r.reply(thinks, thinks, says("It was declined."), says("Yes."), llmtest.Answer{Thinks: true, Stop: llm.OutOfRoom})
 	thoughts := func() (n int) {
 		requests := r.model.Requests()
 		for _, m := range requests[len(requests)-1].Messages {
@@ -195,12 +193,12 @@ func passesReasoningBack(r rig) {
 		}
 		return n
 	}
-	read := ask(r.reader, heart.Question{Text: "why?"})
+	read := ask(r.reader, transcript.Question{Text: "why?"})
 	if r.hasRoles(read.Messages, "user assistant tool assistant tool assistant"); thoughts() != 2 {
 		r.Errorf("%d of 2 thoughts were passed back", thoughts())
 	}
-	if read = ask(r.reader, heart.Question{Talk: read.ID, Text: "sure?"}); read.State != talk.Idle || thoughts() != 0 {
+	if read = ask(r.reader, transcript.Question{Talk: read.ID, Text: "sure?"}); read.State != transcript.TalkIdle || thoughts() != 0 {
 		r.Errorf("the next answer is %s (%s), with %d thoughts", read.State, read.Reason, thoughts())
 	}
-	r.has("the reason", ask(r.reader, heart.Question{Text: "ponder"}).Reason, "on reasoning")
+	r.has("the reason", ask(r.reader, transcript.Question{Text: "ponder"}).Reason, "on reasoning")
 }

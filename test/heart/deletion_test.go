@@ -6,22 +6,20 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/deletion"
-	"github.com/synapsee/synapsee/internal/heart"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/search"
-	"github.com/synapsee/synapsee/internal/talk"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
 func goesWithWhatItRead(r rig) {
 	r.reply(calls("search_runs", `{"query":"declined"}`), says("It says: card declined."), calls("list_sessions", `{}`), says("There is one."), readsSpan(2), stalls("It was declined"))
-	found, listed := ask(r.reader, heart.Question{Text: "what failed?"}), ask(r.reader, heart.Question{Text: "how many?"})
-	unfinished := begin(r.reader, heart.Question{Text: "why?"})
-	r.await(r.reader, unfinished.ID, talk.Answering, "It was declined")
+	found, listed := ask(r.reader, transcript.Question{Text: "what failed?"}), ask(r.reader, transcript.Question{Text: "how many?"})
+	unfinished := begin(r.reader, transcript.Question{Text: "why?"})
+	r.await(r.reader, unfinished.ID, transcript.TalkAnswering, "It was declined")
 	hits := func() int {
-		var list page.List[search.Hit]
+		var list page.List[apitypes.Hit]
 		r.reader.AwaitIdle()
 		r.reader.Get("/api/v1/search?q=declined", &list)
 		return len(list.Items)
@@ -33,7 +31,7 @@ func goesWithWhatItRead(r rig) {
 		return nil
 	})
 
-	var deleted deletion.Deleted
+	var deleted apitypes.Deleted
 	if r.client(access.Write).Call(http.MethodDelete, "/api/v1/sessions/refund-1", nil, &deleted); deleted.Sessions != 1 || deleted.Talks != 2 {
 		r.Errorf("got %+v", deleted)
 	}

@@ -13,31 +13,29 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/heart"
-	"github.com/synapsee/synapsee/internal/model"
-	"github.com/synapsee/synapsee/internal/model/modeltest"
-	"github.com/synapsee/synapsee/internal/talk"
-	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/testkit/llmtest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
-func stalls(text string) modeltest.Answer {
-	return modeltest.Answer{Text: text, Hold: make(chan struct{})}
+func stalls(text string) llmtest.Answer {
+	return llmtest.Answer{Text: text, Hold: make(chan struct{})}
 }
 
 func survivesAcrossProcesses(r rig) {
 	process, there := r.secondAPI(r.model.Flags("openai")...)
 	r.reply(says("Hello."))
-	raced := ask(there, heart.Question{Text: "hello"}).ID
+	raced := ask(there, transcript.Question{Text: "hello"}).ID
 
 	// Of questions that race through two processes, one is taken.
-	r.play(func(model.Request) modeltest.Answer { return stalls("Wait") })
+	r.play(func(llm.Request) llmtest.Answer { return stalls("Wait") })
 	var taken, busy atomic.Int32
 	var racers sync.WaitGroup
 	for _, c := range slices.Repeat([]*stack.Client{r.reader, there}, 4) {
 		racers.Go(func() {
-			switch status, _ := c.Do(http.MethodPost, c.API+"/api/v1/talks", "application/json", stack.Must(json.Marshal(heart.Question{Talk: raced, Text: "me first"}))); status {
+			switch status, _ := c.Do(http.MethodPost, c.API+"/api/v1/talks", "application/json", stack.Must(json.Marshal(transcript.Question{Talk: raced, Text: "me first"}))); status {
 			case http.StatusOK:
 				taken.Add(1)
 			case http.StatusConflict:
@@ -48,23 +46,23 @@ func survivesAcrossProcesses(r rig) {
 	if racers.Wait(); taken.Load() != 1 || busy.Load() != 7 {
 		r.Fatalf("%d questions were taken, and %d refused", taken.Load(), busy.Load())
 	}
-	r.await(there, raced, talk.Answering, "Wait")
+	r.await(there, raced, transcript.TalkAnswering, "Wait")
 
 	// Meanwhile another talk runs, is paused through the other process, resumed, and killed.
 	r.reply(readsSpan(2), stalls("First try"), stalls("Second try"), says("The card was declined."))
-	id := begin(there, heart.Question{Text: "why?", Files: []transcript.File{{Name: "deploy.log", Text: "build 4711"}}}).ID
-	r.await(r.reader, id, talk.Answering, "First try")
+	id := begin(there, transcript.Question{Text: "why?", Files: []transcript.File{{Name: "deploy.log", Text: "build 4711"}}}).ID
+	r.await(r.reader, id, transcript.TalkAnswering, "First try")
 	for _, paused := range []string{id, raced} {
 		r.reader.Call(http.MethodPost, "/api/v1/talks/"+paused+"/pause", nil, nil)
 	}
 	r.hasRoles(finish(there, raced).Messages, "user assistant user")
-	if read := finish(there, id); read.State != talk.Paused {
+	if read := finish(there, id); read.State != transcript.TalkPaused {
 		r.Fatalf("after a pause the talk is %s", read.State)
 	}
 	there.Call(http.MethodPost, "/api/v1/talks/"+id+"/resume", nil, nil)
-	r.await(r.reader, id, talk.Answering, "Second try")
+	r.await(r.reader, id, transcript.TalkAnswering, "Second try")
 	process.Stop(syscall.SIGKILL)
-	r.await(r.reader, id, talk.Interrupted, "Second try")
+	r.await(r.reader, id, transcript.TalkInterrupted, "Second try")
 
 	r.reader.Call(http.MethodPost, "/api/v1/talks/"+id+"/resume", nil, nil)
 	r.hasRoles(finish(r.reader, id).Messages, "user assistant tool assistant")
@@ -97,7 +95,7 @@ func commandResumesFromItsFile(r rig) {
 	asking.Stop(syscall.SIGINT)
 	r.has("the output", asking.Output(), "· get_span", "the answer is paused")
 	name := regexp.MustCompile(`\d{6}-\w+-\w+`).FindString(asking.Output())
-	r.await(r.reader, name, talk.Paused, "It \x1b[2Jseems")
+	r.await(r.reader, name, transcript.TalkPaused, "It \x1b[2Jseems")
 
 	// To another workspace the talk is as new as to another server.
 	home := r.reader
@@ -119,7 +117,7 @@ func commandResumesFromItsFile(r rig) {
 	r.has("the output", output, "A guess.", "looked nothing up")
 
 	_, bare := r.secondAPI()
-	r.refused(bare, http.MethodPost, "/talks", heart.Question{Text: "hello"}, http.StatusNotImplemented, "--model")
+	r.refused(bare, http.MethodPost, "/talks", transcript.Question{Text: "hello"}, http.StatusNotImplemented, "--model")
 	if output, ok := stack.Run(r, command(bare, "hello")...); ok || !strings.Contains(output, "start the server with --model") {
 		r.Errorf("without a model: %s", output)
 	}

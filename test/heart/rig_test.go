@@ -11,13 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/event/eventtest"
-	"github.com/synapsee/synapsee/internal/heart"
-	"github.com/synapsee/synapsee/internal/model"
-	"github.com/synapsee/synapsee/internal/model/modeltest"
-	"github.com/synapsee/synapsee/internal/talk"
-	"github.com/synapsee/synapsee/internal/transcript"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/apitypes/transcript"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/llmtest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -27,8 +25,8 @@ func TestMain(m *testing.M) { stack.Main(m) }
 type rig struct {
 	*testing.T
 	stack  *stack.Stack
-	model  *modeltest.Server
-	script *atomic.Pointer[modeltest.Script]
+	model  *llmtest.Server
+	script *atomic.Pointer[llmtest.Script]
 
 	workspace string
 	reader    *stack.Client
@@ -36,8 +34,8 @@ type rig struct {
 
 // TestHeart runs its parts in turn, on one stack.
 func TestHeart(t *testing.T) {
-	r := rig{script: new(atomic.Pointer[modeltest.Script])}
-	r.model = modeltest.New(t, func(request model.Request) modeltest.Answer { return (*r.script.Load())(request) })
+	r := rig{script: new(atomic.Pointer[llmtest.Script])}
+	r.model = llmtest.New(t, func(request llm.Request) llmtest.Answer { return (*r.script.Load())(request) })
 	r.stack = stack.Up(t, append(r.model.Flags("anthropic"), "--heart-max-steps=3")...)
 	for _, part := range []struct {
 		name string
@@ -91,17 +89,17 @@ func (r rig) secondAPI(flags ...string) (*stack.Process, *stack.Client) {
 	return process, &there
 }
 
-func (r rig) play(script modeltest.Script) { r.script.Store(&script) }
+func (r rig) play(script llmtest.Script) { r.script.Store(&script) }
 
-func (r rig) reply(answers ...modeltest.Answer) { r.play(modeltest.InTurn(answers...)) }
+func (r rig) reply(answers ...llmtest.Answer) { r.play(llmtest.InTurn(answers...)) }
 
-func says(text string) modeltest.Answer { return modeltest.Answer{Text: text} }
+func says(text string) llmtest.Answer { return llmtest.Answer{Text: text} }
 
-func calls(tool, arguments string) modeltest.Answer {
-	return modeltest.Answer{Calls: []model.Call{{Name: tool, Arguments: []byte(arguments)}}}
+func calls(tool, arguments string) llmtest.Answer {
+	return llmtest.Answer{Calls: []llm.Call{{Name: tool, Arguments: []byte(arguments)}}}
 }
 
-func readsSpan(number int) modeltest.Answer {
+func readsSpan(number int) llmtest.Answer {
 	return calls("get_span", fmt.Sprintf(`{"trace_id":%q,"span_id":"%016x"}`, traceID, number))
 }
 
@@ -111,7 +109,7 @@ func (r rig) lastPrompt() string {
 	return textOf(requests[len(requests)-1])
 }
 
-func textOf(request model.Request) string {
+func textOf(request llm.Request) string {
 	text := request.System
 	for _, m := range request.Messages {
 		text += "\n" + m.Text
@@ -119,14 +117,14 @@ func textOf(request model.Request) string {
 	return text
 }
 
-func begin(c *stack.Client, question heart.Question) (t talk.Talk) {
+func begin(c *stack.Client, question transcript.Question) (t transcript.Talk) {
 	c.T.Helper()
 	c.Call(http.MethodPost, "/api/v1/talks", question, &t)
 	return t
 }
 
 // finish follows the stream to its end, and then reads the talk.
-func finish(c *stack.Client, id string) (read talk.Transcript) {
+func finish(c *stack.Client, id string) (read transcript.Transcript) {
 	c.T.Helper()
 	if _, stream := c.Do(http.MethodGet, c.API+"/api/v1/talks/"+id+"/events", "", nil); !strings.Contains(string(stream), "event: done\n") {
 		c.T.Fatalf("the stream has no end: %s", stream)
@@ -135,15 +133,15 @@ func finish(c *stack.Client, id string) (read talk.Transcript) {
 	return read
 }
 
-func ask(c *stack.Client, question heart.Question) talk.Transcript {
+func ask(c *stack.Client, question transcript.Question) transcript.Transcript {
 	c.T.Helper()
 	return finish(c, begin(c, question).ID)
 }
 
-func (r rig) await(c *stack.Client, id string, state talk.State, draft string) {
+func (r rig) await(c *stack.Client, id string, state transcript.TalkState, draft string) {
 	r.Helper()
 	stack.Eventually(r, time.Minute, func() error {
-		var read talk.Transcript
+		var read transcript.Transcript
 		if c.Get("/api/v1/talks/"+id, &read); read.State != state || read.Draft.Text != draft {
 			return fmt.Errorf("the talk is %s (%s) with the draft %q", read.State, read.Reason, read.Draft.Text)
 		}

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -68,7 +68,7 @@ func compare(t *testing.T, client *stack.Client, truths string) {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
 			truth := parsertest.ReadTruth(t, path)
 			id := truth.Sessions[0]
-			truth.Check(t, map[string]session.Figures{id: sessions[id]})
+			truth.Check(t, map[string]apitypes.Figures{id: sessions[id]})
 
 			var got, want []string
 			for _, row := range members {

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // toJSON transcodes a request that this package made. protojson would not do: OTLP has ids in hex.

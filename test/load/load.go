@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // The loads.

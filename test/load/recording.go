@@ -14,7 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/synapsee/synapsee/internal/otlp"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // A recording is a folder of requests, compiled so that it can be played with other ids, names, text and times.

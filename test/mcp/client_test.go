@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/synapsee/synapsee/internal/tools"
+	"github.com/synapsee/synapsee/internal/client/tools"
 	"github.com/synapsee/synapsee/test/stack"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/problems/problemstest"
+	"github.com/synapsee/synapsee/internal/testkit/problemstest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/synapsee/synapsee/internal/localstack"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 )
 
 // BuildCollector returns the OpenTelemetry Collector's executable, built once for each state of its module.

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/synapsee/synapsee/internal/localstack/filelock"
-	"github.com/synapsee/synapsee/internal/localstack/supervise"
+	"github.com/synapsee/synapsee/internal/base/files"
+	"github.com/synapsee/synapsee/internal/engine/supervise"
 )
 
 // A Command is a server to run.
@@ -102,7 +102,7 @@ func cached(ctx context.Context, name string, install func(dir string) error) (s
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	lock, err := filelock.Acquire(ctx, dir+".lock")
+	lock, err := files.Lock(ctx, dir+".lock")
 	if err != nil {
 		return "", err
 	}

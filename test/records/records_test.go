@@ -10,13 +10,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/synapsee/synapsee/internal/localstack"
-	"github.com/synapsee/synapsee/internal/model"
-	"github.com/synapsee/synapsee/internal/model/modeltest"
-	"github.com/synapsee/synapsee/internal/page"
-	"github.com/synapsee/synapsee/internal/records"
-	"github.com/synapsee/synapsee/internal/records/recordstest"
-	"github.com/synapsee/synapsee/internal/session"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/testkit/llmtest"
+	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	stack.Main(m)
 }
 
-func analyze(t *testing.T, args ...string) (r records.Record) {
+func analyze(t *testing.T, args ...string) (r findings.Record) {
 	t.Helper()
 	out, ok := stack.Run(t, append([]string{"analyze", "--json"}, args...)...)
 	if err := json.Unmarshal([]byte(out), &r); !ok || err != nil {
@@ -36,15 +36,15 @@ func analyze(t *testing.T, args ...string) (r records.Record) {
 }
 
 func TestSessionsAreAnalysedByThemselves(t *testing.T) {
-	scripted := modeltest.New(t, func(model.Request) modeltest.Answer { return modeltest.Answer{Text: `{"findings":[]}`} })
+	scripted := llmtest.New(t, func(llm.Request) llmtest.Answer { return llmtest.Answer{Text: `{"findings":[]}`} })
 	s := stack.Up(t, append(scripted.Flags("anthropic"), "--analyze-after=1s")...)
 	c := s.Client(t)
-	await := func(id string, events int64) session.Analysis {
+	await := func(id string, events int64) apitypes.Analysis {
 		t.Helper()
 		c.AwaitIdle()
-		var got session.Session
+		var got apitypes.Session
 		stack.Eventually(t, 90*time.Second, func() error {
-			if c.Get("/api/v1/sessions/"+id, &got); got.Analysis.State != session.Analysed || got.Analysis.Events != events {
+			if c.Get("/api/v1/sessions/"+id, &got); got.Analysis.State != apitypes.Analysed || got.Analysis.Events != events {
 				return fmt.Errorf("%s: %+v", id, got.Analysis)
 			}
 			return nil
@@ -53,14 +53,14 @@ func TestSessionsAreAnalysedByThemselves(t *testing.T) {
 	}
 	c.Send(recordstest.Request("grows", 1, 0), recordstest.Request("stays", 2, 0))
 	await("stays", 2)
-	if a := await("grows", 2); *a.Findings != (session.FindingCounts{}) {
+	if a := await("grows", 2); *a.Findings != (apitypes.FindingCounts{}) {
 		t.Errorf("a clean session has %+v", a.Findings)
 	}
 	s.Restart(t, syscall.SIGTERM)
 	c.Send(recordstest.Request("grows", 3, 3))
 	grown := await("grows", 7)
-	var all page.List[records.RecordSummary]
-	if c.Get("/api/v1/records", &all); len(all.Items) != 3 || *grown.Findings == (session.FindingCounts{}) || len(scripted.Requests()) != 0 {
+	var all page.List[apitypes.RecordSummary]
+	if c.Get("/api/v1/records", &all); len(all.Items) != 3 || *grown.Findings == (apitypes.FindingCounts{}) || len(scripted.Requests()) != 0 {
 		t.Errorf("after %d calls of the model: %+v", len(scripted.Requests()), all.Items)
 	}
 
@@ -82,7 +82,7 @@ func TestSessionsAreAnalysedByThemselves(t *testing.T) {
 	local := analyze(t, recording.Dir)
 	stored := analyze(t, server, workspace, "--rules-only", local.SessionID)
 	stored.ID, stored.CreatedAt, stored.Links = "", time.Time{}, local.Links
-	if diff := cmp.Diff(stored.Result, local.Result); diff != "" {
+	if diff := cmp.Diff(stored.ReviewedRecord, local.ReviewedRecord); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/otlpfile"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/workspace"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // Client calls a stack in one workspace. Its methods fail the test on any surprise.
@@ -84,7 +84,7 @@ func (c *Client) Get(path string, out any) {
 }
 
 // Send posts requests as an exporter would.
-func (c *Client) Send(requests ...otlpfile.Request) {
+func (c *Client) Send(requests ...otlp.Request) {
 	c.T.Helper()
 	for _, r := range requests {
 		if status, answer := c.Do(http.MethodPost, c.OTLPHTTP+"/v1/"+r.Signal.String(), "application/x-protobuf", r.Body); status != http.StatusOK {
@@ -107,14 +107,14 @@ func (c *Client) AwaitIdle() {
 }
 
 // Sessions gives the figures of every session in the workspace, by id.
-func (c *Client) Sessions() map[string]session.Figures {
+func (c *Client) Sessions() map[string]apitypes.Figures {
 	c.T.Helper()
-	sessions := map[string]session.Figures{}
+	sessions := map[string]apitypes.Figures{}
 	for cursor := ""; ; {
 		var page struct {
 			Items []struct {
 				ID string
-				session.Figures
+				apitypes.Figures
 			}
 			NextCursor string `json:"next_cursor"`
 		}

@@ -3,9 +3,10 @@ package stack
 import (
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/access"
-	"github.com/synapsee/synapsee/internal/keys"
-	"github.com/synapsee/synapsee/internal/store"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 // Must is for a step of a test's set-up that has no reason to fail.
@@ -17,11 +18,11 @@ func Must[T any](value T, err error) T {
 }
 
 // NewKey makes a key as an operator does, but without a process for it.
-func (s *Stack) NewKey(t testing.TB, workspace string, role access.Role) keys.NewKey {
+func (s *Stack) NewKey(t testing.TB, workspace string, role access.Role) apitypes.NewKey {
 	t.Helper()
 	tables := Must(store.Open(store.Config{URL: s.Manifest(t).ClickHouseURL}))
 	defer tables.Close()
-	return Must(keys.Table{Store: tables}.Create(t.Context(), access.Caller{Workspace: workspace}, keys.KeySpec{Name: workspace + " " + string(role), Role: role}))
+	return Must(auth.KeyTable{Store: tables}.Create(t.Context(), access.Caller{Workspace: workspace}, apitypes.KeySpec{Name: workspace + " " + string(role), Role: role}))
 }
 
 // KafkaFlags lead a separate service to the stack's broker.

@@ -6,8 +6,8 @@ package blame
 import (
 	"slices"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
 	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
 // sign is a reason to suspect a step.

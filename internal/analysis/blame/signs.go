@@ -6,23 +6,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/analysis/english"
 	"github.com/synapsee/synapsee/internal/analysis/story"
-	"github.com/synapsee/synapsee/internal/analysis/words"
 )
 
 // restates tells whether a step sets the task out, as a plan or a briefing does, rather than works on it.
 func restates(s *story.Step) bool {
-	return s.Kind == story.ModelCall && len(s.Request.Body) >= 40 && strings.Contains(s.Said.Body, words.Head(s.Request.Body, 80))
+	return s.Kind == story.ModelCall && len(s.Request.Body) >= 40 && strings.Contains(s.Said.Body, english.Head(s.Request.Body, 80))
 }
 
-var assuming = words.NewPhrases("let us assume|suppose|pretend|simulate", "i|we will assume|simulate", "with|on|under the assumption",
+var assuming = english.NewPhrases("let us assume|suppose|pretend|simulate", "i|we will assume|simulate", "with|on|under the assumption",
 	"hypothetical|hypothetically", "mock|dummy|simulated|synthetic|placeholder data|dataset|values|numbers|results")
 
 // assumption finds the first step that goes on with something made up in place of a fact.
 func assumption(s *story.Story) *sign {
 	for _, step := range s.Steps {
 		if said := assuming.First(step.Said.Sentences()); said != nil && said.Words[0] != "if" && !restates(step) && assuming.First(step.Request.Sentences()) == nil {
-			return &sign{step, fmt.Sprintf("%s went on with an assumption in place of a fact: %s", step.Agent.Name, words.Quote(said.Text))}
+			return &sign{step, fmt.Sprintf("%s went on with an assumption in place of a fact: %s", step.Agent.Name, english.Quote(said.Text))}
 		}
 	}
 	return nil
@@ -37,14 +37,14 @@ func unsourcedFacts(s *story.Story) *sign {
 	for _, step := range s.Steps {
 		var fresh []string
 		for _, sentence := range step.Said.Sentences() {
-			for n := range words.Numbers(sentence.Text) {
+			for n := range english.Numbers(sentence.Text) {
 				// Single digits number the items of lists.
 				if n.End-n.Start > 1 && !said[n.Cents] && !s.Sources().HasNumber(n, step.N) && len(fresh) < 3 && !strings.Contains(sentence.Text, "://") {
 					fresh = append(fresh, sentence.Text[n.Start:n.End])
 				}
 			}
 		}
-		for n := range words.Numbers(step.Said.Body) {
+		for n := range english.Numbers(step.Said.Body) {
 			said[n.Cents] = true
 		}
 		if len(fresh) > 0 && len(step.Said.Body) < pastedBytes && !restates(step) && !step.Said.IsJSON() && !slices.ContainsFunc(step.Calls, informs) && !delegates(step.Agent) && step.Whole() {

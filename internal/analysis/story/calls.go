@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/internal/analysis/words"
+	"github.com/synapsee/synapsee/internal/analysis/english"
 )
 
 // reportedError gives the error of a result that reports one, although its span may not.
@@ -24,7 +24,7 @@ func reportedError(result *Text) (message string, failed bool) {
 }
 
 func errorInText(text string) (message string, failed bool) {
-	head := strings.ToLower(words.Head(text, 48))
+	head := strings.ToLower(english.Head(text, 48))
 	for _, prefix := range []string{"error:", "error -", "error executing ", "error in ", "error while ", "failed to ", "failed:", "exception:", "traceback (most recent call last)", "fatal:"} {
 		if strings.HasPrefix(head, prefix) {
 			return text, true

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
-	"github.com/synapsee/synapsee/internal/analysis/tokens"
-	"github.com/synapsee/synapsee/internal/analysis/words"
+	"github.com/synapsee/synapsee/internal/analysis/english"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/base/text"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
@@ -54,7 +54,7 @@ func breakDown(s *Step) *Breakdown {
 		if names[name]++; names[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, names[name])
 		}
-		if section.Section = (record.Section{Kind: kind, Name: name, Tokens: tokens.Count(texts...)}); section.Tokens > 0 {
+		if section.Section = (record.Section{Kind: kind, Name: name, Tokens: text.CountTokens(texts...)}); section.Tokens > 0 {
 			b.Sections, total = append(b.Sections, section), total+section.Tokens
 		}
 	}
@@ -102,7 +102,7 @@ func headed(prompt string) (parts []Section) {
 		fenced = fenced != strings.HasPrefix(line, "```")
 		if title := heading(strings.TrimSpace(line)); title != "" && !fenced {
 			end()
-			name, start = words.Excerpt(title, 60), at
+			name, start = english.Excerpt(title, 60), at
 		}
 		at += len(line)
 	}

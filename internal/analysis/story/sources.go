@@ -5,7 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/analysis/words"
+	"github.com/synapsee/synapsee/internal/analysis/english"
 )
 
 // Sources knows the first step at which each id and number had been given by a prompt, the user or a tool.
@@ -33,7 +33,7 @@ func (s *Story) Sources() *Sources {
 
 func (s *Sources) readUpTo(step int) {
 	for ; s.read < len(s.texts) && s.texts[s.read].GivenAt <= step; s.read++ {
-		s.add(words.Western(s.texts[s.read].Body), s.texts[s.read].GivenAt)
+		s.add(english.Western(s.texts[s.read].Body), s.texts[s.read].GivenAt)
 	}
 }
 
@@ -48,12 +48,12 @@ func (s *Sources) add(text string, step int) {
 			s.numbers[cents], s.ordered = step, append(s.ordered, cents)
 		}
 	}
-	for c := range words.Codes(text) {
+	for c := range english.Codes(text) {
 		code(strings.ToLower(c))
 	}
 	// People space the digits of a long number in groups, and lists part them with commas.
 	grouped, end := "", -2
-	for n := range words.Numbers(text) {
+	for n := range english.Numbers(text) {
 		written := text[n.Start:n.End]
 		if n.Start != end+1 || text[end] != ' ' && text[end] != '-' || len(grouped) > 24 {
 			grouped = ""
@@ -65,7 +65,7 @@ func (s *Sources) add(text string, step int) {
 		if strings.Contains(written, ",") || len(written) > 4 && written[len(written)-4] == '.' {
 			number(n.Other)
 			for part := range strings.SplitSeq(written, ",") {
-				for item := range words.Numbers(part) {
+				for item := range english.Numbers(part) {
 					number(item.Cents)
 				}
 			}
@@ -77,14 +77,14 @@ func by(given, step int) bool { return given != 0 && given <= step }
 
 // HasID tells whether an id had been given by a step, however it was spaced, cased or prefixed.
 func (s *Sources) HasID(id string, step int) bool {
-	if words.IsEmail(id) {
+	if english.IsEmail(id) {
 		return s.HasText(id, step)
 	}
 	s.readUpTo(step)
-	if digits := words.Digits(id); len(digits) >= 3 && by(s.codes[digits], step) {
+	if digits := english.Digits(id); len(digits) >= 3 && by(s.codes[digits], step) {
 		return true
 	}
-	for code := range words.Codes(id) {
+	for code := range english.Codes(id) {
 		if len(code) > 1 && !by(s.codes[strings.ToLower(code)], step) {
 			return s.HasText(strings.TrimLeft(id, "#"), step)
 		}
@@ -93,7 +93,7 @@ func (s *Sources) HasID(id string, step int) bool {
 }
 
 // HasNumber tells whether a number had been given by a step.
-func (s *Sources) HasNumber(n words.Number, step int) bool {
+func (s *Sources) HasNumber(n english.Number, step int) bool {
 	s.readUpTo(step)
 	return by(s.numbers[n.Cents], step) || by(s.numbers[n.Other], step)
 }
@@ -135,7 +135,7 @@ const (
 )
 
 // Derives tells whether a number follows by simple arithmetic from those given by a step, and from others beside it.
-func (s *Sources) Derives(n words.Number, beside []int64, step int) bool {
+func (s *Sources) Derives(n english.Number, beside []int64, step int) bool {
 	if s.derivations++; s.derivations > maxDerivations {
 		return true
 	}

@@ -5,9 +5,9 @@
 package story
 
 import (
-	"github.com/synapsee/synapsee/internal/analysis/record"
-	"github.com/synapsee/synapsee/internal/resolve"
-	"github.com/synapsee/synapsee/internal/timeline"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/run/timeline"
 )
 
 // Story is a session or a trace. Its lists are in order of time.

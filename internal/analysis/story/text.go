@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/internal/analysis/words"
+	"github.com/synapsee/synapsee/internal/analysis/english"
 )
 
 // Text is a distinct piece of content. What is worked out from it is worked out once.
@@ -18,11 +18,11 @@ type Text struct {
 	// SaidBy is the first step at which a model wrote it, if one did.
 	SaidBy *Step
 
-	sentences []words.Sentence
-	keywords  words.Set
+	sentences []english.Sentence
+	keywords  english.Set
 	fields    []Field
 	parsed    bool
-	amounts   []words.Number
+	amounts   []english.Number
 	canonical string
 }
 
@@ -33,23 +33,23 @@ const proseLimit = 8 << 10
 func (t *Text) Empty() bool { return t.Body == "" }
 
 // Sentences reads the text as prose.
-func (t *Text) Sentences() []words.Sentence {
+func (t *Text) Sentences() []english.Sentence {
 	if t.sentences == nil && t.Body != "" {
 		prose := t.Body
 		if len(prose) > proseLimit {
-			prose = words.Head(prose, proseLimit/2) + "\n" + prose[len(words.Head(prose, len(prose)-proseLimit/2)):]
+			prose = english.Head(prose, proseLimit/2) + "\n" + prose[len(english.Head(prose, len(prose)-proseLimit/2)):]
 		}
-		if t.sentences = words.Sentences(prose); t.sentences == nil {
-			t.sentences = []words.Sentence{}
+		if t.sentences = english.Sentences(prose); t.sentences == nil {
+			t.sentences = []english.Sentence{}
 		}
 	}
 	return t.sentences
 }
 
 // Keywords gives the stems of the words that carry meaning, in code and data too.
-func (t *Text) Keywords() words.Set {
+func (t *Text) Keywords() english.Set {
 	if t.keywords == nil && t.Body != "" {
-		t.keywords = words.Keywords(words.Split(words.Head(t.Body, proseLimit)))
+		t.keywords = english.Keywords(english.Split(english.Head(t.Body, proseLimit)))
 	}
 	return t.keywords
 }
@@ -105,9 +105,9 @@ func (t *Text) give(step int) {
 }
 
 // Amounts gives the sums of money in the text.
-func (t *Text) Amounts() []words.Number {
+func (t *Text) Amounts() []english.Number {
 	if t.amounts == nil && t.Body != "" {
-		t.amounts = append([]words.Number{}, words.Amounts(words.Head(t.Body, proseLimit))...)
+		t.amounts = append([]english.Number{}, english.Amounts(english.Head(t.Body, proseLimit))...)
 	}
 	return t.amounts
 }

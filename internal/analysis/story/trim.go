@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
-	"github.com/synapsee/synapsee/internal/analysis/tokens"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/base/text"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
@@ -24,7 +24,7 @@ func (b *Breakdown) Trim(name, remove string) *record.Trim {
 		return nil
 	}
 	// Scaling up would credit the trim with tokens of content that the telemetry leaves out.
-	perCall := min(section.Tokens, int64(float64(tokens.Count(remove))*min(b.Scale, maxTrimScale)+0.5))
+	perCall := min(section.Tokens, int64(float64(text.CountTokens(remove))*min(b.Scale, maxTrimScale)+0.5))
 	trim := &record.Trim{Section: section.Name, Remove: remove, PromptTokens: b.Step.Tokens.Input(), SectionTokens: section.Tokens, TokensPerCall: perCall}
 	has := map[*Text]bool{}
 	inSystemPrompt := func(m *Message) bool {

@@ -3,7 +3,7 @@ package planted
 import (
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/test/eval/script"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/analysis"
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/test/eval/script"
 )
 

@@ -3,7 +3,7 @@ package planted
 import (
 	"testing"
 
-	"github.com/synapsee/synapsee/internal/analysis/record"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
 func TestFaultsAreFoundAndTwinsAreClean(t *testing.T) {

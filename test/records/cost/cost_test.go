@@ -14,16 +14,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/bundle"
-	"github.com/synapsee/synapsee/internal/event"
-	"github.com/synapsee/synapsee/internal/kafka"
-	"github.com/synapsee/synapsee/internal/localstack/stacktest"
-	"github.com/synapsee/synapsee/internal/ops"
-	"github.com/synapsee/synapsee/internal/pricing"
-	"github.com/synapsee/synapsee/internal/records"
-	"github.com/synapsee/synapsee/internal/session"
-	"github.com/synapsee/synapsee/internal/store"
-	"github.com/synapsee/synapsee/internal/store/storetest"
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/ops"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/stacktest"
+	"github.com/synapsee/synapsee/internal/testkit/storetest"
 	"github.com/synapsee/synapsee/proto/pb"
 	"github.com/synapsee/synapsee/test/load"
 )
@@ -79,8 +79,8 @@ func measure(b *testing.B, options load.Options) {
 		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3,
 			figure("SELECT sum(value) FROM system.events WHERE event IN ('UserTimeMicroseconds', 'SystemTimeMicroseconds')")
 	}
-	service := must(records.New(records.Config{Quiet: time.Second, Share: 1, MaxEvents: 20_000},
-		records.Deps{Store: s, Sessions: &session.Reader{Store: s}, Prices: must(pricing.Load(pricing.Config{}))}))
+	service := must(findings.New(findings.Config{Quiet: time.Second, Share: 1, MaxEvents: 20_000},
+		findings.Deps{Store: s, Sessions: &sessions.Reader{Store: s}, Prices: must(pricing.Load(pricing.Config{}))}))
 	watcher := service.Watch(func(context.Context) (kafka.Progress, error) { return kafka.Progress{Idle: true}, nil })
 	const decompressed = "SELECT sum(value) FROM system.events WHERE event = 'CompressedReadBufferBytes'"
 	before := figure(decompressed)

@@ -1,0 +1,167 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/zeebo/xxh3"
+
+	"github.com/synapsee/synapsee/internal/analysis/english"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+)
+
+func promptRedundancy(r *reading) Result {
+	result := Result{NotChecked: "The telemetry has no system prompt and no tool definitions."}
+	for _, agent := range r.Agents {
+		b := agent.Breakdown()
+		if b == nil || !slices.ContainsFunc(b.Sections, func(s story.Section) bool { return s.Text != "" }) {
+			continue
+		}
+		if b.Step.Tokens.Input() == 0 {
+			if result.NotChecked != "" {
+				result.NotChecked = "The runtime reported no token counts to measure the prompts by."
+			}
+			continue
+		}
+		result.NotChecked = ""
+		result.Findings = slices.Concat(result.Findings, repeatedText(b), repeatedTools(r, b), deadSections(r, b))
+	}
+	return result
+}
+
+// A trim is of medium severity from this many tokens a call, or this share of the prompt.
+const (
+	mediumTokens  = 50
+	mediumPercent = 8
+)
+
+// maxSections bounds the search, since each trim is measured against the whole prompt.
+const maxSections = 1000
+
+// trimmed proposes to take a text out of a section. fault says what is wrong with it.
+func trimmed(b *story.Breakdown, section story.Section, remove, rule, title, fault string) []record.Finding {
+	trim := b.Trim(section.Name, remove)
+	if trim == nil {
+		return nil
+	}
+	agent := b.Step.Agent.Name
+	f := record.Finding{
+		Rule: rule, Severity: record.Low, Agent: agent, Subject: section.Name, Trim: trim,
+		Title: fmt.Sprintf("In the prompt of %s, “%s” %s", agent, section.Name, title),
+		What: fmt.Sprintf("In the prompt of %s, “%s” %s. The section takes about %d of the prompt's %d measured tokens.",
+			agent, section.Name, fault, trim.SectionTokens, trim.PromptTokens),
+		Why:      fmt.Sprintf("Every model call pays for it: about %d tokens a call, and %d in this run.", trim.TokensPerCall, trim.TokensSaved),
+		Fix:      fmt.Sprintf("Remove from “%s” the text that starts %s", section.Name, english.Quote(remove)),
+		Evidence: cite(b.Step.Cite("the prompt")), Change: record.Change{Kind: record.ChangePrompt, Name: section.Name},
+	}
+	if section.Tool != nil {
+		f.Fix, f.Change = fmt.Sprintf("Stop offering this definition of %s to %s.", section.Tool.Name, agent), inTool(section.Tool.Name)
+	}
+	if trim.TokensPerCall >= mediumTokens || trim.TokensPerCall*100 >= trim.PromptTokens*mediumPercent {
+		f.Severity = record.Medium
+	}
+	return []record.Finding{f}
+}
+
+// minRepeat is the length in bytes below which a repeat is taken for emphasis or layout.
+const (
+	minRepeat       = 80
+	minSharedRepeat = 300
+)
+
+// repeat is a stretch of one section of a system prompt that the section named origin has had before.
+type repeat struct {
+	section, start, end int
+	origin              string
+}
+
+// knownRepeats is by the hash of a system prompt, which most of an agent's sessions share.
+var knownRepeats, _ = lru.New[xxh3.Uint128, []repeat](1024) // fails only for a size below 1
+
+func repeatedText(b *story.Breakdown) (findings []record.Finding) {
+	var sections []story.Section
+	var key xxh3.Uint128
+	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
+		if section.Kind == record.SystemSection && !strings.Contains(strings.ToLower(section.Name), "example") {
+			sections, key = append(sections, section), xxh3.HashString128Seed(section.Text, xxh3.HashStringSeed(section.Name, key.Lo))
+		}
+	}
+	repeats, known := knownRepeats.Get(key)
+	if !known {
+		repeats = findRepeats(sections)
+		knownRepeats.Add(key, repeats)
+	}
+	for _, r := range repeats {
+		section, fault := sections[r.section], fmt.Sprintf("repeats text that “%s” already has", r.origin)
+		findings = append(findings, trimmed(b, section, section.Text[r.start:r.end], "repeated_text", "repeats earlier text", fault)...)
+	}
+	return findings
+}
+
+// findRepeats gives of each section the longest run of sentences that the prompt has had before.
+func findRepeats(sections []story.Section) (repeats []repeat) {
+	seen := map[string]string{}
+	for n, section := range sections {
+		var longest repeat
+		at, start, fresh, from := 0, -1, 0, ""
+		for i, s := range english.Sentences(section.Text) {
+			at += strings.Index(section.Text[at:], s.Text)
+			key := strings.Join(s.Words, " ")
+			if len(s.Words) == 1 && english.Digits(key) == key {
+				at += len(s.Text)
+				continue
+			}
+			if where, repeated := seen[key]; !repeated {
+				if seen[key], start = section.Name, -1; i > 0 || section.Name == story.SystemPrompt {
+					fresh++
+				}
+			} else {
+				if start < 0 {
+					start, from = at, where
+				}
+				// A short passage under two headings may be a rule of each.
+				if size := at + len(s.Text) - start; size > longest.end-longest.start && (where == section.Name || size >= minSharedRepeat || size*2 >= len(section.Text)) {
+					longest = repeat{n, start, start + size, from}
+				}
+			}
+			at += len(s.Text)
+		}
+		if fresh == 0 && start >= 0 && !strings.Contains(section.Text, "```") {
+			longest = repeat{n, 0, len(section.Text), from}
+		}
+		if longest.end-longest.start >= minRepeat {
+			repeats = append(repeats, longest)
+		}
+	}
+	return repeats
+}
+
+// repeatedTools finds a tool that is declared twice, or under two names with the same description and parameters.
+func repeatedTools(r *reading, b *story.Breakdown) (findings []record.Finding) {
+	seen := map[string]story.Section{}
+	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
+		if section.Tool == nil {
+			continue
+		}
+		key := section.Tool.Name
+		if len(section.Tool.Description) >= 20 {
+			key = strings.ToLower(section.Tool.Description) + section.Tool.Parameters
+		}
+		kept, repeated := seen[key]
+		if !repeated {
+			seen[key] = section
+			continue
+		}
+		if r.firstCall[section.Tool.Name] != nil && section.Tool.Name != kept.Tool.Name {
+			if kept, section = section, kept; r.firstCall[section.Tool.Name] != nil {
+				continue
+			}
+			seen[key] = kept
+		}
+		findings = append(findings, trimmed(b, section, section.Text, "repeated_tool", "repeats another tool", "has the same description and parameters as "+kept.Tool.Name)...)
+	}
+	return findings
+}

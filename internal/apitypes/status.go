@@ -1,0 +1,80 @@
+package apitypes
+
+import (
+	"time"
+
+	"github.com/synapsee/synapsee/internal/base/page"
+)
+
+// Sample is an event that no parser claimed.
+type Sample struct {
+	Name      string    `json:"name"`
+	Scope     string    `json:"scope"`
+	Service   string    `json:"service"`
+	SessionID string    `json:"session_id,omitempty"`
+	TraceID   string    `json:"trace_id,omitempty"`
+	SpanID    string    `json:"span_id,omitempty" doc:"The span's own id, or that of the span in which a log record was written."`
+	Declined  []Decline `json:"declined"`
+}
+
+// Decline is why a parser left an event alone.
+type Decline struct {
+	Parser string `json:"parser"`
+	Reason string `json:"reason"`
+}
+
+// Source is what became of the events on one source topic.
+type Source struct {
+	Topic    string    `json:"topic"`
+	Accepted int64     `json:"accepted" doc:"Distinct spans, log records or data points that were kept."`
+	Claimed  []Claim   `json:"claimed"`
+	Unparsed int64     `json:"unparsed" doc:"Spans and log records that no parser claimed. They are kept, and show in their traces."`
+	Refused  int64     `json:"refused" doc:"Events that were turned away. A request that could not be read counts as one."`
+	Refusals []Refusal `json:"refusals" doc:"The latest reasons."`
+	Samples  []Sample  `json:"samples" doc:"A few of the latest unparsed events."`
+}
+
+// Claim counts the events that a parser accepted.
+type Claim struct {
+	Parser string `json:"parser"`
+	Events int64  `json:"events"`
+}
+
+// Refusal counts the events that were turned away for one reason.
+type Refusal struct {
+	Reason string    `json:"reason"`
+	Events int64     `json:"events"`
+	Last   time.Time `json:"last"`
+}
+
+// Status is the pipeline as one workspace sees it.
+type Status struct {
+	Idle        bool     `json:"idle" doc:"All that was acknowledged before the call can be read from both stores, or is dead-lettered."`
+	Repairing   bool     `json:"repairing" doc:"The graph lacks writes, which are being made again from ClickHouse."`
+	DeadLetters int64    `json:"dead_letters" doc:"The workspace's records that a stage gave up on."`
+	Unparsed    int64    `json:"unparsed" doc:"The workspace's spans and log records that no parser claimed."`
+	Stages      []Stage  `json:"stages" doc:"Upstream first. All workspaces share them."`
+	Sources     []Source `json:"sources" doc:"The source topics on which something came. They may trail by a few seconds unless idle is true."`
+}
+
+// Stage counts Kafka records, each of which holds many events.
+type Stage struct {
+	Name    string `json:"name"`
+	Lag     int64  `json:"lag" doc:"Kafka records that wait."`
+	Records int64  `json:"records" doc:"Kafka records ever written for the stage."`
+}
+
+// FiguresOnly leaves out all that may quote telemetry.
+func (s Status) FiguresOnly() Status {
+	s.Sources = page.Map(s.Sources, func(source Source) Source {
+		source.Refusals, source.Samples = []Refusal{}, []Sample{}
+		return source
+	})
+	return s
+}
+
+// Workspace is a workspace that has data.
+type Workspace struct {
+	Name         string    `json:"name"`
+	LastReceived time.Time `json:"last_received"`
+}

@@ -1,0 +1,187 @@
+package alerts
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/app/problems"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/pricing"
+)
+
+const (
+	// stale is the age past which an event is no longer told, as after a long outage.
+	stale = 24 * time.Hour
+	// overlap allows for a unit's row that shows some time after it was stamped, and for clocks that differ.
+	overlap = 30 * time.Second
+	// silenceEvery is how often silence is looked for.
+	silenceEvery = 30 * time.Second
+)
+
+// looked is how far this process has come in a workspace. It only spares work: looking again finds the same events.
+type looked struct {
+	sessions, silence time.Time
+	// records stands for the state of the records, and problemsDue keeps their scan to a tenth of the time.
+	records     string
+	problemsDue time.Time
+}
+
+type round struct {
+	*Watcher
+	*looked
+	workspace string
+	now       time.Time
+	found     []Delivery
+}
+
+func (w *Watcher) look(ctx context.Context, q queue, alerts []Alert, now time.Time) error {
+	r := round{Watcher: w, looked: new(looked), workspace: q.Workspace, now: now}
+	if before := w.progress[q.Workspace]; before != nil {
+		*r.looked = *before
+	}
+	for _, kind := range []struct {
+		wanted func(Alert) bool
+		find   func(context.Context, []Alert) error
+	}{
+		{func(a Alert) bool { return a.SpendUSD > 0 || a.Tokens > 0 || a.Failures > 0 }, r.thresholds},
+		{func(a Alert) bool { return a.SilentMinutes > 0 }, r.silences},
+		{func(a Alert) bool { return a.Problems != "" }, r.problems},
+	} {
+		if some := slices.DeleteFunc(slices.Clone(alerts), func(a Alert) bool { return !kind.wanted(a) }); len(some) > 0 {
+			if err := kind.find(ctx, some); err != nil {
+				return err
+			}
+		}
+	}
+	err := q.add(ctx, r.found)
+	if err == nil {
+		w.progress[q.Workspace] = r.looked
+	}
+	return err
+}
+
+// since is the time from which an alert tells of events.
+func (r *round) since(a Alert) time.Time { return latest(a.Created, r.now.Add(-stale)) }
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+// receivedSince is a condition for units with new events. A replay writes units too, but keeps the time of receipt.
+const receivedSince = "unit_key IN (SELECT unit_key FROM steps WHERE workspace = ? AND received >= toDateTime(?))"
+
+func (r *round) thresholds(ctx context.Context, alerts []Alert) error {
+	since := r.since(alerts[0])
+	ids, err := store.Column[string](ctx, r.Store, "SELECT DISTINCT session FROM units WHERE workspace = ? AND toUnixTimestamp64Milli(written) >= ? AND session != '' AND "+receivedSince,
+		r.workspace, latest(since, r.sessions.Add(-overlap)).UnixMilli(), r.workspace, since.Unix())
+	if err != nil {
+		return err
+	}
+	for some := range slices.Chunk(ids, 1000) {
+		found, err := r.Sessions.Load(ctx, r.workspace, some...)
+		if err != nil {
+			return err
+		}
+		for _, w := range found {
+			r.checkSession(w, alerts)
+		}
+	}
+	r.sessions = r.now
+	return nil
+}
+
+func (r *round) checkSession(w *sessions.Whole, alerts []Alert) {
+	var bill pricing.Bill
+	var written time.Time
+	for _, unit := range w.Units {
+		written = latest(written, unit.Written)
+		for i := range unit.Models {
+			bill.Add(r.Prices, &unit.Models[i])
+		}
+	}
+	spend, usd, failures := bill.Spend(), 0.0, apitypes.FiguresOf(&w.Summary).Errors
+	if spend.USD != nil {
+		usd = *spend.USD
+	}
+	for _, a := range alerts {
+		if !a.covers(w.Service) || written.Before(a.Created.Truncate(time.Millisecond)) {
+			continue
+		}
+		check := func(kind string, value, threshold float64, format string) {
+			if threshold > 0 && value >= threshold {
+				// The first unit stays the same when a placeholder session gets its real id.
+				r.found = append(r.found, a.delivery(r.now, kind, w.Units[0].Unit, "/sessions/"+url.PathEscape(w.Session), apitypes.AlertEventData{
+					SessionID: w.Session, Service: w.Service, Value: value, Threshold: threshold,
+					Text: fmt.Sprintf("The session %s of %s has "+format+".", w.Session, w.Service, value, threshold),
+				}))
+			}
+		}
+		check("session.spend", usd, a.SpendUSD, "cost $%.4f, at a threshold of $%g")
+		check("session.tokens", float64(spend.InputTokens+spend.OutputTokens), float64(a.Tokens), "used %.0f tokens, at a threshold of %.0f")
+		check("session.failures", float64(failures), float64(a.Failures), "a failure count of %.0f, at a threshold of %.0f")
+	}
+}
+
+func (r *round) silences(ctx context.Context, alerts []Alert) error {
+	if r.now.Before(r.silence.Add(silenceEvery)) {
+		return nil
+	}
+	r.silence = r.now
+	quiet := func(a Alert) time.Duration { return time.Duration(a.SilentMinutes) * time.Minute }
+	longest := quiet(slices.MaxFunc(alerts, func(a, b Alert) int { return int(a.SilentMinutes - b.SilentMinutes) }))
+	return r.Store.Each(ctx, `SELECT service, max(last) FROM (SELECT DISTINCT unit_key, service FROM units WHERE workspace = ? AND active AND service != '') AS u
+		JOIN (SELECT unit_key, max(received) AS last FROM steps WHERE workspace = ? AND received >= toDateTime(?) GROUP BY unit_key) AS s USING unit_key GROUP BY service`,
+		[]any{r.workspace, r.workspace, r.now.Add(-longest - stale).Unix()}, func(rows driver.Rows) error {
+			var service string
+			var last time.Time
+			err := rows.Scan(&service, &last)
+			for _, a := range alerts {
+				if fell := last.Add(quiet(a)); a.covers(service) && fell.Before(r.now) && fell.After(r.since(a)) {
+					r.found = append(r.found, a.delivery(r.now, "source.silent", fmt.Sprint(last.Unix(), " ", service), "/pipeline", apitypes.AlertEventData{
+						Service: service, Value: float64(r.now.Sub(last) / time.Minute), Threshold: float64(a.SilentMinutes),
+						Text: fmt.Sprintf("The service %s has sent nothing since %s.", service, last.UTC().Format("2006-01-02 15:04 MST")),
+					}))
+				}
+			}
+			return err
+		})
+}
+
+// problems reads the records rather than being told of new ones, so that a crash loses no event.
+func (r *round) problems(ctx context.Context, alerts []Alert) error {
+	if r.now.Before(r.problemsDue) {
+		return nil
+	}
+	state, err := store.Column[string](ctx, r.Store, "SELECT toString((count(), max(created))) FROM records WHERE workspace = ?", r.workspace)
+	if err != nil || state[0] == r.records {
+		return err
+	}
+	begun, tracker := time.Now(), problems.Tracker{Store: r.Store, Workspace: r.workspace}
+	fresh, err := tracker.FirstRecorded(ctx, r.since(alerts[0]))
+	if err != nil {
+		return err
+	}
+	all, err := tracker.All(ctx)
+	for _, p := range all {
+		kind, key, at, what := "problem.new", p.ID, fresh[p.ID], "New"
+		if p.Reopened() {
+			kind, key, at, what = "problem.reopened", fmt.Sprint(p.ID, " ", p.Mark.Time.UnixNano()), p.Verification.ReopenedAt, "Reopened"
+		}
+		for _, a := range alerts {
+			if p.Status == apitypes.ProblemOpen && at.After(r.since(a)) && p.Severity.Rank() >= record.Severity(a.Problems).Rank() && slices.ContainsFunc(p.Services, a.covers) {
+				r.found = append(r.found, a.delivery(r.now, kind, key, "/problems/"+p.ID, apitypes.AlertEventData{
+					ProblemID: p.ID, Text: fmt.Sprintf("%s problem of %s severity in %s: %s.", what, p.Severity, strings.Join(p.Services, ", "), p.Title),
+				}))
+			}
+		}
+	}
+	r.records, r.problemsDue = state[0], r.now.Add(10*time.Since(begun))
+	return err
+}

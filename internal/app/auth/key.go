@@ -1,0 +1,65 @@
+package auth
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+)
+
+// This file makes, stores and checks API keys. Only their hashes are kept.
+
+const (
+	// prefix starts every key that is made here, so that scanners and masking can know one.
+	prefix = "synk_"
+	// KeyIDLength is that of a key's id, which is the start of its hash. No key is that short.
+	KeyIDLength = 12
+
+	maxName = 100
+)
+
+// Errors that are meant for the caller.
+var (
+	ErrNoKey      = errors.New("no key has that id")
+	ErrInvalidKey = errors.New("cannot make the key")
+)
+
+func validateSpec(s apitypes.KeySpec) error {
+	if !s.Role.Allows(access.Ingest) && !s.Role.Allows(access.Usage) {
+		return fmt.Errorf("%w: the role must be ingest, usage, read, write or admin", ErrInvalidKey)
+	}
+	if strings.TrimSpace(s.Name) == "" || utf8.RuneCountInString(s.Name) > maxName || strings.ContainsFunc(s.Name, unicode.IsControl) {
+		return fmt.Errorf("%w: the name must be one line of 1 to %d characters", ErrInvalidKey, maxName)
+	}
+	return nil
+}
+
+// HashKey is what stands for a secret in the store. Secrets are random and long, so a slow hash would add nothing.
+func HashKey(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// KeyID gives the id of a key, given either that id or the key.
+func KeyID(idOrSecret string) string {
+	if len(idOrSecret) <= KeyIDLength {
+		return idOrSecret
+	}
+	return HashKey(idOrSecret)[:KeyIDLength]
+}
+
+// Bearer gives the token in an Authorization header, or "". Some exporters want the space in
+// OTEL_EXPORTER_OTLP_HEADERS written as %20, and others pass that on as it is.
+func Bearer(authorization string) string {
+	scheme, token, _ := strings.Cut(strings.Replace(authorization, "%20", " ", 1), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}

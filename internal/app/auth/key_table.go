@@ -1,0 +1,99 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/engine/store"
+)
+
+// KeyTable is the keys in ClickHouse. Every change goes to the audit log first.
+type KeyTable struct{ Store *store.Store }
+
+const columns = "hash, workspace, role, name, created, creator, revoked"
+
+// Create makes a key for the caller's workspace.
+func (t KeyTable) Create(ctx context.Context, by access.Caller, spec apitypes.KeySpec) (apitypes.NewKey, error) {
+	secret := prefix + rand.Text() + rand.Text()[:14] // 200 bits
+	key, err := t.add(ctx, by, spec, secret)
+	return apitypes.NewKey{Key: key, Secret: secret}, err
+}
+
+func (t KeyTable) add(ctx context.Context, by access.Caller, spec apitypes.KeySpec, secret string) (apitypes.Key, error) {
+	if err := workspace.Validate(by.Workspace); err != nil {
+		return apitypes.Key{}, err
+	}
+	if err := validateSpec(spec); err != nil {
+		return apitypes.Key{}, err
+	}
+	key := apitypes.Key{ID: KeyID(secret), Hash: HashKey(secret), Workspace: by.Workspace, KeySpec: spec, Created: now(), Creator: by.Name}
+	return key, t.change(ctx, by, "key.create", key)
+}
+
+// Revoke ends a key of the caller's workspace, or of any if the caller has none. To do so again changes nothing.
+func (t KeyTable) Revoke(ctx context.Context, by access.Caller, id string) (apitypes.Key, error) {
+	all, err := t.List(ctx, by.Workspace)
+	if err != nil {
+		return apitypes.Key{}, err
+	}
+	at := slices.IndexFunc(all, func(k apitypes.Key) bool { return k.ID == id })
+	if at < 0 {
+		return apitypes.Key{}, ErrNoKey // without the id, which may be a key pasted by mistake
+	}
+	key := all[at]
+	if !key.Revoked.IsZero() {
+		return key, nil
+	}
+	key.Revoked, by.Workspace = now(), key.Workspace
+	return key, t.change(ctx, by, "key.revoke", key)
+}
+
+// List gives the keys of a workspace, or of all if it is "", newest first and with those that were revoked.
+func (t KeyTable) List(ctx context.Context, workspace string) ([]apitypes.Key, error) {
+	return t.read(ctx, "WHERE workspace != '' AND ? IN ('', workspace) ORDER BY created DESC, hash", workspace)
+}
+
+// Enforce puts keys in force for good without making one, for services that share the store to see.
+func (t KeyTable) Enforce(ctx context.Context) error {
+	return t.insert(ctx, apitypes.Key{Hash: strings.Repeat("-", KeyIDLength), Created: now(), Revoked: now()})
+}
+
+func (t KeyTable) change(ctx context.Context, by access.Caller, action string, key apitypes.Key) error {
+	act := apitypes.Act{Action: action, Target: key.ID, Detail: fmt.Sprintf("%s (%s)", key.Name, key.Role)}
+	if err := (AuditLog{Store: t.Store}).Record(ctx, by, act); err != nil {
+		return err
+	}
+	return t.insert(ctx, key)
+}
+
+func (t KeyTable) insert(ctx context.Context, k apitypes.Key) error {
+	revoked := uint64(max(0, k.Revoked.UnixMilli()))
+	return t.Store.InsertRows(ctx, "api_keys ("+columns+")", []any{k.Hash, k.Workspace, string(k.Role), k.Name, k.Created, k.Creator, revoked})
+}
+
+func (t KeyTable) read(ctx context.Context, clauses string, args ...any) (all []apitypes.Key, err error) {
+	err = t.Store.Each(ctx, "SELECT "+columns+" FROM api_keys FINAL "+clauses, args, func(rows driver.Rows) error {
+		var k apitypes.Key
+		var revoked uint64
+		if err := rows.Scan(&k.Hash, &k.Workspace, (*string)(&k.Role), &k.Name, &k.Created, &k.Creator, &revoked); err != nil {
+			return err
+		}
+		if k.ID = k.Hash[:KeyIDLength]; revoked > 0 {
+			k.Revoked = time.UnixMilli(int64(revoked)).UTC()
+		}
+		all = append(all, k)
+		return nil
+	})
+	return all, err
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

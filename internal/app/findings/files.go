@@ -1,0 +1,62 @@
+package findings
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/review"
+	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// OfFiles analyses each session in some saved requests, in order of start. Nothing is stored, so the records have no ids.
+func OfFiles(ctx context.Context, requests []otlp.Request, masker bundle.Masker, cfg parsers.Config, reviewer review.Reviewer, withModel bool) (made []*apitypes.Record, err error) {
+	all := timeline.NewBuilder(cfg)
+	all.Masker = masker
+	for _, request := range requests {
+		if kind := event.Kind(request.Signal); kind != event.Point {
+			if err := all.AddRequest(kind, "", request.Body); err != nil {
+				return nil, err
+			}
+		}
+	}
+	t := all.Build()
+	bundles, builder := bundlesBySession(t), newBuilder(cfg)
+	for _, unit := range t.Units {
+		id := unit.Summary.Session
+		if !unit.Summary.Active || bundles[id] == nil {
+			continue
+		}
+		one, err := layOut(builder, id, slices.Collect(maps.Keys(bundles[id])))
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		delete(bundles, id)
+		made = append(made, &apitypes.Record{ReviewedRecord: reviewer.Analyze(ctx, one, withModel), Evidence: apitypes.NoEvidence})
+	}
+	return made, nil
+}
+
+func bundlesBySession(t *timeline.Timeline) map[string]map[*pb.Bundle]bool {
+	events := slices.Clone(t.Logs)
+	for _, span := range t.Spans {
+		if span.Own != nil {
+			events = append(events, span.Own)
+		}
+	}
+	bundles := map[string]map[*pb.Bundle]bool{}
+	for _, e := range events {
+		if bundles[e.Session] == nil {
+			bundles[e.Session] = map[*pb.Bundle]bool{}
+		}
+		bundles[e.Session][e.Bundle] = true
+	}
+	return bundles
+}

@@ -1,0 +1,55 @@
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
+)
+
+// Overview reads a workspace's.
+func (in *Inbox) Overview(ctx context.Context, workspace string) (o apitypes.InboxOverview, err error) {
+	if o.Statuses, err = in.Statuses(ctx, workspace); err != nil {
+		return o, err
+	}
+	views, err := definitions[apitypes.SavedView](ctx, in, workspace, "view")
+	if o.Views = page.NotNil(views); err != nil {
+		return o, err
+	}
+	err = in.Store.Each(ctx, `SELECT arraySort(groupUniqArrayIf(1000)(item, field = 'label')), arraySort(groupUniqArrayIf(1000)(value, field = 'assignee'))
+		FROM marks FINAL WHERE workspace = ? AND field IN ('label', 'assignee') AND value != ''`, []any{workspace}, func(rows driver.Rows) error {
+		return rows.Scan(&o.Labels, &o.Assignees)
+	})
+	return o, err
+}
+
+// View reads one view.
+func (in *Inbox) View(ctx context.Context, workspace, id string) (apitypes.SavedView, error) {
+	views, err := definitions[apitypes.SavedView](ctx, in, workspace, "view")
+	if err != nil {
+		return apitypes.SavedView{}, err
+	}
+	i := slices.IndexFunc(views, func(v apitypes.SavedView) bool { return v.ID == id })
+	if i < 0 {
+		return apitypes.SavedView{}, fmt.Errorf("the view %.100q is %w", id, ErrNotFound)
+	}
+	return views[i], nil
+}
+
+// SaveView adds or replaces a view.
+func (in *Inbox) SaveView(ctx context.Context, workspace string, view apitypes.SavedView) error {
+	return in.define(ctx, workspace, "view", view.ID, view)
+}
+
+// DeleteView gives the view that it deleted.
+func (in *Inbox) DeleteView(ctx context.Context, workspace, id string) (apitypes.SavedView, error) {
+	view, err := in.View(ctx, workspace, id)
+	if err != nil {
+		return view, err
+	}
+	return view, in.define(ctx, workspace, "view", id, nil)
+}

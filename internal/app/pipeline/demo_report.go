@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
+)
+
+// ReportDemo prints the workspace's sessions as ClickHouse has them, and the size of its network as FalkorDB has it.
+func ReportDemo(ctx context.Context, to io.Writer, tables *store.Store, graphs *graph.DB) error {
+	sessions, err := sessionsIn(ctx, tables)
+	if err != nil {
+		return err
+	}
+	network, err := graphs.Network(ctx, DemoWorkspace, graph.Filter{})
+	if err != nil {
+		return err
+	}
+	kinds := map[string]int{}
+	for _, node := range network.Nodes {
+		kinds[node.Kind]++
+	}
+	fmt.Fprintf(to, "The demo runs became %d sessions, and a graph of %d agents, %d tools and %d compositions:\n\n",
+		len(sessions), kinds[graph.KindAgent], kinds[graph.KindTool], kinds[graph.KindComposition])
+	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "  RUNTIME\tMODEL CALLS\tTOOL CALLS\tDELEGATIONS\tERRORS\tAGENTS")
+	var lines []string
+	for _, summaries := range sessions {
+		sum := resolve.Sum(summaries)
+		f := apitypes.FiguresOf(&sum)
+		var calls, delegations int64
+		for _, t := range f.Tools {
+			calls += t.Calls
+		}
+		for _, d := range f.Delegations {
+			delegations += d.Count
+		}
+		agents := strings.Trim(fmt.Sprintf("%q", strings.Join(f.Agents, ", ")), `"`)
+		lines = append(lines, fmt.Sprintf("  %s\t%d\t%d\t%d\t%d\t%s\n", sum.Runtime, f.ModelCalls, calls, delegations, f.Errors, agents))
+	}
+	slices.Sort(lines)
+	fmt.Fprint(table, strings.Join(lines, ""))
+	return table.Flush()
+}
+
+func sessionsIn(ctx context.Context, tables *store.Store) (map[string][]*resolve.Summary, error) {
+	units, err := tables.SummariesWhere(ctx, DemoWorkspace, "active")
+	sessions := map[string][]*resolve.Summary{}
+	for i, u := range units {
+		sessions[u.Session] = append(sessions[u.Session], &units[i].Summary)
+	}
+	delete(sessions, "")
+	return sessions, err
+}

@@ -1,0 +1,81 @@
+// Package pipeline watches over the stages: how far they have come, what became of each source's events, dead
+// letters, replay and the demo.
+package pipeline
+
+import (
+	"context"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
+)
+
+// Monitor is safe for concurrent use.
+type Monitor struct {
+	Store   *store.Store
+	Graph   *graph.DB
+	Kafka   *kafka.Admin
+	Sources *source.Set
+
+	sources memo[[]apitypes.Source]
+	dead    memo[int64]
+}
+
+// Status is cheap enough to poll.
+func (m *Monitor) Status(ctx context.Context, workspace string) (apitypes.Status, error) {
+	// Progress comes first, so that whatever is read after it covers all that it calls done.
+	progress, err := m.Kafka.Progress(ctx)
+	if err != nil {
+		return apitypes.Status{}, err
+	}
+	var status apitypes.Status
+	var records int64
+	for _, stage := range progress.Stages {
+		status.Stages, records = append(status.Stages, apitypes.Stage{
+			Name: stage.Name, Lag: stage.Lag, Records: stage.End,
+		}), records+stage.End
+	}
+	ingestor := progress.Stages[len(progress.Stages)-1]
+	if status.Repairing, err = m.Graph.RepairPending(ctx, ingestor.End-ingestor.Lag); err != nil {
+		return apitypes.Status{}, err
+	}
+	status.Idle = progress.Idle && !status.Repairing
+	if status.DeadLetters, err = m.deadLetters(ctx, workspace); err != nil {
+		return apitypes.Status{}, err
+	}
+	if !progress.Idle {
+		records = inFlux
+	}
+	status.Sources, err = m.sources.get(workspace, records, func() ([]apitypes.Source, error) { return m.readSources(ctx, workspace) })
+	for _, source := range status.Sources {
+		status.Unparsed += source.Unparsed
+	}
+	return status, err
+}
+
+// deadLetters reads the letters themselves only when there are some, and then not at every call.
+func (m *Monitor) deadLetters(ctx context.Context, workspace string) (int64, error) {
+	total, err := m.Kafka.CountDeadLetters(ctx, workspace)
+	if err != nil || total == 0 {
+		return 0, err
+	}
+	return m.dead.get(workspace, total, func() (int64, error) {
+		return DeadLetters{Kafka: m.Kafka, Sources: m.Sources}.Count(ctx, workspace)
+	})
+}
+
+// Workspaces lists them by name: all, or only the one that is named.
+func (m *Monitor) Workspaces(ctx context.Context, only string) (all []apitypes.Workspace, err error) {
+	err = m.Store.Each(ctx, `SELECT workspace, max(received) FROM events WHERE ? IN ('', workspace) GROUP BY workspace ORDER BY workspace`,
+		[]any{only}, func(rows driver.Rows) error {
+			var w apitypes.Workspace
+			err := rows.Scan(&w.Name, &w.LastReceived)
+			all = append(all, w)
+			return err
+		})
+	return all, err
+}

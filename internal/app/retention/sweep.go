@@ -1,0 +1,124 @@
+package retention
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/engine/tombstone"
+	"github.com/synapsee/synapsee/internal/run/facts"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// sweep removes all that the deletion stands for from the readers' sight, and spares new activity.
+func (j *job) sweep(ctx context.Context) error {
+	if err := j.mark(ctx); err != nil {
+		return fmt.Errorf("find what to delete: %w", err)
+	}
+	if err := j.sweepLoose(ctx); err != nil {
+		return fmt.Errorf("delete events outside traces: %w", err)
+	}
+	noticed, first := time.Now().Add(tombstone.Notice), j.Stage == tombstone.Asked
+	// Should another process have come first, its caller may have begun anew since.
+	if hidden, err := j.holds(ctx, "deletions", "workspace = ? AND id = ? AND stage > ?", j.Workspace, j.ID, uint8(j.Stage)); err != nil {
+		return err
+	} else if hidden {
+		j.Stage = tombstone.Hidden
+	}
+	// Summaries go first: without them nothing leads to a session, so nothing new is derived from it.
+	steps := []func(context.Context) error{j.sweepSummaries, j.sweepFactsAndEvents, j.sweepOtherTables, j.sweepGraph, j.resume}
+	if j.Expiry {
+		steps = []func(context.Context) error{j.keepTotals, j.sweepFactsAndEvents, j.sweepGraph, j.resume}
+	}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return fmt.Errorf("delete: %w", err)
+		}
+	}
+	if first {
+		time.Sleep(time.Until(noticed))
+	}
+	return nil
+}
+
+func (j *job) sweepSummaries(ctx context.Context) error {
+	return j.sweepTable(ctx, "units", "unit_key", "unit_key", "revision < ?", j.Cutoff.Revision())
+}
+
+func (j *job) sweepFactsAndEvents(ctx context.Context) error {
+	if err := j.sweepTable(ctx, "steps", "unit_key", "unit_key", "received < toDateTime(?)", j.Cutoff.Seconds()); err != nil {
+		return err
+	}
+	return j.sweepTable(ctx, "events", tombstone.TraceKeySQL, tombstone.SessionKeySQL, "received < "+instant, j.Cutoff.Seconds())
+}
+
+// sweepTable removes the traces' rows, and those of the sessions or the workspace that are old by a condition.
+func (j *job) sweepTable(ctx context.Context, table, traceKey, sessionKey, old string, limit any) error {
+	if !j.whole {
+		if err := j.inScope(j.traces, traceKey, func(scope string, args ...any) error { return j.remove(ctx, table, scope, args...) }); err != nil {
+			return err
+		}
+	}
+	return j.inScope(j.sessions, sessionKey, func(scope string, args ...any) error {
+		return j.remove(ctx, table, scope+" AND "+old, append(args, limit)...)
+	})
+}
+
+// remove hides rows. It looks first, since even a DELETE that finds nothing leaves work for every part of the table.
+func (d Deleter) remove(ctx context.Context, table, condition string, args ...any) error {
+	if found, err := d.holds(ctx, table, condition, args...); err != nil || !found {
+		return err
+	}
+	return d.Store.Conn().Exec(ctx, "DELETE FROM `"+table+"` WHERE "+condition, args...)
+}
+
+func (d Deleter) holds(ctx context.Context, table, condition string, args ...any) (bool, error) {
+	found, err := store.Column[uint8](ctx, d.Store, "SELECT 1 FROM `"+table+"` WHERE "+condition+" LIMIT 1", args...)
+	return len(found) > 0, err
+}
+
+func (j *job) sweepGraph(ctx context.Context) error {
+	switch {
+	case !j.whole:
+		if err := j.Graph.DeleteBelow(ctx, j.Workspace, j.traces, math.MaxUint64); err != nil {
+			return err
+		}
+		return j.Graph.DeleteBelow(ctx, j.Workspace, j.sessions, j.Cutoff.Revision())
+	case j.Stage != tombstone.Asked:
+		return j.Graph.PruneWorkspace(ctx, j.Workspace, j.Store.StoredUnits)
+	}
+	if err := j.Graph.DeleteWorkspace(ctx, j.Workspace); err != nil {
+		return err
+	}
+	// New activity has gone with the rest, if there was any.
+	if fresh, err := j.holds(ctx, "units", "workspace = ?", j.Workspace); err != nil || !fresh {
+		return err
+	}
+	return j.Graph.RequestRepair(ctx, j.Cutoff.Time())
+}
+
+// resume has a session start afresh whose new facts were stored before its ingestor knew of the tombstone.
+func (j *job) resume(ctx context.Context) error {
+	for sessions := range slices.Chunk(j.sessions, store.KeysPerQuery) {
+		var records []*kgo.Record
+		err := j.Store.EachStepWhere(ctx, `WHERE workspace = ? AND unit_key IN (
+			SELECT unit_key FROM steps WHERE workspace = ? AND unit_key IN ? GROUP BY unit_key HAVING max(generation) < ?)`,
+			[]any{j.Workspace, j.Workspace, sessions, j.Cutoff.Generation()}, func(batch *pb.UnitFacts) {
+				r := facts.Record{Workspace: batch.Workspace, Unit: batch.Unit, Encoded: facts.Encode(batch)}
+				records = append(records, &kgo.Record{Topic: kafka.TopicParsed, Key: r.Key(), Value: r.Encoded})
+			})
+		if err == nil && len(records) > 0 {
+			err = j.Kafka.Ingest(ctx, records)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package review
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/analysis/english"
+	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/run/resolve"
+)
+
+// PromptVersion changes with the prompt, and with how a run is shown to the model.
+const PromptVersion = "1"
+
+//go:embed prompt.md
+var prompt string
+
+const (
+	// maxWindow is kept well below what large models take, since they overlook more in a long text.
+	maxWindow = 24_000
+	maxReply  = 4000
+	// droppedUnquoted is a key of Record.Dropped.
+	droppedUnquoted = "quote_not_in_step"
+)
+
+// candidate is a finding as the model writes it.
+type candidate struct {
+	Steps                                        []int
+	Area                                         record.Area
+	Severity                                     record.Severity
+	Quote, What, Why, Fix, Tool, Section, Remove string
+}
+
+var schema = func() map[string]any {
+	object := func(properties map[string]any) map[string]any {
+		return map[string]any{"type": "object", "properties": properties, "required": slices.Sorted(maps.Keys(properties)), "additionalProperties": false}
+	}
+	list := func(items any) map[string]any { return map[string]any{"type": "array", "items": items} }
+	oneOf := func(values any) map[string]any { return map[string]any{"type": "string", "enum": values} }
+	fields := map[string]any{
+		"steps": list(map[string]any{"type": "integer"}), "area": oneOf(record.Areas), "severity": oneOf([]record.Severity{record.Low, record.Medium, record.High}),
+	}
+	for name := range strings.FieldsSeq("quote what why fix tool section remove") {
+		fields[name] = map[string]any{"type": "string"}
+	}
+	return object(map[string]any{"findings": list(object(fields))})
+}()
+
+// reading is a model's pass over one run.
+type reading struct {
+	apitypes.ModelReview
+	candidates []record.Finding
+	unquoted   int
+	notes      []string
+	usage      resolve.Tokens
+	// spent is usage, or the estimate where a server reported none.
+	spent int64
+}
+
+func (r Reviewer) read(ctx context.Context, s *story.Story) *reading {
+	done := &reading{ModelReview: apitypes.ModelReview{Name: r.model.Name()}}
+	whole := min(r.model.Window(), r.cfg.RecordTokens)
+	reply, fixed := min(maxReply, whole/4), size(prompt)+size(line(schema))
+	room := min(maxWindow, whole-reply-fixed)
+	if room < 300 {
+		done.notes = []string{"The model was not asked: --analyze-record-tokens or --model-window leaves no room for the run."}
+		return done
+	}
+	all := windows(s, room)
+	done.Windows = len(all)
+	for _, w := range all {
+		first, last := w.steps[0].Step, w.steps[len(w.steps)-1].Step
+		answer, err := r.ask(ctx, done, w, fixed+w.tokens, reply)
+		if err != nil {
+			done.notes = append(done.notes, fmt.Sprintf("The model did not read steps %d to %d: %v. The rules' findings stand.", first, len(s.Steps), err))
+			break
+		}
+		if err := done.take(answer, w); err != nil {
+			done.notes = append(done.notes, fmt.Sprintf("The model's answer on steps %d to %d was of no use: %v. The rules' findings stand.", first, last, err))
+		}
+	}
+	done.InputTokens, done.OutputTokens = done.usage.Input(), done.usage.Generated()
+	done.CostUSD = r.prices.OfCall(&resolve.ModelCall{Model: done.Name, Tokens: done.usage})
+	return done
+}
+
+// ask reserves the most that a call can use before it is made, so that calls at the same time cannot pass a cap together.
+func (r Reviewer) ask(ctx context.Context, done *reading, w window, input, output int64) (llm.Reply, error) {
+	reserved, used := input+output, int64(0)
+	if done.spent+reserved > r.cfg.RecordTokens {
+		return llm.Reply{}, fmt.Errorf("that could pass the cap of %d tokens for one record", r.cfg.RecordTokens)
+	}
+	if r.ledger != nil {
+		total, err := r.ledger.Add(ctx, reserved)
+		if err != nil {
+			return llm.Reply{}, errors.New("the day's use of tokens could not be read")
+		}
+		defer func() { _, _ = r.ledger.Add(context.WithoutCancel(ctx), used-reserved) }() // failing that, too much stays reserved
+		if total > r.cfg.DailyTokens {
+			return llm.Reply{}, fmt.Errorf("that could pass the cap of %d tokens for one day", r.cfg.DailyTokens)
+		}
+	}
+	reply, err := r.model.Complete(ctx, llm.Request{
+		System: prompt, Messages: []llm.Message{{Role: llm.User, Text: w.text()}}, MaxTokens: output, Schema: schema,
+	}, nil)
+	if used = reply.Usage.Input() + reply.Usage.Generated(); used == 0 && (err == nil || reply.Text != "") {
+		used = input + size(reply.Text)
+	}
+	done.spent += used
+	done.usage.Add(reply.Usage)
+	return reply, err
+}
+
+// take keeps the findings that quote a step which the model was shown.
+func (done *reading) take(reply llm.Reply, w window) error {
+	var answer struct{ Findings *[]candidate }
+	// A server that ignores the schema lets the model put words or a fence around the object.
+	object := reply.Text[max(0, strings.IndexByte(reply.Text, '{')):]
+	if err := json.NewDecoder(strings.NewReader(object)).Decode(&answer); err != nil || answer.Findings == nil {
+		switch reply.Stop {
+		case llm.OutOfRoom:
+			return errors.New("it was cut off for its length")
+		case llm.Refused:
+			return errors.New("the model declined")
+		}
+		return errors.New("it is not the JSON that was asked for")
+	}
+	done.WindowsRead++
+	shown := func(step int) bool { return step >= w.steps[0].Step && step < w.steps[0].Step+len(w.steps) }
+	for _, c := range *answer.Findings {
+		c.Steps = slices.DeleteFunc(c.Steps, func(step int) bool { return !shown(step) })
+		// A trim quotes the prompt instead, and the deterministic pass checks that.
+		if c.Area != record.PromptRedundancy && !slices.ContainsFunc(c.Steps, func(step int) bool { return w.steps[step-w.steps[0].Step].has(c.Quote) }) {
+			done.unquoted++
+			continue
+		}
+		f := record.Finding{
+			Area: c.Area, Severity: c.Severity, Subject: c.Tool, What: english.Excerpt(c.What, 600), Why: english.Excerpt(c.Why, 600), Fix: english.Excerpt(c.Fix, 600),
+			Trim: &record.Trim{Section: c.Section, Remove: c.Remove},
+		}
+		for _, step := range c.Steps {
+			f.Evidence = append(f.Evidence, record.Citation{Step: step})
+		}
+		done.candidates = append(done.candidates, f)
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/facts"
+	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// bundlesPerPlace is how many of a trace's bundles with the words are read, the earliest first.
+const bundlesPerPlace = 16
+
+// keptBytes spares a usual page's bundles from being unpacked twice.
+const keptBytes = 16 << 20
+
+// maxHeldBytes bounds the packed events of several places that are held at once.
+const maxHeldBytes = 64 << 20
+
+var errTooLarge = errors.New("too much to hold at once")
+
+type placeKey struct {
+	trace   event.TraceID
+	session string
+}
+
+// hits reads the places' bundles that have the words, and finds the first event in each that matches.
+func (s Searcher) hits(ctx context.Context, q query, sel selection, places []place) (map[placeKey]apitypes.Hit, error) {
+	t, err := s.load(ctx, sel, places)
+	if errors.Is(err, errTooLarge) {
+		return s.hitsByHalves(ctx, q, sel, places)
+	} else if err != nil {
+		return nil, err
+	}
+	events := slices.Clone(t.Logs)
+	for _, span := range t.Spans {
+		if span.Own != nil {
+			events = append(events, span.Own)
+		}
+	}
+	// Later events repeat a text as history, and the first to end is the one that brought it.
+	slices.SortStableFunc(events, func(a, b *timeline.Event) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Time(), b.Time()))
+	})
+	hits := map[placeKey]apitypes.Hit{}
+	for _, e := range events {
+		key := placeKey{event.TraceIDOf(e.Bundle.TraceId), e.Bundle.Session}
+		if _, done := hits[key]; done {
+			continue
+		}
+		if found, ok := q.find(passagesOf(e)); ok {
+			hits[key] = hitOf(q, e, found)
+		}
+	}
+	return hits, nil
+}
+
+func (s Searcher) hitsByHalves(ctx context.Context, q query, sel selection, places []place) (map[placeKey]apitypes.Hit, error) {
+	hits := map[placeKey]apitypes.Hit{}
+	for half := range slices.Chunk(places, (len(places)+1)/2) {
+		found, err := s.hits(ctx, q, sel, half)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(hits, found)
+	}
+	return hits, nil
+}
+
+func rank(e *timeline.Event) int {
+	if e.Facts.IsLog || e.Span.Kind != timeline.OtherKind {
+		return 0
+	}
+	return 1
+}
+
+// load lays the bundles out among all the facts of their units, which say what session, agent and span an event is of.
+func (s Searcher) load(ctx context.Context, sel selection, places []place) (*timeline.Timeline, error) {
+	var traces []event.TraceID
+	var sessions []string
+	for _, p := range places {
+		if p.Trace.IsZero() {
+			sessions = append(sessions, p.Session)
+		} else {
+			traces = append(traces, p.Trace)
+		}
+	}
+	where := store.All(store.InTracesOrSessions(traces, sessions), sel.scope, store.All(sel.known...))
+	builder := timeline.NewBuilder(s.Parsers)
+	builder.KeepBytes = keptBytes
+	units := map[string]bool{}
+	builder.Parsed = func(_ *event.Event, f *pb.Facts) { units[facts.UnitOf(f.Context)] = true }
+	size := 0
+	err := s.Store.EachBundleSorted(ctx, "WHERE "+where.SQL+" ORDER BY first_time LIMIT ? BY trace_id, session",
+		append(where.Args, bundlesPerPlace), func(b *pb.Bundle) error {
+			if size += b.SizeVT(); size > maxHeldBytes && len(places) > 1 {
+				return errTooLarge
+			}
+			return builder.Add(b)
+		})
+	if err != nil {
+		return nil, err
+	}
+	var ids []store.UnitID
+	for unit := range units {
+		ids = append(ids, store.UnitID{Workspace: sel.workspace, Unit: unit})
+	}
+	if err := s.Store.LoadSteps(ctx, ids, builder.AddFacts); err != nil {
+		return nil, err
+	}
+	return builder.Build(), nil
+}
+
+func passagesOf(e *timeline.Event) (passages []passage) {
+	add := func(field, text string) {
+		if text != "" {
+			passages = append(passages, passage{field, text})
+		}
+	}
+	if e.Facts.IsLog && e.Facts.Context.Parser == "" {
+		add("log", e.Raw().Body.String())
+	}
+	c := e.Content()
+	for _, m := range slices.Concat(c.Input, c.Output) {
+		add(cmp.Or(map[string]string{parse.RoleAssistant: "reply", parse.RoleTool: "result"}[m.Role], "prompt"), m.Text)
+		for _, call := range m.ToolCalls {
+			add("arguments", call.Arguments)
+		}
+	}
+	add("arguments", c.Arguments)
+	add("result", c.Result)
+	add("error", c.Error)
+	return passages
+}
+
+func hitOf(q query, e *timeline.Event, found passage) apitypes.Hit {
+	hit := apitypes.Hit{SessionID: e.Session, TraceID: e.TraceID.String(), Name: e.Name, Time: time.Unix(0, e.Facts.Start).UTC(), Field: found.field}
+	hit.Snippet, hit.Match = q.snippet(found.text)
+	if span := e.Span; span != nil {
+		hit.SpanID, hit.Name = span.ID.String(), span.Name
+		if span.Run != nil {
+			hit.Agent = span.Run.Agent.Name
+		}
+	}
+	return hit
+}

@@ -1,0 +1,81 @@
+package traceview
+
+import (
+	"encoding/hex"
+
+	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+)
+
+const maxSpanLogs = 200
+
+// DetailOf shows one span of a timeline that is one trace.
+func DetailOf(t *timeline.Timeline, s *timeline.Span, prices *pricing.Table) apitypes.SpanDetail {
+	detail := apitypes.SpanDetail{
+		Span: spanOf(s, t.Spans[0].Start, prices), TraceID: s.TraceID.String(), SessionID: sessionOf(t), Content: s.Content(),
+		Origin: apitypes.Origin{Attributes: map[string]any{}, Resource: map[string]any{}}, Events: []apitypes.SpanEvent{}, Links: []apitypes.SpanLink{},
+		LogRecords: page.Map(s.Logs[:min(len(s.Logs), maxSpanLogs)], LogOf),
+	}
+	if s.Own == nil {
+		return detail
+	}
+	raw := s.Own.Raw()
+	detail.Origin, detail.StatusMessage = originOf(s.Own), raw.Status
+	for noted := range raw.SpanEvents() {
+		detail.Events = append(detail.Events, apitypes.SpanEvent{
+			Name: noted.Name, Time: apitypes.Time(noted.Time), Attributes: noted.Attrs.Map(),
+		})
+	}
+	var whole tracepb.Span
+	_ = proto.Unmarshal(raw.OTLP, &whole) // the decoder has checked it
+	detail.OTLPKind = whole.Kind.String()
+	detail.Links = page.Map(whole.Links, func(l *tracepb.Span_Link) apitypes.SpanLink {
+		return apitypes.SpanLink{
+			TraceID: hex.EncodeToString(l.TraceId), SpanID: hex.EncodeToString(l.SpanId),
+			Attributes: attributesOf(l.Attributes),
+		}
+	})
+	return detail
+}
+
+var severities = []string{"unset", "trace", "debug", "info", "warn", "error", "fatal"}
+
+// LogOf shows a log record.
+func LogOf(e *timeline.Event) apitypes.LogRecord {
+	raw := e.Raw()
+	record := apitypes.LogRecord{
+		ID: event.SpanID(e.Facts.EventId).String(), Time: apitypes.Time(e.Time()), TraceID: raw.TraceID.String(), Name: e.Name,
+		Severity: severities[(min(max(raw.Severity, 0), 24)+3)/4], Body: raw.Body.Any(), Origin: originOf(e), // OTLP has four numbers to a level
+	}
+	if e.Span != nil {
+		record.TraceID, record.SpanID = e.Span.TraceID.String(), e.Span.ID.String()
+	}
+	return record
+}
+
+func originOf(e *timeline.Event) apitypes.Origin {
+	raw := e.Raw()
+	var scope commonpb.InstrumentationScope
+	_ = proto.Unmarshal(raw.Raw.GetScope(), &scope) // the decoder has checked it
+	return apitypes.Origin{
+		Attributes: raw.Attrs.Map(), Resource: raw.Resource.Map(), Scope: apitypes.Scope{
+			Name: raw.Scope, Version: raw.ScopeVersion, Attributes: attributesOf(scope.Attributes),
+		},
+		Topic: raw.Topic, Parser: e.Facts.Context.Parser,
+	}
+}
+
+// attributesOf gives decoded attributes as plain Go values, as event.Attrs.Map does.
+func attributesOf(pairs []*commonpb.KeyValue) map[string]any {
+	return event.Attrs(page.Map(pairs, func(pair *commonpb.KeyValue) event.Attr {
+		value, _ := proto.Marshal(pair.Value) // it was just decoded
+		return event.Attr{Key: pair.Key, Value: value}
+	})).Map()
+}

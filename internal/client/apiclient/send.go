@@ -1,0 +1,140 @@
+package apiclient
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+)
+
+// This file posts saved OTLP to a server, as an exporter would.
+
+const (
+	typeProto = "application/x-protobuf"
+	// partBytes is well under the server's limit, so that a retry repeats little.
+	partBytes = 4 << 20
+	// firstContact is how long a server that has never answered is waited for: the address may be wrong.
+	firstContact = 2 * time.Second
+)
+
+// Sender posts requests to one server.
+type Sender struct {
+	Client   Options       `embed:""`
+	Source   string        `env:"SYNAPSEE_SEND_SOURCE" help:"Source to send to, such as langgraph, instead of the plain endpoints."`
+	RetryFor time.Duration `default:"1m" help:"How long to retry a request while the server is busy or away."`
+
+	reached bool
+}
+
+// SendResult sums up a call of Send.
+type SendResult struct {
+	Requests int      `json:"requests"`
+	Events   int      `json:"events"`
+	Refused  int      `json:"refused"`
+	Problems []string `json:"problems"`
+}
+
+// Send posts every request. A problem with one of them goes into the result and the others still go;
+// an error is what no request could get past.
+func (s *Sender) Send(ctx context.Context, requests iter.Seq2[otlp.Request, error]) (SendResult, error) {
+	result := SendResult{Problems: []string{}}
+	for request, err := range requests {
+		if err != nil {
+			result.Problems = append(result.Problems, err.Error())
+			continue
+		}
+		if refusal := request.Refusal(); refusal != nil {
+			result.Refused += request.Report.Refused
+			result.Problems = append(result.Problems, refusal.Error())
+		}
+		err := s.postParts(ctx, request)
+		problem, _ := errors.AsType[*Problem](err)
+		switch {
+		case err == nil:
+			result.Requests++
+			result.Events += request.Report.Accepted
+		case problem != nil && (problem.Status == http.StatusBadRequest || problem.Status == http.StatusRequestEntityTooLarge):
+			result.Problems = append(result.Problems, fmt.Sprintf("%s: %v", request.Name, err))
+		default:
+			return result, fmt.Errorf("stopped at %s: %w", request.Name, err)
+		}
+	}
+	return result, nil
+}
+
+func (s *Sender) postParts(ctx context.Context, request otlp.Request) error {
+	path := "/v1/" + request.Signal.String()
+	if s.Source != "" {
+		path = "/" + url.PathEscape(s.Source) + path
+	}
+	for _, part := range otlp.Split(request.Signal, request.Body, partBytes) {
+		if err := s.postWithRetries(ctx, path, part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sender) postWithRetries(ctx context.Context, path string, body []byte) error {
+	start := time.Now()
+	for backoff := 100 * time.Millisecond; ; backoff = min(2*backoff, 5*time.Second) {
+		retry, after, err := s.post(ctx, path, body)
+		patience, wait := s.RetryFor, max(after, backoff)
+		if !s.reached {
+			patience = min(patience, firstContact)
+		}
+		if !retry || time.Since(start)+wait > patience {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+// post makes one attempt. With an error, it says whether OTLP allows another, and how soon.
+func (s *Sender) post(ctx context.Context, path string, body []byte) (retry bool, after time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	request, err := s.Client.NewRequest(ctx, http.MethodPost, path, bytes.NewReader(body))
+	if err != nil {
+		return false, 0, err
+	}
+	request.Header.Set("Content-Type", typeProto)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return true, 0, Unreachable(err)
+	}
+	defer response.Body.Close()
+	s.reached = true
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status code is what counts
+	isOTLP := response.Header.Get("Content-Type") == typeProto
+	if isOTLP && response.StatusCode == http.StatusOK {
+		return false, 0, nil
+	}
+	switch response.StatusCode {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		retry = true
+	}
+	var cause status.Status
+	if isOTLP {
+		_ = proto.Unmarshal(answer, &cause) // without a message, the status code stands alone
+	} else if !retry {
+		cause.Message = "the answer is not OTLP; set --server to the gateway's HTTP address"
+	}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
+	return retry, time.Duration(seconds) * time.Second, &Problem{Status: response.StatusCode, Detail: cause.GetMessage()}
+}

@@ -1,0 +1,61 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+)
+
+type compareInput struct {
+	Before  string `json:"before,omitempty" jsonschema:"A record id, or an analysed session's id or name. With by: the first group's value."`
+	After   string `json:"after,omitempty"`
+	By      string `json:"by,omitempty" jsonschema:"To compare groups of runs: build, environment, service, user, runtime or attribute:KEY."`
+	At      string `json:"at,omitempty" jsonschema:"In place of the above: runs that started before this time against the rest."`
+	Agent   string `json:"agent,omitempty" jsonschema:"Narrows both groups."`
+	Service string `json:"service,omitempty" jsonschema:"Narrows both groups."`
+	Paging
+}
+
+func (r reader) compare() Tool {
+	return Define("compare", "Compare two records, or two groups of runs: a verdict, outcomes, findings fixed, remaining and new, measured tokens and cost, and the estimated saving against the real one.",
+		func(ctx context.Context, in compareInput) (string, error) {
+			path := Path("/comparisons", "before", in.Before, "after", in.After)
+			if in.By != "" || in.At != "" {
+				path = Path("/comparisons/groups", "by", in.By, "before", in.Before, "after", in.After, "at", in.At, "agent", in.Agent, "service", in.Service)
+			}
+			return in.Whole(func(out *Text) error {
+				c, err := Get[apitypes.Comparison](ctx, r.api, path)
+				if err == nil {
+					writeComparison(out, c)
+				}
+				return err
+			})
+		})
+}
+
+func writeComparison(out *Text, c apitypes.Comparison) {
+	out.Linef("verdict=%s", c.Verdict)
+	for _, reason := range c.Reasons {
+		out.Block("reason", reason)
+	}
+	for _, caveat := range c.Caveats {
+		out.Block("caveat", caveat)
+	}
+	for i, s := range []apitypes.Side{c.Before, c.After} {
+		out.Linef("%s: %s", []string{"before", "after"}[i], Pairs("runs", s.Runs, "completed", s.Completed, "failed", s.Failed, "unknown", s.Unknown,
+			"builds", s.Builds, "record_id", s.RecordID, "session_id", s.SessionID))
+	}
+	for _, m := range c.Measures() {
+		out.Linef("%s per run: %s -> %s %s", m.Name, m.Before, m.After, m.Change)
+	}
+	if c.Saving != nil {
+		out.Block("saving", c.Saving.String())
+	}
+	for _, group := range c.Findings() {
+		for _, f := range group.Findings {
+			out.Block(fmt.Sprintf("%s %s", group.Name, Pairs("severity", f.Severity, "area", f.Area, "problem_id", f.Fingerprint, "runs_before", f.RunsBefore, "runs_after", f.RunsAfter,
+				"record_id", f.RecordID)+" "+cite(f.Evidence[0].TraceID, f.Evidence[0].SpanID)), f.Title)
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/synapsee/synapsee/internal/base/ops"
+)
+
+const (
+	// retryFor is how long a batch is retried before the loop rejoins its group and reads it again.
+	// It is under the rebalance timeout, so that a stage that waits for a store does not hold up its peers.
+	retryFor = 30 * time.Second
+	// attemptTimeout ends a call that hangs on a dead connection.
+	attemptTimeout = 5 * time.Minute
+
+	minBackoff, maxBackoff = 50 * time.Millisecond, 2 * time.Second
+)
+
+// Loop is the consume loop of a stage. It commits a batch only after Handle has dealt with it.
+type Loop struct {
+	Kafka  Config
+	Group  string
+	Topics []string
+
+	// Batches are Linger apart, and each waits at least a quarter of that after its first record.
+	// One ends early with the fetch that takes it past MaxBytes, which is 16 MiB if zero.
+	Linger   time.Duration
+	MaxBytes int
+
+	// Handle returns nil once its output is durable, or Rejects if that is so for all but the records named.
+	// After any other error it gets the same records again, for as long as it takes. After a panic it gets them
+	// in ever smaller parts, and a record on which it panics alone is dead-lettered. It must not change the records,
+	// and their memory is used again once it is done with them.
+	// Its context outlives Run's by ops.DrainTimeout.
+	Handle func(ctx context.Context, records []*kgo.Record) error
+	// OnRevoked, if set, is called when state kept between batches can no longer be trusted: partitions went to
+	// another member, the loop rejoins, or Handle panicked. It never runs at the same time as Handle.
+	OnRevoked func()
+
+	Log      *slog.Logger          // slog's default if nil
+	Registry prometheus.Registerer // may be nil
+
+	log     *slog.Logger
+	metrics *ops.StageMetrics
+	member  *member
+}
+
+// Produce is for Handle to write its output with. It returns nil once Kafka has every record.
+func (l *Loop) Produce(ctx context.Context, records ...*kgo.Record) error {
+	return Produce(ctx, l.member.client, records...)
+}
+
+// Run consumes until ctx ends, finishes the batch in hand and returns nil. It waits out every outage,
+// and fails only on settings from which no client can be made.
+func (l *Loop) Run(ctx context.Context) error {
+	if l.metrics == nil {
+		l.log = cmp.Or(l.Log, slog.Default()).With("stage", StageName(l.Group))
+		l.metrics = ops.NewStageMetrics(l.Registry, StageName(l.Group))
+	}
+	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(ops.DrainTimeout, abandon) })
+	defer stop()
+
+	for ctx.Err() == nil {
+		var err error
+		if l.member, err = join(l); err != nil {
+			return err
+		}
+		for err == nil && ctx.Err() == nil {
+			err = l.step(ctx, work)
+		}
+		// Polling on after an error would skip the uncommitted records, so the client goes.
+		l.member.leave()
+		l.forget()
+		if err != nil && ctx.Err() == nil {
+			l.metrics.Errors.Inc()
+			l.log.Warn("rejoining the consumer group", "error", err)
+			sleep(ctx, time.Second)
+		}
+	}
+	return nil
+}
+
+// step gathers, handles and commits one batch. ctx ends waiting and retrying; work ends the calls themselves.
+func (l *Loop) step(ctx, work context.Context) error {
+	m := l.member
+	defer m.client.AllowRebalance()
+	b, err := m.gather(ctx)
+	if err != nil || b.fetched == 0 {
+		return err
+	}
+	start := time.Now()
+	l.metrics.Working(b.oldest)
+	if err := l.settle(ctx, work, b.records); err != nil {
+		return err
+	}
+	commit, cancel := context.WithTimeout(work, retryFor)
+	defer cancel()
+	if err := m.client.CommitUncommittedOffsets(commit); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	for _, record := range b.records {
+		record.Recycle()
+	}
+	l.metrics.Done()
+	l.metrics.Records.Add(float64(len(b.records)))
+	l.metrics.Bytes.Add(float64(b.bytes))
+	l.metrics.Lag.Set(float64(m.lag()))
+	l.metrics.BatchSeconds.Observe(time.Since(start).Seconds())
+	return nil
+}
+
+// settle returns nil once each record is either handled or dead-lettered.
+func (l *Loop) settle(ctx, work context.Context, records []*kgo.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	var rejects Rejects
+	var panicked error
+	err := l.retry(ctx, work, func(attempt context.Context) error {
+		defer func() {
+			if cause := recover(); cause != nil {
+				panicked = fmt.Errorf("panic: %v", cause)
+				if len(records) == 1 {
+					l.log.Error("the handler panicked", "error", panicked, "stack", string(debug.Stack()))
+				}
+			}
+		}()
+		if err := l.Handle(attempt, records); !errors.As(err, &rejects) {
+			return err
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if panicked != nil {
+		l.metrics.Errors.Inc()
+		l.forget()
+		if half := len(records) / 2; half > 0 {
+			l.log.Warn("the handler panicked; looking for the record at fault", "records", len(records), "error", panicked)
+			if err := l.settle(ctx, work, records[:half]); err != nil {
+				return err
+			}
+			return l.settle(ctx, work, records[half:])
+		}
+		rejects.Add(records[0], panicked)
+	}
+	return l.deadLetter(ctx, work, rejects)
+}
+
+func (l *Loop) deadLetter(ctx, work context.Context, rejects Rejects) error {
+	if len(rejects) == 0 {
+		return nil
+	}
+	err := l.retry(ctx, work, func(attempt context.Context) error {
+		letters := make([]*kgo.Record, len(rejects))
+		for i, r := range rejects {
+			letters[i] = r.deadLetter(StageName(l.Group))
+		}
+		return l.Produce(attempt, letters...)
+	})
+	if err != nil {
+		return err
+	}
+	l.metrics.DeadLetters.Add(float64(len(rejects)))
+	first := rejects[0]
+	l.log.Warn("records moved to the dead-letter topic", "count", len(rejects),
+		"topic", first.Record.Topic, "partition", first.Record.Partition, "offset", first.Record.Offset, "reason", first.Reason)
+	return nil
+}
+
+func (l *Loop) retry(ctx, work context.Context, try func(context.Context) error) error {
+	deadline := time.Now().Add(retryFor)
+	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		attempt, cancel := context.WithTimeout(work, attemptTimeout)
+		err := try(attempt)
+		cancel()
+		l.metrics.Tried(err)
+		if err == nil || time.Now().After(deadline) {
+			return err
+		}
+		l.metrics.Errors.Inc()
+		if backoff == minBackoff {
+			l.log.Warn("a batch failed and will be retried", "error", err)
+		}
+		if sleep(ctx, backoff); ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+func (l *Loop) forget() {
+	if l.OnRevoked != nil {
+		l.OnRevoked()
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -1,0 +1,133 @@
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/run/resolve"
+)
+
+// codec writes or reads the column summary. One walk serves both ways, so the two cannot drift apart.
+// The form is stored: after changing it, summaries must be replayed.
+type codec struct {
+	data    []byte
+	reading bool
+	err     error
+}
+
+var errSummary = errors.New("a unit's summary is malformed")
+
+// summary leaves out the session and the traces, which their own columns give.
+func (c *codec) summary(s *resolve.Summary) {
+	c.flag(&s.Placeholder)
+	c.flag(&s.Active)
+	c.texts(&s.Runtime, &s.Service, &s.User, &s.Environment, &s.Build, &s.Composition)
+	c.attributes(&s.Attributes)
+	c.numbers(&s.Start, &s.Events)
+	c.offset(&s.End, s.Start)
+	list(c, &s.HiddenBy, func(setting *string) { c.texts(setting) })
+	hour := s.Start / 3600e9 * 3600
+	tally := func(a *resolve.Agent, t *resolve.Tally) {
+		c.texts(&a.Service, &a.Name)
+		c.offset(&t.Hour, hour)
+		c.numbers(&t.Count, &t.Failures)
+		list(c, &t.Latency, func(l *resolve.LatencyCount) {
+			bucket := int64(l.Bucket)
+			if c.numbers(&bucket, &l.Count); c.reading {
+				l.Bucket = uint16(bucket)
+			}
+		})
+	}
+	list(c, &s.Agents, func(a *resolve.AgentUse) { tally(&a.Agent, &a.Tally) })
+	list(c, &s.Models, func(m *resolve.ModelUse) {
+		c.texts(&m.Model)
+		c.flag(&m.Costed)
+		tally(&m.Agent, &m.Tally)
+		c.numbers(&m.Tokens.Fresh, &m.Tokens.CacheRead, &m.Tokens.CacheWrite, &m.Tokens.Output, &m.Tokens.Reasoning, &m.CostNanoUSD, &m.Above)
+	})
+	list(c, &s.Tools, func(t *resolve.ToolUse) {
+		c.texts(&t.Tool)
+		tally(&t.Agent, &t.Tally)
+	})
+	list(c, &s.Delegations, func(d *resolve.DelegationUse) {
+		c.texts(&d.From.Service, &d.From.Name, &d.To.Service, &d.To.Name)
+		c.numbers(&d.Count)
+	})
+	list(c, &s.Claims, func(claim *resolve.Claim) {
+		c.texts(&claim.Topic, &claim.Parser)
+		c.numbers(&claim.Events)
+	})
+}
+
+func (c *codec) numbers(numbers ...*int64) {
+	for _, n := range numbers {
+		if !c.reading {
+			c.data = binary.AppendVarint(c.data, *n)
+		} else if value, size := binary.Varint(c.data); size > 0 {
+			*n, c.data = value, c.data[size:]
+		} else {
+			c.err = errSummary
+		}
+	}
+}
+
+// offset is for a number that lies close to one that is known.
+func (c *codec) offset(n *int64, base int64) {
+	difference := *n - base
+	if c.numbers(&difference); c.reading {
+		*n = base + difference
+	}
+}
+
+// length is that of something that follows, and takes at least a byte for each of its parts.
+func (c *codec) length(written int) int {
+	n := int64(written)
+	if c.numbers(&n); c.reading && (n < 0 || n > int64(len(c.data))) {
+		c.err, n = errSummary, 0
+	}
+	return int(n)
+}
+
+func (c *codec) flag(set *bool) {
+	var n int64
+	if *set {
+		n = 1
+	}
+	if c.numbers(&n); c.reading {
+		*set = n == 1
+	}
+}
+
+func (c *codec) texts(texts ...*string) {
+	for _, text := range texts {
+		if n := c.length(len(*text)); c.reading {
+			*text, c.data = string(c.data[:n]), c.data[n:]
+		} else {
+			c.data = append(c.data, *text...)
+		}
+	}
+}
+
+func (c *codec) attributes(attributes *map[string]string) {
+	keys := slices.Sorted(maps.Keys(*attributes))
+	if c.reading {
+		*attributes = map[string]string{}
+	}
+	list(c, &keys, func(key *string) {
+		value := (*attributes)[*key]
+		if c.texts(key, &value); c.reading {
+			(*attributes)[*key] = value
+		}
+	})
+}
+
+func list[T any](c *codec, items *[]T, each func(*T)) {
+	if n := c.length(len(*items)); c.reading && n > 0 {
+		*items = make([]T, n)
+	}
+	for i := range *items {
+		each(&(*items)[i])
+	}
+}

@@ -1,0 +1,105 @@
+package redact
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/telemetry/mask"
+	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// Config says whose content is dropped.
+type Config struct {
+	All        bool     `name:"drop-content" help:"Store no prompt, reply, tool input or output, or error text: of each event only what summaries and the graph need."`
+	Workspaces []string `name:"drop-content-in" placeholder:"WORKSPACE" help:"Do so only in this workspace. Repeatable."`
+}
+
+// Validate refuses a name that no workspace can have, which would drop nothing.
+func (c Config) Validate() error {
+	for _, name := range c.Workspaces {
+		if err := workspace.Validate(name); err != nil {
+			return fmt.Errorf("--drop-content-in: %w", err)
+		}
+	}
+	return nil
+}
+
+// Drops reports whether a workspace's content is dropped.
+func (c Config) Drops(workspace string) bool {
+	return c.All || slices.Contains(c.Workspaces, workspace)
+}
+
+// droppedAttribute is a field of a Resource, which tells readers why its events hold nothing.
+var droppedAttribute = wire.AppendBytes(nil, 1, wire.AppendBytes(wire.AppendBytes(nil, 1, []byte(parsers.ContentDropped)), 2, []byte{2 << 3, 1}))
+
+// Drop gives the least of an event that has the same facts, session and name. It keeps its id, and borrows nothing that
+// e does not.
+func (r *Redactor) Drop(e *event.Event) *event.Event {
+	origin, otlp := r.dropText(e)
+	dropped := new(event.Event)
+	dropped.Read(e.Kind, origin, otlp)
+	dropped.ID = e.ID
+	return dropped
+}
+
+func (r *Redactor) dropText(e *event.Event) (*event.Origin, []byte) {
+	r.begin(e)
+	want, session, got := r.parse(e, e.Origin, e.OTLP, new(pb.Facts)), e.Session(), new(pb.Facts)
+	holds := func(origin *event.Origin, otlp []byte) bool {
+		return r.budget < 0 || (r.parse(e, origin, otlp, got).EqualVT(want) && r.trial.Session() == session && (r.trial.Name == e.Name || !isName(e.Name)))
+	}
+	stated, _ := want.MarshalVT() // facts always marshal
+	least := reducer{stated: append(stated, session...)}
+	if isName(e.Name) {
+		least.stated = append(least.stated, e.Name...)
+	}
+
+	if e.Kind == event.Point {
+		// No parser says which of a point's attributes tell its series apart, so those that may be text give way to a hash.
+		edit := func(_ string, text []byte) ([]byte, bool) {
+			if isWord(string(text)) || least.states(text) {
+				return text, false
+			}
+			return []byte("[dropped:" + mask.Fingerprint(text) + "]"), true
+		}
+		return marked(e.Topic, event.EditOrigin(e.Raw, edit)), event.EditText(e.Kind, e.OTLP, edit)
+	}
+
+	passes := func(otlp []byte) bool { return holds(e.Origin, otlp) }
+	otlp := least.message(e.Kind.Shape(), e.OTLP, passes)
+	if !isName(e.Name) { // an attribute may have stayed only because it was equal to the name
+		otlp = least.message(e.Kind.Shape(), otlp, passes)
+	}
+	if r.reduced.from != e.Origin || r.budget < 0 || !holds(r.reduced.to, otlp) {
+		read := func(encoded []byte) *event.Origin {
+			raw := new(pb.Origin)
+			_ = raw.UnmarshalVTUnsafe(encoded) // only whole fields were taken out
+			return marked(e.Topic, raw)
+		}
+		whole, _ := e.Raw.MarshalVT() // cannot fail for this schema
+		r.reduced.from, r.reduced.to = e.Origin, read(least.message(event.OriginShape, whole, func(encoded []byte) bool { return holds(read(encoded), otlp) }))
+	}
+	return r.reduced.to, otlp
+}
+
+func marked(topic string, raw *pb.Origin) *event.Origin {
+	raw.Resource = slices.Concat(raw.Resource, droppedAttribute)
+	return event.NewOrigin(topic, raw)
+}
+
+const maxName = 80
+
+// isName tells what OpenTelemetry means a name to be, an operation and its target, from a sentence used as one.
+func isName(s string) bool {
+	operation, target, _ := strings.Cut(s, " ")
+	return isWord(operation) && isWord(target)
+}
+
+func isWord(s string) bool {
+	return len(s) <= maxName && !strings.ContainsFunc(s, func(c rune) bool { return c <= ' ' || c > '~' || c == '"' })
+}

@@ -1,0 +1,99 @@
+package resolve
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// resolver holds one part while it is worked out.
+type resolver struct {
+	seed             uint64
+	byStart, topDown []*node
+	turns            turns
+
+	runs     []*run
+	runByKey map[uint64]*run
+	models   []*call
+	tools    []*call
+	part     *Part
+}
+
+func resolvePart(seed uint64, facts []*pb.Facts, explain bool) *Part {
+	r := resolver{seed: seed, runByKey: map[uint64]*run{}, part: &Part{}}
+	r.byStart, r.topDown = buildTree(facts)
+	r.turns = findTurns(seed, r.byStart)
+
+	r.assignOwners()
+	r.gatherCalls()
+	r.describeRuns()
+	handoffs := r.matchDelegations()
+	r.nestRuns()
+
+	r.emitRuns()
+	r.emitCalls()
+	r.emitMessages(handoffs)
+	r.part.RealTraces = r.turns.replaced(r.byStart)
+	r.summarize()
+	if explain {
+		r.emitPlacements()
+	}
+	r.part.first = r.byStart[0].key
+	return r.part
+}
+
+func (r *resolver) emitRuns() {
+	for _, run := range r.runs {
+		r.part.Runs = append(r.part.Runs, run.Run)
+	}
+}
+
+func (r *resolver) emitCalls() {
+	for _, c := range r.models {
+		r.part.ModelCalls = append(r.part.ModelCalls, c.modelCall())
+	}
+	for _, c := range r.tools {
+		if tool := c.toolCall(); tool != nil {
+			r.part.ToolCalls = append(r.part.ToolCalls, tool)
+		}
+	}
+}
+
+func (r *resolver) emitPlacements() {
+	for _, n := range r.byStart {
+		p := Placement{Facts: n.Facts, TraceID: r.turns.traceOf(n)}
+		owner := n.owner
+		if n.call != nil {
+			owner = n.call.owner
+		}
+		if owner = owner.nearestKept(); owner != nil {
+			p.Run, p.TraceID = owner.Run, cmp.Or(n.traceID(), owner.TraceID)
+		}
+		r.part.Events = append(r.part.Events, p)
+	}
+}
+
+// show points a step at the span that stands for it, or with a nil span at its derived id.
+func (s *Step) show(span *node) {
+	if span != nil {
+		s.TraceID, s.SpanID = span.traceID(), event.SpanID(span.EventId)
+	}
+	if s.Derived = span == nil; s.Derived || span.Context.SessionIsUnit {
+		s.DerivedID = event.SpanID(s.ID)
+	}
+	s.SpanID = cmp.Or(s.SpanID, s.DerivedID)
+}
+
+// cover widens a step's times to take in an event's. first says that the step has none yet.
+func (s *Step) cover(f *pb.Facts, first bool) {
+	if first {
+		s.Start, s.End = f.Start, endOf(f)
+	}
+	s.Start, s.End = min(s.Start, f.Start), max(s.End, endOf(f))
+}
+
+func sortSteps[T any](items []T, step func(T) *Step) {
+	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(step(a).Start, step(b).Start) })
+}
