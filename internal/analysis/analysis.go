@@ -8,26 +8,26 @@ import (
 	"github.com/synapsee/synapsee/internal/analysis/rules"
 	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // Version changes whenever the same events could give a different record.
 const Version = "1"
 
 // Analyze gives the record of the rules alone.
-func Analyze(t *timeline.Timeline) *record.Record { return Examine(t).Settle() }
+func Analyze(t *conversation.Conversation) *record.Record { return Examine(t).Settle() }
 
 // Draft is an analysis whose findings are not yet settled. It is not safe for concurrent use.
 type Draft struct {
 	// Story is the run step by step, with its content. A further finding may cite a step by its number.
 	Story *story.Story
 
-	timeline *timeline.Timeline
+	timeline *conversation.Conversation
 	results  map[record.Area]rules.Result
 }
 
 // Examine runs the detectors.
-func Examine(t *timeline.Timeline) *Draft {
+func Examine(t *conversation.Conversation) *Draft {
 	s := story.Tell(t)
 	return &Draft{Story: s, timeline: t, results: rules.All(s)}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
@@ -42,7 +42,7 @@ func golden(t *testing.T, name, got string) {
 func TestFindingsOfEveryRecording(t *testing.T) {
 	var got strings.Builder
 	for _, c := range parsertest.All(t) {
-		for _, f := range analysis.Analyze(c.Timeline(t)).Findings {
+		for _, f := range analysis.Analyze(c.Conversation(t)).Findings {
 			fmt.Fprintf(&got, "%s: %s %s/%s %s\n    %s\n", c.Name, f.Severity, f.Area, f.Rule, f.Fingerprint, f.What)
 		}
 	}
@@ -51,7 +51,7 @@ func TestFindingsOfEveryRecording(t *testing.T) {
 
 func TestWholeRecords(t *testing.T) {
 	for _, name := range []string{"adk/transfer", "claudecode/errors"} {
-		text, err := json.MarshalIndent(analysis.Analyze(parsertest.Named(t, name).Timeline(t)), "", " ")
+		text, err := json.MarshalIndent(analysis.Analyze(parsertest.Named(t, name).Conversation(t)), "", " ")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -62,9 +62,9 @@ func TestWholeRecords(t *testing.T) {
 func TestRecordsAgreeWithTheirTimelines(t *testing.T) {
 	for _, c := range parsertest.All(t) {
 		t.Run(c.Name, func(t *testing.T) {
-			line := c.Timeline(t)
+			line := c.Conversation(t)
 			r := analysis.Analyze(line)
-			if diff := cmp.Diff(r, analysis.Analyze(c.Timeline(t))); diff != "" {
+			if diff := cmp.Diff(r, analysis.Analyze(c.Conversation(t))); diff != "" {
 				t.Errorf("a second analysis differs:\n%s", diff)
 			}
 			var measured int64
@@ -108,7 +108,7 @@ func TestWhatIsUnseenIsNotChecked(t *testing.T) {
 		"langgraph/supervisor-openinference":    nil,
 	} {
 		var got []record.Area
-		r := analysis.Analyze(parsertest.Named(t, name).Timeline(t))
+		r := analysis.Analyze(parsertest.Named(t, name).Conversation(t))
 		for _, area := range record.Areas {
 			if !r.Areas[area].Checked {
 				got = append(got, area)
@@ -121,14 +121,14 @@ func TestWhatIsUnseenIsNotChecked(t *testing.T) {
 }
 
 func TestEmptyTimeline(t *testing.T) {
-	r := analysis.Analyze(timeline.NewBuilder(parsers.Config{}).Build())
+	r := analysis.Analyze(conversation.NewBuilder(parsers.Config{}).Build())
 	if r.Score != nil || r.Reconstruction.Outcome.Status != record.Unknown || len(r.Areas) != len(record.Areas) {
 		t.Errorf("got %+v, want every area unchecked and no score", r)
 	}
 }
 
 func TestThrowingToolIsFilledFromItsNeighbours(t *testing.T) {
-	for _, s := range story.Tell(parsertest.Named(t, "adk/transfer").Timeline(t)).Steps {
+	for _, s := range story.Tell(parsertest.Named(t, "adk/transfer").Conversation(t)).Steps {
 		if s.Failed {
 			if s.Arguments.Body != `{"id":"INV-9"}` || !strings.Contains(s.Error, "payment gateway timed out") {
 				t.Errorf("arguments %q, error %q", s.Arguments.Body, s.Error)
@@ -142,7 +142,7 @@ func TestThrowingToolIsFilledFromItsNeighbours(t *testing.T) {
 func BenchmarkRecording(b *testing.B) {
 	for _, name := range []string{"claudecode/subagents", "adk/transfer", "langgraph/supervisor-openinference"} {
 		b.Run(name, func(b *testing.B) {
-			line := parsertest.Named(b, name).Timeline(b)
+			line := parsertest.Named(b, name).Conversation(b)
 			events := analysis.Analyze(line).Provenance.Events
 			b.ReportAllocs()
 			for b.Loop() {

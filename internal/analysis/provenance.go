@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes/record"
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 // provenance takes each field from the first unit that states it.
-func provenance(t *timeline.Timeline) (session string, p record.Provenance) {
+func provenance(t *conversation.Conversation) (session string, p record.Provenance) {
 	p = record.Provenance{AnalysisVersion: Version, Attributes: map[string]string{}, Events: int64(len(t.Logs))}
 	for _, unit := range slices.Backward(t.Units) {
 		s := unit.Summary

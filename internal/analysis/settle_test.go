@@ -16,7 +16,7 @@ func candidate(area record.Area, severity record.Severity, what string, evidence
 }
 
 func TestCandidatesThatAreDropped(t *testing.T) {
-	draft := analysis.Examine(parsertest.Named(t, "claudecode/errors").Timeline(t))
+	draft := analysis.Examine(parsertest.Named(t, "claudecode/errors").Conversation(t))
 	first, last := record.Citation{Step: 1}, record.Citation{Step: len(draft.Story.Steps)}
 	got := draft.Settle(
 		candidate("style", record.Low, "an unknown area", first),
@@ -36,7 +36,7 @@ func TestCandidatesThatAreDropped(t *testing.T) {
 }
 
 func TestCandidatesAreResolvedMergedAndScored(t *testing.T) {
-	draft := analysis.Examine(parsertest.Named(t, "adk/transfer").Timeline(t))
+	draft := analysis.Examine(parsertest.Named(t, "adk/transfer").Conversation(t))
 	steps := draft.Story.Steps
 	candidates := []record.Finding{
 		candidate(record.ContextLoss, record.Low, "one wording", record.Citation{Step: 3}),
@@ -66,7 +66,7 @@ func TestCandidatesAreResolvedMergedAndScored(t *testing.T) {
 }
 
 func TestTrimsAreMeasuredHere(t *testing.T) {
-	draft := analysis.Examine(parsertest.Named(t, "adk/transfer").Timeline(t))
+	draft := analysis.Examine(parsertest.Named(t, "adk/transfer").Conversation(t))
 	prompt := draft.Story.Steps[2].Agent.Breakdown()
 	section := prompt.Sections[0]
 	trim := func(trim *record.Trim) record.Finding {

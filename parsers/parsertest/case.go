@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/synapsee/synapsee/internal/client/cli"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/facts"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
@@ -112,10 +112,10 @@ func (c Case) Facts(t testing.TB, workspace string) (batches []*pb.UnitFacts) {
 	return batches
 }
 
-// Timeline lays the whole case out.
-func (c Case) Timeline(t testing.TB) *timeline.Timeline {
+// Conversation lays the whole case out.
+func (c Case) Conversation(t testing.TB) *conversation.Conversation {
 	t.Helper()
-	builder := timeline.NewBuilder(parsers.Config{})
+	builder := conversation.NewBuilder(parsers.Config{})
 	for _, b := range c.Bundles(t, "default") {
 		if err := builder.Add(b); err != nil {
 			t.Fatal(err)

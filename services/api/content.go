@@ -10,9 +10,8 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/app/entries"
 	"github.com/synapsee/synapsee/internal/app/sessions"
-	"github.com/synapsee/synapsee/internal/app/traceview"
 	"github.com/synapsee/synapsee/internal/base/page"
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // contentRoutes read a session's raw events.
@@ -28,7 +27,7 @@ type sessionPageInput struct {
 	page.Request
 }
 
-func (s *Server) loadSession(ctx context.Context, caller access.Caller, path SessionPath) (*timeline.Timeline, error) {
+func (s *Server) loadSession(ctx context.Context, caller access.Caller, path SessionPath) (*conversation.Conversation, error) {
 	found, err := s.sessions.Find(ctx, caller.Workspace, path.ID)
 	if err != nil {
 		return nil, err
@@ -63,7 +62,7 @@ func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *
 	if err != nil {
 		return page.List[apitypes.LogRecord]{}, err
 	}
-	return page.Slice(t.Logs, in.Request, traceview.LogOf)
+	return page.Slice(t.Logs, in.Request, apitypes.LogOf)
 }
 
 func (s *Server) listSessionMetrics(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[apitypes.Metric], err error) {

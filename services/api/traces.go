@@ -8,9 +8,8 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
-	"github.com/synapsee/synapsee/internal/app/traceview"
 	"github.com/synapsee/synapsee/internal/base/page"
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
@@ -30,7 +29,7 @@ func (p TracePath) id() (id event.TraceID) {
 	return id
 }
 
-func (s *Server) loadTrace(ctx context.Context, caller access.Caller, path TracePath) (*timeline.Timeline, error) {
+func (s *Server) loadTrace(ctx context.Context, caller access.Caller, path TracePath) (*conversation.Conversation, error) {
 	if path.id().IsZero() { // under which the store keeps all events that have no trace
 		return nil, huma.Error404NotFound("no trace has an id of all zeros")
 	}
@@ -46,7 +45,7 @@ func (s *Server) getTrace(ctx context.Context, caller access.Caller, in *TracePa
 	if err != nil {
 		return apitypes.Trace{}, err
 	}
-	return traceview.Of(t, s.prices), nil
+	return apitypes.TraceOf(t, s.prices), nil
 }
 
 type getSpanInput struct {
@@ -64,7 +63,7 @@ func (s *Server) getSpan(ctx context.Context, caller access.Caller, in *getSpanI
 	if len(t.Spans) > 0 {
 		// The spans know the trace's real id, should the caller have given a derived one.
 		if span := t.Span(t.Spans[0].TraceID, id); span != nil {
-			return traceview.DetailOf(t, span, s.prices), nil
+			return apitypes.SpanDetailOf(t, span, s.prices), nil
 		}
 	}
 	return apitypes.SpanDetail{}, huma.Error404NotFound(fmt.Sprintf("the trace has no span %s", in.SpanID))
@@ -80,5 +79,5 @@ func (s *Server) listTraceLogs(ctx context.Context, caller access.Caller, in *li
 	if err != nil {
 		return page.List[apitypes.LogRecord]{}, err
 	}
-	return page.Slice(t.Logs, in.Request, traceview.LogOf)
+	return page.Slice(t.Logs, in.Request, apitypes.LogOf)
 }

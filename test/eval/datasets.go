@@ -74,7 +74,7 @@ func (o options) judge(runs []dataset.Run) (verdicts []verdict, err error) {
 			continue
 		}
 		session := run.Telemetry()
-		t, err := session.Timeline()
+		t, err := session.Conversation()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", run.Name, err)
 		}

@@ -28,7 +28,7 @@ func analyze(t testing.TB, shape script.Shape, system, tools string, play func(s
 		s.Tools = append(s.Tools, parse.Tool{Name: name})
 	}
 	play(s)
-	line, err := s.session.Timeline()
+	line, err := s.session.Conversation()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ func BenchmarkSession(b *testing.B) {
 					Call("get_order", `{"order_id":"`+id+`"}`, fmt.Sprintf(`{"id":%q,"total":%d.5,"notes":%q}`, id, i, strings.Repeat("left the depot on time, ", 8))).
 					Reply(fmt.Sprintf("Order %s has left the depot, and it cost $%d.50. Is there anything else that I can do?", id, i))
 			}
-			line, err := session.Timeline()
+			line, err := session.Conversation()
 			if err != nil {
 				b.Fatal(err)
 			}

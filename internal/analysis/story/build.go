@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
@@ -34,7 +34,7 @@ type offer struct {
 }
 
 // Tell makes the story of a timeline.
-func Tell(t *timeline.Timeline) *Story {
+func Tell(t *conversation.Conversation) *Story {
 	b := &builder{
 		Story: &Story{}, none: &Text{}, texts: map[string]*Text{}, messages: map[Message]*Message{}, tools: map[parse.Tool]*Tool{},
 		agents: map[string]*Agent{}, runs: map[*resolve.Run]*Run{}, offers: map[offer]bool{},
@@ -42,7 +42,7 @@ func Tell(t *timeline.Timeline) *Story {
 	}
 	handoffs := b.addRuns(t)
 	for _, span := range stepSpans(t, handoffs) {
-		if span.Kind == timeline.AgentKind { // read in the same pass, since events are unpacked a bundle at a time
+		if span.Kind == conversation.AgentKind { // read in the same pass, since events are unpacked a bundle at a time
 			run, content := b.run(span.Run), span.Content()
 			run.Asked, run.Answer = b.lastOf(content.Input, parse.RoleUser), b.lastOf(content.Output, parse.RoleAssistant)
 		}
@@ -59,8 +59,8 @@ func Tell(t *timeline.Timeline) *Story {
 }
 
 // addRuns also gives the handoffs, by the span that shows each.
-func (b *builder) addRuns(t *timeline.Timeline) map[*timeline.Span]*resolve.Message {
-	handoffs := map[*timeline.Span]*resolve.Message{}
+func (b *builder) addRuns(t *conversation.Conversation) map[*conversation.Span]*resolve.Message {
+	handoffs := map[*conversation.Span]*resolve.Message{}
 	for _, unit := range t.Units {
 		b.HiddenBy = append(b.HiddenBy, unit.Summary.HiddenBy...)
 		for _, part := range unit.Parts {
@@ -76,7 +76,7 @@ func (b *builder) addRuns(t *timeline.Timeline) map[*timeline.Span]*resolve.Mess
 	}
 	b.HiddenBy = slices.Compact(slices.Sorted(slices.Values(b.HiddenBy)))
 	for _, span := range t.Spans {
-		if span.Kind == timeline.AgentKind {
+		if span.Kind == conversation.AgentKind {
 			b.run(span.Run).Span = span
 		}
 	}
@@ -84,12 +84,12 @@ func (b *builder) addRuns(t *timeline.Timeline) map[*timeline.Span]*resolve.Mess
 }
 
 // callAround gives the sender's tool call that a delegated run is nested in, which holds its brief and its result.
-func callAround(span *timeline.Span, sender *resolve.Run) *timeline.Span {
-	if span.Kind != timeline.AgentKind {
+func callAround(span *conversation.Span, sender *resolve.Run) *conversation.Span {
+	if span.Kind != conversation.AgentKind {
 		return nil
 	}
 	outer := span.Parent
-	for outer != nil && outer.Kind == timeline.OtherKind {
+	for outer != nil && outer.Kind == conversation.OtherKind {
 		outer = outer.Parent
 	}
 	if outer == nil || outer.Tool == nil || outer.Run != sender {
@@ -99,19 +99,19 @@ func callAround(span *timeline.Span, sender *resolve.Run) *timeline.Span {
 }
 
 // stepSpans orders by start. Clocks are coarse, so of two that start together, the first to finish its own work is first.
-func stepSpans(t *timeline.Timeline, handoffs map[*timeline.Span]*resolve.Message) (spans []*timeline.Span) {
+func stepSpans(t *conversation.Conversation, handoffs map[*conversation.Span]*resolve.Message) (spans []*conversation.Span) {
 	for _, s := range t.Spans {
-		if s.Run != nil && (s.Kind == timeline.AgentKind || s.Model != nil || s.Tool != nil || handoffs[s] != nil) {
+		if s.Run != nil && (s.Kind == conversation.AgentKind || s.Model != nil || s.Tool != nil || handoffs[s] != nil) {
 			spans = append(spans, s)
 		}
 	}
-	ownEnd := func(s *timeline.Span) int64 {
+	ownEnd := func(s *conversation.Span) int64 {
 		if len(s.Children) > 0 {
 			return min(s.End, s.Children[0].Start)
 		}
 		return s.End
 	}
-	slices.SortStableFunc(spans, func(a, b *timeline.Span) int {
+	slices.SortStableFunc(spans, func(a, b *conversation.Span) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(ownEnd(a), ownEnd(b)))
 	})
 	return spans
@@ -135,7 +135,7 @@ func (b *builder) run(resolved *resolve.Run) *Run {
 	return run
 }
 
-func (b *builder) newStep(kind Kind, name string, span *timeline.Span, run *Run) *Step {
+func (b *builder) newStep(kind Kind, name string, span *conversation.Span, run *Run) *Step {
 	return &Step{Kind: kind, Name: strings.Clone(name), Span: span, Run: run, Agent: run.Agent, Request: b.none, Said: b.none, Arguments: b.none, Result: b.none}
 }
 

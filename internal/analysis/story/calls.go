@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-func (b *builder) addModelCall(span *timeline.Span) {
+func (b *builder) addModelCall(span *conversation.Span) {
 	content := span.Content()
 	s := b.newStep(ModelCall, span.Model.Model, span, b.run(span.Run))
 	s.Failed, s.Error, s.Tokens = span.Failed, strings.Clone(content.Error), span.Model.Tokens
@@ -109,12 +109,12 @@ func (b *builder) readResults(agent *Agent, prompt []parse.Message) {
 func agree(a, b string) bool { return a == "" || b == "" || a == b }
 
 // addCall adds a tool call or a handoff, in place of the model's request for it if there is one.
-func (b *builder) addCall(span *timeline.Span, handoff *resolve.Message) {
+func (b *builder) addCall(span *conversation.Span, handoff *resolve.Message) {
 	run, name, content := b.run(span.Run), "", parse.Content{}
 	if handoff != nil {
 		run = b.run(handoff.Run)
 	}
-	if span.Kind != timeline.AgentKind {
+	if span.Kind != conversation.AgentKind {
 		content = span.Content()
 	}
 	if span.Tool != nil {
@@ -128,7 +128,7 @@ func (b *builder) addCall(span *timeline.Span, handoff *resolve.Message) {
 		}
 	}
 	s.Span, s.Run, s.Inferred, s.Error, s.Result = span, run, false, strings.Clone(content.Error), b.text(content.Result)
-	s.Failed = span.Failed && span.Kind != timeline.AgentKind
+	s.Failed = span.Failed && span.Kind != conversation.AgentKind
 	if s.Arguments.Empty() {
 		s.Arguments = b.text(content.Arguments)
 	}

@@ -6,8 +6,8 @@ package story
 
 import (
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 )
 
 // Story is a session or a trace. Its lists are in order of time.
@@ -45,7 +45,7 @@ type Agent struct {
 // Run is one run of one agent.
 type Run struct {
 	Agent  *Agent
-	Span   *timeline.Span
+	Span   *conversation.Span
 	Parent *Run
 	Failed bool
 	Steps  []*Step
@@ -76,7 +76,7 @@ type Step struct {
 	Name  string
 	Agent *Agent
 	Run   *Run
-	Span  *timeline.Span
+	Span  *conversation.Span
 	// Failed is also set for a tool whose result reports an error. Error is the message, if known.
 	Failed, Denied bool
 	Error          string

@@ -69,7 +69,7 @@ func (t KeyTable) Enforce(ctx context.Context) error {
 
 func (t KeyTable) change(ctx context.Context, by access.Caller, action string, key apitypes.Key) error {
 	act := apitypes.Act{Action: action, Target: key.ID, Detail: fmt.Sprintf("%s (%s)", key.Name, key.Role)}
-	if err := (AuditLog{Store: t.Store}).Record(ctx, by, act); err != nil {
+	if err := AuditLog(t).Record(ctx, by, act); err != nil {
 		return err
 	}
 	return t.insert(ctx, key)

@@ -6,12 +6,12 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 )
 
 // SizesOf reads a timeline of a session.
-func SizesOf(t *timeline.Timeline) apitypes.ContextSizes {
+func SizesOf(t *conversation.Conversation) apitypes.ContextSizes {
 	var calls []*resolve.ModelCall
 	for _, unit := range t.Units {
 		for _, part := range unit.Parts {

@@ -8,15 +8,14 @@ import (
 	"strconv"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
-	"github.com/synapsee/synapsee/internal/app/traceview"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 // Of reads a timeline of a session, or of one trace.
-func Of(t *timeline.Timeline, prices *pricing.Table) []apitypes.Entry {
+func Of(t *conversation.Conversation, prices *pricing.Table) []apitypes.Entry {
 	r := reader{timeline: t, prices: prices, steps: map[*resolve.Run][]step{}, history: newHistory(), awaited: map[string]int{}}
 	for _, unit := range t.Units {
 		for _, part := range unit.Parts {
@@ -28,7 +27,7 @@ func Of(t *timeline.Timeline, prices *pricing.Table) []apitypes.Entry {
 }
 
 type reader struct {
-	timeline *timeline.Timeline
+	timeline *conversation.Conversation
 	prices   *pricing.Table
 	// steps holds what happened in each run; under nil, the runs that have no parent.
 	steps   map[*resolve.Run][]step
@@ -95,10 +94,10 @@ func (r *reader) readSteps(run *resolve.Run, depth int) {
 }
 
 // begin gives what all entries have, and the step's span, which is nil if it lies outside the timeline.
-func (r *reader) begin(kind string, s *resolve.Step, run *resolve.Run, depth int) (apitypes.Entry, *timeline.Span) {
+func (r *reader) begin(kind string, s *resolve.Step, run *resolve.Run, depth int) (apitypes.Entry, *conversation.Span) {
 	e := apitypes.Entry{
 		Kind: kind, RunID: strconv.FormatUint(run.ID, 16), Depth: depth, Agent: run.Agent.Name, TraceID: s.TraceID.String(), SpanID: s.SpanID.String(),
-		Time: apitypes.Time(s.Start), DurationMS: apitypes.Milliseconds(s.End - s.Start), Status: traceview.Status(s.Failed, nil),
+		Time: apitypes.Time(s.Start), DurationMS: apitypes.Milliseconds(s.End - s.Start), Status: apitypes.StatusOf(s.Failed, nil),
 	}
 	if run.Parent != nil {
 		e.ParentRunID = strconv.FormatUint(run.Parent.ID, 16)
@@ -111,7 +110,7 @@ func (r *reader) readRun(run *resolve.Run, depth int) {
 	var content parse.Content
 	if span != nil {
 		// A run may share its span with its only call, whose content that is.
-		if span.Kind == timeline.AgentKind {
+		if span.Kind == conversation.AgentKind {
 			content = span.Content()
 		}
 		e.Error = content.Error

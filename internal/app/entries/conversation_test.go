@@ -23,7 +23,7 @@ func read(t *testing.T, c parsertest.Case) []apitypes.Entry {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Of(c.Timeline(t), prices)
+	return Of(c.Conversation(t), prices)
 }
 
 func TestEachCallShowsOnce(t *testing.T) {

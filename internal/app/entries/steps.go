@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
-	"github.com/synapsee/synapsee/internal/app/traceview"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
@@ -22,7 +21,7 @@ func (r *reader) add(e apitypes.Entry) {
 
 // said makes a message that was found in the step of another entry.
 func said(in apitypes.Entry, role, text string) apitypes.Entry {
-	in.Kind, in.Text, in.Status, in.DurationMS, in.Error = role, text, traceview.Status(false, nil), 0, ""
+	in.Kind, in.Text, in.Status, in.DurationMS, in.Error = role, text, apitypes.StatusOf(false, nil), 0, ""
 	return in
 }
 
@@ -82,7 +81,7 @@ func (r *reader) readToolCall(call *resolve.ToolCall, depth int, requests []pars
 	if content.Result == "" && content.CallID != "" {
 		r.awaited[strings.Clone(content.CallID)] = len(r.entries)
 	}
-	e.Tool, e.Status = call.Tool, traceview.Status(call.Failed, call)
+	e.Tool, e.Status = call.Tool, apitypes.StatusOf(call.Failed, call)
 	e.Arguments, e.Result, e.Error, e.Redacted = content.Arguments, content.Result, content.Error, content.Redacted && content.Arguments == ""
 	r.add(e)
 	return requests
@@ -93,7 +92,7 @@ func (r *reader) readMessage(m *resolve.Message, depth int) {
 	if span == nil {
 		return
 	}
-	if e.To = m.To.Name; span.Kind == timeline.MessageKind { // else the span's own entry has its content
+	if e.To = m.To.Name; span.Kind == conversation.MessageKind { // else the span's own entry has its content
 		content := span.Content()
 		e.Arguments, e.Result, e.Error = content.Arguments, content.Result, content.Error
 	}

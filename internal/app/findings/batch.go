@@ -15,7 +15,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -135,7 +135,7 @@ func (w *Watcher) analyzeLoad(ctx context.Context, now time.Time, jobs []job, lo
 		// The id follows from what was analysed, so that even a process that stalled past its turn adds no second record.
 		r := &Record{Record: apitypes.Record{Automatic: true}, Workspace: j.workspace, sessionEvents: j.events}
 		r.SessionID, r.ID = j.id, fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprintln(j.workspace, j.id, j.events, j.written.UnixMilli())))
-		d, err := w.analyzeSafely(ctx, r, func() (*timeline.Timeline, error) {
+		d, err := w.analyzeSafely(ctx, r, func() (*conversation.Conversation, error) {
 			if loaded == nil || w.tooLong(j.whereabouts) {
 				return w.loadOne(ctx, r, j.whereabouts)
 			}
@@ -177,7 +177,7 @@ func packedEvents(bundles []*pb.Bundle) (n int64) {
 	return n
 }
 
-func distinctEvents(t *timeline.Timeline, session string) (n int64) {
+func distinctEvents(t *conversation.Conversation, session string) (n int64) {
 	for _, unit := range t.Units {
 		if unit.Summary.Session == session {
 			n += unit.Summary.Events
@@ -187,7 +187,7 @@ func distinctEvents(t *timeline.Timeline, session string) (n int64) {
 }
 
 // analyzeSafely keeps one odd session from ending the process, again after each restart.
-func (w *Watcher) analyzeSafely(ctx context.Context, r *Record, load func() (*timeline.Timeline, error)) (d draft, err error) {
+func (w *Watcher) analyzeSafely(ctx context.Context, r *Record, load func() (*conversation.Conversation, error)) (d draft, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%w: %v\n%s", errUnreadable, cause, debug.Stack())

@@ -7,7 +7,6 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
-	"github.com/synapsee/synapsee/internal/app/traceview"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
@@ -57,7 +56,7 @@ func (s *Service) Span(ctx context.Context, workspace, id string, trace event.Tr
 		if err == nil && len(t.Spans) > 0 {
 			// The spans know the trace's real id, should it have come since.
 			if live := t.Span(t.Spans[0].TraceID, span); live != nil {
-				return apitypes.CitedSpan{SpanDetail: traceview.DetailOf(t, live, s.Prices), Source: "live"}, nil
+				return apitypes.CitedSpan{SpanDetail: apitypes.SpanDetailOf(t, live, s.Prices), Source: "live"}, nil
 			}
 		}
 	}

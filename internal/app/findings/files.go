@@ -8,7 +8,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/review"
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
@@ -18,7 +18,7 @@ import (
 
 // OfFiles analyses each session in some saved requests, in order of start. Nothing is stored, so the records have no ids.
 func OfFiles(ctx context.Context, requests []otlp.Request, masker bundle.Masker, cfg parsers.Config, reviewer review.Reviewer, withModel bool) (made []*apitypes.Record, err error) {
-	all := timeline.NewBuilder(cfg)
+	all := conversation.NewBuilder(cfg)
 	all.Masker = masker
 	for _, request := range requests {
 		if kind := event.Kind(request.Signal); kind != event.Point {
@@ -44,7 +44,7 @@ func OfFiles(ctx context.Context, requests []otlp.Request, masker bundle.Masker,
 	return made, nil
 }
 
-func bundlesBySession(t *timeline.Timeline) map[string]map[*pb.Bundle]bool {
+func bundlesBySession(t *conversation.Conversation) map[string]map[*pb.Bundle]bool {
 	events := slices.Clone(t.Logs)
 	for _, span := range t.Spans {
 		if span.Own != nil {

@@ -10,11 +10,10 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
-	"github.com/synapsee/synapsee/internal/app/traceview"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
@@ -42,18 +41,18 @@ func (p packed) encode() ([]byte, error) {
 
 type gatherer struct {
 	packed
-	t      *timeline.Timeline
+	t      *conversation.Conversation
 	prices *pricing.Table
 	// traces are the parts of t, as traceview takes them.
-	traces map[event.TraceID]*timeline.Timeline
+	traces map[event.TraceID]*conversation.Conversation
 	order  []event.TraceID
 	room   int
-	logged map[*timeline.Event]bool
+	logged map[*conversation.Event]bool
 }
 
 // gather makes the bundle of a record, to the extent that the record states.
-func gather(r *Record, t *timeline.Timeline, prices *pricing.Table) packed {
-	g := gatherer{t: t, prices: prices, room: limits[r.Evidence].bytes, logged: map[*timeline.Event]bool{}}
+func gather(r *Record, t *conversation.Conversation, prices *pricing.Table) packed {
+	g := gatherer{t: t, prices: prices, room: limits[r.Evidence].bytes, logged: map[*conversation.Event]bool{}}
 	g.split()
 	m := &g.Manifest
 	m.Extent, m.Outlined.Of, m.Whole.Of, m.Logs.Of = r.Evidence, len(t.Spans), len(t.Spans), len(t.Logs)
@@ -78,10 +77,10 @@ func gather(r *Record, t *timeline.Timeline, prices *pricing.Table) packed {
 }
 
 func (g *gatherer) split() {
-	g.traces = map[event.TraceID]*timeline.Timeline{}
+	g.traces = map[event.TraceID]*conversation.Conversation{}
 	for _, span := range g.t.Spans {
 		if g.traces[span.TraceID] == nil {
-			g.traces[span.TraceID], g.order = &timeline.Timeline{Units: g.t.Units}, append(g.order, span.TraceID)
+			g.traces[span.TraceID], g.order = &conversation.Conversation{Units: g.t.Units}, append(g.order, span.TraceID)
 		}
 		g.traces[span.TraceID].Spans = append(g.traces[span.TraceID].Spans, span)
 	}
@@ -93,7 +92,7 @@ func (g *gatherer) split() {
 }
 
 // citedSpans gives every finding's first citation before any finding's second, in case not all fit.
-func citedSpans(r *record.Record, t *timeline.Timeline) (spans []*timeline.Span, isCited map[*timeline.Span]bool) {
+func citedSpans(r *record.Record, t *conversation.Conversation) (spans []*conversation.Span, isCited map[*conversation.Span]bool) {
 	var first, later []record.Citation
 	for _, f := range r.Findings {
 		first, later = append(first, f.Evidence[0]), append(later, f.Evidence[1:]...)
@@ -101,7 +100,7 @@ func citedSpans(r *record.Record, t *timeline.Timeline) (spans []*timeline.Span,
 	if r.Fault != nil {
 		first = append(first, r.Fault.Step)
 	}
-	isCited = map[*timeline.Span]bool{}
+	isCited = map[*conversation.Span]bool{}
 	for _, c := range append(first, later...) {
 		var trace event.TraceID
 		var id event.SpanID
@@ -123,8 +122,8 @@ func (g *gatherer) add(to *[][]byte, part any) bool {
 	return true
 }
 
-func (g *gatherer) addWhole(span *timeline.Span) bool {
-	detail := traceview.DetailOf(g.traces[span.TraceID], span, g.prices)
+func (g *gatherer) addWhole(span *conversation.Span) bool {
+	detail := apitypes.SpanDetailOf(g.traces[span.TraceID], span, g.prices)
 	if !g.add(&g.Spans, detail) {
 		return false
 	}
@@ -134,7 +133,7 @@ func (g *gatherer) addWhole(span *timeline.Span) bool {
 	return true
 }
 
-func (g *gatherer) addRest(isCited map[*timeline.Span]bool) {
+func (g *gatherer) addRest(isCited map[*conversation.Span]bool) {
 	for _, noise := range []bool{false, true} {
 		for _, span := range g.t.Spans {
 			if span.Noise == noise && !isCited[span] && !g.addWhole(span) {
@@ -146,7 +145,7 @@ func (g *gatherer) addRest(isCited map[*timeline.Span]bool) {
 		if g.logged[log] {
 			continue
 		}
-		if !g.add(&g.Logs, traceview.LogOf(log)) {
+		if !g.add(&g.Logs, apitypes.LogOf(log)) {
 			return
 		}
 		g.logged[log] = true
@@ -154,7 +153,7 @@ func (g *gatherer) addRest(isCited map[*timeline.Span]bool) {
 }
 
 // outline takes the latest spans that fit, and the cited ones in any case. A span whose parent is left out hangs from the next one up.
-func (g *gatherer) outline(isCited map[*timeline.Span]bool) {
+func (g *gatherer) outline(isCited map[*conversation.Span]bool) {
 	m := &g.Manifest
 	kept, cut := maps.Clone(isCited), 0
 	for _, span := range slices.Backward(g.t.Spans) {
@@ -169,9 +168,9 @@ func (g *gatherer) outline(isCited map[*timeline.Span]bool) {
 	if m.Outlined.Saved = len(kept); cut > 0 {
 		m.Truncated = append(m.Truncated, fmt.Sprintf("The outline leaves out the earliest %d spans.", cut))
 	}
-	above := map[*timeline.Span]string{}
-	var nearest func(*timeline.Span) string
-	nearest = func(span *timeline.Span) string {
+	above := map[*conversation.Span]string{}
+	var nearest func(*conversation.Span) string
+	nearest = func(span *conversation.Span) string {
 		if span == nil {
 			return ""
 		} else if kept[span] {
@@ -183,7 +182,7 @@ func (g *gatherer) outline(isCited map[*timeline.Span]bool) {
 		return above[span]
 	}
 	for _, id := range g.order {
-		view := traceview.Of(g.traces[id], g.prices)
+		view := apitypes.TraceOf(g.traces[id], g.prices)
 		all := view.Spans
 		view.Spans = all[:0]
 		for i, span := range g.traces[id].Spans {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/store"
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -110,7 +110,7 @@ func (s *Service) tooLong(at whereabouts) bool {
 }
 
 // loadOne reads a session, or as much of its end as the limits allow, which it then notes in the record.
-func (s *Service) loadOne(ctx context.Context, r *Record, at whereabouts) (*timeline.Timeline, error) {
+func (s *Service) loadOne(ctx context.Context, r *Record, at whereabouts) (*conversation.Conversation, error) {
 	if !s.tooLong(at) {
 		l, err := s.loadMany(ctx, r.Workspace, []whereabouts{at}, false, maxLoadBytes)
 		if err == nil {
@@ -131,7 +131,7 @@ func (s *Service) loadOne(ctx context.Context, r *Record, at whereabouts) (*time
 	return t, err
 }
 
-func countEvents(t *timeline.Timeline) int64 {
+func countEvents(t *conversation.Conversation) int64 {
 	n := len(t.Logs)
 	for _, span := range t.Spans {
 		if span.Own != nil {
@@ -167,14 +167,14 @@ func (s *Service) loadEnd(ctx context.Context, workspace string, at whereabouts)
 }
 
 // newBuilder makes one that spares the analysis of all but a long session a second unpacking.
-func newBuilder(cfg parsers.Config) *timeline.Builder {
-	b := timeline.NewBuilder(cfg)
+func newBuilder(cfg parsers.Config) *conversation.Builder {
+	b := conversation.NewBuilder(cfg)
 	b.KeepBytes = sessions.UsualSessionBytes
 	return b
 }
 
 // layOut voids the timeline that b made last.
-func layOut(b *timeline.Builder, id string, bundles []*pb.Bundle) (*timeline.Timeline, error) {
+func layOut(b *conversation.Builder, id string, bundles []*pb.Bundle) (*conversation.Conversation, error) {
 	if len(bundles) == 0 {
 		return nil, fmt.Errorf("session %.200q: %w", id, sessions.ErrNoEvents)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers"
 )
@@ -97,13 +97,13 @@ func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string
 	}
 	r := &Record{Workspace: workspace, sessionEvents: w.Events}
 	r.SessionID = w.Session
-	return s.onRequest(ctx, r, withModel, func() (*timeline.Timeline, error) { return s.loadOne(ctx, r, whereaboutsOf(w)) })
+	return s.onRequest(ctx, r, withModel, func() (*conversation.Conversation, error) { return s.loadOne(ctx, r, whereaboutsOf(w)) })
 }
 
 // AnalyzeTrace makes and stores a record of one trace, real or derived.
 func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.TraceID, withModel bool) (*Record, error) {
 	r := &Record{Workspace: workspace}
-	return s.onRequest(ctx, r, withModel, func() (*timeline.Timeline, error) {
+	return s.onRequest(ctx, r, withModel, func() (*conversation.Conversation, error) {
 		if id.IsZero() { // under which the store keeps all events that have no trace
 			return nil, sessions.ErrNoEvents
 		}
@@ -118,7 +118,7 @@ func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.T
 	})
 }
 
-func (s *Service) onRequest(ctx context.Context, r *Record, withModel bool, load func() (*timeline.Timeline, error)) (*Record, error) {
+func (s *Service) onRequest(ctx context.Context, r *Record, withModel bool, load func() (*conversation.Conversation, error)) (*Record, error) {
 	select {
 	case s.slots <- struct{}{}:
 		defer func() { <-s.slots }()
@@ -139,7 +139,7 @@ func (s *Service) onRequest(ctx context.Context, r *Record, withModel bool, load
 }
 
 // analyze completes a record that has its ids, and gathers its evidence.
-func (s *Service) analyze(ctx context.Context, r *Record, t *timeline.Timeline, withModel bool) draft {
+func (s *Service) analyze(ctx context.Context, r *Record, t *conversation.Conversation, withModel bool) draft {
 	found := s.reviewer.Analyze(ctx, t, withModel)
 	found.ID, found.SessionID, found.TraceID = r.ID, cmp.Or(r.SessionID, found.SessionID), r.TraceID
 	found.Notes = append(r.Notes, found.Notes...)

@@ -10,8 +10,8 @@ import (
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 )
 
 // Config caps what a model may cost. The caps are in tokens, which hold for a model of unknown price too.
@@ -46,7 +46,7 @@ func New(cfg Config, m llm.Model, ledger Ledger, prices *pricing.Table) (Reviewe
 }
 
 // Analyze runs the rules, then the model if there is one and withModel is set, and then TypeSafe if that is configured.
-func (r Reviewer) Analyze(ctx context.Context, t *timeline.Timeline, withModel bool) (result apitypes.ReviewedRecord) {
+func (r Reviewer) Analyze(ctx context.Context, t *conversation.Conversation, withModel bool) (result apitypes.ReviewedRecord) {
 	draft := analysis.Examine(t)
 	if r.model == nil || !withModel {
 		result.Record = *draft.Settle()

@@ -10,8 +10,8 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/facts"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -48,7 +48,7 @@ func (s Searcher) hits(ctx context.Context, q query, sel selection, places []pla
 		}
 	}
 	// Later events repeat a text as history, and the first to end is the one that brought it.
-	slices.SortStableFunc(events, func(a, b *timeline.Event) int {
+	slices.SortStableFunc(events, func(a, b *conversation.Event) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Time(), b.Time()))
 	})
 	hits := map[placeKey]apitypes.Hit{}
@@ -76,15 +76,15 @@ func (s Searcher) hitsByHalves(ctx context.Context, q query, sel selection, plac
 	return hits, nil
 }
 
-func rank(e *timeline.Event) int {
-	if e.Facts.IsLog || e.Span.Kind != timeline.OtherKind {
+func rank(e *conversation.Event) int {
+	if e.Facts.IsLog || e.Span.Kind != conversation.OtherKind {
 		return 0
 	}
 	return 1
 }
 
 // load lays the bundles out among all the facts of their units, which say what session, agent and span an event is of.
-func (s Searcher) load(ctx context.Context, sel selection, places []place) (*timeline.Timeline, error) {
+func (s Searcher) load(ctx context.Context, sel selection, places []place) (*conversation.Conversation, error) {
 	var traces []event.TraceID
 	var sessions []string
 	for _, p := range places {
@@ -95,7 +95,7 @@ func (s Searcher) load(ctx context.Context, sel selection, places []place) (*tim
 		}
 	}
 	where := store.All(store.InTracesOrSessions(traces, sessions), sel.scope, store.All(sel.known...))
-	builder := timeline.NewBuilder(s.Parsers)
+	builder := conversation.NewBuilder(s.Parsers)
 	builder.KeepBytes = keptBytes
 	units := map[string]bool{}
 	builder.Parsed = func(_ *event.Event, f *pb.Facts) { units[facts.UnitOf(f.Context)] = true }
@@ -120,7 +120,7 @@ func (s Searcher) load(ctx context.Context, sel selection, places []place) (*tim
 	return builder.Build(), nil
 }
 
-func passagesOf(e *timeline.Event) (passages []passage) {
+func passagesOf(e *conversation.Event) (passages []passage) {
 	add := func(field, text string) {
 		if text != "" {
 			passages = append(passages, passage{field, text})
@@ -142,7 +142,7 @@ func passagesOf(e *timeline.Event) (passages []passage) {
 	return passages
 }
 
-func hitOf(q query, e *timeline.Event, found passage) apitypes.Hit {
+func hitOf(q query, e *conversation.Event, found passage) apitypes.Hit {
 	hit := apitypes.Hit{SessionID: e.Session, TraceID: e.TraceID.String(), Name: e.Name, Time: time.Unix(0, e.Facts.Start).UTC(), Field: found.field}
 	hit.Snippet, hit.Match = q.snippet(found.text)
 	if span := e.Span; span != nil {

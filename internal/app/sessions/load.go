@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -27,20 +27,20 @@ type Loader struct {
 }
 
 // Session loads the session that has the runtime's own id and these units.
-func (l Loader) Session(ctx context.Context, workspace, session string, units []store.UnitSummary) (*timeline.Timeline, error) {
+func (l Loader) Session(ctx context.Context, workspace, session string, units []store.UnitSummary) (*conversation.Conversation, error) {
 	selection := store.Selection{Workspace: workspace, Session: session}
 	for _, u := range units {
 		selection.Traces = append(selection.Traces, u.Traces...)
 	}
-	b := timeline.NewBuilder(l.Parsers)
+	b := conversation.NewBuilder(l.Parsers)
 	b.KeepBytes = UsualSessionBytes
 	err := l.Store.EachBundle(ctx, selection, b.Add)
 	return nonEmpty(b.BuildSession(session), err)
 }
 
 // Trace loads a trace by its id, real or derived.
-func (l Loader) Trace(ctx context.Context, workspace string, id event.TraceID) (*timeline.Timeline, error) {
-	b := timeline.NewBuilder(l.Parsers)
+func (l Loader) Trace(ctx context.Context, workspace string, id event.TraceID) (*conversation.Conversation, error) {
+	b := conversation.NewBuilder(l.Parsers)
 	if err := l.Store.EachBundle(ctx, store.Selection{Workspace: workspace, Traces: []event.TraceID{id}}, b.Add); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (l Loader) Trace(ctx context.Context, workspace string, id event.TraceID) (
 }
 
 // sessionsAround gives the sessions that are units and hold events of the trace.
-func (l Loader) sessionsAround(ctx context.Context, workspace string, id event.TraceID, b *timeline.Builder) (sessions []string, err error) {
+func (l Loader) sessionsAround(ctx context.Context, workspace string, id event.TraceID, b *conversation.Builder) (sessions []string, err error) {
 	units := b.Units()
 	if len(units) == 0 { // no event has this id, so it is derived
 		summaries, err := l.Store.TraceUnits(ctx, workspace, id)
@@ -78,7 +78,7 @@ func (l Loader) sessionsAround(ctx context.Context, workspace string, id event.T
 
 // addSession adds a session's facts, which say what belongs to the trace, and its events of that time that
 // have no trace id. It gives the trace's real id, should one have come since id was derived.
-func (l Loader) addSession(ctx context.Context, workspace, session string, id event.TraceID, b *timeline.Builder) (event.TraceID, error) {
+func (l Loader) addSession(ctx context.Context, workspace, session string, id event.TraceID, b *conversation.Builder) (event.TraceID, error) {
 	unit := facts.SessionUnit(session)
 	var batches []*pb.UnitFacts
 	if err := l.Store.LoadSteps(ctx, []store.UnitID{{Workspace: workspace, Unit: unit}}, func(batch *pb.UnitFacts) {
@@ -101,7 +101,7 @@ func (l Loader) addSession(ctx context.Context, workspace, session string, id ev
 	return id, l.Store.EachBundle(ctx, selection, b.Add)
 }
 
-func nonEmpty(t *timeline.Timeline, err error) (*timeline.Timeline, error) {
+func nonEmpty(t *conversation.Conversation, err error) (*conversation.Conversation, error) {
 	if err != nil {
 		return nil, err
 	}

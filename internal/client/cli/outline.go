@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers"
@@ -47,14 +47,14 @@ type OutlineClaim struct {
 // OutlineBuilder reads requests one at a time.
 type OutlineBuilder struct {
 	topic    string
-	timeline *timeline.Builder
+	timeline *conversation.Builder
 	outline  Outline
 	declined map[string]string
 }
 
 // NewOutlineBuilder parses as if the requests had come on a topic, which decides the order of the parsers.
 func NewOutlineBuilder(cfg parsers.Config, topic string) *OutlineBuilder {
-	b := &OutlineBuilder{topic: topic, timeline: timeline.NewBuilder(cfg), outline: Outline{Sessions: []*OutlineSession{}, Events: []OutlineClaim{}}}
+	b := &OutlineBuilder{topic: topic, timeline: conversation.NewBuilder(cfg), outline: Outline{Sessions: []*OutlineSession{}, Events: []OutlineClaim{}}}
 	b.timeline.Chain.Refused = func(parser string, why error) {
 		if b.declined == nil {
 			b.declined = map[string]string{}
@@ -96,7 +96,7 @@ func (b *OutlineBuilder) Build() *Outline {
 }
 
 // fill reports whether the session shows at all.
-func (s *OutlineSession) fill(t *timeline.Timeline, units []*resolve.Resolved) bool {
+func (s *OutlineSession) fill(t *conversation.Conversation, units []*resolve.Resolved) bool {
 	var summaries []*resolve.Summary
 	s.Runs = []*OutlineStep{}
 	for _, unit := range units {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
@@ -28,7 +28,7 @@ type OutlineStep struct {
 }
 
 // stepsOf gives a part's top-level runs.
-func stepsOf(t *timeline.Timeline, part *resolve.Part) (roots []*OutlineStep) {
+func stepsOf(t *conversation.Conversation, part *resolve.Part) (roots []*OutlineStep) {
 	newStep := func(kind, name string, of *resolve.Step) *OutlineStep {
 		step := &OutlineStep{Kind: kind, Name: name, TraceID: of.TraceID, SpanID: of.SpanID, Failed: of.Failed, Guessed: of.Guessed, start: of.Start}
 		if span := t.SpanOf(of); span != nil {

@@ -54,7 +54,7 @@ func Run(wordings Wordings, seed uint64, n int) (results []Result, err error) {
 }
 
 func serious(session *script.Session) ([]record.Finding, error) {
-	t, err := session.Timeline()
+	t, err := session.Conversation()
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func TestShuffledRuns(t *testing.T) {
 				a.Reply(line())
 			}
 		}
-		timeline, err := s.session.Timeline()
+		timeline, err := s.session.Conversation()
 		if err != nil {
 			t.Fatal(err)
 		}

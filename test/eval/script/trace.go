@@ -11,7 +11,7 @@ import (
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -93,10 +93,10 @@ func (p *Span) Return(call parse.ToolRequest, result string, failed bool) {
 }
 
 // MarkOf gives the mark of a span.
-func (s *Session) MarkOf(span *timeline.Span) int { return s.marks[span.ID-1] }
+func (s *Session) MarkOf(span *conversation.Span) int { return s.marks[span.ID-1] }
 
-// Timeline encodes the session and parses it.
-func (s *Session) Timeline() (*timeline.Timeline, error) {
+// Conversation encodes the session and parses it.
+func (s *Session) Conversation() (*conversation.Conversation, error) {
 	request, err := proto.Marshal(&trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{
 		Resource:   &resource.Resource{Attributes: attributes{}.with("service.name", "eval")},
 		ScopeSpans: []*trace.ScopeSpans{{Scope: &common.InstrumentationScope{Name: s.shape.scope}, Spans: s.spans}},
@@ -104,7 +104,7 @@ func (s *Session) Timeline() (*timeline.Timeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	builder := timeline.NewBuilder(parsers.Config{})
+	builder := conversation.NewBuilder(parsers.Config{})
 	if err := builder.AddRequest(event.Span, "otlp_spans", request); err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package timeline
+package conversation
 
 import (
 	"cmp"
@@ -9,9 +9,9 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// layout is a Timeline while it is put together.
+// layout is a Conversation while it is put together.
 type layout struct {
-	*Timeline
+	*Conversation
 	events map[eventRef]*Event
 	only   *event.TraceID
 }

@@ -1,33 +1,31 @@
-// Package traceview shows a timeline's spans and log records as the API gives them.
-package traceview
+package apitypes
 
 import (
-	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 )
 
-// Of shows a timeline that is one trace.
-func Of(t *timeline.Timeline, prices *pricing.Table) apitypes.Trace {
-	trace := apitypes.Trace{Logs: len(t.Logs)}
+// TraceOf shows a timeline that is one trace.
+func TraceOf(t *conversation.Conversation, prices *pricing.Table) Trace {
+	trace := Trace{Logs: len(t.Logs)}
 	var start, end int64
 	if len(t.Spans) > 0 {
 		trace.TraceID, start = t.Spans[0].TraceID.String(), t.Spans[0].Start
 	} else {
 		trace.TraceID, start, end = t.Logs[0].TraceID.String(), t.Logs[0].Time(), t.Logs[len(t.Logs)-1].Time()
 	}
-	trace.Spans = page.Map(t.Spans, func(s *timeline.Span) apitypes.Span {
+	trace.Spans = page.Map(t.Spans, func(s *conversation.Span) Span {
 		end = max(end, s.End)
 		return spanOf(s, start, prices)
 	})
-	trace.SessionID, trace.Start, trace.DurationMS = sessionOf(t), apitypes.Time(start), apitypes.Milliseconds(end-start)
+	trace.SessionID, trace.Start, trace.DurationMS = sessionOf(t), Time(start), Milliseconds(end-start)
 	return trace
 }
 
 // sessionOf prefers the session of a unit that a parser knew, since an application's spans may share the trace.
-func sessionOf(t *timeline.Timeline) (id string) {
+func sessionOf(t *conversation.Conversation) (id string) {
 	for _, unit := range t.Units {
 		if s := &unit.Summary; s.Session != "" && s.Active {
 			return s.Session
@@ -38,10 +36,10 @@ func sessionOf(t *timeline.Timeline) (id string) {
 	return id
 }
 
-func spanOf(s *timeline.Span, traceStart int64, prices *pricing.Table) apitypes.Span {
-	span := apitypes.Span{
-		SpanID: s.ID.String(), Name: s.Name, Kind: string(s.Kind), Status: Status(s.Failed, s.Tool), Logs: len(s.Logs),
-		Start: apitypes.Time(s.Start), OffsetMS: apitypes.Milliseconds(s.Start - traceStart), DurationMS: apitypes.Milliseconds(s.End - s.Start),
+func spanOf(s *conversation.Span, traceStart int64, prices *pricing.Table) Span {
+	span := Span{
+		SpanID: s.ID.String(), Name: s.Name, Kind: string(s.Kind), Status: StatusOf(s.Failed, s.Tool), Logs: len(s.Logs),
+		Start: Time(s.Start), OffsetMS: Milliseconds(s.Start - traceStart), DurationMS: Milliseconds(s.End - s.Start),
 		Noise: s.Noise, Placeholder: s.Placeholder, Derived: s.Derived, Guessed: s.Guessed, CycleCut: s.CycleCut, EndsBeforeStart: s.EndsBeforeStart,
 	}
 	if s.Parent != nil {
@@ -65,8 +63,8 @@ func spanOf(s *timeline.Span, traceStart int64, prices *pricing.Table) apitypes.
 	return span
 }
 
-// Status is the word for how a step went. call is nil unless the step is a tool call.
-func Status(failed bool, call *resolve.ToolCall) string {
+// StatusOf is the word for how a step went. call is nil unless the step is a tool call.
+func StatusOf(failed bool, call *resolve.ToolCall) string {
 	switch {
 	case call != nil && call.Denied:
 		return "denied"

@@ -1,4 +1,4 @@
-package timeline
+package conversation
 
 import (
 	"github.com/synapsee/synapsee/internal/telemetry/event"

@@ -1,4 +1,4 @@
-package timeline_test
+package conversation_test
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	logs "go.opentelemetry.io/proto/otlp/logs/v1"
 
-	"github.com/synapsee/synapsee/internal/run/timeline"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	. "github.com/synapsee/synapsee/internal/testkit/eventtest"
@@ -19,8 +19,8 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-func build(t *testing.T, requests ...otlp.Request) *timeline.Timeline {
-	builder := timeline.NewBuilder(parsers.Config{})
+func build(t *testing.T, requests ...otlp.Request) *conversation.Conversation {
+	builder := conversation.NewBuilder(parsers.Config{})
 	for _, r := range requests {
 		if err := builder.AddRequest(event.Kind(r.Signal), "topic", r.Body); err != nil {
 			t.Fatal(err)
@@ -29,7 +29,7 @@ func build(t *testing.T, requests ...otlp.Request) *timeline.Timeline {
 	return builder.Build()
 }
 
-func tree(spans []*timeline.Span) string {
+func tree(spans []*conversation.Span) string {
 	var told []string
 	for _, s := range spans {
 		if len(s.Children) == 0 {
@@ -42,7 +42,7 @@ func tree(spans []*timeline.Span) string {
 }
 
 func TestLogsAloneMakeATreeOfSpans(t *testing.T) {
-	got := strings.ReplaceAll(tree(parsertest.Named(t, "claudecode/subagents").Timeline(t).Roots), "claude-opus-5-6", "m")
+	got := strings.ReplaceAll(tree(parsertest.Named(t, "claudecode/subagents").Conversation(t).Roots), "claude-opus-5-6", "m")
 	if diff := cmp.Diff("main(m Read m Agent(Explore(m Bash m Read m)) Agent(style-reviewer(m Read m Read m Bash m)) m)", got); diff != "" {
 		t.Error(diff)
 	}
@@ -62,7 +62,7 @@ func TestADerivedIDLeadsToTheRealSpanOnceThatComes(t *testing.T) {
 		if now == nil || now.Kind != derived.Kind || !derived.Derived {
 			t.Fatalf("%s %s now leads to %+v", derived.Name, derived.ID, now)
 		}
-		if derived.Kind != timeline.AgentKind && !now.Derived {
+		if derived.Kind != conversation.AgentKind && !now.Derived {
 			calls++
 		}
 	}
@@ -89,7 +89,7 @@ func TestAPromptLoggedAMessageAtATimeIsWhole(t *testing.T) {
 // However much stays unpacked, and whatever a Builder made before, events read as they were packed.
 func TestEventsSurviveKeepingAndReuse(t *testing.T) {
 	for _, keepBytes := range []int{0, 50 << 10, 8 << 20} {
-		builder := timeline.NewBuilder(parsers.Config{})
+		builder := conversation.NewBuilder(parsers.Config{})
 		builder.KeepBytes = keepBytes
 		for _, name := range []string{"langgraph/supervisor-openinference", "claudecode/with-traces", "adk/transfer", "langgraph/swarm-openinference"} {
 			builder.Reset()

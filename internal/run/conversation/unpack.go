@@ -1,4 +1,4 @@
-package timeline
+package conversation
 
 import (
 	lru "github.com/hashicorp/golang-lru/v2/simplelru"
@@ -19,7 +19,7 @@ const (
 	chunkBytes = 256 << 10
 )
 
-// unpacker gives a Timeline's events back from their bundles.
+// unpacker gives a Conversation's events back from their bundles.
 type unpacker struct {
 	parsers map[string]parsers.Parser
 	reader  bundle.Reader

@@ -1,4 +1,4 @@
-package timeline
+package conversation
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// Builder makes a Timeline from the events of one workspace, in any order and with repeats.
+// Builder makes a Conversation from the events of one workspace, in any order and with repeats.
 type Builder struct {
 	// Chain is there so that a caller can listen to it.
 	Chain *parsers.Chain
@@ -79,7 +79,7 @@ func (b *Builder) AddRequest(kind event.Kind, topic string, request []byte) (err
 // AddFacts takes facts of events that need not be added, but that bear on those that are.
 func (b *Builder) AddFacts(batch *pb.UnitFacts) { b.known = append(b.known, batch) }
 
-// Reset starts on another Timeline in the same memory. The last one, and all text read from its events, is then void.
+// Reset starts on another Conversation in the same memory. The last one, and all text read from its events, is then void.
 func (b *Builder) Reset() {
 	b.gatherer.Take()
 	b.unpacker.reset()
@@ -88,28 +88,28 @@ func (b *Builder) Reset() {
 }
 
 // Build lays out all that was added. Call it once, or again after Reset.
-func (b *Builder) Build() *Timeline { return b.build(nil) }
+func (b *Builder) Build() *Conversation { return b.build(nil) }
 
 // BuildSession is Build without the units of other sessions that share a trace with this one.
-func (b *Builder) BuildSession(session string) *Timeline {
+func (b *Builder) BuildSession(session string) *Conversation {
 	b.session = session
 	return b.build(nil)
 }
 
 // BuildTrace is Build for one trace, real or derived.
-func (b *Builder) BuildTrace(id event.TraceID) *Timeline { return b.build(&id) }
+func (b *Builder) BuildTrace(id event.TraceID) *Conversation { return b.build(&id) }
 
 // Units names the units that events were added to.
 func (b *Builder) Units() []string { return slices.Collect(maps.Keys(b.events)) }
 
 // build keeps to one trace, if it is given.
-func (b *Builder) build(only *event.TraceID) *Timeline {
+func (b *Builder) build(only *event.TraceID) *Conversation {
 	batches := map[string][]*pb.UnitFacts{}
 	n := 0
 	for _, events := range b.events {
 		n += len(events)
 	}
-	l := layout{Timeline: &Timeline{byID: make(map[spanRef]*Span, n), byStep: map[*resolve.Step]*Span{}}, events: make(map[eventRef]*Event, n), only: only}
+	l := layout{Conversation: &Conversation{byID: make(map[spanRef]*Span, n), byStep: map[*resolve.Step]*Span{}}, events: make(map[eventRef]*Event, n), only: only}
 	for _, record := range b.gatherer.Take() {
 		batch, _ := facts.Decode(record.Encoded) // just encoded
 		events := b.events[record.Unit]
@@ -130,5 +130,5 @@ func (b *Builder) build(only *event.TraceID) *Timeline {
 	}
 	slices.SortStableFunc(l.Units, func(a, b *resolve.Resolved) int { return cmp.Compare(a.Summary.Start, b.Summary.Start) })
 	l.layOut()
-	return l.Timeline
+	return l.Conversation
 }

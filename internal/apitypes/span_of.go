@@ -1,4 +1,4 @@
-package traceview
+package apitypes
 
 import (
 	"encoding/hex"
@@ -7,20 +7,19 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
-	"github.com/synapsee/synapsee/internal/run/timeline"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 const maxSpanLogs = 200
 
-// DetailOf shows one span of a timeline that is one trace.
-func DetailOf(t *timeline.Timeline, s *timeline.Span, prices *pricing.Table) apitypes.SpanDetail {
-	detail := apitypes.SpanDetail{
+// SpanDetailOf shows one span of a timeline that is one trace.
+func SpanDetailOf(t *conversation.Conversation, s *conversation.Span, prices *pricing.Table) SpanDetail {
+	detail := SpanDetail{
 		Span: spanOf(s, t.Spans[0].Start, prices), TraceID: s.TraceID.String(), SessionID: sessionOf(t), Content: s.Content(),
-		Origin: apitypes.Origin{Attributes: map[string]any{}, Resource: map[string]any{}}, Events: []apitypes.SpanEvent{}, Links: []apitypes.SpanLink{},
+		Origin: Origin{Attributes: map[string]any{}, Resource: map[string]any{}}, Events: []SpanEvent{}, Links: []SpanLink{},
 		LogRecords: page.Map(s.Logs[:min(len(s.Logs), maxSpanLogs)], LogOf),
 	}
 	if s.Own == nil {
@@ -29,15 +28,15 @@ func DetailOf(t *timeline.Timeline, s *timeline.Span, prices *pricing.Table) api
 	raw := s.Own.Raw()
 	detail.Origin, detail.StatusMessage = originOf(s.Own), raw.Status
 	for noted := range raw.SpanEvents() {
-		detail.Events = append(detail.Events, apitypes.SpanEvent{
-			Name: noted.Name, Time: apitypes.Time(noted.Time), Attributes: noted.Attrs.Map(),
+		detail.Events = append(detail.Events, SpanEvent{
+			Name: noted.Name, Time: Time(noted.Time), Attributes: noted.Attrs.Map(),
 		})
 	}
 	var whole tracepb.Span
 	_ = proto.Unmarshal(raw.OTLP, &whole) // the decoder has checked it
 	detail.OTLPKind = whole.Kind.String()
-	detail.Links = page.Map(whole.Links, func(l *tracepb.Span_Link) apitypes.SpanLink {
-		return apitypes.SpanLink{
+	detail.Links = page.Map(whole.Links, func(l *tracepb.Span_Link) SpanLink {
+		return SpanLink{
 			TraceID: hex.EncodeToString(l.TraceId), SpanID: hex.EncodeToString(l.SpanId),
 			Attributes: attributesOf(l.Attributes),
 		}
@@ -48,10 +47,10 @@ func DetailOf(t *timeline.Timeline, s *timeline.Span, prices *pricing.Table) api
 var severities = []string{"unset", "trace", "debug", "info", "warn", "error", "fatal"}
 
 // LogOf shows a log record.
-func LogOf(e *timeline.Event) apitypes.LogRecord {
+func LogOf(e *conversation.Event) LogRecord {
 	raw := e.Raw()
-	record := apitypes.LogRecord{
-		ID: event.SpanID(e.Facts.EventId).String(), Time: apitypes.Time(e.Time()), TraceID: raw.TraceID.String(), Name: e.Name,
+	record := LogRecord{
+		ID: event.SpanID(e.Facts.EventId).String(), Time: Time(e.Time()), TraceID: raw.TraceID.String(), Name: e.Name,
 		Severity: severities[(min(max(raw.Severity, 0), 24)+3)/4], Body: raw.Body.Any(), Origin: originOf(e), // OTLP has four numbers to a level
 	}
 	if e.Span != nil {
@@ -60,12 +59,12 @@ func LogOf(e *timeline.Event) apitypes.LogRecord {
 	return record
 }
 
-func originOf(e *timeline.Event) apitypes.Origin {
+func originOf(e *conversation.Event) Origin {
 	raw := e.Raw()
 	var scope commonpb.InstrumentationScope
 	_ = proto.Unmarshal(raw.Raw.GetScope(), &scope) // the decoder has checked it
-	return apitypes.Origin{
-		Attributes: raw.Attrs.Map(), Resource: raw.Resource.Map(), Scope: apitypes.Scope{
+	return Origin{
+		Attributes: raw.Attrs.Map(), Resource: raw.Resource.Map(), Scope: Scope{
 			Name: raw.Scope, Version: raw.ScopeVersion, Attributes: attributesOf(scope.Attributes),
 		},
 		Topic: raw.Topic, Parser: e.Facts.Context.Parser,

@@ -1,9 +1,9 @@
-// Package timeline lays raw events out for reading: spans in a tree, each with the step that it stands
+// Package conversation lays raw events out for reading: spans in a tree, each with the step that it stands
 // for and its content. A call that logs alone report gets a span too.
 //
 // It is what the trace view, the analysis, search and exports stand on. Events stay packed until their
-// content is asked for, so a Timeline is small, and not safe for concurrent use.
-package timeline
+// content is asked for, so a Conversation is small, and not safe for concurrent use.
+package conversation
 
 import (
 	"slices"
@@ -13,9 +13,9 @@ import (
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-// Timeline is a trace, a session, or whatever else it was built from.
-type Timeline struct {
-	// Units are whole, even where the Timeline is one trace of a session.
+// Conversation is a trace, a session, or whatever else it was built from.
+type Conversation struct {
+	// Units are whole, even where the Conversation is one trace of a session.
 	Units []*resolve.Resolved
 	// Spans are in order of start, Roots included. Every span but a root has its parent among them.
 	Spans, Roots []*Span
@@ -78,12 +78,12 @@ type Span struct {
 }
 
 // Span finds a span by its id, real or derived, or gives nil.
-func (t *Timeline) Span(trace event.TraceID, id event.SpanID) *Span {
+func (t *Conversation) Span(trace event.TraceID, id event.SpanID) *Span {
 	return t.byID[spanRef{trace, id}]
 }
 
 // SpanOf finds the span that stands for a run, call or message of one of the Units, or gives nil.
-func (t *Timeline) SpanOf(step *resolve.Step) *Span {
+func (t *Conversation) SpanOf(step *resolve.Step) *Span {
 	if s := t.byStep[step]; s != nil {
 		return s
 	}
