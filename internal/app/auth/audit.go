@@ -14,11 +14,9 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// This file keeps who changed keys, exported or deleted, when and from where.
+// AuditLog keeps who changed keys, exported or deleted, when and from where, for every workspace.
 //
-// An entry is written before the act, which must not go ahead without it. So an entry may stand for an act that then failed.
-
-// AuditLog is the audit log of every workspace.
+// An entry is written before the act, which must not go ahead without it. So it may stand for an act that then failed.
 type AuditLog struct{ Store *store.Store }
 
 const auditColumns = "time, action, target, detail, actor, actor_id, address, forwarded_for"

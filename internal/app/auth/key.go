@@ -13,8 +13,6 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 )
 
-// This file makes, stores and checks API keys. Only their hashes are kept.
-
 const (
 	// prefix starts every key that is made here, so that scanners and masking can know one.
 	prefix = "synk_"

@@ -8,11 +8,6 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/transcript"
 )
 
-// This file keeps conversations with Heart.
-//
-// A talk is a chain of steps that only grows. Of two processes that go on from the same step one succeeds,
-// so the chain is also the lock that allows one answer at a time.
-
 var (
 	// ErrNoTalk says that a workspace has no talk with some id or name.
 	ErrNoTalk = errors.New("no such talk with Heart")

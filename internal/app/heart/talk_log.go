@@ -25,6 +25,9 @@ const (
 )
 
 // TalkLog holds one workspace's talks.
+//
+// A talk is a chain of steps that only grows. Of two processes that go on from the same step one succeeds,
+// so the chain is also the lock that allows one answer at a time.
 type TalkLog struct {
 	Store     *store.Store
 	Names     *sessions.Names

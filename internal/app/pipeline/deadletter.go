@@ -16,9 +16,8 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// This file shows each workspace the records of its own that a stage gave up on, and puts them back.
-
-// DeadLetters reads the dead-letter topic. It is safe for concurrent use.
+// DeadLetters shows each workspace the records of its own that a stage gave up on, and puts them back.
+// It is safe for concurrent use.
 type DeadLetters struct {
 	Kafka   *kafka.Admin
 	Sources *source.Set

@@ -18,8 +18,6 @@ import (
 	"github.com/synapsee/synapsee/parsers"
 )
 
-// This file puts sample runs through the pipeline, and tells what they turned into.
-
 // DemoWorkspace is where the samples go, apart from real runs.
 const DemoWorkspace = "demo"
 

@@ -18,13 +18,12 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// This file parses stored events again, and has the ingestors bring facts, summaries and the graph in line.
+// Replayer parses stored events again, and has the ingestors bring facts, summaries and the graph in line.
+// It is safe for concurrent use.
 //
 // It writes facts only to the parsed topic, so each unit keeps its one owner and ingest goes on meanwhile. An event
-// leaves a unit only once it is known to have gone elsewhere, and stored facts are deleted only once later ones stand in
-// for them. So a replay can be interrupted anywhere, and the next one finishes the job.
-
-// Replayer is safe for concurrent use.
+// leaves a unit only once it is known to have gone elsewhere, and stored facts are deleted only once later ones stand
+// in for them. So a replay can be interrupted anywhere, and the next one finishes the job.
 type Replayer struct {
 	Store *store.Store
 	Kafka *kafka.Admin

@@ -11,8 +11,6 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// This file keeps what each workspace has chosen. A new setting is a field of Settings and its line in defaults.
-
 func defaults() apitypes.Settings {
 	return apitypes.Settings{
 		EventRetentionDays:   new(0),
@@ -21,7 +19,7 @@ func defaults() apitypes.Settings {
 	}
 }
 
-// SettingsTable holds the settings of every workspace.
+// SettingsTable holds what each workspace has chosen. A new setting is a field of Settings and its line in defaults.
 type SettingsTable struct{ Store *store.Store }
 
 // Get gives a workspace's settings.

@@ -20,9 +20,7 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// This file adds up a session's metric data points. They stand beside the counts from events, and never add to them.
-
-// Metrics gives a session's metrics, by name.
+// Metrics adds up a session's data points, by name. They stand beside the counts from events, and never add to them.
 func Metrics(ctx context.Context, s *store.Store, workspace, id string) ([]apitypes.Metric, error) {
 	var reader bundle.Reader
 	var totals metricTotals

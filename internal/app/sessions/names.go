@@ -14,11 +14,6 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// This file gives sessions readable names, YYMMDD-adjective-noun by the day in UTC on which they started.
-//
-// A name never changes and never means two sessions of a workspace, however many processes give them.
-// ClickHouse has no transactions, so names are written in numbered batches, of which it keeps only the first with each number.
-
 // NameSubject is a session, or any other thread, that needs a name.
 type NameSubject struct {
 	ID    string
@@ -35,7 +30,11 @@ type NameEntry struct {
 	Unit     uint64
 }
 
-// Names is safe for concurrent use.
+// Names gives sessions readable names, YYMMDD-adjective-noun by the day in UTC on which they started.
+// It is safe for concurrent use.
+//
+// A name never changes and never means two sessions of a workspace, however many processes give them. ClickHouse has
+// no transactions, so names are written in numbered batches, of which it keeps only the first with each number.
 type Names struct {
 	store *store.Store
 	known *lru.Cache[key, string]

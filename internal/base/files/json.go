@@ -7,8 +7,6 @@ import (
 	"os"
 )
 
-// This file keeps a value in a private file that is never seen half-written.
-
 // ReadJSON decodes the file into value.
 func ReadJSON(path string, value any) error {
 	text, err := os.ReadFile(path)
@@ -21,7 +19,7 @@ func ReadJSON(path string, value any) error {
 	return nil
 }
 
-// WriteJSON replaces the file. Calls for one path must not overlap.
+// WriteJSON replaces a private file, which is never seen half-written. Calls for one path must not overlap.
 func WriteJSON(path string, value any) error {
 	file, err := os.OpenFile(path+".tmp", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
 	if err != nil {

@@ -9,10 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// This file estimates the size of text in tokens. No model's own count is known, so callers scale
-// the estimates to a measured total.
-
-// TokenEncoding names the tokenizer.
+// TokenEncoding names the tokenizer. No model's own count is known, so callers scale estimates to a measured total.
 const TokenEncoding = "o200k_base"
 
 // Text longer than sampleBytes is counted in evenly spaced windows, so a count has a bounded cost.

@@ -18,8 +18,6 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
-// This file posts saved OTLP to a server, as an exporter would.
-
 const (
 	typeProto = "application/x-protobuf"
 	// partBytes is well under the server's limit, so that a retry repeats little.
@@ -28,7 +26,7 @@ const (
 	firstContact = 2 * time.Second
 )
 
-// Sender posts requests to one server.
+// Sender posts saved OTLP to one server, as an exporter would.
 type Sender struct {
 	Client   Options       `embed:""`
 	Source   string        `env:"SYNAPSEE_SEND_SOURCE" help:"Source to send to, such as langgraph, instead of the plain endpoints."`

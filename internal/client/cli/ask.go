@@ -20,8 +20,6 @@ import (
 	"github.com/synapsee/synapsee/internal/client/tools"
 )
 
-// This file is a talk with Heart in a terminal. It keeps a local file of the talk, from which it can go on with any server.
-
 // AskConfig holds the command's arguments and flags.
 type AskConfig struct {
 	Question  []string          `arg:"" optional:"" help:"The question; /NAME at its start invokes a skill. Without one, questions are read from standard input."`
@@ -38,6 +36,7 @@ type Terminal struct {
 	Out, Notes  io.Writer
 }
 
+// asker is a talk with Heart in a terminal. It keeps a file of the talk, from which it can go on with any server.
 type asker struct {
 	AskConfig
 	Terminal

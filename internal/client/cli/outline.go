@@ -14,9 +14,8 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// This file shows what the parsers and the resolver make of saved telemetry, with no server.
-
-// Outline is the result, in the order of the sessions' starts and of the events in their files.
+// Outline is what the parsers and the resolver make of saved telemetry, with no server. It is in the order of the
+// sessions' starts and of the events in their files.
 type Outline struct {
 	Sessions []*OutlineSession `json:"sessions"`
 	Events   []OutlineClaim    `json:"events"`

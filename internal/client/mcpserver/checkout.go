@@ -12,11 +12,8 @@ import (
 	"time"
 )
 
-// This file asks git about the folder that a person works in. It changes nothing there.
-//
+// A checkout is the top folder of a work tree, or any folder outside one. Its methods ask git and change nothing.
 // A folder that is no repository, or a machine without git, gives empty answers.
-
-// A Checkout is the top folder of a work tree, or any folder outside one.
 type checkout string
 
 // findCheckout gives the checkout that holds a folder.

@@ -19,8 +19,6 @@ import (
 	"github.com/synapsee/synapsee/internal/base/ops"
 )
 
-// This file calls TypeSafe's System One API, which answers typed questions about a state. It has no official Go SDK.
-
 // TypeSafeConfig turns TypeSafe on with a Key.
 type TypeSafeConfig struct {
 	Key   string `name:"typesafe-key" placeholder:"KEY" help:"TypeSafe API key. With it, each finding and the steps that it cites are sent there to be assessed."`
@@ -28,7 +26,8 @@ type TypeSafeConfig struct {
 	Model string `name:"typesafe-model" default:"jev-latest" help:"TypeSafe model."`
 }
 
-// TypeSafe is safe for concurrent use.
+// TypeSafe calls TypeSafe's System One API, which answers typed questions about a state and has no official Go SDK.
+// It is safe for concurrent use.
 type TypeSafe struct{ cfg TypeSafeConfig }
 
 // NewTypeSafe gives nil without a key.

@@ -1,12 +1,10 @@
 package bundle
 
-// This file stores a list of values so that each distinct piece of their text stands once.
+// textStreams hold a list of values so that each distinct piece of their text stands once.
 //
 // Agents resend their whole history with every step, so nearly all of their text repeats. Cut at double
-// quotes, which works for JSON at any depth without parsing it, each distinct piece goes into Streams.Text
+// quotes, which works for JSON at any depth without parsing it, each distinct piece goes into Text
 // whole. That is what is searched and scanned for secrets. Like goes with like, so each stream compresses well.
-
-// textStreams are the packed values.
 type textStreams struct {
 	// Refs says, in varints, how each value is made from the other streams and from earlier values.
 	Refs []byte

@@ -11,9 +11,8 @@ import (
 	"strings"
 )
 
-// This file reads saved OTLP: protobuf, JSON and JSON lines, plain or gzipped, from files, folders and stdin.
-
-// FileOptions are the arguments of a command that reads saved OTLP.
+// FileOptions are the arguments of a command that reads saved OTLP: protobuf, JSON and JSON lines, plain or gzipped,
+// from files, folders and stdin.
 type FileOptions struct {
 	Paths  []string `arg:"" name:"path" help:"OTLP files or folders; - is standard input."`
 	Signal Signal   `placeholder:"traces|logs|metrics" help:"Signal of protobuf whose name does not end in traces.pb, logs.pb or metrics.pb."`
