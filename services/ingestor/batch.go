@@ -165,7 +165,22 @@ func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
 			return err
 		}
 	}
-	return nil
+	return in.announce(ctx, summaries)
+}
+
+// announce tells the analyzer which sessions have changed. It must come after the summaries are stored, and before
+// the units return to the cache: a batch that is repeated then loads them anew, and so announces them again.
+func (in *Ingestor) announce(ctx context.Context, summaries []store.UnitSummary) error {
+	var records []*kgo.Record
+	seen := make(map[kafka.Session]bool, len(summaries))
+	for i := range summaries {
+		session := kafka.Session{Workspace: summaries[i].Workspace, ID: summaries[i].Session}
+		if session.ID != "" && !seen[session] {
+			seen[session] = true
+			records = append(records, session.Changed())
+		}
+	}
+	return in.produce(ctx, records...)
 }
 
 // spansOf gives the offsets that the records cover. Each partition's come in order.

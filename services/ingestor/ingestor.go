@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/engine/graph"
@@ -29,7 +30,7 @@ type Config struct {
 	GraphMemory int64         `name:"graph-memory-mb" default:"256" help:"Bound on all workspaces' graphs together, in MiB. Past it the oldest runs leave the graph, and stay in ClickHouse."`
 }
 
-// Deps are what the ingestor works with. The store must be migrated, and the parsed topic must exist.
+// Deps are what the ingestor works with. The store must be migrated, and the topics must exist.
 type Deps struct {
 	Kafka    kafka.Config
 	Store    *store.Store
@@ -45,6 +46,8 @@ type Ingestor struct {
 	log   *slog.Logger
 	name  string // tells this process from others that could repair
 	cache *cache
+	// produce is the loop's, once Run has made it.
+	produce func(context.Context, ...*kgo.Record) error
 
 	deleted *tombstone.Filter
 
@@ -81,6 +84,7 @@ func (in *Ingestor) Run(ctx context.Context) error {
 		Linger: in.cfg.Linger, MaxBytes: 2 << 20,
 		Handle: in.handle, OnRevoked: in.cache.clear, Log: in.Log, Registry: in.Registry,
 	}
+	in.produce = loop.Produce
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return loop.Run(ctx) })
 	for task, do := range map[string]func(context.Context) error{

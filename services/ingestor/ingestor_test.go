@@ -62,6 +62,7 @@ func (s stores) ingestor(t testing.TB, graphs *graph.DB) *Ingestor {
 	in, err := New(Config{Linger: 10 * time.Millisecond, CacheEvents: 150_000, GraphMemory: 256},
 		Deps{Store: s.tables, Graph: graphs, Log: slog.New(slog.DiscardHandler)})
 	check(t, err)
+	in.produce = func(context.Context, ...*kgo.Record) error { return nil } // these tests call handle without a loop
 	return in
 }
 

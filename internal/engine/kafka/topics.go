@@ -16,9 +16,10 @@ import (
 
 // The topics between the stages.
 const (
-	TopicRaw    = "synapsee.raw"
-	TopicParsed = "synapsee.parsed"
-	TopicDead   = "synapsee.dead"
+	TopicRaw     = "synapsee.raw"
+	TopicParsed  = "synapsee.parsed"
+	TopicChanged = "synapsee.changed"
+	TopicDead    = "synapsee.dead"
 )
 
 // The consumer group of each stage.
@@ -27,6 +28,7 @@ const (
 	GroupRawWriter = "synapsee.raw-writer"
 	GroupParser    = "synapsee.parser"
 	GroupIngestor  = "synapsee.ingestor"
+	GroupAnalyzer  = "synapsee.analyzer"
 )
 
 const sizeLimitKey = "max.message.bytes"
@@ -57,7 +59,7 @@ func (a *Admin) Ping(ctx context.Context) error { return a.client.Ping(ctx) }
 // EnsureTopics creates the topics that are missing, and raises the record limit of those that have a lower one.
 // It changes nothing else, and is safe to call from several processes at once.
 func (a *Admin) EnsureTopics(ctx context.Context) error {
-	topics := slices.Concat(a.sources, []string{TopicRaw, TopicParsed, TopicDead})
+	topics := slices.Concat(a.sources, []string{TopicRaw, TopicParsed, TopicChanged, TopicDead})
 	// Asking first lets an account that may not create topics use those that were made for it.
 	existing, err := a.admin.ListTopics(ctx, topics...)
 	if err != nil {
