@@ -176,7 +176,6 @@ func protoResponse(report otlp.Report) []byte {
 	if report.Refused == 0 {
 		return nil
 	}
-	partial := protowire.AppendVarint(protowire.AppendTag(nil, 1, protowire.VarintType), uint64(report.Refused))
-	partial = protowire.AppendString(protowire.AppendTag(partial, 2, protowire.BytesType), report.Reason)
-	return protowire.AppendBytes(protowire.AppendTag(nil, 1, protowire.BytesType), partial)
+	partial := protowire.AppendVarint(otlp.AppendTag(nil, 1, protowire.VarintType), uint64(report.Refused))
+	return otlp.AppendBytes(nil, 1, otlp.AppendBytes(partial, 2, []byte(report.Reason)))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/telemetry/mask"
-	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -35,14 +35,14 @@ func (c Config) Drops(workspace string) bool {
 }
 
 // droppedAttribute is a field of a Resource, which tells readers why its events hold nothing.
-var droppedAttribute = wire.AppendBytes(nil, 1, wire.AppendBytes(wire.AppendBytes(nil, 1, []byte(parsers.ContentDropped)), 2, []byte{2 << 3, 1}))
+var droppedAttribute = otlp.AppendBytes(nil, 1, otlp.AppendBytes(otlp.AppendBytes(nil, 1, []byte(parsers.ContentDropped)), 2, []byte{2 << 3, 1}))
 
 // Drop gives the least of an event that has the same facts, session and name. It keeps its id, and borrows nothing that
 // e does not.
 func (r *Redactor) Drop(e *event.Event) *event.Event {
-	origin, otlp := r.dropText(e)
+	origin, data := r.dropText(e)
 	dropped := new(event.Event)
-	dropped.Read(e.Kind, origin, otlp)
+	dropped.Read(e.Kind, origin, data)
 	dropped.ID = e.ID
 	return dropped
 }
@@ -50,8 +50,8 @@ func (r *Redactor) Drop(e *event.Event) *event.Event {
 func (r *Redactor) dropText(e *event.Event) (*event.Origin, []byte) {
 	r.begin(e)
 	want, session, got := r.parse(e, e.Origin, e.OTLP, new(pb.Facts)), e.Session(), new(pb.Facts)
-	holds := func(origin *event.Origin, otlp []byte) bool {
-		return r.budget < 0 || (r.parse(e, origin, otlp, got).EqualVT(want) && r.trial.Session() == session && (r.trial.Name == e.Name || !isName(e.Name)))
+	holds := func(origin *event.Origin, data []byte) bool {
+		return r.budget < 0 || (r.parse(e, origin, data, got).EqualVT(want) && r.trial.Session() == session && (r.trial.Name == e.Name || !isName(e.Name)))
 	}
 	stated, _ := want.MarshalVT() // facts always marshal
 	least := reducer{stated: append(stated, session...)}
@@ -70,21 +70,21 @@ func (r *Redactor) dropText(e *event.Event) (*event.Origin, []byte) {
 		return marked(e.Topic, event.EditOrigin(e.Raw, edit)), event.EditText(e.Kind, e.OTLP, edit)
 	}
 
-	passes := func(otlp []byte) bool { return holds(e.Origin, otlp) }
-	otlp := least.message(e.Kind.Shape(), e.OTLP, passes)
+	passes := func(data []byte) bool { return holds(e.Origin, data) }
+	data := least.message(e.Kind.Message(), e.OTLP, passes)
 	if !isName(e.Name) { // an attribute may have stayed only because it was equal to the name
-		otlp = least.message(e.Kind.Shape(), otlp, passes)
+		data = least.message(e.Kind.Message(), data, passes)
 	}
-	if r.reduced.from != e.Origin || r.budget < 0 || !holds(r.reduced.to, otlp) {
+	if r.reduced.from != e.Origin || r.budget < 0 || !holds(r.reduced.to, data) {
 		read := func(encoded []byte) *event.Origin {
 			raw := new(pb.Origin)
 			_ = raw.UnmarshalVTUnsafe(encoded) // only whole fields were taken out
 			return marked(e.Topic, raw)
 		}
 		whole, _ := e.Raw.MarshalVT() // cannot fail for this schema
-		r.reduced.from, r.reduced.to = e.Origin, read(least.message(event.OriginShape, whole, func(encoded []byte) bool { return holds(read(encoded), otlp) }))
+		r.reduced.from, r.reduced.to = e.Origin, read(least.message(otlp.Origin, whole, func(encoded []byte) bool { return holds(read(encoded), data) }))
 	}
-	return r.reduced.to, otlp
+	return r.reduced.to, data
 }
 
 func marked(topic string, raw *pb.Origin) *event.Origin {

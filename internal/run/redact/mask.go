@@ -14,7 +14,7 @@ func (r *Redactor) MayHold(b []byte) bool { return r.masker.MayHold(b) }
 
 // Mask gives an event with its secrets masked. Where that would change its facts, a credential gets a distinct mark,
 // and so does a pattern's match in the id of a session or person. A match in any other fact, such as a count, is spared.
-func (r *Redactor) Mask(e *event.Event) (origin *pb.Origin, otlp []byte, changed bool) {
+func (r *Redactor) Mask(e *event.Event) (origin *pb.Origin, data []byte, changed bool) {
 	if r.masked.from != e.Origin {
 		r.masked.from, r.masked.to = e.Origin, e.Origin
 		if raw := event.EditOrigin(e.Raw, r.masker.Mask); !raw.EqualVT(e.Raw) {
@@ -22,21 +22,21 @@ func (r *Redactor) Mask(e *event.Event) (origin *pb.Origin, otlp []byte, changed
 		}
 	}
 	changed = r.masked.to != e.Origin
-	otlp = event.EditText(e.Kind, e.OTLP, func(key string, text []byte) ([]byte, bool) {
+	data = event.EditText(e.Kind, e.OTLP, func(key string, text []byte) ([]byte, bool) {
 		masked, found := r.masker.Mask(key, text)
 		changed = changed || found
 		return masked, found
 	})
 	if !changed {
-		return e.Raw, otlp, false
+		return e.Raw, data, false
 	}
 	r.begin(e)
-	if r.read(e, r.masked.to, otlp).same(r.read(e, e.Origin, e.OTLP)) {
-		return r.masked.to.Raw, otlp, true
+	if r.read(e, r.masked.to, data).same(r.read(e, e.Origin, e.OTLP)) {
+		return r.masked.to.Raw, data, true
 	}
 	m := masking{Redactor: r, event: e}
-	origin, otlp = m.settle()
-	return origin, otlp, true
+	origin, data = m.settle()
+	return origin, data, true
 }
 
 // masking chooses a treatment for each secret of one event.
@@ -77,8 +77,8 @@ func (m *masking) settle() (*pb.Origin, []byte) {
 }
 
 func (m *masking) facts() reading {
-	origin, otlp := m.apply()
-	return m.read(m.event, event.NewOrigin(m.event.Topic, origin), otlp)
+	origin, data := m.apply()
+	return m.read(m.event, event.NewOrigin(m.event.Topic, origin), data)
 }
 
 // apply masks again only the texts whose treatments have changed. The first call finds the secrets.
@@ -119,8 +119,8 @@ type reading struct {
 	session string
 }
 
-func (r *Redactor) read(e *event.Event, origin *event.Origin, otlp []byte) reading {
-	facts := r.parse(e, origin, otlp, new(pb.Facts))
+func (r *Redactor) read(e *event.Event, origin *event.Origin, data []byte) reading {
+	facts := r.parse(e, origin, data, new(pb.Facts))
 	return reading{facts, r.trial.Session()}
 }
 

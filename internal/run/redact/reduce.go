@@ -8,8 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/synapsee/synapsee/internal/telemetry/event"
-	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // placeholder stands for a value of which only the presence counts.
@@ -94,18 +93,18 @@ func within(whole []byte, wrap func([]byte) []byte, reduce func(test) []byte) pa
 }
 
 // placeholderValue is an OTLP AnyValue.
-var placeholderValue = wire.AppendBytes(nil, 1, []byte(placeholder))
+var placeholderValue = otlp.AppendBytes(nil, 1, []byte(placeholder))
 
-func (r reducer) message(shape *event.Shape, message []byte, passes test) []byte {
-	if shape.IsValue() && passes(placeholderValue) {
+func (r reducer) message(shape *otlp.Message, message []byte, passes test) []byte {
+	if shape == otlp.AnyValue && passes(placeholderValue) {
 		return placeholderValue
 	}
 	var parts []part
-	f := wire.Of(message)
+	f := otlp.FieldsOf(message)
 	for before := f.Rest; f.Next(); before = f.Rest {
 		p, number, value := part{bytes: before[:len(before)-len(f.Rest)]}, f.Number, f.Bytes
-		wrap := func(value []byte) []byte { return wire.AppendBytes(make([]byte, 0, len(value)+8), number, value) }
-		switch inner := shape.Message(number); {
+		wrap := func(value []byte) []byte { return otlp.AppendBytes(make([]byte, 0, len(value)+8), number, value) }
+		switch inner := shape.Inner(number); {
 		case f.Type != protowire.BytesType:
 			p.fixed = true // times, kinds and codes
 		case inner != nil:
@@ -113,7 +112,7 @@ func (r reducer) message(shape *event.Shape, message []byte, passes test) []byte
 		case shape.IsText(number):
 			p = within(p.bytes, wrap, func(passes test) []byte { return r.text(value, 0, passes) })
 		}
-		p.fixed = p.fixed || shape.IsValue() || shape.IsAttribute()
+		p.fixed = p.fixed || shape == otlp.AnyValue || shape == otlp.KeyValue
 		parts = append(parts, p)
 	}
 	return reduceParts(parts, "", "", "", passes)

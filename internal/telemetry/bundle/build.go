@@ -22,7 +22,7 @@ const maxSpread = 500e6
 type Masker interface {
 	// MayHold reports whether Mask could change an event that a bundle's stream was made from.
 	MayHold(stream []byte) bool
-	Mask(e *event.Event) (origin *pb.Origin, otlp []byte, changed bool)
+	Mask(e *event.Event) (origin *pb.Origin, data []byte, changed bool)
 }
 
 // Builder sorts events into bundles. It borrows their bytes until Flush, and is not safe for concurrent use.
@@ -56,7 +56,7 @@ type group struct {
 type member struct {
 	id     event.SpanID
 	origin *pb.Origin
-	otlp   []byte
+	data   []byte
 }
 
 // Add takes an event that came at received, in Unix nanoseconds.
@@ -133,12 +133,12 @@ func (g *group) mask(masker Masker) (changed bool) {
 		if origin == nil || origin.Raw != m.origin {
 			origin = event.NewOrigin(g.topic, m.origin)
 		}
-		e.Read(g.kind, origin, m.otlp)
+		e.Read(g.kind, origin, m.data)
 		var masked bool
-		m.origin, m.otlp, masked = masker.Mask(&e)
+		m.origin, m.data, masked = masker.Mask(&e)
 		changed = changed || masked
 	}
-	e.Read(g.kind, event.NewOrigin(g.topic, g.members[0].origin), g.members[0].otlp)
+	e.Read(g.kind, event.NewOrigin(g.topic, g.members[0].origin), g.members[0].data)
 	g.session, g.edited = e.Session(), g.edited || changed
 	return changed
 }

@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
-	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -33,13 +33,13 @@ func (e *encoder) encode(g *group, out *pb.Bundle) {
 		if !m.origin.EqualVT(previous) {
 			origin, _ := m.origin.MarshalVT() // cannot fail for this schema
 			e.inOrigin = true
-			e.event(flagOrigin, event.OriginShape, origin)
+			e.event(flagOrigin, otlp.Origin, origin)
 			e.inOrigin, previous = false, m.origin
 		}
 		if g.edited && g.kind != event.Span { // otherwise the reader works it out
 			flags = flagID
 		}
-		e.event(flags, g.kind.Shape(), m.otlp)
+		e.event(flags, g.kind.Message(), m.data)
 		if flags == flagID {
 			e.values.Binary = binary.LittleEndian.AppendUint64(e.values.Binary, uint64(m.id))
 		}
@@ -51,7 +51,7 @@ func (e *encoder) encode(g *group, out *pb.Bundle) {
 // maxShapes keeps a header to one byte, which is filled in once the shape is known.
 const maxShapes = 0x7f >> flagBits
 
-func (e *encoder) event(flags int, s *event.Shape, message []byte) {
+func (e *encoder) event(flags int, s *otlp.Message, message []byte) {
 	header, start := len(e.values.Refs), len(e.shapes)
 	e.values.Refs = append(e.values.Refs, byte(flags))
 	e.message(s, message, nil)
@@ -68,38 +68,39 @@ func (e *encoder) event(flags int, s *event.Shape, message []byte) {
 }
 
 // message is given the key of the attribute that it lies in, if any.
-func (e *encoder) message(s *event.Shape, message, key []byte) {
-	for f := wire.Of(message); f.Next(); {
+func (e *encoder) message(s *otlp.Message, message, key []byte) {
+	f := otlp.FieldsOf(message)
+	for f.Next() {
 		e.field(s, &f, key)
 	}
 	e.shapes = append(e.shapes, kindEnd)
 }
 
-func (e *encoder) field(s *event.Shape, f *wire.Fields, key []byte) {
+func (e *encoder) field(s *otlp.Message, f *otlp.Fields, key []byte) {
 	switch {
 	case f.Type == protowire.BytesType:
 		e.bytes(s, f, key)
 	case f.Type == protowire.Fixed32Type:
 		e.shapes = binary.AppendUvarint(e.shape(f, kindFlags), f.Scalar)
-	case f.Type == protowire.Fixed64Type && s.IsValue():
+	case f.Type == protowire.Fixed64Type && s == otlp.AnyValue:
 		e.shapes, e.values.Binary = e.shape(f, kindDouble), binary.LittleEndian.AppendUint64(e.values.Binary, f.Scalar)
 	case f.Type == protowire.Fixed64Type:
 		e.shapes = e.shape(f, kindTime)
 		e.putTime(int64(f.Scalar))
-	case s.IsValue():
+	case s == otlp.AnyValue:
 		e.shapes, e.values.Binary = e.shape(f, kindInt), binary.AppendUvarint(e.values.Binary, f.Scalar)
 	default:
 		e.shapes = binary.AppendUvarint(e.shape(f, kindEnum), f.Scalar)
 	}
 }
 
-func (e *encoder) shape(f *wire.Fields, kind uint64) []byte {
+func (e *encoder) shape(f *otlp.Fields, kind uint64) []byte {
 	return binary.AppendUvarint(e.shapes, f.Number<<kindBits|kind)
 }
 
-func (e *encoder) bytes(s *event.Shape, f *wire.Fields, key []byte) {
-	if inner := s.Message(f.Number); inner != nil {
-		if !inner.IsAttribute() || !e.attribute(inner, f) {
+func (e *encoder) bytes(s *otlp.Message, f *otlp.Fields, key []byte) {
+	if inner := s.Inner(f.Number); inner != nil {
+		if inner != otlp.KeyValue || !e.attribute(inner, f) {
 			e.shapes = e.shape(f, kindMessage)
 			e.message(inner, f.Bytes, key)
 		}
@@ -109,7 +110,7 @@ func (e *encoder) bytes(s *event.Shape, f *wire.Fields, key []byte) {
 	switch isText := s.IsText(f.Number); {
 	case isText && !e.inOrigin && !holdsID(key):
 		e.values.AddText(f.Bytes)
-	case !isText && !s.IsAttribute() && (len(f.Bytes) == 8 || len(f.Bytes) == 16) && !utf8.Valid(f.Bytes):
+	case !isText && s != otlp.KeyValue && (len(f.Bytes) == 8 || len(f.Bytes) == 16) && !utf8.Valid(f.Bytes):
 		e.values.AddBinary(f.Bytes)
 	default:
 		e.values.AddOpaque(f.Bytes)
@@ -117,15 +118,15 @@ func (e *encoder) bytes(s *event.Shape, f *wire.Fields, key []byte) {
 }
 
 // attribute takes the usual attribute, a key and a value of one field, and reports whether this was one.
-func (e *encoder) attribute(s *event.Shape, f *wire.Fields) bool {
+func (e *encoder) attribute(s *otlp.Message, f *otlp.Fields) bool {
 	const valueField = 2
 	key, value, plain := event.SplitAttr(f.Bytes)
-	only := wire.Of(value)
+	only := otlp.FieldsOf(value)
 	if !plain || !only.Next() || len(only.Rest) > 0 {
 		return false
 	}
 	e.shapes = append(append(e.shape(f, kindAttribute), byte(len(key))), key...)
-	e.field(s.Message(valueField), &only, key)
+	e.field(s.Inner(valueField), &only, key)
 	return true
 }
 

@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
-	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -109,17 +109,17 @@ func (r *Reader) field(shape *[]byte, depth int) bool {
 	case kindAttribute:
 		r.attribute(number, shape, depth)
 	case kindValue:
-		r.out = wire.AppendBytes(r.out, number, v.Next())
+		r.out = otlp.AppendBytes(r.out, number, v.Next())
 	case kindEnum:
-		r.out = binary.AppendUvarint(wire.AppendTag(r.out, number, protowire.VarintType), v.Varint(shape))
+		r.out = binary.AppendUvarint(otlp.AppendTag(r.out, number, protowire.VarintType), v.Varint(shape))
 	case kindFlags:
-		r.out = binary.LittleEndian.AppendUint32(wire.AppendTag(r.out, number, protowire.Fixed32Type), uint32(v.Varint(shape)))
+		r.out = binary.LittleEndian.AppendUint32(otlp.AppendTag(r.out, number, protowire.Fixed32Type), uint32(v.Varint(shape)))
 	case kindInt:
-		r.out = binary.AppendUvarint(wire.AppendTag(r.out, number, protowire.VarintType), v.Varint(&v.Binary))
+		r.out = binary.AppendUvarint(otlp.AppendTag(r.out, number, protowire.VarintType), v.Varint(&v.Binary))
 	case kindDouble:
-		r.out = append(wire.AppendTag(r.out, number, protowire.Fixed64Type), v.Take(&v.Binary, 8)...)
+		r.out = append(otlp.AppendTag(r.out, number, protowire.Fixed64Type), v.Take(&v.Binary, 8)...)
 	case kindTime:
-		r.out = binary.LittleEndian.AppendUint64(wire.AppendTag(r.out, number, protowire.Fixed64Type), uint64(r.nextTime()))
+		r.out = binary.LittleEndian.AppendUint64(otlp.AppendTag(r.out, number, protowire.Fixed64Type), uint64(r.nextTime()))
 	default:
 		v.Damaged = true
 	}
@@ -134,12 +134,12 @@ func (r *Reader) attribute(number uint64, shape *[]byte, depth int) {
 		*shape = (*shape)[1:]
 		text := r.values.Next()
 		valueSize := 1 + protowire.SizeBytes(len(text))
-		r.out = wire.AppendHead(r.out, number, 1+protowire.SizeBytes(len(key))+1+protowire.SizeBytes(valueSize))
-		r.out = wire.AppendBytes(wire.AppendHead(wire.AppendBytes(r.out, keyField, key), valueField, valueSize), stringField, text)
+		r.out = otlp.AppendHead(r.out, number, 1+protowire.SizeBytes(len(key))+1+protowire.SizeBytes(valueSize))
+		r.out = otlp.AppendBytes(otlp.AppendHead(otlp.AppendBytes(r.out, keyField, key), valueField, valueSize), stringField, text)
 		return
 	}
 	whole := r.open(number)
-	r.out = wire.AppendBytes(r.out, keyField, key)
+	r.out = otlp.AppendBytes(r.out, keyField, key)
 	value := r.open(valueField)
 	r.field(shape, depth+1)
 	r.close(value)
@@ -148,7 +148,7 @@ func (r *Reader) attribute(number uint64, shape *[]byte, depth int) {
 
 // open starts a message whose length is not known yet, and gives where its content starts.
 func (r *Reader) open(number uint64) int {
-	r.out = wire.AppendHead(r.out, number, 0)
+	r.out = otlp.AppendHead(r.out, number, 0)
 	return len(r.out)
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -23,6 +23,11 @@ const (
 	Log
 	Point
 )
+
+// Message describes the kind's OTLP message.
+func (k Kind) Message() *otlp.Message {
+	return [...]*otlp.Message{Span: otlp.Span, Log: otlp.LogRecord, Point: otlp.Metric}[k]
+}
 
 // Event is a span, log record or data point, with its resource and scope.
 type Event struct {
@@ -65,8 +70,8 @@ type Origin struct {
 func NewOrigin(topic string, raw *pb.Origin) *Origin {
 	o := &Origin{Topic: topic, Raw: raw}
 	o.Resource = appendAttrs(make(Attrs, 0, 8), raw.Resource, resourceAttributes)
-	o.Scope = text(wire.Last(raw.Scope, scopeName))
-	o.ScopeVersion = text(wire.Last(raw.Scope, scopeVersion))
+	o.Scope = text(otlp.LastField(raw.Scope, scopeName))
+	o.ScopeVersion = text(otlp.LastField(raw.Scope, scopeVersion))
 	return o
 }
 
@@ -105,7 +110,8 @@ func (e *Event) SpanEvents() iter.Seq[SpanEvent] {
 		if !e.hasSpanEvents {
 			return
 		}
-		for f := wire.Of(e.OTLP); f.Next(); {
+		f := otlp.FieldsOf(e.OTLP)
+		for f.Next() {
 			if f.Number == spanEvents && !yield(readSpanEvent(f.Bytes)) {
 				return
 			}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // Stored ids come from these functions, so their results must never change.
@@ -16,22 +16,23 @@ func (e *Event) Identify() {
 		return
 	}
 	if e.hash == 0 {
-		e.hash = mix(hashMessage(resourceShape, e.Raw.Resource, false), hashMessage(scopeShape, e.Raw.Scope, false))
+		e.hash = mix(hashMessage(otlp.Resource, e.Raw.Resource, false), hashMessage(otlp.Scope, e.Raw.Scope, false))
 	}
-	e.ID = SpanID(max(1, mix(e.hash, hashMessage(shapeOf[e.Kind], e.OTLP, e.Kind == Log))))
+	e.ID = SpanID(max(1, mix(e.hash, hashMessage(e.Kind.Message(), e.OTLP, e.Kind == Log))))
 }
 
 // hashMessage gives one hash for every encoding of a message: fields and attributes may come in
 // any order, and a default may be written or left out.
-func hashMessage(s *Shape, message []byte, isLog bool) (sum uint64) {
+func hashMessage(s *otlp.Message, message []byte, isLog bool) (sum uint64) {
 	var position, observed uint64
 	timed := false
-	for f := wire.Of(message); f.Next(); {
+	f := otlp.FieldsOf(message)
+	for f.Next() {
 		h := f.Scalar
-		switch inner := s.Message(f.Number); {
+		switch inner := s.Inner(f.Number); {
 		case inner != nil:
 			h = hashMessage(inner, f.Bytes, false)
-			if inner == valueShape && f.Number == listValues { // an array's order matters
+			if inner == otlp.AnyValue && f.Number == listValues { // an array's order matters
 				position++
 				h = mix(h, position)
 			}
@@ -43,7 +44,7 @@ func hashMessage(s *Shape, message []byte, isLog bool) (sum uint64) {
 			continue
 		}
 		timed = timed || (f.Number == logTime && h != 0)
-		if h != 0 || s == valueShape { // false, 0 and "" differ
+		if h != 0 || s == otlp.AnyValue { // false, 0 and "" differ
 			sum += mix(h, f.Number)
 		}
 	}

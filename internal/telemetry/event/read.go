@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"iter"
 
-	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// Read makes e the event in otlp, reusing e's memory. A log record or point has no ID until Identify.
-func (e *Event) Read(kind Kind, origin *Origin, otlp []byte) {
-	*e = Event{Origin: origin, Kind: kind, OTLP: otlp, Attrs: e.Attrs[:0]}
+// Read makes e the event in data, reusing e's memory. A log record or point has no ID until Identify.
+func (e *Event) Read(kind Kind, origin *Origin, data []byte) {
+	*e = Event{Origin: origin, Kind: kind, OTLP: data, Attrs: e.Attrs[:0]}
 	switch kind {
 	case Span:
 		e.readSpan()
@@ -22,7 +22,8 @@ func (e *Event) Read(kind Kind, origin *Origin, otlp []byte) {
 }
 
 func (e *Event) readSpan() {
-	for f := wire.Of(e.OTLP); f.Next(); {
+	f := otlp.FieldsOf(e.OTLP)
+	for f.Next() {
 		switch f.Number {
 		case spanAttributes:
 			e.Attrs = append(e.Attrs, readAttr(f.Bytes))
@@ -47,7 +48,8 @@ func (e *Event) readSpan() {
 }
 
 func (e *Event) readStatus(status []byte) {
-	for f := wire.Of(status); f.Next(); {
+	f := otlp.FieldsOf(status)
+	for f.Next() {
 		switch f.Number {
 		case statusMessage:
 			e.Status = text(f.Bytes)
@@ -58,7 +60,8 @@ func (e *Event) readStatus(status []byte) {
 }
 
 func readSpanEvent(message []byte) (noted SpanEvent) {
-	for f := wire.Of(message); f.Next(); {
+	f := otlp.FieldsOf(message)
+	for f.Next() {
 		switch f.Number {
 		case spanEventTime:
 			noted.Time = int64(f.Scalar)
@@ -73,7 +76,8 @@ func readSpanEvent(message []byte) (noted SpanEvent) {
 
 func (e *Event) readLog() {
 	var observed int64
-	for f := wire.Of(e.OTLP); f.Next(); {
+	f := otlp.FieldsOf(e.OTLP)
+	for f.Next() {
 		switch f.Number {
 		case logAttributes:
 			e.Attrs = append(e.Attrs, readAttr(f.Bytes))
@@ -101,7 +105,8 @@ func (e *Event) readLog() {
 }
 
 func (e *Event) readPoint() {
-	for f := wire.Of(e.OTLP); f.Next(); {
+	f := otlp.FieldsOf(e.OTLP)
+	for f.Next() {
 		if f.Number == metricName {
 			e.Name = text(f.Bytes)
 		}
@@ -109,7 +114,8 @@ func (e *Event) readPoint() {
 		if attributes == 0 {
 			continue
 		}
-		for p := wire.Of(wire.Last(f.Bytes, dataPoints)); p.Next(); {
+		p := otlp.FieldsOf(otlp.LastField(f.Bytes, dataPoints))
+		for p.Next() {
 			switch p.Number {
 			case attributes:
 				e.Attrs = append(e.Attrs, readAttr(p.Bytes))
@@ -130,12 +136,13 @@ func InRequest(kind Kind, topic string, request []byte) iter.Seq[*Event] {
 		var e Event
 		for raw, members := range scopesOf(request) {
 			origin := NewOrigin(topic, raw)
-			emit := func(otlp []byte) bool {
-				e.Read(kind, origin, otlp)
+			emit := func(data []byte) bool {
+				e.Read(kind, origin, data)
 				e.Identify()
 				return yield(&e)
 			}
-			for f := wire.Of(members); f.Next(); {
+			f := otlp.FieldsOf(members)
+			for f.Next() {
 				if f.Number != groupMembers {
 					continue
 				}
@@ -150,15 +157,17 @@ func InRequest(kind Kind, topic string, request []byte) iter.Seq[*Event] {
 // scopesOf lists each ScopeSpans, ScopeLogs or ScopeMetrics of a request.
 func scopesOf(request []byte) iter.Seq2[*pb.Origin, []byte] {
 	return func(yield func(*pb.Origin, []byte) bool) {
-		for r := wire.Of(request); r.Next(); {
+		r := otlp.FieldsOf(request)
+		for r.Next() {
 			if r.Number != requestResources {
 				continue
 			}
-			resource, schema := wire.Last(r.Bytes, groupOwner), wire.Last(r.Bytes, groupSchemaURL)
-			for s := wire.Of(r.Bytes); s.Next(); {
+			resource, schema := otlp.LastField(r.Bytes, groupOwner), otlp.LastField(r.Bytes, groupSchemaURL)
+			s := otlp.FieldsOf(r.Bytes)
+			for s.Next() {
 				if s.Number == groupMembers && !yield(&pb.Origin{
 					Resource: resource, ResourceSchemaUrl: schema,
-					Scope: wire.Last(s.Bytes, groupOwner), ScopeSchemaUrl: wire.Last(s.Bytes, groupSchemaURL),
+					Scope: otlp.LastField(s.Bytes, groupOwner), ScopeSchemaUrl: otlp.LastField(s.Bytes, groupSchemaURL),
 				}, s.Bytes) {
 					return
 				}
@@ -171,12 +180,13 @@ func scopesOf(request []byte) iter.Seq2[*pb.Origin, []byte] {
 func eachPoint(metric []byte, emit func([]byte) bool) bool {
 	head, data := without(metric, func(number uint64) bool { return pointAttributes(number) != 0 })
 	dataHead, _ := without(data.Bytes, func(number uint64) bool { return number == dataPoints })
-	for f := wire.Of(data.Bytes); f.Next(); {
+	f := otlp.FieldsOf(data.Bytes)
+	for f.Next() {
 		if f.Number != dataPoints {
 			continue
 		}
-		alone := append(wire.AppendBytes(nil, dataPoints, f.Bytes), dataHead...)
-		if !emit(wire.AppendBytes(head[:len(head):len(head)], data.Number, alone)) {
+		alone := append(otlp.AppendBytes(nil, dataPoints, f.Bytes), dataHead...)
+		if !emit(otlp.AppendBytes(head[:len(head):len(head)], data.Number, alone)) {
 			return false
 		}
 	}
@@ -184,8 +194,8 @@ func eachPoint(metric []byte, emit func([]byte) bool) bool {
 }
 
 // without copies a message less some fields, and gives the last of those.
-func without(message []byte, drop func(number uint64) bool) (kept []byte, dropped wire.Fields) {
-	f := wire.Of(message)
+func without(message []byte, drop func(number uint64) bool) (kept []byte, dropped otlp.Fields) {
+	f := otlp.FieldsOf(message)
 	for before := f.Rest; f.Next(); before = f.Rest {
 		if drop(f.Number) {
 			dropped = f

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/synapsee/synapsee/internal/telemetry/wire"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
 // Attr is one attribute.
@@ -21,7 +21,8 @@ type Attr struct {
 type Attrs []Attr
 
 func appendAttrs(to Attrs, message []byte, number uint64) Attrs {
-	for f := wire.Of(message); f.Next(); {
+	f := otlp.FieldsOf(message)
+	for f.Next() {
 		if f.Number == number {
 			to = append(to, readAttr(f.Bytes))
 		}
@@ -48,7 +49,8 @@ func readAttr(keyValue []byte) (a Attr) {
 	if key, value, plain := SplitAttr(keyValue); plain {
 		return Attr{borrow(key), value}
 	}
-	for f := wire.Of(keyValue); f.Next(); {
+	f := otlp.FieldsOf(keyValue)
+	for f.Next() {
 		switch f.Number {
 		case keyValueKey:
 			a.Key = borrow(f.Bytes)
@@ -98,9 +100,9 @@ func (attrs Attrs) Map() map[string]any {
 // what it can, and gives the zero value for the rest and for a nil Value.
 type Value []byte
 
-func (v Value) field() wire.Fields {
-	f := wire.Of(v)
-	var last wire.Fields
+func (v Value) field() otlp.Fields {
+	f := otlp.FieldsOf(v)
+	var last otlp.Fields
 	for f.Next() {
 		if f.Number <= valueBytes {
 			last = f
@@ -174,7 +176,8 @@ func (v Value) Items() iter.Seq[Value] {
 		if array.Number != valueArray {
 			return
 		}
-		for f := wire.Of(array.Bytes); f.Next(); {
+		f := otlp.FieldsOf(array.Bytes)
+		for f.Next() {
 			if f.Number == listValues && !yield(f.Bytes) {
 				return
 			}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -79,27 +80,21 @@ func (w *walker) request(signal Signal, body []byte) error {
 
 // holder walks a message that has events below it, and returns how many children it has. context is the size of
 // what the holders above it say of their events, and refusal the reason, if any, for which they are all refused.
-func (w *walker) holder(m *message, body []byte, context int, refusal string) (children int, err error) {
+func (w *walker) holder(m *Message, body []byte, context int, refusal string) (children int, err error) {
 	w.refusal = refusal
 	if err := w.message(m, body, 0); err != nil {
 		return 0, err
 	}
-	context += len(body)
-	for rest := body; len(rest) > 0; {
-		number, _, _, size := nextField(rest)
-		if f := m.numbered(number); f != nil && f.toEvents {
-			context -= size
-		}
-		rest = rest[size:]
+	for own := range m.ownFields(body) {
+		context += len(own)
 	}
 	if context > maxContextBytes {
 		w.refuse(reasonContext)
 	}
 	refusal = w.refusal
-	for rest := body; len(rest) > 0; {
-		number, _, content, size := nextField(rest)
-		rest = rest[size:]
-		f := m.numbered(number)
+	fields := FieldsOf(body)
+	for fields.Next() {
+		f, content := m.numbered(fields.Number), fields.Bytes
 		if f == nil || !f.toEvents {
 			continue
 		}
@@ -118,15 +113,28 @@ func (w *walker) holder(m *message, body []byte, context int, refusal string) (c
 	return children, nil
 }
 
+// ownFields lists, each with its tag, the fields of a holder other than its children.
+func (m *Message) ownFields(body []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		fields := FieldsOf(body)
+		for ; fields.Next(); body = fields.Rest {
+			f := m.numbered(fields.Number)
+			if (f == nil || !f.toEvents) && !yield(body[:len(body)-len(fields.Rest)]) {
+				return
+			}
+		}
+	}
+}
+
 func (w *walker) event(f *field, body []byte, context int, refusal string) error {
 	w.refusal, w.spanIDs = refusal, 0
 	if err := w.message(f.message, body, 0); err != nil {
 		return err
 	}
 	switch {
-	case f.message == span && w.spanIDs&1 == 0:
+	case f.message == Span && w.spanIDs&1 == 0:
 		w.refuse(reasonTraceID)
-	case f.message == span && w.spanIDs&2 == 0:
+	case f.message == Span && w.spanIDs&2 == 0:
 		w.refuse(reasonSpanID)
 	case context+len(body) > MaxEventBytes:
 		w.refuse(reasonSize)
@@ -146,15 +154,16 @@ func (w *walker) refuse(reason string) {
 }
 
 // message validates every field of m, but does not descend towards events. depth counts the values around it.
-func (w *walker) message(m *message, body []byte, depth int) error {
-	if m == anyValue {
-		if depth++; depth > MaxDepth {
+func (w *walker) message(m *Message, body []byte, depth int) error {
+	if m == AnyValue {
+		depth++
+		if depth > MaxDepth {
 			w.refuse(reasonDepth)
 			return nil
 		}
 	}
 	for len(body) > 0 {
-		number, wire, content, size := nextField(body)
+		number, wire, content, _, size := readField(body)
 		if size == 0 {
 			return fmt.Errorf("a field of %s is cut short or malformed", m.name)
 		}
@@ -166,14 +175,14 @@ func (w *walker) message(m *message, body []byte, depth int) error {
 				return fmt.Errorf("%s.%s has wire type %d instead of %d; is this another signal?", m.name, f.protoName, wire, f.wire)
 			}
 		case f.message != nil:
-			if f.toEvents || f.message == keyValue && depth < MaxDepth && isShortString(content) {
+			if f.toEvents || f.message == KeyValue && depth < MaxDepth && isShortString(content) {
 				continue
 			}
 			if err := w.message(f.message, content, depth); err != nil {
 				return err
 			}
-		case f.idSize != 0 && m != logRecord: // OTLP takes a log record's invalid id as none
-			w.id(f, content, m == span && number <= 2)
+		case f.idSize != 0 && m != LogRecord: // OTLP takes a log record's invalid id as none
+			w.id(f, content, m == Span && number <= 2)
 		}
 	}
 	return nil

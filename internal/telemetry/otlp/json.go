@@ -70,12 +70,12 @@ func signalOfKey(key []byte) Signal {
 type transcoder struct {
 	scanner
 	out     builder
-	request *message
+	request *Message
 }
 
 // object transcodes the fields of m. depth counts the values around it.
-func (t *transcoder) object(m *message, depth int) {
-	if m == anyValue {
+func (t *transcoder) object(m *Message, depth int) {
+	if m == AnyValue {
 		if depth++; depth > MaxDepth {
 			t.skip()
 			return
@@ -102,7 +102,7 @@ func (t *transcoder) object(m *message, depth int) {
 	}
 }
 
-func (t *transcoder) value(m *message, f *field, depth int) {
+func (t *transcoder) value(m *Message, f *field, depth int) {
 	if f.wire != protowire.BytesType {
 		t.scalar(m, f)
 		return
@@ -146,7 +146,7 @@ func (t *transcoder) base64(f *field) {
 }
 
 // scalar transcodes a number, a boolean or an enum, quoted or not.
-func (t *transcoder) scalar(m *message, f *field) {
+func (t *transcoder) scalar(m *Message, f *field) {
 	var text []byte
 	if t.peek() == '"' {
 		text = t.text()
@@ -154,9 +154,9 @@ func (t *transcoder) scalar(m *message, f *field) {
 		text = t.literal()
 	}
 	bits, ok := scalarBits(f, text)
-	if !ok && m == anyValue && f.kind == protoreflect.Int64Kind {
+	if !ok && m == AnyValue && f.kind == protoreflect.Int64Kind {
 		// JavaScript exporters send every whole number as intValue, also those that only a double can hold.
-		double := anyValue.named([]byte("doubleValue"))
+		double := AnyValue.named([]byte("doubleValue"))
 		if bits, ok = scalarBits(double, text); ok {
 			f = double
 		}
@@ -169,7 +169,7 @@ func (t *transcoder) scalar(m *message, f *field) {
 	if t.out.size() > max(MaxRequestBytes, len(t.in)) {
 		t.fail("it is larger than %d MiB as protobuf", MaxRequestBytes>>20)
 	}
-	buf := protowire.AppendTag(t.out.buf, f.number, f.wire)
+	buf := AppendTag(t.out.buf, f.number, f.wire)
 	switch f.wire {
 	case protowire.Fixed64Type:
 		t.out.buf = protowire.AppendFixed64(buf, bits)

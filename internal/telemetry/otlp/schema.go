@@ -1,66 +1,94 @@
 package otlp
 
 import (
+	"slices"
 	"strings"
 
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	logspb "go.opentelemetry.io/proto/otlp/logs/v1"
 	metricspb "go.opentelemetry.io/proto/otlp/metrics/v1"
+	resourcepb "go.opentelemetry.io/proto/otlp/resource/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// message and field are the official descriptors, flattened into tables that are quick to walk.
-type message struct {
+// A Message is the official descriptor of an OTLP message, flattened into tables that are quick to walk. It serves
+// every walk over a request or an event: checking, transcoding, hashing, packing and masking.
+type Message struct {
 	name     string
 	fields   []*field
 	byNumber []*field // nil where OTLP defines no field
 	isEvent  bool
 	isHolder bool // has events somewhere below it
+	inner    [16]*Message
+	text     [16]bool
 }
 
+// Inner gives the message of a field that is taken apart for hashing, packing and masking, else nil.
+func (m *Message) Inner(number uint64) *Message {
+	if number >= uint64(len(m.inner)) {
+		return nil
+	}
+	return m.inner[number]
+}
+
+// IsText tells the fields that hold what a person or a model wrote.
+func (m *Message) IsText(number uint64) bool { return number < uint64(len(m.text)) && m.text[number] }
+
 type field struct {
-	number    protowire.Number
+	number    uint64
 	wire      protowire.Type
 	kind      protoreflect.Kind
 	repeated  bool
 	toEvents  bool // its message is an event or a holder
 	idSize    int  // in bytes, for a trace or span id
-	message   *message
+	message   *Message
 	jsonName  string
 	protoName string
 	enum      protoreflect.EnumDescriptor
 }
 
 var (
-	messages = map[protoreflect.FullName]*message{}
+	messages = map[protoreflect.FullName]*Message{}
 	// An export request has the same wire and JSON form as these, which do not pull in gRPC.
-	requests = [...]*message{
+	requests = [...]*Message{
 		Traces:  messageOf(&tracepb.TracesData{}),
 		Logs:    messageOf(&logspb.LogsData{}),
 		Metrics: messageOf(&metricspb.MetricsData{}),
 	}
-	span      = messageOf(&tracepb.Span{})
-	logRecord = messageOf(&logspb.LogRecord{})
-	anyValue  = messageOf(&commonpb.AnyValue{})
-	keyValue  = messageOf(&commonpb.KeyValue{})
+	textFields = []string{"Span.name", "Event.name", "Status.message", "AnyValue.string_value", "AnyValue.bytes_value"}
+	// Stored ids hash these messages as plain bytes. A message that OTLP adds to an event or a resource belongs here.
+	opaqueMessages = []string{"EntityRef", "Buckets"}
 )
 
-func messageOf(m proto.Message) *message { return flatten(m.ProtoReflect().Descriptor()) }
+// The messages at which a walk starts, or that it treats apart.
+var (
+	Span      = messageOf(&tracepb.Span{})
+	LogRecord = messageOf(&logspb.LogRecord{})
+	Metric    = messageOf(&metricspb.Metric{})
+	Resource  = messageOf(&resourcepb.Resource{})
+	Scope     = messageOf(&commonpb.InstrumentationScope{})
+	AnyValue  = messageOf(&commonpb.AnyValue{})
+	KeyValue  = messageOf(&commonpb.KeyValue{})
+	// Origin is a resource and a scope, as pb.Origin holds them.
+	Origin = &Message{inner: [16]*Message{1: Resource, 2: Scope}}
+)
 
-func flatten(d protoreflect.MessageDescriptor) *message {
+func messageOf(m proto.Message) *Message { return flatten(m.ProtoReflect().Descriptor()) }
+
+func flatten(d protoreflect.MessageDescriptor) *Message {
 	if m, ok := messages[d.FullName()]; ok {
 		return m
 	}
 	name := string(d.Name())
-	m := &message{name: name, isEvent: name == "Span" || name == "LogRecord" || strings.HasSuffix(name, "DataPoint")}
+	m := &Message{name: name, isEvent: name == "Span" || name == "LogRecord" || strings.HasSuffix(name, "DataPoint")}
 	messages[d.FullName()] = m
 	for i := range d.Fields().Len() {
 		fd := d.Fields().Get(i)
 		f := &field{
-			number: fd.Number(), wire: wireType(fd.Kind()), kind: fd.Kind(), repeated: fd.IsList(),
+			number: uint64(fd.Number()), wire: wireType(fd.Kind()), kind: fd.Kind(), repeated: fd.IsList(),
 			jsonName: fd.JSONName(), protoName: string(fd.Name()), enum: fd.Enum(),
 		}
 		switch {
@@ -68,6 +96,11 @@ func flatten(d protoreflect.MessageDescriptor) *message {
 			f.message = flatten(fd.Message())
 			f.toEvents = f.message.isEvent || f.message.isHolder
 			m.isHolder = m.isHolder || f.toEvents
+			if !slices.Contains(opaqueMessages, f.message.name) {
+				m.inner[f.number] = f.message
+			}
+		case slices.Contains(textFields, name+"."+f.protoName):
+			m.text[f.number] = true
 		case f.protoName == "trace_id":
 			f.idSize = 16
 		case strings.HasSuffix(f.protoName, "span_id"):
@@ -95,14 +128,14 @@ func wireType(kind protoreflect.Kind) protowire.Type {
 	}
 }
 
-func (m *message) numbered(number protowire.Number) *field {
-	if int(number) < len(m.byNumber) {
+func (m *Message) numbered(number uint64) *field {
+	if number < uint64(len(m.byNumber)) {
 		return m.byNumber[number]
 	}
 	return nil
 }
 
-func (m *message) named(name []byte) *field {
+func (m *Message) named(name []byte) *field {
 	for _, f := range m.fields {
 		if f.jsonName == string(name) || f.protoName == string(name) {
 			return f

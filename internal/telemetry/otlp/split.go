@@ -1,7 +1,5 @@
 package otlp
 
-import "google.golang.org/protobuf/encoding/protowire"
-
 // Split cuts a request that passed Check into requests of about target bytes, between events and in order.
 // A part is larger only if one event is, or if its resource and scope take over half of target.
 // A body that fits is returned as it is.
@@ -69,19 +67,15 @@ func (p *packer) add(f *field, event []byte, context int) {
 	for _, l := range p.path[len(p.handles):] {
 		p.open(l)
 	}
-	p.part.buf = protowire.AppendBytes(protowire.AppendTag(p.part.buf, f.number, protowire.BytesType), event)
+	p.part.buf = AppendBytes(p.part.buf, f.number, event)
 	p.left -= len(event)
 }
 
 // open starts a holder with all that it has besides its children.
 func (p *packer) open(l level) {
 	p.handles = append(p.handles, p.part.open(l.field.number))
-	for rest := l.body; len(rest) > 0; {
-		number, _, _, size := nextField(rest)
-		if f := l.field.message.numbered(number); f == nil || !f.toEvents {
-			p.part.buf = append(p.part.buf, rest[:size]...)
-		}
-		rest = rest[size:]
+	for own := range l.field.message.ownFields(l.body) {
+		p.part.buf = append(p.part.buf, own...)
 	}
 }
 

@@ -1,12 +1,6 @@
 package event
 
-import (
-	"strings"
-	"unicode/utf8"
-	"unsafe"
-)
-
-// Field numbers of opentelemetry/proto, which are stable.
+// Field numbers of opentelemetry/proto, which are stable. They are constants so that readers can switch on them.
 const (
 	requestResources = 1 // and likewise for logs and metrics
 	groupOwner       = 1 // the resource of a ResourceSpans, or the scope of a ScopeSpans
@@ -16,7 +10,6 @@ const (
 	resourceAttributes = 1
 	scopeName          = 1
 	scopeVersion       = 2
-	scopeAttributes    = 3
 
 	keyValueKey   = 1
 	keyValueValue = 2
@@ -38,13 +31,11 @@ const (
 	spanEnd        = 8
 	spanAttributes = 9
 	spanEvents     = 11
-	spanLinks      = 13
 	spanStatus     = 15
 
 	spanEventTime       = 1
 	spanEventName       = 2
 	spanEventAttributes = 3
-	linkAttributes      = 4
 	statusMessage       = 2
 	statusCode          = 3
 	statusCodeError     = 2
@@ -80,14 +71,4 @@ func pointAttributes(metricField uint64) uint64 {
 		return 1
 	}
 	return 0
-}
-
-func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
-// text borrows valid UTF-8, and otherwise copies with U+FFFD for the invalid bytes.
-func text(b []byte) string {
-	if utf8.Valid(b) {
-		return borrow(b)
-	}
-	return strings.ToValidUTF8(borrow(b), "\uFFFD")
 }

@@ -6,29 +6,6 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// nextField reads the field that starts b, which is not empty. It returns the content of a length-delimited
-// field, and the size of the whole field: 0 if it is cut short or malformed. OTLP has no groups.
-func nextField(b []byte) (number protowire.Number, wire protowire.Type, content []byte, size int) {
-	if len(b) >= 2 && b[0]&0x87 == byte(protowire.BytesType) && b[0] >= 8 && b[1] < 0x80 && int(b[1])+2 <= len(b) {
-		size = int(b[1]) + 2
-		return protowire.Number(b[0] >> 3), protowire.BytesType, b[2:size], size
-	}
-	number, wire, tagSize := protowire.ConsumeTag(b)
-	if tagSize < 0 || number > protowire.MaxValidNumber {
-		return 0, 0, nil, 0
-	}
-	switch wire {
-	case protowire.BytesType:
-		content, size = protowire.ConsumeBytes(b[tagSize:])
-	case protowire.VarintType, protowire.Fixed32Type, protowire.Fixed64Type:
-		size = protowire.ConsumeFieldValue(number, wire, b[tagSize:])
-	}
-	if size <= 0 {
-		return 0, 0, nil, 0
-	}
-	return number, wire, content, tagSize + size
-}
-
 // builder writes nested messages whose lengths are not known in advance. It leaves one byte for each length,
 // and finish makes room for the longer ones in a single pass, so that the cost does not grow with nesting.
 type builder struct {
@@ -45,8 +22,8 @@ type length struct {
 func (b *builder) size() int { return len(b.buf) + b.growth }
 
 // open starts a length-delimited field and returns the handle that closes it.
-func (b *builder) open(number protowire.Number) int {
-	b.buf = append(protowire.AppendTag(b.buf, number, protowire.BytesType), 0)
+func (b *builder) open(number uint64) int {
+	b.buf = append(AppendTag(b.buf, number, protowire.BytesType), 0)
 	b.lengths = append(b.lengths, length{at: len(b.buf) - 1, value: b.size()})
 	return len(b.lengths) - 1
 }
