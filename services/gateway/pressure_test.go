@@ -113,7 +113,12 @@ func TestRateLimiterLetsDebtRunOut(t *testing.T) {
 	limiter.prune(now)
 	equal(t, "in debt", limiter.wait("a", now.Add(time.Second)), 2*time.Second)
 	limiter.prune(now.Add(9 * time.Second))
-	equal(t, "workspaces remembered", len(limiter.paidAt), 0)
+	equal(t, "workspaces remembered", len(limiter.buckets), 0)
+	limiter.charge("b", 2000, now)
+	equal(t, "after one request larger than the burst", limiter.wait("b", now), 15*time.Second)
+	equal(t, "once that is paid", limiter.wait("b", now.Add(15*time.Second)), 0)
+	limiter.charge("b", 600, now.Add(time.Hour))
+	equal(t, "after a long rest", limiter.wait("b", now.Add(time.Hour)), time.Second)
 }
 
 func TestConcurrentRequestsDoNotShareBuffers(t *testing.T) {

@@ -2,31 +2,41 @@ package gateway
 
 import (
 	"maps"
+	"math"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
-// burst is how far a workspace may run ahead of its rate.
-const burst = 5 * time.Second
+// burstSeconds is how far a workspace may run ahead of its rate.
+const burstSeconds = 5
 
 // rateLimiter limits events a second per workspace. A request is charged after it is taken,
 // so one of any size can pass, and a workspace in debt is refused before its body is read.
 type rateLimiter struct {
 	perSecond int // 0 is no limit
 
-	mu     sync.Mutex
-	paidAt map[string]time.Time // when what each workspace has sent will be within its rate
+	mu      sync.Mutex
+	buckets map[string]*rate.Limiter
+	// charged is the time of the latest charge. A bucket that is given an earlier one counts the gap twice.
+	charged time.Time
 }
 
 func newRateLimiter(perSecond int) *rateLimiter {
-	return &rateLimiter{perSecond: perSecond, paidAt: map[string]time.Time{}}
+	return &rateLimiter{perSecond: min(perSecond, math.MaxInt/burstSeconds), buckets: map[string]*rate.Limiter{}}
 }
 
 // wait returns how long a workspace must wait before it sends again.
 func (l *rateLimiter) wait(workspace string, now time.Time) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return max(0, l.paidAt[workspace].Sub(now.Add(burst)))
+	bucket := l.buckets[workspace]
+	if bucket == nil {
+		return 0
+	}
+	debt := max(0, -bucket.TokensAt(now))
+	return time.Duration(debt / float64(l.perSecond) * float64(time.Second))
 }
 
 func (l *rateLimiter) charge(workspace string, events int, now time.Time) {
@@ -35,14 +45,25 @@ func (l *rateLimiter) charge(workspace string, events int, now time.Time) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if paidAt := l.paidAt[workspace]; paidAt.After(now) {
-		now = paidAt
+	if now.Before(l.charged) {
+		now = l.charged
 	}
-	l.paidAt[workspace] = now.Add(time.Duration(events) * time.Second / time.Duration(l.perSecond))
+	l.charged = now
+	burst := l.perSecond * burstSeconds
+	bucket := l.buckets[workspace]
+	if bucket == nil {
+		bucket = rate.NewLimiter(rate.Limit(l.perSecond), burst)
+		l.buckets[workspace] = bucket
+	}
+	// ReserveN takes no more than the burst. Raising that for the moment adds no tokens.
+	bucket.SetBurstAt(now, max(burst, events))
+	bucket.ReserveN(now, events)
+	bucket.SetBurstAt(now, burst)
 }
 
+// prune forgets the workspaces whose buckets are full again.
 func (l *rateLimiter) prune(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	maps.DeleteFunc(l.paidAt, func(_ string, paidAt time.Time) bool { return paidAt.Before(now) })
+	maps.DeleteFunc(l.buckets, func(_ string, b *rate.Limiter) bool { return b.TokensAt(now) >= float64(b.Burst()) })
 }
