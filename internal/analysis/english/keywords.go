@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/synapsee/synapsee/internal/base/text"
 )
 
 // Set is a set of words.
@@ -59,39 +61,10 @@ var (
 	englishWords = SetOf(`the and of is are you your it that this with have has been not what which please my can be for to there they would i from were does how where could we`)
 	otherWords   = SetOf(`de la el que los las por para una es su le les est une et vous je pas du der die das und ich ist nicht sie ihre bitte wurde
 il di che non sono foi não com seu een het niet van uw och det är jag nie się yang dan ve bir`)
-	irregular = map[string]string{
-		"sent": "send", "paid": "pay", "made": "make", "wrote": "write", "written": "write", "bought": "buy", "sold": "sell", "built": "build",
-		"ran": "run", "found": "find", "got": "get", "gave": "give", "given": "give", "took": "take", "taken": "take", "held": "hold",
-		"froze": "freeze", "frozen": "freeze", "told": "tell", "cancellation": "cancel", "cancellations": "cancel", "payment": "pay", "payments": "pay",
-		"deployment": "deploy", "modification": "modify", "notification": "notify", "notifications": "notify", "deletion": "delete",
-		"reservation": "reserve", "reservations": "reserve", "renewal": "renew", "approval": "approve", "translation": "translate",
-	}
 )
 
-// Stem cuts English endings, so that "booked", "books" and "booking" are one word.
-func Stem(word string) string {
-	if base, ok := irregular[word]; ok {
-		word = base
-	}
-	cut := func(ending string, keep int) bool {
-		has := len(word) >= len(ending)+keep && strings.HasSuffix(word, ending)
-		if has {
-			word = word[:len(word)-len(ending)]
-		}
-		return has
-	}
-	if cut("ies", 3) || cut("ied", 3) {
-		return word
-	}
-	if !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "us") {
-		cut("s", 3)
-	}
-	_ = cut("ing", 3) || cut("ed", 3) || cut("e", 3) || cut("y", 3)
-	if n := len(word); n > 3 && word[n-1] == word[n-2] && word[n-1] >= 'a' && word[n-1] <= 'z' {
-		word = word[:n-1]
-	}
-	return word
-}
+// Stem makes "booked", "books" and "booking" one word.
+func Stem(word string) string { return text.Stem(word) }
 
 // Keywords gives the stems of the words that carry meaning.
 func Keywords(words []string) Set {

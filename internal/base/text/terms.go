@@ -1,4 +1,4 @@
-// Package text measures and matches text: word stems, token counts and excerpts.
+// Package text measures and matches text: word stems and token counts.
 package text
 
 import (
@@ -13,7 +13,7 @@ import (
 // A Term is the hash of a word's stem.
 type Term uint32
 
-// A Bag holds a text's terms in order, repeats included.
+// A TermBag holds a text's terms in order, repeats included.
 type TermBag []Term
 
 // Terms gives the terms of a text.
@@ -38,8 +38,9 @@ func (t TermBag) Count(wanted Term) int {
 // AppendTerms adds the terms of a text to a list, but for words such as "the".
 func AppendTerms(list []Term, text string) []Term {
 	for word := range SplitWords(text) {
-		if word = strings.ToLower(word); len(word) > 1 && !isFiller(word) {
-			list = append(list, Term(xxhash.Sum64String(stem(word))))
+		word = strings.ToLower(word)
+		if len(word) > 1 && !isFiller(word) {
+			list = append(list, Term(xxhash.Sum64String(root(word))))
 		}
 	}
 	return list
@@ -68,22 +69,6 @@ func SplitWords(text string) iter.Seq[string] {
 			yield(text[start:])
 		}
 	}
-}
-
-// stem makes forms of an English word meet: retry, retries and retried; validate and validation.
-func stem(word string) string {
-	for _, suffixes := range [][]string{{"ies", "ied", "s"}, {"ing", "ed", "ion", "er", "or"}, {"e", "y"}} {
-		for _, suffix := range suffixes {
-			if rest, ok := strings.CutSuffix(word, suffix); ok && len(rest) >= 3 {
-				word = rest
-				break
-			}
-		}
-	}
-	if n := len(word); n > 3 && word[n-1] == word[n-2] {
-		return word[:n-1]
-	}
-	return word
 }
 
 func isFiller(word string) bool {
