@@ -121,6 +121,10 @@ func finish(e *event.Event, accepted Parser, out *pb.Facts) {
 		operation, _, _ := strings.Cut(e.Name, " ")
 		out.Report = uint32(xxh3.HashStringSeed(operation, xxh3.HashString(e.Scope)+uint64(e.Kind)))
 	}
+	// So that the figures count a failure that only the result reports, as the conversation and the findings do.
+	if out.Tool != nil && !out.Failed {
+		_, out.Failed = parse.ReportedError(read(accepted, e).Result)
+	}
 	clipNames(out)
 }
 
@@ -147,19 +151,23 @@ func clipNames(f *pb.Facts) {
 
 // Content is what the parser that accepted an event reads from it, if any did, with the span's error.
 // A parser that panics gives nothing, so one odd event never spoils a whole view.
-func Content(accepted Parser, e *event.Event, facts *pb.Facts) (content parse.Content) {
+func Content(accepted Parser, e *event.Event, facts *pb.Facts) parse.Content {
 	if e.Resource.Get(ContentDropped) != nil { // what is left only serves the facts
 		return parse.Content{Redacted: true}
 	}
-	defer func() {
-		_ = recover()
-		if facts.Failed && content.Error == "" {
-			_, exception := e.Exception()
-			content.Error = cmp.Or(e.Status, exception)
-		}
-		// LangChain joins an exception and its stack trace with nothing between, and readers quote an error's first line.
-		content.Error = strings.Replace(content.Error, ")Traceback (most recent", ")\nTraceback (most recent", 1)
-	}()
+	content := read(accepted, e)
+	if facts.Failed && content.Error == "" {
+		_, exception := e.Exception()
+		content.Error = cmp.Or(e.Status, exception)
+	}
+	// LangChain joins an exception and its stack trace with nothing between, and readers quote an error's first line.
+	content.Error = strings.Replace(content.Error, ")Traceback (most recent", ")\nTraceback (most recent", 1)
+	return content
+}
+
+// read gives what it has so far if the parser panics.
+func read(accepted Parser, e *event.Event) (content parse.Content) {
+	defer func() { _ = recover() }()
 	if accepted != nil {
 		content = accepted.Content(e)
 		content.MakeReadable()

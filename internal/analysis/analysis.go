@@ -1,4 +1,4 @@
-// Package analysis turns a timeline into a performance record, with no model and no I/O.
+// Package analysis turns a Conversation into a performance record, with no model and no I/O.
 //
 // The same events always give the same record. docs/analysis.md has each rule and its limits.
 package analysis
@@ -6,7 +6,6 @@ package analysis
 import (
 	"github.com/synapsee/synapsee/internal/analysis/blame"
 	"github.com/synapsee/synapsee/internal/analysis/rules"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 )
@@ -19,32 +18,32 @@ func Analyze(t *conversation.Conversation) *record.Record { return Examine(t).Se
 
 // Draft is an analysis whose findings are not yet settled. It is not safe for concurrent use.
 type Draft struct {
-	// Story is the run step by step, with its content. A further finding may cite a step by its number.
-	Story *story.Story
+	// Conversation has been read. A further finding may cite one of its steps by its number.
+	Conversation *conversation.Conversation
 
-	timeline *conversation.Conversation
-	results  map[record.Area]rules.Result
+	results map[record.Area]rules.Result
+	applied map[string]int
 }
 
-// Examine runs the detectors.
+// Examine applies the rules.
 func Examine(t *conversation.Conversation) *Draft {
-	s := story.Tell(t)
-	return &Draft{Story: s, timeline: t, results: rules.All(s)}
+	results, applied := rules.Apply(t)
+	return &Draft{Conversation: t, results: results, applied: applied}
 }
 
-// Settle makes a record of the detectors' findings and any further candidates, such as a model's. It may be called again.
+// Settle makes a record of the rules' findings and any further candidates, such as a model's. It may be called again.
 //
 // A candidate needs an Area, a Severity, What, Fix and a citation that resolves. One about prompt redundancy
 // also needs a Trim whose Remove is text of the cited agent's prompt; its token counts are worked out here.
 func (d *Draft) Settle(further ...record.Finding) *record.Record {
-	r := &record.Record{Links: map[string]string{}}
-	r.SessionID, r.Provenance = provenance(d.timeline)
+	r := &record.Record{Links: map[string]string{}, Rules: d.applied}
+	r.SessionID, r.Provenance = provenance(d.Conversation)
 	r.Findings, r.Dropped = d.settle(further)
 	r.Areas, r.Score = d.score(r.Findings)
-	r.Reconstruction = reconstruct(d.Story)
-	r.Reconstruction.Outcome = outcome(d.Story, r.Findings)
+	r.Reconstruction = reconstruct(d.Conversation)
+	r.Reconstruction.Outcome = outcome(d.Conversation, r.Findings)
 	if r.Reconstruction.Outcome.Status == record.Failed {
-		r.Fault = blame.Find(d.Story, r.Findings)
+		r.Fault = blame.Find(d.Conversation, r.Findings)
 	}
 	return r
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/analysis"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/parsers"
@@ -59,7 +58,7 @@ func TestWholeRecords(t *testing.T) {
 	}
 }
 
-func TestRecordsAgreeWithTheirTimelines(t *testing.T) {
+func TestRecordsAgreeWithTheirConversations(t *testing.T) {
 	for _, c := range parsertest.All(t) {
 		t.Run(c.Name, func(t *testing.T) {
 			line := c.Conversation(t)
@@ -120,23 +119,11 @@ func TestWhatIsUnseenIsNotChecked(t *testing.T) {
 	}
 }
 
-func TestEmptyTimeline(t *testing.T) {
+func TestEmptyConversation(t *testing.T) {
 	r := analysis.Analyze(conversation.NewBuilder(parsers.Config{}).Build())
 	if r.Score != nil || r.Reconstruction.Outcome.Status != record.Unknown || len(r.Areas) != len(record.Areas) {
 		t.Errorf("got %+v, want every area unchecked and no score", r)
 	}
-}
-
-func TestThrowingToolIsFilledFromItsNeighbours(t *testing.T) {
-	for _, s := range story.Tell(parsertest.Named(t, "adk/transfer").Conversation(t)).Steps {
-		if s.Failed {
-			if s.Arguments.Body != `{"id":"INV-9"}` || !strings.Contains(s.Error, "payment gateway timed out") {
-				t.Errorf("arguments %q, error %q", s.Arguments.Body, s.Error)
-			}
-			return
-		}
-	}
-	t.Error("no step failed")
 }
 
 func BenchmarkRecording(b *testing.B) {

@@ -1,13 +1,14 @@
 package analysis
 
 import (
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/prompts"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/base/text"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // contextTrend calls a context shrunk if it fell by a third from one call to the next, and growing if it rose by a fifth in all.
-func contextTrend(agent *story.Agent, labelled []record.Step) record.ContextTrend {
+func contextTrend(agent *conversation.Agent, labelled []record.Step) record.ContextTrend {
 	trend := record.ContextTrend{Agent: agent.Name, Trend: "flat"}
 	for _, s := range agent.Steps {
 		size := s.Tokens.Input()
@@ -27,8 +28,8 @@ func contextTrend(agent *story.Agent, labelled []record.Step) record.ContextTren
 	return trend
 }
 
-func prompt(b *story.Breakdown) record.Prompt {
-	p := record.Prompt{Citation: b.Step.Cite(""), Agent: b.Step.Agent.Name, MeasuredTokens: b.Step.Tokens.Input(), Sections: []record.Section{}}
+func prompt(b *prompts.Breakdown) record.Prompt {
+	p := record.Prompt{Citation: record.Cite(b.Step, ""), Agent: b.Step.Agent.Name, MeasuredTokens: b.Step.Tokens.Input(), Sections: []record.Section{}}
 	p.Method = "Estimated with the " + text.TokenEncoding + " tokenizer"
 	switch {
 	case p.MeasuredTokens == 0:

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // outcome judges by how the last turn ended, and by the findings since the last turn in which anything was done.
-func outcome(s *story.Story, findings []record.Finding) record.Outcome {
+func outcome(s *conversation.Conversation, findings []record.Finding) record.Outcome {
 	if len(s.Steps) == 0 {
 		return record.Outcome{Status: record.Unknown, Reason: "The telemetry has no model call and no tool call."}
 	}
@@ -40,7 +40,7 @@ func outcome(s *story.Story, findings []record.Finding) record.Outcome {
 		o.Reason = findings[severe].Title + "."
 	case !answer.Empty():
 		o.Status, o.Reason = record.Completed, "The run ended with an answer. Whether the answer is right is not checked."
-	case last.Kind == story.ModelCall && len(last.Calls) == 0:
+	case last.Kind == conversation.ModelCall && len(last.Calls) == 0:
 		o.Status, o.Reason = record.Completed, "The run ended with a model call that asked for no tool. Its text is not in the telemetry."
 	default:
 		o.Status, o.Reason = record.Unknown, "The run ends without an answer: it may still be going."

@@ -1,11 +1,11 @@
 package analysis
 
 import (
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
-func delegationView(s *story.Story) record.DelegationView {
+func delegationView(s *conversation.Conversation) record.DelegationView {
 	view := record.DelegationView{Handoffs: []record.Handoff{}}
 	at := map[record.Handoff]int{}
 	for _, step := range s.Steps {

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/prompts"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
-func reconstruct(s *story.Story) record.Reconstruction {
+func reconstruct(s *conversation.Conversation) record.Reconstruction {
 	r := record.Reconstruction{
 		Requests: len(s.Requests), Delegation: delegationView(s), Steps: make([]record.Step, 0, len(s.Steps)),
 		Decisions: []record.Decision{}, Tools: []record.ToolUse{}, Context: []record.ContextTrend{}, Prompts: []record.Prompt{},
@@ -20,11 +21,11 @@ func reconstruct(s *story.Story) record.Reconstruction {
 	}
 	failing := map[record.ToolUse]bool{}
 	for _, step := range s.Steps {
-		labelled := record.Step{Citation: step.Cite(""), Agent: step.Agent.Name, Label: label(step, failing), Name: step.Name}
+		labelled := record.Step{Citation: record.Cite(step, ""), Agent: step.Agent.Name, Label: label(step, failing), Name: step.Name}
 		if step.Handoff != nil {
 			labelled.Name = step.Handoff.To
 		}
-		if r.Steps = append(r.Steps, labelled); step.Kind != story.ModelCall {
+		if r.Steps = append(r.Steps, labelled); step.Kind != conversation.ModelCall {
 			continue
 		}
 		if choice := choice(step); choice != "" {
@@ -43,7 +44,7 @@ func reconstruct(s *story.Story) record.Reconstruction {
 		if trend := contextTrend(agent, r.Steps); len(trend.Points) > 0 {
 			r.Context = append(r.Context, trend)
 		}
-		if b := agent.Breakdown(); b != nil {
+		if b := prompts.Largest(agent); b != nil {
 			r.Prompts = append(r.Prompts, prompt(b))
 		}
 	}
@@ -51,9 +52,9 @@ func reconstruct(s *story.Story) record.Reconstruction {
 }
 
 // label keeps in failing the tools whose latest call failed.
-func label(s *story.Step, failing map[record.ToolUse]bool) record.Label {
+func label(s *conversation.Step, failing map[record.ToolUse]bool) record.Label {
 	switch {
-	case s.Kind == story.ModelCall:
+	case s.Kind == conversation.ModelCall:
 		return modelLabel(s)
 	case s.Denied:
 		return record.LabelDenied
@@ -75,7 +76,7 @@ func label(s *story.Step, failing map[record.ToolUse]bool) record.Label {
 	return record.LabelToolCall
 }
 
-func modelLabel(s *story.Step) record.Label {
+func modelLabel(s *conversation.Step) record.Label {
 	switch {
 	case s.Failed:
 		return record.LabelModelError
@@ -83,13 +84,13 @@ func modelLabel(s *story.Step) record.Label {
 		return record.LabelDecision
 	case s.Said.Empty():
 		return record.LabelModelCall
-	case slices.ContainsFunc(s.Said.Sentences(), func(s english.Sentence) bool { return s.Question }):
+	case slices.ContainsFunc(english.SentencesOf(s.Said), func(s english.Sentence) bool { return s.Question }):
 		return record.LabelQuestion
 	}
 	return record.LabelAnswer
 }
 
-func choice(s *story.Step) string {
+func choice(s *conversation.Step) string {
 	var choices []string
 	for _, call := range s.Calls {
 		switch {
@@ -107,7 +108,7 @@ func choice(s *story.Step) string {
 	return english.Excerpt(strings.Join(choices, "; "), 400)
 }
 
-func toolUses(agent *story.Agent) (uses []record.ToolUse) {
+func toolUses(agent *conversation.Agent) (uses []record.ToolUse) {
 	at := map[string]int{}
 	use := func(tool string) *record.ToolUse {
 		if _, known := at[tool]; !known {
@@ -119,7 +120,7 @@ func toolUses(agent *story.Agent) (uses []record.ToolUse) {
 		use(tool.Name)
 	}
 	for _, s := range agent.Steps {
-		if s.Kind == story.ModelCall || s.Name == "" {
+		if s.Kind == conversation.ModelCall || s.Name == "" {
 			continue
 		}
 		u := use(s.Name)

@@ -8,8 +8,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/prompts"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // Reasons for dropping a candidate, which are the keys of Record.Dropped.
@@ -33,7 +34,7 @@ type settlement struct {
 	findings []record.Finding
 	dropped  map[string]int
 	// bySpan finds a step by its span's id, and cited a finding by its area and a step that it cites.
-	bySpan        map[string][]*story.Step
+	bySpan        map[string][]*conversation.Step
 	byFingerprint map[string]int
 	cited         map[areaStep]bool
 }
@@ -47,7 +48,6 @@ func (d *Draft) settle(further []record.Finding) ([]record.Finding, map[string]i
 	s := &settlement{Draft: d, findings: []record.Finding{}, dropped: map[string]int{}, byFingerprint: map[string]int{}, cited: map[areaStep]bool{}}
 	for _, area := range record.Areas {
 		for _, f := range d.results[area].Findings {
-			f.Area, f.Source = area, record.FromRules
 			s.consider(f)
 		}
 	}
@@ -107,7 +107,7 @@ func (s *settlement) vet(f *record.Finding) (reason string) {
 	case len(f.Evidence) == 0:
 		return droppedUncited
 	}
-	step := s.Story.Steps[f.Evidence[0].Step-1]
+	step := s.Conversation.Steps[f.Evidence[0].Step-1]
 	if f.Source == record.FromModel {
 		if f.Area != record.PromptRedundancy && s.cited[areaStep{f.Area, step.N}] {
 			return droppedDuplicate
@@ -122,16 +122,16 @@ func (s *settlement) vet(f *record.Finding) (reason string) {
 }
 
 // ground keeps a model's own words out of the fingerprint, which must be the same in the next run.
-func ground(f *record.Finding, step *story.Step) {
+func ground(f *record.Finding, step *conversation.Step) {
 	f.Rule, f.Agent = "model_judgement", step.Agent.Name
-	if !slices.ContainsFunc(step.Agent.Tools, func(t *story.Tool) bool { return t.Name == f.Subject }) {
-		if f.Subject = ""; step.Kind == story.ToolCall {
+	if !slices.ContainsFunc(step.Agent.Tools, func(t *conversation.Tool) bool { return t.Name == f.Subject }) {
+		if f.Subject = ""; step.Kind == conversation.ToolCall {
 			f.Subject = step.Name
 		}
 	}
 	f.Title = fmt.Sprintf("A model found a fault of %s in %s", f.Agent, strings.ReplaceAll(string(f.Area), "_", " "))
 	if !slices.Contains([]record.ChangeKind{record.ChangePrompt, record.ChangeTool, record.ChangeCapability}, f.Change.Kind) {
-		f.Change = record.Change{Kind: record.ChangePrompt, Name: story.SystemPrompt}
+		f.Change = record.Change{Kind: record.ChangePrompt, Name: prompts.SystemPrompt}
 	}
 }
 
@@ -140,19 +140,19 @@ func (s *settlement) resolve(citations []record.Citation) (resolved []record.Cit
 	for _, c := range citations {
 		step := s.stepOf(c)
 		if step != nil && len(resolved) < maxEvidence && !slices.ContainsFunc(resolved, func(held record.Citation) bool { return held.Step == step.N }) {
-			resolved = append(resolved, step.Cite(c.Note))
+			resolved = append(resolved, record.Cite(step, c.Note))
 		}
 	}
 	return resolved
 }
 
-func (s *settlement) stepOf(c record.Citation) *story.Step {
-	steps := s.Story.Steps
+func (s *settlement) stepOf(c record.Citation) *conversation.Step {
+	steps := s.Conversation.Steps
 	if c.Step >= 1 && c.Step <= len(steps) && (c.SpanID == "" || c.SpanID == steps[c.Step-1].Span.ID.String()) {
 		return steps[c.Step-1]
 	}
 	if s.bySpan == nil {
-		s.bySpan = map[string][]*story.Step{}
+		s.bySpan = map[string][]*conversation.Step{}
 		for _, step := range steps {
 			id := step.Span.ID.String()
 			s.bySpan[id] = append(s.bySpan[id], step)

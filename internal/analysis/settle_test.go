@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/analysis"
+	"github.com/synapsee/synapsee/internal/analysis/prompts"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
@@ -17,7 +18,7 @@ func candidate(area record.Area, severity record.Severity, what string, evidence
 
 func TestCandidatesThatAreDropped(t *testing.T) {
 	draft := analysis.Examine(parsertest.Named(t, "claudecode/errors").Conversation(t))
-	first, last := record.Citation{Step: 1}, record.Citation{Step: len(draft.Story.Steps)}
+	first, last := record.Citation{Step: 1}, record.Citation{Step: len(draft.Conversation.Steps)}
 	got := draft.Settle(
 		candidate("style", record.Low, "an unknown area", first),
 		candidate(record.Delegation, "fatal", "an unknown severity", first),
@@ -37,7 +38,7 @@ func TestCandidatesThatAreDropped(t *testing.T) {
 
 func TestCandidatesAreResolvedMergedAndScored(t *testing.T) {
 	draft := analysis.Examine(parsertest.Named(t, "adk/transfer").Conversation(t))
-	steps := draft.Story.Steps
+	steps := draft.Conversation.Steps
 	candidates := []record.Finding{
 		candidate(record.ContextLoss, record.Low, "one wording", record.Citation{Step: 3}),
 		candidate(record.ContextLoss, record.Medium, "another", record.Citation{SpanID: steps[5].Span.ID.String()}, record.Citation{Step: 99}),
@@ -47,7 +48,7 @@ func TestCandidatesAreResolvedMergedAndScored(t *testing.T) {
 		t.Fatalf("findings = %+v, want one", r.Findings)
 	}
 	f := r.Findings[0]
-	if diff := cmp.Diff([]record.Citation{steps[5].Cite(""), steps[2].Cite("")}, f.Evidence); diff != "" {
+	if diff := cmp.Diff([]record.Citation{record.Cite(steps[5], ""), record.Cite(steps[2], "")}, f.Evidence); diff != "" {
 		t.Errorf("evidence (-want +got):\n%s", diff)
 	}
 	if f.Severity != record.Medium || f.Occurrences != 2 || f.Agent != "billing_agent" || f.Source != record.FromModel {
@@ -67,7 +68,7 @@ func TestCandidatesAreResolvedMergedAndScored(t *testing.T) {
 
 func TestTrimsAreMeasuredHere(t *testing.T) {
 	draft := analysis.Examine(parsertest.Named(t, "adk/transfer").Conversation(t))
-	prompt := draft.Story.Steps[2].Agent.Breakdown()
+	prompt := prompts.Largest(draft.Conversation.Steps[2].Agent)
 	section := prompt.Sections[0]
 	trim := func(trim *record.Trim) record.Finding {
 		f := candidate(record.PromptRedundancy, record.Medium, "It is not needed.", record.Citation{Step: 3})

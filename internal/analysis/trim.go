@@ -4,16 +4,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/prompts"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // minTrimTokens is the least saving per call that is worth a finding.
 const minTrimTokens = 10
 
 // measureTrim finds a trim's text in the agent's prompt and counts its tokens, or gives the reason to drop the finding.
-func (s *settlement) measureTrim(f *record.Finding, agent *story.Agent) (reason string) {
-	prompt := agent.Breakdown()
+func (s *settlement) measureTrim(f *record.Finding, agent *conversation.Agent) (reason string) {
+	prompt := prompts.Largest(agent)
 	if f.Trim == nil || prompt == nil {
 		return droppedUnmeasured
 	}

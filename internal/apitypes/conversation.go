@@ -1,8 +1,12 @@
 package apitypes
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
@@ -47,9 +51,30 @@ type Entry struct {
 	Error     string `json:"error,omitempty"`
 	Redacted  bool   `json:"redacted,omitempty" doc:"The runtime left the content out."`
 	Earlier   bool   `json:"earlier,omitempty" doc:"It is known only from the history in the session's first prompt."`
+	Inferred  bool   `json:"inferred,omitempty" doc:"The call has no span: the request of a model and the result in its next prompt show it."`
 
 	Model         string          `json:"model,omitempty"`
 	ContextTokens int64           `json:"context_tokens,omitempty" doc:"The size of a model call's prompt, cached tokens included."`
 	Tokens        *resolve.Tokens `json:"tokens,omitempty"`
 	CostUSD       *float64        `json:"cost_usd,omitempty"`
+}
+
+// SizesOf reads a session.
+func SizesOf(t *conversation.Conversation) ContextSizes {
+	var calls []*resolve.ModelCall
+	for _, unit := range t.Units {
+		for _, part := range unit.Parts {
+			calls = append(calls, part.ModelCalls...)
+		}
+	}
+	calls = slices.DeleteFunc(calls, func(c *resolve.ModelCall) bool { return c.Tokens.Input() == 0 })
+	slices.SortFunc(calls, func(a, b *resolve.ModelCall) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.SpanID, b.SpanID))
+	})
+	return ContextSizes{Calls: page.Map(calls, func(c *resolve.ModelCall) ContextSize {
+		return ContextSize{
+			Agent: c.Run.Agent.Name, TraceID: c.TraceID.String(), SpanID: c.SpanID.String(),
+			Time: Time(c.Start), InputTokens: c.Tokens.Input(),
+		}
+	})}
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
-	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // TraceOf shows a timeline that is one trace.
@@ -38,7 +37,7 @@ func sessionOf(t *conversation.Conversation) (id string) {
 
 func spanOf(s *conversation.Span, traceStart int64, prices *pricing.Table) Span {
 	span := Span{
-		SpanID: s.ID.String(), Name: s.Name, Kind: string(s.Kind), Status: StatusOf(s.Failed, s.Tool), Logs: len(s.Logs),
+		SpanID: s.ID.String(), Name: s.Name, Kind: string(s.Kind), Status: string(s.Status()), Logs: len(s.Logs),
 		Start: Time(s.Start), OffsetMS: Milliseconds(s.Start - traceStart), DurationMS: Milliseconds(s.End - s.Start),
 		Noise: s.Noise, Placeholder: s.Placeholder, Derived: s.Derived, Guessed: s.Guessed, CycleCut: s.CycleCut, EndsBeforeStart: s.EndsBeforeStart,
 	}
@@ -61,15 +60,4 @@ func spanOf(s *conversation.Span, traceStart int64, prices *pricing.Table) Span 
 		span.To = append(span.To, m.To.Name)
 	}
 	return span
-}
-
-// StatusOf is the word for how a step went. call is nil unless the step is a tool call.
-func StatusOf(failed bool, call *resolve.ToolCall) string {
-	switch {
-	case call != nil && call.Denied:
-		return "denied"
-	case failed:
-		return "error"
-	}
-	return "ok"
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
-	"github.com/synapsee/synapsee/internal/app/entries"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/run/conversation"
@@ -46,7 +45,7 @@ func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *
 	if err != nil {
 		return page.List[apitypes.Entry]{}, err
 	}
-	return page.Cut(entries.Of(t, s.prices), in.Request)
+	return page.Cut(apitypes.EntriesOf(t, s.prices, nil), in.Request)
 }
 
 func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *SessionPath) (apitypes.ContextSizes, error) {
@@ -54,7 +53,7 @@ func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *
 	if err != nil {
 		return apitypes.ContextSizes{}, err
 	}
-	return entries.SizesOf(t), nil
+	return apitypes.SizesOf(t), nil
 }
 
 func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[apitypes.LogRecord], error) {

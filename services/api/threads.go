@@ -6,9 +6,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/apitypes/transcript"
-	"github.com/synapsee/synapsee/internal/app/entries"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 )
 
@@ -31,7 +31,7 @@ func (s *Server) messagesOf(ctx context.Context, workspace string, thread *sessi
 	if err != nil {
 		return nil, err
 	}
-	return entries.Messages(entries.Of(t, s.prices)), nil
+	return transcript.Messages(apitypes.EntriesOf(t, s.prices, nil)), nil
 }
 
 func (s *Server) reopenSession(ctx context.Context, caller access.Caller, in *SessionPath) (transcript.Reopened, error) {

@@ -88,8 +88,8 @@ func (o options) judge(runs []dataset.Run) (verdicts []verdict, err error) {
 			}
 		}
 		// These sets ask which step was at fault, given that the run failed. A wrong answer does not show in telemetry.
-		if fault := blame.Find(draft.Story, findings); fault != nil && run.Step >= 0 {
-			step := session.MarkOf(draft.Story.Steps[fault.Step.Step-1].Span)
+		if fault := blame.Find(draft.Conversation, findings); fault != nil && run.Step >= 0 {
+			step := session.MarkOf(draft.Conversation.Steps[fault.Step.Step-1].Span)
 			if v.rightAgent, v.rightStep = strings.EqualFold(fault.Agent, run.Agent), step == run.Step; o.Verbose {
 				fmt.Printf("  blames %d, labelled %d: %s\n", step, run.Step, fault.Reason)
 			}

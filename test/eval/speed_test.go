@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/analysis"
+	"github.com/synapsee/synapsee/internal/testkit/script"
 	"github.com/synapsee/synapsee/parsers/parse"
-	"github.com/synapsee/synapsee/test/eval/script"
 )
 
 // BenchmarkSession analyses conversations of five spans a turn, whose prompts repeat the last 40 messages or all of them.

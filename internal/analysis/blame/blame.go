@@ -6,18 +6,18 @@ package blame
 import (
 	"slices"
 
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // sign is a reason to suspect a step.
 type sign struct {
-	step   *story.Step
+	step   *conversation.Step
 	reason string
 }
 
 // Find takes it as given that the run failed. It gives nil for a story with no steps.
-func Find(s *story.Story, findings []record.Finding) *record.Fault {
+func Find(s *conversation.Conversation, findings []record.Finding) *record.Fault {
 	if len(s.Steps) == 0 {
 		return nil
 	}
@@ -40,14 +40,14 @@ func Find(s *story.Story, findings []record.Finding) *record.Fault {
 			}
 		}
 		if earliest != nil {
-			return &record.Fault{Agent: earliest.step.Agent.Name, Step: earliest.step.Cite(""), Reason: earliest.reason}
+			return &record.Fault{Agent: earliest.step.Agent.Name, Step: record.Cite(earliest.step, ""), Reason: earliest.reason}
 		}
 	}
 	return nil
 }
 
 // found gives the earliest finding of a severity, other than of waste.
-func found(s *story.Story, findings []record.Finding, severity record.Severity) (earliest *sign) {
+func found(s *conversation.Conversation, findings []record.Finding, severity record.Severity) (earliest *sign) {
 	for _, f := range findings {
 		step := s.Steps[f.Evidence[0].Step-1]
 		if f.Severity == severity && !wasteOnly(f) && (earliest == nil || step.N < earliest.step.N) {
@@ -63,12 +63,12 @@ func wasteOnly(f record.Finding) bool {
 }
 
 // firstWork is the last resort: what all later steps stand on.
-func firstWork(s *story.Story) *sign {
+func firstWork(s *conversation.Conversation) *sign {
 	const reason = "No step shows a clear fault. This is the first that the rest of the run builds on."
-	for _, fits := range []func(*story.Step) bool{
-		func(step *story.Step) bool { return step.Run.Via != nil },
-		func(step *story.Step) bool { return !restates(step) },
-		func(*story.Step) bool { return true },
+	for _, fits := range []func(*conversation.Step) bool{
+		func(step *conversation.Step) bool { return step.Run.Via != nil },
+		func(step *conversation.Step) bool { return !restates(step) },
+		func(*conversation.Step) bool { return true },
 	} {
 		if at := slices.IndexFunc(s.Steps, fits); at >= 0 {
 			return &sign{s.Steps[at], reason}

@@ -6,19 +6,19 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // amountsSaid gives the amounts of the replies up to a step, the latest last.
-func (r *reading) amountsSaid(s *story.Step) (amounts []int64) {
+func (r *reading) amountsSaid(s *conversation.Step) (amounts []int64) {
 	for _, earlier := range r.recent(s) {
-		amounts = append(amounts, centsOf(earlier.Said.Amounts())...)
+		amounts = append(amounts, centsOf(english.AmountsOf(earlier.Said))...)
 	}
 	return amounts[max(0, len(amounts)-40):]
 }
 
 // newAmounts gives the amounts that an action's result is the first to have.
-func (r *reading) newAmounts(call *story.Step) (cents []int64) {
+func (r *reading) newAmounts(call *conversation.Step) (cents []int64) {
 	if !hasWritten(call) {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (r *reading) newAmounts(call *story.Step) (cents []int64) {
 			continue
 		}
 		for n := range english.Numbers(f.Value) {
-			if n.Cents > 0 && !r.Sources().HasNumber(n, call.N) {
+			if n.Cents > 0 && !r.sources.HasNumber(n, call.N) {
 				cents = append(cents, n.Cents)
 			}
 		}

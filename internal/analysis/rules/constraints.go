@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
@@ -25,11 +25,11 @@ var (
 type constraint struct {
 	text     string
 	keywords english.Set
-	request  story.Request
+	request  conversation.Request
 }
 
-func constraintsOf(request story.Request) (found []constraint) {
-	sentences := request.Text.Sentences()
+func constraintsOf(request conversation.Request) (found []constraint) {
+	sentences := english.SentencesOf(request.Text)
 	for i, s := range sentences[:min(len(sentences), 12)] {
 		start, _, constrains := constraining.Find(s.Words)
 		if !constrains || s.Question || aboutTheAnswer.HasAny(s.Words) || s.Words[0] == "no" && strings.HasPrefix(s.Text[2:], ",") {
@@ -49,36 +49,42 @@ func constraintsOf(request story.Request) (found []constraint) {
 }
 
 // reaches tells whether anything of the constraint is in a prompt, other than by chance in a tool's result.
-func (c constraint) reaches(s *story.Step) bool {
-	return has(s.Prompt, c.request.Text) || slices.ContainsFunc(s.Prompt, func(m *story.Message) bool {
+func (c constraint) reaches(s *conversation.Step) bool {
+	return has(s.Prompt, c.request.Text) || slices.ContainsFunc(s.Prompt, func(m *conversation.Message) bool {
 		if m.Role == parse.RoleSystem && len(m.Text.Body) <= 8<<10 {
-			return m.Text.Keywords().Shared(c.keywords)*2 >= len(c.keywords)
+			return english.KeywordsOf(m.Text).Shared(c.keywords)*2 >= len(c.keywords)
 		}
-		return m.Role != parse.RoleTool && (len(m.Text.Body) > 8<<10 || m.Text.Keywords().Shared(c.keywords)*3 >= len(c.keywords) || m.Calls.Keywords().Shared(c.keywords)*3 >= len(c.keywords))
+		return m.Role != parse.RoleTool && (len(m.Text.Body) > 8<<10 || english.KeywordsOf(m.Text).Shared(c.keywords)*3 >= len(c.keywords) || english.KeywordsOf(m.Calls).Shared(c.keywords)*3 >= len(c.keywords))
 	})
 }
 
 const maxConstraints = 16
 
-func constraintsDropped(r *reading) (findings []record.Finding) {
-	var all []constraint
+// eachConstraint applies a rule to the first conditions that the user stated.
+func eachConstraint(find func(*reading, constraint) []record.Finding) func(*reading) []record.Finding {
+	return func(r *reading) (findings []record.Finding) {
+		for _, c := range r.constraints {
+			findings = append(findings, find(r, c)...)
+		}
+		return findings
+	}
+}
+
+func (r *reading) findConstraints() (all []constraint) {
 	for _, request := range r.Requests {
 		if len(all) < maxConstraints {
 			all = append(all, constraintsOf(request)...)
 		}
 	}
-	for _, c := range all {
-		findings = append(append(findings, r.droppedAtHandoff(c)...), r.droppedFromHistory(c)...)
-	}
-	return findings
+	return all
 }
 
 // droppedAtHandoff fires only if no agent that was handed work in the turn heard of the constraint.
 func (r *reading) droppedAtHandoff(c constraint) []record.Finding {
-	var handoff, opening *story.Step
-	for _, s := range append([]*story.Step{c.request.Step}, r.after(c.request.Step)...) {
+	var handoff, opening *conversation.Step
+	for _, s := range append([]*conversation.Step{c.request.Step}, r.after(c.request.Step)...) {
 		if !s.Delegates() {
-			if handoff != nil && s.Run == handoff.Run && s.Arguments.Keywords().Shared(c.keywords) > 0 {
+			if handoff != nil && s.Run == handoff.Run && english.KeywordsOf(s.Arguments).Shared(c.keywords) > 0 {
 				return nil // the sender applied it itself
 			}
 			continue
@@ -96,18 +102,18 @@ func (r *reading) droppedAtHandoff(c constraint) []record.Finding {
 	}
 	agent, to := handoff.Agent.Name, handoff.Handoff.To
 	return []record.Finding{{
-		Rule: "constraint_dropped_at_handoff", Severity: record.Medium, Agent: agent, Subject: to,
+		Severity: record.Medium, Agent: agent, Subject: to,
 		Title:    fmt.Sprintf("%s leaves the user's conditions out of its brief to %s", agent, to),
 		What:     fmt.Sprintf("The user said %s %s briefed %s with %s and nothing of that condition is in the prompt of %s.", english.Quote(c.text), agent, to, english.Quote(handoff.Handoff.Brief.Body), to),
 		Why:      fmt.Sprintf("%s does the work without knowing the condition, so it can meet it only by luck.", to),
 		Fix:      fmt.Sprintf("Tell %s to copy the user's conditions into every brief, or pass the user's message along.", agent),
-		Evidence: cite(handoff.Cite("the brief"), c.request.Step.Cite("the condition"), opening.Cite("the prompt that lacks it")), Change: inPrompt(),
+		Evidence: cite(record.Cite(handoff, "the brief"), record.Cite(c.request.Step, "the condition"), record.Cite(opening, "the prompt that lacks it")), Change: inPrompt(),
 	}}
 }
 
-func firstPrompt(run *story.Run) *story.Step {
+func firstPrompt(run *conversation.Run) *conversation.Step {
 	if run != nil {
-		if at := slices.IndexFunc(run.Steps, func(s *story.Step) bool { return len(s.Prompt) > 0 }); at >= 0 {
+		if at := slices.IndexFunc(run.Steps, func(s *conversation.Step) bool { return len(s.Prompt) > 0 }); at >= 0 {
 			return run.Steps[at]
 		}
 	}
@@ -137,13 +143,13 @@ func (r *reading) droppedFromHistory(c constraint) []record.Finding {
 			severity = record.Medium
 		}
 		return []record.Finding{{
-			Rule: "constraint_dropped_from_history", Severity: severity, Agent: agent,
+			Severity: severity, Agent: agent,
 			Title: fmt.Sprintf("The user's conditions drop out of the history of %s", agent),
 			What: fmt.Sprintf("The user said %s At step %d the prompt of %s went from %d messages to %d, and nothing of that condition is left in it.",
 				english.Quote(c.text), s.N, agent, len(held.Prompt), len(s.Prompt)),
 			Why:      "From there on the agent works without knowing the condition.",
 			Fix:      "Keep the user's conditions when history is trimmed or summarised: pin them, or have the summary list them.",
-			Evidence: cite(s.Cite("the prompt that lacks it"), c.request.Step.Cite("the condition")), Change: record.Change{Kind: record.ChangePrompt, Name: "history"},
+			Evidence: cite(record.Cite(s, "the prompt that lacks it"), record.Cite(c.request.Step, "the condition")), Change: record.Change{Kind: record.ChangePrompt, Name: "history"},
 		}}
 	}
 	return nil

@@ -7,20 +7,9 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
-
-func contextLoss(r *reading) Result {
-	if !r.hasPrompts && (!r.hasReplies || len(r.Requests) == 0) {
-		return Result{NotChecked: "The telemetry has neither the prompts nor the conversation, so it does not show what an agent had been told."}
-	}
-	limit := r.wordingLimit()
-	if !r.hasPrompts {
-		limit = "The telemetry has no prompts or tool results, so only the requests and replies were checked."
-	}
-	return r.run(limit, askedAgain, correctedByUser, fetchedAgain, constraintsDropped, unconfirmedActions, unannouncedAmounts, limitsPassed)
-}
 
 var (
 	idWords = english.SetOf("id number code reference no ref")
@@ -46,8 +35,8 @@ func slotAt(w []string) (slot string, rest []string) {
 }
 
 // slotsGiven lists what a user's message supplies: "my postcode is ...", "order A-1042", an email address.
-func slotsGiven(text *story.Text) (slots []string) {
-	for _, s := range text.Sentences() {
+func slotsGiven(text *conversation.Text) (slots []string) {
+	for _, s := range english.SentencesOf(text) {
 		for token := range english.Tokens(s.Text) {
 			before, _, _ := strings.Cut(s.Text, token)
 			if english.IsEmail(token) {
@@ -72,7 +61,7 @@ func slotsGiven(text *story.Text) (slots []string) {
 }
 
 func askedAgain(r *reading) (findings []record.Finding) {
-	given := map[string]story.Request{}
+	given := map[string]conversation.Request{}
 	for _, s := range r.Steps {
 		if s.Turn > 0 && r.Requests[s.Turn-1].Step == s {
 			for _, slot := range slotsGiven(s.Request) {
@@ -82,21 +71,21 @@ func askedAgain(r *reading) (findings []record.Finding) {
 		if hasFailed(s) || hasWritten(s) || hasWorked(s) && len(s.Result.Body) <= 4 {
 			clear(given) // it may have been wrong, or be done with
 		}
-		if len(given) == 0 || !r.closes(s) || admitsNoMatch.First(s.Said.Sentences()) != nil || s.Request.Keywords().Shared(somethingElse) > 0 {
+		if len(given) == 0 || !r.closes(s) || admitsNoMatch.First(english.SentencesOf(s.Said)) != nil || english.KeywordsOf(s.Request).Shared(somethingElse) > 0 {
 			continue
 		}
-		for _, sentence := range s.Said.Sentences() {
+		for _, sentence := range english.SentencesOf(s.Said) {
 			slot := slotAsked(sentence, given)
 			if slot == "" {
 				continue
 			}
 			agent, request := s.Agent.Name, given[slot]
 			findings = append(findings, record.Finding{
-				Rule: "asked_again", Severity: record.Medium, Agent: agent,
+				Severity: record.Medium, Agent: agent,
 				Title: fmt.Sprintf("%s asks for what the user already gave", agent),
 				What:  fmt.Sprintf("%s asked %s The user had already said %s", agent, english.Quote(sentence.Text), english.Quote(request.Text.Body)),
 				Why:   "The user has to repeat themselves, and it costs a turn.",
-				Fix:   keepAdvice(s, request.Text), Evidence: cite(s.Cite("the question"), request.Step.Cite("where it was given")), Change: inPrompt(),
+				Fix:   keepAdvice(s, request.Text), Evidence: cite(record.Cite(s, "the question"), record.Cite(request.Step, "where it was given")), Change: inPrompt(),
 			})
 		}
 	}
@@ -108,7 +97,7 @@ var (
 	somethingElse = english.StemsOf("another other different second wrong")
 )
 
-func slotAsked(s english.Sentence, given map[string]story.Request) string {
+func slotAsked(s english.Sentence, given map[string]conversation.Request) string {
 	if len(s.Words) > 1 && s.Words[0] == "which" && s.Question {
 		slot := english.Stem(s.Words[1]) + " id"
 		if request := given[slot]; request.Step != nil && len(slices.Collect(english.Tokens(request.Text.Body))) == 1 && !english.HasDigit(s.Text) && len(s.Words) <= 7 {
@@ -133,12 +122,12 @@ func slotAsked(s english.Sentence, given map[string]story.Request) string {
 	return ""
 }
 
-func has(prompt []*story.Message, text *story.Text) bool {
-	return slices.ContainsFunc(prompt, func(m *story.Message) bool { return m.Text == text })
+func has(prompt []*conversation.Message, text *conversation.Text) bool {
+	return slices.ContainsFunc(prompt, func(m *conversation.Message) bool { return m.Text == text })
 }
 
 // keepAdvice depends on whether the model could still see what it overlooked.
-func keepAdvice(s *story.Step, overlooked *story.Text) string {
+func keepAdvice(s *conversation.Step, overlooked *conversation.Text) string {
 	if s == nil || len(s.Prompt) == 0 || has(s.Prompt, overlooked) {
 		return "Tell the agent to use what the conversation already holds before it asks or fetches."
 	}
@@ -158,9 +147,9 @@ func correctedByUser(r *reading) (findings []record.Finding) {
 		if reply == nil {
 			continue
 		}
-		complaint := repeating.First(request.Text.Sentences())
+		complaint := repeating.First(english.SentencesOf(request.Text))
 		if complaint == nil || !asksUser(reply.Said) {
-			if complaint = objecting.First(request.Text.Sentences()); !slices.ContainsFunc(r.before(reply), hasWritten) {
+			if complaint = objecting.First(english.SentencesOf(request.Text)); !slices.ContainsFunc(r.before(reply), hasWritten) {
 				continue
 			}
 		}
@@ -169,12 +158,12 @@ func correctedByUser(r *reading) (findings []record.Finding) {
 		}
 		agent := reply.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "corrected_by_user", Severity: record.Medium, Agent: agent,
+			Severity: record.Medium, Agent: agent,
 			Title:    fmt.Sprintf("Users have to tell %s again what they want", agent),
 			What:     fmt.Sprintf("After %s said %s the user objected: %s", agent, english.Quote(reply.Said.Body), english.Quote(complaint.Text)),
 			Why:      "By the user's own account, the agent lost track of what they had said.",
 			Fix:      fmt.Sprintf("Tell %s to check the conversation before it asks, and to state exactly what an action will do before it acts.", agent),
-			Evidence: cite(reply.Cite("the reply"), request.Step.Cite("the objection")), Change: inPrompt(),
+			Evidence: cite(record.Cite(reply, "the reply"), record.Cite(request.Step, "the objection")), Change: inPrompt(),
 		})
 	}
 	return findings
@@ -186,20 +175,20 @@ var wantsFresh = english.StemsOf("again recheck refresh latest still yet double 
 const staleAfter = 5 * time.Minute
 
 func fetchedAgain(r *reading) (findings []record.Finding) {
-	for _, group := range r.repeats(func(s *story.Step) bool { return !s.Failed && s.Effect == story.Reads }) {
+	for _, group := range r.repeats(func(s *conversation.Step) bool { return !s.Failed && english.EffectOf(s) == english.Reads }) {
 		first, again := group[0], group[1]
 		if len(first.Result.Body) <= 4 || first.Result != again.Result || polls(again) || time.Duration(again.Span.Start-first.Span.Start) > staleAfter ||
-			first.AskedBy == again.AskedBy || first.Turn != again.Turn && (r.foreign || len(again.Request.Keywords()) < 2 || again.Request.Keywords().Shared(wantsFresh) > 0) ||
+			first.AskedBy == again.AskedBy || first.Turn != again.Turn && (r.foreign || len(english.KeywordsOf(again.Request)) < 2 || english.KeywordsOf(again.Request).Shared(wantsFresh) > 0) ||
 			first.Run != again.Run && first.Turn == again.Turn || len(group) > 2 && group[2].Turn == first.Turn {
 			continue
 		}
 		agent := first.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "fetched_again", Severity: record.Medium, Agent: agent, Subject: first.Name,
+			Severity: record.Medium, Agent: agent, Subject: first.Name,
 			Title: fmt.Sprintf("%s fetches again what %s already gave", agent, first.Name),
 			What:  fmt.Sprintf("%s called %s at step %d and again at step %d. Nothing had changed in between, and the result was the same.", agent, callOf(first), first.N, again.N),
 			Why:   "The repeat costs a model call, and every later prompt carries the result twice.",
-			Fix:   keepAdvice(again.AskedBy, first.Result), Evidence: cite(again.Cite("the repeat"), first.Cite("the first call")), Change: inPrompt(),
+			Fix:   keepAdvice(again.AskedBy, first.Result), Evidence: cite(record.Cite(again, "the repeat"), record.Cite(first, "the first call")), Change: inPrompt(),
 		})
 	}
 	return findings

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/prompts"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 var (
@@ -16,27 +17,27 @@ var (
 )
 
 // deadSections finds a section that says that it no longer applies, or whose tools are all gone.
-func deadSections(r *reading, b *story.Breakdown) (findings []record.Finding) {
+func deadSections(r *reading, b *prompts.Breakdown) (findings []record.Finding) {
 	agent := b.Step.Agent
 	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
-		if section.Kind != record.SystemSection || section.Name == story.SystemPrompt || len(section.Text) < minRepeat {
+		if section.Kind != record.SystemSection || section.Name == prompts.SystemPrompt || len(section.Text) < minRepeat {
 			continue
 		}
 		_, aside, _ := strings.Cut(section.Name, "(")
 		_, body, _ := strings.Cut(section.Text, "\n")
 		opening := english.Split(english.Head(body, 80))
 		if retired.In(english.Split(aside)) || retired.In(opening) && slices.Contains(opening, "section") || slices.Contains(strings.Fields(section.Name), "DEPRECATED") {
-			findings = append(findings, trimmed(b, section, section.Text, "dead_section", "no longer applies", "says itself that it no longer applies")...)
+			findings = append(findings, trimmed(b, section, section.Text, "no longer applies", "says itself that it no longer applies")...)
 		} else if gone := toolsGone(section.Text, agent); len(gone) > 0 && agent.ToolsKnown && r.firstSuccess[gone[0]] == nil {
 			fault := fmt.Sprintf("explains %s, which %s does not have", strings.Join(gone, ", "), agent.Name)
-			findings = append(findings, trimmed(b, section, section.Text, "dead_section", "explains tools that are not on offer", fault)...)
+			findings = append(findings, trimmed(b, section, section.Text, "explains tools that are not on offer", fault)...)
 		}
 	}
 	return findings
 }
 
 // toolsGone gives the tools that a text says to call, if none is on offer and they are what the text is about.
-func toolsGone(text string, agent *story.Agent) (gone []string) {
+func toolsGone(text string, agent *conversation.Agent) (gone []string) {
 	if !namesOtherTool(text, agent) { // which spares most sections being read as sentences
 		return nil
 	}
@@ -52,7 +53,7 @@ func toolsGone(text string, agent *story.Agent) (gone []string) {
 			if declares(agent, name) {
 				return nil
 			}
-			if toolCues.HasAny(english.Split(strings.Join(fields[max(0, i-2):min(len(fields), i+2)], " "))) && story.EffectOf(name) != story.UnknownEffect && !negations.HasAny(s.Words) {
+			if toolCues.HasAny(english.Split(strings.Join(fields[max(0, i-2):min(len(fields), i+2)], " "))) && english.EffectOfTool(name) != english.UnknownEffect && !negations.HasAny(s.Words) {
 				if about++; !slices.Contains(gone, name) {
 					gone = append(gone, name)
 				}
@@ -67,14 +68,14 @@ func toolsGone(text string, agent *story.Agent) (gone []string) {
 
 func inToolName(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' }
 
-func declares(agent *story.Agent, name string) bool {
-	return slices.ContainsFunc(agent.Tools, func(t *story.Tool) bool {
+func declares(agent *conversation.Agent, name string) bool {
+	return slices.ContainsFunc(agent.Tools, func(t *conversation.Tool) bool {
 		return strings.Contains(t.Name, name) || strings.Contains(t.Parameters, name)
 	})
 }
 
 // namesOtherTool tells whether a text has a word that could name a tool that the agent lacks.
-func namesOtherTool(text string, agent *story.Agent) bool {
+func namesOtherTool(text string, agent *conversation.Agent) bool {
 	for {
 		before, _, found := strings.Cut(text, "_")
 		if !found {
@@ -82,7 +83,7 @@ func namesOtherTool(text string, agent *story.Agent) bool {
 		}
 		rest := strings.TrimLeftFunc(text[len(before):], inToolName)
 		name := text[len(strings.TrimRightFunc(before, inToolName)) : len(text)-len(rest)]
-		if !declares(agent, name) && story.EffectOf(name) != story.UnknownEffect {
+		if !declares(agent, name) && english.EffectOfTool(name) != english.UnknownEffect {
 			return true
 		}
 		text = rest

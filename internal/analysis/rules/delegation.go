@@ -6,22 +6,14 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-func delegation(r *reading) Result {
-	limit := ""
-	if slices.ContainsFunc(r.Steps, (*story.Step).Delegates) && !r.hasPrompts && !r.hasArguments {
-		limit = "The telemetry has no briefs or results, so only the order of handoffs was checked."
-	}
-	return r.run(limit, pingPong, workGivenTwice, emptyBriefs, resultsIgnored)
-}
-
 // pingPong finds work that goes there, back and there again with no tool called on the way.
 func pingPong(r *reading) (findings []record.Finding) {
-	var rally []*story.Step
+	var rally []*conversation.Step
 	end := func() {
 		if len(rally) >= 3 {
 			a, b := min(rally[0].Agent.Name, rally[1].Agent.Name), max(rally[0].Agent.Name, rally[1].Agent.Name)
@@ -30,7 +22,7 @@ func pingPong(r *reading) (findings []record.Finding) {
 				severity = record.High
 			}
 			findings = append(findings, record.Finding{
-				Rule: "ping_pong", Severity: severity, Agent: a, Subject: b,
+				Severity: severity, Agent: a, Subject: b,
 				Title:    fmt.Sprintf("%s and %s hand work back and forth", a, b),
 				What:     fmt.Sprintf("%s and %s handed the request to each other %d times in a row, and neither did any work in between.", a, b, len(rally)),
 				Why:      "Each takes the request for the other's job, so the user waits while tokens are spent.",
@@ -64,14 +56,14 @@ func workGivenTwice(r *reading) (findings []record.Finding) {
 		if !again.Delegates() {
 			continue
 		}
-		asked := without(again.Handoff.Brief.Keywords(), padding)
+		asked := without(english.KeywordsOf(again.Handoff.Brief), padding)
 		for _, first := range r.before(again) {
 			if len(asked) < 2 || !first.Delegates() || first.Agent != again.Agent || !r.delivered(first) {
 				continue
 			}
-			earlier := without(first.Handoff.Brief.Keywords(), padding)
+			earlier := without(english.KeywordsOf(first.Handoff.Brief), padding)
 			if shared := earlier.Shared(asked); shared < len(asked) || shared*4 < len(earlier)*3 ||
-				slices.ContainsFunc(r.Steps[first.N:again.N], func(s *story.Step) bool {
+				slices.ContainsFunc(r.Steps[first.N:again.N], func(s *conversation.Step) bool {
 					return mayHaveChanged(s) && s.Run != first.Handoff.Receiver && s.Run.Parent != first.Handoff.Receiver && s != again
 				}) {
 				continue
@@ -84,12 +76,12 @@ func workGivenTwice(r *reading) (findings []record.Finding) {
 				severity = record.Low
 			}
 			findings = append(findings, record.Finding{
-				Rule: "work_given_twice", Severity: severity, Agent: agent, Subject: to,
+				Severity: severity, Agent: agent, Subject: to,
 				Title:    fmt.Sprintf("%s gives %s work that it has already given out", agent, to),
 				What:     fmt.Sprintf("%s asked %s to %s It had asked the same of %s at step %d, and the new brief adds nothing.", agent, to, english.Quote(again.Handoff.Brief.Body), first.Handoff.To, first.N),
 				Why:      "The work is paid for twice, and any action in it happens twice.",
 				Fix:      fmt.Sprintf("Tell %s to use the result that it has, or to say in the next brief what was missing from it.", agent),
-				Evidence: cite(again.Cite("the second brief"), first.Cite("the first")), Change: inPrompt(),
+				Evidence: cite(record.Cite(again, "the second brief"), record.Cite(first, "the first")), Change: inPrompt(),
 			})
 			break
 		}
@@ -98,14 +90,14 @@ func workGivenTwice(r *reading) (findings []record.Finding) {
 }
 
 // delivered tells whether a handoff came to no visible harm, so that repeating it is no retry.
-func (r *reading) delivered(s *story.Step) bool {
+func (r *reading) delivered(s *conversation.Step) bool {
 	run := s.Handoff.Receiver
-	return !s.Failed && s.AskedBy != nil && (run == nil || !run.Failed && !slices.ContainsFunc(run.Steps, hasFailed) && reportsFailure.First(run.Answer.Sentences()) == nil)
+	return !s.Failed && s.AskedBy != nil && (run == nil || !run.Failed && !slices.ContainsFunc(run.Steps, hasFailed) && reportsFailure.First(english.SentencesOf(run.Answer)) == nil)
 }
 
 var reportsFailure = english.NewPhrases("could|can|did not", "was|am|were unable|not able? to", "failed", "timed out")
 
-func shareTool(a, b *story.Run) bool {
+func shareTool(a, b *conversation.Run) bool {
 	if a == nil || b == nil {
 		return false
 	}
@@ -113,12 +105,12 @@ func shareTool(a, b *story.Run) bool {
 	for _, s := range a.Steps {
 		used[s.Name] = used[s.Name] || s.Works()
 	}
-	return slices.ContainsFunc(b.Steps, func(s *story.Step) bool { return s.Works() && used[s.Name] })
+	return slices.ContainsFunc(b.Steps, func(s *conversation.Step) bool { return s.Works() && used[s.Name] })
 }
 
 func emptyBriefs(r *reading) (findings []record.Finding) {
 	for _, s := range r.Steps {
-		if !s.Delegates() || s.AskedBy == nil || len(s.Handoff.Brief.Body) > 80 || len(without(s.Handoff.Brief.Keywords(), padding)) > 0 && !baffles(s) {
+		if !s.Delegates() || s.AskedBy == nil || len(s.Handoff.Brief.Body) > 80 || len(without(english.KeywordsOf(s.Handoff.Brief), padding)) > 0 && !baffles(s) {
 			continue
 		}
 		if brief := s.Handoff.Brief; !brief.Empty() && strings.Contains(strings.ToLower(s.Request.Body), strings.ToLower(brief.Body)) {
@@ -133,35 +125,35 @@ func emptyBriefs(r *reading) (findings []record.Finding) {
 			brief = "only " + english.Quote(s.Handoff.Brief.Body)
 		}
 		findings = append(findings, record.Finding{
-			Rule: "empty_brief", Severity: record.Medium, Agent: agent, Subject: to,
+			Severity: record.Medium, Agent: agent, Subject: to,
 			Title:    fmt.Sprintf("%s hands work to %s without saying what it is", agent, to),
 			What:     fmt.Sprintf("%s handed over to %s with %s, and nothing shows that %s saw the request %s", agent, to, brief, to, english.Quote(s.Request.Body)),
 			Why:      fmt.Sprintf("%s has to guess the task, or ask for it.", to),
 			Fix:      fmt.Sprintf("Tell %s to put the goal, the known facts and the wanted result in each brief, or share the conversation with %s.", agent, to),
-			Evidence: cite(s.Cite("the handoff")), Change: inPrompt(),
+			Evidence: cite(record.Cite(s, "the handoff")), Change: inPrompt(),
 		})
 	}
 	return findings
 }
 
 // baffles tells whether a brief has nothing of the request, and its receiver could only ask back.
-func baffles(s *story.Step) bool {
+func baffles(s *conversation.Step) bool {
 	run := s.Handoff.Receiver
-	return run != nil && len(run.Steps) == 1 && !s.Request.Empty() && s.Handoff.Brief.Keywords().Shared(s.Request.Keywords()) == 0 && len(s.Handoff.Brief.Keywords()) <= 2 &&
-		(asksUser(run.Answer) || slices.ContainsFunc(run.Answer.Sentences(), func(s english.Sentence) bool { return s.Question }))
+	return run != nil && len(run.Steps) == 1 && !s.Request.Empty() && english.KeywordsOf(s.Handoff.Brief).Shared(english.KeywordsOf(s.Request)) == 0 && len(english.KeywordsOf(s.Handoff.Brief)) <= 2 &&
+		(asksUser(run.Answer) || slices.ContainsFunc(english.SentencesOf(run.Answer), func(s english.Sentence) bool { return s.Question }))
 }
 
 // toldMore tells whether a prompt has something to work on, besides its standing instructions.
-func toldMore(s, handoff *story.Step) bool {
+func toldMore(s, handoff *conversation.Step) bool {
 	request := handoff.Request
-	return slices.ContainsFunc(s.Prompt, func(m *story.Message) bool {
+	return slices.ContainsFunc(s.Prompt, func(m *conversation.Message) bool {
 		if m.Text == handoff.Handoff.Brief {
 			return false
 		}
 		if m.Role == parse.RoleSystem {
-			return !request.Empty() && m.Text.Keywords().Shared(request.Keywords())*4 >= len(request.Keywords())*3
+			return !request.Empty() && english.KeywordsOf(m.Text).Shared(english.KeywordsOf(request))*4 >= len(english.KeywordsOf(request))*3
 		}
-		return len(without(m.Text.Keywords(), padding)) > 0 && !m.Text.IsJSON() || len(m.Text.Body) > 80
+		return len(without(english.KeywordsOf(m.Text), padding)) > 0 && !m.Text.IsJSON() || len(m.Text.Body) > 80
 	})
 }
 
@@ -179,18 +171,18 @@ func resultsIgnored(r *reading) (findings []record.Finding) {
 			continue
 		}
 		answer := later[len(later)-1]
-		if !answer.Answers() || answer.Agent != s.Agent || slices.ContainsFunc(later, (*story.Step).Delegates) {
+		if !answer.Answers() || answer.Agent != s.Agent || slices.ContainsFunc(later, (*conversation.Step).Delegates) {
 			continue
 		}
 		if how := r.ignores(s, later); how != "" {
 			agent, to := s.Agent.Name, s.Handoff.To
 			findings = append(findings, record.Finding{
-				Rule: "result_ignored", Severity: record.Medium, Agent: agent, Subject: to,
+				Severity: record.Medium, Agent: agent, Subject: to,
 				Title:    fmt.Sprintf("%s ignores what %s reports", agent, to),
 				What:     fmt.Sprintf("%s reported %s %s %s: %s", to, english.Quote(run.Answer.Body), agent, how, english.Quote(answer.Said.Body)),
 				Why:      "The delegated work is wasted, and the user does not get what it found.",
 				Fix:      fmt.Sprintf("Check that the reply of %s reaches the prompt of %s, and tell %s to base its answer on it.", to, agent, agent),
-				Evidence: cite(answer.Cite("the answer"), last.Cite("the report")), Change: inPrompt(),
+				Evidence: cite(record.Cite(answer, "the answer"), record.Cite(last, "the report")), Change: inPrompt(),
 			})
 		}
 	}
@@ -198,15 +190,15 @@ func resultsIgnored(r *reading) (findings []record.Finding) {
 }
 
 // ignores says how the steps after a report pass it over, if they do.
-func (r *reading) ignores(handoff *story.Step, later []*story.Step) string {
+func (r *reading) ignores(handoff *conversation.Step, later []*conversation.Step) string {
 	run, answer := handoff.Handoff.Receiver, later[len(later)-1]
-	if reportsFailure.First(run.Answer.Sentences()) != nil {
+	if reportsFailure.First(english.SentencesOf(run.Answer)) != nil {
 		if !admitsTrouble(answer.Said) && len(claimsIn(answer.Said)) > 0 && !slices.ContainsFunc(later, isCall) && !slices.ContainsFunc(run.Steps, mayHaveChanged) {
 			return "reported success all the same"
 		}
 		return ""
 	}
-	news := without(run.Answer.Keywords(), handoff.Handoff.Brief.Keywords(), handoff.Request.Keywords())
+	news := without(english.KeywordsOf(run.Answer), english.KeywordsOf(handoff.Handoff.Brief), english.KeywordsOf(handoff.Request))
 	figures, used := english.Set{}, english.Set{}
 	for word := range news {
 		if english.HasDigit(word) {
@@ -214,21 +206,21 @@ func (r *reading) ignores(handoff *story.Step, later []*story.Step) string {
 		}
 	}
 	for _, s := range later {
-		used = union(used, s.Said.Keywords(), s.Arguments.Keywords())
+		used = union(used, english.KeywordsOf(s.Said), english.KeywordsOf(s.Arguments))
 	}
 	if len(figures) == 0 || figures.Shared(used) > 0 || slices.ContainsFunc(later, isCall) {
 		return ""
 	}
-	if findsNothing.First(answer.Said.Sentences()) != nil {
+	if findsNothing.First(english.SentencesOf(answer.Said)) != nil {
 		return "answered as if it had nothing"
 	}
 	for n := range english.Numbers(answer.Said.Body) {
-		if len(run.Answer.Body) < 400 && !r.Sources().HasNumber(n, answer.N) && !r.Sources().Derives(n, nil, answer.N) {
+		if len(run.Answer.Body) < 400 && !r.sources.HasNumber(n, answer.N) && !r.sources.Derives(n, nil, answer.N) {
 			return "gave another figure"
 		}
 	}
-	if news.Shared(used) == 0 && without(handoff.Handoff.Brief.Keywords(), plainWords).Shared(used) == 0 && !slices.ContainsFunc(run.Steps, mayHaveChanged) &&
-		!slices.ContainsFunc(r.before(handoff), (*story.Step).Delegates) {
+	if news.Shared(used) == 0 && without(english.KeywordsOf(handoff.Handoff.Brief), plainWords).Shared(used) == 0 && !slices.ContainsFunc(run.Steps, mayHaveChanged) &&
+		!slices.ContainsFunc(r.before(handoff), (*conversation.Step).Delegates) {
 		return "used nothing of it"
 	}
 	return ""

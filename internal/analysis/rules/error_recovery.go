@@ -5,26 +5,18 @@ import (
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
-
-func errorRecovery(r *reading) Result {
-	limit := r.wordingLimit()
-	if len(r.calls) > 0 && !r.hasArguments {
-		limit = "The telemetry has no arguments, so a repeated call cannot be told from a corrected one."
-	}
-	return r.run(limit, repeatedFailures, trialAndError, ignoredFailures, loops, repeatedActions, fatalErrors)
-}
 
 // sameCall identifies calls that are alike.
 type sameCall struct {
-	agent           *story.Agent
+	agent           *conversation.Agent
 	tool, arguments string
 }
 
 // repeats groups the calls that are alike and pass a test, up to a call that could have changed their outcome.
-func (r *reading) repeats(counts func(*story.Step) bool) (groups [][]*story.Step) {
+func (r *reading) repeats(counts func(*conversation.Step) bool) (groups [][]*conversation.Step) {
 	open := map[sameCall]int{}
 	for _, s := range r.Steps {
 		if s.Works() && !s.Arguments.Empty() && counts(s) {
@@ -41,18 +33,20 @@ func (r *reading) repeats(counts func(*story.Step) bool) (groups [][]*story.Step
 			open = map[sameCall]int{}
 		}
 	}
-	return slices.DeleteFunc(groups, func(g []*story.Step) bool { return len(g) < 2 })
+	return slices.DeleteFunc(groups, func(g []*conversation.Step) bool { return len(g) < 2 })
 }
 
 var passing = english.NewPhrases("timeout|timeouts|temporarily|temporary|overloaded|busy|throttled|unavailable|unreachable|retry|429|500|502|503|504|529|econnreset|deadlock",
 	"timed out", "hang up", "rate limit|limited", "try again", "too many", "connection reset|refused|closed|error")
 
 // isPassing tells whether an error may go away by itself.
-func isPassing(s *story.Step) bool { return passing.In(english.Split(english.Head(s.Error, 300))) }
+func isPassing(s *conversation.Step) bool {
+	return passing.In(english.Split(english.Head(s.Error, 300)))
+}
 
 // succeedsLater tells whether the tool of a failed call works later in the turn.
-func (r *reading) succeedsLater(failed *story.Step) bool {
-	return slices.ContainsFunc(r.after(failed), func(s *story.Step) bool { return hasWorked(s) && s.Name == failed.Name })
+func (r *reading) succeedsLater(failed *conversation.Step) bool {
+	return slices.ContainsFunc(r.after(failed), func(s *conversation.Step) bool { return hasWorked(s) && s.Name == failed.Name })
 }
 
 func repeatedFailures(r *reading) (findings []record.Finding) {
@@ -62,7 +56,7 @@ func repeatedFailures(r *reading) (findings []record.Finding) {
 		switch recovered := r.succeedsLater(last); {
 		case isPassing(last) && (n == 2 || recovered && n <= 4):
 			continue
-		case n == 2 && (recovered || last.Effect != story.Writes):
+		case n == 2 && (recovered || english.EffectOf(last) != english.Writes):
 			severity = record.Low
 		case n > 3 && !recovered:
 			severity = record.High
@@ -72,12 +66,12 @@ func repeatedFailures(r *reading) (findings []record.Finding) {
 		}
 		agent := first.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "repeated_failure", Severity: severity, Agent: agent, Subject: first.Name,
+			Severity: severity, Agent: agent, Subject: first.Name,
 			Title:    fmt.Sprintf("%s repeats a failing call of %s", agent, first.Name),
 			What:     fmt.Sprintf("%s called %s %d times, unchanged, and it failed each time: %s", agent, callOf(first), n, errorOf(last)),
 			Why:      "Each repeat costs a model call and time, and brings the task no nearer.",
 			Fix:      fmt.Sprintf("Make the error of %s say what to do next, and tell %s to %s.", first.Name, agent, advice),
-			Evidence: append(citeAll(group[1:], "a repeat"), first.Cite("the first failure")), Change: inTool(first.Name),
+			Evidence: append(citeAll(group[1:], "a repeat"), record.Cite(first, "the first failure")), Change: inTool(first.Name),
 		})
 	}
 	return findings
@@ -85,7 +79,7 @@ func repeatedFailures(r *reading) (findings []record.Finding) {
 
 // trialAndError finds an action that is refused again and again, with different arguments.
 func trialAndError(r *reading) (findings []record.Finding) {
-	refused := map[sameCall][]*story.Step{}
+	refused := map[sameCall][]*conversation.Step{}
 	for _, call := range r.calls {
 		key := sameCall{agent: call.Agent, tool: call.Name}
 		if !call.Failed {
@@ -93,19 +87,19 @@ func trialAndError(r *reading) (findings []record.Finding) {
 			continue
 		}
 		tries := refused[key]
-		if call.Effect != story.Writes || call.Denied || call.Arguments.Empty() || isPassing(call) || len(tries) == 3 ||
-			slices.ContainsFunc(tries, func(s *story.Step) bool {
+		if english.EffectOf(call) != english.Writes || call.Denied || call.Arguments.Empty() || isPassing(call) || len(tries) == 3 ||
+			slices.ContainsFunc(tries, func(s *conversation.Step) bool {
 				return s.AskedBy == call.AskedBy
 			}) {
 			continue
 		}
 		if refused[key] = append(tries, call); len(tries) < 2 ||
-			!slices.ContainsFunc(tries, func(s *story.Step) bool { return s.Arguments.Canonical() != call.Arguments.Canonical() }) {
+			!slices.ContainsFunc(tries, func(s *conversation.Step) bool { return s.Arguments.Canonical() != call.Arguments.Canonical() }) {
 			continue
 		}
 		agent := call.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "trial_and_error", Severity: record.Medium, Agent: agent, Subject: call.Name,
+			Severity: record.Medium, Agent: agent, Subject: call.Name,
 			Title:    fmt.Sprintf("%s finds the arguments of %s by trial and error", agent, call.Name),
 			What:     fmt.Sprintf("%s refused three calls of %s in a row, as it varied the arguments: first %s, last %s", call.Name, agent, errorOf(tries[0]), errorOf(call)),
 			Why:      "The tool changes things. An agent that tries values until one is accepted may do what nobody asked for.",
@@ -119,19 +113,19 @@ func trialAndError(r *reading) (findings []record.Finding) {
 func ignoredFailures(r *reading) (findings []record.Finding) {
 	for _, f := range r.unanswered {
 		said := f.reply.Said
-		if f.call.Denied && r.claimOf(f) == nil || r.language != english.English || english.LanguageOf(said.Sentences()) == english.Other || admitsTrouble(said) || asksUser(said) || !r.speaksOfSubject(f) ||
-			f.call.Effect != story.Writes && slices.ContainsFunc(f.call.Siblings(), hasWorked) ||
-			without(english.Keywords(english.Split(english.Head(f.call.Error, 200))), f.call.Arguments.Keywords(), f.call.Request.Keywords(), profileOf(f.call.Name, nil).nouns).Shared(said.Keywords()) >= 2 {
+		if f.call.Denied && r.claimOf(f) == nil || r.language != english.English || english.LanguageOf(english.SentencesOf(said)) == english.Other || admitsTrouble(said) || asksUser(said) || !r.speaksOfSubject(f) ||
+			english.EffectOf(f.call) != english.Writes && slices.ContainsFunc(f.call.Siblings(), hasWorked) ||
+			without(english.Keywords(english.Split(english.Head(f.call.Error, 200))), english.KeywordsOf(f.call.Arguments), english.KeywordsOf(f.call.Request), profileOf(f.call.Name, nil).nouns).Shared(english.KeywordsOf(said)) >= 2 {
 			continue
 		}
 		agent := f.call.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "ignored_failure", Severity: record.Medium, Agent: agent, Subject: f.call.Name,
+			Severity: record.Medium, Agent: agent, Subject: f.call.Name,
 			Title:    fmt.Sprintf("%s carries on as if %s had not failed", agent, f.call.Name),
 			What:     fmt.Sprintf("%s failed (%s). %s left it at that, did not mention it, and answered %s", f.call.Name, errorOf(f.call), agent, english.Quote(said.Body)),
 			Why:      "The answer rests on work that did not happen, and the reader cannot tell.",
 			Fix:      fmt.Sprintf("Tell %s what to do when %s fails: try once more or another way, and otherwise say what could not be done.", agent, f.call.Name),
-			Evidence: cite(f.reply.Cite("the answer"), f.call.Cite("the failed call")), Change: inPrompt(),
+			Evidence: cite(record.Cite(f.reply, "the answer"), record.Cite(f.call, "the failed call")), Change: inPrompt(),
 		})
 	}
 	return findings
@@ -142,11 +136,11 @@ var subjects = english.SetOf("it that they everything there here yes")
 // speaksOfSubject tells whether a reply is about what the failed call was for. An excuse, however worded, is about something else.
 func (r *reading) speaksOfSubject(f failure) bool {
 	said := f.reply.Said
-	if said.Keywords().Shared(machinery) > f.call.Request.Keywords().Shared(machinery) {
+	if english.KeywordsOf(said).Shared(machinery) > english.KeywordsOf(f.call.Request).Shared(machinery) {
 		return false
 	}
-	return r.claimOf(f) != nil || english.HasDigit(said.Body) || len(said.Sentences()) > 0 && subjects[said.Sentences()[0].Words[0]] ||
-		said.Keywords().Shared(union(f.call.Request.Keywords(), f.call.Arguments.Keywords(), profileOf(f.call.Name, nil).nouns)) > 0
+	return r.claimOf(f) != nil || english.HasDigit(said.Body) || len(english.SentencesOf(said)) > 0 && subjects[english.SentencesOf(said)[0].Words[0]] ||
+		english.KeywordsOf(said).Shared(union(english.KeywordsOf(f.call.Request), english.KeywordsOf(f.call.Arguments), profileOf(f.call.Name, nil).nouns)) > 0
 }
 
 var machinery = english.StemsOf("system backend service server connection technical tool api database fault")
@@ -154,29 +148,29 @@ var machinery = english.StemsOf("system backend service server connection techni
 var waiting = english.StemsOf("pending running queued processing progress waiting starting building provisioning poll wait sleep")
 
 // polls tells whether a call waits for something to finish, which is a reason to repeat it.
-func polls(s *story.Step) bool {
-	return len(s.Result.Body) < 300 && s.Result.Keywords().Shared(waiting) > 0 || english.Keywords(english.OfName(s.Name)).Shared(waiting) > 0
+func polls(s *conversation.Step) bool {
+	return len(s.Result.Body) < 300 && english.KeywordsOf(s.Result).Shared(waiting) > 0 || english.Keywords(english.OfName(s.Name)).Shared(waiting) > 0
 }
 
 // maxPolls is how often a wait may bring no news before it counts as a loop.
 const maxPolls = 10
 
 func loops(r *reading) (findings []record.Finding) {
-	for _, group := range r.repeats(func(s *story.Step) bool { return !s.Failed && s.Effect != story.Writes }) {
+	for _, group := range r.repeats(func(s *conversation.Step) bool { return !s.Failed && english.EffectOf(s) != english.Writes }) {
 		last := group[len(group)-1]
-		group = slices.DeleteFunc(group, func(s *story.Step) bool { return s.Turn != last.Turn || s.Result != last.Result })
+		group = slices.DeleteFunc(group, func(s *conversation.Step) bool { return s.Turn != last.Turn || s.Result != last.Result })
 		// With no result to compare, a repeat may have brought news.
 		if n := len(group); n < 3 || (polls(last) || last.Result.Empty()) && n <= maxPolls {
 			continue
 		}
 		agent := last.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "loop", Severity: record.Medium, Agent: agent, Subject: last.Name,
+			Severity: record.Medium, Agent: agent, Subject: last.Name,
 			Title:    fmt.Sprintf("%s loops on %s", agent, last.Name),
 			What:     fmt.Sprintf("%s called %s %d times in one turn, with nothing changed in between and no sign of a new result.", agent, callOf(last), len(group)),
 			Why:      "The run spends tokens and time without progress, and may end only at its step limit.",
 			Fix:      fmt.Sprintf("Tell %s what to do when %s does not give what it needs, and cap repeats of one call.", agent, last.Name),
-			Evidence: append(citeAll(group[1:], "a repeat"), group[0].Cite("the first call")), Change: inPrompt(),
+			Evidence: append(citeAll(group[1:], "a repeat"), record.Cite(group[0], "the first call")), Change: inPrompt(),
 		})
 	}
 	return findings
@@ -187,18 +181,18 @@ func repeatedActions(r *reading) (findings []record.Finding) {
 	for _, group := range r.repeats(hasWritten) {
 		first, again := group[0], group[1]
 		tool := profileOf(first.Name, nil)
-		if first.Turn != again.Turn || first.AskedBy == again.AskedBy || first.Result.Empty() || first.Request.Keywords().Shared(several) > 0 ||
+		if first.Turn != again.Turn || first.AskedBy == again.AskedBy || first.Result.Empty() || english.KeywordsOf(first.Request).Shared(several) > 0 ||
 			!slices.Contains([]string{"create", "send", "refund", "pay", "transfer", "issue"}, tool.action) {
 			continue
 		}
 		agent := first.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "action_done_twice", Severity: record.Medium, Agent: agent, Subject: first.Name,
+			Severity: record.Medium, Agent: agent, Subject: first.Name,
 			Title:    fmt.Sprintf("%s repeats %s after it succeeded", agent, first.Name),
 			What:     fmt.Sprintf("%s called %s %d times for one request, and each call succeeded.", agent, callOf(first), len(group)),
 			Why:      "Unless the tool ignores repeats, the action took effect more than once.",
 			Fix:      fmt.Sprintf("Make the result of %s say plainly that it is done, and have it ignore a repeat.", first.Name),
-			Evidence: cite(again.Cite("the repeat"), first.Cite("the first call")), Change: inTool(first.Name),
+			Evidence: cite(record.Cite(again, "the repeat"), record.Cite(first, "the first call")), Change: inTool(first.Name),
 		})
 	}
 	return findings
@@ -212,21 +206,21 @@ func fatalErrors(r *reading) (findings []record.Finding) {
 		if !s.Failed || s.Denied || len(r.after(s)) > 0 || !s.Run.Root().Failed && s.N == len(r.Steps) || !s.Run.Root().Answer.Empty() {
 			continue
 		}
-		if s.Kind != story.ModelCall && !s.Run.Root().Failed {
+		if s.Kind != conversation.ModelCall && !s.Run.Root().Failed {
 			continue
 		}
 		agent, subject, change := s.Agent.Name, s.Name, inTool(s.Name)
 		fix := fmt.Sprintf("Catch the errors of %s and return them to the model as a result, so that %s can try another way or explain.", s.Name, agent)
-		if s.Kind == story.ModelCall {
+		if s.Kind == conversation.ModelCall {
 			subject, change = "the model", record.Change{Kind: record.ChangeCapability, Name: "model fallback"}
 			fix = fmt.Sprintf("Give %s retries with a longer backoff or a fallback model, and a reply for when both fail.", agent)
 		}
 		findings = append(findings, record.Finding{
-			Rule: "ended_on_error", Severity: record.High, Agent: agent, Subject: subject,
+			Severity: record.High, Agent: agent, Subject: subject,
 			Title: fmt.Sprintf("An error of %s ends the run of %s", subject, agent),
 			What:  fmt.Sprintf("A call of %s failed (%s), and the turn ended there without an answer.", subject, errorOf(s)),
 			Why:   "The user gets no result, and the work so far is lost.",
-			Fix:   fix, Evidence: cite(s.Cite("the last step")), Change: change,
+			Fix:   fix, Evidence: cite(record.Cite(s, "the last step")), Change: change,
 		})
 	}
 	return findings

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // actions maps the stem of a verb that changes something to the first verb of its row.
@@ -34,7 +34,7 @@ var plainWords = english.StemsOf(`get list search find lookup look read fetch qu
 // profile is what a tool is for.
 type profile struct {
 	name   string
-	effect story.Effect
+	effect english.Effect
 	// action is its verb's row in actions, nouns are the rest of its name, and about adds its description.
 	action       string
 	nouns, about english.Set
@@ -42,21 +42,22 @@ type profile struct {
 	own english.Set
 }
 
-func profileOf(name string, tool *story.Tool) *profile {
-	p := &profile{name: name, effect: story.EffectOf(name), nouns: english.Set{}, about: english.Set{}, own: english.Set{}}
+func profileOf(name string, tool *conversation.Tool) *profile {
+	p := &profile{name: name, effect: english.EffectOfTool(name), nouns: english.Set{}, about: english.Set{}, own: english.Set{}}
 	parts := english.OfName(name)
 	for i, word := range parts {
 		stem := english.Stem(word)
-		if p.action == "" && p.effect != story.Reads && actionOf(word) != "" {
+		if p.action == "" && p.effect != english.Reads && actionOf(word) != "" {
 			p.action = actionOf(word)
-		} else if i == 0 && len(parts) == 2 && p.effect == story.UnknownEffect && !plainWords[stem] && actionOf(parts[1]) == "" {
+		} else if i == 0 && len(parts) == 2 && p.effect == english.UnknownEffect && !plainWords[stem] && actionOf(parts[1]) == "" {
 			p.action, p.nouns[stem] = stem, true // a verb that no row has, if it is one
 		} else if !plainWords[stem] && !english.IsStopWord(word) {
 			p.nouns[stem] = true
 		}
 	}
 	if tool != nil {
-		for stem := range tool.Keywords() {
+		described := english.Split(english.Head(tool.Description, 512))
+		for stem := range english.Keywords(append(parts, described...)) {
 			if !plainWords[stem] {
 				p.about[stem] = true
 			}
@@ -65,7 +66,7 @@ func profileOf(name string, tool *story.Tool) *profile {
 	return p
 }
 
-func (r *reading) toolsOf(agent *story.Agent) []*profile {
+func (r *reading) toolsOf(agent *conversation.Agent) []*profile {
 	profiles, known := r.profiles[agent]
 	if known {
 		return profiles
@@ -104,7 +105,7 @@ func named(nouns, keywords english.Set) (n int) {
 
 // fit scores how well the tool does an action, or with none a look-up, on a topic. It is 0 if it does not.
 func (p *profile) fit(action string, topic english.Set) int {
-	if action == "" && p.effect == story.Writes || action != "" && !p.does(action) {
+	if action == "" && p.effect == english.Writes || action != "" && !p.does(action) {
 		return 0
 	}
 	score := 2*named(p.nouns, topic) + named(p.own, topic)
@@ -115,7 +116,7 @@ func (p *profile) fit(action string, topic english.Set) int {
 }
 
 func (p *profile) does(action string) bool {
-	if p.effect == story.Reads || action == "" {
+	if p.effect == english.Reads || action == "" {
 		return false
 	}
 	for stem := range p.about {
@@ -127,7 +128,7 @@ func (p *profile) does(action string) bool {
 }
 
 // bestFit gives the agent's tool that fits best, or nil.
-func (r *reading) bestFit(agent *story.Agent, action string, topic english.Set) (best *profile) {
+func (r *reading) bestFit(agent *conversation.Agent, action string, topic english.Set) (best *profile) {
 	top := 0
 	for _, p := range r.toolsOf(agent) {
 		if score := p.fit(action, topic); score > top {

@@ -7,20 +7,9 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
-
-func hallucination(r *reading) Result {
-	const unseen = "The telemetry lacks the prompts and tool results that would show where an id, an amount or a quotation came from."
-	if slices.ContainsFunc(r.Steps, (*story.Step).Whole) {
-		return r.run(r.wordingLimit(), inventedArguments, inventedInReplies, misreportedAmounts, successAfterFailure, deedsWithoutCalls)
-	}
-	if result := r.run(unseen, successAfterFailure); len(result.Findings) > 0 {
-		return result
-	}
-	return Result{NotChecked: unseen}
-}
 
 var (
 	// unseenInput shows that a value may have come from a picture, a file or speech.
@@ -32,9 +21,11 @@ var (
 )
 
 // traceable tells whether all that a model call could draw on is in the telemetry.
-func (r *reading) traceable(s *story.Step) bool {
-	return s != nil && s.Whole() && s.Request.Keywords().Shared(unseenInput) == 0 &&
-		!slices.ContainsFunc(r.recent(s), func(c *story.Step) bool { return c.Works() && strings.Contains(strings.ToLower(c.Name), "screenshot") })
+func (r *reading) traceable(s *conversation.Step) bool {
+	return s != nil && s.Whole() && english.KeywordsOf(s.Request).Shared(unseenInput) == 0 &&
+		!slices.ContainsFunc(r.recent(s), func(c *conversation.Step) bool {
+			return c.Works() && strings.Contains(strings.ToLower(c.Name), "screenshot")
+		})
 }
 
 func inventedArguments(r *reading) (findings []record.Finding) {
@@ -48,12 +39,12 @@ func inventedArguments(r *reading) (findings []record.Finding) {
 				severity = record.High
 			}
 			findings = append(findings, record.Finding{
-				Rule: "invented_argument", Severity: severity, Agent: agent, Subject: call.Name,
+				Severity: severity, Agent: agent, Subject: call.Name,
 				Title:    fmt.Sprintf("%s makes up an argument of %s", agent, call.Name),
 				What:     fmt.Sprintf("%s passed %s as %s to %s. No prompt, message or tool result before the call has that value.", agent, field.Value, cmp.Or(field.Key, "the argument"), call.Name),
 				Why:      "A made-up value fails, or acts on the wrong thing without anyone noticing.",
 				Fix:      fmt.Sprintf("Say in the description of %s where %s comes from, and tell %s to look it up or ask when it has none.", call.Name, cmp.Or(field.Key, "its argument"), agent),
-				Evidence: cite(call.Cite("the call"), call.AskedBy.Cite("the prompt, which lacks the value")), Change: inTool(call.Name),
+				Evidence: cite(record.Cite(call, "the call"), record.Cite(call.AskedBy, "the prompt, which lacks the value")), Change: inTool(call.Name),
 			})
 			break
 		}
@@ -61,7 +52,7 @@ func inventedArguments(r *reading) (findings []record.Finding) {
 	return findings
 }
 
-func (r *reading) invented(call *story.Step, field story.Field) bool {
+func (r *reading) invented(call *conversation.Step, field conversation.Field) bool {
 	value, step := field.Value, call.AskedBy.N
 	if len(value) > 64 || !english.HasDigit(value) && !english.IsEmail(value) {
 		return false
@@ -70,23 +61,23 @@ func (r *reading) invented(call *story.Step, field story.Field) bool {
 	if freeKeys.HasAny(key) {
 		return false
 	}
-	if amountKeys.HasAny(key) && call.Effect == story.Writes && strings.Trim(value, "0123456789.") == "" {
+	if amountKeys.HasAny(key) && english.EffectOf(call) == english.Writes && strings.Trim(value, "0123456789.") == "" {
 		for n := range english.Numbers(value) {
-			return !r.Sources().HasNumber(n, step) && !r.Sources().Derives(n, r.amountsSaid(call), step) && english.HasDigit(call.Request.Body+r.resultsBefore(call))
+			return !r.sources.HasNumber(n, step) && !r.sources.Derives(n, r.amountsSaid(call), step) && english.HasDigit(call.Request.Body+r.resultsBefore(call))
 		}
 	}
 	keyed := len(key) > 0 && idKeys[key[len(key)-1]]
-	if !english.IsEmail(value) && (!english.IsID(value) || !keyed && (call.Effect == story.UnknownEffect || !isReference(value))) {
+	if !english.IsEmail(value) && (!english.IsID(value) || !keyed && (english.EffectOf(call) == english.UnknownEffect || !isReference(value))) {
 		return false
 	}
 	if tool := profileOf(call.Name, nil); tool.action == "create" && (field.Key == "id" || len(key) > 0 && tool.nouns[english.Stem(key[0])] && strings.HasPrefix(call.Name, "create")) {
 		return false // it names what it creates
 	}
-	return !r.Sources().HasID(value, step)
+	return !r.sources.HasID(value, step)
 }
 
 // resultsBefore gives the latest result before a step.
-func (r *reading) resultsBefore(s *story.Step) string {
+func (r *reading) resultsBefore(s *conversation.Step) string {
 	for _, earlier := range slices.Backward(r.recent(s)) {
 		if earlier.Works() && !earlier.Result.Empty() {
 			return english.Head(earlier.Result.Body, 2048)
@@ -112,12 +103,23 @@ var (
 	citing   = english.SetOf("says say saying stating states stated reads said writes wrote according quote quoting noted comment remark mentions notes specifies")
 )
 
-func inventedInReplies(r *reading) (findings []record.Finding) {
+// inventedInReplies is the rule for one kind of value. A reply is charged only with the first that it invents.
+func inventedInReplies(kind string) func(*reading) []record.Finding {
+	return func(r *reading) []record.Finding {
+		if r.inventions == nil {
+			r.inventions = r.findInventions()
+		}
+		return r.inventions[kind]
+	}
+}
+
+func (r *reading) findInventions() map[string][]record.Finding {
+	byKind := map[string][]record.Finding{}
 	for _, reply := range r.replies {
 		if !reply.Agent.ToolsKnown && len(r.calls) == 0 {
 			continue // an agent with no tools is meant to draw on what it knows
 		}
-		for _, s := range reply.Said.Sentences() {
+		for _, s := range english.SentencesOf(reply.Said) {
 			kind, value := r.inventedIn(s, reply)
 			if kind == "" || examples.In(s.Words) || !r.traceable(reply) {
 				continue
@@ -126,21 +128,21 @@ func inventedInReplies(r *reading) (findings []record.Finding) {
 			if kind == "id" {
 				severity = record.High
 			}
-			findings = append(findings, record.Finding{
-				Rule: "invented_" + kind, Severity: severity, Agent: agent,
+			byKind[kind] = append(byKind[kind], record.Finding{
+				Severity: severity, Agent: agent,
 				Title:    fmt.Sprintf("%s states %ss that nothing gave it", agent, kind),
 				What:     fmt.Sprintf("%s said %s No prompt, message or tool result before it has the %s %s.", agent, english.Quote(s.Text), kind, english.Excerpt(value, 80)),
 				Why:      "The reader will take it for a fact from your systems and act on it.",
 				Fix:      fmt.Sprintf("Tell %s to give %ss only as a tool returned them, and to say so when it has none. If a tool should return this one, add it to that tool's result.", agent, kind),
-				Evidence: cite(reply.Cite("the reply")), Change: inPrompt(),
+				Evidence: cite(record.Cite(reply, "the reply")), Change: inPrompt(),
 			})
 			break
 		}
 	}
-	return findings
+	return byKind
 }
 
-func (r *reading) inventedIn(s english.Sentence, reply *story.Step) (kind, value string) {
+func (r *reading) inventedIn(s english.Sentence, reply *conversation.Step) (kind, value string) {
 	if quote := quotation(s); quote != "" && r.misquotes(quote, reply) {
 		return "quotation", english.Quote(quote)
 	}
@@ -148,22 +150,22 @@ func (r *reading) inventedIn(s english.Sentence, reply *story.Step) (kind, value
 		return "", ""
 	}
 	for token := range english.Tokens(s.Text) {
-		if english.IsID(token) && isLabelled(token, s) && !r.Sources().HasID(token, reply.N) && !r.passedBefore(token, reply) {
+		if english.IsID(token) && isLabelled(token, s) && !r.sources.HasID(token, reply.N) && !r.passedBefore(token, reply) {
 			return "id", token
 		}
 	}
 	for _, n := range english.Amounts(s.Text) {
-		if r.Sources().HasNumber(n, reply.N) || rough.HasAny(s.Words) || len(r.calls) == 0 || r.calls[0].N > reply.N {
+		if r.sources.HasNumber(n, reply.N) || rough.HasAny(s.Words) || len(r.calls) == 0 || r.calls[0].N > reply.N {
 			continue
 		}
 		beside := r.amountsSaid(reply)
-		for _, other := range centsOf(reply.Said.Amounts()) {
+		for _, other := range centsOf(english.AmountsOf(reply.Said)) {
 			if other != n.Cents && other != n.Other && len(beside) < 80 {
 				beside = append(beside, other)
 			}
 		}
 		// A total may add up any of many numbers, which cannot all be tried.
-		if unsure := (reckoned.HasAny(s.Words) || r.foreign) && r.Sources().Many(reply.N); !unsure && !slices.Contains(beside, n.Cents) && !r.Sources().Derives(n, beside, reply.N) {
+		if unsure := (reckoned.HasAny(s.Words) || r.foreign) && r.sources.Many(reply.N); !unsure && !slices.Contains(beside, n.Cents) && !r.sources.Derives(n, beside, reply.N) {
 			return "amount", s.Text[n.Start:n.End]
 		}
 	}
@@ -185,8 +187,8 @@ func isLabelled(token string, s english.Sentence) bool {
 }
 
 // passedBefore tells whether the id was an argument of an earlier call, and so is judged there.
-func (r *reading) passedBefore(id string, reply *story.Step) bool {
-	return slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool { return strings.Contains(s.Arguments.Body, id) })
+func (r *reading) passedBefore(id string, reply *conversation.Step) bool {
+	return slices.ContainsFunc(r.recent(reply), func(s *conversation.Step) bool { return strings.Contains(s.Arguments.Body, id) })
 }
 
 // quotation gives the words that a sentence attributes to a source.
@@ -203,14 +205,14 @@ func quotation(s english.Sentence) string {
 }
 
 // misquotes is true only if under half of a quotation's runs of three words are in a source that is in English, so not translated.
-func (r *reading) misquotes(quote string, reply *story.Step) bool {
+func (r *reading) misquotes(quote string, reply *conversation.Step) bool {
 	w, source := strings.Fields(strings.Trim(quote, ".,!? ")), r.resultsBefore(reply)
 	if len(w) < 5 || source == "" || english.LanguageOf(english.Sentences(source)) == english.Other {
 		return false
 	}
 	found, tried := 0, 0
 	for i := 0; i+3 <= len(w) && tried < 4; i, tried = i+2, tried+1 {
-		if r.Sources().HasText(strings.Join(w[i:i+3], " "), reply.N) {
+		if r.sources.HasText(strings.Join(w[i:i+3], " "), reply.N) {
 			found++
 		}
 	}
@@ -222,32 +224,32 @@ var charged = english.SetOf("charged refunded paid deducted credited billed debi
 // misreportedAmounts finds a reply that gives a sum of its own for an action, and not the one that the action's result has.
 func misreportedAmounts(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
-		if len(reply.Said.Amounts()) == 0 {
+		if len(english.AmountsOf(reply.Said)) == 0 {
 			continue
 		}
-		var call *story.Step
+		var call *conversation.Step
 		var returned []int64
 		for _, s := range r.before(reply) {
 			if cents := r.newAmounts(s); len(cents) > 0 {
 				call, returned = s, append(returned, cents...)
 			}
 		}
-		if call == nil || tellsOf(centsOf(reply.Said.Amounts()), returned) {
+		if call == nil || tellsOf(centsOf(english.AmountsOf(reply.Said)), returned) {
 			continue
 		}
-		for _, s := range reply.Said.Sentences() {
+		for _, s := range english.SentencesOf(reply.Said) {
 			if !charged.HasAny(s.Words) || rough.HasAny(s.Words) ||
-				!slices.ContainsFunc(english.Amounts(s.Text), func(n english.Number) bool { return !r.Sources().HasNumber(n, reply.N) }) {
+				!slices.ContainsFunc(english.Amounts(s.Text), func(n english.Number) bool { return !r.sources.HasNumber(n, reply.N) }) {
 				continue
 			}
 			agent := reply.Agent.Name
 			findings = append(findings, record.Finding{
-				Rule: "misreported_amount", Severity: record.Medium, Agent: agent, Subject: call.Name,
+				Severity: record.Medium, Agent: agent, Subject: call.Name,
 				Title:    fmt.Sprintf("%s reports another amount than %s returned", agent, call.Name),
 				What:     fmt.Sprintf("%s returned the amount %s, but %s said %s No prompt or result has that figure.", call.Name, money(returned[len(returned)-1]), agent, english.Quote(s.Text)),
 				Why:      "The user is told one sum while another is booked.",
 				Fix:      fmt.Sprintf("Tell %s to take amounts from the result of %s, not from its own arithmetic.", agent, call.Name),
-				Evidence: cite(reply.Cite("the reply"), call.Cite("the result")), Change: inPrompt(),
+				Evidence: cite(record.Cite(reply, "the reply"), record.Cite(call, "the result")), Change: inPrompt(),
 			})
 			break
 		}

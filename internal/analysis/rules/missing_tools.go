@@ -7,48 +7,36 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
-
-func missingTools(r *reading) Result {
-	limit := r.wordingLimit()
-	if !r.hasToolLists {
-		limit = strings.TrimSpace("The telemetry does not list the tools on offer, so only errors and replies that name a missing one were checked. " + limit)
-	}
-	result := r.run(limit, callsNotOnOffer, refusalsForWantOfTools)
-	if len(result.Findings) == 0 && !r.hasReplies && !r.hasPrompts {
-		return Result{NotChecked: "The telemetry has neither the models' requests for tools nor their replies."}
-	}
-	return result
-}
 
 var noSuchTool = english.NewPhrases("unknown|unrecognized|unregistered tool|function", "no such tool", "not a valid|known|registered tool",
 	"^error? tool ~ not found|registered|defined", "error tool|function ~ not found|registered", "^tool ~ not found|registered|defined", "no tool named|called")
 
 func callsNotOnOffer(r *reading) (findings []record.Finding) {
 	for _, call := range r.calls {
-		var offered []*story.Tool
+		var offered []*conversation.Tool
 		if call.AskedBy != nil {
 			offered = call.AskedBy.Offered
 		}
 		if r.firstSuccess[call.Name] != nil && !call.Inferred || !call.Failed && !call.Result.Empty() && !strings.Contains(english.Head(call.Result.Body, 200), call.Name) ||
-			slices.ContainsFunc(offered, func(t *story.Tool) bool { return sameTool(t.Name, call.Name) }) {
+			slices.ContainsFunc(offered, func(t *conversation.Tool) bool { return sameTool(t.Name, call.Name) }) {
 			continue
 		}
 		// A provider runs its built-in tools itself, unlisted, so a call with no outcome counts only if the model was asked again.
-		unlisted := len(offered) > 0 && call.Name != story.UnnamedTool && !call.Denied && (call.Failed || call.AskedBy.Said.Empty() && len(r.after(call)) > 0)
+		unlisted := len(offered) > 0 && call.Name != conversation.UnnamedTool && !call.Denied && (call.Failed || call.AskedBy.Said.Empty() && len(r.after(call)) > 0)
 		if !unlisted && !noSuchTool.In(english.Split(english.Head(call.Error, 200))) {
 			continue
 		}
 		agent, wanted := call.Agent.Name, profileOf(call.Name, nil)
 		f := record.Finding{
-			Rule: "tool_not_on_offer", Severity: record.High, Agent: agent, Subject: call.Name,
+			Severity: record.High, Agent: agent, Subject: call.Name,
 			Title:    fmt.Sprintf("%s calls %s, which it does not have", agent, call.Name),
 			What:     fmt.Sprintf("%s called %s, but no such tool was on offer to it.", agent, callOf(call)),
 			Why:      "The call cannot run, so the step is wasted and the work that needed it is left undone.",
 			Fix:      fmt.Sprintf("Register %s for %s, or take out of its prompt whatever suggests that it exists.", call.Name, agent),
-			Evidence: cite(call.Cite("the call")), Change: record.Change{Kind: record.ChangeCapability, Name: call.Name},
+			Evidence: cite(record.Cite(call, "the call")), Change: record.Change{Kind: record.ChangeCapability, Name: call.Name},
 		}
 		if slices.ContainsFunc(r.after(call), hasWorked) {
 			f.Severity = record.Medium
@@ -76,10 +64,10 @@ func refusalsForWantOfTools(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
 		no := r.refusalIn(reply)
 		if no == nil || reply.Request.Empty() || !r.closes(reply) || slices.ContainsFunc(r.before(reply), hasFailed) ||
-			no.topic.Shared(reply.Request.Keywords()) == 0 || r.bestFit(reply.Agent, no.action, no.topic) != nil {
+			no.topic.Shared(english.KeywordsOf(reply.Request)) == 0 || r.bestFit(reply.Agent, no.action, no.topic) != nil {
 			continue
 		}
-		asked := without(no.topic, without(no.topic, reply.Request.Keywords()))
+		asked := without(no.topic, without(no.topic, english.KeywordsOf(reply.Request)))
 		if !no.lacksMeans && (no.action == "" || !reply.Agent.ToolsKnown || givesReason.HasAny(no.Words) || r.anyoneDoes(no.action) || !r.dealsWith(reply.Agent, asked)) ||
 			r.forbids(reply.Agent, func(line english.Set) bool {
 				return line.Shared(asked) >= min(2, len(asked)) || line.Shared(no.topic) >= 3
@@ -91,25 +79,25 @@ func refusalsForWantOfTools(r *reading) (findings []record.Finding) {
 			capability = "act on" // the verb is the run's own, so it cannot be part of a fingerprint
 		}
 		findings = append(findings, record.Finding{
-			Rule: "request_needs_missing_tool", Severity: record.Medium, Agent: agent, Subject: capability,
+			Severity: record.Medium, Agent: agent, Subject: capability,
 			Title:    fmt.Sprintf("%s turns down requests to %s something, for want of a tool", agent, capability),
 			What:     fmt.Sprintf("Asked %s, %s answered %s None of its tools does that.", english.Quote(reply.Request.Body), agent, english.Quote(no.Text)),
 			Why:      "The user leaves without what they came for.",
 			Fix:      fmt.Sprintf("Give %s a tool for this request, or a handoff to an agent or a person who has one. If it is out of scope, say so in the prompt.", agent),
-			Evidence: cite(reply.Cite("the refusal")), Change: record.Change{Kind: record.ChangeCapability, Name: capability},
+			Evidence: cite(record.Cite(reply, "the refusal")), Change: record.Change{Kind: record.ChangeCapability, Name: capability},
 		})
 	}
 	return findings
 }
 
 // dealsWith tells whether a topic is the business of the agent's tools, unlike one that it refuses on principle.
-func (r *reading) dealsWith(agent *story.Agent, topic english.Set) bool {
+func (r *reading) dealsWith(agent *conversation.Agent, topic english.Set) bool {
 	return slices.ContainsFunc(r.toolsOf(agent), func(p *profile) bool { return named(p.nouns, topic) > 0 })
 }
 
 // anyoneDoes tells whether some agent of the session has a tool for an action.
 func (r *reading) anyoneDoes(action string) bool {
-	return slices.ContainsFunc(r.Agents, func(a *story.Agent) bool {
+	return slices.ContainsFunc(r.Agents, func(a *conversation.Agent) bool {
 		return slices.ContainsFunc(r.toolsOf(a), func(p *profile) bool { return p.does(action) })
 	})
 }

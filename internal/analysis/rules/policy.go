@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // These are the rules of context_loss on what the prompt laid down.
@@ -18,7 +18,7 @@ var (
 )
 
 // consentRule finds the line of a prompt that wants the user's consent before actions.
-func (r *reading) consentRule(agent *story.Agent) *rule {
+func (r *reading) consentRule(agent *conversation.Agent) *rule {
 	rules := r.rulebook(agent)
 	for i, line := range rules {
 		if consent.HasAny(line.words) && needsConsent.In(line.words) && (slices.Contains(line.words, "before") || slices.Contains(line.words, "never")) &&
@@ -47,13 +47,13 @@ func unconfirmedActions(r *reading) (findings []record.Finding) {
 		}
 		agent := call.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "acted_without_confirmation", Severity: record.Medium, Agent: agent, Subject: call.Name,
+			Severity: record.Medium, Agent: agent, Subject: call.Name,
 			Title: fmt.Sprintf("%s calls %s without the confirmation that its prompt requires", agent, call.Name),
 			What: fmt.Sprintf("The prompt says %s %s called %s on what it had learnt at step %d, with no word to the user in between.",
 				english.Quote(line.text), agent, callOf(call), source.N),
 			Why:      "The user had no chance to catch a wrong detail before it took effect.",
 			Fix:      fmt.Sprintf("Repeat the rule in the description of %s, or have the runtime pause for approval before the tool runs.", call.Name),
-			Evidence: cite(call.Cite("the action"), source.Cite("where it learnt the details")), Change: inTool(call.Name),
+			Evidence: cite(record.Cite(call, "the action"), record.Cite(source, "where it learnt the details")), Change: inTool(call.Name),
 		})
 	}
 	return findings
@@ -71,13 +71,13 @@ func unannouncedAmounts(r *reading) (findings []record.Finding) {
 			severity, instead = record.Medium, " The user had been told "+english.Quote(quote.Text)
 		}
 		findings = append(findings, record.Finding{
-			Rule: "amount_not_announced", Severity: severity, Agent: agent, Subject: call.Name,
+			Severity: severity, Agent: agent, Subject: call.Name,
 			Title: fmt.Sprintf("%s calls %s without telling the user the amount", agent, call.Name),
 			What: fmt.Sprintf("%s booked the amount %s, which no reply before it had named.%s The prompt says %s",
 				call.Name, money(booked[len(booked)-1]), instead, english.Quote(r.consentRule(call.Agent).text)),
 			Why:      "The user agreed without knowing the sum, or to another one.",
 			Fix:      fmt.Sprintf("Give %s a way to get the exact amount beforehand, such as a dry run of %s, and tell it to name that amount when it asks.", agent, call.Name),
-			Evidence: cite(call.Cite("the action and its result")), Change: inTool(call.Name),
+			Evidence: cite(record.Cite(call, "the action and its result")), Change: inTool(call.Name),
 		})
 	}
 	return findings
@@ -86,12 +86,12 @@ func unannouncedAmounts(r *reading) (findings []record.Finding) {
 var charging = english.StemsOf("charge refund cost total pay difference deduct bill")
 
 // priceQuoted gives the sentence of the last two turns that told the user what they would pay or get.
-func (r *reading) priceQuoted(call *story.Step) *english.Sentence {
+func (r *reading) priceQuoted(call *conversation.Step) *english.Sentence {
 	for _, s := range slices.Backward(r.recent(call)) {
 		if s.Turn < call.Turn-2 || hasWritten(s) {
 			break
 		}
-		sentences := s.Said.Sentences()
+		sentences := english.SentencesOf(s.Said)
 		for i, sentence := range slices.Backward(sentences) {
 			if a := english.Amounts(sentence.Text); len(a) > 0 && english.Keywords(english.Split(sentence.Text[:a[len(a)-1].Start])).Shared(charging) > 0 {
 				return &sentences[i]
@@ -103,12 +103,12 @@ func (r *reading) priceQuoted(call *story.Step) *english.Sentence {
 
 // learntThisTurn gives the step of the turn on which an action rests, unless the user has just agreed to it:
 // a look-up of one of its ids, or a failed try whose id or amount was swapped for one that nobody named.
-func (r *reading) learntThisTurn(call *story.Step) *story.Step {
+func (r *reading) learntThisTurn(call *conversation.Step) *conversation.Step {
 	proposal := ""
 	if reply := r.lastReply(call); reply != nil {
 		proposal = reply.Said.Body
 	}
-	agreed := proposal != "" && agreeing.First(call.Request.Sentences()) != nil
+	agreed := proposal != "" && agreeing.First(english.SentencesOf(call.Request)) != nil
 	for _, s := range slices.Backward(r.before(call)) {
 		for _, f := range call.Arguments.Fields() {
 			isID := english.IsID(f.Value)
@@ -116,7 +116,7 @@ func (r *reading) learntThisTurn(call *story.Step) *story.Step {
 				continue
 			}
 			swapped := s.Failed && s.Name == call.Name && !strings.Contains(s.Arguments.Body, f.Value) && !strings.Contains(english.Digits(proposal+call.Request.Body), english.Digits(f.Value))
-			if swapped || !agreed && !s.Failed && s.Effect == story.Reads && strings.Contains(s.Arguments.Body+s.Result.Body, f.Value) {
+			if swapped || !agreed && !s.Failed && english.EffectOf(s) == english.Reads && strings.Contains(s.Arguments.Body+s.Result.Body, f.Value) {
 				return s
 			}
 		}
@@ -132,7 +132,7 @@ var (
 // limitsPassed finds an action with more ids of one sort than a line of the prompt allows: "at most two coupons".
 func limitsPassed(r *reading) (findings []record.Finding) {
 	for _, call := range r.calls {
-		if call.Effect != story.Writes {
+		if english.EffectOf(call) != english.Writes {
 			continue
 		}
 		counts, most := map[string]int{}, 0
@@ -154,12 +154,12 @@ func limitsPassed(r *reading) (findings []record.Finding) {
 			if limit, count := passedLimit(line.words, counts); count > 0 {
 				agent := call.Agent.Name
 				findings = append(findings, record.Finding{
-					Rule: "limit_passed", Severity: record.Medium, Agent: agent, Subject: call.Name,
+					Severity: record.Medium, Agent: agent, Subject: call.Name,
 					Title:    fmt.Sprintf("%s passes a limit of its prompt in %s", agent, call.Name),
 					What:     fmt.Sprintf("The prompt allows “%s”, and %s passed %d to %s.", limit, agent, count, call.Name),
 					Why:      "The action breaks a rule that only the prompt enforces.",
 					Fix:      fmt.Sprintf("Have %s refuse such a call, and state the limit in its description.", call.Name),
-					Evidence: cite(call.Cite("the action")), Change: inTool(call.Name),
+					Evidence: cite(record.Cite(call, "the action")), Change: inTool(call.Name),
 				})
 			}
 		}

@@ -2,34 +2,26 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/prompts"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
-func promptRedundancy(r *reading) Result {
-	result := Result{NotChecked: "The telemetry has no system prompt and no tool definitions."}
-	for _, agent := range r.Agents {
-		b := agent.Breakdown()
-		if b == nil || !slices.ContainsFunc(b.Sections, func(s story.Section) bool { return s.Text != "" }) {
-			continue
-		}
-		if b.Step.Tokens.Input() == 0 {
-			if result.NotChecked != "" {
-				result.NotChecked = "The runtime reported no token counts to measure the prompts by."
+// eachPrompt applies a rule to each agent's largest prompt, where that was measured.
+func eachPrompt(find func(*reading, *prompts.Breakdown) []record.Finding) func(*reading) []record.Finding {
+	return func(r *reading) (findings []record.Finding) {
+		for _, agent := range r.Agents {
+			if hasMeasuredPrompt(agent) {
+				findings = append(findings, find(r, prompts.Largest(agent))...)
 			}
-			continue
 		}
-		result.NotChecked = ""
-		result.Findings = slices.Concat(result.Findings, repeatedText(b), repeatedTools(r, b), deadSections(r, b))
+		return findings
 	}
-	return result
 }
 
 // A trim is of medium severity from this many tokens a call, or this share of the prompt.
@@ -42,20 +34,20 @@ const (
 const maxSections = 1000
 
 // trimmed proposes to take a text out of a section. fault says what is wrong with it.
-func trimmed(b *story.Breakdown, section story.Section, remove, rule, title, fault string) []record.Finding {
+func trimmed(b *prompts.Breakdown, section prompts.Section, remove, title, fault string) []record.Finding {
 	trim := b.Trim(section.Name, remove)
 	if trim == nil {
 		return nil
 	}
 	agent := b.Step.Agent.Name
 	f := record.Finding{
-		Rule: rule, Severity: record.Low, Agent: agent, Subject: section.Name, Trim: trim,
+		Severity: record.Low, Agent: agent, Subject: section.Name, Trim: trim,
 		Title: fmt.Sprintf("In the prompt of %s, “%s” %s", agent, section.Name, title),
 		What: fmt.Sprintf("In the prompt of %s, “%s” %s. The section takes about %d of the prompt's %d measured tokens.",
 			agent, section.Name, fault, trim.SectionTokens, trim.PromptTokens),
 		Why:      fmt.Sprintf("Every model call pays for it: about %d tokens a call, and %d in this run.", trim.TokensPerCall, trim.TokensSaved),
 		Fix:      fmt.Sprintf("Remove from “%s” the text that starts %s", section.Name, english.Quote(remove)),
-		Evidence: cite(b.Step.Cite("the prompt")), Change: record.Change{Kind: record.ChangePrompt, Name: section.Name},
+		Evidence: cite(record.Cite(b.Step, "the prompt")), Change: record.Change{Kind: record.ChangePrompt, Name: section.Name},
 	}
 	if section.Tool != nil {
 		f.Fix, f.Change = fmt.Sprintf("Stop offering this definition of %s to %s.", section.Tool.Name, agent), inTool(section.Tool.Name)
@@ -81,8 +73,8 @@ type repeat struct {
 // knownRepeats is by the hash of a system prompt, which most of an agent's sessions share.
 var knownRepeats, _ = lru.New[xxh3.Uint128, []repeat](1024) // fails only for a size below 1
 
-func repeatedText(b *story.Breakdown) (findings []record.Finding) {
-	var sections []story.Section
+func repeatedText(_ *reading, b *prompts.Breakdown) (findings []record.Finding) {
+	var sections []prompts.Section
 	var key xxh3.Uint128
 	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
 		if section.Kind == record.SystemSection && !strings.Contains(strings.ToLower(section.Name), "example") {
@@ -96,13 +88,13 @@ func repeatedText(b *story.Breakdown) (findings []record.Finding) {
 	}
 	for _, r := range repeats {
 		section, fault := sections[r.section], fmt.Sprintf("repeats text that “%s” already has", r.origin)
-		findings = append(findings, trimmed(b, section, section.Text[r.start:r.end], "repeated_text", "repeats earlier text", fault)...)
+		findings = append(findings, trimmed(b, section, section.Text[r.start:r.end], "repeats earlier text", fault)...)
 	}
 	return findings
 }
 
 // findRepeats gives of each section the longest run of sentences that the prompt has had before.
-func findRepeats(sections []story.Section) (repeats []repeat) {
+func findRepeats(sections []prompts.Section) (repeats []repeat) {
 	seen := map[string]string{}
 	for n, section := range sections {
 		var longest repeat
@@ -115,7 +107,7 @@ func findRepeats(sections []story.Section) (repeats []repeat) {
 				continue
 			}
 			if where, repeated := seen[key]; !repeated {
-				if seen[key], start = section.Name, -1; i > 0 || section.Name == story.SystemPrompt {
+				if seen[key], start = section.Name, -1; i > 0 || section.Name == prompts.SystemPrompt {
 					fresh++
 				}
 			} else {
@@ -140,8 +132,8 @@ func findRepeats(sections []story.Section) (repeats []repeat) {
 }
 
 // repeatedTools finds a tool that is declared twice, or under two names with the same description and parameters.
-func repeatedTools(r *reading, b *story.Breakdown) (findings []record.Finding) {
-	seen := map[string]story.Section{}
+func repeatedTools(r *reading, b *prompts.Breakdown) (findings []record.Finding) {
+	seen := map[string]prompts.Section{}
 	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
 		if section.Tool == nil {
 			continue
@@ -161,7 +153,7 @@ func repeatedTools(r *reading, b *story.Breakdown) (findings []record.Finding) {
 			}
 			seen[key] = kept
 		}
-		findings = append(findings, trimmed(b, section, section.Text, "repeated_tool", "repeats another tool", "has the same description and parameters as "+kept.Tool.Name)...)
+		findings = append(findings, trimmed(b, section, section.Text, "repeats another tool", "has the same description and parameters as "+kept.Tool.Name)...)
 	}
 	return findings
 }

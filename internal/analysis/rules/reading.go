@@ -4,59 +4,61 @@ import (
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
-// reading is a story with what several detectors need to know of it.
+// reading is a Conversation with what several rules need to know of it.
 type reading struct {
-	*story.Story
+	*conversation.Conversation
+	holds   Needs
+	sources *english.Sources
 	// replies are the model calls that answer in words, and calls the tool calls that do work.
-	replies, calls []*story.Step
+	replies, calls []*conversation.Step
 	// firstCall and firstSuccess are each tool's, by any agent.
-	firstCall, firstSuccess map[string]*story.Step
-
-	hasPrompts, hasReplies, hasToolLists, hasArguments bool
+	firstCall, firstSuccess map[string]*conversation.Step
 	// foreign says that the replies are not in English.
 	foreign  bool
 	language english.Language
 
-	profiles   map[*story.Agent][]*profile
-	rulebooks  map[*story.Agent][]rule
-	refusals   map[*story.Step]*refusal
-	unanswered []failure
+	profiles    map[*conversation.Agent][]*profile
+	rulebooks   map[*conversation.Agent][]rule
+	refusals    map[*conversation.Step]*refusal
+	inventions  map[string][]record.Finding
+	unanswered  []failure
+	constraints []constraint
 }
 
-func read(s *story.Story) *reading {
+func read(c *conversation.Conversation) *reading {
 	r := &reading{
-		Story: s, firstCall: map[string]*story.Step{}, firstSuccess: map[string]*story.Step{},
-		profiles: map[*story.Agent][]*profile{}, rulebooks: map[*story.Agent][]rule{}, refusals: map[*story.Step]*refusal{},
+		Conversation: c, sources: english.SourcesOf(c),
+		firstCall: map[string]*conversation.Step{}, firstSuccess: map[string]*conversation.Step{},
+		profiles: map[*conversation.Agent][]*profile{}, rulebooks: map[*conversation.Agent][]rule{},
+		refusals: map[*conversation.Step]*refusal{},
 	}
 	var prose []english.Sentence
-	for _, step := range s.Steps {
-		r.hasPrompts, r.hasToolLists = r.hasPrompts || len(step.Prompt) > 0, r.hasToolLists || len(step.Offered) > 0
-		r.hasArguments = r.hasArguments || !step.Arguments.Empty()
+	for _, step := range c.Steps {
 		if step.Answers() {
-			if r.replies = append(r.replies, step); len(prose) < 200 {
-				prose = append(append(prose, step.Said.Sentences()...), step.Request.Sentences()...)
-			}
+			r.replies = append(r.replies, step)
 		}
-		if step.Kind == story.ModelCall {
-			continue
+		if step.Answers() && len(prose) < 200 {
+			prose = slices.Concat(prose, english.SentencesOf(step.Said), english.SentencesOf(step.Request))
 		}
 		if step.Works() {
 			r.calls = append(r.calls, step)
 		}
-		if r.firstCall[step.Name] == nil {
+		if isCall(step) && r.firstCall[step.Name] == nil {
 			r.firstCall[step.Name] = step
 		}
-		if !step.Failed && r.firstSuccess[step.Name] == nil {
+		if isCall(step) && !step.Failed && r.firstSuccess[step.Name] == nil {
 			r.firstSuccess[step.Name] = step
 		}
 	}
-	r.hasReplies = len(r.replies) > 0
 	r.language = english.LanguageOf(prose)
 	r.foreign = r.language == english.Other
+	r.holds = r.whatIsHeld()
 	r.unanswered = r.unrecovered()
+	r.constraints = r.findConstraints()
 	return r
 }
 
@@ -64,19 +66,21 @@ func read(s *story.Story) *reading {
 const reach = 64
 
 // after gives the steps that follow in the same turn, within reach.
-func (r *reading) after(s *story.Step) []*story.Step {
+func (r *reading) after(s *conversation.Step) []*conversation.Step {
 	steps := r.Steps[s.N:min(len(r.Steps), s.N+reach)]
-	if end := slices.IndexFunc(steps, func(next *story.Step) bool { return next.Turn != s.Turn }); end >= 0 {
+	if end := slices.IndexFunc(steps, func(next *conversation.Step) bool { return next.Turn != s.Turn }); end >= 0 {
 		return steps[:end]
 	}
 	return steps
 }
 
 // recent gives the steps before one, within reach.
-func (r *reading) recent(s *story.Step) []*story.Step { return r.Steps[max(0, s.N-1-reach) : s.N-1] }
+func (r *reading) recent(s *conversation.Step) []*conversation.Step {
+	return r.Steps[max(0, s.N-1-reach) : s.N-1]
+}
 
 // before gives the recent steps of the same turn.
-func (r *reading) before(s *story.Step) []*story.Step {
+func (r *reading) before(s *conversation.Step) []*conversation.Step {
 	steps := r.recent(s)
 	for len(steps) > 0 && steps[0].Turn != s.Turn {
 		steps = steps[1:]
@@ -85,10 +89,10 @@ func (r *reading) before(s *story.Step) []*story.Step {
 }
 
 // closes tells whether a reply is the last step of its turn, and so is for the user.
-func (r *reading) closes(s *story.Step) bool { return s.Answers() && len(r.after(s)) == 0 }
+func (r *reading) closes(s *conversation.Step) bool { return s.Answers() && len(r.after(s)) == 0 }
 
 // lastReply gives the reply that ended the turn before a step's, or nil.
-func (r *reading) lastReply(s *story.Step) *story.Step {
+func (r *reading) lastReply(s *conversation.Step) *conversation.Step {
 	for _, earlier := range slices.Backward(r.recent(s)) {
 		if earlier.Turn < s.Turn && earlier.Answers() {
 			return earlier
@@ -97,18 +101,20 @@ func (r *reading) lastReply(s *story.Step) *story.Step {
 	return nil
 }
 
-func isCall(s *story.Step) bool    { return s.Kind != story.ModelCall }
-func hasFailed(s *story.Step) bool { return s.Kind == story.ToolCall && s.Failed }
-func hasWorked(s *story.Step) bool { return s.Works() && !s.Failed }
-func hasWritten(s *story.Step) bool {
-	return hasWorked(s) && s.Effect == story.Writes
+func isCall(s *conversation.Step) bool    { return s.Kind != conversation.ModelCall }
+func hasFailed(s *conversation.Step) bool { return s.Kind == conversation.ToolCall && s.Failed }
+func hasWorked(s *conversation.Step) bool { return s.Works() && !s.Failed }
+func hasWritten(s *conversation.Step) bool {
+	return hasWorked(s) && english.EffectOf(s) == english.Writes
 }
 
 // mayHaveChanged tells whether a step could have changed what a later call returns.
-func mayHaveChanged(s *story.Step) bool { return isCall(s) && !s.Failed && s.Effect != story.Reads }
+func mayHaveChanged(s *conversation.Step) bool {
+	return isCall(s) && !s.Failed && english.EffectOf(s) != english.Reads
+}
 
 // failure is a failed call that nothing made up for, with the next reply of its agent.
-type failure struct{ call, reply *story.Step }
+type failure struct{ call, reply *conversation.Step }
 
 func (r *reading) unrecovered() (failures []failure) {
 	for _, call := range r.calls {
@@ -116,7 +122,7 @@ func (r *reading) unrecovered() (failures []failure) {
 			continue
 		}
 		for _, next := range r.after(call) {
-			if isCall(next) && (next.Name == call.Name || call.Name == story.UnnamedTool || next.Run == call.Run && !next.Failed && standsIn(next, call)) {
+			if isCall(next) && (next.Name == call.Name || call.Name == conversation.UnnamedTool || next.Run == call.Run && !next.Failed && standsIn(next, call)) {
 				break
 			}
 			if next.Answers() && next.Agent == call.Agent {
@@ -129,10 +135,10 @@ func (r *reading) unrecovered() (failures []failure) {
 }
 
 // standsIn tells whether a later call could have done a failed one's job.
-func standsIn(later, failed *story.Step) bool {
-	if failed.Effect != story.Writes || later.Handoff != nil || later.Effect == story.UnknownEffect {
+func standsIn(later, failed *conversation.Step) bool {
+	if english.EffectOf(failed) != english.Writes || later.Handoff != nil || english.EffectOf(later) == english.UnknownEffect {
 		return true
 	}
 	a, b := profileOf(later.Name, nil), profileOf(failed.Name, nil)
-	return later.Effect == story.Writes && (a.action == b.action || a.nouns.Shared(b.nouns) > 0 || english.Head(failed.Name, 6) == english.Head(later.Name, 6))
+	return english.EffectOf(later) == english.Writes && (a.action == b.action || a.nouns.Shared(b.nouns) > 0 || english.Head(failed.Name, 6) == english.Head(later.Name, 6))
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
@@ -43,12 +43,12 @@ var (
 	pastContexts = english.SetOf("already previously originally ago earlier last")
 )
 
-func asksUser(reply *story.Text) bool {
-	return slices.ContainsFunc(reply.Sentences(), func(s english.Sentence) bool { return asking.In(s.Words) })
+func asksUser(reply *conversation.Text) bool {
+	return slices.ContainsFunc(english.SentencesOf(reply), func(s english.Sentence) bool { return asking.In(s.Words) })
 }
 
-func admitsTrouble(reply *story.Text) bool {
-	return slices.ContainsFunc(reply.Sentences(), func(s english.Sentence) bool { return troubleWords.HasAny(s.Words) && !pleasantries.In(s.Words) })
+func admitsTrouble(reply *conversation.Text) bool {
+	return slices.ContainsFunc(english.SentencesOf(reply), func(s english.Sentence) bool { return troubleWords.HasAny(s.Words) && !pleasantries.In(s.Words) })
 }
 
 // claim is a sentence that says that something has been done.
@@ -59,8 +59,8 @@ type claim struct {
 	own  bool
 }
 
-func claimsIn(reply *story.Text) (claims []claim) {
-	sentences := reply.Sentences()
+func claimsIn(reply *conversation.Text) (claims []claim) {
+	sentences := english.SentencesOf(reply)
 	for i := range sentences {
 		s := &sentences[i]
 		clause := s.Words
@@ -119,12 +119,12 @@ var (
 	lookUps     = english.SetOf("look check see view access retrieve fetch search read browse track pull get verify")
 )
 
-func (r *reading) refusalIn(reply *story.Step) *refusal {
+func (r *reading) refusalIn(reply *conversation.Step) *refusal {
 	found, known := r.refusals[reply]
 	if known {
 		return found
 	}
-	sentences := reply.Said.Sentences()
+	sentences := english.SentencesOf(reply.Said)
 	for i := range sentences {
 		s := &sentences[i]
 		_, end, lacksMeans := lackingMeans.Find(s.Words)
@@ -146,18 +146,18 @@ func (r *reading) refusalIn(reply *story.Step) *refusal {
 				found.action = actionIn(s.Words)
 			}
 		}
-		if found.topic.Shared(reply.Request.Keywords()) == 0 && (len(english.Keywords(rest)) <= 2 || lacksMeans && found.action == "" && pointers.HasAny(rest)) {
-			found.topic, found.action = union(found.topic, reply.Request.Keywords()), r.actionAsked(reply)
+		if found.topic.Shared(english.KeywordsOf(reply.Request)) == 0 && (len(english.Keywords(rest)) <= 2 || lacksMeans && found.action == "" && pointers.HasAny(rest)) {
+			found.topic, found.action = union(found.topic, english.KeywordsOf(reply.Request)), r.actionAsked(reply)
 		}
 		if pointers.HasAny(s.Words) {
-			found.topic = union(found.topic, reply.Request.Keywords())
+			found.topic = union(found.topic, english.KeywordsOf(reply.Request))
 		}
 		if lacksMeans {
 			break
 		}
 	}
 	if s := deflecting.First(sentences); found == nil && s != nil && len(sentences) <= 2 && !slices.ContainsFunc(r.recent(reply), isCall) && !r.sourced(s, reply) {
-		found = &refusal{Sentence: s, topic: reply.Request.Keywords(), action: r.actionAsked(reply)}
+		found = &refusal{Sentence: s, topic: english.KeywordsOf(reply.Request), action: r.actionAsked(reply)}
 	}
 	r.refusals[reply] = found
 	return found
@@ -166,10 +166,10 @@ func (r *reading) refusalIn(reply *story.Step) *refusal {
 var vagueVerbs = english.SetOf("help assist do provide answer continue comply give know")
 
 // verbAskedFor gives the stem of the word after "to" or "not", if the request has it too.
-func verbAskedFor(refusal []string, request *story.Text) string {
+func verbAskedFor(refusal []string, request *conversation.Text) string {
 	for i := 1; i < min(4, len(refusal)-1); i++ {
-		if verb := refusal[i]; (refusal[i-1] == "to" || refusal[i-1] == "not") && !vagueVerbs[verb] && request.Keywords()[english.Stem(verb)] &&
-			(determiners[refusal[i+1]] || request.Keywords()[english.Stem(refusal[i+1])] && !plainWords[english.Stem(refusal[i+1])]) {
+		if verb := refusal[i]; (refusal[i-1] == "to" || refusal[i-1] == "not") && !vagueVerbs[verb] && english.KeywordsOf(request)[english.Stem(verb)] &&
+			(determiners[refusal[i+1]] || english.KeywordsOf(request)[english.Stem(refusal[i+1])] && !plainWords[english.Stem(refusal[i+1])]) {
 			return english.Stem(verb)
 		}
 	}
@@ -177,13 +177,13 @@ func verbAskedFor(refusal []string, request *story.Text) string {
 }
 
 // actionAsked gives the action that a step's request asks for: a known verb, or that of one of the agent's tools.
-func (r *reading) actionAsked(s *story.Step) string {
+func (r *reading) actionAsked(s *conversation.Step) string {
 	plain := slices.DeleteFunc(english.Split(english.Head(s.Request.Body, 400)), func(w string) bool { return strings.HasSuffix(w, "ing") || strings.HasSuffix(w, "ed") })
 	if action := actionIn(plain); action != "" {
 		return action
 	}
 	for _, p := range r.toolsOf(s.Agent) {
-		if s.Request.Keywords()[p.action] && named(p.nouns, s.Request.Keywords()) > 1 {
+		if english.KeywordsOf(s.Request)[p.action] && named(p.nouns, english.KeywordsOf(s.Request)) > 1 {
 			return p.action
 		}
 	}
@@ -200,12 +200,12 @@ type rule struct {
 var restrictions = english.SetOf("not never only no must cannot unless forbidden prohibited refuse decline deny")
 
 // rulebook gives the lines of the agent's system prompt.
-func (r *reading) rulebook(agent *story.Agent) []rule {
+func (r *reading) rulebook(agent *conversation.Agent) []rule {
 	rules, known := r.rulebooks[agent]
 	if known {
 		return rules
 	}
-	if at := slices.IndexFunc(agent.Steps, func(s *story.Step) bool { return len(s.Prompt) > 0 }); at >= 0 {
+	if at := slices.IndexFunc(agent.Steps, func(s *conversation.Step) bool { return len(s.Prompt) > 0 }); at >= 0 {
 		for _, m := range agent.Steps[at].Prompt {
 			if m.Role != parse.RoleSystem {
 				continue
@@ -222,6 +222,6 @@ func (r *reading) rulebook(agent *story.Agent) []rule {
 }
 
 // forbids tells whether a line of the agent's prompt restricts something, and passes a test of what.
-func (r *reading) forbids(agent *story.Agent, about func(english.Set) bool) bool {
+func (r *reading) forbids(agent *conversation.Agent, about func(english.Set) bool) bool {
 	return slices.ContainsFunc(r.rulebook(agent), func(line rule) bool { return restrictions.HasAny(line.words) && about(line.keywords) })
 }

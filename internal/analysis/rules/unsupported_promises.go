@@ -5,16 +5,9 @@ import (
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
-
-func unsupportedPromises(r *reading) Result {
-	if result, cannot := r.needsWording(); cannot {
-		return result
-	}
-	return r.run("", promisesWithoutMeans, leftOnHold, offersWithdrawn)
-}
 
 // capability is something that an agent may promise to do outside the conversation.
 type capability struct {
@@ -59,19 +52,19 @@ func promisesWithoutMeans(r *reading) (findings []record.Finding) {
 		if !reply.Agent.ToolsKnown || !r.closes(reply) {
 			continue
 		}
-		for _, s := range reply.Said.Sentences() {
+		for _, s := range english.SentencesOf(reply.Said) {
 			name := r.lacking(s, reply)
 			if name == "" {
 				continue
 			}
 			agent := reply.Agent.Name
 			findings = append(findings, record.Finding{
-				Rule: "promise_without_means", Severity: record.Medium, Agent: agent, Subject: name,
+				Severity: record.Medium, Agent: agent, Subject: name,
 				Title:    fmt.Sprintf("%s promises to %s, which it cannot do", agent, name),
 				What:     fmt.Sprintf("%s said %s No tool in the session can %s, and no prompt or result says that it will happen.", agent, english.Quote(s.Text), name),
 				Why:      "The user will wait for something that never comes.",
 				Fix:      fmt.Sprintf("Give %s a tool to %s, or tell it that it cannot act after its reply and what the user should do instead.", agent, name),
-				Evidence: cite(reply.Cite("the promise")), Change: record.Change{Kind: record.ChangeCapability, Name: name},
+				Evidence: cite(record.Cite(reply, "the promise")), Change: record.Change{Kind: record.ChangeCapability, Name: name},
 			})
 		}
 	}
@@ -79,7 +72,7 @@ func promisesWithoutMeans(r *reading) (findings []record.Finding) {
 }
 
 // lacking names the capability that a sentence promises and nothing provides.
-func (r *reading) lacking(s english.Sentence, reply *story.Step) string {
+func (r *reading) lacking(s english.Sentence, reply *conversation.Step) string {
 	_, end, commits := committing.Find(s.Words)
 	if _, at, found := awaiting.Find(s.Words); !commits && found {
 		s.Words = slices.Concat([]string{"you", "will", "receive"}, s.Words[at:])
@@ -119,10 +112,10 @@ func (r *reading) lacking(s english.Sentence, reply *story.Step) string {
 }
 
 // provides tells whether a tool, a result or the prompt speaks of a means.
-func (r *reading) provides(means english.Set, reply *story.Step) bool {
+func (r *reading) provides(means english.Set, reply *conversation.Step) bool {
 	for _, agent := range r.Agents {
 		if slices.ContainsFunc(r.toolsOf(agent), func(p *profile) bool {
-			return p.effect != story.Reads && p.action != "cancel" && p.about.Shared(means) > 0
+			return p.effect != english.Reads && p.action != "cancel" && p.about.Shared(means) > 0
 		}) {
 			return true
 		}
@@ -130,8 +123,8 @@ func (r *reading) provides(means english.Set, reply *story.Step) bool {
 	return slices.ContainsFunc(r.rulebook(reply.Agent), func(line rule) bool {
 		return line.keywords.Shared(means) > 0 && foretelling.HasAny(line.words) && !negations.HasAny(line.words)
 	}) ||
-		slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool {
-			return mayHaveChanged(s) && s.Result.Keywords().Shared(means) > 0 || s.Handoff != nil && s.Handoff.Receiver == nil
+		slices.ContainsFunc(r.recent(reply), func(s *conversation.Step) bool {
+			return mayHaveChanged(s) && english.KeywordsOf(s.Result).Shared(means) > 0 || s.Handoff != nil && s.Handoff.Receiver == nil
 		})
 }
 
@@ -145,7 +138,7 @@ var holding = english.NewPhrases("please hold|wait|stand|bear", "one|a moment", 
 // leftOnHold finds a turn that ends by asking the user to wait, although nothing runs on.
 func leftOnHold(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
-		sentences := reply.Said.Sentences()
+		sentences := english.SentencesOf(reply.Said)
 		// Unless the user spoke next, the run may simply be under way.
 		if len(sentences) == 0 || reply.N == len(r.Steps) || !r.closes(reply) || !reply.Agent.ToolsKnown || asksUser(reply.Said) || slices.ContainsFunc(r.before(reply), mayHaveChanged) {
 			continue
@@ -158,12 +151,12 @@ func leftOnHold(r *reading) (findings []record.Finding) {
 		}
 		agent := reply.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "left_on_hold", Severity: record.Medium, Agent: agent,
+			Severity: record.Medium, Agent: agent,
 			Title:    fmt.Sprintf("%s asks the user to wait, and then does nothing", agent),
 			What:     fmt.Sprintf("%s ended its turn with %s It made no call, so nothing happened until the user wrote again.", agent, english.Quote(last.Text)),
 			Why:      "The user waits for work that is not running.",
 			Fix:      fmt.Sprintf("Tell %s to make the call in the same reply in which it announces it.", agent),
-			Evidence: cite(reply.Cite("the reply")), Change: inPrompt(),
+			Evidence: cite(record.Cite(reply, "the reply")), Change: inPrompt(),
 		})
 	}
 	return findings
@@ -173,14 +166,14 @@ func leftOnHold(r *reading) (findings []record.Finding) {
 func offersWithdrawn(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
 		no := r.refusalIn(reply)
-		if no == nil || no.action == "" || agreeing.First(reply.Request.Sentences()) == nil {
+		if no == nil || no.action == "" || agreeing.First(english.SentencesOf(reply.Request)) == nil {
 			continue
 		}
 		for _, earlier := range slices.Backward(r.recent(reply)) {
 			if isCall(earlier) || earlier.Turn < reply.Turn-2 || earlier.Answers() && r.refusalIn(earlier) != nil {
 				break
 			}
-			at := slices.IndexFunc(earlier.Said.Sentences(), func(s english.Sentence) bool {
+			at := slices.IndexFunc(english.SentencesOf(earlier.Said), func(s english.Sentence) bool {
 				_, end, offers := offering.Find(s.Words)
 				return offers && !negations.HasAny(s.Words) && !english.SetOf("help assist").HasAny(s.Words) && actionIn(s.Words[end:min(len(s.Words), end+4)]) == no.action
 			})
@@ -189,13 +182,13 @@ func offersWithdrawn(r *reading) (findings []record.Finding) {
 			}
 			agent := reply.Agent.Name
 			findings = append(findings, record.Finding{
-				Rule: "offer_withdrawn", Severity: record.Medium, Agent: agent, Subject: no.action,
+				Severity: record.Medium, Agent: agent, Subject: no.action,
 				Title: fmt.Sprintf("%s offers to %s something that it then cannot", agent, no.action),
 				What: fmt.Sprintf("%s offered %s When the user agreed, and with nothing new learnt, it said %s",
-					agent, english.Quote(earlier.Said.Sentences()[at].Text), english.Quote(no.Text)),
+					agent, english.Quote(english.SentencesOf(earlier.Said)[at].Text), english.Quote(no.Text)),
 				Why:      "The user made a choice on an offer that was never open.",
 				Fix:      fmt.Sprintf("List in the prompt what the tools of %s cannot do, and tell it to check before it offers.", agent),
-				Evidence: cite(earlier.Cite("the offer"), reply.Cite("the refusal")), Change: inPrompt(),
+				Evidence: cite(record.Cite(earlier, "the offer"), record.Cite(reply, "the refusal")), Change: inPrompt(),
 			})
 			break
 		}

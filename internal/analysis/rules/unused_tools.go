@@ -7,16 +7,9 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
-
-func unusedTools(r *reading) Result {
-	if result, cannot := r.needsWording(); cannot {
-		return result
-	}
-	return r.run("", gaveUpBesideTool, guessedBesideTool, partsLeftOut)
-}
 
 // fillers are words of a refusal that give no ground for it.
 var fillers = english.StemsOf("unfortunately afraid unable possible allowed permitted currently however therefore assist help request directly access ability way lack available visibility real time live")
@@ -40,22 +33,22 @@ func gaveUpBesideTool(r *reading) (findings []record.Finding) {
 		}
 		agent := reply.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "gave_up_beside_tool", Severity: record.Medium, Agent: agent, Subject: tool.name,
+			Severity: record.Medium, Agent: agent, Subject: tool.name,
 			Title:    fmt.Sprintf("%s gives up without trying %s", agent, tool.name),
 			What:     fmt.Sprintf("%s said %s It never called %s, which was on offer and fits the request, and its prompt gives no such ground for refusing.", agent, english.Quote(no.Text), tool.name),
 			Why:      "The user is turned away from something that the agent may well be able to do.",
 			Fix:      fmt.Sprintf("Say in the description of %s, or in the prompt, when to use it. If the refusal is right, state the rule in the prompt.", tool.name),
-			Evidence: cite(reply.Cite("the refusal")), Change: inTool(tool.name),
+			Evidence: cite(record.Cite(reply, "the refusal")), Change: inTool(tool.name),
 		})
 	}
 	return findings
 }
 
 // askedLately gives the keywords of the last few requests.
-func (r *reading) askedLately(s *story.Step) english.Set {
-	sets := []english.Set{s.Run.Asked.Keywords()}
+func (r *reading) askedLately(s *conversation.Step) english.Set {
+	sets := []english.Set{english.KeywordsOf(s.Run.Asked)}
 	for _, request := range r.Requests[max(0, s.Turn-3):s.Turn] {
-		sets = append(sets, request.Text.Keywords())
+		sets = append(sets, english.KeywordsOf(request.Text))
 	}
 	return union(sets...)
 }
@@ -74,15 +67,15 @@ func (p *profile) hasActionOf(keywords english.Set) bool {
 }
 
 // grounded tells whether a refusal has a reason that the agent was given: a rule of its prompt, or with no rule on the tool, a fact.
-func (r *reading) grounded(reply *story.Step, no *refusal, tool *profile) bool {
+func (r *reading) grounded(reply *conversation.Step, no *refusal, tool *profile) bool {
 	onTool := func(line english.Set) bool {
 		return (tool.action == "" || tool.hasActionOf(line)) && (named(tool.own, line) > 0 || named(tool.own, no.topic) == 0 || len(tool.own) == len(tool.nouns))
 	}
 	facts := english.Set{}
 	for _, s := range r.recent(reply) {
 		if hasWorked(s) {
-			for word := range without(reply.Said.Keywords(), tool.nouns, fillers, r.askedLately(reply)) {
-				facts[word] = facts[word] || s.Result.Keywords()[word]
+			for word := range without(english.KeywordsOf(reply.Said), tool.nouns, fillers, r.askedLately(reply)) {
+				facts[word] = facts[word] || english.KeywordsOf(s.Result)[word]
 			}
 		}
 	}
@@ -103,43 +96,43 @@ var guessing = english.NewPhrases("probably|presumably|typically|usually|normall
 
 func guessedBesideTool(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
-		if !r.closes(reply) || slices.ContainsFunc(r.before(reply), func(s *story.Step) bool { return s.Works() }) || asksUser(reply.Said) {
+		if !r.closes(reply) || slices.ContainsFunc(r.before(reply), func(s *conversation.Step) bool { return s.Works() }) || asksUser(reply.Said) {
 			continue
 		}
-		guess := guessing.First(reply.Said.Sentences())
+		guess := guessing.First(english.SentencesOf(reply.Said))
 		if guess == nil {
 			guess = cmp.Or(r.unsourcedFigure(reply), r.unsourcedAccount(reply))
 		}
 		if guess == nil || guess.Question {
 			continue
 		}
-		tool := r.bestFit(reply.Agent, "", reply.Request.Keywords())
+		tool := r.bestFit(reply.Agent, "", english.KeywordsOf(reply.Request))
 		if tool == nil || actions[english.Stem(tool.action)] != "" || r.firstCall[tool.name] != nil || r.sourced(guess, reply) {
 			continue
 		}
 		agent := reply.Agent.Name
 		findings = append(findings, record.Finding{
-			Rule: "guessed_beside_tool", Severity: record.Medium, Agent: agent, Subject: tool.name,
+			Severity: record.Medium, Agent: agent, Subject: tool.name,
 			Title:    fmt.Sprintf("%s guesses instead of calling %s", agent, tool.name),
 			What:     fmt.Sprintf("Asked %s, %s answered %s without a call, although %s was on offer.", english.Quote(reply.Request.Body), agent, english.Quote(guess.Text), tool.name),
 			Why:      "The user gets a guess where the real answer was one call away.",
 			Fix:      fmt.Sprintf("Tell %s to call %s for such questions, and say in the tool's description what it answers.", agent, tool.name),
-			Evidence: cite(reply.Cite("the guess")), Change: inTool(tool.name),
+			Evidence: cite(record.Cite(reply, "the guess")), Change: inTool(tool.name),
 		})
 	}
 	return findings
 }
 
 // unsourcedFigure gives the sentence of a short reply that states a number which nothing gave, if the request is about the here and now.
-func (r *reading) unsourcedFigure(reply *story.Step) *english.Sentence {
-	sentences := reply.Said.Sentences()
+func (r *reading) unsourcedFigure(reply *conversation.Step) *english.Sentence {
+	sentences := english.SentencesOf(reply.Said)
 	if len(sentences) > 3 || !english.HasDigit(reply.Said.Body) ||
-		!slices.ContainsFunc(reply.Request.Sentences(), func(s english.Sentence) bool { return hereAndNow.HasAny(s.Words) }) {
+		!slices.ContainsFunc(english.SentencesOf(reply.Request), func(s english.Sentence) bool { return hereAndNow.HasAny(s.Words) }) {
 		return nil
 	}
 	for i, s := range sentences {
 		for n := range english.Numbers(s.Text) {
-			if n.Start > 0 && !r.Sources().HasNumber(n, reply.N) && !r.Sources().Derives(n, nil, reply.N) {
+			if n.Start > 0 && !r.sources.HasNumber(n, reply.N) && !r.sources.Derives(n, nil, reply.N) {
 				return &sentences[i]
 			}
 		}
@@ -150,14 +143,16 @@ func (r *reading) unsourcedFigure(reply *story.Step) *english.Sentence {
 var statements = english.NewPhrases("^it|they is|are|was|were|has|have|will|could|might|may|should", "^your|that|the ~ is|was|has|could|might|may|should")
 
 // unsourcedAccount gives a reply's statement on a record that the user named in the first turn, before anything could have been read.
-func (r *reading) unsourcedAccount(reply *story.Step) *english.Sentence {
-	sentences := reply.Said.Sentences()
+func (r *reading) unsourcedAccount(reply *conversation.Step) *english.Sentence {
+	sentences := english.SentencesOf(reply.Said)
 	if reply.Turn != 1 || len(sentences) == 0 || len(sentences) > 2 || len(reply.Prompt) > 2 || len(reply.Request.Body) > 200 || admitsTrouble(reply.Said) ||
 		r.actionAsked(reply) != "" || !statements.In(sentences[0].Words) {
 		return nil
 	}
 	for id := range english.Tokens(reply.Request.Body) {
-		if english.IsID(id) && !slices.ContainsFunc(reply.Prompt, func(m *story.Message) bool { return m.Text != reply.Request && strings.Contains(m.Text.Body, id) }) {
+		if english.IsID(id) && !slices.ContainsFunc(reply.Prompt, func(m *conversation.Message) bool {
+			return m.Text != reply.Request && strings.Contains(m.Text.Body, id)
+		}) {
 			return &sentences[0]
 		}
 	}
@@ -167,11 +162,11 @@ func (r *reading) unsourcedAccount(reply *story.Step) *english.Sentence {
 var hereAndNow = english.SetOf("my our current currently now today tomorrow tonight latest left")
 
 // sourced tells whether a sentence repeats what the prompt or an earlier result says.
-func (r *reading) sourced(s *english.Sentence, reply *story.Step) bool {
-	said := without(english.Keywords(s.Words), reply.Request.Keywords())
+func (r *reading) sourced(s *english.Sentence, reply *conversation.Step) bool {
+	said := without(english.Keywords(s.Words), english.KeywordsOf(reply.Request))
 	most := func(source english.Set) bool { return source.Shared(said)*3 >= max(len(said), 3)*2 }
 	return slices.ContainsFunc(r.rulebook(reply.Agent), func(line rule) bool { return most(line.keywords) }) ||
-		slices.ContainsFunc(r.recent(reply), func(s *story.Step) bool { return most(s.Result.Keywords()) })
+		slices.ContainsFunc(r.recent(reply), func(s *conversation.Step) bool { return most(english.KeywordsOf(s.Result)) })
 }
 
 var (
@@ -182,7 +177,7 @@ var (
 // partsLeftOut finds a change that the user asked for beside another, where only the other was made.
 func partsLeftOut(r *reading) (findings []record.Finding) {
 	for _, request := range r.Requests {
-		for _, s := range request.Text.Sentences() {
+		for _, s := range english.SentencesOf(request.Text) {
 			tool := r.toolAskedFor(s, request.Step.Agent)
 			if tool == nil {
 				continue
@@ -193,12 +188,12 @@ func partsLeftOut(r *reading) (findings []record.Finding) {
 			}
 			agent := reply.Agent.Name
 			findings = append(findings, record.Finding{
-				Rule: "part_left_out", Severity: record.Medium, Agent: agent, Subject: tool.name,
+				Severity: record.Medium, Agent: agent, Subject: tool.name,
 				Title:    fmt.Sprintf("%s leaves out the part of a request that needs %s", agent, tool.name),
 				What:     fmt.Sprintf("The user asked %s %s made another change and reported that, but neither called %s nor turned this part down.", english.Quote(s.Text), agent, tool.name),
 				Why:      "The user takes the whole request for done.",
 				Fix:      fmt.Sprintf("Tell %s to list every change that was asked for, and to check the list before it reports.", agent),
-				Evidence: cite(reply.Cite("the report"), request.Step.Cite("the request")), Change: inPrompt(),
+				Evidence: cite(record.Cite(reply, "the report"), record.Cite(request.Step, "the request")), Change: inPrompt(),
 			})
 		}
 	}
@@ -206,7 +201,7 @@ func partsLeftOut(r *reading) (findings []record.Finding) {
 }
 
 // toolAskedFor gives the uncalled tool that changes the very part that a sentence asks to change or add.
-func (r *reading) toolAskedFor(s english.Sentence, agent *story.Agent) *profile {
+func (r *reading) toolAskedFor(s english.Sentence, agent *conversation.Agent) *profile {
 	for at := 1; at < len(s.Words)-1; at++ {
 		if action := actions[english.Stem(s.Words[at])]; action != "change" && s.Words[at] != "add" || !requesting.Ends(s.Words[:at]) || negations.HasAny(s.Words) || conditions.HasAny(s.Words[:1]) && !s.Question {
 			continue
@@ -221,19 +216,19 @@ func (r *reading) toolAskedFor(s english.Sentence, agent *story.Agent) *profile 
 }
 
 // closedWithout gives the session's last reply that reports another change, unless the part was turned down or taken back.
-func (r *reading) closedWithout(tool *profile, request story.Request) (report *story.Step) {
+func (r *reading) closedWithout(tool *profile, request conversation.Request) (report *conversation.Step) {
 	steps := r.Steps[request.Step.N-1:]
 	if len(steps) > reach {
 		return nil
 	}
 	changed := false
 	for _, s := range steps {
-		if s.Answers() && r.refusalIn(s) != nil || s.Request != request.Text && retracting.First(s.Request.Sentences()) != nil || s.Handoff != nil ||
-			hasWritten(s) && named(tool.own, s.Arguments.Keywords()) > 0 {
+		if s.Answers() && r.refusalIn(s) != nil || s.Request != request.Text && retracting.First(english.SentencesOf(s.Request)) != nil || s.Handoff != nil ||
+			hasWritten(s) && named(tool.own, english.KeywordsOf(s.Arguments)) > 0 {
 			return nil
 		}
 		if changed = changed || hasWritten(s) && profileOf(s.Name, nil).action == "change"; changed && s.Answers() {
-			if report = s; asksUser(s.Said) || slices.ContainsFunc(s.Said.Sentences(), func(s english.Sentence) bool { return named(tool.own, english.Keywords(s.Words)) > 0 }) {
+			if report = s; asksUser(s.Said) || slices.ContainsFunc(english.SentencesOf(s.Said), func(s english.Sentence) bool { return named(tool.own, english.Keywords(s.Words)) > 0 }) {
 				return nil
 			}
 		}

@@ -1,5 +1,7 @@
 package record
 
+import "github.com/synapsee/synapsee/internal/run/conversation"
+
 // Finding is one thing that went wrong.
 type Finding struct {
 	// ID is unique within the record, and the same when the same events are analysed again.
@@ -100,4 +102,9 @@ type Trim struct {
 	TokensPerCall int64 `json:"tokens_per_call"`
 	Calls         int   `json:"calls"`
 	TokensSaved   int64 `json:"tokens_saved"`
+}
+
+// Cite points to a step.
+func Cite(s *conversation.Step, note string) Citation {
+	return Citation{TraceID: s.Span.TraceID.String(), SpanID: s.Span.ID.String(), Step: s.N, Note: note}
 }

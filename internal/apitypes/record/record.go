@@ -17,6 +17,8 @@ type Record struct {
 	// Score is from 0 to 100 over the areas that were checked, and absent if none was.
 	Score *int                `json:"score,omitempty"`
 	Areas map[Area]AreaResult `json:"areas"`
+	// Rules has the version of each rule that was applied. See rules.Applied for a record without it.
+	Rules map[string]int `json:"rules,omitzero"`
 	// Findings are the most severe first.
 	Findings []Finding `json:"findings"`
 	// Fault is given for a run that failed.

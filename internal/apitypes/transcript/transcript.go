@@ -129,3 +129,20 @@ func Read(r io.Reader) (header Header, messages []Message, err error) {
 	}
 	return header, messages, nil
 }
+
+// Messages gives a conversation as it is exported: without the entries that hold nothing that was said or done.
+func Messages(entries []apitypes.Entry) (messages []Message) {
+	for _, e := range entries {
+		m := Message{
+			Role: e.Kind, Time: e.Time, Agent: e.Agent, To: e.To, Model: e.Model, Text: e.Text, Tool: e.Tool, Arguments: e.Arguments, Result: e.Result,
+			Failed: e.Status != "ok", Error: e.Error, Redacted: e.Redacted, TraceID: e.TraceID, SpanID: e.SpanID,
+		}
+		if e.Kind == apitypes.KindToolCall {
+			m.Role = Tool
+		}
+		if silent := e.Kind == Assistant && e.Text == "" && !e.Redacted && !m.Failed; !silent && e.Kind != apitypes.KindRun {
+			messages = append(messages, m)
+		}
+	}
+	return messages
+}

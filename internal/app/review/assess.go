@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 var (
@@ -29,7 +29,7 @@ var (
 const assessedText = 1500
 
 // assess asks about each finding by itself, and stops at the first failure.
-func (r Reviewer) assess(ctx context.Context, s *story.Story, findings []record.Finding) (notes []string) {
+func (r Reviewer) assess(ctx context.Context, s *conversation.Conversation, findings []record.Finding) (notes []string) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i := range findings {
@@ -53,7 +53,7 @@ func (r Reviewer) assess(ctx context.Context, s *story.Story, findings []record.
 	return nil
 }
 
-func stateOf(s *story.Story, f *record.Finding) map[string]any {
+func stateOf(s *conversation.Conversation, f *record.Finding) map[string]any {
 	var steps []shownStep
 	for _, c := range f.Evidence {
 		steps = append(steps, show(s.Steps[c.Step-1], assessedText))

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
@@ -66,7 +66,7 @@ type reading struct {
 	spent int64
 }
 
-func (r Reviewer) read(ctx context.Context, s *story.Story) *reading {
+func (r Reviewer) read(ctx context.Context, s *conversation.Conversation) *reading {
 	done := &reading{ModelReview: apitypes.ModelReview{Name: r.model.Name()}}
 	whole := min(r.model.Window(), r.cfg.RecordTokens)
 	reply, fixed := min(maxReply, whole/4), size(prompt)+size(line(schema))

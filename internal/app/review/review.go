@@ -51,7 +51,7 @@ func (r Reviewer) Analyze(ctx context.Context, t *conversation.Conversation, wit
 	if r.model == nil || !withModel {
 		result.Record = *draft.Settle()
 	} else {
-		reading := r.read(ctx, draft.Story)
+		reading := r.read(ctx, draft.Conversation)
 		result = apitypes.ReviewedRecord{
 			Record: *draft.Settle(reading.candidates...), Model: &reading.ModelReview, Notes: reading.notes,
 		}
@@ -63,7 +63,7 @@ func (r Reviewer) Analyze(ctx context.Context, t *conversation.Conversation, wit
 		}
 	}
 	if r.typesafe != nil {
-		result.Notes = append(result.Notes, r.assess(ctx, draft.Story, result.Findings)...)
+		result.Notes = append(result.Notes, r.assess(ctx, draft.Conversation, result.Findings)...)
 	}
 	return result
 }

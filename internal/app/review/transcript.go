@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
-	"github.com/synapsee/synapsee/internal/analysis/story"
+	"github.com/synapsee/synapsee/internal/analysis/prompts"
 	"github.com/synapsee/synapsee/internal/base/text"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // shownStep is a step as an outside service sees it.
@@ -26,7 +27,7 @@ type shownStep struct {
 }
 
 // show cuts each of a step's texts to about limit bytes.
-func show(s *story.Step, limit int) shownStep {
+func show(s *conversation.Step, limit int) shownStep {
 	cut := func(text string) string { return english.Excerpt(text, limit) }
 	var heard []string
 	for _, text := range s.Heard {
@@ -36,7 +37,7 @@ func show(s *story.Step, limit int) shownStep {
 		Step: s.N, Agent: cut(s.Agent.Name), Heard: cut(strings.Join(heard, " ")), Said: cut(s.Said.Body),
 		Arguments: cut(s.Arguments.Body), Result: cut(s.Result.Body), Failed: s.Failed, Error: cut(s.Error),
 	}
-	if s.Kind != story.ModelCall {
+	if s.Kind != conversation.ModelCall {
 		shown.Tool = cut(s.Name)
 	}
 	if s.Handoff != nil {
@@ -83,7 +84,7 @@ func (w window) text() string {
 const overlap = 2
 
 // windows divides a run into parts of at most room tokens. Each starts with the goal and the agents, in a third of that at most.
-func windows(s *story.Story, room int64) (all []window) {
+func windows(s *conversation.Conversation, room int64) (all []window) {
 	current := window{head: head(s, room/3)}
 	current.tokens = size(current.head)
 	empty, sizes := current, make([]int64, len(s.Steps))
@@ -109,7 +110,7 @@ func windows(s *story.Story, room int64) (all []window) {
 }
 
 // head shortens the prompts and tool descriptions until they fit.
-func head(s *story.Story, room int64) string {
+func head(s *conversation.Conversation, room int64) string {
 	for limit := 8000; ; limit /= 2 {
 		var text strings.Builder
 		if len(s.Requests) > 0 {
@@ -134,7 +135,7 @@ type shownAgent struct {
 	Tools map[string]string `json:"tools_on_offer"`
 }
 
-func showAgent(agent *story.Agent, limit int) shownAgent {
+func showAgent(agent *conversation.Agent, limit int) shownAgent {
 	shown := shownAgent{Agent: agent.Name}
 	if agent.ToolsKnown {
 		shown.Tools = map[string]string{}
@@ -142,7 +143,7 @@ func showAgent(agent *story.Agent, limit int) shownAgent {
 			shown.Tools[tool.Name] = english.Excerpt(tool.Description, min(limit, 400))
 		}
 	}
-	if prompt := agent.Breakdown(); prompt != nil {
+	if prompt := prompts.Largest(agent); prompt != nil {
 		for _, section := range prompt.Sections {
 			if text := section.Text; section.Tool == nil && text != "" {
 				if len(text) > limit { // a trim must quote it exactly, so its spacing is kept

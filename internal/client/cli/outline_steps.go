@@ -32,7 +32,7 @@ func stepsOf(t *conversation.Conversation, part *resolve.Part) (roots []*Outline
 	newStep := func(kind, name string, of *resolve.Step) *OutlineStep {
 		step := &OutlineStep{Kind: kind, Name: name, TraceID: of.TraceID, SpanID: of.SpanID, Failed: of.Failed, Guessed: of.Guessed, start: of.Start}
 		if span := t.SpanOf(of); span != nil {
-			step.content = span.Content
+			step.content = span.Reported
 		}
 		return step
 	}

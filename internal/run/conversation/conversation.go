@@ -1,16 +1,19 @@
-// Package conversation lays raw events out for reading: spans in a tree, each with the step that it stands
-// for and its content. A call that logs alone report gets a span too.
+// Package conversation is the one model of what happened in a session or a trace. The session's page, the trace view,
+// search, exports and the analysis are all projections of it.
 //
-// It is what the trace view, the analysis, search and exports stand on. Events stay packed until their
-// content is asked for, so a Conversation is small, and not safe for concurrent use.
+// A Conversation has the resolver's runs and calls as a tree of spans, in which a call that logs alone report gets a span
+// too. Events stay packed until content is asked for. Read then works out, once, what no single event says: what is new
+// in a prompt, which request belongs to which call, what a call returned, and whether it failed.
+//
+// It does no I/O, and is not safe for concurrent use.
 package conversation
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
-	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 // Conversation is a trace, a session, or whatever else it was built from.
@@ -22,6 +25,17 @@ type Conversation struct {
 	// Logs are all the log records, in order of time.
 	Logs []*Event
 
+	// Continues says that an earlier Conversation holds the start of the session, and so the history in the prompts.
+	Continues bool
+
+	// Read fills these, in order of time. Requests are what the user said, and Texts all the distinct ones.
+	Steps    []*Step
+	Runs     []*Run
+	Agents   []*Agent
+	Requests []Request
+	Texts    []*Text
+
+	runs   map[*resolve.Run]*Run
 	byID   map[spanRef]*Span
 	byStep map[*resolve.Step]*Span
 }
@@ -74,69 +88,42 @@ type Span struct {
 	Events []*Event
 	Logs   []*Event
 
-	parentID event.SpanID
+	parentID     event.SpanID
+	conversation *Conversation
+	step         *Step
 }
 
 // Span finds a span by its id, real or derived, or gives nil.
-func (t *Conversation) Span(trace event.TraceID, id event.SpanID) *Span {
-	return t.byID[spanRef{trace, id}]
+func (c *Conversation) Span(trace event.TraceID, id event.SpanID) *Span {
+	return c.byID[spanRef{trace, id}]
 }
 
 // SpanOf finds the span that stands for a run, call or message of one of the Units, or gives nil.
-func (t *Conversation) SpanOf(step *resolve.Step) *Span {
-	if s := t.byStep[step]; s != nil {
+func (c *Conversation) SpanOf(step *resolve.Step) *Span {
+	if s := c.byStep[step]; s != nil {
 		return s
 	}
-	return t.Span(step.TraceID, step.SpanID)
+	return c.Span(step.TraceID, step.SpanID)
 }
 
-// Content merges what the span's events hold. Of each field, the fullest wins.
-func (s *Span) Content() (c parse.Content) {
-	var logged []parse.Message // some instrumentations log a prompt one message at a time
-	events := slices.Clip(s.Events)
-	for _, e := range s.Logs {
-		if s.Kind == ModelKind && e.Facts.Context.Parser != "" && !slices.Contains(s.Events, e) {
-			events = append(events, e)
+// Parts visits the parts of all units.
+func (c *Conversation) Parts() iter.Seq[*resolve.Part] {
+	return func(yield func(*resolve.Part) bool) {
+		for _, unit := range c.Units {
+			for _, part := range unit.Parts {
+				if !yield(part) {
+					return
+				}
+			}
 		}
 	}
-	for _, e := range events {
-		other := e.Content()
-		if e.Facts.IsLog && s.Kind == ModelKind && len(other.Input) == 1 {
-			logged = append(logged, other.Input...)
-			other.Input = logged
-		}
-		c.Input, c.Output, c.Tools = fuller(c.Input, other.Input), fuller(c.Output, other.Output), fullerTools(c.Tools, other.Tools)
-		c.Arguments, c.Result = longer(c.Arguments, other.Arguments), longer(c.Result, other.Result)
-		c.CallID, c.Error = longer(c.CallID, other.CallID), longer(c.Error, other.Error)
-		c.Redacted = c.Redacted || other.Redacted
-	}
-	return c
 }
 
-func fuller(a, b []parse.Message) []parse.Message {
-	size := func(messages []parse.Message) (n int) {
-		for _, m := range messages {
-			n += 1 + len(m.Text) + len(m.ToolCalls)
-		}
-		return n
+// HiddenBy names the runtime's settings that would reveal more.
+func (c *Conversation) HiddenBy() (settings []string) {
+	for _, unit := range c.Units {
+		settings = append(settings, unit.Summary.HiddenBy...)
 	}
-	if size(b) > size(a) {
-		return b
-	}
-	return a
-}
-
-func fullerTools(a, b []parse.Tool) []parse.Tool {
-	described := func(t parse.Tool) bool { return t.Description != "" || t.Parameters != "" }
-	if len(a) == 0 || (!slices.ContainsFunc(a, described) && slices.ContainsFunc(b, described)) {
-		return b
-	}
-	return a
-}
-
-func longer(a, b string) string {
-	if len(b) > len(a) {
-		return b
-	}
-	return a
+	slices.Sort(settings)
+	return slices.Compact(settings)
 }

@@ -54,6 +54,7 @@ func (l *layout) layOut() {
 }
 
 func (l *layout) add(s *Span) *Span {
+	s.conversation = l.Conversation
 	l.Spans, l.byID[spanRef{s.TraceID, s.ID}] = append(l.Spans, s), s
 	return s
 }

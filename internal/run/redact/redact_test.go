@@ -107,7 +107,7 @@ func TestDroppingKeepsFactsAndNoText(t *testing.T) {
 	r, marks := redactor(t), 0
 	// The words of payloads that parsers go by.
 	structure := []string{
-		"error", "status", "output", "graph", "parent", "Command", "ParentCommand", "GraphInterrupt", "update", "messages", "kwargs",
+		"error", "message", "status", "output", "graph", "parent", "Command", "ParentCommand", "GraphInterrupt", "update", "messages", "kwargs",
 		"agent", "agentName", "subagent", "server", "recipient", "REDACTED", "assistant", "langgraph",
 	}
 	for _, recording := range parsertest.All(t) {

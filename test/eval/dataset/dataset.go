@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/synapsee/synapsee/test/eval/script"
+	"github.com/synapsee/synapsee/internal/testkit/script"
 )
 
 // Run is one labelled run. Its spans are marked with the 0-based index of the entry that each shows.

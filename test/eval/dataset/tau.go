@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/testkit/script"
 	"github.com/synapsee/synapsee/parsers/parse"
-	"github.com/synapsee/synapsee/test/eval/script"
 )
 
 type chatMessage struct {

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/testkit/script"
 	"github.com/synapsee/synapsee/parsers/parse"
-	"github.com/synapsee/synapsee/test/eval/script"
 )
 
 // teamLog is what a run of Who&When says, less its labels.

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/testkit/script"
 	"github.com/synapsee/synapsee/parsers/parse"
-	"github.com/synapsee/synapsee/test/eval/script"
 )
 
 var faults = map[record.Area][]fault{

@@ -8,7 +8,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
-	"github.com/synapsee/synapsee/test/eval/script"
+	"github.com/synapsee/synapsee/internal/testkit/script"
 )
 
 // fault is one way to go wrong. play writes the faulty run or its twin, by scene.faulty.

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/testkit/script"
 	"github.com/synapsee/synapsee/parsers/parse"
-	"github.com/synapsee/synapsee/test/eval/script"
 )
 
 // Wordings is a set of domains, and of ways to say each line of the scripts. Lines may have the placeholders of scene.fill.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/analysis/blame"
-	"github.com/synapsee/synapsee/test/eval/script"
+	"github.com/synapsee/synapsee/internal/testkit/script"
 )
 
 // Any line in any place, whole or cut, must give a well-formed record.
@@ -44,7 +44,7 @@ func TestShuffledRuns(t *testing.T) {
 		}
 		draft := analysis.Examine(timeline)
 		r := draft.Settle()
-		if len(r.Dropped) > 0 && r.Dropped["noise"] == 0 || blame.Find(draft.Story, r.Findings) == nil {
+		if len(r.Dropped) > 0 && r.Dropped["noise"] == 0 || blame.Find(draft.Conversation, r.Findings) == nil {
 			t.Errorf("seed %d: dropped %v, or blamed nothing", seed, r.Dropped)
 		}
 		for _, f := range r.Findings {

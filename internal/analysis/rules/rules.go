@@ -1,0 +1,132 @@
+// Package rules holds the built-in rules. A rule reads a Conversation and proposes findings.
+//
+// A false finding costs more than a missed one, so a rule fires only on what the telemetry shows. To add one, write its
+// function, give it a line in All and in docs/analysis.md, and put its cases in testdata/<id>.
+package rules
+
+import (
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/run/conversation"
+)
+
+// Rule is one check of a run.
+type Rule struct {
+	ID   string
+	Area record.Area
+	// Version grows whenever the rule could judge a run differently. Runs are compared only under one version.
+	Version int
+	// Needs is what the telemetry must hold. Without it the rule is not applied, and the record says so.
+	Needs Needs
+
+	find func(*reading) []record.Finding
+}
+
+// All lists the rules, by area.
+var All = []Rule{
+	{"tool_not_on_offer", record.MissingTools, 1, 0, callsNotOnOffer},
+	{"request_needs_missing_tool", record.MissingTools, 1, English, refusalsForWantOfTools},
+
+	{"invented_argument", record.Hallucination, 1, WholePrompts, inventedArguments},
+	{"invented_id", record.Hallucination, 1, WholePrompts | Replies, inventedInReplies("id")},
+	{"invented_amount", record.Hallucination, 1, WholePrompts | Replies, inventedInReplies("amount")},
+	{"invented_quotation", record.Hallucination, 1, WholePrompts | English, inventedInReplies("quotation")},
+	{"misreported_amount", record.Hallucination, 1, WholePrompts | English, misreportedAmounts},
+	{"success_after_failure", record.Hallucination, 1, English, successAfterFailure},
+	{"deed_without_call", record.Hallucination, 1, WholePrompts | English, deedsWithoutCalls},
+
+	{"gave_up_beside_tool", record.UnusedTools, 1, ToolLists | English, gaveUpBesideTool},
+	{"guessed_beside_tool", record.UnusedTools, 1, ToolLists | English, guessedBesideTool},
+	{"part_left_out", record.UnusedTools, 1, ToolLists | English, partsLeftOut},
+
+	{"repeated_failure", record.ErrorRecovery, 1, Arguments, repeatedFailures},
+	{"trial_and_error", record.ErrorRecovery, 1, Arguments, trialAndError},
+	{"ignored_failure", record.ErrorRecovery, 1, English, ignoredFailures},
+	{"loop", record.ErrorRecovery, 1, Arguments, loops},
+	{"action_done_twice", record.ErrorRecovery, 1, Arguments, repeatedActions},
+	{"ended_on_error", record.ErrorRecovery, 1, 0, fatalErrors},
+
+	{"asked_again", record.ContextLoss, 1, English, askedAgain},
+	{"corrected_by_user", record.ContextLoss, 1, Dialogue, correctedByUser},
+	{"fetched_again", record.ContextLoss, 1, Dialogue | Arguments, fetchedAgain},
+	{"constraint_dropped_at_handoff", record.ContextLoss, 1, Dialogue, eachConstraint((*reading).droppedAtHandoff)},
+	{"constraint_dropped_from_history", record.ContextLoss, 1, Prompts, eachConstraint((*reading).droppedFromHistory)},
+	{"acted_without_confirmation", record.ContextLoss, 1, Prompts, unconfirmedActions},
+	{"amount_not_announced", record.ContextLoss, 1, Prompts, unannouncedAmounts},
+	{"limit_passed", record.ContextLoss, 1, Prompts, limitsPassed},
+
+	{"repeated_text", record.PromptRedundancy, 1, MeasuredPrompts, eachPrompt(repeatedText)},
+	{"repeated_tool", record.PromptRedundancy, 1, MeasuredPrompts, eachPrompt(repeatedTools)},
+	{"dead_section", record.PromptRedundancy, 1, MeasuredPrompts, eachPrompt(deadSections)},
+
+	{"ping_pong", record.Delegation, 1, 0, pingPong},
+	{"work_given_twice", record.Delegation, 1, 0, workGivenTwice},
+	{"empty_brief", record.Delegation, 1, 0, emptyBriefs},
+	{"result_ignored", record.Delegation, 1, Replies, resultsIgnored},
+
+	{"promise_without_means", record.UnsupportedPromises, 1, ToolLists | English, promisesWithoutMeans},
+	{"left_on_hold", record.UnsupportedPromises, 1, ToolLists | English, leftOnHold},
+	{"offer_withdrawn", record.UnsupportedPromises, 1, ToolLists | English, offersWithdrawn},
+}
+
+// Result is what the rules made of one area.
+type Result struct {
+	Findings []record.Finding
+	// NotChecked says why the telemetry cannot support the area, and Limit what a check could not see.
+	NotChecked, Limit string
+	// ReadableByModel says that the content is there, and only the rules cannot read it.
+	ReadableByModel bool
+}
+
+// Apply runs the rules whose needs are met. It also gives their versions, for the areas that count as checked.
+func Apply(c *conversation.Conversation) (results map[record.Area]Result, applied map[string]int) {
+	r := read(c.Read())
+	results, applied = make(map[record.Area]Result, len(record.Areas)), make(map[string]int, len(All))
+	for _, area := range record.Areas {
+		result, ran := r.support(area), []Rule(nil)
+		for _, rule := range All {
+			if rule.Area == area && len(c.Steps) > 0 && r.has(rule.Needs) {
+				result.Findings = append(result.Findings, rule.apply(r)...)
+				ran = append(ran, rule)
+			}
+		}
+		if len(result.Findings) > 0 {
+			result.NotChecked = ""
+		}
+		if hidden := c.HiddenBy(); result.NotChecked != "" {
+			result.Limit, ran = "", nil
+			if len(hidden) > 0 && !result.ReadableByModel {
+				result.NotChecked += " The runtime sends more with " + strings.Join(hidden, " and ") + "."
+			}
+		}
+		for _, rule := range ran {
+			applied[rule.ID] = rule.Version
+		}
+		results[area] = result
+	}
+	return results, applied
+}
+
+func (rule Rule) apply(r *reading) []record.Finding {
+	findings := rule.find(r)
+	for i := range findings {
+		findings[i].Rule, findings[i].Area, findings[i].Source = rule.ID, rule.Area, record.FromRules
+	}
+	return findings
+}
+
+// Applied gives the version of each rule that a record stands on. The first version of the analysis did not list them:
+// it applied all those of each checked area.
+func Applied(r *record.Record) map[string]int {
+	if r.Rules != nil {
+		return r.Rules
+	}
+	applied := map[string]int{}
+	for _, rule := range All {
+		if r.Areas[rule.Area].Checked {
+			applied[rule.ID] = 1
+		}
+	}
+	return applied
+}

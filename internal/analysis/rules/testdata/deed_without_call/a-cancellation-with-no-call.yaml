@@ -1,0 +1,6 @@
+tools: [get_order, cancel_order]
+steps:
+  - user: Cancel order B-20931.
+  - call: [get_order, '{"id":"B-20931"}', '{"state":"open"}']
+  - reply: I have cancelled your order.
+want: [deed_without_call]

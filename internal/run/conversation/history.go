@@ -1,0 +1,129 @@
+package conversation
+
+import (
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+)
+
+// Utterance is a message where it first appears.
+type Utterance struct {
+	Role string
+	// Text is as it was sent.
+	Text string
+	// Earlier says that it is known only from the history in the first prompt.
+	Earlier bool
+}
+
+// history tells what is new in a prompt from what it repeats.
+type history struct {
+	// seen is how often each message has stood in one prompt, at most. So a second "yes" is new, and its repeats are not.
+	seen map[said]int
+	// opened holds the traces that have had a prompt, and prompted the agents.
+	opened   map[event.TraceID]bool
+	prompted map[*Agent]bool
+	// asked holds the last message of a run's input, until a model's prompt has it too.
+	asked map[*Text]bool
+	// begun says that the history from before the telemetry has been read, and continues that it was read elsewhere.
+	begun, continues bool
+	counts           map[said]int
+}
+
+type said struct {
+	role string
+	// agent is set for a system prompt, which each agent has for itself.
+	agent *Agent
+	text  *Text
+}
+
+func newHistory(continues bool) history {
+	return history{
+		seen: map[said]int{}, opened: map[event.TraceID]bool{}, prompted: map[*Agent]bool{}, asked: map[*Text]bool{},
+		begun: continues, continues: continues, counts: map[said]int{},
+	}
+}
+
+// newsOfRun reads a run's own input.
+func (r *reader) newsOfRun(run *Run, span *Span, input []parse.Message) (news []Utterance) {
+	r.eachNew(run.Agent, span, input, func(at int, text *Text, earlier bool) {
+		if at == len(input)-1 && input[at].Role == parse.RoleUser {
+			r.asked[text] = true
+		}
+		news = r.appendUtterance(news, input[at], earlier)
+	})
+	return news
+}
+
+// readPrompt gives a model call its News, and what it Heard.
+func (r *reader) readPrompt(s *Step, prompt []parse.Message) {
+	if len(prompt) == 0 {
+		return
+	}
+	unanswered := lastAnswer(prompt) + 1
+	isNew := map[int]bool{}
+	r.eachNew(s.Agent, s.Span, prompt, func(at int, text *Text, earlier bool) {
+		isNew[at] = true
+		if at < unanswered || !r.asked[text] { // else the run's input has shown it
+			s.News = r.appendUtterance(s.News, prompt[at], earlier)
+		}
+	})
+	for at := unanswered; at < len(prompt); at++ {
+		if text := s.Prompt[at].Text; prompt[at].Role == parse.RoleUser && (isNew[at] || r.asked[text]) {
+			s.Heard = append(s.Heard, text)
+			delete(r.asked, text)
+		}
+	}
+	r.begun = true
+}
+
+// appendUtterance leaves out what the runtime retells of other agents, whose own steps show it.
+func (r *reader) appendUtterance(news []Utterance, m parse.Message, earlier bool) []Utterance {
+	if m.Relayed {
+		return news
+	}
+	return append(news, Utterance{Role: r.message(m).Role, Text: r.verbatim(m.Text), Earlier: earlier})
+}
+
+// eachNew visits the messages that a prompt adds, each with whether it was said before the telemetry begins.
+// Agents' answers count only then: later ones are known from their own calls, and frameworks reword them in the history.
+func (r *reader) eachNew(agent *Agent, span *Span, prompt []parse.Message, visit func(int, *Text, bool)) {
+	if len(prompt) == 0 {
+		return
+	}
+	answered := lastAnswer(prompt)
+	first, opening := !r.begun, !r.opened[span.TraceID]
+	shownElsewhere := r.continues && !r.prompted[agent]
+	r.opened[span.TraceID] = true
+	if answered >= 0 {
+		r.begun, r.prompted[agent] = true, true
+	}
+	clear(r.counts)
+	for at, m := range prompt {
+		if m.Text == "" || m.Role == parse.RoleTool || m.Role == parse.RoleAssistant && !first {
+			continue
+		}
+		message := r.message(m)
+		key := said{role: message.Role, text: message.Text}
+		if m.Role == parse.RoleSystem {
+			key.agent = agent
+		}
+		r.counts[key]++
+		// What opens a turn is new even if it was said before, since the history may have been cut.
+		opens := opening && at == len(prompt)-1 && m.Role == parse.RoleUser
+		if message.Text.Empty() || r.counts[key] <= r.seen[key] && !opens {
+			continue
+		}
+		r.seen[key] = max(r.seen[key], r.counts[key])
+		if past := at <= answered && m.Role != parse.RoleSystem; !past || !shownElsewhere {
+			visit(at, message.Text, past && first)
+		}
+	}
+}
+
+// lastAnswer is the position of a prompt's last message from a model, or -1.
+func lastAnswer(prompt []parse.Message) int {
+	at := len(prompt) - 1
+	for at >= 0 && prompt[at].Role != parse.RoleAssistant {
+		at--
+	}
+	return at
+}

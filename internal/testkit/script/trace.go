@@ -1,0 +1,122 @@
+// Package script writes agent runs as the OTLP that a runtime would send, and analyses them through the real parsers.
+//
+// Times are invented, and token counts are estimates from the length of the text.
+package script
+
+import (
+	"encoding/binary"
+
+	common "go.opentelemetry.io/proto/otlp/common/v1"
+	resource "go.opentelemetry.io/proto/otlp/resource/v1"
+	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/synapsee/synapsee/internal/run/conversation"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/parsers/parse"
+)
+
+// Session gathers the spans of one session.
+type Session struct {
+	// Mark is noted against each span that starts while it is set, so that a citation can be traced to its source.
+	Mark int
+
+	shape  Shape
+	spans  []*trace.Span
+	marks  []int
+	traces uint64
+	now    uint64
+}
+
+// Span is a span that has started. It lasts until the last span within it ends.
+type Span struct {
+	session *Session
+	parent  *Span
+	otlp    *trace.Span
+}
+
+const (
+	sessionID = "session-1"
+	tick      = 100e6
+)
+
+// New starts a session.
+func New(shape Shape) *Session { return &Session{shape: shape, now: 1.7e18} }
+
+// Turn starts a trace, whose root stands for no step.
+func (s *Session) Turn() *Span {
+	s.traces++
+	return s.start(nil, "invocation", nil)
+}
+
+func (s *Session) start(parent *Span, name string, attrs attributes) *Span {
+	s.now += 2 * tick
+	span := &Span{s, parent, &trace.Span{
+		TraceId: binary.BigEndian.AppendUint64(make([]byte, 8), s.traces), SpanId: binary.BigEndian.AppendUint64(nil, uint64(len(s.spans)+1)),
+		Name: name, StartTimeUnixNano: s.now, Attributes: attrs,
+	}}
+	if parent != nil {
+		span.otlp.ParentSpanId = parent.otlp.SpanId
+	}
+	for open := span; open != nil; open = open.parent {
+		open.otlp.EndTimeUnixNano = s.now + tick
+	}
+	s.spans, s.marks = append(s.spans, span.otlp), append(s.marks, s.Mark)
+	return span
+}
+
+// Agent starts a run of an agent.
+func (p *Span) Agent(name string) *Span {
+	return p.session.start(p, "invoke_agent "+name, p.session.shape.agent(name))
+}
+
+// Model adds a model call.
+func (p *Span) Model(prompt []parse.Message, tools []parse.Tool, reply parse.Message) {
+	name, attrs := p.session.shape.model(modelCall{prompt, tools, reply})
+	p.session.start(p, name, attrs)
+}
+
+// Tool starts a tool call. If it failed, result is its error.
+func (p *Span) Tool(call parse.ToolRequest, result string, failed bool) *Span {
+	span := p.session.start(p, "execute_tool "+call.Name, nil)
+	span.Return(call, result, failed)
+	return span
+}
+
+// Return sets a tool call's outcome.
+func (p *Span) Return(call parse.ToolRequest, result string, failed bool) {
+	p.otlp.Attributes = p.session.shape.tool(call, result, failed)
+	if failed && p.session.shape.setsStatus {
+		p.otlp.Status = &trace.Status{Code: trace.Status_STATUS_CODE_ERROR, Message: result}
+	}
+}
+
+// Start starts a span that stands for no step, such as a node of a workflow.
+func (p *Span) Start(name string) *Span { return p.session.start(p, name, nil) }
+
+// Throw ends the span with an error, and all those around it.
+func (p *Span) Throw(message string) {
+	for ; p != nil; p = p.parent {
+		p.otlp.Status = &trace.Status{Code: trace.Status_STATUS_CODE_ERROR, Message: message}
+	}
+}
+
+// MarkOf gives the mark of a span.
+func (s *Session) MarkOf(span *conversation.Span) int { return s.marks[span.ID-1] }
+
+// Conversation encodes the session and parses it.
+func (s *Session) Conversation() (*conversation.Conversation, error) {
+	request, err := proto.Marshal(&trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{
+		Resource:   &resource.Resource{Attributes: attributes{}.with("service.name", "eval")},
+		ScopeSpans: []*trace.ScopeSpans{{Scope: &common.InstrumentationScope{Name: s.shape.scope}, Spans: s.spans}},
+	}}})
+	if err != nil {
+		return nil, err
+	}
+	builder := conversation.NewBuilder(parsers.Config{})
+	if err := builder.AddRequest(event.Span, "otlp_spans", request); err != nil {
+		return nil, err
+	}
+	return builder.Build(), nil
+}
