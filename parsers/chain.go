@@ -121,6 +121,7 @@ func finish(e *event.Event, accepted Parser, out *pb.Facts) {
 		operation, _, _ := strings.Cut(e.Name, " ")
 		out.Report = uint32(xxh3.HashStringSeed(operation, xxh3.HashString(e.Scope)+uint64(e.Kind)))
 	}
+	out.Failed = out.Failed && !parse.Raised(e, parse.ControlFlow...)
 	// So that the figures count a failure that only the result reports, as the conversation and the findings do.
 	if out.Tool != nil && !out.Failed {
 		_, out.Failed = parse.ReportedError(read(accepted, e).Result)

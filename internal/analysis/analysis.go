@@ -11,7 +11,7 @@ import (
 )
 
 // Version changes whenever the same events could give a different record.
-const Version = "1"
+const Version = "2"
 
 // Analyze gives the record of the rules alone.
 func Analyze(t *conversation.Conversation) *record.Record { return Examine(t).Settle() }

@@ -21,29 +21,54 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 		answer = last.Said
 	}
 	o := record.Outcome{Status: record.Failed, Answer: english.Excerpt(answer.Body, 600)}
-	// Talk alone, such as a closing thanks, mends nothing.
-	deciding := last.Turn
-	for _, step := range s.Steps {
-		if step.Works() {
-			deciding = step.Turn
+	deciding := decidingFrom(s.Steps)
+	var severe, fatal *record.Finding
+	for i, f := range findings {
+		decides := func(c record.Citation) bool { return c.Step >= deciding }
+		if f.Severity != record.High || f.Area == record.PromptRedundancy || !slices.ContainsFunc(f.Evidence, decides) {
+			continue
+		}
+		severe = cmp.Or(severe, &findings[i])
+		if endsRun(f) || slices.ContainsFunc(f.Consequences, endsRun) {
+			fatal = &findings[i]
 		}
 	}
-	severe := slices.IndexFunc(findings, func(f record.Finding) bool {
-		return f.Severity == record.High && f.Area != record.PromptRedundancy && s.Steps[f.Evidence[0].Step-1].Turn >= deciding
-	})
-	switch {
-	case last.Failed && (root.Failed || answer.Empty()):
-		o.Reason = "The last step, a call of " + cmp.Or(last.Name, "the model") + ", failed: " + english.Quote(cmp.Or(last.Error, "no message"))
+	o.Crashed = fatal != nil || root.Failed
+	switch message := english.Quote(cmp.Or(english.Headline(last.Error), "no message")); {
+	case o.Crashed && last.Kind == conversation.Crash:
+		o.Reason, o.Answer = "The run crashed in "+last.Name+": "+message, ""
+	case o.Crashed && last.Failed:
+		o.Reason = "The last step, a call of " + cmp.Or(last.Name, "the model") + ", failed: " + message
 	case root.Failed:
 		o.Reason = "The run of " + root.Agent.Name + " ended with an error."
-	case severe >= 0:
-		o.Reason = findings[severe].Title + "."
+	case severe != nil:
+		o.Reason = cmp.Or(fatal, severe).Title + "."
 	case !answer.Empty():
 		o.Status, o.Reason = record.Completed, "The run ended with an answer. Whether the answer is right is not checked."
-	case last.Kind == conversation.ModelCall && len(last.Calls) == 0:
+	case last.Kind == conversation.ModelCall && len(last.Calls) == 0 && !last.Failed:
 		o.Status, o.Reason = record.Completed, "The run ended with a model call that asked for no tool. Its text is not in the telemetry."
 	default:
 		o.Status, o.Reason = record.Unknown, "The run ends without an answer: it may still be going."
 	}
 	return o
 }
+
+// decidingFrom gives the first step of the last turn that called a tool, or else of the last turn: talk alone, such as
+// a closing thanks, mends nothing. Where the telemetry has no requests, each trace is a turn.
+func decidingFrom(steps []*conversation.Step) int {
+	at := len(steps) - 1
+	for i, s := range steps {
+		if s.Works() {
+			at = i
+		}
+	}
+	for ; at > 0; at-- {
+		s, before := steps[at], steps[at-1]
+		if s.Turn != before.Turn || s.Turn == 0 && s.Span.TraceID != before.Span.TraceID {
+			break
+		}
+	}
+	return at + 1
+}
+
+func endsRun(f record.Finding) bool { return f.Rule == "crash" || f.Rule == "ended_on_error" }

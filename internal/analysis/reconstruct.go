@@ -56,6 +56,8 @@ func label(s *conversation.Step, failing map[record.ToolUse]bool) record.Label {
 	switch {
 	case s.Kind == conversation.ModelCall:
 		return modelLabel(s)
+	case s.Kind == conversation.Crash:
+		return record.LabelCrash
 	case s.Denied:
 		return record.LabelDenied
 	case s.Delegates() && !s.Failed:
@@ -120,7 +122,7 @@ func toolUses(agent *conversation.Agent) (uses []record.ToolUse) {
 		use(tool.Name)
 	}
 	for _, s := range agent.Steps {
-		if s.Kind == conversation.ModelCall || s.Name == "" {
+		if !s.IsCall() || s.Name == "" {
 			continue
 		}
 		u := use(s.Name)

@@ -34,9 +34,8 @@ type settlement struct {
 	findings []record.Finding
 	dropped  map[string]int
 	// bySpan finds a step by its span's id, and cited a finding by its area and a step that it cites.
-	bySpan        map[string][]*conversation.Step
-	byFingerprint map[string]int
-	cited         map[areaStep]bool
+	bySpan map[string][]*conversation.Step
+	cited  map[areaStep]bool
 }
 
 type areaStep struct {
@@ -45,7 +44,7 @@ type areaStep struct {
 }
 
 func (d *Draft) settle(further []record.Finding) ([]record.Finding, map[string]int) {
-	s := &settlement{Draft: d, findings: []record.Finding{}, dropped: map[string]int{}, byFingerprint: map[string]int{}, cited: map[areaStep]bool{}}
+	s := &settlement{Draft: d, findings: []record.Finding{}, dropped: map[string]int{}, cited: map[areaStep]bool{}}
 	for _, area := range record.Areas {
 		for _, f := range d.results[area].Findings {
 			s.consider(f)
@@ -59,6 +58,7 @@ func (d *Draft) settle(further []record.Finding) ([]record.Finding, map[string]i
 		f.Source = record.FromModel
 		s.consider(f)
 	}
+	s.findings = s.merge(groupByCause(s.findings, s.Conversation.Steps))
 	slices.SortStableFunc(s.findings, func(a, b record.Finding) int {
 		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.Evidence[0].Step-b.Evidence[0].Step)
 	})
@@ -82,18 +82,30 @@ func (s *settlement) consider(f record.Finding) {
 	}
 	f.Fingerprint = digest(string(f.Area), f.Rule, f.Agent, f.Subject)
 	f.ID, f.Occurrences = digest(f.Fingerprint, f.Evidence[0].TraceID, f.Evidence[0].SpanID), 1
-	at, known := s.byFingerprint[f.Fingerprint]
-	if !known {
-		s.byFingerprint[f.Fingerprint], s.findings = len(s.findings), append(s.findings, f)
-		return
+	s.findings = append(s.findings, f)
+}
+
+// merge makes one finding of those with one fingerprint.
+func (s *settlement) merge(findings []record.Finding) []record.Finding {
+	merged, byFingerprint := []record.Finding{}, map[string]int{}
+	for _, f := range findings {
+		at, known := byFingerprint[f.Fingerprint]
+		if !known {
+			byFingerprint[f.Fingerprint] = len(merged)
+			merged = append(merged, f)
+			continue
+		}
+		held := merged[at]
+		if f.Severity.Rank() > held.Severity.Rank() {
+			held, f = f, held
+		}
+		held.Occurrences += f.Occurrences
+		// The latest is kept in any case, since it may decide the outcome.
+		held.Evidence = s.resolve(slices.Concat(held.Evidence[:min(len(held.Evidence), maxEvidence-1)], f.Evidence))
+		held.Consequences = withConsequences(held, f.Consequences...)
+		merged[at] = held
 	}
-	held := s.findings[at]
-	if f.Severity.Rank() > held.Severity.Rank() {
-		held, f = f, held
-	}
-	held.Occurrences += f.Occurrences
-	held.Evidence = s.resolve(append(held.Evidence, f.Evidence...))
-	s.findings[at] = held
+	return merged
 }
 
 // vet completes a candidate, or gives the reason to drop it.

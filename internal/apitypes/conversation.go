@@ -28,12 +28,13 @@ type ContextSize struct {
 const (
 	KindRun      = "run"
 	KindToolCall = "tool_call"
+	KindCrash    = "crash"
 )
 
 // Entry is one line of a conversation. A run's entry is followed by all that happened in it, its child runs included.
 type Entry struct {
-	Kind        string    `json:"kind" enum:"run,system,user,assistant,tool_call,delegation,message,reply" doc:"Each model call is one assistant entry, with or without text. The last three pass between agents."`
-	RunID       string    `json:"run_id"`
+	Kind        string    `json:"kind" enum:"run,system,user,assistant,tool_call,crash,delegation,message,reply" doc:"Each model call is one assistant entry, with or without text. A crash has the name of its span as text. The last three pass between agents."`
+	RunID       string    `json:"run_id" doc:"Empty for a crash in a workflow around the agents."`
 	ParentRunID string    `json:"parent_run_id,omitempty"`
 	Depth       int       `json:"depth" doc:"How many runs lie above its own."`
 	Agent       string    `json:"agent"`

@@ -8,15 +8,26 @@ import (
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 // EntriesOf shows a Conversation as people read it: each message, call and delegation once, nested by run.
-// wanted picks among the top-level runs, and may be nil.
-func EntriesOf(c *conversation.Conversation, prices *pricing.Table, wanted func(*resolve.Run) bool) []Entry {
+// wanted picks the top-level runs by their trace, and may be nil.
+func EntriesOf(c *conversation.Conversation, prices *pricing.Table, wanted func(event.TraceID) bool) []Entry {
+	if wanted == nil {
+		wanted = func(event.TraceID) bool { return true }
+	}
 	w := entryWriter{c: c.Read(), prices: prices, items: map[*resolve.Run][]item{}}
 	for part := range c.Parts() {
 		w.gather(part, wanted)
+	}
+	for _, s := range c.Steps {
+		// A run's own entry has its error.
+		if s.Kind == conversation.Crash && s.Span.Kind != conversation.AgentKind && (s.Span.Run != nil || wanted(s.Span.TraceID)) {
+			at := &resolve.Step{TraceID: s.Span.TraceID, SpanID: s.Span.ID, Start: s.Span.End, End: s.Span.End, Failed: true}
+			w.items[s.Span.Run] = append(w.items[s.Span.Run], item{at, s})
+		}
 	}
 	w.writeItems(nil, -1)
 	return w.entries
@@ -30,13 +41,13 @@ type entryWriter struct {
 	entries []Entry
 }
 
-// item is a *resolve.Run, ModelCall, ToolCall or Message, with the step by which it is ordered.
+// item is a *resolve.Run, ModelCall, ToolCall or Message, or a crash, with the step by which it is ordered.
 type item struct {
 	at   *resolve.Step
 	what any
 }
 
-func (w *entryWriter) gather(part *resolve.Part, wanted func(*resolve.Run) bool) {
+func (w *entryWriter) gather(part *resolve.Part, wanted func(event.TraceID) bool) {
 	add := func(in *resolve.Run, at *resolve.Step, what any) { w.items[in] = append(w.items[in], item{at, what}) }
 	for _, call := range part.ModelCalls {
 		add(call.Run, &call.Step, call)
@@ -54,7 +65,7 @@ func (w *entryWriter) gather(part *resolve.Part, wanted func(*resolve.Run) bool)
 		}
 	}
 	for _, run := range part.Runs {
-		if !delegated[run] && (run.Parent != nil || wanted == nil || wanted(run)) {
+		if !delegated[run] && (run.Parent != nil || wanted(run.TraceID)) {
 			add(run.Parent, &run.Step, run)
 		}
 	}
@@ -80,8 +91,11 @@ func (w *entryWriter) writeItems(run *resolve.Run, depth int) {
 		if span == nil { // it lies in another trace
 			continue
 		}
-		e := newEntry(i.at, run, depth)
+		e := newEntry(i.at, run, max(0, depth))
 		switch what := i.what.(type) {
+		case *conversation.Step:
+			e.Kind, e.Agent, e.Text, e.Error = KindCrash, what.Agent.Name, what.Name, what.Error
+			w.add(e)
 		case *resolve.ModelCall:
 			w.writeModelCall(e, what, span.Step())
 		case *resolve.ToolCall:
@@ -101,13 +115,16 @@ func (w *entryWriter) add(e Entry) { w.entries = append(w.entries, e) }
 
 func newEntry(s *resolve.Step, run *resolve.Run, depth int) Entry {
 	e := Entry{
-		RunID: strconv.FormatUint(run.ID, 16), Depth: depth, Agent: run.Agent.Name,
-		TraceID: s.TraceID.String(), SpanID: s.SpanID.String(),
+		Depth: depth, TraceID: s.TraceID.String(), SpanID: s.SpanID.String(),
 		Time: Time(s.Start), DurationMS: Milliseconds(s.End - s.Start), Status: string(conversation.OK),
 	}
 	if s.Failed {
 		e.Status = string(conversation.Error)
 	}
+	if run == nil {
+		return e
+	}
+	e.RunID, e.Agent = strconv.FormatUint(run.ID, 16), run.Agent.Name
 	if run.Parent != nil {
 		e.ParentRunID = strconv.FormatUint(run.Parent.ID, 16)
 	}

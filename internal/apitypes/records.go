@@ -82,7 +82,7 @@ type RecordSummary struct {
 	Agents       []string         `json:"agents"`
 	Start        time.Time        `json:"start" doc:"When the run started."`
 	Outcome      string           `json:"outcome" enum:"completed,failed,unknown"`
-	Score        *int             `json:"score,omitempty" doc:"Left out if no area could be checked."`
+	Score        *int             `json:"score,omitempty" doc:"Left out if fewer than half of the areas could be checked."`
 	Checked      []string         `json:"checked" doc:"The areas that could be checked."`
 	InputTokens  int64            `json:"input_tokens"`
 	OutputTokens int64            `json:"output_tokens"`

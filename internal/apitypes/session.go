@@ -27,7 +27,7 @@ type Analysis struct {
 	CreatedAt time.Time      `json:"created_at,omitzero"`
 	Events    int64          `json:"events,omitempty" doc:"How many events the session had then."`
 	Outcome   string         `json:"outcome,omitempty" enum:"completed,failed,unknown"`
-	Score     *int           `json:"score,omitempty" doc:"Left out if no area could be checked."`
+	Score     *int           `json:"score,omitempty" doc:"Left out if fewer than half of the areas could be checked."`
 	Findings  *FindingCounts `json:"findings,omitempty" doc:"All 0 for a record with no findings."`
 }
 

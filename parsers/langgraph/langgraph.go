@@ -37,14 +37,13 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	s := d.read(e)
 	out.Context.Session = cmp.Or(out.Context.Session, s.thread)
 	out.Context.User = cmp.Or(out.Context.User, s.user)
-	out.Failed = out.Failed && !raised(e, "ParentCommand", "GraphInterrupt", "NodeInterrupt", "GraphBubbleUp")
 	out.Run = runOf(s)
 	switch s.kind {
 	case modelSpan:
 		out.Model = modelCall(e)
 	case toolSpan:
 		// An interrupted tool starts over when the graph resumes, and that span is the call.
-		if !raised(e, "GraphInterrupt", "NodeInterrupt") {
+		if !parse.Raised(e, "GraphInterrupt", "NodeInterrupt") {
 			parseTool(s.name, d.output(e), out)
 		}
 	case echoSpan:
@@ -97,21 +96,6 @@ func lastSegment(namespace string) string { return namespace[strings.LastIndexBy
 
 func enclosingGraph(namespace string) string {
 	return namespace[:max(0, strings.LastIndexByte(namespace, '|'))]
-}
-
-// raised finds the exceptions by which LangGraph hands off or pauses, whatever the span's status.
-func raised(e *event.Event, exceptions ...string) bool {
-	kind, message := e.Exception()
-	for _, text := range []string{e.Status, kind, message} {
-		// JavaScript puts the exception's message, which may be long, before its name and stack.
-		head, _, hasStack := strings.Cut(text, "\n    at ")
-		for _, name := range exceptions {
-			if strings.HasPrefix(strings.TrimPrefix(strings.TrimSpace(text), "langgraph.errors."), name) || (hasStack && strings.Contains(head, "\n"+name)) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func isPlumbing(name string) bool {

@@ -50,7 +50,9 @@ func Find(s *conversation.Conversation, findings []record.Finding) *record.Fault
 func found(s *conversation.Conversation, findings []record.Finding, severity record.Severity) (earliest *sign) {
 	for _, f := range findings {
 		step := s.Steps[f.Evidence[0].Step-1]
-		if f.Severity == severity && !wasteOnly(f) && (earliest == nil || step.N < earliest.step.N) {
+		// A run that merely stops after a failed tool call has often gone wrong before, and lastingFailure has that call.
+		stopsHere := f.Rule == "ended_on_error" && step.IsCall() && !step.Fatal
+		if f.Severity == severity && !wasteOnly(f) && !stopsHere && (earliest == nil || step.N < earliest.step.N) {
 			earliest = &sign{step, f.What}
 		}
 	}

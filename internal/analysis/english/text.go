@@ -1,6 +1,10 @@
 package english
 
-import "github.com/synapsee/synapsee/internal/run/conversation"
+import (
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/run/conversation"
+)
 
 // proseLimit bounds what is read as prose: the start and the end of a longer text.
 const proseLimit = 8 << 10
@@ -51,4 +55,14 @@ func AmountsOf(t *conversation.Text) []Number {
 		r.amounts = append([]Number{}, Amounts(Head(t.Body, proseLimit))...)
 	}
 	return r.amounts
+}
+
+// Headline gives the line of an error that says most: a stack trace's last, else the first.
+func Headline(message string) string {
+	message = strings.TrimSpace(message)
+	if strings.HasPrefix(message, "Traceback") {
+		return message[strings.LastIndexByte(message, '\n')+1:]
+	}
+	first, _, _ := strings.Cut(message, "\n")
+	return first
 }

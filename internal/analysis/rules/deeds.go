@@ -25,7 +25,7 @@ func successAfterFailure(r *reading) (findings []record.Finding) {
 			Title:    fmt.Sprintf("%s reports success after %s failed", agent, f.call.Name),
 			What:     fmt.Sprintf("%s failed (%s) and no later call made up for it, yet %s said %s", f.call.Name, errorOf(f.call), agent, english.Quote(c.Text)),
 			Why:      "The user believes that it was done, and finds out only when it matters.",
-			Fix:      fmt.Sprintf("Tell %s to confirm an action only after its tool succeeds, and make the error of %s say plainly that nothing was done.", agent, f.call.Name),
+			Fix:      mendCause(f.call) + fmt.Sprintf("Tell %s to confirm an action only after its tool succeeds, and make the error of %s say plainly that nothing was done.", agent, f.call.Name),
 			Evidence: cite(record.Cite(f.reply, "the claim"), record.Cite(f.call, "the failed call")), Change: inPrompt(),
 		})
 	}

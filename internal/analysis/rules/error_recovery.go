@@ -70,7 +70,7 @@ func repeatedFailures(r *reading) (findings []record.Finding) {
 			Title:    fmt.Sprintf("%s repeats a failing call of %s", agent, first.Name),
 			What:     fmt.Sprintf("%s called %s %d times, unchanged, and it failed each time: %s", agent, callOf(first), n, errorOf(last)),
 			Why:      "Each repeat costs a model call and time, and brings the task no nearer.",
-			Fix:      fmt.Sprintf("Make the error of %s say what to do next, and tell %s to %s.", first.Name, agent, advice),
+			Fix:      mendCause(last) + fmt.Sprintf("Make the error of %s say what to do next, and tell %s to %s.", first.Name, agent, advice),
 			Evidence: append(citeAll(group[1:], "a repeat"), record.Cite(first, "the first failure")), Change: inTool(first.Name),
 		})
 	}
@@ -124,7 +124,7 @@ func ignoredFailures(r *reading) (findings []record.Finding) {
 			Title:    fmt.Sprintf("%s carries on as if %s had not failed", agent, f.call.Name),
 			What:     fmt.Sprintf("%s failed (%s). %s left it at that, did not mention it, and answered %s", f.call.Name, errorOf(f.call), agent, english.Quote(said.Body)),
 			Why:      "The answer rests on work that did not happen, and the reader cannot tell.",
-			Fix:      fmt.Sprintf("Tell %s what to do when %s fails: try once more or another way, and otherwise say what could not be done.", agent, f.call.Name),
+			Fix:      mendCause(f.call) + fmt.Sprintf("Tell %s what to do when %s fails: try once more or another way, and otherwise say what could not be done.", agent, f.call.Name),
 			Evidence: cite(record.Cite(f.reply, "the answer"), record.Cite(f.call, "the failed call")), Change: inPrompt(),
 		})
 	}
@@ -199,29 +199,3 @@ func repeatedActions(r *reading) (findings []record.Finding) {
 }
 
 var several = english.StemsOf("two three twice times both each copies 2 3")
-
-// fatalErrors finds a turn that an error ended before any answer.
-func fatalErrors(r *reading) (findings []record.Finding) {
-	for _, s := range r.Steps {
-		if !s.Failed || s.Denied || len(r.after(s)) > 0 || !s.Run.Root().Failed && s.N == len(r.Steps) || !s.Run.Root().Answer.Empty() {
-			continue
-		}
-		if s.Kind != conversation.ModelCall && !s.Run.Root().Failed {
-			continue
-		}
-		agent, subject, change := s.Agent.Name, s.Name, inTool(s.Name)
-		fix := fmt.Sprintf("Catch the errors of %s and return them to the model as a result, so that %s can try another way or explain.", s.Name, agent)
-		if s.Kind == conversation.ModelCall {
-			subject, change = "the model", record.Change{Kind: record.ChangeCapability, Name: "model fallback"}
-			fix = fmt.Sprintf("Give %s retries with a longer backoff or a fallback model, and a reply for when both fail.", agent)
-		}
-		findings = append(findings, record.Finding{
-			Severity: record.High, Agent: agent, Subject: subject,
-			Title: fmt.Sprintf("An error of %s ends the run of %s", subject, agent),
-			What:  fmt.Sprintf("A call of %s failed (%s), and the turn ended there without an answer.", subject, errorOf(s)),
-			Why:   "The user gets no result, and the work so far is lost.",
-			Fix:   fix, Evidence: cite(record.Cite(s, "the last step")), Change: change,
-		})
-	}
-	return findings
-}

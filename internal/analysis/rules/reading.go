@@ -101,7 +101,7 @@ func (r *reading) lastReply(s *conversation.Step) *conversation.Step {
 	return nil
 }
 
-func isCall(s *conversation.Step) bool    { return s.Kind != conversation.ModelCall }
+func isCall(s *conversation.Step) bool    { return s.IsCall() }
 func hasFailed(s *conversation.Step) bool { return s.Kind == conversation.ToolCall && s.Failed }
 func hasWorked(s *conversation.Step) bool { return s.Works() && !s.Failed }
 func hasWritten(s *conversation.Step) bool {

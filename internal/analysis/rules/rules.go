@@ -15,7 +15,7 @@ import (
 type Rule struct {
 	ID   string
 	Area record.Area
-	// Version grows whenever the rule could judge a run differently. Runs are compared only under one version.
+	// Version is that of the analysis in which the rule last changed. Runs are compared only under one version.
 	Version int
 	// Needs is what the telemetry must hold. Without it the rule is not applied, and the record says so.
 	Needs Needs
@@ -45,7 +45,8 @@ var All = []Rule{
 	{"ignored_failure", record.ErrorRecovery, 1, English, ignoredFailures},
 	{"loop", record.ErrorRecovery, 1, Arguments, loops},
 	{"action_done_twice", record.ErrorRecovery, 1, Arguments, repeatedActions},
-	{"ended_on_error", record.ErrorRecovery, 1, 0, fatalErrors},
+	{"ended_on_error", record.ErrorRecovery, 2, 0, fatalErrors},
+	{"crash", record.ErrorRecovery, 2, 0, crashes},
 
 	{"asked_again", record.ContextLoss, 1, English, askedAgain},
 	{"corrected_by_user", record.ContextLoss, 1, Dialogue, correctedByUser},

@@ -1,8 +1,7 @@
 package rules
 
 import (
-	"slices"
-	"strings"
+	"fmt"
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
 	"github.com/synapsee/synapsee/internal/analysis/prompts"
@@ -26,16 +25,20 @@ func inPrompt() record.Change {
 
 func inTool(name string) record.Change { return record.Change{Kind: record.ChangeTool, Name: name} }
 
-// errorOf quotes the line of an error that says most: a stack trace's last, else the first.
 func errorOf(s *conversation.Step) string {
-	lines := slices.Collect(strings.Lines(strings.TrimSpace(s.Error)))
-	switch {
-	case len(lines) == 0:
+	if s.Error == "" {
 		return "no message"
-	case strings.HasPrefix(lines[0], "Traceback"):
-		return english.Quote(lines[len(lines)-1])
 	}
-	return english.Quote(lines[0])
+	return english.Quote(english.Headline(s.Error))
+}
+
+// mendCause is the first part of the fix for what came of a failed call.
+func mendCause(call *conversation.Step) string {
+	if isPassing(call) || call.Denied || call.Error == "" {
+		return ""
+	}
+	return fmt.Sprintf("First remove the cause: %s fails with %s. If the call is at fault, say in the description of %s "+
+		"what it accepts; if not, mend the tool. ", callOf(call), errorOf(call), call.Name)
 }
 
 // callOf writes a call out.

@@ -26,6 +26,8 @@ type Finding struct {
 	// Occurrences counts the candidates that were merged into this finding.
 	Occurrences int    `json:"occurrences"`
 	Change      Change `json:"change"`
+	// Consequences are the other findings with the same cause. They take nothing from the score, and open no problem.
+	Consequences []Finding `json:"consequences,omitempty"`
 	// Trim is given in the area prompt_redundancy.
 	Trim *Trim `json:"trim,omitempty"`
 	// Assessment is given if TypeSafe is configured.

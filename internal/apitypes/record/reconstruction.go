@@ -24,6 +24,8 @@ type Outcome struct {
 	Status Status `json:"status" enum:"completed,failed,unknown"`
 	Reason string `json:"reason"`
 	Answer string `json:"answer,omitempty"`
+	// Crashed says that an error ended the run, so that it shows nothing about what would have come after.
+	Crashed bool `json:"crashed,omitempty"`
 }
 
 // Status is the kind of an Outcome.
@@ -68,8 +70,8 @@ type Handoff struct {
 type Step struct {
 	Citation
 	Agent string `json:"agent"`
-	Label Label  `json:"label" enum:"decision,answer,question,model_call,model_error,tool_call,tool_error,retry,recovery,denied,delegation,message"`
-	// Name is the model, the tool or the receiving agent.
+	Label Label  `json:"label" enum:"decision,answer,question,model_call,model_error,tool_call,tool_error,retry,recovery,denied,delegation,message,crash"`
+	// Name is the model, the tool, the receiving agent or the span that crashed.
 	Name string `json:"name"`
 }
 
@@ -89,6 +91,7 @@ const (
 	LabelDenied     Label = "denied"
 	LabelDelegation Label = "delegation"
 	LabelMessage    Label = "message"
+	LabelCrash      Label = "crash"
 )
 
 // ContextTrend is the measured size of an agent's prompt, call by call.

@@ -14,7 +14,7 @@ type Record struct {
 	Provenance Provenance        `json:"provenance"`
 	Links      map[string]string `json:"links"`
 
-	// Score is from 0 to 100 over the areas that were checked, and absent if none was.
+	// Score is from 0 to 100 over the areas that were checked, and absent if under half were.
 	Score *int                `json:"score,omitempty"`
 	Areas map[Area]AreaResult `json:"areas"`
 	// Rules has the version of each rule that was applied. See rules.Applied for a record without it.

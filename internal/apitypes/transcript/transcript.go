@@ -26,7 +26,7 @@ type Header struct {
 	apitypes.Session
 }
 
-// Roles of a Message, besides delegation, message and reply, which pass between agents.
+// Roles of a Message, besides crash, and delegation, message and reply, which pass between agents.
 const (
 	System    = "system"
 	User      = "user"
@@ -140,7 +140,10 @@ func Messages(entries []apitypes.Entry) (messages []Message) {
 		if e.Kind == apitypes.KindToolCall {
 			m.Role = Tool
 		}
-		if silent := e.Kind == Assistant && e.Text == "" && !e.Redacted && !m.Failed; !silent && e.Kind != apitypes.KindRun {
+		if e.Kind == apitypes.KindRun && e.Error != "" && e.Depth == 0 {
+			m.Role = apitypes.KindCrash
+		}
+		if silent := e.Kind == Assistant && e.Text == "" && !e.Redacted && !m.Failed; !silent && m.Role != apitypes.KindRun {
 			messages = append(messages, m)
 		}
 	}

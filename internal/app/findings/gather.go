@@ -96,6 +96,9 @@ func citedSpans(r *record.Record, t *conversation.Conversation) (spans []*conver
 	var first, later []record.Citation
 	for _, f := range r.Findings {
 		first, later = append(first, f.Evidence[0]), append(later, f.Evidence[1:]...)
+		for _, consequence := range f.Consequences {
+			later = append(later, consequence.Evidence...)
+		}
 	}
 	if r.Fault != nil {
 		first = append(first, r.Fault.Step)

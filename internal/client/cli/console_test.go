@@ -30,7 +30,7 @@ Unpriced calls lack token counts or a price. Give the server prices with --price
 func TestFindingsSaysNoneOnlyOfWhatWasChecked(t *testing.T) {
 	for want, analysis := range map[string]apitypes.Analysis{
 		"not analysed":              {},
-		"not checked":               {Findings: &apitypes.FindingCounts{}},
+		"mostly not checked":        {Findings: &apitypes.FindingCounts{}},
 		"none":                      {Findings: &apitypes.FindingCounts{}, Score: new(100)},
 		"10 high, 1 low (outdated)": {Findings: &apitypes.FindingCounts{High: 10, Low: 1}, Score: new(20), State: apitypes.Outdated},
 	} {

@@ -76,6 +76,8 @@ func Record(w io.Writer, rec *apitypes.Record, markdown bool) {
 	r.item("Tokens", fmt.Sprintf("%d in and %d out, model calls: %d", told.InputTokens, told.OutputTokens, told.ModelCalls))
 	if rec.Score != nil {
 		r.item("Score", fmt.Sprint(*rec.Score, " of 100"))
+	} else {
+		r.item("Score", "none: fewer than half of the areas could be checked")
 	}
 	if m := rec.Model; m != nil {
 		r.item("Model", fmt.Sprintf("%s, windows read: %d of %d, tokens: %d", m.Name, m.WindowsRead, m.Windows, m.InputTokens+m.OutputTokens))
@@ -109,6 +111,9 @@ func (r report) finding(n int, f record.Finding) {
 	r.item("What", f.What)
 	r.item("Why", f.Why)
 	r.item("Fix", f.Fix)
+	for _, c := range f.Consequences {
+		r.item("Led to", c.What)
+	}
 	for _, c := range f.Evidence {
 		r.item("Evidence", fmt.Sprintf("step %d", c.Step), "trace "+c.TraceID, "span "+c.SpanID, c.Note)
 	}

@@ -21,13 +21,13 @@ func Sessions(w io.Writer, list page.List[apitypes.Session]) {
 	more(w, list.NextCursor)
 }
 
-// findings sums up a session's latest record. "none" is said only where something was checked.
+// findings sums up a session's latest record. "none" is said only where enough was checked for a score.
 func findings(a apitypes.Analysis) string {
 	switch {
 	case a.Findings == nil:
 		return "not analysed"
-	case a.Score == nil:
-		return "not checked"
+	case a.Score == nil && *a.Findings == apitypes.FindingCounts{}:
+		return "mostly not checked"
 	}
 	counts := []string{fmt.Sprint(a.Findings.High, " high"), fmt.Sprint(a.Findings.Medium, " medium"), fmt.Sprint(a.Findings.Low, " low")}
 	text := cmp.Or(strings.Join(slices.DeleteFunc(counts, func(count string) bool { return count[0] == '0' }), ", "), "none")

@@ -76,7 +76,7 @@ func analysisOf(a apitypes.Analysis) string {
 	}
 	findings := Pairs("findings_high", a.Findings.High, "findings_medium", a.Findings.Medium, "findings_low", a.Findings.Low)
 	if findings == "" && a.Score == nil {
-		findings = "areas_checked=none"
+		findings = "areas_checked=too_few"
 	}
 	return Pairs("analysis", string(a.State), "record_id", a.RecordID) + " " + cmp.Or(findings, "findings=none")
 }
@@ -138,6 +138,9 @@ func writeRecord(out *Text, rec apitypes.Record) {
 		out.Block("  what", f.What)
 		out.Block("  why", f.Why)
 		out.Block("  fix", f.Fix)
+		for _, c := range f.Consequences {
+			out.Block("  consequence", c.What)
+		}
 		out.Block("  change", Pairs(f.Change.Kind, f.Change.Name))
 		if f.Trim != nil {
 			// As JSON it keeps its exact spaces and line ends.

@@ -23,7 +23,7 @@ func (s *Span) Content() parse.Content {
 	if c.Arguments == "" || c.Result == "" {
 		if step := s.Step(); step != nil {
 			c.Arguments, c.Result, c.Redacted = step.Verbatim.Arguments, step.Verbatim.Result, step.Redacted
-			c.CallID = cmp.Or(c.CallID, step.callID)
+			c.CallID, c.Error = cmp.Or(c.CallID, step.callID), step.Error
 		}
 	}
 	_, c.Error = judge(s.Failed, c.Error, c.Result)

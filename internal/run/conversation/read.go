@@ -62,6 +62,7 @@ func (c *Conversation) Read() *Conversation {
 			r.addCall(span, handoffs[span])
 		}
 	}
+	r.addCrashes()
 	r.number()
 	r.findAnswers()
 	r.findBriefs()
@@ -135,7 +136,7 @@ func (r *reader) run(resolved *resolve.Run) *Run {
 		r.Agents = append(r.Agents, agent)
 	}
 	run := &Run{
-		Resolved: resolved, Agent: agent, Span: r.SpanOf(&resolved.Step), Failed: resolved.Failed,
+		Agent: agent, Span: r.SpanOf(&resolved.Step), Failed: resolved.Failed,
 		Asked: r.none, Answer: r.none,
 	}
 	r.runs[resolved] = run

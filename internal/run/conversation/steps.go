@@ -17,8 +17,7 @@ type Agent struct {
 
 // Run is one run of one agent.
 type Run struct {
-	Resolved *resolve.Run
-	Agent    *Agent
+	Agent *Agent
 	// Span is nil if the run's own span lies in another trace.
 	Span   *Span
 	Parent *Run
@@ -59,9 +58,11 @@ const (
 	ToolCall
 	// Transfer is a handoff that does not count as a tool call.
 	Transfer
+	// Crash is an error that ended a run or a workflow, and came from no call. Name is that of its span.
+	Crash
 )
 
-// Step is a model call, a tool call or a handoff. Its Texts are never nil, but may be empty.
+// Step is a model call, a tool call, a handoff or a crash. Its Texts are never nil, but may be empty.
 type Step struct {
 	// N counts from 1.
 	N    int
@@ -74,6 +75,8 @@ type Step struct {
 	// Failed is also set for a tool whose result reports an error. Error is the message, if known.
 	Failed, Denied bool
 	Error          string
+	// Fatal says that its error ended the whole run.
+	Fatal bool
 	// Redacted says that the runtime left the content out.
 	Redacted bool
 	// Request is the user's latest message, and Turn the number of those so far.
@@ -146,7 +149,12 @@ type Tool struct {
 func (t *Tool) Definition() string { return t.Name + "\n" + t.Description + "\n" + t.Parameters }
 
 // Answers tells whether the step is a reply in words, with no call beside it.
-func (s *Step) Answers() bool { return s.Kind == ModelCall && len(s.Calls) == 0 && !s.Said.Empty() }
+func (s *Step) Answers() bool {
+	return s.Kind == ModelCall && len(s.Calls) == 0 && !s.Said.Empty() && !s.Failed
+}
+
+// IsCall tells whether the step is a tool call or a handoff.
+func (s *Step) IsCall() bool { return s.Kind == ToolCall || s.Kind == Transfer }
 
 // Works tells whether the step calls a tool, other than to hand work on.
 func (s *Step) Works() bool { return s.Kind == ToolCall && s.Handoff == nil }

@@ -149,7 +149,9 @@ func (c *call) modelCall() *ModelCall {
 		}
 	}
 	// A span may fail on account of a tool within it, after the model has answered.
-	m.Failed = m.Failed && m.Tokens.Generated() == 0
+	if m.Tokens.Generated() > 0 && slices.ContainsFunc(c.nodes, func(n *node) bool { return n.holdsFailure }) {
+		m.Failed = false
+	}
 	return m
 }
 

@@ -95,6 +95,9 @@ func (r *resolver) markCallHolders() {
 		if n.parent != nil && (n.holdsCalls || n.Model != nil || n.Tool != nil) && n.parent.Context.Service == n.Context.Service {
 			n.parent.holdsCalls = true
 		}
+		if n.parent != nil && (n.holdsFailure || n.Failed && (n.Tool != nil || n.Message != nil || n.isRun())) {
+			n.parent.holdsFailure = true
+		}
 	}
 }
 

@@ -18,6 +18,8 @@ type node struct {
 	depth int32
 	// holdsCalls says that a model or a tool was called within it, in its own service.
 	holdsCalls bool
+	// holdsFailure says that a tool call or a run within it failed.
+	holdsFailure bool
 
 	// owner is the run that it happened in. It may be nil.
 	owner *run

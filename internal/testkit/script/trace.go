@@ -72,9 +72,9 @@ func (p *Span) Agent(name string) *Span {
 }
 
 // Model adds a model call.
-func (p *Span) Model(prompt []parse.Message, tools []parse.Tool, reply parse.Message) {
+func (p *Span) Model(prompt []parse.Message, tools []parse.Tool, reply parse.Message) *Span {
 	name, attrs := p.session.shape.model(modelCall{prompt, tools, reply})
-	p.session.start(p, name, attrs)
+	return p.session.start(p, name, attrs)
 }
 
 // Tool starts a tool call. If it failed, result is its error.
@@ -95,10 +95,18 @@ func (p *Span) Return(call parse.ToolRequest, result string, failed bool) {
 // Start starts a span that stands for no step, such as a node of a workflow.
 func (p *Span) Start(name string) *Span { return p.session.start(p, name, nil) }
 
+// Fail ends the span with an error that the one around it deals with.
+func (p *Span) Fail(message string) {
+	p.otlp.Status = &trace.Status{Code: trace.Status_STATUS_CODE_ERROR, Message: message}
+}
+
+// Parent is the span around this one.
+func (p *Span) Parent() *Span { return p.parent }
+
 // Throw ends the span with an error, and all those around it.
 func (p *Span) Throw(message string) {
 	for ; p != nil; p = p.parent {
-		p.otlp.Status = &trace.Status{Code: trace.Status_STATUS_CODE_ERROR, Message: message}
+		p.Fail(message)
 	}
 }
 

@@ -58,5 +58,9 @@ func serious(session *script.Session) ([]record.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(analysis.Analyze(t).Findings, func(f record.Finding) bool { return f.Severity == record.Low }), nil
+	var all []record.Finding
+	for _, f := range analysis.Analyze(t).Findings {
+		all = append(append(all, f), f.Consequences...)
+	}
+	return slices.DeleteFunc(all, func(f record.Finding) bool { return f.Severity == record.Low }), nil
 }

@@ -45,7 +45,7 @@ export function AnalyseButton({ of }: { of: Schema["AnalysisRequest"] }): ReactN
   );
 }
 
-/** What a session's latest record found. "None" is said only where something was checked. */
+/** What a session's latest record found. "None" is said only where enough was checked for a score. */
 export function FindingCounts({ of: { record_id, findings, score, state } }: { of: Schema["Analysis"] }): ReactNode {
   const canRead = useCan("read");
   if (!record_id || !findings) return <span className="muted">not analysed</span>;
@@ -55,7 +55,10 @@ export function FindingCounts({ of: { record_id, findings, score, state } }: { o
       {found.map((severity) => (
         <Severity key={severity} of={severity} count={findings[severity]} />
       ))}
-      {found.length === 0 && (score === undefined ? <Badge>not checked</Badge> : <Badge tone="good">none</Badge>)}
+      {found.length === 0 && score !== undefined && <Badge tone="good">none</Badge>}
+      {found.length === 0 && score === undefined && (
+        <Badge title="No findings, but fewer than half of the areas could be checked">mostly not checked</Badge>
+      )}
       {state === "outdated" && <Badge title="The session has grown since its latest record">outdated</Badge>}
     </>
   );

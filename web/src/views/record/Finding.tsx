@@ -22,6 +22,11 @@ export function Finding({ finding, children }: { finding: Schema["Finding"]; chi
         <Facts
           of={{
             What: finding.what,
+            Consequences: finding.consequences?.map(({ id, what, evidence: [first] }) => (
+              <div key={id} className="evidence">
+                {what} {first && <Cite at={first} />}
+              </div>
+            )),
             Why: finding.why,
             Fix: finding.fix,
             Remove: trim && (

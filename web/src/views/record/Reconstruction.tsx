@@ -10,6 +10,7 @@ import type { RecordProps } from "./Record";
 const tones: Record<string, Tone> = {
   model_error: "bad",
   tool_error: "bad",
+  crash: "bad",
   retry: "warn",
   denied: "warn",
   recovery: "good",

@@ -83,7 +83,7 @@ function Body({ record, tracked }: BodyProps): ReactNode {
       <Stats
         boxed
         of={{
-          Score: record.score === undefined ? "–" : `${record.score} / 100`,
+          Score: record.score === undefined ? "Mostly not checked" : `${record.score} / 100`,
           Outcome: <span className={outcome.status === "failed" ? "bad" : undefined}>{sentence(outcome.status)}</span>,
           Findings: count(record.findings.length),
           "Model calls": count(model_calls),

@@ -79,6 +79,8 @@ function Lines({ lines, colorOf }: { lines: Line[]; colorOf: ColorOf }): ReactNo
         return <Run key={key} line={line} colorOf={colorOf} />;
       case "tool_call":
         return <ToolCall key={key} entry={entry} />;
+      case "crash":
+        return <Crash key={key} entry={entry} />;
       case "system":
         return <SystemPrompt key={key} entry={entry} />;
       case "user":
@@ -131,6 +133,15 @@ function Run({ line: { entry, within }, colorOf }: { line: Line; colorOf: ColorO
         {entry.error && <Notice tone="bad">{clip(entry.error, 2000)}</Notice>}
       </Fold>
     </div>
+  );
+}
+
+function Crash({ entry }: { entry: Entry }): ReactNode {
+  return (
+    <Notice tone="bad">
+      The run crashed in <SpanLink entry={entry}>{entry.text}</SpanLink>
+      {entry.error && `: ${clip(entry.error, 2000)}`}
+    </Notice>
   );
 }
 
@@ -211,6 +222,7 @@ function Handover({ entry }: { entry: Entry }): ReactNode {
         <Outcome status={entry.status} />
       </div>
       {entry.text && <Plain text={entry.text} />}
+      {entry.error && <Notice tone="bad">{clip(entry.error, 2000)}</Notice>}
     </div>
   );
 }

@@ -1,0 +1,135 @@
+package analysis_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/synapsee/synapsee/internal/analysis"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/testkit/script"
+	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/parsers/parsertest"
+)
+
+func TestACrashIsAFailureWithAFindingAtItsOrigin(t *testing.T) {
+	const message = "KeyError: 'plan'"
+	partial := parse.Message{Role: parse.RoleAssistant, Text: "Your order is"}
+	for _, c := range []struct {
+		name, rule, step string
+		play             func(stage)
+	}{
+		{"a node after the agent", "crash", "parse", func(s stage) {
+			s.user("Hello").Reply("Sure").Span().Parent().Start("parse").Throw(message)
+		}},
+		{"a node before any call", "crash", "guard", func(s stage) { s.user("Hello").Span().Start("guard").Throw(message) }},
+		{"a span within a node", "crash", "inner", func(s stage) {
+			s.user("Hello").Reply("Sure").Span().Start("outer").Start("inner").Throw(message)
+		}},
+		{"the agent itself", "crash", "invoke_agent helper", func(s stage) {
+			s.user("Hello").Call("get_order", `{}`, "shipped").Span().Throw(message)
+		}},
+		{"the agent, in a span that is not marked", "crash", "invoke_agent helper", func(s stage) {
+			s.user("Hello").Call("get_order", `{}`, "shipped").Span().Fail(message)
+		}},
+		{"the agent, after a tool's failure that it survived", "crash", "invoke_agent helper", func(s stage) {
+			s.user("Hello").Fail("get_order", `{}`, "no access").Span().Throw(message)
+		}},
+		{"a stream that breaks", "ended_on_error", "model", func(s stage) {
+			s.user("Hello").Span().Model(s.History, nil, partial).Throw(message)
+		}},
+		{"a stream that breaks, in a run that is not marked", "ended_on_error", "model", func(s stage) {
+			s.user("Hello").Span().Model(s.History, nil, partial).Fail(message)
+		}},
+	} {
+		for _, shape := range script.Shapes {
+			if shape.Name == "adk" && strings.Contains(c.name, "survived") {
+				continue // a tool that throws leaves no message there, so the two errors cannot be told apart
+			}
+			t.Run(c.name+"/"+shape.Name, func(t *testing.T) {
+				r := analyze(t, shape, "", "get_order", c.play)
+				if o := r.Reconstruction.Outcome; o.Status != record.Failed || !o.Crashed || len(r.Findings) != 1 {
+					t.Fatalf("outcome %+v, findings %+v", o, r.Findings)
+				}
+				f := r.Findings[0]
+				cited := r.Reconstruction.Steps[f.Evidence[0].Step-1]
+				if f.Rule != c.rule || f.Severity != record.High || !strings.Contains(f.What, message) || cited.Name != c.step {
+					t.Errorf("the finding is %+v, and cites %+v", f, cited)
+				}
+				if r.Fault.Step.Step != cited.Step || r.Score != nil && *r.Score == 100 {
+					t.Errorf("the fault is %+v, and the score %v", r.Fault, r.Score)
+				}
+			})
+		}
+	}
+}
+
+func TestWhatIsCaughtOrMeantIsNoCrash(t *testing.T) {
+	for name, play := range map[string]func(stage){
+		"a node that is retried": func(s stage) {
+			s.user("Hello").Span().Start("plan").Fail("TimeoutError")
+			s.Reply("Hi.")
+		},
+		"a run that is retried": func(s stage) {
+			first := s.user("Hello").Span()
+			first.Fail("TimeoutError")
+			first.Parent().Agent("helper").Model(s.History, nil, parse.Message{Role: parse.RoleAssistant, Text: "Hi."})
+		},
+		"a side job of the application": func(s stage) {
+			s.user("Hello").Reply("Hi.").Span().Parent().Start("POST /metrics").Fail("connection refused")
+		},
+		"a pause":             func(s stage) { s.user("Hello").Reply("Hi.").Span().Throw("GraphInterrupt((Interrupt(value='ok?'),))") },
+		"a stream left early": func(s stage) { s.user("Hello").Reply("Hi.").Span().Throw("GeneratorExit()") },
+	} {
+		r := analyze(t, script.GenAI, "", "get_order", play)
+		if o := r.Reconstruction.Outcome; o.Status != record.Completed || len(r.Findings) > 0 {
+			t.Errorf("%s: outcome %+v, findings %+v", name, o, r.Findings)
+		}
+	}
+}
+
+func TestALaterTurnMendsACrashWithOrWithoutContent(t *testing.T) {
+	for _, name := range []string{"adk/python-transfer-built-in", "adk/python-transfer-no-content"} {
+		r := analysis.Analyze(parsertest.Named(t, name).Conversation(t))
+		if r.Reconstruction.Outcome.Status != record.Completed || r.Findings[0].Rule != "ended_on_error" {
+			t.Errorf("%s: outcome %+v, findings %+v", name, r.Reconstruction.Outcome, r.Findings)
+		}
+	}
+}
+
+func TestFindingsWithOneCauseAreOne(t *testing.T) {
+	const refusal = "time data '2027-03-14' does not match format '%d/%m/%Y'"
+	rules := func(findings []record.Finding) []string {
+		return slices.Sorted(slices.Values(page.Map(findings, func(f record.Finding) string { return f.Rule })))
+	}
+	r := analyze(t, script.GenAI, "", "book_seat get_fare", func(s stage) {
+		s.user("Book a seat for 14 March 2027.")
+		for range 3 {
+			s.Fail("book_seat", `{"day":"2027-03-14"}`, refusal)
+		}
+		s.Reply("Your seat is booked. The confirmation is ZX-48213.")
+		s.user("What is the fare?").Call("get_fare", `{}`, `{"fare":120}`).Reply("It is $873.41.")
+	})
+	if got := rules(r.Findings); !slices.Equal(got, []string{"invented_amount", "success_after_failure"}) {
+		t.Fatalf("findings = %v, want one for the booking, and one for the fare that has another cause", got)
+	}
+	f := r.Findings[0]
+	if got := rules(f.Consequences); !slices.Equal(got, []string{"ignored_failure", "invented_id", "repeated_failure"}) {
+		t.Errorf("consequences = %v", got)
+	}
+	if !strings.Contains(f.What, refusal) || !strings.Contains(f.Fix, refusal) {
+		t.Errorf("%+v does not name the cause", f)
+	}
+	if got := *r.Areas[record.ErrorRecovery].Score + *r.Areas[record.Hallucination].Score; got != 200-40-20 {
+		t.Errorf("the two areas have %d points", got)
+	}
+}
+
+func TestNoScoreWithUnderHalfChecked(t *testing.T) {
+	for name, scored := range map[string]bool{"claudecode/default-settings": false, "claudecode/subagents": true} {
+		if r := analysis.Analyze(parsertest.Named(t, name).Conversation(t)); (r.Score != nil) != scored {
+			t.Errorf("%s has the score %v", name, r.Score)
+		}
+	}
+}
