@@ -56,6 +56,11 @@ services:
     command: [ingestor, "--listen=:8083"]
     healthcheck: {<<: *health, test: [CMD, synapsee, probe, "http://127.0.0.1:8083/readyz"]}
 
+  analyzer:
+    <<: *synapsee
+    command: [analyzer, "--listen=:8084"]
+    healthcheck: {<<: *health, test: [CMD, synapsee, probe, "http://127.0.0.1:8084/readyz"]}
+
   api:
     <<: *synapsee
     command: [api, "--listen=:8080"]

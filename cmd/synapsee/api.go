@@ -13,6 +13,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/mask"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/services/analyzer"
 	"github.com/synapsee/synapsee/services/api"
 )
 
@@ -28,6 +29,8 @@ type apiCommand struct {
 	Store   store.Config      `embed:""`
 	Graph   graph.Config      `embed:""`
 	Process processFlags      `embed:""`
+
+	Unused analyzer.Config `embed:"" group:"Accepted, but without effect here: give them to synapsee analyzer"`
 }
 
 func (c *apiCommand) Run(ctx context.Context) error {

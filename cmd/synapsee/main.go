@@ -41,6 +41,7 @@ type commands struct {
 	Decoder  decoderCommand  `cmd:"" group:"Services" help:"Turn OTLP into raw events, and store them."`
 	Parser   parserCommand   `cmd:"" group:"Services" help:"Turn raw events into facts."`
 	Ingestor ingestorCommand `cmd:"" group:"Services" help:"Turn facts into summaries and the graph."`
+	Analyzer analyzerCommand `cmd:"" group:"Services" help:"Analyse sessions that have gone quiet, send alerts and apply retention."`
 	API      apiCommand      `cmd:"" name:"api" group:"Services" help:"Serve the API and the dashboard."`
 
 	Delete      deleteCommand      `cmd:"" group:"Upkeep" help:"Delete a session, a person's sessions or a workspace, for good."`

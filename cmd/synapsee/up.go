@@ -20,6 +20,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/mask"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/services/analyzer"
 	"github.com/synapsee/synapsee/services/api"
 	"github.com/synapsee/synapsee/services/ingestor"
 )
@@ -36,6 +37,7 @@ type upCommand struct {
 	Content  redact.Config     `embed:""`
 	Parsers  parsers.Config    `embed:""`
 	Ingestor ingestor.Config   `embed:""`
+	Analyzer analyzer.Config   `embed:""`
 	API      api.Config        `embed:""`
 	Keys     auth.KeyConfig    `embed:""`
 	SignIn   auth.SignInConfig `embed:""`
@@ -138,7 +140,12 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 		return err
 	}
 	server.TakesOTLP = true
-	return p.run(ctx, decoder.Run, p.newParser(c.Parsers).Run, ingestor.Run, server.Run,
+	analyzer, err := p.newAnalyzer(c.Analyzer, server.App())
+	if err != nil {
+		return err
+	}
+	analyzer.Swept = server.PruneTalkFiles
+	return p.run(ctx, decoder.Run, p.newParser(c.Parsers).Run, ingestor.Run, analyzer.Run, server.Run,
 		func(ctx context.Context) error { return gateway.Run(ctx, on.otlpHTTP, on.otlpGRPC) },
 		func(ctx context.Context) error {
 			return ops.Serve(ctx, on.api, auth.Guard(p.keys)(gateway.Handler(server.Handler())), p.flags.TLS)
@@ -154,8 +161,8 @@ func (c *upCommand) greet(ctx context.Context, p *process, server *api.Server, o
 	}
 	if c.Demo {
 		err := pipeline.LoadDemo(ctx, p.kafka, p.sources, p.admin)
-		if err == nil && c.API.Records.Quiet > 0 {
-			if err := pipeline.AnalyzeDemo(ctx, server.Records()); err != nil && ctx.Err() == nil {
+		if err == nil && c.Analyzer.Quiet > 0 {
+			if err := pipeline.AnalyzeDemo(ctx, server.App().Records); err != nil && ctx.Err() == nil {
 				p.log.Warn("the demo is not analysed", "error", err) // as when its events have expired
 			}
 		}

@@ -55,6 +55,26 @@ type Status struct {
 	Unparsed    int64    `json:"unparsed" doc:"The workspace's spans and log records that no parser claimed."`
 	Stages      []Stage  `json:"stages" doc:"Upstream first. All workspaces share them."`
 	Sources     []Source `json:"sources" doc:"The source topics on which something came. They may trail by a few seconds unless idle is true."`
+
+	Analyzer AnalyzerStatus `json:"analyzer" doc:"Automatic analysis follows the stages, and idle does not wait for it."`
+}
+
+// The states of the analyzers.
+const (
+	AnalyzerNotRunning = "not_running"
+	AnalyzerOff        = "off"
+	AnalyzerSearching  = "searching"
+	AnalyzerWorking    = "working"
+	AnalyzerIdle       = "idle"
+)
+
+// AnalyzerStatus is that of all analyzers, for all workspaces.
+type AnalyzerStatus struct {
+	State           string `json:"state" enum:"not_running,off,searching,working,idle" doc:"When both this and the pipeline are idle, automatic analysis has dealt with all that was acknowledged."`
+	Message         string `json:"message" doc:"The state in words."`
+	Instances       int    `json:"instances"`
+	Lag             int64  `json:"lag" doc:"Kafka records from that of the longest waiting session on."`
+	WaitingSessions int64  `json:"waiting_sessions" doc:"Sessions that wait to go quiet, or for their turn, as of a second ago."`
 }
 
 // Stage counts Kafka records, each of which holds many events.

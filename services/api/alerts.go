@@ -12,13 +12,6 @@ import (
 )
 
 func (s *Server) alertRoutes() {
-	if every := s.cfg.Alerts.Every; every > 0 {
-		watcher := &alerts.Watcher{Store: s.Store, Sessions: s.sessions, Prices: s.prices, Log: s.Log}
-		s.background = append(s.background, func(ctx context.Context) error {
-			defer watcher.Wait()
-			return s.every(every, nil, "look for alerts", watcher.Round)(ctx)
-		})
-	}
 	route(s, access.Admin, op("GET /alerts", "listAlerts", "List the alerts"), s.listAlerts)
 	route(s, access.Admin, op("POST /alerts", "createAlert", "Set an alert"), s.createAlert)
 	route(s, access.Admin, op("DELETE /alerts/{id}", "deleteAlert", "Remove an alert"), s.deleteAlert)

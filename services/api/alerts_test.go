@@ -6,6 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -84,11 +85,14 @@ func (r *receiver) expect(after time.Duration, want ...string) {
 	r.Helper()
 	var processes sync.WaitGroup
 	log := slog.New(slog.NewTextHandler(&r.log, nil))
+	ids := must(store.Column[string](r.Context(), r.deps.Store, "SELECT DISTINCT session FROM units WHERE workspace = ?", r.workspace))
+	changed := map[string][]string{r.workspace: ids}
 	for range 3 {
 		w := &alerts.Watcher{Store: r.deps.Store, Sessions: &sessions.Reader{Store: r.deps.Store}, Prices: must(pricing.Load(pricing.Config{})), Log: log}
 		processes.Go(func() {
 			defer w.Wait()
-			if err := w.Round(r.Context(), time.Now().Add(after)); err != nil {
+			_, err := w.CheckThresholds(r.Context(), changed, time.Now().Add(after))
+			if err := errors.Join(err, w.Round(r.Context(), time.Now().Add(after))); err != nil {
 				r.Error(err)
 			}
 		})

@@ -14,10 +14,9 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/apitypes/access"
-	"github.com/synapsee/synapsee/internal/app/alerts"
+	"github.com/synapsee/synapsee/internal/app"
 	"github.com/synapsee/synapsee/internal/app/auth"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/heart"
@@ -65,11 +64,8 @@ var groups = []func(*Server){
 
 // Config holds the API's own settings.
 type Config struct {
-	Alerts  alerts.Config   `embed:""`
-	Pricing pricing.Config  `embed:""`
-	Model   llm.Config      `embed:""`
-	Records findings.Config `embed:""`
-	OTLPURL string          `name:"public-otlp-url" placeholder:"URL" help:"The address to which the dashboard tells people to send OTLP over HTTP. Default, under up: its own."`
+	app.Config `embed:""`
+	OTLPURL    string `name:"public-otlp-url" placeholder:"URL" help:"The address to which the dashboard tells people to send OTLP over HTTP. Default, under up: its own."`
 
 	Heart heart.Config `embed:""`
 	// TalkFolder, if set, gets a file of each talk with Heart.
@@ -104,12 +100,11 @@ type Server struct {
 	mux *http.ServeMux
 	api huma.API
 	// pages gets what no route takes.
-	pages http.Handler
-	// background is what Run runs. Each task returns nil once its context ends.
-	background []func(context.Context) error
-	seconds    *prometheus.HistogramVec
-	replays    sync.Map // the workspaces that this process is replaying
+	pages   http.Handler
+	seconds *prometheus.HistogramVec
+	replays sync.Map // the workspaces that this process is replaying
 
+	app       *app.App
 	prices    *pricing.Table
 	sessions  *sessions.Reader
 	model     llm.Model // nil unless one is configured
@@ -123,33 +118,23 @@ type Server struct {
 
 // New checks the settings. It reaches no store.
 func New(cfg Config, deps Deps) (*Server, error) {
-	prices, err := pricing.Load(cfg.Pricing)
+	deps.Log, deps.Registry = cmp.Or(deps.Log, slog.Default()), cmp.Or(deps.Registry, ops.NewRegistry())
+	shared, err := app.New(cfg.Config, deps.Store, deps.Parsers, deps.Log)
 	if err != nil {
 		return nil, err
 	}
-	deps.Log, deps.Registry = cmp.Or(deps.Log, slog.Default()), cmp.Or(deps.Registry, ops.NewRegistry())
 	if deps.Ready == nil {
 		deps.Ready = ops.Checks{"kafka": deps.Kafka.Ping, "clickhouse": deps.Store.Ping, "falkordb": deps.Graph.Ping}
 	}
 	s := &Server{
-		Deps: deps, cfg: cfg, prices: prices,
-		sessions:  &sessions.Reader{Store: deps.Store, Names: sessions.NewNames(deps.Store), Prices: prices},
+		Deps: deps, cfg: cfg, app: shared,
+		prices: shared.Prices, sessions: shared.Sessions, model: shared.Model, records: shared.Records, inbox: shared.Inbox,
 		timelines: sessions.Loader{Store: deps.Store, Parsers: deps.Parsers},
 		intake:    &pipeline.Monitor{Store: deps.Store, Graph: deps.Graph, Kafka: deps.Kafka, Sources: deps.Sources},
 		seconds: promauto.With(deps.Registry).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.", Buckets: []float64{.01, .04, .1, .2, 1, 5},
 		}, []string{"operation", "status"}),
 	}
-	if s.model, err = llm.New(cfg.Model); err != nil {
-		return nil, err
-	}
-	s.records, err = findings.New(cfg.Records, findings.Deps{Store: deps.Store, Sessions: s.sessions, Parsers: deps.Parsers, Prices: prices, Model: s.model, Log: deps.Log})
-	if err != nil {
-		return nil, err
-	}
-	s.sessions.Analyses = s.records.Analyses
-	s.inbox = inbox.New(s.sessions)
-	s.records.OnStored(s.inbox.NoteFindings)
 	if err := s.joinHeart(); err != nil {
 		return nil, err
 	}
@@ -159,8 +144,8 @@ func New(cfg Config, deps Deps) (*Server, error) {
 	return s, nil
 }
 
-// Records is what analyses sessions for this server.
-func (s *Server) Records() *findings.Service { return s.records }
+// App is what the server reads with, for an analyzer in the same process.
+func (s *Server) App() *app.App { return s.app }
 
 // Handler serves the API, the dashboard, /openapi.json, /healthz, /readyz and /metrics.
 func (s *Server) Handler() http.Handler {
@@ -182,12 +167,5 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
-// Run does the background work until ctx ends.
-func (s *Server) Run(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, task := range s.background {
-		group.Go(func() error { return task(ctx) })
-	}
-	<-ctx.Done()
-	return group.Wait()
-}
+// Run returns once ctx has ended and the answers that Heart was working on are stored.
+func (s *Server) Run(ctx context.Context) error { return s.heart.Run(ctx) }

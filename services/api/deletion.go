@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -14,15 +13,13 @@ import (
 )
 
 func (s *Server) deletionRoutes() {
-	s.background = append(s.background, s.every(5*time.Second, nil, "finish deletions", s.deleter().Finish))
-
 	route(s, access.Write, op("DELETE /sessions/{id}", "deleteSession", "Delete a session for good"), s.deleteSession)
 	route(s, access.Admin, op("DELETE /users/{user}/sessions", "deleteUserSessions", "Delete a person's sessions for good"), s.deleteUserSessions)
 	route(s, access.Admin, op("DELETE /workspace", "deleteWorkspace", "Delete all of the workspace but its keys and audit log, for good"), s.deleteWorkspace)
 }
 
 func (s *Server) deleter() retention.Deleter {
-	return retention.Deleter{Store: s.Store, Graph: s.Graph, Kafka: s.Kafka, Swept: s.pruneTalkFiles}
+	return retention.Deleter{Store: s.Store, Graph: s.Graph, Kafka: s.Kafka, Swept: s.PruneTalkFiles}
 }
 
 // deleteSessions audits and deletes sessions, by the runtime's own ids. It takes a second or two for any number of them.

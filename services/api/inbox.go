@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,8 +15,6 @@ import (
 
 // inboxRoutes keep what a workspace defines for its inbox.
 func (s *Server) inboxRoutes() {
-	s.background = append(s.background, s.every(5*time.Minute, nil, "tidy the inbox", s.inbox.Tidy))
-
 	route(s, access.Usage, op("GET /inbox", "getInbox", "Get the statuses, saved views, labels and assignees"), s.getInbox)
 	route(s, access.Write, op("PUT /inbox/statuses/{id}", "saveStatus", "Add or change a status"), s.saveStatus)
 	route(s, access.Write, op("DELETE /inbox/statuses/{id}", "deleteStatus", "Delete a status; its threads become todo or done"), s.deleteStatus)

@@ -22,9 +22,6 @@ func (s *Server) recordRoutes() {
 	route(s, access.Read, op("GET /records/{id}", "getRecord", "Get a record"), s.getRecord)
 	route(s, access.Read, op("GET /records/{id}/evidence", "getEvidence", "Get a record's evidence bundle"), s.getEvidence)
 	route(s, access.Read, op("GET /records/{id}/traces/{trace_id}/spans/{span_id}", "getCitedSpan", "Get a cited span, from saved evidence before the live events"), s.getCitedSpan)
-	if quiet := s.cfg.Records.Quiet; quiet > 0 {
-		s.background = append(s.background, s.every(min(quiet/3, time.Minute), nil, "analyse quiet sessions", s.records.Watch(s.Kafka.Progress).Pass))
-	}
 }
 
 func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *struct{ Body apitypes.AnalysisRequest }) (*findings.Record, error) {

@@ -20,11 +20,7 @@ func (s *Server) joinHeart() (err error) {
 		Store: s.Store, Names: s.sessions.Names, Model: s.model, Provider: s.cfg.Model.Provider, Masker: s.Masker, Logger: s.Log,
 		Changed: s.talkChanged, Export: s.exportHeart,
 	})
-	if err != nil {
-		return err
-	}
-	s.background = append(s.background, s.heart.Run)
-	return nil
+	return err
 }
 
 // exportHeart writes OTLP as a Collector does. The gateway would refuse the key of an asker who may only read.
@@ -53,8 +49,8 @@ func (s *Server) talkFolder(workspace string) heartfiles.TalkFolder {
 	return heartfiles.TalkFolder(filepath.Join(s.cfg.TalkFolder, workspace))
 }
 
-// pruneTalkFiles follows a deletion.
-func (s *Server) pruneTalkFiles(ctx context.Context, workspace string) error {
+// PruneTalkFiles follows a deletion.
+func (s *Server) PruneTalkFiles(ctx context.Context, workspace string) error {
 	if s.cfg.TalkFolder == "" {
 		return nil
 	}

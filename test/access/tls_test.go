@@ -75,7 +75,7 @@ func TestEveryListenerSpeaksOnlyTLS(t *testing.T) {
 	env = append(env,
 		"SYNAPSEE_KAFKA_BROKERS="+engines.KafkaBroker, "SYNAPSEE_KAFKA_USER="+engines.KafkaUser, "SYNAPSEE_KAFKA_PASSWORD="+engines.KafkaPassword,
 		"SYNAPSEE_CLICKHOUSE_URL="+engines.ClickHouseURL, "SYNAPSEE_FALKORDB_URL="+engines.FalkorDBURL)
-	for _, command := range []string{"gateway", "api", "decoder", "parser", "ingestor"} {
+	for _, command := range []string{"gateway", "api", "decoder", "parser", "ingestor", "analyzer"} {
 		check(command)
 	}
 }

@@ -50,7 +50,7 @@ func (b *bench) startFirstHalf(ctx context.Context, s *system) error {
 }
 
 func (b *bench) startSeparate(ctx context.Context, s *system) error {
-	admin, err := b.startServices(ctx, s, []string{"gateway", "decoder", "parser", "ingestor", "api"}, withGraph)
+	admin, err := b.startServices(ctx, s, []string{"gateway", "decoder", "parser", "ingestor", "analyzer", "api"}, withGraph)
 	s.analyses = true
 	s.drained, s.check = caughtUp(admin, kafka.GroupDecoder, kafka.GroupRawWriter, kafka.GroupParser, kafka.GroupIngestor), s.checkAll
 	return err

@@ -19,7 +19,7 @@ import (
 
 var (
 	engines  = []string{"kafka", "clickhouse", "falkordb"}
-	services = []string{"gateway", "decoder", "parser", "ingestor", "api"}
+	services = []string{"gateway", "decoder", "parser", "ingestor", "analyzer", "api"}
 )
 
 // sendRecordings sends every recording, and gives the sessions that `synapsee parse` finds in them.
@@ -64,7 +64,7 @@ func (h *host) checkPipeline(key string) {
 func (h *host) checkMetricsExist(queries string) {
 	h.t.Helper()
 	var exported strings.Builder
-	for _, port := range []string{"4318", "8080", "8081", "8082", "8083"} {
+	for _, port := range []string{"4318", "8080", "8081", "8082", "8083", "8084"} {
 		_, page := h.client("").Do(http.MethodGet, "http://"+h.address(port)+"/metrics", "", nil)
 		exported.Write(page)
 	}

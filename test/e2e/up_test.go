@@ -85,7 +85,7 @@ func TestEachServiceRunsAlone(t *testing.T) {
 	t.Parallel()
 	env, urls := externalEngines(t), map[string]string{}
 	processes := map[string]*stack.Process{}
-	for _, service := range []string{"gateway", "decoder", "parser", "ingestor", "api"} {
+	for _, service := range []string{"gateway", "decoder", "parser", "ingestor", "analyzer", "api"} {
 		address := stack.FreeAddress(t)
 		args := []string{service, "--listen", address}
 		if service == "gateway" {

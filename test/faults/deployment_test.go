@@ -42,7 +42,7 @@ type service struct {
 	url  string // of /readyz
 }
 
-var stages = []string{"decoder", "parser", "ingestor"}
+var stages = []string{"decoder", "parser", "ingestor", "analyzer"}
 
 func newDeployment(t *testing.T) *deployment {
 	d := &deployment{

@@ -94,7 +94,9 @@ func (d *deployment) testSharing(t *testing.T) {
 func (d *deployment) testReadiness(t *testing.T) {
 	c := d.client(t, "")
 	for engine, users := range map[string][]string{
-		"kafka": {"gateway", "decoder", "parser", "ingestor", "api"}, "clickhouse": {"decoder", "ingestor", "api"}, "falkordb": {"ingestor", "api"},
+		"kafka":      {"gateway", "decoder", "parser", "ingestor", "analyzer", "api"},
+		"clickhouse": {"decoder", "ingestor", "analyzer", "api"},
+		"falkordb":   {"ingestor", "analyzer", "api"},
 	} {
 		// A stopped engine is the harder case: it takes connections, and never answers.
 		d.pause(d.awaitEngine(engine), func() {

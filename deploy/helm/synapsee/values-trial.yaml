@@ -10,4 +10,5 @@ services:
   decoder: {replicas: 1}
   parser: {replicas: 1}
   ingestor: {replicas: 1}
+  analyzer: {replicas: 1}
   api: {replicas: 1}

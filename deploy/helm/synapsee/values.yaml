@@ -71,6 +71,10 @@ services:
     replicas: 2
     resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
     env: {}
+  analyzer: # give it the same model and prices as the api
+    replicas: 2
+    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
+    env: {}
   api:
     replicas: 2
     resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}

@@ -1,6 +1,6 @@
 // Package alerts tells a webhook of problems, of runs that go past a threshold, and of sources that fall silent.
 //
-// Every API process looks for events and sends them. An event's id follows from what happened, and each attempt is
+// Every analyzer looks for events and sends them. An event's id follows from what happened, and each attempt is
 // claimed in the store, so it is sent once. Only after a crash in mid-attempt can it arrive twice, under the same id.
 package alerts
 

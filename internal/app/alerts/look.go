@@ -3,7 +3,6 @@ package alerts
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -13,23 +12,19 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/app/problems"
-	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/store"
-	"github.com/synapsee/synapsee/internal/run/pricing"
 )
 
 const (
 	// stale is the age past which an event is no longer told, as after a long outage.
 	stale = 24 * time.Hour
-	// overlap allows for a unit's row that shows some time after it was stamped, and for clocks that differ.
-	overlap = 30 * time.Second
 	// silenceEvery is how often silence is looked for.
 	silenceEvery = 30 * time.Second
 )
 
 // looked is how far this process has come in a workspace. It only spares work: looking again finds the same events.
 type looked struct {
-	sessions, silence time.Time
+	silence time.Time
 	// records stands for the state of the records, and problemsDue keeps their scan to a tenth of the time.
 	records     string
 	problemsDue time.Time
@@ -52,7 +47,6 @@ func (w *Watcher) look(ctx context.Context, q queue, alerts []Alert, now time.Ti
 		wanted func(Alert) bool
 		find   func(context.Context, []Alert) error
 	}{
-		{func(a Alert) bool { return a.SpendUSD > 0 || a.Tokens > 0 || a.Failures > 0 }, r.thresholds},
 		{func(a Alert) bool { return a.SilentMinutes > 0 }, r.silences},
 		{func(a Alert) bool { return a.Problems != "" }, r.problems},
 	} {
@@ -73,61 +67,6 @@ func (w *Watcher) look(ctx context.Context, q queue, alerts []Alert, now time.Ti
 func (r *round) since(a Alert) time.Time { return latest(a.Created, r.now.Add(-stale)) }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
-
-// receivedSince is a condition for units with new events. A replay writes units too, but keeps the time of receipt.
-const receivedSince = "unit_key IN (SELECT unit_key FROM steps WHERE workspace = ? AND received >= toDateTime(?))"
-
-func (r *round) thresholds(ctx context.Context, alerts []Alert) error {
-	since := r.since(alerts[0])
-	ids, err := store.Column[string](ctx, r.Store, "SELECT DISTINCT session FROM units WHERE workspace = ? AND toUnixTimestamp64Milli(written) >= ? AND session != '' AND "+receivedSince,
-		r.workspace, latest(since, r.sessions.Add(-overlap)).UnixMilli(), r.workspace, since.Unix())
-	if err != nil {
-		return err
-	}
-	for some := range slices.Chunk(ids, 1000) {
-		found, err := r.Sessions.Load(ctx, r.workspace, some...)
-		if err != nil {
-			return err
-		}
-		for _, w := range found {
-			r.checkSession(w, alerts)
-		}
-	}
-	r.sessions = r.now
-	return nil
-}
-
-func (r *round) checkSession(w *sessions.Whole, alerts []Alert) {
-	var bill pricing.Bill
-	var written time.Time
-	for _, unit := range w.Units {
-		written = latest(written, unit.Written)
-		for i := range unit.Models {
-			bill.Add(r.Prices, &unit.Models[i])
-		}
-	}
-	spend, usd, failures := bill.Spend(), 0.0, apitypes.FiguresOf(&w.Summary).Errors
-	if spend.USD != nil {
-		usd = *spend.USD
-	}
-	for _, a := range alerts {
-		if !a.covers(w.Service) || written.Before(a.Created.Truncate(time.Millisecond)) {
-			continue
-		}
-		check := func(kind string, value, threshold float64, format string) {
-			if threshold > 0 && value >= threshold {
-				// The first unit stays the same when a placeholder session gets its real id.
-				r.found = append(r.found, a.delivery(r.now, kind, w.Units[0].Unit, "/sessions/"+url.PathEscape(w.Session), apitypes.AlertEventData{
-					SessionID: w.Session, Service: w.Service, Value: value, Threshold: threshold,
-					Text: fmt.Sprintf("The session %s of %s has "+format+".", w.Session, w.Service, value, threshold),
-				}))
-			}
-		}
-		check("session.spend", usd, a.SpendUSD, "cost $%.4f, at a threshold of $%g")
-		check("session.tokens", float64(spend.InputTokens+spend.OutputTokens), float64(a.Tokens), "used %.0f tokens, at a threshold of %.0f")
-		check("session.failures", float64(failures), float64(a.Failures), "a failure count of %.0f, at a threshold of %.0f")
-	}
-}
 
 func (r *round) silences(ctx context.Context, alerts []Alert) error {
 	if r.now.Before(r.silence.Add(silenceEvery)) {

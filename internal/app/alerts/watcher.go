@@ -15,11 +15,6 @@ import (
 	"github.com/synapsee/synapsee/internal/run/pricing"
 )
 
-// Config holds the settings of alerts.
-type Config struct {
-	Every time.Duration `name:"alert-every" default:"5s" help:"How often to look for events that alerts tell of, and to send them. 0 turns that off in this process."`
-}
-
 // Watcher finds and sends the events of every workspace. Its rounds must not overlap.
 type Watcher struct {
 	Store    *store.Store
@@ -33,7 +28,7 @@ type Watcher struct {
 	senders sync.WaitGroup
 }
 
-// Round looks for events, and starts to send what is due. Without an alert it costs one query of an empty table.
+// Round looks for silences and problems, and starts to send what is due. Without an alert it costs one query of an empty table.
 func (w *Watcher) Round(ctx context.Context, now time.Time) error {
 	all, err := readAlerts(ctx, w.Store, "true")
 	if err != nil {

@@ -2,9 +2,13 @@ package findings
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
 )
 
@@ -14,39 +18,62 @@ const smallSession, longQuiet = 500, 20
 
 // job is a session that is due.
 type job struct {
-	candidate
-	whereabouts
+	*Candidate
+	location
+	workspace, recordID string
 }
 
-// due leaves out the sessions of a workspace that are gone, that have a record of all their events, or that must wait longer.
-func (w *Watcher) due(ctx context.Context, now time.Time, workspace string, candidates []candidate) (due []job, err error) {
-	byID := make(map[string]candidate, len(candidates))
-	for _, c := range candidates {
-		byID[c.id] = c
-	}
-	found, err := w.Sessions.Load(ctx, workspace, page.Map(candidates, func(c candidate) string { return c.id })...)
+// due gives a job for each candidate that needs a record now, and settles the others.
+func (b *Bulk) due(ctx context.Context, workspace string, candidates []*Candidate) ([]job, error) {
+	found, err := b.Sessions.Load(ctx, workspace, page.Map(candidates, func(c *Candidate) string { return c.ID })...)
 	if err != nil {
 		return nil, err
 	}
-	latest, err := w.Analyses(ctx, workspace, found)
+	latest, err := b.Analyses(ctx, workspace, found)
+	if err != nil {
+		return nil, err
+	}
+	byID := make(map[string]*sessions.Whole, len(found))
 	units := 0
 	for _, whole := range found {
-		c := byID[whole.Session]
-		last, has := latest[c.id]
-		switch settled := c.written.Add(longQuiet * w.cfg.Quiet); {
-		case last.State == apitypes.Analysed:
-		case has && whole.Events > smallSession && whole.Events*2 < last.Events*3 && now.Before(settled):
-			w.putOff(c, settled)
-		default:
-			due = append(due, job{c, whereaboutsOf(whole)})
-		}
+		byID[whole.Session] = whole
 		units += len(whole.Units)
 	}
-	w.lookup.learn(int64(len(candidates)), int64(units))
-	return due, err
+	b.lookup.adjust(int64(len(candidates)), int64(units))
+
+	var jobs []job
+	for _, c := range candidates {
+		whole := byID[c.ID]
+		last, analysed := latest[c.ID]
+		if whole == nil || last.State == apitypes.Analysed {
+			c.Outcome = Skipped
+			continue
+		}
+		id := automaticID(workspace, whole)
+		grewLittle := analysed && whole.Events > smallSession && whole.Events*2 < last.Events*3
+		rest := longQuiet*b.Quiet - c.QuietFor
+		switch {
+		case b.hopeless.Contains(id):
+			c.Outcome = Skipped
+		case grewLittle && rest > 0:
+			c.postpone(rest)
+		default:
+			jobs = append(jobs, job{Candidate: c, location: locationOf(whole), workspace: workspace, recordID: id})
+		}
+	}
+	return jobs, nil
 }
 
-func (w *Watcher) putOff(c candidate, until time.Time) {
-	c.notBefore = until
-	w.later[c.sessionKey] = c
+// automaticID follows from what is analysed, so that two processes which both take a session make the same record.
+func automaticID(workspace string, whole *sessions.Whole) string {
+	var revisions uint64
+	for _, unit := range whole.Units {
+		revisions += xxh3.HashStringSeed(unit.Unit, unit.Revision)
+	}
+	return fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprintln(workspace, whole.Session, whole.Events, revisions)))
+}
+
+func (c *Candidate) postpone(d time.Duration) {
+	c.Outcome = Postponed
+	c.RetryAfter = d
 }

@@ -27,8 +27,8 @@ var (
 	errUnreadable = errors.New("the events cannot be read")
 )
 
-// whereabouts is what it takes to read a session's events, and is far smaller than its summaries.
-type whereabouts struct {
+// location is what it takes to read a session's events, and is far smaller than its summaries.
+type location struct {
 	session, service string
 	events           int64
 	traces           []event.TraceID
@@ -39,8 +39,8 @@ type whereabouts struct {
 // exportDelay is above the time for which exporters hold an event back.
 const exportDelay = 2 * time.Minute
 
-func whereaboutsOf(w *sessions.Whole) whereabouts {
-	at := whereabouts{session: strings.Clone(w.Session), service: strings.Clone(w.Service), events: w.Events}
+func locationOf(w *sessions.Whole) location {
+	at := location{session: strings.Clone(w.Session), service: strings.Clone(w.Service), events: w.Events}
 	for i, unit := range w.Units {
 		at.traces = append(at.traces, unit.Traces...)
 		// Only the time at which the last one came is kept. Senders' clocks are trusted for the duration alone.
@@ -52,7 +52,7 @@ func whereaboutsOf(w *sessions.Whole) whereabouts {
 }
 
 // eventsOf is a condition for the spans and log records of some sessions.
-func eventsOf(workspace string, sessions ...whereabouts) store.Condition {
+func eventsOf(workspace string, sessions ...location) store.Condition {
 	var traces []event.TraceID
 	var ids []string
 	for _, at := range sessions {
@@ -68,7 +68,7 @@ type loaded struct {
 }
 
 // loadMany reads the events of some sessions with one query. With recent it may miss some, but its cost does not grow with the store.
-func (s *Service) loadMany(ctx context.Context, workspace string, sessions []whereabouts, recent bool, maxBytes int64) (l loaded, err error) {
+func (s *Service) loadMany(ctx context.Context, workspace string, sessions []location, recent bool, maxBytes int64) (l loaded, err error) {
 	if len(sessions) == 0 {
 		return l, nil
 	}
@@ -82,7 +82,7 @@ func (s *Service) loadMany(ctx context.Context, workspace string, sessions []whe
 	}
 	where := eventsOf(workspace, sessions...)
 	if recent {
-		since := slices.MinFunc(sessions, func(a, b whereabouts) int { return a.since.Compare(b.since) }).since
+		since := slices.MinFunc(sessions, func(a, b location) int { return a.since.Compare(b.since) }).since
 		where = store.All(where, store.Where("received >= fromUnixTimestamp64Milli(toInt64(?))", max(0, since.UnixMilli())))
 	}
 	bundles := map[string][]*pb.Bundle{}
@@ -105,14 +105,14 @@ func (s *Service) loadMany(ctx context.Context, workspace string, sessions []whe
 	return l, err
 }
 
-func (s *Service) tooLong(at whereabouts) bool {
+func (s *Service) tooLong(at location) bool {
 	return s.cfg.MaxEvents > 0 && at.events > s.cfg.MaxEvents
 }
 
 // loadOne reads a session, or as much of its end as the limits allow, which it then notes in the record.
-func (s *Service) loadOne(ctx context.Context, r *Record, at whereabouts) (*conversation.Conversation, error) {
+func (s *Service) loadOne(ctx context.Context, r *Record, at location) (*conversation.Conversation, error) {
 	if !s.tooLong(at) {
-		l, err := s.loadMany(ctx, r.Workspace, []whereabouts{at}, false, maxLoadBytes)
+		l, err := s.loadMany(ctx, r.Workspace, []location{at}, false, maxLoadBytes)
 		if err == nil {
 			return layOut(newBuilder(s.Parsers), at.session, l.bundles[at.session])
 		} else if !errors.Is(err, errTooLarge) {
@@ -142,7 +142,7 @@ func countEvents(t *conversation.Conversation) int64 {
 }
 
 // loadEnd finds the time from which a session fits the limits, and reads on from there.
-func (s *Service) loadEnd(ctx context.Context, workspace string, at whereabouts) (bundles []*pb.Bundle, err error) {
+func (s *Service) loadEnd(ctx context.Context, workspace string, at location) (bundles []*pb.Bundle, err error) {
 	where := eventsOf(workspace, at)
 	var events, size, count int64
 	from := int64(math.MaxInt64)

@@ -16,7 +16,7 @@ var ErrNotFound = errors.New("not found")
 // Record is one with what it takes to store it.
 type Record struct {
 	apitypes.Record
-	// Workspace is for hooks.
+	// Workspace is for Deps.FollowUp.
 	Workspace string `json:"-"`
 	// sessionEvents is the size of the session when it was read.
 	sessionEvents int64

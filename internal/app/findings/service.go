@@ -8,9 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/review"
@@ -25,10 +22,7 @@ import (
 
 // Config holds the settings of analysis.
 type Config struct {
-	Quiet     time.Duration `name:"analyze-after" default:"30s" help:"Analyse a session once nothing has come for it for this long. 0 turns that off."`
 	MaxEvents int64         `name:"analyze-max-events" default:"20000" help:"Of a larger session, analyse only the latest events. 0 sets no limit."`
-	Share     float64       `name:"analyze-share" default:"0.25" help:"Share of the time that automatic analysis may work, on one core; it pauses for the rest."`
-	WithModel bool          `name:"analyze-with-model" help:"Let automatic analysis use the model too, and not only analysis on request."`
 	Review    review.Config `embed:""`
 }
 
@@ -40,6 +34,9 @@ type Deps struct {
 	Prices   *pricing.Table
 	Model    llm.Model // may be nil
 	Log      *slog.Logger
+	// FollowUp, if set, does what follows from new records of one workspace, and must not change them. It runs just
+	// before they are stored, so that no crash leaves a record without it. It must therefore be safe to repeat.
+	FollowUp func(ctx context.Context, workspace string, records []*Record) error
 }
 
 // Service is safe for concurrent use.
@@ -47,46 +44,18 @@ type Service struct {
 	Deps
 	cfg      Config
 	reviewer review.Reviewer
-	hooks    []Hook
 	// slots bound how many analyses on request hold a session in memory.
 	slots chan struct{}
 }
 
 // New reaches no store.
 func New(cfg Config, deps Deps) (*Service, error) {
-	switch {
-	case cfg.Quiet < 0 || cfg.MaxEvents < 0:
-		return nil, errors.New("--analyze-after and --analyze-max-events must not be negative")
-	case cfg.Share < 0 || cfg.Share > 1 || cfg.Share == 0 && cfg.Quiet > 0:
-		return nil, errors.New("--analyze-share must be above 0 and at most 1")
-	case cfg.WithModel && deps.Model == nil:
-		return nil, errors.New("--analyze-with-model needs --model")
+	if cfg.MaxEvents < 0 {
+		return nil, errors.New("--analyze-max-events must not be negative")
 	}
-	reviewer, err := review.New(cfg.Review, deps.Model, ledger{deps.Store}, deps.Prices)
+	reviewer, err := review.New(cfg.Review, deps.Model, tokenLedger{deps.Store}, deps.Prices)
 	deps.Log = cmp.Or(deps.Log, slog.Default())
 	return &Service{Deps: deps, cfg: cfg, reviewer: reviewer, slots: make(chan struct{}, 4)}, err
-}
-
-// Hook is told of records that were just stored, all of one workspace, and must not change them. After an
-// error it is called again a few times, so it must be safe to repeat. A crash right after the insert skips it.
-type Hook func(ctx context.Context, workspace string, stored []*Record) error
-
-// OnStored adds a hook. Call it before the Service is used.
-func (s *Service) OnStored(hook Hook) { s.hooks = append(s.hooks, hook) }
-
-func (s *Service) announce(ctx context.Context, stored []*Record) {
-	if len(stored) == 0 {
-		return
-	}
-	// The records are there, whether or not their caller still is.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
-	defer cancel()
-	for _, hook := range s.hooks {
-		call := func() (any, error) { return nil, hook(ctx, stored[0].Workspace, stored) }
-		if _, err := backoff.Retry(ctx, call, backoff.WithMaxTries(4)); err != nil {
-			s.Log.Error("new records could not be followed up", "records", len(stored), "error", err)
-		}
-	}
 }
 
 // AnalyzeSession makes and stores a record of a session, by its id or readable name.
@@ -97,7 +66,7 @@ func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string
 	}
 	r := &Record{Workspace: workspace, sessionEvents: w.Events}
 	r.SessionID = w.Session
-	return s.onRequest(ctx, r, withModel, func() (*conversation.Conversation, error) { return s.loadOne(ctx, r, whereaboutsOf(w)) })
+	return s.onRequest(ctx, r, withModel, func() (*conversation.Conversation, error) { return s.loadOne(ctx, r, locationOf(w)) })
 }
 
 // AnalyzeTrace makes and stores a record of one trace, real or derived.

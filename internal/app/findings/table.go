@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -75,8 +76,14 @@ type draft struct {
 	evidence []byte
 }
 
-// save writes the drafts with one insert for each table, and then tells the hooks.
+// errUnencodable is for a record that holds what JSON cannot, such as a number that is not finite.
+var errUnencodable = errors.New("the record cannot be encoded")
+
+// save writes the drafts, all of one workspace, with one insert for each table.
 func (s *Service) save(ctx context.Context, drafts ...draft) error {
+	if len(drafts) == 0 {
+		return nil
+	}
 	var bundles, rows [][]any
 	now := time.Now().UTC().Truncate(time.Microsecond)
 	for _, d := range drafts {
@@ -95,16 +102,18 @@ func (s *Service) save(ctx context.Context, drafts ...draft) error {
 		}
 		body, err := json.Marshal(d.Record)
 		if err != nil {
-			return fmt.Errorf("encode a record: %w", err)
+			return fmt.Errorf("%w: %w", errUnencodable, err)
 		}
 		d.link()
 		stored[i], rows = d.Record, append(rows, slices.Concat(rowOf(d.Summary()).values(), d.compared(), []any{d.Workspace, d.sessionEvents, body}))
 	}
-	if err := s.Store.InsertRows(ctx, "records ("+summaryColumns+", "+comparedColumns+", workspace, session_events, body)", rows...); err != nil {
-		return err
+	if s.FollowUp != nil {
+		if err := s.FollowUp(ctx, stored[0].Workspace, stored); err != nil {
+			return fmt.Errorf("follow up new records: %w", err)
+		}
 	}
-	s.announce(ctx, stored)
-	return nil
+	into := "records (" + summaryColumns + ", " + comparedColumns + ", workspace, session_events, body)"
+	return s.Store.InsertRows(ctx, into, rows...)
 }
 
 const comparedColumns = "goal, model_calls, cost_usd, models, trims"

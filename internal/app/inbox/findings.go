@@ -11,7 +11,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// NoteFindings is a records.Hook. It brings a closed session back as NeedsReview for each high-severity
+// NoteFindings follows up new records. It brings a closed session back as NeedsReview for each high-severity
 // finding that the session has not had before, by its fingerprint.
 func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*findings.Record) error {
 	serious := map[string][]string{}

@@ -92,6 +92,9 @@ func (b DeadLetters) narrow(record *kgo.Record, name string) bool {
 		var batch pb.UnitFacts
 		_ = batch.UnmarshalVTUnsafe(record.Value) // what was read before an error still counts
 		owner = batch.Workspace
+	case record.Topic == kafka.TopicChanged:
+		session, _ := kafka.ChangedSession(record)
+		owner = session.Workspace
 	default: // a source that this process was not told of
 		envelope, _ := source.Topic{}.Envelope(record.Headers)
 		owner = envelope.Workspace

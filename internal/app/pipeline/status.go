@@ -44,6 +44,9 @@ func (m *Monitor) Status(ctx context.Context, workspace string) (apitypes.Status
 		return apitypes.Status{}, err
 	}
 	status.Idle = progress.Idle && !status.Repairing
+	if status.Analyzer, err = m.AnalyzerStatus(ctx); err != nil {
+		return apitypes.Status{}, err
+	}
 	if status.DeadLetters, err = m.deadLetters(ctx, workspace); err != nil {
 		return apitypes.Status{}, err
 	}

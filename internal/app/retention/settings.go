@@ -52,3 +52,14 @@ func (t SettingsTable) Change(ctx context.Context, workspace string, change apit
 func (t SettingsTable) Workspaces(ctx context.Context) ([]string, error) {
 	return store.Column[string](ctx, t.Store, "SELECT DISTINCT workspace FROM workspace_settings")
 }
+
+// AllKeptSince gives the time from which a workspace keeps both events and records, which is zero if it keeps all.
+func (t SettingsTable) AllKeptSince(ctx context.Context, workspace string, now time.Time) (since time.Time, err error) {
+	chosen, err := t.Get(ctx, workspace)
+	for _, days := range []int{*chosen.EventRetentionDays, *chosen.RecordRetentionDays} {
+		if days > 0 && daysBefore(now, days).After(since) {
+			since = daysBefore(now, days)
+		}
+	}
+	return since, err
+}

@@ -55,6 +55,7 @@ func Status(w io.Writer, s apitypes.Status) {
 		state = "repairing the graph"
 	}
 	fmt.Fprintf(w, "The pipeline is %s. Dead letters: %d. Unparsed events: %d.\n", state, s.DeadLetters, s.Unparsed)
+	fmt.Fprintf(w, "%s Waiting sessions: %d. Lag: %d.\n", s.Analyzer.Message, s.Analyzer.WaitingSessions, s.Analyzer.Lag)
 	t := NewTable(w)
 	section(t, s.Stages, []any{"STAGE", "LAG"}, func(stage apitypes.Stage) []any { return []any{stage.Name, stage.Lag} })
 	section(t, s.Sources, []any{"SOURCE", "ACCEPTED", "REFUSED", "UNPARSED", "CLAIMED BY"}, func(source apitypes.Source) []any {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/synapsee/synapsee/internal/base/ops"
 )
 
 // CatchUp returns once all that was acknowledged before the call has passed every stage.
@@ -42,8 +44,8 @@ func (a *Admin) await(ctx context.Context, s stage) error {
 		if !behind {
 			return nil
 		}
-		if sleep(ctx, 50*time.Millisecond); ctx.Err() != nil {
-			return ctx.Err()
+		if err := ops.Sleep(ctx, 50*time.Millisecond); err != nil {
+			return err
 		}
 	}
 	return err

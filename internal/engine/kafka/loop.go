@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -45,6 +46,8 @@ type Loop struct {
 	// OnRevoked, if set, is called when state kept between batches can no longer be trusted: partitions went to
 	// another member, the loop rejoins, or Handle panicked. It never runs at the same time as Handle.
 	OnRevoked func()
+	// Holder, if set, decides how far the loop commits: Handle then only has to hand the records over to it.
+	Holder Holder
 
 	Log      *slog.Logger          // slog's default if nil
 	Registry prometheus.Registerer // may be nil
@@ -85,7 +88,7 @@ func (l *Loop) Run(ctx context.Context) error {
 		if err != nil && ctx.Err() == nil {
 			l.metrics.Errors.Inc()
 			l.log.Warn("rejoining the consumer group", "error", err)
-			sleep(ctx, time.Second)
+			_ = ops.Sleep(ctx, time.Second) // the loop checks ctx
 		}
 	}
 	return nil
@@ -95,19 +98,26 @@ func (l *Loop) Run(ctx context.Context) error {
 func (l *Loop) step(ctx, work context.Context) error {
 	m := l.member
 	defer m.client.AllowRebalance()
+	if l.Holder != nil {
+		m.throttle()
+	}
 	b, err := m.gather(ctx)
-	if err != nil || b.fetched == 0 {
+	if err != nil {
 		return err
+	}
+	if b.fetched == 0 {
+		if l.Holder != nil {
+			m.commitBehindHolds(ctx, work)
+		}
+		return nil
 	}
 	start := time.Now()
 	l.metrics.Working(b.oldest)
 	if err := l.settle(ctx, work, b.records); err != nil {
 		return err
 	}
-	commit, cancel := context.WithTimeout(work, retryFor)
-	defer cancel()
-	if err := m.client.CommitUncommittedOffsets(commit); err != nil {
-		return fmt.Errorf("commit: %w", err)
+	if err := m.commit(ctx, work); err != nil {
+		return err
 	}
 	for _, record := range b.records {
 		record.Recycle()
@@ -115,7 +125,6 @@ func (l *Loop) step(ctx, work context.Context) error {
 	l.metrics.Done()
 	l.metrics.Records.Add(float64(len(b.records)))
 	l.metrics.Bytes.Add(float64(b.bytes))
-	l.metrics.Lag.Set(float64(m.lag()))
 	l.metrics.BatchSeconds.Observe(time.Since(start).Seconds())
 	return nil
 }
@@ -181,34 +190,31 @@ func (l *Loop) deadLetter(ctx, work context.Context, rejects Rejects) error {
 }
 
 func (l *Loop) retry(ctx, work context.Context, try func(context.Context) error) error {
-	deadline := time.Now().Add(retryFor)
-	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = minBackoff, maxBackoff
+	failures := 0
+	attempt := func() (struct{}, error) {
 		attempt, cancel := context.WithTimeout(work, attemptTimeout)
+		defer cancel()
 		err := try(attempt)
-		cancel()
 		l.metrics.Tried(err)
-		if err == nil || time.Now().After(deadline) {
-			return err
-		}
+		return struct{}{}, err
+	}
+	failed := func(err error, _ time.Duration) {
 		l.metrics.Errors.Inc()
-		if backoff == minBackoff {
+		failures++
+		if failures == 1 {
 			l.log.Warn("a batch failed and will be retried", "error", err)
 		}
-		if sleep(ctx, backoff); ctx.Err() != nil {
-			return err
-		}
 	}
+	// Retry makes its first attempt even if ctx has ended, which is what finishes the batch in hand.
+	_, err := backoff.Retry(ctx, attempt,
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(retryFor), backoff.WithNotify(failed))
+	return err
 }
 
 func (l *Loop) forget() {
 	if l.OnRevoked != nil {
 		l.OnRevoked()
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

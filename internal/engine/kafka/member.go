@@ -18,6 +18,10 @@ type member struct {
 	cancel context.CancelFunc
 	// gathered is when the last batch was complete.
 	gathered time.Time
+	// These are for a loop with a Holder.
+	paused      bool
+	committed   map[int32]Hold
+	committedAt time.Time
 
 	mu        sync.Mutex
 	positions map[partition]offsetSpan // next to fetch, and the end at the last fetch
@@ -68,6 +72,34 @@ func (m *member) leave() {
 	m.client.CloseAllowingRebalance()
 	giveUp.Stop()
 	m.cancel()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for p := range m.positions { // any that the client did not revoke
+		m.drop(p)
+	}
+}
+
+// drop needs mu.
+func (m *member) drop(p partition) {
+	delete(m.positions, p)
+	if m.loop.Holder != nil {
+		m.loop.Holder.Revoked(p.index)
+	}
+}
+
+// commit follows a batch.
+func (m *member) commit(ctx, work context.Context) error {
+	if m.loop.Holder != nil {
+		m.commitBehindHolds(ctx, work)
+		return nil
+	}
+	work, cancel := context.WithTimeout(work, retryFor)
+	defer cancel()
+	if err := m.client.CommitUncommittedOffsets(work); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	m.loop.metrics.Lag.Set(float64(m.lag()))
+	return nil
 }
 
 func (m *member) assigned(_ context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
@@ -77,6 +109,9 @@ func (m *member) assigned(_ context.Context, offsets map[string]map[int32]kgo.Of
 		for index, offset := range partitions {
 			next := max(0, offset.EpochOffset().Offset) // negative if nothing was ever committed
 			m.positions[partition{topic, index}] = offsetSpan{next: next, end: next}
+			if m.loop.Holder != nil {
+				m.loop.Holder.Assigned(index)
+			}
 		}
 	}
 	return offsets, nil
@@ -87,7 +122,7 @@ func (m *member) revoked(_ context.Context, _ *kgo.Client, topics map[string][]i
 	held := len(m.positions)
 	for topic, partitions := range topics {
 		for _, index := range partitions {
-			delete(m.positions, partition{topic, index})
+			m.drop(partition{topic, index})
 		}
 	}
 	lostAny := len(m.positions) < held
@@ -111,7 +146,13 @@ func (m *member) lag() (records int64) {
 // gather waits for a first record and then for the rest of its batch. When ctx ends it returns what it has.
 func (m *member) gather(ctx context.Context) (batch, error) {
 	var b batch
-	if err := m.poll(ctx, &b); err != nil || b.fetched == 0 {
+	first := ctx
+	if m.loop.Holder != nil { // which finishes with records while none come
+		var cancel context.CancelFunc
+		first, cancel = context.WithTimeout(ctx, holdInterval)
+		defer cancel()
+	}
+	if err := m.poll(first, &b); err != nil || b.fetched == 0 {
 		return b, err
 	}
 	linger, cancel := context.WithTimeout(ctx, max(m.loop.Linger/4, m.loop.Linger-time.Since(m.gathered)))
@@ -122,7 +163,9 @@ func (m *member) gather(ctx context.Context) (batch, error) {
 			return b, err
 		}
 	}
-	m.loop.metrics.Lag.Set(float64(m.lag() + int64(b.fetched)))
+	if m.loop.Holder == nil {
+		m.loop.metrics.Lag.Set(float64(m.lag() + int64(b.fetched)))
+	}
 	return b, nil
 }
 

@@ -70,7 +70,10 @@ type partition struct {
 }
 
 // offsetSpan is the part of a partition that a group has yet to commit.
-type offsetSpan struct{ next, end int64 }
+type offsetSpan struct {
+	next, end int64
+	note      string // committed with next
+}
 
 func (a *Admin) unread(ctx context.Context, group string, topics ...string) (map[partition]offsetSpan, error) {
 	if len(topics) == 0 {
@@ -94,10 +97,11 @@ func (a *Admin) unread(ctx context.Context, group string, topics ...string) (map
 		start, _ := starts.Lookup(end.Topic, end.Partition)
 		next := start.Offset
 		// A commit past the end means that the broker lost its log, and the stage will start over.
-		if commit, ok := commits.Lookup(end.Topic, end.Partition); ok && commit.At <= end.Offset {
+		commit, ok := commits.Lookup(end.Topic, end.Partition)
+		if ok && commit.At <= end.Offset {
 			next = max(next, commit.At)
 		}
-		spans[partition{end.Topic, end.Partition}] = offsetSpan{next: next, end: end.Offset}
+		spans[partition{end.Topic, end.Partition}] = offsetSpan{next: next, end: end.Offset, note: commit.Metadata}
 	})
 	return spans, nil
 }

@@ -29,6 +29,7 @@ const (
 	GroupParser    = "synapsee.parser"
 	GroupIngestor  = "synapsee.ingestor"
 	GroupAnalyzer  = "synapsee.analyzer"
+	GroupAlerter   = "synapsee.alerter"
 )
 
 const sizeLimitKey = "max.message.bytes"

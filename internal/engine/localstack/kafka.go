@@ -10,7 +10,10 @@ import (
 // These names belong to internal/engine/kafka, which cannot be imported here if its tests are to use this package.
 const deadLetterTopic = "synapsee.dead"
 
-var sharedTopics = map[string][]string{"synapsee.raw": {"synapsee.parser", "synapsee.raw-writer"}}
+var sharedTopics = map[string][]string{
+	"synapsee.raw":     {"synapsee.parser", "synapsee.raw-writer"},
+	"synapsee.changed": {"synapsee.alerter", "synapsee.analyzer"},
+}
 
 func (s *Stack) startKafka(ctx context.Context, last Endpoints) (err error) {
 	listen := s.cfg.KafkaListen

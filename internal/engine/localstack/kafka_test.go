@@ -12,7 +12,11 @@ func TestTheBrokerKnowsThePipelinesNames(t *testing.T) {
 	if deadLetterTopic != kafka.TopicDead {
 		t.Errorf("the dead-letter topic is %s, want %s", deadLetterTopic, kafka.TopicDead)
 	}
-	if diff := cmp.Diff(map[string][]string{kafka.TopicRaw: {kafka.GroupParser, kafka.GroupRawWriter}}, sharedTopics); diff != "" {
+	want := map[string][]string{
+		kafka.TopicRaw:     {kafka.GroupParser, kafka.GroupRawWriter},
+		kafka.TopicChanged: {kafka.GroupAlerter, kafka.GroupAnalyzer},
+	}
+	if diff := cmp.Diff(want, sharedTopics); diff != "" {
 		t.Error(diff)
 	}
 }

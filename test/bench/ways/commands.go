@@ -20,7 +20,8 @@ var commands = &Script{
 	Name: "commands", open: openShell,
 	Untimed: map[string]string{
 		"up": "its start is timed apart", "mcp": "its start is the first of the MCP tools",
-		"gateway": isService, "decoder": isService, "parser": isService, "ingestor": isService, "api": isService,
+		"gateway": isService, "decoder": isService, "parser": isService, "ingestor": isService,
+		"analyzer": isService, "api": isService,
 		"delete workspace": "a store has one workspace to lose, which goes through the route",
 	},
 	Ways: []*Way{

@@ -14,16 +14,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/app"
 	"github.com/synapsee/synapsee/internal/app/findings"
-	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/ops"
-	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
-	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/testkit/stacktest"
 	"github.com/synapsee/synapsee/internal/testkit/storetest"
+	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 	"github.com/synapsee/synapsee/test/load"
 )
@@ -79,9 +78,13 @@ func measure(b *testing.B, options load.Options) {
 		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3,
 			figure("SELECT sum(value) FROM system.events WHERE event IN ('UserTimeMicroseconds', 'SystemTimeMicroseconds')")
 	}
-	service := must(findings.New(findings.Config{Quiet: time.Second, Share: 1, MaxEvents: 20_000},
-		findings.Deps{Store: s, Sessions: &sessions.Reader{Store: s}, Prices: must(pricing.Load(pricing.Config{}))}))
-	watcher := service.Watch(func(context.Context) (kafka.Progress, error) { return kafka.Progress{Idle: true}, nil })
+	service := must(app.New(app.Config{Records: findings.Config{MaxEvents: 20_000}}, s, parsers.Config{}, nil)).Records
+	bulk := service.NewBulk(findings.BulkOptions{Timeout: time.Minute, Pause: func(context.Context) error { return nil }})
+	var candidates []*findings.Candidate
+	check(service.EachUnanalysed(ctx, "w", time.Time{}, func(id string) error {
+		candidates = append(candidates, &findings.Candidate{ID: id})
+		return nil
+	}))
 	const decompressed = "SELECT sum(value) FROM system.events WHERE event = 'CompressedReadBufferBytes'"
 	before := figure(decompressed)
 	// Filling holds more than the server's limit, so that applies only from here.
@@ -91,7 +94,7 @@ func measure(b *testing.B, options load.Options) {
 	runtime.GC() // which empties the pools that filling left
 	stop := watchHeap()
 	own, clickhouse := microseconds()
-	pprof.Do(ctx, pprof.Labels("phase", "analysis"), func(ctx context.Context) { check(watcher.Pass(ctx, time.Now().Add(time.Hour))) })
+	pprof.Do(ctx, pprof.Labels("phase", "analysis"), func(ctx context.Context) { check(bulk.Analyze(ctx, "w", candidates)) })
 	ownAfter, clickhouseAfter := microseconds()
 	b.ReportMetric((figure(decompressed)-before)/events, "decompressed-B/event")
 	for _, table := range []string{"records", "evidence"} {
@@ -99,7 +102,7 @@ func measure(b *testing.B, options load.Options) {
 		b.ReportMetric(figure("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase() AND table = '"+table+"'")/events, table+"-B/event")
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric((ownAfter-own)/events, "api-µs/event")
+	b.ReportMetric((ownAfter-own)/events, "analyzer-µs/event")
 	b.ReportMetric((clickhouseAfter-clickhouse)/events, "clickhouse-µs/event")
 	b.ReportMetric(stop()/(1<<20), "peak-live-MiB")
 	b.ReportMetric(figure("SELECT count() FROM records"), "records")

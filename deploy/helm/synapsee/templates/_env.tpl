@@ -32,7 +32,7 @@ env:
   {{- end }}
   {{- end }}
 
-  {{- $users := dict "clickhouse" (list "gateway" "decoder" "ingestor" "api" "migrate") "falkordb" (list "ingestor" "api" "migrate") }}
+  {{- $users := dict "clickhouse" (list "gateway" "decoder" "ingestor" "analyzer" "api" "migrate") "falkordb" (list "ingestor" "analyzer" "api" "migrate") }}
   {{- range $store, $components := $users }}
   {{- $values := get $.Values $store }}
   {{- if eq $values.trial.enabled (not (empty $values.existingSecret)) }}

@@ -31,6 +31,7 @@ gateway: {http: 4318, grpc: 4317}
 decoder: {http: 8081}
 parser: {http: 8082}
 ingestor: {http: 8083}
+analyzer: {http: 8084}
 api: {http: 8080}
 {{- end }}
 

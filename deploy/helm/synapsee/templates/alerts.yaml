@@ -1,6 +1,6 @@
 {{- if .Values.alerts.enabled }}
 {{- $name := include "synapsee.name" . }}
-{{- $ours := printf `namespace=%q,job=~"%s-(gateway|decoder|parser|ingestor|api)"` .Release.Namespace $name }}
+{{- $ours := printf `namespace=%q,job=~"%s-(gateway|decoder|parser|ingestor|analyzer|api)"` .Release.Namespace $name }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -25,6 +25,11 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations: {summary: A stage works on records that are over five minutes old.}
+        - alert: SynapseeAnalysisBehind
+          expr: max by (namespace) (synapsee_analyzer_overdue_seconds{ {{- $ours -}} }) > 900
+          for: 15m
+          labels: {severity: warning}
+          annotations: {summary: "Quiet sessions wait for analysis. Add analyzers, or raise analyze-share."}
         - alert: SynapseeGatewayRefusing
           expr: sum by (namespace) (rate(synapsee_gateway_request_seconds_count{ {{- $ours -}} ,status="503"}[5m])) > 0
           for: 10m

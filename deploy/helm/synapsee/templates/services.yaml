@@ -8,7 +8,8 @@ kind: Deployment
 metadata:
   {{- include "synapsee.metadata" $this | nindent 2 }}
 spec:
-  {{- if or $takesRequests (not $.Values.autoscaling.enabled) }}
+  {{- /* The analyzer holds records back on purpose, so its lag is nothing to scale on. */}}
+  {{- if or $takesRequests (eq $service "analyzer") (not $.Values.autoscaling.enabled) }}
   replicas: {{ $values.replicas }}
   {{- end }}
   strategy:

@@ -46,6 +46,7 @@ export default function Pipeline(): ReactNode {
             {status.repairing && (
               <Notice tone="warn">The graph lacks some writes, which are being made again. The Network view trails until then.</Notice>
             )}
+            {status.analyzer.state === "not_running" && <Notice tone="warn">{status.analyzer.message}</Notice>}
             <Stats
               boxed
               of={{
@@ -68,6 +69,9 @@ export default function Pipeline(): ReactNode {
                     </div>
                   ))}
                 </div>
+                <p className="muted small">
+                  Analyzer: {status.analyzer.state.replace("_", " ")}, with {plural(status.analyzer.waiting_sessions, "session")} waiting.
+                </p>
               </Card>
               <Card title="Rate" aside="since this page was opened">
                 <Chart

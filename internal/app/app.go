@@ -1,0 +1,55 @@
+// Package app puts together the parts of the read side that the api and the analyzer both work with.
+package app
+
+import (
+	"log/slog"
+
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/parsers"
+)
+
+// Config holds the settings that the api and the analyzer should agree on.
+type Config struct {
+	Pricing pricing.Config  `embed:""`
+	Model   llm.Config      `embed:""`
+	Records findings.Config `embed:""`
+}
+
+// App is safe for concurrent use. A process needs only one.
+type App struct {
+	Store    *store.Store
+	Prices   *pricing.Table
+	Model    llm.Model // nil unless one is configured
+	Sessions *sessions.Reader
+	Inbox    *inbox.Inbox
+	Records  *findings.Service
+}
+
+// New checks the settings. It reaches no store.
+func New(cfg Config, tables *store.Store, parsing parsers.Config, log *slog.Logger) (*App, error) {
+	prices, err := pricing.Load(cfg.Pricing)
+	if err != nil {
+		return nil, err
+	}
+	model, err := llm.New(cfg.Model)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Store: tables, Prices: prices, Model: model}
+	a.Sessions = &sessions.Reader{Store: tables, Names: sessions.NewNames(tables), Prices: prices}
+	a.Inbox = inbox.New(a.Sessions)
+	a.Records, err = findings.New(cfg.Records, findings.Deps{
+		Store: tables, Sessions: a.Sessions, Parsers: parsing, Prices: prices, Model: model, Log: log,
+		FollowUp: a.Inbox.NoteFindings,
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.Sessions.Analyses = a.Records.Analyses
+	return a, nil
+}

@@ -1,0 +1,389 @@
+package findings
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+const (
+	// loadBytes is how many bytes of packed events one query should give. At three times as many, it is split.
+	loadBytes = 16 << 20
+	// A load's records are saved early if they hold this much evidence, or have waited this long for a model.
+	saveBytes, saveAfter = 8 << 20, 15 * time.Second
+	// rememberedAtMost bounds what a Bulk keeps about services, and about sessions that cannot be analysed.
+	rememberedAtMost = 10_000
+	// When more sessions than this cannot be read in one call, the fault is most likely ClickHouse's.
+	unreadAtMost = 10
+)
+
+var errIncomplete = errors.New("some of the session's events were not among those read")
+
+// Outcome is what became of a Candidate.
+type Outcome string
+
+// The outcomes. A candidate that has none was not reached.
+const (
+	Recorded  Outcome = "recorded"
+	Skipped   Outcome = "skipped" // it is gone, or has a record of all its events
+	Postponed Outcome = "postponed"
+	Failed    Outcome = "failed" // it cannot be analysed as it is
+	Unread    Outcome = "unread" // reading it failed, which may be ClickHouse's fault
+)
+
+// Candidate is a session that has gone quiet.
+type Candidate struct {
+	ID       string
+	QuietFor time.Duration
+	// IncompleteAt is how many events the session had when some were found missing. Pass it on to the next attempt.
+	IncompleteAt int64
+
+	Outcome Outcome
+	// RetryAfter is for the outcome Postponed.
+	RetryAfter time.Duration
+}
+
+// BulkOptions say how a Bulk works.
+type BulkOptions struct {
+	// Quiet is how long a session must be quiet.
+	Quiet     time.Duration
+	WithModel bool
+	// Timeout bounds the analysis of one session.
+	Timeout time.Duration
+	// Pause is called before each large read. Its error ends the work.
+	Pause func(context.Context) error
+}
+
+// Bulk makes the automatic records of many sessions with few queries. It is not safe for concurrent use.
+//
+// Whether a session is due follows from its summary and its latest record alone, so offering one twice does no harm.
+type Bulk struct {
+	*Service
+	BulkOptions
+	// lookup is in sessions, by their units; and load in events, by their bytes.
+	lookup, load batchSize
+	// senders holds, by service, the events table's sender.
+	senders map[string]uint32
+	// hopeless holds the ids of the records that could not be made.
+	hopeless *simplelru.LRU[string, bool]
+	unread   int
+}
+
+// NewBulk reaches no store.
+func (s *Service) NewBulk(options BulkOptions) *Bulk {
+	hopeless, _ := simplelru.NewLRU[string, bool](rememberedAtMost, nil) // fails only on a size of 0
+	return &Bulk{
+		Service: s, BulkOptions: options, senders: map[string]uint32{}, hopeless: hopeless,
+		lookup: batchSize{size: 250, most: 2000, budget: 6000},
+		load:   batchSize{size: 10_000, most: 50_000, budget: loadBytes},
+	}
+}
+
+// Analyze gives each candidate its outcome. After an error, some have none.
+//
+// The raw writer must have stored all that the pipeline held when the candidates were last offered: the events that
+// are missing twice are taken to be gone for good.
+func (b *Bulk) Analyze(ctx context.Context, workspace string, candidates []*Candidate) error {
+	b.unread = 0
+	var jobs []job
+	for len(candidates) > 0 {
+		if err := b.Pause(ctx); err != nil {
+			return err
+		}
+		n := min(len(candidates), int(b.lookup.size))
+		due, err := b.lookUp(ctx, workspace, candidates[:n])
+		if err != nil {
+			return err
+		}
+		jobs = append(jobs, due...)
+		candidates = candidates[n:]
+	}
+	slices.SortFunc(jobs, b.asStored)
+	for len(jobs) > 0 {
+		if err := b.Pause(ctx); err != nil {
+			return err
+		}
+		n, events := 1, jobs[0].events
+		for ; n < len(jobs) && events+jobs[n].events <= b.load.size; n++ {
+			events += jobs[n].events
+		}
+		if err := b.analyzeJobs(ctx, jobs[:n], true); err != nil {
+			return err
+		}
+		jobs = jobs[n:]
+	}
+	return nil
+}
+
+// lookUp is due, and after an error finds the sessions that cause it.
+func (b *Bulk) lookUp(ctx context.Context, workspace string, candidates []*Candidate) ([]job, error) {
+	jobs, err := recovering(func() ([]job, error) { return b.due(ctx, workspace, candidates) })
+	if err == nil || ctx.Err() != nil {
+		return jobs, err
+	}
+	half := len(candidates) / 2
+	if half == 0 {
+		return nil, b.passOver(ctx, workspace, candidates[0], err)
+	}
+	jobs, err = b.lookUp(ctx, workspace, candidates[:half])
+	if err != nil {
+		return nil, err
+	}
+	more, err := b.lookUp(ctx, workspace, candidates[half:])
+	return append(jobs, more...), err
+}
+
+// passOver lets the work go on without a session that could not be read, unless that looks like an outage.
+func (b *Bulk) passOver(ctx context.Context, workspace string, c *Candidate, why error) error {
+	if b.Store.Ping(ctx) != nil {
+		return why
+	}
+	c.Outcome = Unread
+	b.unread++
+	if b.unread > unreadAtMost {
+		return why
+	}
+	b.Log.Warn("a session cannot be read; trying again later", "workspace", workspace, "session", c.ID, "error", why)
+	return nil
+}
+
+// asStored is about the order of the events table, so that one load's rows lie together and no other reads them too.
+func (b *Bulk) asStored(x, y job) int {
+	first := func(j job) []byte {
+		if len(j.traces) == 0 {
+			return nil
+		}
+		return j.traces[0][:]
+	}
+	return cmp.Or(
+		cmp.Compare(b.senders[x.service], b.senders[y.service]), cmp.Compare(x.service, y.service),
+		bytes.Compare(first(x), first(y)), cmp.Compare(x.ID, y.ID))
+}
+
+// noteSenders learns where the table has each service, which follows from more than a summary holds.
+func (b *Bulk) noteSenders(jobs []job, loaded map[string][]*pb.Bundle) {
+	if len(b.senders) > rememberedAtMost {
+		clear(b.senders)
+	}
+	byText := func(x, y *pb.Bundle) int { return len(x.Text) - len(y.Text) }
+	for _, j := range jobs {
+		if len(loaded[j.ID]) > 0 {
+			b.senders[j.service] = slices.MaxFunc(loaded[j.ID], byText).Sender
+		}
+	}
+}
+
+// analyzeJobs reads the jobs' events with one query, or in halves if they are too large or one of them fails it.
+// With recent, it first tries without the older parts of the table.
+func (b *Bulk) analyzeJobs(ctx context.Context, jobs []job, recent bool) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	fitting := slices.DeleteFunc(page.Map(jobs, func(j job) location { return j.location }), b.tooLong)
+	l, err := b.loadMany(ctx, jobs[0].workspace, fitting, recent, 3*loadBytes)
+	if l.events > 0 {
+		b.load.adjust(l.events, l.bytes)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil && len(jobs) > 1:
+		if err := b.analyzeJobs(ctx, jobs[:len(jobs)/2], recent); err != nil {
+			return err
+		}
+		return b.analyzeJobs(ctx, jobs[len(jobs)/2:], recent)
+	case err != nil && !errors.Is(err, errTooLarge):
+		return b.passOver(ctx, jobs[0].workspace, jobs[0].Candidate, err)
+	}
+	b.noteSenders(jobs, l.bundles)
+	older, err := b.analyzeLoad(ctx, jobs, l.bundles, recent)
+	if err != nil {
+		return err
+	}
+	return b.analyzeJobs(ctx, older, false)
+}
+
+// analyzeLoad saves the jobs' records with one insert. With nothing loaded, it reads each session by itself.
+// It gives back the jobs that have more than their recent events.
+func (b *Bulk) analyzeLoad(
+	ctx context.Context, jobs []job, loaded map[string][]*pb.Bundle, recent bool,
+) (older []job, err error) {
+	unsaved := pendingDrafts{since: time.Now()}
+	builder := newBuilder(b.Parsers)
+	for _, j := range jobs {
+		d, err := b.analyzeWithin(ctx, j, builder, loaded, recent)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err == nil:
+			unsaved.add(j, d)
+		case errors.Is(err, errIncomplete) && recent:
+			older = append(older, j)
+		case errors.Is(err, errIncomplete):
+			j.IncompleteAt = j.events
+			j.postpone(b.Quiet)
+		case errors.Is(err, sessions.ErrNoEvents): // which is deleted, or expired
+			j.Outcome = Skipped
+		case errors.Is(err, errUnreadable):
+			b.giveUp(j, err)
+			builder = newBuilder(b.Parsers) // an analysis that timed out still has the old one
+		default:
+			if err := b.passOver(ctx, j.workspace, j.Candidate, err); err != nil {
+				return nil, err
+			}
+		}
+		if unsaved.bytes > saveBytes || time.Since(unsaved.since) > saveAfter {
+			if err := b.flush(ctx, &unsaved); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return older, b.flush(ctx, &unsaved)
+}
+
+// pendingDrafts wait to be saved together.
+type pendingDrafts struct {
+	drafts []draft
+	jobs   []job
+	bytes  int
+	since  time.Time
+}
+
+func (p *pendingDrafts) add(j job, d draft) {
+	p.drafts = append(p.drafts, d)
+	p.jobs = append(p.jobs, j)
+	p.bytes += len(d.evidence)
+}
+
+func (b *Bulk) flush(ctx context.Context, p *pendingDrafts) error {
+	err := b.saveJobs(ctx, p.jobs, p.drafts)
+	*p = pendingDrafts{since: time.Now()}
+	return err
+}
+
+// saveJobs saves a draft for each job, and gives up only those that can never be saved.
+func (b *Bulk) saveJobs(ctx context.Context, jobs []job, drafts []draft) error {
+	err := b.save(ctx, drafts...)
+	half := len(jobs) / 2
+	switch {
+	case err == nil:
+		for _, j := range jobs {
+			j.Outcome = Recorded
+		}
+	case !errors.Is(err, errUnencodable):
+		return err
+	case half == 0:
+		b.giveUp(jobs[0], err)
+	default:
+		return errors.Join(b.saveJobs(ctx, jobs[:half], drafts[:half]), b.saveJobs(ctx, jobs[half:], drafts[half:]))
+	}
+	return nil
+}
+
+// giveUp leaves a session without a record until it changes.
+func (b *Bulk) giveUp(j job, why error) {
+	b.Log.Error("a session cannot be analysed", "workspace", j.workspace, "session", j.ID, "error", why)
+	b.hopeless.Add(j.recordID, true)
+	j.Outcome = Failed
+}
+
+// analyzeWithin keeps one odd session from ending or stalling the process, again after each restart.
+// Rules cannot be interrupted, so an analysis that takes too long is left to finish by itself.
+func (b *Bulk) analyzeWithin(
+	ctx context.Context, j job, builder *conversation.Builder, loaded map[string][]*pb.Bundle, recent bool,
+) (draft, error) {
+	analysing, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type result struct {
+		draft
+		err error
+	}
+	done := make(chan result, 1)
+	bundles, alone := loaded[j.ID], loaded == nil || b.tooLong(j.location)
+	mustBeWhole := recent || j.IncompleteAt != j.events
+	r := &Record{Record: apitypes.Record{Automatic: true}, Workspace: j.workspace, sessionEvents: j.events}
+	r.SessionID, r.ID = j.ID, j.recordID
+	var t *conversation.Conversation
+	if alone {
+		// A store that is slow says nothing about the session, so the reading is not timed.
+		var err error
+		t, err = recovering(func() (*conversation.Conversation, error) { return b.loadOne(ctx, r, j.location) })
+		if err != nil {
+			return draft{}, err
+		}
+	}
+	go func() {
+		d, err := recovering(func() (d draft, err error) {
+			if !alone {
+				t, err = layOutLoaded(builder, j.location, bundles, mustBeWhole)
+			}
+			if err != nil {
+				return d, err
+			}
+			return b.analyze(analysing, r, t, b.WithModel), nil
+		})
+		done <- result{d, err}
+	}()
+	timeout := time.NewTimer(b.Timeout)
+	defer timeout.Stop()
+	select {
+	case got := <-done:
+		return got.draft, got.err
+	case <-ctx.Done():
+		return draft{}, ctx.Err()
+	case <-timeout.C:
+		return draft{}, fmt.Errorf("%w: the analysis did not end within %s", errUnreadable, b.Timeout)
+	}
+}
+
+func layOutLoaded(
+	builder *conversation.Builder, at location, bundles []*pb.Bundle, mustBeWhole bool,
+) (*conversation.Conversation, error) {
+	if mustBeWhole && packedEvents(bundles) < at.events {
+		return nil, errIncomplete
+	}
+	t, err := layOut(builder, at.session, bundles)
+	if err == nil && mustBeWhole && distinctEvents(t, at.session) < at.events { // repeats made up the number
+		return nil, errIncomplete
+	}
+	return t, err
+}
+
+func packedEvents(bundles []*pb.Bundle) (n int64) {
+	for _, b := range bundles {
+		n += int64(b.Events)
+	}
+	return n
+}
+
+func distinctEvents(t *conversation.Conversation, session string) (n int64) {
+	for _, unit := range t.Units {
+		if unit.Summary.Session == session {
+			n += unit.Summary.Events
+		}
+	}
+	return n
+}
+
+// recovering turns a panic into errUnreadable.
+func recovering[T any](do func() (T, error)) (result T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v\n%s", errUnreadable, cause, debug.Stack())
+		}
+	}()
+	return do()
+}
