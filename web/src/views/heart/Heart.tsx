@@ -4,14 +4,14 @@ import { Link } from "wouter";
 import { api, download, type Schema } from "../../api/client";
 import { useChange, useGet } from "../../api/hooks";
 import { href, sessionHref, usePathId } from "../../lib/url";
+import Markdown from "../../ui/Markdown";
 import { Badge, Time } from "../../ui/marks";
 import { Page } from "../../ui/Page";
 import { Empty, Loaded, More, Notice } from "../../ui/states";
 import { Composer } from "./Composer";
 import "./heart.css";
-import { Markdown } from "./Markdown";
 import { TalkMessage } from "./Messages";
-import { useTalk, useTalks, type Transcript } from "./useTalk";
+import { useTalk, useTalks, type Message, type Transcript } from "./useTalk";
 
 type Info = Schema["HeartInfo"];
 
@@ -131,6 +131,9 @@ function Talk({ id, info }: { id: string; info: Info }): ReactNode {
   );
 }
 
+// The tool recall reads only the talk itself.
+const isLookup = (message: Message): boolean => message.role === "tool" && !message.failed && message.tool !== "recall";
+
 const unfinished = { paused: "The answer is paused.", interrupted: "The answer was interrupted.", failed: "The answer failed:" };
 
 function Transcript({ talk, children }: { talk: Transcript; children: ReactNode }): ReactNode {
@@ -153,7 +156,7 @@ function Transcript({ talk, children }: { talk: Transcript; children: ReactNode 
         ))}
         {talk.draft.text && (
           <article aria-label="Unfinished answer" className={talk.state === "answering" ? undefined : "muted"}>
-            <Markdown text={talk.draft.text} />
+            <Markdown text={talk.draft.text} links="none" />
           </article>
         )}
         {talk.state === "answering" && (
@@ -174,7 +177,7 @@ function Transcript({ talk, children }: { talk: Transcript; children: ReactNode 
             </div>
           </Notice>
         )}
-        {talk.state === "idle" && !talk.messages.some((message) => message.role === "tool") && (
+        {talk.state === "idle" && !talk.messages.some(isLookup) && (
           <span className="muted small">Heart has looked nothing up in this talk, so no run backs what it says.</span>
         )}
         {children}

@@ -2,8 +2,8 @@ import { FileText, History, Wrench } from "lucide-react";
 import { memo, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { traceHref } from "../../lib/url";
+import Markdown from "../../ui/Markdown";
 import { Badge, Outcome } from "../../ui/marks";
-import { Markdown } from "./Markdown";
 import type { Message } from "./useTalk";
 
 /** Makes its content only once it is opened, since a result may be very long. */
@@ -53,7 +53,7 @@ export const TalkMessage = memo(function TalkMessage({ message }: { message: Mes
       return (
         message.text && (
           <article aria-label="Answer">
-            <Markdown text={message.text} />
+            <Markdown text={message.text} links="citations" />
           </article>
         )
       );
