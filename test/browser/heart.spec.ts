@@ -10,6 +10,16 @@ test("without a model the page says how to set one up", async ({ page }) => {
 test.describe("with a model", () => {
   test.use({ baseURL: process.env.SYNAPSEE_HEART_URL });
 
+  test("an answer after a failed call is marked as a guess, and its invented links are text", async ({ page }) => {
+    await page.goto("/heart?workspace=demo");
+    await page.getByLabel("Your question").fill("Guess");
+    await page.getByLabel("Your question").press("Enter");
+    await expect(page.getByText("Heart has looked nothing up")).toBeVisible();
+    const answer = page.getByLabel("Answer", { exact: true });
+    await expect(answer).toContainText("b [1] (cites a record that does not exist)");
+    await expect(answer.locator("a")).toHaveCount(0);
+  });
+
   test("a paused talk resumes after a reload, with its file, and cites a span that opens", async ({ page }, info) => {
     await page.goto("/heart?workspace=demo");
     const question = page.getByLabel("Your question");
@@ -24,6 +34,7 @@ test.describe("with a model", () => {
 
     await expect(page).toHaveURL(/\/heart\/\d{6}-\w+-\w+/);
     await expect(page.getByLabel("Unfinished answer")).toHaveText("So far");
+    await expect(page.getByLabel("Unfinished answer").getByRole("link")).toHaveCount(0);
     await page.getByRole("button", { name: "Pause" }).click();
     await expect(page.getByText("The answer is paused.")).toBeVisible();
 

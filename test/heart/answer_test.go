@@ -202,3 +202,26 @@ func passesReasoningBack(r rig) {
 	}
 	r.has("the reason", ask(r.reader, transcript.Question{Text: "ponder"}).Reason, "on reasoning")
 }
+
+func checksEveryKindOfLink(r rig) {
+	var record struct{ ID string }
+	r.client(access.Admin).Call(http.MethodPost, "/api/v1/records", map[string]any{"session_id": "refund-1"}, &record)
+	span := "/traces/" + traceID + "?span=000000000000000"
+	var written, want []string
+	for _, c := range [][2]string{
+		{"[a](/sessions/refund-1)", "[a](/sessions/refund-1)"},
+		{"[b](/sessions/270102-made-up)", "b (cites a session that does not exist)"},
+		{"[c](" + r.reader.API + "/records/" + record.ID + ")", "[c](/records/" + record.ID + ")"},
+		{"[d](/records/made-up)", "d (cites a record that does not exist)"},
+		{"[e [1]](<" + span + "2> 'title')", "[e [1]](" + span + "2)"},
+		{"[f [2]](" + span + `9 "title")`, "f [2] (cites a span that does not exist)"},
+		{"[g](/traces/TRACE_ID)", "g (cites a trace that does not exist)"},
+	} {
+		written, want = append(written, c[0]), append(want, c[1])
+	}
+	r.reply(says(strings.Join(written, "\n")))
+	read := ask(r.reader, transcript.Question{Text: "why?"})
+	if diff := cmp.Diff(want, strings.Split(read.Messages[1].Text, "\n")); diff != "" {
+		r.Error(diff)
+	}
+}

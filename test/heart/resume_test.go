@@ -112,9 +112,13 @@ func commandResumesFromItsFile(r rig) {
 	_, messages, _ := transcript.Read(file)
 	r.hasRoles(messages, "user assistant tool assistant user assistant")
 
-	r.reply(says("A guess."))
-	output, _ = stack.Run(r, command(home, "who?")...)
-	r.has("the output", output, "A guess.", "looked nothing up")
+	for _, before := range [][]llmtest.Answer{
+		nil, {calls("no_such_tool", "{}")}, {readsSpan(9)}, {calls("recall", `{"message": 0}`)},
+	} {
+		r.reply(append(before, says("A guess."))...)
+		output, _ = stack.Run(r, command(home, "who?")...)
+		r.has("the output", output, "A guess.", "looked nothing up")
+	}
 
 	_, bare := r.secondAPI()
 	r.refused(bare, http.MethodPost, "/talks", transcript.Question{Text: "hello"}, http.StatusNotImplemented, "--model")

@@ -42,7 +42,8 @@ func TestHeart(t *testing.T) {
 		run  func(rig)
 	}{
 		{"answers", answersAndCites}, {"rights", keepsToRights}, {"bounds", keepsToBounds}, {"long", fitsLongThings},
-		{"processes", survivesAcrossProcesses}, {"command", commandResumesFromItsFile}, {"reasoning", passesReasoningBack}, {"deletion", goesWithWhatItRead},
+		{"processes", survivesAcrossProcesses}, {"command", commandResumesFromItsFile}, {"reasoning", passesReasoningBack},
+		{"deletion", goesWithWhatItRead}, {"links", checksEveryKindOfLink},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			r.T, r.workspace = t, part.name

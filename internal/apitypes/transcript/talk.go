@@ -90,3 +90,9 @@ const MaxAttached = 1 << 20
 // ErrNoModel says how to set a model up.
 var ErrNoModel = errors.New("no model is set up for Heart: start the server with --model NAME and --model-provider " +
 	"anthropic or openai, and with SYNAPSEE_MODEL_KEY or, for a local server, --model-url")
+
+// RecallTool is the tool with which Heart reads the talk itself.
+const RecallTool = "recall"
+
+// IsLookup reports whether a message of a talk is a tool call that read something of the workspace.
+func IsLookup(m Message) bool { return m.Role == Tool && !m.Failed && m.Tool != RecallTool }

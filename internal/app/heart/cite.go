@@ -1,48 +1,42 @@
 package heart
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"regexp"
 
 	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/citation"
 	"github.com/synapsee/synapsee/internal/client/tools"
 )
 
 // maxCitations bounds the look-ups for one reply.
 const maxCitations = 50
 
-// citation matches code, which is left alone; a link to a trace or a span; or a span as the tools name it, which small models copy.
-var citation = regexp.MustCompile("(?s:```.*?```)|`[^`\n]*`" +
-	`|\[([^\[\]\n]*)\]\([^()\s]*/traces/([^/?#()\s]+)(?:(?:\?span=|\?span_id=|/spans/)([^&()\s]+))?[^()\s]*\)` +
-	`|trace_id=([0-9a-f]{32}),? span_id=([0-9a-f]{16})`)
-
-// checkCitations leaves a reply with only such links to spans as open.
+// checkCitations leaves a reply with only such links as open for the asker.
 func checkCitations(ctx context.Context, api tools.API, reply string) string {
-	missing := map[string]bool{}
-	return citation.ReplaceAllStringFunc(reply, func(cited string) string {
-		match := citation.FindStringSubmatch(cited)
-		trace, span := cmp.Or(match[2], match[4]), cmp.Or(match[3], match[5])
-		if trace == "" {
-			return cited
-		}
-		label, link, route := cmp.Or(match[1], "span "+span), "/traces/"+trace, "/traces/"+apiclient.Segment(trace)
-		if span != "" {
-			link, route = link+"?span="+span, route+"/spans/"+apiclient.Segment(span)
-		}
-		if _, checked := missing[link]; !checked {
-			if len(missing) == maxCitations {
-				return label
+	problems := map[citation.Target]string{}
+	return citation.Check(reply, func(target citation.Target) string {
+		if _, checked := problems[target]; !checked {
+			if len(problems) == maxCitations {
+				return "not checked: the reply has too many links"
 			}
-			problem, refused := errors.AsType[*apiclient.Problem](api.Do(ctx, http.MethodGet, tools.Path(route), nil, nil))
-			missing[link] = refused && problem.Status < http.StatusInternalServerError
+			problems[target] = lookUp(ctx, api, target)
 		}
-		if missing[link] {
-			return label + " (cites a span that does not exist)"
-		}
-		return fmt.Sprintf("[%s](%s)", label, link)
+		return problems[target]
 	})
+}
+
+func lookUp(ctx context.Context, api tools.API, target citation.Target) (problem string) {
+	err := api.Do(ctx, http.MethodGet, tools.Path(target.Route()), nil, nil)
+	if err == nil {
+		return ""
+	}
+	if refusal, ok := errors.AsType[*apiclient.Problem](err); ok {
+		switch refusal.Status {
+		case http.StatusNotFound, http.StatusBadRequest, http.StatusUnprocessableEntity:
+			return "cites a " + target.Noun() + " that does not exist"
+		}
+	}
+	return "cites a " + target.Noun() + " that could not be checked"
 }

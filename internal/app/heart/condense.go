@@ -76,11 +76,9 @@ type recallInput struct {
 	tools.Paging
 }
 
-const recallName = "recall"
-
 // recall lets the model read, a page at a time, what its window has no room for.
 func (a *answer) recall() tools.Tool {
-	return tools.Define(recallName, "Read a message of this conversation whole, with its result or attached files.", func(_ context.Context, in recallInput) (string, error) {
+	return tools.Define(transcript.RecallTool, "Read a message of this conversation whole, with its result or attached files.", func(_ context.Context, in recallInput) (string, error) {
 		if in.Message < 0 || in.Message >= len(a.messages) {
 			return "", fmt.Errorf("the messages are numbered 0 to %d", len(a.messages)-1)
 		}

@@ -95,7 +95,7 @@ func (a *answer) call(ctx context.Context, wanted llm.Call) (_ transcript.Messag
 		a.setDoing("Calling " + call.Tool)
 		// A long span or trace comes in one piece, to be summarised with the question in mind.
 		size := min(a.window.history*8, 400_000)
-		if call.Tool == recallName { // whose point is the exact text
+		if call.Tool == transcript.RecallTool { // whose point is the exact text
 			size = a.window.result * 3 / 2
 		}
 		call.Result, err = a.tools[at].Call(tools.WithBudget(ctx, size), wanted.Arguments)
@@ -121,11 +121,11 @@ func (a *answer) call(ctx context.Context, wanted llm.Call) (_ transcript.Messag
 	return call, err
 }
 
-// noteSources ties a talk to what some calls quote. The tool recall quotes only the talk itself.
+// noteSources ties a talk to what some calls quote.
 func noteSources(ctx context.Context, log TalkLog, id string, read time.Time, messages ...transcript.Message) error {
 	var quoted tools.Quoted
 	for _, m := range messages {
-		if m.Role == transcript.Tool && m.Tool != recallName && !m.Failed {
+		if transcript.IsLookup(m) {
 			quoted.Add(m.Tool, m.Arguments, m.Result)
 		}
 	}

@@ -9,27 +9,47 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes/transcript"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/client/citation"
 	"github.com/synapsee/synapsee/internal/client/tools"
 )
 
 // display prints an answer as it comes.
 type display struct {
 	*asker
+	// dashboard matches the start of the server's addresses.
+	dashboard *regexp.Regexp
 	// printed is the part of the current reply that is out.
 	printed string
 }
 
-func (a *asker) show() *display { return &display{asker: a} }
+func (a *asker) show() *display {
+	_, address, _ := strings.Cut(a.Client.Address(), "://")
+	host, _, _ := strings.Cut(address, "/")
+	const loopback = `(?:localhost|127\.0\.0\.1)`
+	hosts := strings.NewReplacer("localhost", loopback, `127\.0\.0\.1`, loopback).Replace(regexp.QuoteMeta(host))
+	return &display{asker: a, dashboard: regexp.MustCompile(`(?i)https?://` + hosts + `/`)}
+}
 
-// plain keeps a model's text from steering the terminal.
-func plain(text string) string {
+// unfinishedAddress is the end of a draft that may yet become the start of an address.
+var unfinishedAddress = regexp.MustCompile(`(?i)h(t(t(p(s?(:(/(/[^\s/]*)?)?)?)?)?)?)?$`)
+
+// plainLines is Plain for a text of several lines.
+func plainLines(text string) string {
 	return strings.Join(page.Map(strings.Split(text, "\n"), Plain), "\n")
 }
 
+// unlink cuts the dashboard's addresses down to paths. A terminal would open them, and only sources are checked.
+func (d *display) unlink(text string) string { return d.dashboard.ReplaceAllLiteralString(text, "/") }
+
 func (d *display) draft(text string) {
+	d.print(d.unlink(unfinishedAddress.ReplaceAllLiteralString(text, "")))
+}
+
+// print goes on with the current reply, if text starts as that did.
+func (d *display) print(text string) {
 	text = strings.TrimLeft(text, " \n")
 	if added, goesOn := strings.CutPrefix(text, d.printed); goesOn && !d.Client.JSON {
-		_, _ = io.WriteString(d.Out, plain(added))
+		_, _ = io.WriteString(d.Out, plainLines(added))
 		d.printed = text
 	}
 }
@@ -41,8 +61,6 @@ func (d *display) endLine() {
 	d.printed = ""
 }
 
-var link = regexp.MustCompile(`\[([^\[\]\n]*)\]\((/(?:traces|sessions|records)/[^()\s]+)\)`)
-
 func (d *display) message(m transcript.Message) {
 	switch {
 	case d.Client.JSON:
@@ -51,10 +69,12 @@ func (d *display) message(m transcript.Message) {
 		fmt.Fprintln(d.Notes, Plain("  · "+m.Tool+" "+tools.Clip(m.Arguments, 100)+" "+tools.Clip(m.Error, 100)))
 	case m.Role == transcript.Assistant:
 		// The stored text differs from the streamed one where a citation was put right.
-		if d.draft(m.Text); strings.TrimSpace(d.printed) != m.Text {
+		text := d.unlink(m.Text)
+		d.print(text)
+		if strings.TrimSpace(d.printed) != text {
 			d.endLine()
 			fmt.Fprintln(d.Notes, "  · with its citations checked:")
-			d.draft(m.Text)
+			d.print(text)
 		}
 		d.endLine()
 		d.sources(m.Text)
@@ -63,19 +83,13 @@ func (d *display) message(m transcript.Message) {
 
 // sources gives each citation's address in full, so that a terminal can open it.
 func (d *display) sources(text string) {
-	listed := map[string]bool{}
-	for _, cited := range link.FindAllStringSubmatch(text, -1) {
-		target, err := url.Parse(cited[2])
-		if err != nil || listed[cited[2]] {
-			continue
-		}
-		if len(listed) == 0 {
+	for i, link := range citation.Links(text) {
+		if i == 0 {
 			fmt.Fprintln(d.Out)
 		}
-		listed[cited[2]] = true
-		query := target.Query()
-		query.Set("workspace", d.workspace)
-		fmt.Fprintln(d.Out, Plain(fmt.Sprintf("  %s: %s%s?%s", cited[1], d.Client.Address(), target.EscapedPath(), query.Encode())))
+		path, query, _ := strings.Cut(link.Page(), "?")
+		query = strings.TrimPrefix(query+"&workspace="+url.QueryEscape(d.workspace), "&")
+		fmt.Fprintln(d.Out, Plain(fmt.Sprintf("  %s: %s%s?%s", d.unlink(link.Label), d.Client.Address(), path, query)))
 	}
 }
 
@@ -83,7 +97,7 @@ func (d *display) sources(text string) {
 func (d *display) replay(messages []transcript.Message) {
 	for _, m := range messages {
 		if m.Role == transcript.User && !d.Client.JSON {
-			fmt.Fprintf(d.Out, "\n> %s\n", plain(m.Text))
+			fmt.Fprintf(d.Out, "\n> %s\n", plainLines(m.Text))
 		}
 		d.message(m)
 	}

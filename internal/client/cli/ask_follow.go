@@ -45,7 +45,7 @@ func (a *asker) answer(ctx context.Context, route string, body any) error {
 	}
 	switch a.talk.State {
 	case transcript.TalkIdle:
-		if !slices.ContainsFunc(a.talk.Messages, func(m transcript.Message) bool { return m.Role == transcript.Tool }) {
+		if !slices.ContainsFunc(a.talk.Messages, transcript.IsLookup) {
 			fmt.Fprintln(a.Notes, "Heart has looked nothing up in this talk, so no run backs what it says.")
 		}
 		return nil
