@@ -6,10 +6,12 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
@@ -41,11 +43,11 @@ func (in *Ingestor) handle(ctx context.Context, records []*kgo.Record) error {
 
 // ingest writes the batches at one go, or in halves if their units' stored facts are too many to hold at once.
 func (in *Ingestor) ingest(ctx context.Context, batches []*pb.UnitFacts) error {
-	batches, cutoffs, err := in.deleted.Facts(ctx, batches)
+	batches, removed, err := in.deleted.Facts(ctx, batches)
 	if err != nil {
 		return err
 	}
-	units, err := in.gather(ctx, batches, cutoffs)
+	units, err := in.gather(ctx, batches, removed)
 	if errors.Is(err, errTooManyFacts) {
 		var halves [2][]*pb.UnitFacts
 		sides := map[store.UnitID]int{}
@@ -71,6 +73,7 @@ func (in *Ingestor) ingest(ctx context.Context, batches []*pb.UnitFacts) error {
 	if err := in.storeResolved(ctx, units); err != nil {
 		return err
 	}
+	maps.DeleteFunc(units, func(_ store.UnitID, u *unit) bool { return u.partial != nil })
 	in.cache.put(maps.Values(units))
 	return nil
 }
@@ -80,18 +83,20 @@ func idOf(batch *pb.UnitFacts) store.UnitID {
 }
 
 // gather gives the batches' units as they are stored, from the cache or else from ClickHouse.
-func (in *Ingestor) gather(ctx context.Context, batches []*pb.UnitFacts, cutoffs map[store.UnitID]tombstone.Cutoff) (unitSet, error) {
+func (in *Ingestor) gather(
+	ctx context.Context, batches []*pb.UnitFacts, removed map[store.UnitID]tombstone.Removed,
+) (unitSet, error) {
 	cached, missing := unitSet{}, unitSet{}
 	for _, batch := range batches {
 		id := idOf(batch)
 		if cached[id] != nil || missing[id] != nil {
 			continue
 		}
-		if u := in.cache.take(id); u != nil && u.cutoff == cutoffs[id] {
+		if u := in.cache.take(id); u != nil && removed[id] == (tombstone.Removed{Cutoff: u.cutoff}) {
 			cached[id] = u
 		} else {
 			missing[id] = newUnit(id)
-			missing[id].cutoff = cutoffs[id]
+			missing[id].without(removed[id])
 		}
 	}
 	if err := in.load(ctx, missing, in.cfg.CacheEvents/liveShare); err != nil {
@@ -113,12 +118,19 @@ func (in *Ingestor) load(ctx context.Context, units unitSet, limit int) error {
 			giveUp(errTooManyFacts)
 			return
 		}
-		if u := units[idOf(batch)]; !u.cutoff.Covers(batch.Received) {
+		u := units[idOf(batch)]
+		if u.partial != nil {
+			batch.Facts = slices.DeleteFunc(batch.Facts, func(f *pb.Facts) bool { return u.partial.Gone(f.EventId) })
+		}
+		if !u.cutoff.Covers(batch.Received) {
 			_, fresh := u.add(batch)
 			limit -= fresh
 		}
 	})
-	return cmp.Or(context.Cause(ctx), err)
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return err
+	}
+	return in.recall(ctx, units)
 }
 
 // storeFacts adds the facts to their units, and stores those that are new.
@@ -137,27 +149,22 @@ func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb
 
 // storeResolved writes the summaries and then the graph: a repair goes by the summaries to find what the graph may lack.
 func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
-	var summaries []store.UnitSummary
+	var changes []change
 	for _, u := range units {
-		if !u.unwritten {
-			continue
+		if u.unwritten {
+			u.unwritten, changes = false, append(changes, u.changes()...)
 		}
-		u.unwritten = false
-		resolved := u.Resolve()
-		summaries = append(summaries, store.UnitSummary{
-			UnitID: u.id, Revision: resolved.Revision, Written: time.Now(), Received: time.Unix(0, u.received), Summary: resolved.Summary,
-		})
 	}
-	summaries, err := in.dropStragglers(ctx, units, summaries)
+	changes, err := in.dropStragglers(ctx, units, changes)
 	if err != nil {
 		return err
 	}
 	byWorkspace := map[string][]graph.Unit{}
-	for i := range summaries {
-		u := units[summaries[i].UnitID]
-		byWorkspace[u.id.Workspace] = append(byWorkspace[u.id.Workspace], graph.Unit{Resolved: u.Resolve(), Ledger: &u.ledger})
+	for _, c := range changes {
+		workspace := c.unit.id.Workspace
+		byWorkspace[workspace] = append(byWorkspace[workspace], graph.Unit{Resolved: c.resolved, Ledger: &c.ledger})
 	}
-	if err := in.Store.InsertSummaries(ctx, summaries); err != nil {
+	if err := in.Store.InsertSummaries(ctx, page.Map(changes, change.summary)); err != nil {
 		return err
 	}
 	for workspace, units := range byWorkspace {
@@ -165,20 +172,24 @@ func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
 			return err
 		}
 	}
-	return in.announce(ctx, summaries)
+	return in.announce(ctx, changes)
 }
 
 // announce tells the analyzer which sessions have changed. It must come after the summaries are stored, and before
 // the units return to the cache: a batch that is repeated then loads them anew, and so announces them again.
-func (in *Ingestor) announce(ctx context.Context, summaries []store.UnitSummary) error {
+func (in *Ingestor) announce(ctx context.Context, changes []change) error {
 	var records []*kgo.Record
-	seen := make(map[kafka.Session]bool, len(summaries))
-	for i := range summaries {
-		session := kafka.Session{Workspace: summaries[i].Workspace, ID: summaries[i].Session}
-		if session.ID != "" && !seen[session] {
-			seen[session] = true
-			records = append(records, session.Changed())
+	seen := make(map[kafka.Session]bool, len(changes))
+	for _, c := range changes {
+		// The session that it was of until now has lost these events.
+		for _, id := range []string{c.session, c.resolved.Summary.Session} {
+			session := kafka.Session{Workspace: c.unit.id.Workspace, ID: id}
+			if id != "" && !seen[session] {
+				seen[session] = true
+				records = append(records, session.Changed())
+			}
 		}
+		c.session = strings.Clone(c.resolved.Summary.Session)
 	}
 	return in.produce(ctx, records...)
 }

@@ -5,24 +5,29 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/facts"
 )
 
-// lookUpCutoffs tells units from when on their stored facts count.
-func (in *Ingestor) lookUpCutoffs(ctx context.Context, units unitSet) error {
-	cutoffs, err := in.deleted.Cutoffs(ctx, slices.Collect(maps.Keys(units)))
-	for id, cutoff := range cutoffs {
-		units[id].cutoff = cutoff
+// lookUpRemoved tells new units what is deleted of them.
+func (in *Ingestor) lookUpRemoved(ctx context.Context, units unitSet) error {
+	removed, err := in.deleted.Removed(ctx, slices.Collect(maps.Keys(units)))
+	for id, u := range units {
+		u.without(removed[id])
 	}
 	return err
 }
 
-// dropStragglers takes out of both the units that turn out to be of a deleted session or person.
-func (in *Ingestor) dropStragglers(ctx context.Context, units unitSet, summaries []store.UnitSummary) ([]store.UnitSummary, error) {
-	stragglers, err := in.deleted.Stragglers(ctx, summaries, func(id store.UnitID) int64 { return units[id].since })
-	if len(stragglers) == 0 {
-		return summaries, err
+// dropStragglers leaves out the changes that turn out to be of a deleted session or person, and forgets their units.
+func (in *Ingestor) dropStragglers(ctx context.Context, units unitSet, changes []change) ([]change, error) {
+	sourceOf := func(id store.UnitID) store.UnitID {
+		return store.UnitID{Workspace: id.Workspace, Unit: facts.SourceUnit(id.Unit)}
 	}
-	maps.DeleteFunc(units, func(id store.UnitID, _ *unit) bool { return stragglers[id] })
-	return slices.DeleteFunc(summaries, func(s store.UnitSummary) bool { return stragglers[s.UnitID] }), nil
+	since := func(id store.UnitID) int64 { return units[sourceOf(id)].since }
+	stragglers, err := in.deleted.Stragglers(ctx, page.Map(changes, change.summary), since)
+	for id := range stragglers {
+		delete(units, sourceOf(id))
+	}
+	return slices.DeleteFunc(changes, func(c change) bool { return stragglers[c.id()] }), err
 }

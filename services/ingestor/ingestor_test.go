@@ -83,7 +83,7 @@ func resolveAll(batches []*pb.UnitFacts) (resolved []*resolve.Resolved) {
 		units[batch.Unit].Add(batch)
 	}
 	for _, u := range units {
-		resolved = append(resolved, u.Resolve())
+		resolved = append(resolved, u.Resolve().All()...)
 	}
 	return resolved
 }
@@ -108,7 +108,9 @@ func (s stores) expect(t *testing.T, workspace string, batches []*pb.UnitFacts) 
 	summaries, err := s.tables.SummariesWhere(t.Context(), workspace, "1")
 	check(t, err)
 	for _, summary := range summaries {
-		got[summary.Unit] = summary.Summary
+		if summary.Events > 0 || !facts.IsShareUnit(summary.Unit) { // a share that is no more leaves an empty row
+			got[summary.Unit] = summary.Summary
+		}
 	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("summaries (-want +got):\n%s", diff)

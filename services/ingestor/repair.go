@@ -8,6 +8,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
@@ -68,7 +69,7 @@ func (in *Ingestor) repairWorkspace(ctx context.Context, job *graph.Repair, work
 			}
 			units := unitSet{}
 			for events := int64(0); len(page) > 0 && events < repairEvents; page = page[1:] {
-				id := store.UnitID{Workspace: workspace, Unit: page[0].Unit}
+				id := store.UnitID{Workspace: workspace, Unit: facts.SourceUnit(page[0].Unit)}
 				units[id], events = newUnit(id), events+page[0].Events+3
 			}
 			if err := in.restore(ctx, workspace, units); err != nil {
@@ -82,7 +83,7 @@ func (in *Ingestor) repairWorkspace(ctx context.Context, job *graph.Repair, work
 }
 
 func (in *Ingestor) restore(ctx context.Context, workspace string, units unitSet) error {
-	if err := in.lookUpCutoffs(ctx, units); err != nil {
+	if err := in.lookUpRemoved(ctx, units); err != nil {
 		return err
 	}
 	if err := in.load(ctx, units, math.MaxInt); err != nil {
@@ -90,8 +91,8 @@ func (in *Ingestor) restore(ctx context.Context, workspace string, units unitSet
 	}
 	var resolved []*resolve.Resolved
 	for _, u := range units {
-		if r := in.resolveStored(u); r != nil {
-			resolved = append(resolved, r)
+		for _, c := range in.resolveStored(u) {
+			resolved = append(resolved, c.resolved)
 		}
 	}
 	if err := in.Graph.Restore(ctx, workspace, resolved); err != nil {
@@ -102,7 +103,7 @@ func (in *Ingestor) restore(ctx context.Context, workspace string, units unitSet
 
 // resolveStored gives nil for a unit that was deleted meanwhile, and for one on which the resolver panics:
 // the consume loop has dead-lettered such facts after storing them, and they must not end every repair.
-func (in *Ingestor) resolveStored(u *unit) *resolve.Resolved {
+func (in *Ingestor) resolveStored(u *unit) []change {
 	defer func() {
 		if cause := recover(); cause != nil {
 			in.log.Error("the repair passes over a unit that cannot be resolved", "workspace", u.id.Workspace, "unit", u.id.Unit, "error", cause)
@@ -111,5 +112,6 @@ func (in *Ingestor) resolveStored(u *unit) *resolve.Resolved {
 	if u.Len() == 0 {
 		return nil
 	}
-	return u.Resolve()
+	u.leastRevision = max(u.leastRevision, 1) - 1 // that of the summaries, since this is no new write
+	return u.changes()
 }

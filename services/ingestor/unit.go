@@ -1,11 +1,11 @@
 package ingestor
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/engine/tombstone"
 	"github.com/synapsee/synapsee/internal/run/facts"
@@ -19,16 +19,20 @@ type unit struct {
 	// Unit is nil while the unit is frozen, and encoded then stands for it. That takes a tenth
 	// of the memory, and gives the garbage collector nothing to follow.
 	*resolve.Unit
-	encoded  [][]byte
-	events   int
-	received int64 // Unix nanoseconds, of the newest event
+	encoded [][]byte
+	events  int
 
 	// cutoff is the one under which the unit was loaded. After a further deletion it must be loaded again.
 	cutoff tombstone.Cutoff
 	// since is when its first event was received, in Unix nanoseconds.
 	since int64
 
-	ledger graph.Ledger
+	// partial is set for a trace that is deleted in part. Such a unit is loaded for each batch, and never cached.
+	partial       *tombstone.Partial
+	leastRevision uint64
+
+	own    output
+	shares map[string]*output
 	// unwritten says that the summary or the graph may lack something that the facts say.
 	unwritten bool
 	used      time.Time
@@ -41,6 +45,15 @@ func newUnit(id store.UnitID) *unit {
 	return &unit{id: id, Unit: resolve.NewUnit(id.Unit), unwritten: true}
 }
 
+// without tells a new unit what is deleted of it.
+func (u *unit) without(removed tombstone.Removed) {
+	u.cutoff, u.partial = removed.Cutoff, removed.Partial
+	if u.partial != nil {
+		u.MarkShared(u.partial.Enclosing())
+		u.leastRevision = u.partial.Cutoff.Revision() + 1
+	}
+}
+
 // add gives the facts that are new to the unit, and their count.
 func (u *unit) add(batch *pb.UnitFacts) (record facts.Record, count int) {
 	if u.events == 0 || batch.Received < u.since {
@@ -48,7 +61,6 @@ func (u *unit) add(batch *pb.UnitFacts) (record facts.Record, count int) {
 	}
 	fresh := u.Add(batch)
 	if len(fresh) > 0 {
-		u.received = max(u.received, batch.Received)
 		record = facts.RecordOf(&pb.UnitFacts{Workspace: batch.Workspace, Unit: batch.Unit, Generation: batch.Generation, Received: batch.Received, Facts: fresh})
 		u.encoded = append(u.encoded, slices.Clone(record.Encoded)) // without the room to spare
 	}
@@ -58,7 +70,10 @@ func (u *unit) add(batch *pb.UnitFacts) (record facts.Record, count int) {
 
 func (u *unit) freeze() {
 	u.Unit = nil
-	u.ledger.Shed()
+	for _, out := range append(slices.Collect(maps.Values(u.shares)), &u.own) {
+		out.last = nil
+		out.ledger.Shed()
+	}
 }
 
 func (u *unit) thaw() {

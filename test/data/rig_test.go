@@ -125,7 +125,8 @@ func (r *rig) rows(table string, more ...any) int {
 // calls lists the tool calls in the graph.
 func (r *rig) calls() []string {
 	r.T.Helper()
-	return slices.Sorted(slices.Values(r.Cypher(`MATCH (t:Tool)<-[:USES]-(:ToolCall)-[:IN_TRACE]->(:Trace)-[:IN_SESSION]->(s:Session) RETURN s.id, t.name`)))
+	return slices.Sorted(slices.Values(r.Cypher(`MATCH (t:Tool)<-[:USES]-(c:ToolCall)-[:IN_TRACE]->(r:Trace)-[:IN_SESSION]->(s:Session)
+		WITH t, c, r, s RETURN s.id, t.name`)))
 }
 
 // found lists the sessions in which search finds a word.

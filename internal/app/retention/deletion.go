@@ -73,13 +73,13 @@ type job struct {
 	// What mark found.
 	whole            bool
 	sessions, traces []uint64
+	// partial holds the unit keys of the traces that it takes only some sessions from.
+	partial []uint64
 }
 
 // hide takes a deletion to the stage Hidden, and gives the number of talks that went with it.
 func (j *job) hide(ctx context.Context) (talks int, err error) {
-	waiting, giveUp := context.WithTimeout(ctx, patience)
-	defer giveUp()
-	_ = j.Kafka.CatchUp(waiting) // a pipeline that is further behind is left to the tombstones
+	j.catchUp(ctx)
 	if err := j.sweep(ctx); err != nil {
 		return 0, err
 	}
@@ -92,6 +92,13 @@ func (j *job) hide(ctx context.Context) (talks int, err error) {
 		}
 	}
 	return talks, j.Reach(ctx, j.Store, tombstone.Hidden)
+}
+
+// catchUp waits a while for the pipeline. One that is further behind is left to the tombstones.
+func (j *job) catchUp(ctx context.Context) {
+	waiting, giveUp := context.WithTimeout(ctx, patience)
+	defer giveUp()
+	_ = j.Kafka.CatchUp(waiting)
 }
 
 // count gives the number of sessions that readers see now and will lose.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/engine/tombstone"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
@@ -13,6 +16,7 @@ import (
 
 const (
 	isSessionUnit = "startsWith(unit, 'session/')"
+	isShareUnit   = "startsWith(unit, 'share/')"
 	// instant is Unix seconds for a DateTime64 column. Given a plain DateTime as the bound of <,
 	// ClickHouse passes over the parts whose rows all lie within the last second before it.
 	instant = "toDateTime64(?, 3)"
@@ -51,28 +55,79 @@ func (j *job) markUnits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := j.markAmong(ctx, users, tombstone.UserKeySQL, tombstone.Session, tombstone.SessionKeySQL, "session != ''"); err != nil {
+	err = j.inOldUnits(users, tombstone.UserKeySQL, func(units store.Condition) error {
+		query := "SELECT " + tombstone.SessionKeySQL + " AS key FROM units FINAL WHERE session != '' AND " + units.SQL
+		return j.AddSelected(ctx, j.Store, tombstone.Session, query, units.Args...)
+	})
+	if err != nil {
 		return err
 	}
 	if j.sessions, err = j.Keys(ctx, j.Store, tombstone.Session); err != nil {
 		return err
 	}
 	if !j.Expiry { // there, each unit has its own age
-		if err := j.markAmong(ctx, j.sessions, tombstone.SessionKeySQL, tombstone.Trace, "unit_key", "NOT "+isSessionUnit); err != nil {
+		if err := j.markTraces(ctx, users); err != nil {
 			return err
 		}
 	}
-	j.traces, err = j.Keys(ctx, j.Store, tombstone.Trace)
+	if j.traces, err = j.Keys(ctx, j.Store, tombstone.Trace); err != nil {
+		return err
+	}
+	// A trace that goes whole takes its shares with it.
+	err = j.inScope(j.traces, store.SourceKeySQL, func(scope string, args ...any) error {
+		query := "SELECT unit_key AS key FROM units WHERE " + isShareUnit + " AND " + scope
+		return j.AddSelected(ctx, j.Store, tombstone.Trace, query, args...)
+	})
+	if err != nil {
+		return err
+	}
+	if j.traces, err = j.Keys(ctx, j.Store, tombstone.Trace); err != nil {
+		return err
+	}
+	parts, err := j.Keys(ctx, j.Store, tombstone.Part)
+	j.partial = page.Map(parts, tombstone.PartKey)
 	return err
 }
 
-// markAmong looks at the units in which the SQL `by` gives one of the keys, and that began to arrive before the cutoff.
-// For each that meets a condition it adds a tombstone, whose key the SQL `to` gives.
-func (j *job) markAmong(ctx context.Context, keys []uint64, by string, kind tombstone.Kind, to, condition string) error {
+// markTraces gives tombstones to what the deleted sessions have of their traces.
+func (j *job) markTraces(ctx context.Context, users []uint64) error {
+	var targets []tombstone.Target
+	err := j.inOldUnits(j.sessions, tombstone.SessionKeySQL, func(units store.Condition) error {
+		query := "SELECT unit, session, user FROM units FINAL WHERE NOT " + isSessionUnit + " AND " + units.SQL
+		return j.Store.Each(ctx, query, units.Args, func(rows driver.Rows) error {
+			var t tombstone.Target
+			err := rows.Scan(&t.Unit, &t.Session, &t.User)
+			if !slices.Contains(users, tombstone.UserKey(t.User)) {
+				t.User = ""
+			}
+			targets = append(targets, t)
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	for some := range slices.Chunk(targets, tombstone.TargetsAtOnce) {
+		keys, err := j.KeysFor(ctx, j.Store, some)
+		if err != nil {
+			return err
+		}
+		if err := j.Add(ctx, j.Store, keys); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inOldUnits hands do conditions for the units in which the SQL `by` gives one of the keys,
+// and whose facts began to arrive before the cutoff.
+func (j *job) inOldUnits(keys []uint64, by string, do func(units store.Condition) error) error {
 	return j.inScope(keys, by, func(scope string, args ...any) error {
-		return j.AddSelected(ctx, j.Store, kind, "SELECT "+to+" AS key FROM units FINAL WHERE "+condition+" AND "+scope+` AND unit_key NOT IN (
-			SELECT unit_key FROM steps WHERE workspace = ? AND unit_key IN (SELECT unit_key FROM units WHERE `+scope+`)
-			GROUP BY unit_key HAVING min(received) >= toDateTime(?))`, slices.Concat(args, []any{j.Workspace}, args, []any{j.Cutoff.Seconds()})...)
+		return do(store.Where(scope+" AND "+store.SourceKeySQL+` NOT IN (
+			SELECT unit_key FROM steps WHERE workspace = ? AND unit_key IN (
+				SELECT `+store.SourceKeySQL+` FROM units WHERE `+scope+`)
+			GROUP BY unit_key HAVING min(received) >= toDateTime(?))`,
+			slices.Concat(args, []any{j.Workspace}, args, []any{j.Cutoff.Seconds()})...))
 	})
 }
 

@@ -49,10 +49,15 @@ func (d Deleter) expireEvents(ctx context.Context, workspace string, before time
 		if err != nil {
 			return err
 		}
+		j := d.expiry(workspace, before)
+		if len(idle) == 0 {
+			if idle, err = j.idleShares(ctx); err != nil {
+				return err
+			}
+		}
 		if len(idle) == 0 {
 			break
 		}
-		j := d.expiry(workspace, before)
 		if err := j.Begin(ctx, d.Store, idle); err != nil {
 			return err
 		}
@@ -93,6 +98,29 @@ func (d Deleter) idleUnits(ctx context.Context, workspace string, before time.Ti
 			return err
 		})
 	return idle, err
+}
+
+// idleShares gives the tombstones for some sessions that have been idle since the cutoff, within traces that go on.
+func (j *job) idleShares(ctx context.Context) (map[tombstone.Kind][]uint64, error) {
+	var targets []tombstone.Target
+	const shares = "workspace = $1 AND " + isShareUnit
+	err := j.Store.Each(ctx, `SELECT unit, session FROM units FINAL
+		PREWHERE unit_key IN (SELECT unit_key FROM units WHERE `+shares+`)
+		WHERE workspace = $1 AND events > 0 AND received < toDateTime64($2, 3) AND revision < $3
+		AND `+store.SourceKeySQL+` IN (
+			SELECT unit_key FROM steps WHERE workspace = $1 AND unit_key IN (
+				SELECT `+store.SourceKeySQL+` FROM units WHERE `+shares+`))
+		LIMIT $4`, []any{j.Workspace, j.Cutoff.Seconds(), j.Cutoff.Revision(), tombstone.TargetsAtOnce},
+		func(rows driver.Rows) error {
+			var t tombstone.Target
+			err := rows.Scan(&t.Unit, &t.Session)
+			targets = append(targets, t)
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	return j.KeysFor(ctx, j.Store, targets)
 }
 
 func (d Deleter) expireRecords(ctx context.Context, workspace string, before time.Time) error {

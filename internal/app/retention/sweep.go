@@ -32,10 +32,11 @@ func (j *job) sweep(ctx context.Context) error {
 		j.Stage = tombstone.Hidden
 	}
 	// Summaries go first: without them nothing leads to a session, so nothing new is derived from it.
-	steps := []func(context.Context) error{j.sweepSummaries, j.sweepFactsAndEvents, j.sweepOtherTables, j.sweepGraph, j.resume}
+	steps := []func(context.Context) error{j.sweepSummaries, j.sweepFactsAndEvents, j.sweepOtherTables}
 	if j.Expiry {
-		steps = []func(context.Context) error{j.keepTotals, j.sweepFactsAndEvents, j.sweepGraph, j.resume}
+		steps = []func(context.Context) error{j.keepTotals, j.keepShareTotals, j.sweepFactsAndEvents}
 	}
+	steps = append(steps, j.sweepGraph, j.resume)
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("delete: %w", err)
@@ -48,10 +49,20 @@ func (j *job) sweep(ctx context.Context) error {
 }
 
 func (j *job) sweepSummaries(ctx context.Context) error {
+	// The own unit of a trace that is deleted in part may have been the deleted session's. It is written anew.
+	for traces := range slices.Chunk(j.partial, store.KeysPerQuery) {
+		const old = "workspace = ? AND unit_key IN ? AND revision < ?"
+		if err := j.remove(ctx, "units", old, j.Workspace, traces, j.Cutoff.Revision()); err != nil {
+			return err
+		}
+	}
 	return j.sweepTable(ctx, "units", "unit_key", "unit_key", "revision < ?", j.Cutoff.Revision())
 }
 
 func (j *job) sweepFactsAndEvents(ctx context.Context) error {
+	if err := j.sweepPartial(ctx); err != nil {
+		return err
+	}
 	if err := j.sweepTable(ctx, "steps", "unit_key", "unit_key", "received < toDateTime(?)", j.Cutoff.Seconds()); err != nil {
 		return err
 	}
@@ -89,7 +100,7 @@ func (j *job) sweepGraph(ctx context.Context) error {
 		if err := j.Graph.DeleteBelow(ctx, j.Workspace, j.traces, math.MaxUint64); err != nil {
 			return err
 		}
-		return j.Graph.DeleteBelow(ctx, j.Workspace, j.sessions, j.Cutoff.Revision())
+		return j.Graph.DeleteBelow(ctx, j.Workspace, slices.Concat(j.sessions, j.partial), j.Cutoff.Revision())
 	case j.Stage != tombstone.Asked:
 		return j.Graph.PruneWorkspace(ctx, j.Workspace, j.Store.StoredUnits)
 	}
@@ -103,22 +114,34 @@ func (j *job) sweepGraph(ctx context.Context) error {
 	return j.Graph.RequestRepair(ctx, j.Cutoff.Time())
 }
 
-// resume has a session start afresh whose new facts were stored before its ingestor knew of the tombstone.
+// resume has the ingestors write anew what is left of the traces that are deleted in part, and the sessions whose
+// new facts were stored before their ingestor knew of the tombstone.
 func (j *job) resume(ctx context.Context) error {
+	var records []*kgo.Record
+	add := func(batch *pb.UnitFacts) {
+		r := facts.RecordOf(batch)
+		records = append(records, &kgo.Record{Topic: kafka.TopicParsed, Key: r.Key(), Value: r.Encoded})
+	}
 	for sessions := range slices.Chunk(j.sessions, store.KeysPerQuery) {
-		var records []*kgo.Record
-		err := j.Store.EachStepWhere(ctx, `WHERE workspace = ? AND unit_key IN (
-			SELECT unit_key FROM steps WHERE workspace = ? AND unit_key IN ? GROUP BY unit_key HAVING max(generation) < ?)`,
-			[]any{j.Workspace, j.Workspace, sessions, j.Cutoff.Generation()}, func(batch *pb.UnitFacts) {
-				r := facts.Record{Workspace: batch.Workspace, Unit: batch.Unit, Encoded: facts.Encode(batch)}
-				records = append(records, &kgo.Record{Topic: kafka.TopicParsed, Key: r.Key(), Value: r.Encoded})
-			})
-		if err == nil && len(records) > 0 {
-			err = j.Kafka.Ingest(ctx, records)
-		}
+		err := j.Store.EachStepWhere(ctx, `WHERE workspace = ? AND unit_key IN (SELECT unit_key FROM steps
+			WHERE workspace = ? AND unit_key IN ? GROUP BY unit_key HAVING max(generation) < ?)`,
+			[]any{j.Workspace, j.Workspace, sessions, j.Cutoff.Generation()}, add)
 		if err != nil {
 			return err
 		}
 	}
+	for traces := range slices.Chunk(j.partial, store.KeysPerQuery) {
+		const one = "WHERE workspace = ? AND unit_key IN ? LIMIT 1 BY unit_key"
+		if err := j.Store.EachStepWhere(ctx, one, []any{j.Workspace, traces}, add); err != nil {
+			return err
+		}
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	if err := j.Kafka.Produce(ctx, records...); err != nil {
+		return err
+	}
+	j.catchUp(ctx)
 	return nil
 }

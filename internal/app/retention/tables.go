@@ -64,7 +64,7 @@ func (j *job) sweepOtherTables(ctx context.Context) error {
 			continue
 		}
 		// Each trace may have been a placeholder session, under its own id.
-		if err := j.inScope(j.traces, "xxh3(toString(session))", remove); err != nil {
+		if err := j.inScope(slices.Concat(j.traces, j.partial), "xxh3(toString(session))", remove); err != nil {
 			return err
 		}
 	}

@@ -15,7 +15,7 @@ func (j *job) deleteTalks(ctx context.Context, readBefore time.Time) (int, error
 		return 0, nil
 	}
 	var talks []string
-	err := j.inScope(slices.Concat(j.sessions, j.traces), "source", func(scope string, args ...any) error {
+	err := j.inScope(slices.Concat(j.sessions, j.traces, j.partial), "source", func(scope string, args ...any) error {
 		some, err := store.Column[string](ctx, j.Store, "SELECT DISTINCT session FROM talk_sources WHERE "+scope+" AND toUnixTimestamp64Milli(read) <= ?", append(args, readBefore.UnixMilli())...)
 		talks = append(talks, some...)
 		return err

@@ -3,6 +3,7 @@ package retention
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/facts"
@@ -41,4 +42,25 @@ func (j *job) keepTotals(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// keepShareTotals is keepTotals for the shares of traces that go on.
+func (j *job) keepShareTotals(ctx context.Context) error {
+	if len(j.partial) == 0 {
+		return nil
+	}
+	shares, err := j.Store.Summaries(ctx, j.Workspace, j.sessions)
+	if err != nil {
+		return err
+	}
+	var summaries []store.UnitSummary
+	for _, share := range shares {
+		if !facts.IsShareUnit(share.Unit) || share.Revision >= j.Cutoff.Revision() {
+			continue
+		}
+		blank := store.UnitSummary{UnitID: share.UnitID, Revision: j.Cutoff.Revision()}
+		share.Unit, share.Written = facts.ExpiredUnit(share.Unit, share.Received.UnixNano()), time.Time{}
+		summaries = append(summaries, share, blank)
+	}
+	return j.Store.InsertSummaries(ctx, summaries)
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/facts"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// bundlesPerPlace is how many of a trace's bundles with the words are read, the earliest first.
-const bundlesPerPlace = 16
+// So many of a trace's bundles with the words are read, the earliest first: more if it holds several sessions.
+const bundlesPerPlace, bundlesPerSharedPlace = 16, 1000
 
 // keptBytes spares a usual page's bundles from being unpacked twice.
 const keptBytes = 16 << 20
@@ -33,9 +34,12 @@ type placeKey struct {
 	session string
 }
 
-// hits reads the places' bundles that have the words, and finds the first event in each that matches.
-func (s Searcher) hits(ctx context.Context, q query, sel selection, places []place) (map[placeKey]apitypes.Hit, error) {
-	t, err := s.load(ctx, sel, places)
+// hits reads the places' bundles that have the words, and finds the first event of each session there that matches.
+func (s Searcher) hits(ctx context.Context, q query, sel selection, places []place) (map[placeKey][]apitypes.Hit, error) {
+	t, err := s.load(ctx, sel, places, bundlesPerPlace)
+	if err == nil && slices.ContainsFunc(t.Units, func(u *resolve.Resolved) bool { return u.Shares != nil }) {
+		t, err = s.load(ctx, sel, places, bundlesPerSharedPlace)
+	}
 	if errors.Is(err, errTooLarge) {
 		return s.hitsByHalves(ctx, q, sel, places)
 	} else if err != nil {
@@ -51,21 +55,21 @@ func (s Searcher) hits(ctx context.Context, q query, sel selection, places []pla
 	slices.SortStableFunc(events, func(a, b *conversation.Event) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Time(), b.Time()))
 	})
-	hits := map[placeKey]apitypes.Hit{}
+	hits := map[placeKey][]apitypes.Hit{}
 	for _, e := range events {
 		key := placeKey{event.TraceIDOf(e.Bundle.TraceId), e.Bundle.Session}
-		if _, done := hits[key]; done {
+		if slices.ContainsFunc(hits[key], func(h apitypes.Hit) bool { return h.SessionID == e.Session }) {
 			continue
 		}
 		if found, ok := q.find(passagesOf(e)); ok {
-			hits[key] = hitOf(q, e, found)
+			hits[key] = append(hits[key], hitOf(q, e, found))
 		}
 	}
 	return hits, nil
 }
 
-func (s Searcher) hitsByHalves(ctx context.Context, q query, sel selection, places []place) (map[placeKey]apitypes.Hit, error) {
-	hits := map[placeKey]apitypes.Hit{}
+func (s Searcher) hitsByHalves(ctx context.Context, q query, sel selection, places []place) (map[placeKey][]apitypes.Hit, error) {
+	hits := map[placeKey][]apitypes.Hit{}
 	for half := range slices.Chunk(places, (len(places)+1)/2) {
 		found, err := s.hits(ctx, q, sel, half)
 		if err != nil {
@@ -84,7 +88,9 @@ func rank(e *conversation.Event) int {
 }
 
 // load lays the bundles out among all the facts of their units, which say what session, agent and span an event is of.
-func (s Searcher) load(ctx context.Context, sel selection, places []place) (*conversation.Conversation, error) {
+func (s Searcher) load(
+	ctx context.Context, sel selection, places []place, perPlace int,
+) (*conversation.Conversation, error) {
 	var traces []event.TraceID
 	var sessions []string
 	for _, p := range places {
@@ -101,9 +107,12 @@ func (s Searcher) load(ctx context.Context, sel selection, places []place) (*con
 	builder.Parsed = func(_ *event.Event, f *pb.Facts) { units[facts.UnitOf(f.Context)] = true }
 	size := 0
 	err := s.Store.EachBundleSorted(ctx, "WHERE "+where.SQL+" ORDER BY first_time LIMIT ? BY trace_id, session",
-		append(where.Args, bundlesPerPlace), func(b *pb.Bundle) error {
+		append(where.Args, perPlace), func(b *pb.Bundle) error {
 			if size += b.SizeVT(); size > maxHeldBytes && len(places) > 1 {
 				return errTooLarge
+			}
+			if size > maxHeldBytes && perPlace > bundlesPerPlace {
+				return nil
 			}
 			return builder.Add(b)
 		})

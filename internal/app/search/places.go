@@ -25,6 +25,8 @@ type place struct {
 	Trace        event.TraceID `json:"t"`
 	Session      string        `json:"s"`
 	PartsOfWords bool          `json:"p"`
+	// Given counts the place's hits on earlier pages, if it has more.
+	Given int `json:"g,omitempty"`
 }
 
 func (p place) key() placeKey { return placeKey{p.Trace, p.Session} }

@@ -1,7 +1,7 @@
 // Package search finds text in prompts, replies, tool input and output, errors and application logs.
 //
 // ClickHouse's index picks the traces whose distinct text has all the words, and each is then read to see
-// whether one span really has them. A trace gives one hit: where the text first appeared.
+// whether one span really has them. A trace gives one hit for each session in it: where the text first appeared.
 package search
 
 import (
@@ -41,6 +41,9 @@ func (s Searcher) Search(ctx context.Context, workspace string, r Request) (page
 	if err != nil {
 		return page.List[apitypes.Hit]{}, err
 	}
+	if after != nil {
+		after.Given = max(0, after.Given)
+	}
 	found, err := s.page(ctx, q, q.selection(workspace, r, after != nil && after.PartsOfWords), after, r.Limit)
 	if err == nil && after == nil && len(found.Items) == 0 && found.NextCursor == "" {
 		return s.page(ctx, q, q.selection(workspace, r, true), nil, r.Limit)
@@ -53,6 +56,9 @@ func (s Searcher) page(ctx context.Context, q query, sel selection, after *place
 	if err != nil {
 		return page.List[apitypes.Hit]{}, err
 	}
+	if after != nil && after.Given > 0 {
+		places = slices.Insert(places, 0, *after)
+	}
 	var hits []apitypes.Hit
 	for budget := placesPerHit * limit; budget > 0 && len(hits) < limit && len(places) > 0; {
 		// Some places have the words in no one span. A few to spare cost less than another round.
@@ -64,10 +70,18 @@ func (s Searcher) page(ctx context.Context, q query, sel selection, after *place
 		}
 		for budget -= len(batch); len(batch) > 0 && len(hits) < limit; batch, places = batch[1:], places[1:] {
 			after = &batch[0]
-			hit, has := found[after.key()]
-			if has && !slices.ContainsFunc(hits, func(h apitypes.Hit) bool { return h.TraceID == hit.TraceID && h.SpanID == hit.SpanID }) {
-				hits = append(hits, hit)
+			all := found[after.key()]
+			for ; after.Given < len(all) && len(hits) < limit; after.Given++ {
+				hit := all[after.Given]
+				isSame := func(h apitypes.Hit) bool { return h.TraceID == hit.TraceID && h.SpanID == hit.SpanID }
+				if !slices.ContainsFunc(hits, isSame) {
+					hits = append(hits, hit)
+				}
 			}
+			if after.Given < len(all) {
+				return page.Of(hits, page.Cursor(after)), nil
+			}
+			after.Given = 0
 		}
 	}
 	if len(places) > 0 {

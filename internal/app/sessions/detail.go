@@ -42,7 +42,7 @@ func (r *Reader) traces(ctx context.Context, workspace string, w *Whole) ([]apit
 		if _, isSession := facts.SessionOfUnit(unit.Unit); !isSession {
 			f := apitypes.FiguresOf(&unit.Summary)
 			traces = append(traces, apitypes.SessionTrace{
-				TraceID: unit.Unit, Start: apitypes.Time(unit.Start),
+				TraceID: facts.SourceUnit(unit.Unit), Start: apitypes.Time(unit.Start),
 				DurationMS: apitypes.Milliseconds(unit.End - unit.Start), Events: f.Events, Agents: f.Agents,
 				Errors: f.Errors,
 			})

@@ -42,14 +42,20 @@ func (s *Store) NewestUnits(ctx context.Context, workspace string, since time.Ti
 	return page, err
 }
 
-// StoredUnits picks the unit keys that have facts. A summary may outlast them.
+// StoredUnits picks the unit keys that have facts, of their own or in the trace that they share. A summary may outlast them.
 func (s *Store) StoredUnits(ctx context.Context, workspace string, keys []uint64) (map[uint64]bool, error) {
+	const shares = "units WHERE workspace = $1 AND unit_key IN $2 AND startsWith(unit, 'share/')"
 	stored := map[uint64]bool{}
-	err := s.Each(ctx, `SELECT DISTINCT unit_key FROM steps WHERE workspace = ? AND unit_key IN ?`, []any{workspace, keys}, func(rows driver.Rows) error {
-		var key uint64
-		err := rows.Scan(&key)
-		stored[key] = true
-		return err
-	})
+	err := s.Each(ctx, `SELECT DISTINCT unit_key FROM steps WHERE workspace = $1 AND unit_key IN $2 UNION ALL
+		SELECT unit_key FROM (SELECT unit_key, any(`+SourceKeySQL+`) AS source FROM `+shares+`
+			GROUP BY unit_key HAVING argMax(events, revision) > 0)
+		WHERE source IN (
+			SELECT unit_key FROM steps WHERE workspace = $1 AND unit_key IN (SELECT `+SourceKeySQL+` FROM `+shares+`))`,
+		[]any{workspace, keys}, func(rows driver.Rows) error {
+			var key uint64
+			err := rows.Scan(&key)
+			stored[key] = true
+			return err
+		})
 	return stored, err
 }

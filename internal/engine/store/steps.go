@@ -17,6 +17,9 @@ type UnitID struct{ Workspace, Unit string }
 // UnitKey is the short form of a unit's name that tables are sorted by. It is stored, so it must never change.
 func UnitKey(unit string) uint64 { return xxh3.HashString(unit) }
 
+// SourceKeySQL gives, for a row of units, the key under which its facts are in steps. See facts.SourceUnit.
+const SourceKeySQL = "if(startsWith(unit, 'share/'), xxh3(substring(unit, 7, 32)), unit_key)"
+
 type stepRow struct {
 	workspace  string
 	unitKey    uint64
@@ -61,12 +64,19 @@ func (s *Store) LoadSteps(ctx context.Context, units []UnitID, visit func(*pb.Un
 
 // EachStepWhere visits the facts that SQL clauses over the steps table select.
 func (s *Store) EachStepWhere(ctx context.Context, clauses string, args []any, visit func(*pb.UnitFacts)) error {
+	return s.EachEncodedStep(ctx, clauses, args, func(batch *pb.UnitFacts, _ []byte) { visit(batch) })
+}
+
+// EachEncodedStep is EachStepWhere with each row's column facts beside what it says.
+func (s *Store) EachEncodedStep(
+	ctx context.Context, clauses string, args []any, visit func(*pb.UnitFacts, []byte),
+) error {
 	return steps.each(ctx, s, clauses, args, func(r *stepRow) error {
 		batch, err := facts.Decode(asBytes(r.facts))
 		if err != nil {
 			return fmt.Errorf("steps of unit key %d: %w", r.unitKey, err)
 		}
-		visit(batch)
+		visit(batch, asBytes(r.facts))
 		return nil
 	})
 }

@@ -92,6 +92,9 @@ func (r *unitRow) from(s *UnitSummary) {
 			r.traces = append(r.traces, string(id[:]))
 		}
 	}
+	if trace, _ := facts.TraceOfUnit(s.Unit); facts.IsShareUnit(s.Unit) {
+		r.traces = []string{string(trace[:])}
+	}
 	c := codec{data: make([]byte, 0, 512)}
 	c.summary(&s.Summary)
 	r.encoded = asString(c.data)
@@ -154,8 +157,7 @@ func (r *unitRow) summary() (UnitSummary, error) {
 	for _, id := range r.traces {
 		s.Traces = append(s.Traces, event.TraceIDOf([]byte(id)))
 	}
-	var own event.TraceID
-	if own.UnmarshalText([]byte(s.Unit)) == nil {
+	if own, isTrace := facts.TraceOfUnit(s.Unit); isTrace && len(s.Traces) == 0 {
 		s.Traces = append(s.Traces, own)
 	}
 	return s, c.err

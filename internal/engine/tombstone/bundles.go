@@ -3,6 +3,8 @@ package tombstone
 import (
 	"context"
 
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -17,7 +19,7 @@ func (f *Filter) Bundles(ctx context.Context, bundles []*pb.Bundle) ([]*pb.Bundl
 	stones := cutoffs{}
 	for _, b := range bundles {
 		if workspaces[b.Workspace] != 0 {
-			stones.want(b.Workspace, 0, traceKey(b.TraceId), SessionKey(b.Session))
+			stones.want(b.Workspace, 0, traceKey(b.TraceId), PartKey(traceKey(b.TraceId)), SessionKey(b.Session))
 		}
 	}
 	if err := f.lookUp(ctx, stones, "true"); err != nil || len(stones) == 0 {
@@ -64,5 +66,31 @@ func (f *Filter) Bundles(ctx context.Context, bundles []*pb.Bundle) ([]*pb.Bundl
 	for _, b := range doubtful {
 		kept = append(kept, bundle.Without(b, func(e *event.Event) bool { return events.of(b.Workspace, EventKey(e)) != 0 })...)
 	}
-	return kept, nil
+	return f.withoutPartial(ctx, stones, kept)
+}
+
+// withoutPartial takes out what it can tell is deleted of the traces that are deleted in part. The ingestor has the
+// last word, and has the rest removed.
+func (f *Filter) withoutPartial(ctx context.Context, stones cutoffs, bundles []*pb.Bundle) ([]*pb.Bundle, error) {
+	var traces []store.UnitID
+	var gatherer *facts.Gatherer
+	for _, b := range bundles {
+		if len(b.TraceId) == 0 || stones.of(b.Workspace, PartKey(traceKey(b.TraceId))) == 0 {
+			continue
+		}
+		if gatherer == nil {
+			gatherer = facts.NewGatherer()
+		}
+		traces = append(traces, traceOf(b.Workspace, b.TraceId))
+		_ = gatherer.Add(b) // what is damaged cannot be read later either
+	}
+	if gatherer == nil {
+		return bundles, nil
+	}
+	partials, err := f.partials(ctx, stones, traces, gatherer.TakeFacts())
+	var kept []*pb.Bundle
+	for _, b := range bundles {
+		kept = append(kept, partials.Without(b)...)
+	}
+	return kept, err
 }

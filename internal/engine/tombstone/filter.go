@@ -16,8 +16,8 @@ import (
 // Notice is how long a Filter may take to learn of a deletion.
 const Notice = 500 * time.Millisecond
 
-// forGood is the cutoff of traces and events.
-const forGood = Cutoff(math.MaxUint64)
+// ForGood is the cutoff of traces and events.
+const ForGood = Cutoff(math.MaxUint64)
 
 // Filter takes what is deleted out of what a stage is about to store. It is safe for concurrent use.
 // Where nothing was ever deleted, it costs one small query per Notice. It holds no tombstones, however many there are.
@@ -86,7 +86,7 @@ func (f *Filter) lookUp(ctx context.Context, c cutoffs, condition string) error 
 				var cutoff uint64
 				err := rows.Scan(&p.workspace, &p.key, &lasting, &cutoff)
 				if c[p] = max(c[p], Cutoff(cutoff)); lasting {
-					c[p] = forGood
+					c[p] = ForGood
 				}
 				return err
 			})

@@ -27,9 +27,11 @@ const (
 	User Kind = "user"
 	// Session does the same for a session. A unit that is the session itself starts afresh at the cutoff.
 	Session Kind = "session"
-	// Trace stops a trace for good.
+	// Trace stops a trace for good, or one session's share of it.
 	Trace Kind = "trace"
-	// Event stops one event that has no trace, or whose session has a tombstone.
+	// Part says that a trace is deleted in part: its events must each be judged. See PartKey and Partial.
+	Part Kind = "part"
+	// Event stops one event that has no trace, or whose session has a tombstone, or whose trace has a Part.
 	Event Kind = "event"
 )
 

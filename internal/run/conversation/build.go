@@ -90,7 +90,7 @@ func (b *Builder) Reset() {
 // Build lays out all that was added. Call it once, or again after Reset.
 func (b *Builder) Build() *Conversation { return b.build(nil) }
 
-// BuildSession is Build without the units of other sessions that share a trace with this one.
+// BuildSession is Build without the events of other sessions that share a trace with this one, or of none of them.
 func (b *Builder) BuildSession(session string) *Conversation {
 	b.session = session
 	return b.build(nil)
@@ -123,12 +123,18 @@ func (b *Builder) build(only *event.TraceID) *Conversation {
 		batches[batch.Unit] = append(batches[batch.Unit], batch)
 	}
 	for _, unit := range slices.Sorted(maps.Keys(batches)) {
-		resolved := resolve.Explain(unit, batches[unit]...)
-		if s := resolved.Summary.Session; b.session == "" || s == b.session || s == "" {
-			l.Units = append(l.Units, resolved)
-		}
+		l.Units = append(l.Units, b.unitsOf(unit, batches[unit])...)
 	}
 	slices.SortStableFunc(l.Units, func(a, b *resolve.Resolved) int { return cmp.Compare(a.Summary.Start, b.Summary.Start) })
 	l.layOut()
 	return l.Conversation
+}
+
+// unitsOf resolves a unit, and gives it with its shares. For one session it gives only what is that session's.
+func (b *Builder) unitsOf(unit string, batches []*pb.UnitFacts) []*resolve.Resolved {
+	resolved := resolve.Explain(unit, batches...)
+	if b.session == "" || (resolved.Shares == nil && resolved.Summary.Session == "") {
+		return resolved.All()
+	}
+	return slices.DeleteFunc(resolved.All(), func(r *resolve.Resolved) bool { return r.Summary.Session != b.session })
 }

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-const sessionPrefix, expiredPrefix = "session/", "expired/"
+const sessionPrefix, expiredPrefix, sharePrefix = "session/", "expired/", "share/"
 
 // TraceUnit names the unit that is a trace.
 func TraceUnit(id event.TraceID) string { return id.String() }
@@ -31,6 +32,31 @@ func ExpiredUnit(unit string, since int64) string { return fmt.Sprint(expiredPre
 
 // IsExpiredUnit tells the names that ExpiredUnit gives.
 func IsExpiredUnit(unit string) bool { return strings.HasPrefix(unit, expiredPrefix) }
+
+// ShareUnit names one session's share of a trace that holds several. It has a summary and a graph, but its facts are
+// stored under the trace's unit. One of session and user is set, or neither for the runs that name none.
+func ShareUnit(traceUnit, session, user string) string {
+	return fmt.Sprintf("%s%s/%016x", sharePrefix, traceUnit, xxh3.HashStringSeed(session, xxh3.HashString(user)))
+}
+
+// IsShareUnit tells the names that ShareUnit gives.
+func IsShareUnit(unit string) bool { return strings.HasPrefix(unit, sharePrefix) }
+
+// SourceUnit names the unit under which a unit's facts are stored: its own, or for a share its trace's.
+func SourceUnit(unit string) string {
+	rest, isShare := strings.CutPrefix(unit, sharePrefix)
+	if !isShare {
+		return unit
+	}
+	trace, _, _ := strings.Cut(rest, "/")
+	return trace
+}
+
+// TraceOfUnit gives the trace that a unit is, or is a share of.
+func TraceOfUnit(unit string) (id event.TraceID, ok bool) {
+	err := id.UnmarshalText([]byte(SourceUnit(unit)))
+	return id, err == nil
+}
 
 // UnitOf names the unit of an event. It is empty for one that has neither a trace nor a session.
 func UnitOf(c *pb.Context) string {

@@ -33,6 +33,11 @@ type Gatherer struct {
 	records []Record
 }
 
+// NewGatherer parses with the built-in parsers and their defaults.
+func NewGatherer() *Gatherer {
+	return &Gatherer{Chain: parsers.NewChain(parsers.Config{}, parsers.Builtin())}
+}
+
 type unitName struct{ workspace, unit string }
 
 type gathered struct {
@@ -115,4 +120,13 @@ func (g *Gatherer) Take() []Record {
 	}
 	clear(g.byName)
 	return records
+}
+
+// TakeFacts is Take, decoded.
+func (g *Gatherer) TakeFacts() (batches []*pb.UnitFacts) {
+	for _, record := range g.Take() {
+		batch, _ := Decode(record.Encoded) // just encoded
+		batches = append(batches, batch)
+	}
+	return batches
 }

@@ -17,7 +17,17 @@ type Resolved struct {
 	// Parts are independent of each other: no step refers to a run of another part. A part that
 	// new facts leave alone is the same pointer in the next result, so a writer can pass over it.
 	Parts []*Part
+	// Received is when the newest of its events came, in Unix nanoseconds.
+	Received int64
+	// Shares is set for a trace that holds several sessions, and has a unit for each. The trace's own unit then keeps
+	// only the events of no session. A share that new facts leave alone is the same pointer, at its old revision.
+	Shares []*Resolved
+	// Label is a share's.
+	Label Label
 }
+
+// All gives the unit and its shares. All that one of them holds is of the session that its Summary names.
+func (r *Resolved) All() []*Resolved { return append([]*Resolved{r}, r.Shares...) }
 
 // Part is a trace, or in a unit that is a session, the turns that its subagents tie together.
 // Each list is in order of start.

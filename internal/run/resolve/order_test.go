@@ -16,12 +16,20 @@ import (
 
 // dump shows all of a result that a store or the graph keeps.
 func dump(r *resolve.Resolved) string {
+	text := fmt.Sprintln(r.Revision)
+	for _, unit := range r.All() {
+		text += dumpUnit(unit)
+	}
+	return text
+}
+
+func dumpUnit(r *resolve.Resolved) string {
 	var out strings.Builder
 	step := func(s resolve.Step, more ...any) {
 		s.Reports = nil
 		fmt.Fprintln(&out, s, more)
 	}
-	fmt.Fprintln(&out, r.Revision, r.Summary)
+	fmt.Fprintln(&out, r.Unit, r.Summary)
 	for _, p := range r.Parts {
 		for _, run := range p.Runs {
 			var parent uint64
@@ -47,7 +55,11 @@ func dump(r *resolve.Resolved) string {
 func checkWhole(t *testing.T, r *resolve.Resolved) {
 	t.Helper()
 	ids := map[uint64]bool{}
-	for _, p := range r.Parts {
+	var parts []*resolve.Part
+	for _, unit := range r.All() {
+		parts = append(parts, unit.Parts...)
+	}
+	for _, p := range parts {
 		check := func(s resolve.Step, runs ...*resolve.Run) {
 			if ids[s.ID] || s.TraceID.IsZero() || s.SpanID == 0 || s.End < s.Start {
 				t.Fatalf("a step is repeated or incomplete: %+v", s)
@@ -129,7 +141,7 @@ func TestTheResultDependsOnTheSetOfEventsAlone(t *testing.T) {
 
 // Facts drawn at random make cycles, clashing ids and every odd mix that no runtime should send.
 func TestAnyFactsResolveWholeAndInAnyOrder(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(600) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		pick := func(n int) uint64 { return uint64(random.IntN(n)) }
 		name := func() string { return []string{"", "a", "b", "c"}[pick(4)] }
@@ -146,6 +158,12 @@ func TestAnyFactsResolveWholeAndInAnyOrder(t *testing.T) {
 				if f.IsLog && pick(2) == 0 {
 					c.TraceId = nil
 				}
+			}
+			switch seed % 6 {
+			case 1:
+				f.Context.Session, f.Context.User = name(), name()
+			case 3:
+				f.Context.User = name()
 			}
 			if !chance() {
 				f.Run = &pb.Run{Identity: pb.Run_Identity(pick(5)), Agent: name(), Vague: chance(), Tentative: chance(), Begins: chance(), Ends: chance()}

@@ -79,6 +79,30 @@ func TestStories(t *testing.T) {
 			[]otlp.Request{web.Spans(Span(1, 9, 0, "POST /chat", 5, 99, "session.id", "outer")), adk.Spans(agent(1, 9, "a", 0, 90, session, "inner"))},
 			[]string{"outer: a()"},
 		},
+		"a worker's span around several conversations is of none": {
+			[]otlp.Request{
+				web.Spans(Span(1, 9, 0, "work", 0, 99, "session.id", "batch")),
+				adk.Spans(agent(1, 9, "a", 1, 9, session, "s"), agent(2, 9, "a", 10, 19), agent(3, 2, "b", 11, 18, session, "t")),
+			},
+			[]string{"s: a()", "t: a(>b b())"},
+		},
+		"bare calls keep their sessions under a span that never comes": {
+			[]otlp.Request{adk.Spans(
+				Span(1, 1, 9, "call_llm", 0, 9, session, "s"), Span(1, 2, 9, "call_llm", 10, 19, session, "t"),
+				Span(1, 3, 9, "call_llm", 20, 29, session, "s"), llm(4, 9, 30, 39, 5))},
+			[]string{"s: desk(m m)?", "t: desk(m)?", placeholder + ": desk(m)?"},
+		},
+		"a span around one of several conversations names it": {
+			[]otlp.Request{
+				web.Spans(Span(1, 7, 9, "job", 0, 9, "session.id", "s"), Span(1, 8, 9, "job", 10, 19, "session.id", "t")),
+				adk.Spans(agent(1, 7, "a", 1, 8, session, "default"), agent(2, 8, "a", 11, 18, session, "default")),
+			},
+			[]string{"s: a()", "t: a()"},
+		},
+		"a session named within a run is part of that run's": {
+			[]otlp.Request{adk.Spans(agent(1, 0, "a", 0, 90, session, "s"), agent(2, 1, "b", 10, 20, session, "t"), agent(3, 1, "c", 30, 40, session, "u"))},
+			[]string{"s: a(>b b() >c c())"},
+		},
 		"a trace with no agent, model or tool is no session": {
 			[]otlp.Request{web.Spans(Span(1, 1, 0, "GET /", 0, 9, "session.id", "s"), Span(2, 1, 0, "SELECT", 0, 9))},
 			nil,

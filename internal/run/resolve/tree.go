@@ -16,6 +16,8 @@ type node struct {
 	// top is the outermost known ancestor, or the node itself.
 	top   *node
 	depth int32
+	// cut says that its parent link was dropped, since it closed a cycle.
+	cut bool
 	// holdsCalls says that a model or a tool was called within it, in its own service.
 	holdsCalls bool
 	// holdsFailure says that a tool call or a run within it failed.
@@ -54,7 +56,10 @@ func buildTree(facts []*pb.Facts) (byStart, topDown []*node) {
 			parents[i] = at
 		}
 	}
-	order, _ := TopDown(parents)
+	order, cut := TopDown(parents)
+	for _, at := range cut {
+		byStart[at].cut = true
+	}
 	topDown = make([]*node, len(facts))
 	for i, at := range order {
 		n := byStart[at]
@@ -104,4 +109,12 @@ func compareStarts(a, b *node) int {
 		return cmp.Compare(a.Start, b.Start)
 	}
 	return cmp.Or(cmp.Compare(b.Duration, a.Duration), cmp.Compare(a.key, b.key))
+}
+
+// compareFacts is compareStarts for events outside a tree.
+func compareFacts(a, b *pb.Facts) int {
+	if a.Start != b.Start {
+		return cmp.Compare(a.Start, b.Start)
+	}
+	return cmp.Or(cmp.Compare(b.Duration, a.Duration), cmp.Compare(EventKey(a), EventKey(b)))
 }

@@ -3,10 +3,10 @@ package resolve
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -23,26 +23,40 @@ type Unit struct {
 	rivals map[uint64][]*pb.Facts
 
 	generation, count uint32
+	received          int64
+	// enclosing is not nil once MarkShared has been called.
+	enclosing map[event.SpanID]bool
 
-	// partition holds facts[:placed].
-	partition partition
-	placed    int
-	resolved  *Resolved
-	subtotals []subtotal
+	layout
+	resolved *Resolved
+}
+
+// layout is what has been worked out from the facts so far. It can only grow, so facts that change call for a new one.
+type layout struct {
+	// whole holds facts[:inWhole], while they are of one session.
+	whole   *resolution
+	inWhole int
+	sharing
 }
 
 type versioned struct {
 	*pb.Facts
 	generation uint32
+	received   int64
 }
 
 // NewUnit starts a unit with no facts.
 func NewUnit(name string) *Unit { return &Unit{name: name, index: map[uint64]int32{}} }
 
-// Explain resolves a unit at once, and says where each event belongs.
+// Explain resolves a unit at once, and says where each event belongs. See Resolved.All for a trace of several sessions.
 func Explain(name string, batches ...*pb.UnitFacts) *Resolved {
+	return ExplainShared(name, nil, batches...)
+}
+
+// ExplainShared is Explain after MarkShared, unless enclosing is nil.
+func ExplainShared(name string, enclosing map[event.SpanID]bool, batches ...*pb.UnitFacts) *Resolved {
 	u := NewUnit(name)
-	u.explain = true
+	u.explain, u.enclosing = true, enclosing
 	for _, batch := range batches {
 		u.Add(batch)
 	}
@@ -69,10 +83,11 @@ func (u *Unit) Before(generation uint32) (old []*pb.Facts) {
 func (u *Unit) Add(batch *pb.UnitFacts) (fresh []*pb.Facts) {
 	fresh = make([]*pb.Facts, 0, len(batch.Facts))
 	for _, f := range batch.Facts {
-		if !u.add(versioned{f, batch.Generation}) {
+		if !u.add(versioned{f, batch.Generation, batch.Received}) {
 			continue
 		}
 		fresh, u.resolved = append(fresh, f), nil
+		u.received = max(u.received, batch.Received)
 		if batch.Generation > u.generation {
 			u.generation, u.count = batch.Generation, 0
 		}
@@ -109,8 +124,7 @@ func (u *Unit) add(f versioned) (fresh bool) {
 	default:
 		u.addRival(key, held.Facts)
 	}
-	// Parts only ever merge, so facts that change call for a new partition.
-	u.facts[at], u.partition, u.placed = f, partition{}, 0
+	u.facts[at], u.layout = f, layout{}
 	return true
 }
 
@@ -131,46 +145,35 @@ func Rank(a, b *pb.Facts) int {
 	return bytes.Compare(first, second)
 }
 
+// MarkShared says that a trace has held a session that is now removed, and which spans were around it.
+// They stay nobody's, so the sessions that are left do not change.
+func (u *Unit) MarkShared(enclosing map[event.SpanID]bool) {
+	u.enclosing = map[event.SpanID]bool{}
+	maps.Copy(u.enclosing, enclosing)
+	u.layout, u.resolved = layout{}, nil
+}
+
+// Revision is that of what Resolve would give.
+func (u *Unit) Revision() uint64 { return uint64(u.generation)<<32 | uint64(u.count) }
+
 // Resolve gives the unit as its facts so far show it.
 func (u *Unit) Resolve() *Resolved {
 	if u.resolved != nil {
 		return u.resolved
 	}
-	for ; u.placed < len(u.facts); u.placed++ {
-		if f := u.facts[u.placed].Facts; !f.Retracted {
-			u.partition.place(f)
+	if u.sortOutSessions() {
+		u.resolved = u.resolveShares()
+		return u.resolved
+	}
+	if u.whole == nil {
+		u.whole = newResolution(u.name, u.explain)
+	}
+	for ; u.inWhole < len(u.facts); u.inWhole++ {
+		if f := u.facts[u.inWhole]; !f.Retracted {
+			u.whole.add(f.Facts)
 		}
 	}
-	seed := xxh3.HashString(u.name)
-	parts := u.partition.resolve(func(facts []*pb.Facts) *Part { return resolvePart(seed, facts, u.explain) })
-	u.resolved = &Resolved{Unit: u.name, Revision: uint64(u.generation)<<32 | uint64(u.count), Parts: parts, Summary: u.sum(parts)}
+	u.resolved = u.whole.resolve()
+	u.resolved.Revision, u.resolved.Received = u.Revision(), u.received
 	return u.resolved
-}
-
-// subtotal is the sum of a stretch of parts, which holds while they stay the same.
-type subtotal struct {
-	parts []*Part
-	sum   Summary
-}
-
-func (u *Unit) sum(parts []*Part) Summary {
-	const stretch = 48
-	if len(parts) == 1 {
-		return parts[0].summary
-	}
-	var sums []*Summary
-	count := (len(parts) + stretch - 1) / stretch
-	u.subtotals = append(u.subtotals[:min(count, len(u.subtotals))], make([]subtotal, max(0, count-len(u.subtotals)))...)
-	for i := range u.subtotals {
-		held, now := &u.subtotals[i], parts[i*stretch:min(len(parts), (i+1)*stretch)]
-		if !slices.Equal(held.parts, now) {
-			summaries := make([]*Summary, len(now))
-			for j, part := range now {
-				summaries[j] = &part.summary
-			}
-			*held = subtotal{slices.Clone(now), Sum(summaries)}
-		}
-		sums = append(sums, &held.sum)
-	}
-	return Sum(sums)
 }

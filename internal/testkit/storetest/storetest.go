@@ -45,8 +45,10 @@ func Fill(t testing.TB, s *store.Store, bundles ...*pb.Bundle) (units []*resolve
 	}))
 	var summaries []store.UnitSummary
 	for id, batches := range stored {
-		unit := resolve.Explain(id.Unit, batches...)
-		units, summaries = append(units, unit), append(summaries, store.UnitSummary{UnitID: id, Revision: unit.Revision, Summary: unit.Summary})
+		for _, unit := range resolve.Explain(id.Unit, batches...).All() {
+			id.Unit, units = unit.Unit, append(units, unit)
+			summaries = append(summaries, store.UnitSummary{UnitID: id, Revision: unit.Revision, Summary: unit.Summary})
+		}
 	}
 	check(t, s.InsertSummaries(t.Context(), summaries))
 	return units

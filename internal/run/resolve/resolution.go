@@ -1,0 +1,59 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// resolution resolves a growing set of facts, all of one session.
+type resolution struct {
+	name      string
+	explain   bool
+	partition partition
+	subtotals []subtotal
+}
+
+func newResolution(name string, explain bool) *resolution {
+	return &resolution{name: name, explain: explain}
+}
+
+func (r *resolution) add(f *pb.Facts) { r.partition.place(f) }
+
+func (r *resolution) resolve() *Resolved {
+	seed := xxh3.HashString(r.name)
+	parts := r.partition.resolve(func(facts []*pb.Facts) *Part { return resolvePart(seed, facts, r.explain) })
+	return &Resolved{Unit: r.name, Parts: parts, Summary: r.sum(parts)}
+}
+
+// subtotal is the sum of a stretch of parts, which holds while they stay the same.
+type subtotal struct {
+	parts []*Part
+	sum   Summary
+}
+
+func (r *resolution) sum(parts []*Part) Summary {
+	const stretch = 48
+	if len(parts) == 1 {
+		return parts[0].summary
+	}
+	count := (len(parts) + stretch - 1) / stretch
+	for len(r.subtotals) < count {
+		r.subtotals = append(r.subtotals, subtotal{})
+	}
+	sums := make([]*Summary, count)
+	for i := range sums {
+		held, now := &r.subtotals[i], parts[i*stretch:min(len(parts), (i+1)*stretch)]
+		if !slices.Equal(held.parts, now) {
+			summaries := make([]*Summary, len(now))
+			for j, part := range now {
+				summaries[j] = &part.summary
+			}
+			*held = subtotal{slices.Clone(now), Sum(summaries)}
+		}
+		sums[i] = &held.sum
+	}
+	return Sum(sums)
+}
