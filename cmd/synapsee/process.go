@@ -112,17 +112,16 @@ func (p *process) open(e engines) (err error) {
 func (p *process) uses(engine string, ping, migrate func(context.Context) error, closeOne func()) {
 	p.ready[engine], p.closers = ping, append(p.closers, closeOne)
 	p.migrations = append(p.migrations, func(ctx context.Context) error {
-		pace := backoff.NewExponentialBackOff()
-		pace.MaxInterval = 3 * time.Second
-		_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		attempt := func() (struct{}, error) {
 			err := migrate(ctx)
 			if errors.Is(err, migrations.ErrNewer) {
 				err = backoff.Permanent(err)
 			}
 			return struct{}{}, err
-		}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(max(1, p.flags.Wait.Engines)), backoff.WithNotify(func(err error, _ time.Duration) {
-			p.log.Warn("waiting for an engine", "engine", engine, "error", err)
-		}))
+		}
+		warn := func(err error, _ time.Duration) { p.log.Warn("waiting for an engine", "engine", engine, "error", err) }
+		_, err := backoff.Retry(ctx, attempt, backoff.WithBackOff(ops.Pauses(500*time.Millisecond, 3*time.Second)),
+			backoff.WithMaxElapsedTime(max(1, p.flags.Wait.Engines)), backoff.WithNotify(warn))
 		return err
 	})
 }

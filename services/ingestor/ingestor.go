@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
@@ -94,7 +95,10 @@ func (in *Ingestor) Run(ctx context.Context) error {
 		"trim the graph":   in.trim,
 		"trim the cache":   func(context.Context) error { in.cache.expire(time.Now().Add(-idleUnit)); return nil },
 	} {
-		group.Go(func() error { in.keepUp(ctx, task, do); return nil })
+		group.Go(func() error {
+			ops.Chore{Name: task, Every: upkeepEvery, Do: do}.Run(ctx, in.log)
+			return nil
+		})
 	}
 	return group.Wait()
 }

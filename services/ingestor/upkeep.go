@@ -9,22 +9,6 @@ import (
 
 const upkeepEvery = 2 * time.Second
 
-// keepUp does a task again and again until ctx ends. It logs only the first of a row of failures.
-func (in *Ingestor) keepUp(ctx context.Context, task string, do func(context.Context) error) {
-	for failing := false; ; {
-		err := do(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			in.log.Warn("cannot "+task+"; trying again", "error", err)
-		}
-		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(upkeepEvery):
-		}
-	}
-}
-
 // verify has a loss in FalkorDB noticed even when no batch comes to run into it.
 func (in *Ingestor) verify(ctx context.Context, admin *kafka.Admin) error {
 	err := in.Graph.Adopt(ctx, func() (bool, error) {

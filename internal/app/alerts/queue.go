@@ -100,11 +100,18 @@ func (q queue) claim(ctx context.Context, d *Delivery, now time.Time) (bool, err
 	token := fmt.Sprint(d.ID, "/", d.step, "/", int64(now.Sub(d.Due)/time.Hour))
 	d.step, d.holder, d.Due = d.step+1, rand.Text(), now.Add(lease)
 	d.Attempts++
-	if err := q.write(store.Once(ctx, token), *d); err != nil {
-		return false, err
-	}
-	current, err := q.read(ctx, "alert = ? AND id = ?", d.alert, d.ID)
-	return len(current) == 1 && current[0].holder == d.holder, err
+	holder, err := store.Swap[string]{
+		Token:  token,
+		Insert: func(ctx context.Context) error { return q.write(ctx, *d) },
+		Read: func(ctx context.Context) (string, bool, error) {
+			current, err := q.read(ctx, "alert = ? AND id = ? AND step >= ?", d.alert, d.ID, d.step)
+			if len(current) == 0 {
+				return "", false, err
+			}
+			return current[0].holder, true, err
+		},
+	}.Do(ctx)
+	return holder == d.holder, err
 }
 
 // settle notes how a claimed attempt ended.

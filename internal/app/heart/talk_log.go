@@ -142,21 +142,24 @@ func (l TalkLog) Append(ctx context.Context, t transcript.Talk, messages ...tran
 	next := t
 	next.Step, next.StepID, next.Updated = t.Step+1, rand.Text(), time.Now().UTC()
 	next.Length, next.Bytes, next.Title = t.Length+len(messages), t.Bytes+len(encoded), cmp.Or(t.Title, titleOf(messages))
-	once := store.Once(ctx, cmp.Or(t.StepID, l.Workspace+"/"+t.ID))
-	err = l.Store.InsertRows(once, "talk_steps (workspace, session, step, step_id, started, asker, asker_id, title, state, reason, length, bytes, messages)",
-		[]any{l.Workspace, t.ID, next.Step, next.StepID, t.Start, t.Asker, t.AskerID, next.Title, string(t.State), t.Reason, uint32(next.Length), uint64(next.Bytes), string(encoded)})
-	// Only what is read back counts, since an insert that lost reports no error.
-	for attempt := 0; err == nil; attempt++ {
-		var winner string
-		switch winner, err = l.stepID(ctx, t.ID, "step = ?", next.Step); {
-		case winner == next.StepID:
-			return next, nil
-		case winner != "" || attempt == 20:
-			return t, ErrOvertaken
-		}
-		time.Sleep(50 * time.Millisecond) // a replica that trails, or a winner that is not yet visible
+	const into = "talk_steps (workspace, session, step, step_id, started, asker, asker_id, title, state, reason, " +
+		"length, bytes, messages)"
+	row := []any{
+		l.Workspace, t.ID, next.Step, next.StepID, t.Start, t.Asker, t.AskerID, next.Title, string(t.State), t.Reason,
+		uint32(next.Length), uint64(next.Bytes), string(encoded),
 	}
-	return t, err
+	winner, err := store.Swap[string]{
+		Token:  cmp.Or(t.StepID, l.Workspace+"/"+t.ID),
+		Insert: func(ctx context.Context) error { return l.Store.InsertRows(ctx, into, row) },
+		Read: func(ctx context.Context) (string, bool, error) {
+			winner, err := l.stepID(ctx, t.ID, "step = ?", next.Step)
+			return winner, winner != "", err
+		},
+	}.Do(ctx)
+	if err != nil || winner != next.StepID {
+		return t, cmp.Or(err, ErrOvertaken)
+	}
+	return next, nil
 }
 
 // Check gives ErrOvertaken unless t is at its last step.

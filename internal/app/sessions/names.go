@@ -75,33 +75,36 @@ func (r *Names) Give(ctx context.Context, workspace string, subjects []NameSubje
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	// Only what is read back counts, since an insert that lost its batch reports no error.
-	for attempts, written := 0, uint64(0); ; {
-		seen, err := r.read(ctx, workspace, subjects, attempts)
-		if err != nil {
-			return nil, err
-		}
+	attempts := 0
+	seen, err := r.read(ctx, workspace, subjects, attempts)
+	for err == nil {
 		for _, s := range subjects {
-			if given[s.ID] = seen.names[s.ID]; named(s) {
+			given[s.ID] = seen.names[s.ID]
+			if named(s) {
 				r.known.Add(keyOf(workspace, s), given[s.ID])
 			}
 		}
-		if subjects = slices.DeleteFunc(subjects, named); len(subjects) == 0 {
+		subjects = slices.DeleteFunc(subjects, named)
+		if len(subjects) == 0 {
 			return given, nil
-		}
-		if seen.batch < written { // a replica that trails, or a winner that is not yet visible
-			time.Sleep(10 * time.Millisecond)
 		}
 		entries := seen.choose(subjects, attempts)
 		if len(entries) == 0 {
 			attempts += attemptsPerRead
+			seen, err = r.read(ctx, workspace, subjects, attempts)
 			continue
 		}
-		written = seen.batch + 1
-		if err := r.write(ctx, workspace, written, entries); err != nil {
-			return nil, fmt.Errorf("give names: %w", err)
-		}
+		batch := seen.batch + 1
+		seen, err = store.Swap[snapshot]{
+			Token:  strconv.FormatUint(batch, 10),
+			Insert: func(ctx context.Context) error { return r.write(ctx, workspace, batch, entries) },
+			Read: func(ctx context.Context) (snapshot, bool, error) {
+				now, err := r.read(ctx, workspace, subjects, attempts)
+				return now, now.batch >= batch, err
+			},
+		}.Do(ctx)
 	}
+	return nil, fmt.Errorf("give names: %w", err)
 }
 
 // RetireNames keeps taken the names of the rows that an SQL condition selects, so that those rows can be deleted.
@@ -158,7 +161,6 @@ func (seen snapshot) choose(subjects []NameSubject, attempts int) (entries []Nam
 }
 
 func (r *Names) write(ctx context.Context, workspace string, number uint64, entries []NameEntry) error {
-	ctx = store.Once(ctx, strconv.FormatUint(number, 10))
 	values, args := "('', '', '', 0, ?)", []any{number}
 	for _, e := range entries {
 		args = append(args, workspace, e.ID, e.Name, e.Unit, number)

@@ -12,9 +12,11 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
@@ -22,8 +24,8 @@ const (
 	typeProto = "application/x-protobuf"
 	// partBytes is well under the server's limit, so that a retry repeats little.
 	partBytes = 4 << 20
-	// firstContact is how long a server that has never answered is waited for: the address may be wrong.
-	firstContact = 2 * time.Second
+	// firstContact is about how long a server that has never answered is waited for: the address may be wrong.
+	firstContact = time.Second
 )
 
 // Sender posts saved OTLP to one server, as an exporter would.
@@ -86,21 +88,19 @@ func (s *Sender) postParts(ctx context.Context, request otlp.Request) error {
 
 func (s *Sender) postWithRetries(ctx context.Context, path string, body []byte) error {
 	start := time.Now()
-	for backoff := 100 * time.Millisecond; ; backoff = min(2*backoff, 5*time.Second) {
+	attempt := func() (struct{}, error) {
 		retry, after, err := s.post(ctx, path, body)
-		patience, wait := s.RetryFor, max(after, backoff)
-		if !s.reached {
-			patience = min(patience, firstContact)
+		switch {
+		case !retry || !s.reached && time.Since(start) > firstContact:
+			err = backoff.Permanent(err)
+		case after > 0:
+			err = ops.RetryAfter(err, after)
 		}
-		if !retry || time.Since(start)+wait > patience {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
-		}
+		return struct{}{}, err
 	}
+	_, err := backoff.Retry(ctx, attempt, backoff.WithBackOff(ops.Pauses(100*time.Millisecond, 5*time.Second)),
+		backoff.WithMaxElapsedTime(max(1, s.RetryFor))) // 0 would be for ever
+	return err
 }
 
 // post makes one attempt. With an error, it says whether OTLP allows another, and how soon.

@@ -18,6 +18,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
+
+	"github.com/synapsee/synapsee/internal/base/ops"
 )
 
 const (
@@ -69,16 +71,7 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	b.stopTrimming = func() { cancel(); <-done }
 	go func() {
 		defer close(done)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(trimInterval):
-			}
-			if err := b.trim(ctx); err != nil && ctx.Err() == nil {
-				cfg.Log.Warn("cannot trim the Kafka log", "error", err)
-			}
-		}
+		ops.Chore{Name: "trim the Kafka log", Every: trimInterval, Do: b.trim}.Run(ctx, cfg.Log)
 	}()
 	return b, nil
 }

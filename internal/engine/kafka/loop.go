@@ -190,8 +190,7 @@ func (l *Loop) deadLetter(ctx, work context.Context, rejects Rejects) error {
 }
 
 func (l *Loop) retry(ctx, work context.Context, try func(context.Context) error) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = minBackoff, maxBackoff
+	pauses := ops.Pauses(minBackoff, maxBackoff)
 	failures := 0
 	attempt := func() (struct{}, error) {
 		attempt, cancel := context.WithTimeout(work, attemptTimeout)

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/base/ops"
@@ -61,7 +61,7 @@ type TypeSafeResult struct {
 	Answers map[string]TypeSafeAnswer `json:"answers"`
 }
 
-// The retries are those of TypeSafe's own SDKs.
+// The retries are about those of TypeSafe's own SDKs.
 const (
 	retries        = 2
 	attemptTimeout = 10 * time.Second
@@ -75,20 +75,26 @@ func (c *TypeSafe) Ask(ctx context.Context, state any, questions map[string]Type
 	if err != nil {
 		return result, err
 	}
-	for attempt := 0; ; attempt++ {
-		status, header, answer := c.post(ctx, body, attempt)
+	attempts := 0
+	attempt := func() (TypeSafeResult, error) {
+		status, header, answer := c.post(ctx, body, attempts)
+		attempts++
 		if status == http.StatusOK {
-			return decode(answer, questions)
+			result, err := decode(answer, questions)
+			return result, backoff.Permanent(err)
 		}
-		if passing := status == 0 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500; !passing || attempt == retries {
-			return result, cmp.Or(ctx.Err(), c.explain(status, answer))
+		err := cmp.Or(ctx.Err(), c.explain(status, answer))
+		if status != 0 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests && status < 500 {
+			return TypeSafeResult{}, backoff.Permanent(err)
 		}
-		select {
-		case <-ctx.Done():
-			return result, ctx.Err()
-		case <-time.After(wait(header, attempt)):
+		pause, asked := askedPause(header)
+		if asked {
+			err = ops.RetryAfter(err, pause)
 		}
+		return TypeSafeResult{}, err
 	}
+	return backoff.Retry(ctx, attempt,
+		backoff.WithBackOff(ops.Pauses(firstWait, longestAsked)), backoff.WithMaxTries(1+retries))
 }
 
 // post gives the status 0 if no whole answer came.
@@ -114,7 +120,8 @@ func (c *TypeSafe) post(ctx context.Context, body []byte, attempt int) (status i
 	return response.StatusCode, response.Header, answer
 }
 
-func wait(header http.Header, attempt int) time.Duration {
+// askedPause reads how long the server wants to be left alone, and reports whether it says so, within reason.
+func askedPause(header http.Header) (time.Duration, bool) {
 	asked := -1.0 // seconds
 	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {
 		asked = ms / 1000
@@ -123,10 +130,7 @@ func wait(header http.Header, attempt int) time.Duration {
 	} else if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		asked = time.Until(at).Seconds()
 	}
-	if asked >= 0 && asked <= longestAsked.Seconds() {
-		return time.Duration(asked * float64(time.Second))
-	}
-	return time.Duration(float64(firstWait<<attempt) * (1 - rand.Float64()/4))
+	return time.Duration(asked * float64(time.Second)), asked >= 0 && asked <= longestAsked.Seconds()
 }
 
 func decode(answer []byte, questions map[string]TypeSafeQuestion) (result TypeSafeResult, err error) {

@@ -7,20 +7,19 @@ import (
 )
 
 // Package review tests the calls themselves, against a scripted server.
-func TestWait(t *testing.T) {
+func TestAskedPause(t *testing.T) {
 	for _, c := range []struct {
-		header      http.Header
-		attempt     int
-		least, most time.Duration
+		header http.Header
+		want   time.Duration // 0 if none counts
 	}{
-		{nil, 0, 375 * time.Millisecond, 500 * time.Millisecond},
-		{nil, 1, 750 * time.Millisecond, time.Second},
-		{http.Header{"Retry-After": {"60"}}, 0, time.Minute, time.Minute},
-		{http.Header{"Retry-After": {"61"}}, 0, 375 * time.Millisecond, 500 * time.Millisecond},
-		{http.Header{"Retry-After": {"9"}, "Retry-After-Ms": {"250"}}, 0, 250 * time.Millisecond, 250 * time.Millisecond},
+		{nil, 0},
+		{http.Header{"Retry-After": {"60"}}, time.Minute},
+		{http.Header{"Retry-After": {"61"}}, 0},
+		{http.Header{"Retry-After": {"9"}, "Retry-After-Ms": {"250"}}, 250 * time.Millisecond},
 	} {
-		if got := wait(c.header, c.attempt); got < c.least || got > c.most {
-			t.Errorf("%v at attempt %d: %s", c.header, c.attempt, got)
+		got, asked := askedPause(c.header)
+		if asked != (c.want > 0) || asked && got != c.want {
+			t.Errorf("%v: %s, %t", c.header, got, asked)
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 	"time"
+
+	"github.com/synapsee/synapsee/internal/base/ops"
 )
 
 const (
@@ -65,7 +67,7 @@ func (p *Process) Stop() error {
 }
 
 func (p *Process) keepRunning(ctx context.Context, current *child) error {
-	backoff := firstBackoff
+	pauses := ops.Pauses(firstBackoff, maxBackoff)
 	for {
 		since := time.Now()
 		select {
@@ -77,18 +79,16 @@ func (p *Process) keepRunning(ctx context.Context, current *child) error {
 		case <-current.exited:
 		}
 		if time.Since(since) > maxBackoff {
-			backoff = firstBackoff
+			pauses.Reset()
 		}
 		for err := p.failure("died", current); err != nil; current, err = p.launch(ctx) {
+			pause := pauses.NextBackOff()
 			if ctx.Err() == nil {
-				p.spec.Log.Warn("restarting an engine", "in", backoff, "error", err)
+				p.spec.Log.Warn("restarting an engine", "in", pause.Round(time.Millisecond), "error", err)
 			}
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(backoff):
+			if ops.Sleep(ctx, pause) != nil {
+				return nil //nolint:nilerr // being told to stop is no failure
 			}
-			backoff = min(2*backoff, maxBackoff)
 		}
 		p.spec.Log.Info("the engine is back", "engine", p.spec.Name)
 	}
