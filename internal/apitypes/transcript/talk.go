@@ -76,7 +76,7 @@ type Draft struct {
 
 var validTalkID = regexp.MustCompile(`^heart-[a-z2-7]{26}$`)
 
-// IsTalkID reports whether NewID could have given this.
+// IsTalkID reports whether heart.NewTalkID could have given this.
 func IsTalkID(id string) bool { return validTalkID.MatchString(id) }
 
 // Unanswered reports whether the messages stop short of an answer.

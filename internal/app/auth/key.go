@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// prefix starts every key that is made here, so that scanners and masking can know one.
-	prefix = "synk_"
-	// KeyIDLength is that of a key's id, which is the start of its hash. No key is that short.
-	KeyIDLength = 12
+	// keyPrefix starts every key that is made here, so that scanners and masking can know one.
+	keyPrefix = "synk_"
+	// keyIDLength is that of a key's id, which is the start of its hash. No key is that short.
+	keyIDLength = 12
 
 	maxName = 100
 )
@@ -38,23 +38,23 @@ func validateSpec(s apitypes.KeySpec) error {
 	return nil
 }
 
-// HashKey is what stands for a secret in the store. Secrets are random and long, so a slow hash would add nothing.
-func HashKey(secret string) string {
+// hashKey is what stands for a secret in the store. Secrets are random and long, so a slow hash would add nothing.
+func hashKey(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])
 }
 
 // KeyID gives the id of a key, given either that id or the key.
 func KeyID(idOrSecret string) string {
-	if len(idOrSecret) <= KeyIDLength {
+	if len(idOrSecret) <= keyIDLength {
 		return idOrSecret
 	}
-	return HashKey(idOrSecret)[:KeyIDLength]
+	return hashKey(idOrSecret)[:keyIDLength]
 }
 
-// Bearer gives the token in an Authorization header, or "". Some exporters want the space in
+// bearerToken gives the token in an Authorization header, or "". Some exporters want the space in
 // OTEL_EXPORTER_OTLP_HEADERS written as %20, and others pass that on as it is.
-func Bearer(authorization string) string {
+func bearerToken(authorization string) string {
 	scheme, token, _ := strings.Cut(strings.Replace(authorization, "%20", " ", 1), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""

@@ -36,7 +36,7 @@ func (t KeyTable) AddInitial(ctx context.Context, cfg KeyConfig, log *slog.Logge
 	if err := cfg.Validate(); err != nil || cfg.AdminKey == "" {
 		return err
 	}
-	known, err := t.read(ctx, "WHERE hash = ?", HashKey(cfg.secret()))
+	known, err := t.read(ctx, "WHERE hash = ?", hashKey(cfg.secret()))
 	switch {
 	case err != nil:
 	case len(known) == 0:

@@ -56,24 +56,24 @@ func (d DirectKeys) Revoke(ctx context.Context, id string) (apitypes.Key, error)
 
 func (d DirectKeys) settle() {
 	if d.Watched {
-		time.Sleep(RefreshEvery + minPause)
+		time.Sleep(refreshEvery + minPause)
 	}
 }
 
 // RemoteKeys goes through the API, and sees one workspace.
 type RemoteKeys struct{ Client apiclient.Options }
 
-const route = "/api/v1/keys"
+const keysRoute = "/api/v1/keys"
 
 func (r RemoteKeys) Create(ctx context.Context, spec apitypes.KeySpec) (key apitypes.NewKey, err error) {
-	err = r.Client.Do(ctx, http.MethodPost, route, spec, &key)
+	err = r.Client.Do(ctx, http.MethodPost, keysRoute, spec, &key)
 	return key, err
 }
 
 func (r RemoteKeys) List(ctx context.Context) (all []apitypes.Key, err error) {
 	for cursor := ""; ; {
 		var list page.List[apitypes.Key]
-		if err := r.Client.Do(ctx, http.MethodGet, route+"?limit=1000&cursor="+url.QueryEscape(cursor), nil, &list); err != nil {
+		if err := r.Client.Do(ctx, http.MethodGet, keysRoute+"?limit=1000&cursor="+url.QueryEscape(cursor), nil, &list); err != nil {
 			return nil, err
 		}
 		if all, cursor = append(all, list.Items...), list.NextCursor; cursor == "" {
@@ -83,6 +83,6 @@ func (r RemoteKeys) List(ctx context.Context) (all []apitypes.Key, err error) {
 }
 
 func (r RemoteKeys) Revoke(ctx context.Context, id string) (key apitypes.Key, err error) {
-	err = r.Client.Do(ctx, http.MethodDelete, route+"/"+url.PathEscape(id), nil, &key)
+	err = r.Client.Do(ctx, http.MethodDelete, keysRoute+"/"+url.PathEscape(id), nil, &key)
 	return key, err
 }

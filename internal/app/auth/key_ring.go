@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// RefreshEvery is how long a change takes to reach other processes.
-	RefreshEvery = time.Second
+	// refreshEvery is how long a change takes to reach other processes.
+	refreshEvery = time.Second
 	// minPause bounds how often unknown keys can make a process read the store, however many come.
 	minPause    = 200 * time.Millisecond
 	readTimeout = 3 * time.Second
@@ -36,14 +36,14 @@ type KeyRing struct {
 	table KeyTable
 	log   *slog.Logger
 
-	current atomic.Pointer[snapshot]
+	current atomic.Pointer[keySnapshot]
 	reading sync.Mutex
 	// next is closed once a read that has yet to begin is over. hurry asks for that read.
 	next  atomic.Pointer[chan struct{}]
 	hurry chan struct{}
 }
 
-type snapshot struct {
+type keySnapshot struct {
 	byHash map[string]apitypes.Key
 	stale  bool // the latest read failed
 }
@@ -51,7 +51,7 @@ type snapshot struct {
 // NewKeyRing reads the keys. Run keeps them current.
 func NewKeyRing(ctx context.Context, table KeyTable, log *slog.Logger) (*KeyRing, error) {
 	r := &KeyRing{table: table, log: log, hurry: make(chan struct{}, 1)}
-	r.current.Store(&snapshot{})
+	r.current.Store(&keySnapshot{})
 	r.next.Store(new(make(chan struct{})))
 	return r, r.Refresh(ctx)
 }
@@ -63,7 +63,7 @@ func (r *KeyRing) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-r.hurry:
-		case <-time.After(RefreshEvery - minPause):
+		case <-time.After(refreshEvery - minPause):
 		}
 		wasStale := r.current.Load().stale
 		if err := r.Refresh(ctx); err != nil && !wasStale && ctx.Err() == nil {
@@ -85,7 +85,7 @@ func (r *KeyRing) Refresh(ctx context.Context) error {
 	last := r.current.Load().byHash
 	all, err := r.table.read(ctx, "")
 	if err != nil {
-		r.current.Store(&snapshot{byHash: last, stale: true})
+		r.current.Store(&keySnapshot{byHash: last, stale: true})
 		return fmt.Errorf("read the keys: %w", err)
 	}
 	byHash := make(map[string]apitypes.Key, len(all))
@@ -98,7 +98,7 @@ func (r *KeyRing) Refresh(ctx context.Context) error {
 			byHash[hash] = key
 		}
 	}
-	r.current.Store(&snapshot{byHash: byHash})
+	r.current.Store(&keySnapshot{byHash: byHash})
 	return nil
 }
 
@@ -146,10 +146,10 @@ func (r *KeyRing) awaitRead(ctx context.Context) error {
 
 // Check gives the key in an Authorization header, or nil while keys are not in force.
 func (r *KeyRing) Check(ctx context.Context, authorization string) (*apitypes.Key, error) {
-	secret := Bearer(authorization)
-	hash := HashKey(secret)
+	secret := bearerToken(authorization)
+	hash := hashKey(secret)
 	// What does not look like one of ours is not worth a read. Without keys, it is a header meant for some other backend.
-	if _, found := r.current.Load().byHash[hash]; !found && !strings.HasPrefix(secret, prefix) {
+	if _, found := r.current.Load().byHash[hash]; !found && !strings.HasPrefix(secret, keyPrefix) {
 		switch {
 		case !r.InForce():
 			return nil, nil

@@ -19,11 +19,11 @@ import (
 // KeyTable is the keys in ClickHouse. Every change goes to the audit log first.
 type KeyTable struct{ Store *store.Store }
 
-const columns = "hash, workspace, role, name, created, creator, revoked"
+const keyColumns = "hash, workspace, role, name, created, creator, revoked"
 
 // Create makes a key for the caller's workspace.
 func (t KeyTable) Create(ctx context.Context, by access.Caller, spec apitypes.KeySpec) (apitypes.NewKey, error) {
-	secret := prefix + rand.Text() + rand.Text()[:14] // 200 bits
+	secret := keyPrefix + rand.Text() + rand.Text()[:14] // 200 bits
 	key, err := t.add(ctx, by, spec, secret)
 	return apitypes.NewKey{Key: key, Secret: secret}, err
 }
@@ -35,7 +35,7 @@ func (t KeyTable) add(ctx context.Context, by access.Caller, spec apitypes.KeySp
 	if err := validateSpec(spec); err != nil {
 		return apitypes.Key{}, err
 	}
-	key := apitypes.Key{ID: KeyID(secret), Hash: HashKey(secret), Workspace: by.Workspace, KeySpec: spec, Created: now(), Creator: by.Name}
+	key := apitypes.Key{ID: KeyID(secret), Hash: hashKey(secret), Workspace: by.Workspace, KeySpec: spec, Created: now(), Creator: by.Name}
 	return key, t.change(ctx, by, "key.create", key)
 }
 
@@ -64,7 +64,7 @@ func (t KeyTable) List(ctx context.Context, workspace string) ([]apitypes.Key, e
 
 // Enforce puts keys in force for good without making one, for services that share the store to see.
 func (t KeyTable) Enforce(ctx context.Context) error {
-	return t.insert(ctx, apitypes.Key{Hash: strings.Repeat("-", KeyIDLength), Created: now(), Revoked: now()})
+	return t.insert(ctx, apitypes.Key{Hash: strings.Repeat("-", keyIDLength), Created: now(), Revoked: now()})
 }
 
 func (t KeyTable) change(ctx context.Context, by access.Caller, action string, key apitypes.Key) error {
@@ -77,17 +77,17 @@ func (t KeyTable) change(ctx context.Context, by access.Caller, action string, k
 
 func (t KeyTable) insert(ctx context.Context, k apitypes.Key) error {
 	revoked := uint64(max(0, k.Revoked.UnixMilli()))
-	return t.Store.InsertRows(ctx, "api_keys ("+columns+")", []any{k.Hash, k.Workspace, string(k.Role), k.Name, k.Created, k.Creator, revoked})
+	return t.Store.InsertRows(ctx, "api_keys ("+keyColumns+")", []any{k.Hash, k.Workspace, string(k.Role), k.Name, k.Created, k.Creator, revoked})
 }
 
 func (t KeyTable) read(ctx context.Context, clauses string, args ...any) (all []apitypes.Key, err error) {
-	err = t.Store.Each(ctx, "SELECT "+columns+" FROM api_keys FINAL "+clauses, args, func(rows driver.Rows) error {
+	err = t.Store.Each(ctx, "SELECT "+keyColumns+" FROM api_keys FINAL "+clauses, args, func(rows driver.Rows) error {
 		var k apitypes.Key
 		var revoked uint64
 		if err := rows.Scan(&k.Hash, &k.Workspace, (*string)(&k.Role), &k.Name, &k.Created, &k.Creator, &revoked); err != nil {
 			return err
 		}
-		if k.ID = k.Hash[:KeyIDLength]; revoked > 0 {
+		if k.ID = k.Hash[:keyIDLength]; revoked > 0 {
 			k.Revoked = time.UnixMilli(int64(revoked)).UTC()
 		}
 		all = append(all, k)

@@ -118,7 +118,7 @@ func (a *answer) append(ctx context.Context, state transcript.TalkState, reason 
 func (a *answer) run() {
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
-	helpers.Go(a.pulse)
+	helpers.Go(a.heartbeat)
 	helpers.Go(a.exportSpans)
 	overtime := time.AfterFunc(maxAnswerTime, func() { a.stop(failure("the answer took more than " + maxAnswerTime.String())) })
 	defer overtime.Stop()
@@ -156,13 +156,13 @@ func (a *answer) work(ctx context.Context) (err error) {
 	return err
 }
 
-// pulse keeps the lease, and stops the answer once it was paused or deleted through another process.
-func (a *answer) pulse() {
+// heartbeat keeps the lease, and stops the answer once it was paused or deleted through another process.
+func (a *answer) heartbeat() {
 	for {
 		select {
 		case <-a.ctx.Done():
 			return
-		case <-time.After(Pulse):
+		case <-time.After(heartbeatEvery):
 		}
 		ctx, cancel := context.WithTimeout(a.ctx, storeTimeout)
 		a.stepping.Lock()

@@ -30,7 +30,7 @@ func (h *Heart) Restore(ctx context.Context, caller access.Caller, id string, me
 	if t.Start.Unix() <= 0 || t.Start.After(time.Now()) {
 		t.Start = time.Now()
 	}
-	if deleted, err := log.Buried(ctx, id); err != nil {
+	if deleted, err := log.wasDeleted(ctx, id); err != nil {
 		return t, err
 	} else if deleted || here.ID != "" {
 		t.ID = NewTalkID()

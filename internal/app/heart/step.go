@@ -110,7 +110,7 @@ func (a *answer) call(ctx context.Context, wanted llm.Call) (_ transcript.Messag
 		return call, err
 	}
 	call.TraceID, call.SpanID = a.trace.toolCall(call)
-	if refusal := shutOut(err); refusal != nil {
+	if refusal := unauthorized(err); refusal != nil {
 		return call, refusal
 	}
 	if count(call.Result) <= a.window.result || a.spent >= a.cfg.MaxTokens { // with no tokens left it is cut instead
@@ -129,10 +129,10 @@ func noteSources(ctx context.Context, log TalkLog, id string, read time.Time, me
 			quoted.Add(m.Tool, m.Arguments, m.Result)
 		}
 	}
-	return log.NoteSources(ctx, id, read, quoted)
+	return log.tieToSources(ctx, id, read, quoted)
 }
 
-func shutOut(err error) error {
+func unauthorized(err error) error {
 	if problem, is := errors.AsType[*apiclient.Problem](err); is && problem.Status == http.StatusUnauthorized {
 		return failure("the asker's key or sign-in has ended")
 	}

@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// Pulse is how often a process that is answering must save its draft.
-	Pulse = 2 * time.Second
+	// heartbeatEvery is how often a process that is answering must save its draft.
+	heartbeatEvery = 2 * time.Second
 	// lease is how long after the last sign of life an answer counts as interrupted.
-	lease = 5 * Pulse
+	lease = 5 * heartbeatEvery
 )
 
 // TalkLog holds one workspace's talks.
@@ -194,8 +194,8 @@ func (l TalkLog) IDs(ctx context.Context) (map[string]bool, error) {
 	return set, err
 }
 
-// Buried reports whether a deletion may have taken a talk with this id. Its later sweeps would take a new one too.
-func (l TalkLog) Buried(ctx context.Context, id string) (bool, error) {
+// wasDeleted reports whether a deletion may have taken a talk with this id. Its later sweeps would take a new one too.
+func (l TalkLog) wasDeleted(ctx context.Context, id string) (bool, error) {
 	found, err := store.Column[uint8](ctx, l.Store, "SELECT 1 FROM tombstones WHERE workspace = ? AND (kind = ? OR key = ?) LIMIT 1",
 		l.Workspace, string(tombstone.Workspace), tombstone.SessionKey(id))
 	return len(found) > 0, err

@@ -33,9 +33,9 @@ func (a *asker) show() *display {
 // unfinishedAddress is the end of a draft that may yet become the start of an address.
 var unfinishedAddress = regexp.MustCompile(`(?i)h(t(t(p(s?(:(/(/[^\s/]*)?)?)?)?)?)?)?$`)
 
-// plainLines is Plain for a text of several lines.
-func plainLines(text string) string {
-	return strings.Join(page.Map(strings.Split(text, "\n"), Plain), "\n")
+// printableLines is printable for a text of several lines.
+func printableLines(text string) string {
+	return strings.Join(page.Map(strings.Split(text, "\n"), printable), "\n")
 }
 
 // unlink cuts the dashboard's addresses down to paths. A terminal would open them, and only sources are checked.
@@ -49,7 +49,7 @@ func (d *display) draft(text string) {
 func (d *display) print(text string) {
 	text = strings.TrimLeft(text, " \n")
 	if added, goesOn := strings.CutPrefix(text, d.printed); goesOn && !d.Client.JSON {
-		_, _ = io.WriteString(d.Out, plainLines(added))
+		_, _ = io.WriteString(d.Out, printableLines(added))
 		d.printed = text
 	}
 }
@@ -66,7 +66,7 @@ func (d *display) message(m transcript.Message) {
 	case d.Client.JSON:
 		_ = transcript.Append(d.Out, m) // nobody is left to tell
 	case m.Role == transcript.Tool:
-		fmt.Fprintln(d.Notes, Plain("  · "+m.Tool+" "+tools.Clip(m.Arguments, 100)+" "+tools.Clip(m.Error, 100)))
+		fmt.Fprintln(d.Notes, printable("  · "+m.Tool+" "+tools.Clip(m.Arguments, 100)+" "+tools.Clip(m.Error, 100)))
 	case m.Role == transcript.Assistant:
 		// The stored text differs from the streamed one where a citation was put right.
 		text := d.unlink(m.Text)
@@ -89,7 +89,7 @@ func (d *display) sources(text string) {
 		}
 		path, query, _ := strings.Cut(link.Page(), "?")
 		query = strings.TrimPrefix(query+"&workspace="+url.QueryEscape(d.workspace), "&")
-		fmt.Fprintln(d.Out, Plain(fmt.Sprintf("  %s: %s%s?%s", d.unlink(link.Label), d.Client.Address(), path, query)))
+		fmt.Fprintln(d.Out, printable(fmt.Sprintf("  %s: %s%s?%s", d.unlink(link.Label), d.Client.Address(), path, query)))
 	}
 }
 
@@ -97,7 +97,7 @@ func (d *display) sources(text string) {
 func (d *display) replay(messages []transcript.Message) {
 	for _, m := range messages {
 		if m.Role == transcript.User && !d.Client.JSON {
-			fmt.Fprintf(d.Out, "\n> %s\n", plainLines(m.Text))
+			fmt.Fprintf(d.Out, "\n> %s\n", printableLines(m.Text))
 		}
 		d.message(m)
 	}

@@ -50,7 +50,7 @@ func (a *asker) answer(ctx context.Context, route string, body any) error {
 		}
 		return nil
 	case transcript.TalkFailed:
-		return errors.New("the answer failed: " + Plain(a.talk.Reason))
+		return errors.New("the answer failed: " + printable(a.talk.Reason))
 	}
 	return fmt.Errorf("the answer was %s", a.talk.State)
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/synapsee/synapsee/internal/run/pricing"
 )
 
-const minutes = "2006-01-02 15:04"
+const timeLayout = "2006-01-02 15:04"
 
-func clock(t time.Time) string { return t.Local().Format(minutes) }
+func formatTime(t time.Time) string { return t.Local().Format(timeLayout) }
 
-func length(milliseconds float64) string {
+func formatDuration(milliseconds float64) string {
 	return (time.Duration(milliseconds) * time.Millisecond).String()
 }
 
-func dollars(c pricing.Cost) string {
+func formatCost(c pricing.Cost) string {
 	switch {
 	case c.USD == nil:
 		return "unknown"

@@ -29,7 +29,7 @@ func marks(t apitypes.Triage) string {
 
 // Statuses prints a workspace's statuses.
 func Statuses(w io.Writer, o apitypes.InboxOverview) {
-	t := NewTable(w, "ID", "CATEGORY", "COLOR", "NAME")
+	t := newTable(w, "ID", "CATEGORY", "COLOR", "NAME")
 	for _, s := range o.Statuses {
 		t.Row(s.ID, s.Category, s.Color, s.Icon+" "+s.Name)
 	}
@@ -55,14 +55,14 @@ func (t Thread) Print(w io.Writer, asJSON bool) error {
 		return json.NewEncoder(w).Encode(t)
 	}
 	block := func(title string, texts ...string) {
-		fmt.Fprintf(w, "\n%s\n", Plain(strings.Join(strings.Fields(title), " ")))
+		fmt.Fprintf(w, "\n%s\n", printable(strings.Join(strings.Fields(title), " ")))
 		for _, text := range texts {
 			for line := range strings.Lines(text) {
-				fmt.Fprintf(w, "  %s\n", Plain(strings.TrimRight(line, "\r\n")))
+				fmt.Fprintf(w, "  %s\n", printable(strings.TrimRight(line, "\r\n")))
 			}
 		}
 	}
-	fmt.Fprintln(w, Plain(strings.Join([]string{t.Header.Name, t.Header.Status, marks(t.Header.Triage)}, "  ")))
+	fmt.Fprintln(w, printable(strings.Join([]string{t.Header.Name, t.Header.Status, marks(t.Header.Triage)}, "  ")))
 	for _, m := range t.Messages {
 		if m.Redacted {
 			m.Text = cmp.Or(m.Text, "(left out by the runtime)")
@@ -77,7 +77,7 @@ func (t Thread) Print(w io.Writer, asJSON bool) error {
 		block("File "+file.Path, strings.Join(page.Map(file.Uses, func(u transcript.FileUse) string { return u.Action }), ", "))
 	}
 	for _, note := range t.Notes {
-		block("Note "+clock(note.Created)+" "+note.Author, note.Text)
+		block("Note "+formatTime(note.Created)+" "+note.Author, note.Text)
 	}
 	if t.ResumeCommand != "" {
 		block("To resume it, in the folder where it ran:", t.ResumeCommand)

@@ -18,9 +18,9 @@ const maxIndent = 40
 func (o *Outline) Text(eachEvent bool) string {
 	var out strings.Builder
 	for _, s := range o.Sessions {
-		fmt.Fprintf(&out, "session %s (%s): %d events, %d model calls, %d tokens in, %d out\n", Plain(s.ID), Plain(s.Runtime), s.Events, s.ModelCalls, s.InputTokens, s.OutputTokens)
+		fmt.Fprintf(&out, "session %s (%s): %d events, %d model calls, %d tokens in, %d out\n", printable(s.ID), printable(s.Runtime), s.Events, s.ModelCalls, s.InputTokens, s.OutputTokens)
 		if len(s.Agents) > 1 {
-			fmt.Fprintf(&out, "  composition %s: %s\n", Plain(cmp.Or(s.Composition, "(unnamed)")), Plain(strings.Join(s.Agents, ", ")))
+			fmt.Fprintf(&out, "  composition %s: %s\n", printable(cmp.Or(s.Composition, "(unnamed)")), printable(strings.Join(s.Agents, ", ")))
 		}
 		for _, setting := range s.HiddenBy {
 			fmt.Fprintf(&out, "  %s would show more\n", setting)
@@ -38,7 +38,7 @@ func (o *Outline) Text(eachEvent bool) string {
 }
 
 func (s *OutlineStep) print(out *strings.Builder, depth int) {
-	fmt.Fprintf(out, "%s%s %s", strings.Repeat("  ", min(depth, maxIndent)), s.Kind, Plain(s.Name))
+	fmt.Fprintf(out, "%s%s %s", strings.Repeat("  ", min(depth, maxIndent)), s.Kind, printable(s.Name))
 	if t := s.Tokens; t != nil {
 		fmt.Fprintf(out, ", %d in, %d out", t.Input(), t.Generated())
 		for _, bucket := range []struct {
@@ -84,7 +84,7 @@ func gist(c parse.Content) string {
 	for _, reply := range c.Output {
 		note("said", reply.Text)
 		for _, call := range reply.ToolCalls {
-			parts = append(parts, "wants "+Plain(call.Name))
+			parts = append(parts, "wants "+printable(call.Name))
 		}
 	}
 	note("given", c.Arguments)
@@ -102,7 +102,7 @@ func excerpt(text string) string {
 	if len(short) < len(text) {
 		short += "…"
 	}
-	return "‹" + Plain(short) + "›"
+	return "‹" + printable(short) + "›"
 }
 
 func (o *Outline) printClaims(out *strings.Builder, eachEvent bool) {
@@ -116,7 +116,7 @@ func (o *Outline) printClaims(out *strings.Builder, eachEvent bool) {
 		}
 		if eachEvent || c.Parser == "" {
 			for _, parser := range slices.Sorted(maps.Keys(c.Declined)) {
-				line += fmt.Sprintf("\n    %s declined: %s", parser, Plain(c.Declined[parser]))
+				line += fmt.Sprintf("\n    %s declined: %s", parser, printable(c.Declined[parser]))
 			}
 		}
 		if counts[line]++; eachEvent {

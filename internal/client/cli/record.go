@@ -27,9 +27,9 @@ var markup = func() *strings.Replacer {
 
 func (r report) text(text string) string {
 	if r.markdown {
-		return markup.Replace(Plain(text))
+		return markup.Replace(printable(text))
 	}
-	return Plain(text)
+	return printable(text)
 }
 
 func (r report) heading(level int, title string) {
@@ -57,7 +57,7 @@ func (r report) item(label string, values ...string) {
 func (r report) quote(text string) {
 	fmt.Fprintln(r.w)
 	for line := range strings.Lines(text) {
-		fmt.Fprintln(r.w, strings.TrimRight("      "+Plain(line), " "))
+		fmt.Fprintln(r.w, strings.TrimRight("      "+printable(line), " "))
 	}
 }
 

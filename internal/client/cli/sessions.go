@@ -16,7 +16,7 @@ func Sessions(w io.Writer, list page.List[apitypes.Session]) {
 	const none = "No session matches. `synapsee status` shows what has arrived in this workspace, and --workspace names another."
 	printList(w, list.Items, none, []any{"NAME", "STARTED", "STATUS", "RUNTIME", "TOKENS", "COST", "ERRORS", "FINDINGS", "MARKS", "ABOUT"}, func(s apitypes.Session) []any {
 		about := fmt.Sprintf("%.80s", cmp.Or(s.Title, strings.Join(s.Agents, ", ")))
-		return []any{s.Name, clock(s.Start), s.Status, s.Runtime, s.InputTokens + s.OutputTokens, dollars(s.Cost), s.Errors, findings(s.Analysis), marks(s.Triage), about}
+		return []any{s.Name, formatTime(s.Start), s.Status, s.Runtime, s.InputTokens + s.OutputTokens, formatCost(s.Cost), s.Errors, findings(s.Analysis), marks(s.Triage), about}
 	})
 	more(w, list.NextCursor)
 }
@@ -39,10 +39,10 @@ func findings(a apitypes.Analysis) string {
 
 // Session prints one session.
 func Session(w io.Writer, s apitypes.SessionDetail) {
-	t := NewTable(w)
+	t := newTable(w)
 	for _, field := range [][2]string{
 		{"Name", s.Name}, {"Id", s.ID}, {"Status", s.Status}, {"Marks", marks(s.Triage)}, {"Runtime", s.Runtime}, {"Service", s.Service},
-		{"Build", s.Build}, {"User", s.User}, {"Started", clock(s.Start) + ", for " + length(s.DurationMS)}, {"Cost", dollars(s.Cost)},
+		{"Build", s.Build}, {"User", s.User}, {"Started", formatTime(s.Start) + ", for " + formatDuration(s.DurationMS)}, {"Cost", formatCost(s.Cost)},
 		{"Findings", findings(s.Analysis)}, {"Record", s.Analysis.RecordID}, {"More with", strings.Join(s.HiddenBy, ", ")},
 	} {
 		if field[1] != "" {
@@ -53,7 +53,7 @@ func Session(w io.Writer, s apitypes.SessionDetail) {
 	section(t, s.Tools, []any{"TOOL", "AGENT", "CALLS", "FAILURES"}, func(u apitypes.ToolUse) []any { return []any{u.Tool, u.Agent, u.Calls, u.Failures} })
 	section(t, s.Delegations, []any{"FROM", "TO", "DELEGATIONS"}, func(d apitypes.Delegation) []any { return []any{d.From, d.To, d.Count} })
 	section(t, s.Traces, []any{"TRACE", "STARTED", "TOOK", "ERRORS"}, func(r apitypes.SessionTrace) []any {
-		return []any{r.TraceID, clock(r.Start), length(r.DurationMS), r.Errors}
+		return []any{r.TraceID, formatTime(r.Start), formatDuration(r.DurationMS), r.Errors}
 	})
 	t.Flush()
 }

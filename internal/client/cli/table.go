@@ -10,12 +10,12 @@ import (
 	"unicode"
 )
 
-// Table lines up rows of cells. Call Flush after the last.
-type Table struct{ *tabwriter.Writer }
+// table lines up rows of cells. Call Flush after the last.
+type table struct{ *tabwriter.Writer }
 
-// NewTable starts a table, with a header if one is given.
-func NewTable(w io.Writer, header ...any) Table {
-	t := Table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
+// newTable starts a table, with a header if one is given.
+func newTable(w io.Writer, header ...any) table {
+	t := table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
 	if len(header) > 0 {
 		t.Row(header...)
 	}
@@ -23,16 +23,16 @@ func NewTable(w io.Writer, header ...any) Table {
 }
 
 // Row adds a row. An empty cell shows as a dash.
-func (t Table) Row(cells ...any) {
+func (t table) Row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		texts[i] = cmp.Or(Plain(fmt.Sprint(cell)), "-")
+		texts[i] = cmp.Or(printable(fmt.Sprint(cell)), "-")
 	}
 	fmt.Fprintln(t, strings.Join(texts, "\t"))
 }
 
-// Plain puts spaces in place of control characters.
-func Plain(text string) string {
+// printable puts spaces in place of control characters.
+func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
 			return ' '
@@ -42,7 +42,7 @@ func Plain(text string) string {
 }
 
 // section adds a table with columns of its own, unless it would be empty.
-func section[T any](t Table, items []T, header []any, row func(T) []any) {
+func section[T any](t table, items []T, header []any, row func(T) []any) {
 	if len(items) > 0 {
 		t.Row()
 		t.Row(header...)
@@ -58,7 +58,7 @@ func printList[T any](w io.Writer, items []T, none string, header []any, row fun
 		fmt.Fprintln(w, none)
 		return
 	}
-	t := NewTable(w, header...)
+	t := newTable(w, header...)
 	for _, item := range items {
 		t.Row(row(item)...)
 	}

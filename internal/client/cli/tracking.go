@@ -13,10 +13,10 @@ import (
 func Comparison(w io.Writer, c apitypes.Comparison) {
 	fmt.Fprintln(w, strings.ToUpper(string(c.Verdict)))
 	for _, reason := range c.Reasons {
-		fmt.Fprintln(w, "  "+Plain(reason))
+		fmt.Fprintln(w, "  "+printable(reason))
 	}
 	fmt.Fprintln(w)
-	t := NewTable(w, "PER RUN", "BEFORE", "AFTER", "CHANGE")
+	t := newTable(w, "PER RUN", "BEFORE", "AFTER", "CHANGE")
 	outcome := func(s apitypes.Side) string { return fmt.Sprintf("%d of %d", s.Completed, s.Runs) }
 	t.Row("completed", outcome(c.Before), outcome(c.After), "")
 	for _, m := range c.Measures() {
@@ -35,7 +35,7 @@ func Comparison(w io.Writer, c apitypes.Comparison) {
 		fmt.Fprintf(w, "Saving: %s.\n", c.Saving)
 	}
 	for _, caveat := range c.Caveats {
-		fmt.Fprintln(w, "Note: "+Plain(caveat))
+		fmt.Fprintln(w, "Note: "+printable(caveat))
 	}
 }
 
@@ -46,7 +46,7 @@ func Problems(w io.Writer, list page.List[apitypes.Problem]) {
 		if p.Reopened() {
 			p.Status = "reopened"
 		}
-		return []any{p.ID, p.Status, p.Severity, p.Sessions, clock(p.FirstSeen), clock(p.LastSeen), p.BuildNames(), p.Title}
+		return []any{p.ID, p.Status, p.Severity, p.Sessions, formatTime(p.FirstSeen), formatTime(p.LastSeen), p.BuildNames(), p.Title}
 	})
 	more(w, list.NextCursor)
 }
@@ -54,7 +54,7 @@ func Problems(w io.Writer, list page.List[apitypes.Problem]) {
 // Brief prints a problem's brief. Its lines and tabs stay, since it quotes text exactly.
 func Brief(w io.Writer, p apitypes.ProblemDetail) {
 	for line := range strings.Lines(p.Brief) {
-		fmt.Fprintln(w, strings.Join(page.Map(strings.Split(strings.TrimRight(line, "\r\n"), "\t"), Plain), "\t"))
+		fmt.Fprintln(w, strings.Join(page.Map(strings.Split(strings.TrimRight(line, "\r\n"), "\t"), printable), "\t"))
 	}
 }
 
@@ -71,7 +71,7 @@ func Trends(w io.Writer, list page.List[apitypes.Trend]) {
 		fmt.Fprintln(w, "No analysed run matches.")
 		return
 	}
-	t := NewTable(w, "KEY", "FROM (UTC)", "RUNS", "WITH FINDINGS", "FINDINGS", "FAILED", "RUN SCORE", "TOKENS IN")
+	t := newTable(w, "KEY", "FROM (UTC)", "RUNS", "WITH FINDINGS", "FINDINGS", "FAILED", "RUN SCORE", "TOKENS IN")
 	row := func(key, from string, f apitypes.TrendFigures) {
 		score := ""
 		if f.Score != nil {
@@ -82,7 +82,7 @@ func Trends(w io.Writer, list page.List[apitypes.Trend]) {
 	for _, trend := range list.Items {
 		row(trend.Key, "all", trend.TrendFigures)
 		for _, point := range trend.Points {
-			row(" ", point.Time.UTC().Format(minutes), point.TrendFigures)
+			row(" ", point.Time.UTC().Format(timeLayout), point.TrendFigures)
 		}
 	}
 	t.Flush()
@@ -107,6 +107,6 @@ func Alerts(w io.Writer, list page.List[apitypes.Alert]) {
 func Deliveries(w io.Writer, list page.List[apitypes.Delivery]) {
 	header := []any{"TIME", "EVENT", "STATE", "ATTEMPTS", "ERROR", "TEXT"}
 	printList(w, list.Items, "It has had nothing to tell. Tests are not listed.", header, func(d apitypes.Delivery) []any {
-		return []any{clock(d.Created), d.Event.Type, d.State, d.Attempts, d.Error, d.Event.Data.Text}
+		return []any{formatTime(d.Created), d.Event.Type, d.State, d.Attempts, d.Error, d.Event.Data.Text}
 	})
 }

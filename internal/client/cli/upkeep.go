@@ -56,7 +56,7 @@ func Status(w io.Writer, s apitypes.Status) {
 	}
 	fmt.Fprintf(w, "The pipeline is %s. Dead letters: %d. Unparsed events: %d.\n", state, s.DeadLetters, s.Unparsed)
 	fmt.Fprintf(w, "%s Waiting sessions: %d. Lag: %d.\n", s.Analyzer.Message, s.Analyzer.WaitingSessions, s.Analyzer.Lag)
-	t := NewTable(w)
+	t := newTable(w)
 	section(t, s.Stages, []any{"STAGE", "LAG"}, func(stage apitypes.Stage) []any { return []any{stage.Name, stage.Lag} })
 	section(t, s.Sources, []any{"SOURCE", "ACCEPTED", "REFUSED", "UNPARSED", "CLAIMED BY"}, func(source apitypes.Source) []any {
 		claims := page.Map(source.Claimed, func(c apitypes.Claim) string { return fmt.Sprint(c.Parser, " ", c.Events) })
@@ -65,12 +65,12 @@ func Status(w io.Writer, s apitypes.Status) {
 	t.Flush()
 	for _, source := range s.Sources {
 		for _, r := range source.Refusals {
-			fmt.Fprintf(w, "\nRefused on %s (%d): %s\n", source.Topic, r.Events, Plain(r.Reason))
+			fmt.Fprintf(w, "\nRefused on %s (%d): %s\n", source.Topic, r.Events, printable(r.Reason))
 		}
 		for _, sample := range source.Samples {
 			fmt.Fprintf(w, "\nUnparsed on %s: %q of the scope %q\n", source.Topic, sample.Name, sample.Scope)
 			for _, d := range sample.Declined {
-				fmt.Fprintf(w, "  %s: %s\n", d.Parser, Plain(d.Reason))
+				fmt.Fprintf(w, "  %s: %s\n", d.Parser, printable(d.Reason))
 			}
 		}
 	}

@@ -13,9 +13,9 @@ import (
 // Usage prints a usage report.
 func Usage(w io.Writer, report apitypes.UsageReport) {
 	if !report.From.IsZero() && !report.To.IsZero() {
-		fmt.Fprintf(w, "From %s to %s UTC\n\n", report.From.Format(minutes), report.To.Format(minutes))
+		fmt.Fprintf(w, "From %s to %s UTC\n\n", report.From.Format(timeLayout), report.To.Format(timeLayout))
 	}
-	t := NewTable(w, append(page.Map(report.GroupBy, func(name string) any { return strings.ToUpper(name) }), spendHeader...)...)
+	t := newTable(w, append(page.Map(report.GroupBy, func(name string) any { return strings.ToUpper(name) }), spendHeader...)...)
 	total := apitypes.UsageRow{Group: make([]string, len(report.GroupBy)), Spend: report.Total}
 	total.Group[0] = "Total"
 	for _, row := range append(report.Rows, total) {
@@ -30,5 +30,5 @@ func Usage(w io.Writer, report apitypes.UsageReport) {
 var spendHeader = []any{"MODEL CALLS", "TOKENS IN", "TOKENS OUT", "COST", "UNPRICED"}
 
 func spend(s pricing.Spend) []any {
-	return []any{s.ModelCalls, s.InputTokens, s.OutputTokens, dollars(s.Cost), s.Unpriced}
+	return []any{s.ModelCalls, s.InputTokens, s.OutputTokens, formatCost(s.Cost), s.Unpriced}
 }

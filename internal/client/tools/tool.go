@@ -19,7 +19,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// API is the public API as one caller sees it. client.Options is one.
+// API is the public API as one caller sees it. apiclient.Options is one.
 type API interface {
 	Do(ctx context.Context, method, path string, in, out any) error
 }

@@ -20,7 +20,7 @@ const (
 
 var quote = []byte{'"'}
 
-// A Packer borrows its values until Reset, and reuses its memory. Call Reset first.
+// A textPacker borrows its values until Reset, and reuses its memory. Call Reset first.
 type textPacker struct {
 	textStreams
 	// words go after all the runs of Text.
@@ -41,7 +41,7 @@ type seen struct {
 	isText             bool
 }
 
-// Reset starts a new list, in which the known values need not be stored. The Unpacker must know them too.
+// Reset starts a new list, in which the known values need not be stored. The textUnpacker must know them too.
 func (p *textPacker) Reset(known ...[]byte) {
 	p.Refs, p.Text, p.Opaque, p.Binary, p.words = p.Refs[:0], p.Text[:0], p.Opaque[:0], p.Binary[:0], p.words[:0]
 	clear(p.distinct)

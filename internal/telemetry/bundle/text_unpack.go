@@ -6,15 +6,15 @@ import (
 	"errors"
 )
 
-// maxTextBytes bounds what an Unpacker puts together from one list.
+// maxTextBytes bounds what a textUnpacker puts together from one list.
 const maxTextBytes = 256 << 20
 
-// errDamagedText says that streams are not as a Packer wrote them.
+// errDamagedText says that streams are not as a textPacker wrote them.
 var errDamagedText = errors.New("the packed values are damaged")
 
-// An Unpacker gives back a Packer's values in order. They are valid until Reset, which must come first.
+// A textUnpacker gives back a textPacker's values in order. They are valid until Reset, which must come first.
 type textUnpacker struct {
-	// Streams are what is yet to be read.
+	// The streams are what is yet to be read.
 	textStreams
 	// Damaged is set once anything is amiss. Values are then empty.
 	Damaged bool

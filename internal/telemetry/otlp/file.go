@@ -22,7 +22,7 @@ type FileOptions struct {
 type Request struct {
 	Name   string // its file, with the line if the file has one request a line
 	Signal Signal
-	Body   []byte // protobuf that passed otlp.Check; the caller may keep it
+	Body   []byte // protobuf that passed Check; the caller may keep it
 	Report Report // refused events are not in Body
 }
 

@@ -51,7 +51,7 @@ func (r *reader) stream(name string, file io.Reader, found bool) {
 		first, isArray := bytes.CutPrefix(bytes.TrimSpace(head), []byte("["))
 		switch {
 		case found && named == 0 && !startsAsOTLP(first, lines):
-		case isArray && SignalOfJSON(first) != 0:
+		case isArray && signalOfJSON(first) != 0:
 			r.array(name, in)
 		default:
 			r.json(name, in, lines)
@@ -66,7 +66,7 @@ func (r *reader) stream(name string, file io.Reader, found bool) {
 // startsAsOTLP looks at the first request or, since a log may have been cut anywhere, at the second line.
 func startsAsOTLP(head []byte, lines bool) bool {
 	_, second, _ := bytes.Cut(head, []byte("\n"))
-	return SignalOfJSON(head) != 0 || lines && SignalOfJSON(second) != 0
+	return signalOfJSON(head) != 0 || lines && signalOfJSON(second) != 0
 }
 
 // unwrap undoes gzip, and the byte order marks and UTF-16 of Windows tools. No OTLP protobuf starts like them.
@@ -147,14 +147,14 @@ func (r *reader) documents(name string, in io.Reader) {
 		return
 	}
 	for !r.stopped && len(bytes.TrimSpace(rest)) > 0 {
-		size := SizeOfJSON(rest)
+		size := sizeOfJSON(rest)
 		r.jsonRequest(name, rest[:size])
 		rest = rest[size:]
 	}
 }
 
 func (r *reader) jsonRequest(name string, text []byte) {
-	signal := SignalOfJSON(text)
+	signal := signalOfJSON(text)
 	if signal == 0 {
 		if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
 			r.fail(name, fmt.Errorf("not OTLP JSON: %w", err))

@@ -58,7 +58,7 @@ func FuzzFromJSON(f *testing.F) {
 	}
 	f.Add(uint8(1), must(os.ReadFile(claudeJSONFile))[:600])
 	f.Fuzz(func(t *testing.T, signal uint8, text []byte) {
-		if size := SizeOfJSON(text); size > len(text) || size == 0 && len(text) > 0 {
+		if size := sizeOfJSON(text); size > len(text) || size == 0 && len(text) > 0 {
 			t.Fatalf("SizeOfJSON is %d of %d", size, len(text))
 		}
 		if body, err := FromJSON(Signals[signal%3], text); err == nil {

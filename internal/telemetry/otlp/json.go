@@ -39,8 +39,8 @@ func AppendFromJSON(dst []byte, signal Signal, body []byte) ([]byte, error) {
 	return t.out.finish(), nil
 }
 
-// SignalOfJSON returns the signal of the OTLP JSON request that starts body, or 0 if it starts with something else.
-func SignalOfJSON(body []byte) Signal {
+// signalOfJSON returns the signal of the OTLP JSON request that starts body, or 0 if it starts with something else.
+func signalOfJSON(body []byte) Signal {
 	s := newScanner(body)
 	for more := s.begin('{', '}'); more; more = s.next('}') {
 		if signal := signalOfKey(s.key()); signal != 0 {
@@ -51,8 +51,8 @@ func SignalOfJSON(body []byte) Signal {
 	return 0
 }
 
-// SizeOfJSON returns the size of the JSON value that starts body, or of all of body if that value is malformed.
-func SizeOfJSON(body []byte) int {
+// sizeOfJSON returns the size of the JSON value that starts body, or of all of body if that value is malformed.
+func sizeOfJSON(body []byte) int {
 	s := newScanner(body)
 	s.skip()
 	return s.pos

@@ -51,7 +51,7 @@ func newVisits(s *store.Store) *visits {
 
 func (vs *visits) begin(ctx context.Context, v visit) (token string, err error) {
 	token = rand.Text()
-	return token, vs.write(ctx, HashKey(token), v)
+	return token, vs.write(ctx, hashKey(token), v)
 }
 
 func (vs *visits) end(ctx context.Context, token string) error {
@@ -62,7 +62,7 @@ func (vs *visits) end(ctx context.Context, token string) error {
 		return err
 	}
 	v.ended = 1
-	return vs.write(ctx, HashKey(token), v)
+	return vs.write(ctx, hashKey(token), v)
 }
 
 func (vs *visits) write(ctx context.Context, hash string, v visit) error {
@@ -75,7 +75,7 @@ func (vs *visits) write(ctx context.Context, hash string, v visit) error {
 }
 
 func (vs *visits) find(ctx context.Context, token string) (v visit, err error) {
-	hash := HashKey(token)
+	hash := hashKey(token)
 	if v, _ = vs.recent.Get(hash); time.Since(v.read) > trustFor {
 		if v, err = vs.read(ctx, hash); err != nil {
 			return visit{}, fmt.Errorf("look up a sign-in: %w", err)

@@ -12,9 +12,9 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/tombstone"
 )
 
-// NoteSources ties a talk to what it began to read at some time, so that it is deleted with any of that.
+// tieToSources ties a talk to what it began to read at some time, so that it is deleted with any of that.
 // Call it before a copy is stored anywhere.
-func (l TalkLog) NoteSources(ctx context.Context, id string, read time.Time, quoted tools.Quoted) error {
+func (l TalkLog) tieToSources(ctx context.Context, id string, read time.Time, quoted tools.Quoted) error {
 	sessions := slices.Clone(quoted.Sessions)
 	if len(sessions) > 0 {
 		named, err := l.Names.Lookup(ctx, l.Workspace, sessions...)

@@ -68,7 +68,7 @@ func (g *Gate) Authenticate(r *http.Request) (access.Caller, error) {
 
 func (g *Gate) identify(r *http.Request) (access.Caller, error) {
 	authorization, wanted := r.Header.Get("Authorization"), r.Header.Get(workspace.Header)
-	if token := g.cookie(r, visitCookie); token != "" && Bearer(authorization) == "" && g.ring.InForce() {
+	if token := g.cookie(r, visitCookie); token != "" && bearerToken(authorization) == "" && g.ring.InForce() {
 		v, err := g.visits.find(r.Context(), token)
 		if err != nil {
 			return access.Caller{}, err
