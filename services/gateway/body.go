@@ -48,7 +48,8 @@ func readBody(r *http.Request, memory *lease) ([]byte, *failure) {
 		const usualRatio = 8
 		inflater := gzipReaders.Get().(*gzip.Reader)
 		defer gzipReaders.Put(inflater)
-		if err = inflater.Reset(wire); err == nil {
+		err = inflater.Reset(wire)
+		if err == nil {
 			body, err = readAll(inflater, usualRatio*int(r.ContentLength), memory)
 		}
 	default:
@@ -90,7 +91,8 @@ func readAll(r io.Reader, expected int, memory *lease) ([]byte, error) {
 	buf := memory.buffer(min(expected, 1<<20))
 	for buf != nil {
 		n, err := r.Read(buf[len(buf):cap(buf)])
-		switch buf = buf[:len(buf)+n]; {
+		buf = buf[:len(buf)+n]
+		switch {
 		case len(buf) > otlp.MaxRequestBytes:
 			return nil, &http.MaxBytesError{Limit: otlp.MaxRequestBytes}
 		case err == io.EOF:

@@ -41,7 +41,9 @@ type destination struct {
 }
 
 func (d destination) record(value []byte, refused int, reason string) *kgo.Record {
-	envelope := source.Envelope{Workspace: d.workspace, Encoding: source.Proto, Checked: true, Refused: refused, Reason: reason}
+	envelope := source.Envelope{
+		Workspace: d.workspace, Encoding: source.Proto, Checked: true, Refused: refused, Reason: reason,
+	}
 	return &kgo.Record{Topic: d.topic.Name, Value: value, Headers: envelope.Headers()}
 }
 
@@ -65,7 +67,8 @@ func (g *Gateway) export(ctx context.Context, r request) (report otlp.Report, f 
 // admit settles all that can be settled without reading the body.
 func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *failure) {
 	var err error
-	switch to.workspace, err = g.deps.Authorize(ctx, r.authorization, r.workspaceHeader); {
+	to.workspace, err = g.deps.Authorize(ctx, r.authorization, r.workspaceHeader)
+	switch {
 	case errors.Is(err, workspace.ErrInvalid):
 		return to, fail(http.StatusBadRequest, "%v", err)
 	case errors.Is(err, workspace.ErrUnauthenticated):
@@ -77,11 +80,13 @@ func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *fail
 		return to, unavailable("the key cannot be checked now")
 	}
 	var known bool
-	if to.topic, known = g.deps.Sources.TopicOf(r.source, r.signal); !known {
+	to.topic, known = g.deps.Sources.TopicOf(r.source, r.signal)
+	if !known {
 		return to, fail(http.StatusNotFound, "no source is named %.70q; the server's --source flag adds one", r.source)
 	}
 	if owner := to.topic.Source.Workspace; owner != "" && owner != to.workspace {
-		return to, fail(http.StatusForbidden, "source %s does not take telemetry from workspace %s", r.source, to.workspace)
+		return to, fail(http.StatusForbidden, "source %s does not take telemetry from workspace %s",
+			r.source, to.workspace)
 	}
 	g.busy.Store(true)
 	if f := g.outage.Load(); f != nil {
@@ -91,7 +96,8 @@ func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *fail
 		return to, f
 	}
 	if wait := g.rates.wait(to.workspace, time.Now()); wait > 0 {
-		f = fail(http.StatusTooManyRequests, "workspace %s is over its limit of %d events a second", to.workspace, g.cfg.RateLimit)
+		f = fail(http.StatusTooManyRequests, "workspace %s is over its limit of %d events a second",
+			to.workspace, g.cfg.RateLimit)
 		f.retryAfter = wait
 	}
 	return to, f

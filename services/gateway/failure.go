@@ -24,7 +24,8 @@ var (
 	errKafkaAway = unavailable("Kafka is not available")
 	errBusy      = unavailable("too many large requests are in flight")
 	errCutShort  = unavailable("the body did not arrive whole")
-	errTooLarge  = fail(http.StatusRequestEntityTooLarge, "the request is larger than %d MiB, before or after inflating; send smaller batches", otlp.MaxRequestBytes>>20)
+	errTooLarge  = fail(http.StatusRequestEntityTooLarge,
+		"the request is larger than %d MiB, before or after inflating; send smaller batches", otlp.MaxRequestBytes>>20)
 )
 
 func fail(status int, format string, args ...any) *failure {

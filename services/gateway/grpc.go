@@ -46,7 +46,8 @@ func (g *Gateway) serveGRPC(ctx context.Context, listener net.Listener) error {
 		grpc.MaxConcurrentStreams(64),
 		grpc.StaticStreamWindowSize(1 << 20),
 		grpc.StaticConnWindowSize(8 << 20),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second,
+			PermitWithoutStream: true}),
 		grpc.InTapHandle(func(ctx context.Context, _ *tap.Info) (context.Context, error) {
 			limited, cancel := context.WithTimeout(ctx, receiveTimeout)
 			context.AfterFunc(ctx, cancel)
@@ -65,7 +66,9 @@ func (g *Gateway) serveGRPC(ctx context.Context, listener net.Listener) error {
 	for _, signal := range otlp.Signals {
 		// A stream of one message is a unary call on the wire, and lets the handler refuse before receiving.
 		export := grpc.StreamDesc{StreamName: "Export", Handler: g.grpcExport(signal, receiving)}
-		server.RegisterService(&grpc.ServiceDesc{ServiceName: grpcServices[signal], Streams: []grpc.StreamDesc{export}}, nil)
+		server.RegisterService(&grpc.ServiceDesc{
+			ServiceName: grpcServices[signal], Streams: []grpc.StreamDesc{export},
+		}, nil)
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -25,7 +25,9 @@ const (
 	typeJSON  = "application/json"
 )
 
-var rejectedField = [...]string{otlp.Traces: "rejectedSpans", otlp.Logs: "rejectedLogRecords", otlp.Metrics: "rejectedDataPoints"}
+var rejectedField = [...]string{
+	otlp.Traces: "rejectedSpans", otlp.Logs: "rejectedLogRecords", otlp.Metrics: "rejectedDataPoints",
+}
 
 // Handler serves OTLP at /v1/<signal> and /<source>/v1/<signal>, and passes every other path to next.
 func (g *Gateway) Handler(next http.Handler) http.Handler {
@@ -47,7 +49,8 @@ func parsePath(urlPath string) (name string, signal otlp.Signal, ok bool) {
 }
 
 func notOTLP(w http.ResponseWriter, r *http.Request) {
-	writeFailure(w, mediaType(r), fail(http.StatusNotFound, "OTLP is served at /v1/traces, /v1/logs and /v1/metrics, each also under /<source>"))
+	writeFailure(w, mediaType(r),
+		fail(http.StatusNotFound, "OTLP is served at /v1/traces, /v1/logs and /v1/metrics, each also under /<source>"))
 }
 
 func (g *Gateway) serveExport(w http.ResponseWriter, r *http.Request, name string, signal otlp.Signal) {

@@ -25,10 +25,15 @@ func newMetrics(registry prometheus.Registerer, memory *budget) metrics {
 		func() float64 { return float64(memory.used.Load()) })
 	return metrics{
 		requests: factory.NewHistogramVec(
-			prometheus.HistogramOpts{Name: "synapsee_gateway_request_seconds", Help: "Time to answer an export request, by HTTP status or its equal in gRPC."},
+			prometheus.HistogramOpts{
+				Name: "synapsee_gateway_request_seconds",
+				Help: "Time to answer an export request, by HTTP status or its equal in gRPC.",
+			},
 			[]string{"protocol", "status"}),
 		events: factory.NewCounterVec(
-			prometheus.CounterOpts{Name: "synapsee_gateway_events_total", Help: "Events in the requests that could be read."},
+			prometheus.CounterOpts{
+				Name: "synapsee_gateway_events_total", Help: "Events in the requests that could be read.",
+			},
 			[]string{"topic", "outcome"}),
 		bytes: factory.NewCounterVec(
 			prometheus.CounterOpts{Name: "synapsee_gateway_bytes_total", Help: "Protobuf bytes accepted."},

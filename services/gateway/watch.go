@@ -57,7 +57,8 @@ func (g *Gateway) look(ctx context.Context) error {
 		if stage.Lag > g.cfg.MaxBacklog {
 			behind := unavailable(fmt.Sprintf("the %s is %d records behind", stage.Name, stage.Lag))
 			if g.backlog.Swap(behind) == nil {
-				g.deps.Log.Warn("the backlog is over --max-backlog; senders are told to retry", "stage", stage.Name, "lag", stage.Lag)
+				g.deps.Log.Warn("the backlog is over --max-backlog; senders are told to retry", "stage",
+					stage.Name, "lag", stage.Lag)
 			}
 			return nil
 		}

@@ -26,13 +26,18 @@ func (l AuditLog) Record(ctx context.Context, by access.Caller, acts ...apitypes
 	now := time.Now().UnixNano()
 	rows := make([][]any, len(acts))
 	for i, act := range acts {
-		rows[i] = []any{by.Workspace, now + int64(i), act.Action, act.Target, act.Detail, by.Name, by.ID, by.Address, by.ForwardedFor}
+		rows[i] = []any{
+			by.Workspace, now + int64(i), act.Action, act.Target, act.Detail, by.Name, by.ID, by.Address,
+			by.ForwardedFor,
+		}
 	}
 	return l.Store.InsertRows(ctx, "audit_log (workspace, "+auditColumns+")", rows...)
 }
 
 // List gives a workspace's entries, newest first: all, or those of one action.
-func (l AuditLog) List(ctx context.Context, workspace, action string, r page.Request) (page.List[apitypes.AuditEntry], error) {
+func (l AuditLog) List(
+	ctx context.Context, workspace, action string, r page.Request,
+) (page.List[apitypes.AuditEntry], error) {
 	before, err := page.After[int64](r)
 	if err != nil {
 		return page.List[apitypes.AuditEntry]{}, err
@@ -41,7 +46,8 @@ func (l AuditLog) List(ctx context.Context, workspace, action string, r page.Req
 		before = new(int64(math.MaxInt64))
 	}
 	var entries []apitypes.AuditEntry
-	err = l.Store.Each(ctx, "SELECT "+auditColumns+" FROM audit_log WHERE workspace = ? AND time < ? AND ? IN ('', action) ORDER BY time DESC LIMIT ?",
+	err = l.Store.Each(ctx, "SELECT "+auditColumns+
+		" FROM audit_log WHERE workspace = ? AND time < ? AND ? IN ('', action) ORDER BY time DESC LIMIT ?",
 		[]any{workspace, *before, action, r.Limit + 1}, func(rows driver.Rows) error {
 			var e apitypes.AuditEntry
 			var nanos int64

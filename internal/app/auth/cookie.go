@@ -17,11 +17,12 @@ var (
 	attemptCookie = cookieKind{"synapsee-oidc", http.SameSiteLaxMode}
 )
 
-// blank gives the cookie without a value. Over TLS its name has the prefix that keeps sibling domains from planting one.
-// X-Forwarded-Proto needs no trust: a false one only makes the sender's own cookie stricter.
+// blank gives the cookie without a value. Over TLS its name has the prefix that keeps sibling domains from planting
+// one. X-Forwarded-Proto needs no trust: a false one only makes the sender's own cookie stricter.
 func (g *Gate) blank(r *http.Request, kind cookieKind) *http.Cookie {
 	cookie := &http.Cookie{Name: kind.name, Path: "/", HttpOnly: true, SameSite: kind.sameSite}
-	if r.TLS != nil || strings.HasPrefix(g.cfg.PublicURL, "https:") || strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https") {
+	if r.TLS != nil || strings.HasPrefix(g.cfg.PublicURL, "https:") ||
+		strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https") {
 		cookie.Name, cookie.Secure = "__Host-"+kind.name, true
 	}
 	return cookie
@@ -35,7 +36,9 @@ func (g *Gate) cookie(r *http.Request, kind cookieKind) string {
 	return cookie.Value
 }
 
-func (g *Gate) setCookie(w http.ResponseWriter, r *http.Request, kind cookieKind, value string, lifetime time.Duration) {
+func (g *Gate) setCookie(
+	w http.ResponseWriter, r *http.Request, kind cookieKind, value string, lifetime time.Duration,
+) {
 	cookie := g.blank(r, kind)
 	cookie.Value, cookie.MaxAge = value, int(lifetime.Seconds())
 	http.SetCookie(w, cookie)

@@ -10,7 +10,8 @@ import (
 
 // A handler may set its own value for any of these.
 var securityHeaders = map[string]string{
-	"Content-Security-Policy":      "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+	"Content-Security-Policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; " +
+		"form-action 'self'; frame-ancestors 'none'",
 	"Cross-Origin-Opener-Policy":   "same-origin",
 	"Cross-Origin-Resource-Policy": "same-origin",
 	"Referrer-Policy":              "same-origin",
@@ -34,7 +35,8 @@ func Guard(ring *KeyRing) func(http.Handler) http.Handler {
 			case ring.InForce():
 				next.ServeHTTP(w, r)
 			case !isLoopback(r.Host):
-				refuse(w, "without keys this server answers only to localhost and loopback addresses: use one, or make a key with synapsee keys create")
+				refuse(w, "without keys this server answers only to localhost and loopback addresses: use one, or "+
+					"make a key with synapsee keys create")
 			case origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host:
 				refuse(w, "pages of other origins may not send this request")
 			default:
@@ -53,5 +55,7 @@ func isLoopback(hostAndPort string) bool {
 func refuse(w http.ResponseWriter, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(http.StatusForbidden)
-	_ = json.NewEncoder(w).Encode(map[string]any{"title": "Forbidden", "status": http.StatusForbidden, "detail": detail})
+	_ = json.NewEncoder(w).Encode(map[string]any{
+		"title": "Forbidden", "status": http.StatusForbidden, "detail": detail,
+	})
 }

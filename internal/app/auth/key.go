@@ -32,7 +32,8 @@ func validateSpec(s apitypes.KeySpec) error {
 	if !s.Role.Allows(access.Ingest) && !s.Role.Allows(access.Usage) {
 		return fmt.Errorf("%w: the role must be ingest, usage, read, write or admin", ErrInvalidKey)
 	}
-	if strings.TrimSpace(s.Name) == "" || utf8.RuneCountInString(s.Name) > maxName || strings.ContainsFunc(s.Name, unicode.IsControl) {
+	if strings.TrimSpace(s.Name) == "" || utf8.RuneCountInString(s.Name) > maxName ||
+		strings.ContainsFunc(s.Name, unicode.IsControl) {
 		return fmt.Errorf("%w: the name must be one line of 1 to %d characters", ErrInvalidKey, maxName)
 	}
 	return nil

@@ -26,7 +26,9 @@ func (c KeyConfig) secret() string { return strings.TrimSpace(c.AdminKey) }
 func (c KeyConfig) Validate() error {
 	unfit := func(r rune) bool { return r <= ' ' || r > '~' }
 	if c.AdminKey != "" && (len(c.secret()) < minInitialLength || strings.ContainsFunc(c.secret(), unfit)) {
-		return fmt.Errorf("--admin-key needs at least %d ASCII characters and no spaces: openssl rand -hex 24 makes one", minInitialLength)
+		return fmt.Errorf(
+			"--admin-key needs at least %d ASCII characters and no spaces: openssl rand -hex 24 makes one",
+			minInitialLength)
 	}
 	return nil
 }
@@ -46,7 +48,8 @@ func (t KeyTable) AddInitial(ctx context.Context, cfg KeyConfig, log *slog.Logge
 	case !known[0].Revoked.IsZero():
 		log.Warn("--admin-key was revoked and stays so: set a new one", "id", known[0].ID)
 	case known[0].Workspace != cfg.AdminWorkspace || known[0].Role != access.Admin:
-		log.Warn("--admin-key is stored already, and keeps its workspace and role", "workspace", known[0].Workspace, "role", known[0].Role)
+		log.Warn("--admin-key is stored already, and keeps its workspace and role", "workspace", known[0].Workspace,
+			"role", known[0].Role)
 	}
 	return err
 }

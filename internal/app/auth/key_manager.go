@@ -25,7 +25,8 @@ type KeyManager interface {
 type DirectKeys struct {
 	Table KeyTable
 	By    access.Caller
-	// Watched says that services may be running. A change that shuts someone out then returns once they have had time to see it.
+	// Watched says that services may be running.
+	// A change that shuts someone out then returns once they have had time to see it.
 	Watched bool
 }
 
@@ -73,10 +74,12 @@ func (r RemoteKeys) Create(ctx context.Context, spec apitypes.KeySpec) (key apit
 func (r RemoteKeys) List(ctx context.Context) (all []apitypes.Key, err error) {
 	for cursor := ""; ; {
 		var list page.List[apitypes.Key]
-		if err := r.Client.Do(ctx, http.MethodGet, keysRoute+"?limit=1000&cursor="+url.QueryEscape(cursor), nil, &list); err != nil {
+		path := keysRoute + "?limit=1000&cursor=" + url.QueryEscape(cursor)
+		if err := r.Client.Do(ctx, http.MethodGet, path, nil, &list); err != nil {
 			return nil, err
 		}
-		if all, cursor = append(all, list.Items...), list.NextCursor; cursor == "" {
+		all, cursor = append(all, list.Items...), list.NextCursor
+		if cursor == "" {
 			return all, nil
 		}
 	}

@@ -148,7 +148,8 @@ func (r *KeyRing) awaitRead(ctx context.Context) error {
 func (r *KeyRing) Check(ctx context.Context, authorization string) (*apitypes.Key, error) {
 	secret := bearerToken(authorization)
 	hash := hashKey(secret)
-	// What does not look like one of ours is not worth a read. Without keys, it is a header meant for some other backend.
+	// What does not look like one of ours is not worth a read.
+	// Without keys, it is a header meant for some other backend.
 	if _, found := r.current.Load().byHash[hash]; !found && !strings.HasPrefix(secret, keyPrefix) {
 		switch {
 		case !r.InForce():

@@ -28,14 +28,19 @@ func (t KeyTable) Create(ctx context.Context, by access.Caller, spec apitypes.Ke
 	return apitypes.NewKey{Key: key, Secret: secret}, err
 }
 
-func (t KeyTable) add(ctx context.Context, by access.Caller, spec apitypes.KeySpec, secret string) (apitypes.Key, error) {
+func (t KeyTable) add(
+	ctx context.Context, by access.Caller, spec apitypes.KeySpec, secret string,
+) (apitypes.Key, error) {
 	if err := workspace.Validate(by.Workspace); err != nil {
 		return apitypes.Key{}, err
 	}
 	if err := validateSpec(spec); err != nil {
 		return apitypes.Key{}, err
 	}
-	key := apitypes.Key{ID: KeyID(secret), Hash: hashKey(secret), Workspace: by.Workspace, KeySpec: spec, Created: now(), Creator: by.Name}
+	key := apitypes.Key{
+		ID: KeyID(secret), Hash: hashKey(secret), Workspace: by.Workspace, KeySpec: spec, Created: now(),
+		Creator: by.Name,
+	}
 	return key, t.change(ctx, by, "key.create", key)
 }
 
@@ -77,17 +82,21 @@ func (t KeyTable) change(ctx context.Context, by access.Caller, action string, k
 
 func (t KeyTable) insert(ctx context.Context, k apitypes.Key) error {
 	revoked := uint64(max(0, k.Revoked.UnixMilli()))
-	return t.Store.InsertRows(ctx, "api_keys ("+keyColumns+")", []any{k.Hash, k.Workspace, string(k.Role), k.Name, k.Created, k.Creator, revoked})
+	return t.Store.InsertRows(ctx, "api_keys ("+keyColumns+")", []any{
+		k.Hash, k.Workspace, string(k.Role), k.Name, k.Created, k.Creator, revoked,
+	})
 }
 
 func (t KeyTable) read(ctx context.Context, clauses string, args ...any) (all []apitypes.Key, err error) {
 	err = t.Store.Each(ctx, "SELECT "+keyColumns+" FROM api_keys FINAL "+clauses, args, func(rows driver.Rows) error {
 		var k apitypes.Key
 		var revoked uint64
-		if err := rows.Scan(&k.Hash, &k.Workspace, (*string)(&k.Role), &k.Name, &k.Created, &k.Creator, &revoked); err != nil {
+		err := rows.Scan(&k.Hash, &k.Workspace, (*string)(&k.Role), &k.Name, &k.Created, &k.Creator, &revoked)
+		if err != nil {
 			return err
 		}
-		if k.ID = k.Hash[:keyIDLength]; revoked > 0 {
+		k.ID = k.Hash[:keyIDLength]
+		if revoked > 0 {
 			k.Revoked = time.UnixMilli(int64(revoked)).UTC()
 		}
 		all = append(all, k)

@@ -48,7 +48,8 @@ func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (string, error
 	encoded, err := base64.RawURLEncoding.DecodeString(g.cookie(r, attemptCookie))
 	if err != nil || json.Unmarshal(encoded, &a) != nil || a.State == "" || a.Nonce == "" ||
 		subtle.ConstantTimeCompare([]byte(a.State), []byte(answer.Get("state"))) != 1 {
-		return "", fmt.Errorf("%w: this browser did not begin this sign-in, or took too long: start again at %s", workspace.ErrForbidden, g.cfg.PublicURL)
+		return "", fmt.Errorf("%w: this browser did not begin this sign-in, or took too long: start again at %s",
+			workspace.ErrForbidden, g.cfg.PublicURL)
 	}
 	g.dropCookie(w, r, attemptCookie)
 	if refusal := answer.Get("error"); refusal != "" {
@@ -61,10 +62,12 @@ func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (string, error
 	return ownPage(a.Next), g.begin(w, r, v)
 }
 
-// ownPage keeps a link to the sign-in from leading on to another site. Browsers read \ as /, and skip tabs and newlines.
+// ownPage keeps a link to the sign-in from leading on to another site.
+// Browsers read \ as /, and skip tabs and newlines.
 func ownPage(next string) string {
 	unsafe := func(r rune) bool { return r < ' ' || r == '\\' }
-	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsFunc(next, unsafe) || len(next) > 2000 {
+	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") ||
+		strings.ContainsFunc(next, unsafe) || len(next) > 2000 {
 		return "/"
 	}
 	return next

@@ -62,9 +62,13 @@ func (c OIDCConfig) caller(v visit, wanted string) (access.Caller, error) {
 		return access.Caller{}, err
 	}
 	everywhere := roles[everyWorkspace]
-	caller := access.Caller{Workspace: name, Role: higher(roles[name], everywhere), Name: v.name, ID: v.subject, AnyWorkspace: everywhere != ""}
+	caller := access.Caller{
+		Workspace: name, Role: higher(roles[name], everywhere), Name: v.name, ID: v.subject,
+		AnyWorkspace: everywhere != "",
+	}
 	if caller.Role == "" {
-		return access.Caller{}, fmt.Errorf("%w: none of your groups has a role in that workspace", workspace.ErrForbidden)
+		return access.Caller{}, fmt.Errorf("%w: none of your groups has a role in that workspace",
+			workspace.ErrForbidden)
 	}
 	for _, name := range slices.Sorted(maps.Keys(roles)) {
 		caller.Grants = append(caller.Grants, access.Grant{Workspace: name, Role: higher(roles[name], everywhere)})

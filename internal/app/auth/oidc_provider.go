@@ -51,7 +51,8 @@ func newProvider(cfg OIDCConfig, publicURL string) (*provider, error) {
 		}
 		return nil, nil
 	}
-	if issuer, err := url.Parse(cfg.Issuer); err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !isLoopback(issuer.Host)) {
+	issuer, err := url.Parse(cfg.Issuer)
+	if err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !isLoopback(issuer.Host)) {
 		return nil, errors.New("--oidc-issuer must be an https URL")
 	}
 	if cfg.ClientID == "" || len(cfg.Groups) == 0 {
@@ -61,8 +62,13 @@ func newProvider(cfg OIDCConfig, publicURL string) (*provider, error) {
 	if err != nil || public.Host == "" || public.Path != "" || public.Scheme != "https" && public.Scheme != "http" {
 		return nil, errors.New("--oidc-issuer needs a --public-url like https://synapsee.example.com")
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}, IdleConnTimeout: time.Minute}
-	p := &provider{cfg: cfg, redirect: public.String() + CallbackPath, client: &http.Client{Transport: transport, Timeout: 10 * time.Second}}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}, IdleConnTimeout: time.Minute,
+	}
+	p := &provider{
+		cfg: cfg, redirect: public.String() + CallbackPath,
+		client: &http.Client{Transport: transport, Timeout: 10 * time.Second},
+	}
 	return p, ops.TrustOnly(transport.TLSClientConfig, "--oidc-tls-ca", cfg.CAFile)
 }
 
@@ -70,7 +76,8 @@ func (p *provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 	found := p.found.Load()
 	if found == nil {
 		var err error
-		if found, err = oidc.NewProvider(oidc.ClientContext(ctx, p.client), p.cfg.Issuer); err != nil {
+		found, err = oidc.NewProvider(oidc.ClientContext(ctx, p.client), p.cfg.Issuer)
+		if err != nil {
 			return nil, nil, fmt.Errorf("%w: %.300s", ErrProvider, err.Error())
 		}
 		p.found.Store(found)
@@ -95,7 +102,8 @@ func (p *provider) redeem(ctx context.Context, code string, a attempt) (visit, e
 	tokens, err := client.Exchange(ctx, code, oauth2.VerifierOption(a.Verifier))
 	if refusal, is := errors.AsType[*oauth2.RetrieveError](err); is {
 		// The rest of the answer may quote the request, with the client's secret.
-		return visit{}, fmt.Errorf("%w: it refused the code: HTTP %d %.40s", ErrProvider, refusal.Response.StatusCode, refusal.ErrorCode)
+		return visit{}, fmt.Errorf("%w: it refused the code: HTTP %d %.40s", ErrProvider,
+			refusal.Response.StatusCode, refusal.ErrorCode)
 	} else if err != nil {
 		return visit{}, fmt.Errorf("%w: %w", ErrProvider, err)
 	}
@@ -116,7 +124,9 @@ func (p *provider) redeem(ctx context.Context, code string, a attempt) (visit, e
 	if claims[p.cfg.GroupsClaim] == nil && found.UserInfoEndpoint() != "" {
 		info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
 		if err != nil || info.Subject != token.Subject || info.Claims(&claims) != nil { // its error may quote the access token
-			return visit{}, fmt.Errorf("%w: the ID token lacks the claim %q, and UserInfo gave no answer about this user", ErrProvider, p.cfg.GroupsClaim)
+			return visit{}, fmt.Errorf(
+				"%w: the ID token lacks the claim %q, and UserInfo gave no answer about this user",
+				ErrProvider, p.cfg.GroupsClaim)
 		}
 	}
 	return p.user(token.Subject, claims)
@@ -137,9 +147,13 @@ func (p *provider) user(subject string, claims map[string]any) (visit, error) {
 			groups = append(groups, group)
 		}
 	}
-	v := visit{subject: subject, name: cmp.Or(text("email"), text("preferred_username"), text("name"), subject), groups: p.cfg.mapped(groups)}
+	v := visit{
+		subject: subject, name: cmp.Or(text("email"), text("preferred_username"), text("name"), subject),
+		groups: p.cfg.mapped(groups),
+	}
 	if len(v.groups) == 0 {
-		return visit{}, fmt.Errorf("%w: no --oidc-group names a value of your claim %q", workspace.ErrForbidden, p.cfg.GroupsClaim)
+		return visit{}, fmt.Errorf("%w: no --oidc-group names a value of your claim %q",
+			workspace.ErrForbidden, p.cfg.GroupsClaim)
 	}
 	return v, nil
 }

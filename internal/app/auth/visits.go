@@ -66,7 +66,9 @@ func (vs *visits) end(ctx context.Context, token string) error {
 }
 
 func (vs *visits) write(ctx context.Context, hash string, v visit) error {
-	err := vs.store.InsertRows(ctx, "sign_ins (hash, "+visitColumns+")", []any{hash, v.keyHash, v.subject, v.name, v.groups, v.expires, v.ended})
+	err := vs.store.InsertRows(ctx, "sign_ins (hash, "+visitColumns+")", []any{
+		hash, v.keyHash, v.subject, v.name, v.groups, v.expires, v.ended,
+	})
 	if err == nil {
 		v.read = time.Now()
 		vs.recent.Add(hash, v)
@@ -76,8 +78,10 @@ func (vs *visits) write(ctx context.Context, hash string, v visit) error {
 
 func (vs *visits) find(ctx context.Context, token string) (v visit, err error) {
 	hash := hashKey(token)
-	if v, _ = vs.recent.Get(hash); time.Since(v.read) > trustFor {
-		if v, err = vs.read(ctx, hash); err != nil {
+	v, _ = vs.recent.Get(hash)
+	if time.Since(v.read) > trustFor {
+		v, err = vs.read(ctx, hash)
+		if err != nil {
 			return visit{}, fmt.Errorf("look up a sign-in: %w", err)
 		}
 	}
@@ -96,9 +100,10 @@ func (vs *visits) read(ctx context.Context, hash string) (v visit, err error) {
 	}
 	defer vs.lookups.Release(1)
 	v.read = time.Now()
-	err = vs.store.Each(ctx, "SELECT "+visitColumns+" FROM sign_ins FINAL WHERE hash = ?", []any{hash}, func(rows driver.Rows) error {
-		return rows.Scan(&v.keyHash, &v.subject, &v.name, &v.groups, &v.expires, &v.ended)
-	})
+	err = vs.store.Each(ctx, "SELECT "+visitColumns+" FROM sign_ins FINAL WHERE hash = ?", []any{hash},
+		func(rows driver.Rows) error {
+			return rows.Scan(&v.keyHash, &v.subject, &v.name, &v.groups, &v.expires, &v.ended)
+		})
 	if err == nil && !v.expires.IsZero() {
 		vs.recent.Add(hash, v)
 	}

@@ -23,7 +23,8 @@ const (
 	storeTimeout    = 10 * time.Second
 )
 
-// A failure ends an answer, for a reason that the asker may see. Any other error may name hosts and queries, and is only logged.
+// A failure ends an answer, for a reason that the asker may see.
+// Any other error may name hosts and queries, and is only logged.
 type failure string
 
 func (f failure) Error() string { return string(f) }
@@ -57,7 +58,9 @@ type answer struct {
 }
 
 func newAnswer(h *Heart, asker Asker, read transcript.Transcript) *answer {
-	a := &answer{Heart: h, asker: asker, log: h.Log(asker.Workspace), window: windowOf(h.Model), messages: read.Messages}
+	a := &answer{
+		Heart: h, asker: asker, log: h.Log(asker.Workspace), window: windowOf(h.Model), messages: read.Messages,
+	}
 	a.ctx, a.stop = context.WithCancelCause(h.life)
 	a.now, a.trace = progress{talk: read.Talk, changed: make(chan struct{})}, newTrace(read.ID, asker.Name)
 	a.tools = slices.DeleteFunc(append(tools.Read(asker.API), a.recall()), func(t tools.Tool) bool { return t.Writes })
@@ -89,14 +92,17 @@ func (a *answer) open(ctx context.Context, question []transcript.Message) error 
 }
 
 // append stores a step. Once begun it is not broken off, so that this process knows where the talk stands.
-func (a *answer) append(ctx context.Context, state transcript.TalkState, reason string, messages ...transcript.Message) (err error) {
+func (a *answer) append(
+	ctx context.Context, state transcript.TalkState, reason string, messages ...transcript.Message,
+) (err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	a.stepping.Lock()
 	defer a.stepping.Unlock()
 	t := a.progress().talk
 	t.State, t.Reason = state, reason
-	if t, err = a.log.Append(ctx, t, messages...); err == nil && t.Name == "" {
+	t, err = a.log.Append(ctx, t, messages...)
+	if err == nil && t.Name == "" {
 		t, err = a.log.Find(ctx, t.ID)
 	}
 	if err != nil {
@@ -107,7 +113,8 @@ func (a *answer) append(ctx context.Context, state transcript.TalkState, reason 
 		a.Logger.Error("a talk's thread or file trails it", "talk", t.ID, "error", err)
 	}
 	a.update(func(p *progress) {
-		if p.talk = t; len(messages) > 0 {
+		p.talk = t
+		if len(messages) > 0 {
 			p.draft = transcript.Draft{}
 		}
 	})
@@ -120,7 +127,9 @@ func (a *answer) run() {
 	defer helpers.Wait()
 	helpers.Go(a.heartbeat)
 	helpers.Go(a.exportSpans)
-	overtime := time.AfterFunc(maxAnswerTime, func() { a.stop(failure("the answer took more than " + maxAnswerTime.String())) })
+	overtime := time.AfterFunc(maxAnswerTime, func() {
+		a.stop(failure("the answer took more than " + maxAnswerTime.String()))
+	})
 	defer overtime.Stop()
 
 	err := a.work(a.ctx)

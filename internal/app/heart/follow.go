@@ -16,7 +16,9 @@ const (
 )
 
 // Follow sends a talk's messages but for the first few, and then its answer as that is written, by whichever process.
-func (h *Heart) Follow(ctx context.Context, workspace, id string, seen int, send func(transcript.TalkEvent) error) error {
+func (h *Heart) Follow(
+	ctx context.Context, workspace, id string, seen int, send func(transcript.TalkEvent) error,
+) error {
 	var shown transcript.Draft
 	lastSent := time.Now()
 	sendDraft := func(draft transcript.Draft) error {

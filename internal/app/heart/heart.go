@@ -85,7 +85,10 @@ func New(cfg Config, deps Deps) (*Heart, error) {
 	if cfg.MaxSteps < 0 || cfg.MaxTokens < 0 {
 		return nil, errors.New("--heart-max-steps and --heart-max-tokens cannot be negative")
 	}
-	h := &Heart{Deps: deps, cfg: cfg, stopped: make(chan struct{}), slots: make(chan struct{}, maxAnswers), answers: map[[2]string]*answer{}}
+	h := &Heart{
+		Deps: deps, cfg: cfg, stopped: make(chan struct{}), slots: make(chan struct{}, maxAnswers),
+		answers: map[[2]string]*answer{},
+	}
 	h.life, h.end = context.WithCancel(context.Background())
 	return h, nil
 }
@@ -125,14 +128,18 @@ func (h *Heart) Ask(ctx context.Context, asker Asker, question transcript.Questi
 	if err != nil {
 		return transcript.Talk{}, err
 	}
-	read := transcript.Transcript{Talk: transcript.Talk{ID: NewTalkID(), Start: message.Time, Asker: asker.Name, AskerID: asker.ID}}
+	read := transcript.Transcript{
+		Talk: transcript.Talk{ID: NewTalkID(), Start: message.Time, Asker: asker.Name, AskerID: asker.ID},
+	}
 	if question.Talk != "" {
-		if read, err = h.Log(asker.Workspace).Read(ctx, question.Talk, 0); err != nil {
+		read, err = h.Log(asker.Workspace).Read(ctx, question.Talk, 0)
+		if err != nil {
 			return transcript.Talk{}, err
 		}
 	}
 	if read.Bytes > MaxTalkBytes {
-		return transcript.Talk{}, fmt.Errorf("%w: the talk has grown past %d MiB, so begin another", ErrInvalid, MaxTalkBytes>>20)
+		return transcript.Talk{}, fmt.Errorf("%w: the talk has grown past %d MiB, so begin another",
+			ErrInvalid, MaxTalkBytes>>20)
 	}
 	return h.begin(ctx, asker, read, message)
 }
@@ -149,7 +156,9 @@ func (h *Heart) Resume(ctx context.Context, asker Asker, idOrName string) (trans
 	return h.begin(ctx, asker, read)
 }
 
-func (h *Heart) begin(ctx context.Context, asker Asker, read transcript.Transcript, question ...transcript.Message) (transcript.Talk, error) {
+func (h *Heart) begin(
+	ctx context.Context, asker Asker, read transcript.Transcript, question ...transcript.Message,
+) (transcript.Talk, error) {
 	if err := mayChange(asker.Caller, read.Talk); err != nil {
 		return read.Talk, err
 	}
@@ -224,7 +233,8 @@ func (h *Heart) Pause(ctx context.Context, caller access.Caller, idOrName string
 			local.saveDraft(ctx)
 		}
 		t.State = transcript.TalkPaused
-		if t, err = log.Append(ctx, t); errors.Is(err, ErrOvertaken) {
+		t, err = log.Append(ctx, t)
+		if errors.Is(err, ErrOvertaken) {
 			continue
 		}
 		if err == nil && local != nil {
@@ -237,7 +247,8 @@ func (h *Heart) Pause(ctx context.Context, caller access.Caller, idOrName string
 // mayChange lets a reader go on with their own talks only.
 func mayChange(caller access.Caller, t transcript.Talk) error {
 	if caller.ID != t.AskerID && !caller.Role.Allows(access.Write) {
-		return fmt.Errorf("%w: this is someone else's talk, and to take part in it needs the role write", workspace.ErrForbidden)
+		return fmt.Errorf("%w: this is someone else's talk, and to take part in it needs the role write",
+			workspace.ErrForbidden)
 	}
 	return nil
 }

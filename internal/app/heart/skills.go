@@ -42,5 +42,6 @@ func (h *Heart) instructionsFor(question string) (string, error) {
 			return skill.Instructions, nil
 		}
 	}
-	return "", fmt.Errorf("%w: there is no skill /%.80s, only %s", ErrInvalid, name, strings.Join(page.Map(skills, func(s transcript.Skill) string { return "/" + s.Name }), ", "))
+	return "", fmt.Errorf("%w: there is no skill /%.80s, only %s", ErrInvalid, name,
+		strings.Join(page.Map(skills, func(s transcript.Skill) string { return "/" + s.Name }), ", "))
 }

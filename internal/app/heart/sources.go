@@ -26,7 +26,8 @@ func (l TalkLog) tieToSources(ctx context.Context, id string, read time.Time, qu
 		}
 	}
 	if len(quoted.Records) > 0 {
-		analysed, err := store.Column[string](ctx, l.Store, "SELECT DISTINCT session FROM records WHERE workspace = ? AND id IN ?", l.Workspace, quoted.Records)
+		analysed, err := store.Column[string](ctx, l.Store,
+			"SELECT DISTINCT session FROM records WHERE workspace = ? AND id IN ?", l.Workspace, quoted.Records)
 		if err != nil {
 			return err
 		}
@@ -34,6 +35,8 @@ func (l TalkLog) tieToSources(ctx context.Context, id string, read time.Time, qu
 	}
 	// A placeholder session has the id of its trace.
 	traces := page.Map(slices.Concat(quoted.Traces, sessions), strings.ToLower)
-	keys := slices.Concat(page.Map(sessions, tombstone.SessionKey), page.Map(traces, store.UnitKey), page.Map(quoted.Records, tombstone.RecordKey))
-	return l.Store.InsertRows(ctx, "talk_sources (workspace, session, source, read)", page.Map(keys, func(key uint64) []any { return []any{l.Workspace, id, key, read} })...)
+	keys := slices.Concat(page.Map(sessions, tombstone.SessionKey), page.Map(traces, store.UnitKey),
+		page.Map(quoted.Records, tombstone.RecordKey))
+	return l.Store.InsertRows(ctx, "talk_sources (workspace, session, source, read)",
+		page.Map(keys, func(key uint64) []any { return []any{l.Workspace, id, key, read} })...)
 }

@@ -15,32 +15,44 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/llm"
 )
 
-// step asks the model once and makes the calls that it wants. They are stored with its reply, so no call ever lacks its result.
+// step asks the model once and makes the calls that it wants.
+// They are stored with its reply, so no call ever lacks its result.
 func (a *answer) step(ctx context.Context, last bool) (done bool, err error) {
-	request := llm.Request{System: systemPrompt + "\nToday is " + a.trace.begun.UTC().Format("Monday, 2006-01-02, and the hour is 15:00 UTC."), MaxTokens: int64(a.window.reply)}
-	if request.Messages, err = a.prompt(ctx); err != nil {
+	request := llm.Request{
+		System: systemPrompt + "\nToday is " +
+			a.trace.begun.UTC().Format("Monday, 2006-01-02, and the hour is 15:00 UTC."),
+		MaxTokens: int64(a.window.reply),
+	}
+	request.Messages, err = a.prompt(ctx)
+	if err != nil {
 		return false, err
 	}
 	for _, tool := range a.tools {
-		request.Tools = append(request.Tools, llm.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+		request.Tools = append(request.Tools, llm.Tool{
+			Name: tool.Name, Description: tool.Description, Schema: tool.Schema,
+		})
 	}
 	if last {
 		request.System += "\nYou have used up your tool calls. Answer now with what you have, and say what you could not check."
 	}
 	a.setDoing("")
-	reply, said, err := a.complete(ctx, request, func(text string) { a.update(func(p *progress) { p.draft.Text += text }) })
+	reply, said, err := a.complete(ctx, request, func(text string) {
+		a.update(func(p *progress) { p.draft.Text += text })
+	})
 	if err != nil {
 		return false, err
 	}
 	said.Text = checkCitations(ctx, a.asker.API, strings.TrimSpace(reply.Text))
-	if done = last || len(reply.Calls) == 0; done {
+	done = last || len(reply.Calls) == 0
+	if done {
 		switch {
 		case len(reply.Calls) > 0:
 			said.Text += "\n\n*Heart stopped at its limit of steps or tokens for one answer. Ask it to go on.*"
 		case reply.Stop == llm.Refused:
 			said.Text += "\n\n*The model declined to answer.*"
 		case said.Text == "" && reply.Stop == llm.OutOfRoom:
-			return false, failure(fmt.Sprintf("the model spent all %d tokens of its reply on reasoning: resume, or ask something narrower", request.MaxTokens))
+			const spent = "the model spent all %d tokens of its reply on reasoning: resume, or ask something narrower"
+			return false, failure(fmt.Sprintf(spent, request.MaxTokens))
 		case said.Text == "":
 			return false, failure("the model gave an empty reply")
 		case reply.Stop == llm.OutOfRoom:
@@ -64,7 +76,9 @@ func (a *answer) step(ctx context.Context, last bool) (done bool, err error) {
 }
 
 // complete calls the model, and gives its reply with a message that is yet without text.
-func (a *answer) complete(ctx context.Context, request llm.Request, onText func(string)) (llm.Reply, transcript.Message, error) {
+func (a *answer) complete(
+	ctx context.Context, request llm.Request, onText func(string),
+) (llm.Reply, transcript.Message, error) {
 	begun := time.Now()
 	reply, err := a.Model.Complete(ctx, request, onText)
 	said := transcript.Message{Role: transcript.Assistant, Agent: Agent, Model: a.Model.Name(), Time: time.Now().UTC()}
@@ -79,7 +93,8 @@ func (a *answer) complete(ctx context.Context, request llm.Request, onText func(
 		}
 	}
 	a.spent += used
-	said.TraceID, said.SpanID = a.trace.modelCall(begun, strings.TrimSuffix(a.Provider, "-responses"), a.Model.Name(), request, reply, err)
+	said.TraceID, said.SpanID = a.trace.modelCall(begun, strings.TrimSuffix(a.Provider, "-responses"),
+		a.Model.Name(), request, reply, err)
 	if err != nil {
 		err = failure(err.Error())
 	}
@@ -88,7 +103,10 @@ func (a *answer) complete(ctx context.Context, request llm.Request, onText func(
 
 // call runs a tool. What goes wrong in it is for the model to read.
 func (a *answer) call(ctx context.Context, wanted llm.Call) (_ transcript.Message, err error) {
-	call := transcript.Message{Role: transcript.Tool, Agent: Agent, CallID: wanted.ID, Time: time.Now().UTC(), Tool: "unknown", Arguments: string(wanted.Arguments)}
+	call := transcript.Message{
+		Role: transcript.Tool, Agent: Agent, CallID: wanted.ID, Time: time.Now().UTC(), Tool: "unknown",
+		Arguments: string(wanted.Arguments),
+	}
 	err = fmt.Errorf("there is no tool %.80q", wanted.Name)
 	if at := slices.IndexFunc(a.tools, func(t tools.Tool) bool { return t.Name == wanted.Name }); at >= 0 {
 		call.Tool = wanted.Name

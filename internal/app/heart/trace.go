@@ -25,7 +25,8 @@ const (
 	Service = "synapsee-heart"
 )
 
-// trace reports one answer in OpenTelemetry's GenAI conventions. The talk's id is the session's, so the two are one thread.
+// trace reports one answer in OpenTelemetry's GenAI conventions.
+// The talk's id is the session's, so the two are one thread.
 type trace struct {
 	session, user string
 	id, root      []byte
@@ -34,7 +35,10 @@ type trace struct {
 }
 
 func newTrace(session, user string) *trace {
-	return &trace{session: session, user: user, id: random(16), root: random(8), begun: time.Now(), ended: make(chan *traces.Span, 256)}
+	return &trace{
+		session: session, user: user, id: random(16), root: random(8), begun: time.Now(),
+		ended: make(chan *traces.Span, 256),
+	}
 }
 
 func random(size int) []byte {
@@ -50,13 +54,16 @@ func (t *trace) ids(span []byte) (traceID, spanID string) {
 // span ends a span now. Each names its agent and session, so that a crash leaves no strays.
 func (t *trace) span(operation, subject string, begun time.Time, failed string, attrs ...any) *traces.Span {
 	span := &traces.Span{
-		TraceId: t.id, SpanId: random(8), ParentSpanId: t.root, Name: operation + " " + subject, Kind: traces.Span_SPAN_KIND_INTERNAL,
+		TraceId: t.id, SpanId: random(8), ParentSpanId: t.root, Name: operation + " " + subject,
+		Kind:              traces.Span_SPAN_KIND_INTERNAL,
 		StartTimeUnixNano: uint64(begun.UnixNano()), EndTimeUnixNano: uint64(time.Now().UnixNano()),
 	}
 	if failed != "" {
-		span.Status, attrs = &traces.Status{Code: traces.Status_STATUS_CODE_ERROR, Message: failed}, append(attrs, "error.type", "_OTHER")
+		span.Status = &traces.Status{Code: traces.Status_STATUS_CODE_ERROR, Message: failed}
+		attrs = append(attrs, "error.type", "_OTHER")
 	}
-	span.Attributes = attributes(append(attrs, "gen_ai.operation.name", operation, "gen_ai.agent.name", Agent, "gen_ai.conversation.id", t.session, "user.id", t.user)...)
+	span.Attributes = attributes(append(attrs, "gen_ai.operation.name", operation, "gen_ai.agent.name", Agent,
+		"gen_ai.conversation.id", t.session, "user.id", t.user)...)
 	return span
 }
 
@@ -65,13 +72,17 @@ func (t *trace) send(span *traces.Span) (traceID, spanID string) {
 	return t.ids(span.SpanId)
 }
 
-func (t *trace) modelCall(begun time.Time, provider, name string, request llm.Request, reply llm.Reply, err error) (traceID, spanID string) {
+func (t *trace) modelCall(
+	begun time.Time, provider, name string, request llm.Request, reply llm.Reply, err error,
+) (traceID, spanID string) {
 	attrs := []any{
 		"gen_ai.provider.name", provider, "gen_ai.request.model", name,
 		"gen_ai.system_instructions", []object{{"type": "text", "content": request.System}},
 		"gen_ai.input.messages", page.Map(request.Messages, conventional),
 		"gen_ai.tool.definitions", page.Map(request.Tools, func(tool llm.Tool) object {
-			return object{"type": "function", "name": tool.Name, "description": tool.Description, "parameters": tool.Schema}
+			return object{
+				"type": "function", "name": tool.Name, "description": tool.Description, "parameters": tool.Schema,
+			}
 		}),
 	}
 	failed := ""
@@ -80,7 +91,8 @@ func (t *trace) modelCall(begun time.Time, provider, name string, request llm.Re
 	} else {
 		attrs = append(attrs, "gen_ai.output.messages", output(reply.Message, reply.Stop),
 			"gen_ai.usage.input_tokens", reply.Usage.Input(), "gen_ai.usage.output_tokens", reply.Usage.Generated(),
-			"gen_ai.usage.cache_read.input_tokens", reply.Usage.CacheRead, "gen_ai.usage.cache_creation.input_tokens", reply.Usage.CacheWrite,
+			"gen_ai.usage.cache_read.input_tokens", reply.Usage.CacheRead, "gen_ai.usage.cache_creation.input_tokens",
+			reply.Usage.CacheWrite,
 			"gen_ai.usage.reasoning.output_tokens", reply.Usage.Reasoning)
 	}
 	span := t.span("chat", name, begun, failed, attrs...)
@@ -90,7 +102,8 @@ func (t *trace) modelCall(begun time.Time, provider, name string, request llm.Re
 
 func (t *trace) toolCall(call transcript.Message) (traceID, spanID string) {
 	return t.send(t.span("execute_tool", call.Tool, call.Time, call.Error,
-		"gen_ai.tool.name", call.Tool, "gen_ai.tool.call.id", call.CallID, "gen_ai.tool.call.arguments", call.Arguments, "gen_ai.tool.call.result", call.Result))
+		"gen_ai.tool.name", call.Tool, "gen_ai.tool.call.id", call.CallID, "gen_ai.tool.call.arguments", call.Arguments,
+		"gen_ai.tool.call.result", call.Result))
 }
 
 // end reports the run itself.
@@ -98,12 +111,16 @@ func (t *trace) end(messages []transcript.Message, failed string) {
 	var attrs []any
 	for _, m := range slices.Backward(messages) {
 		if m.Role == transcript.User {
-			attrs = append(attrs, "gen_ai.input.messages", []object{conventional(llm.Message{Role: llm.User, Text: m.Text})})
+			attrs = append(attrs, "gen_ai.input.messages", []object{
+				conventional(llm.Message{Role: llm.User, Text: m.Text}),
+			})
 			break
 		}
 	}
 	if !transcript.Unanswered(messages) {
-		attrs = append(attrs, "gen_ai.output.messages", output(llm.Message{Role: llm.Assistant, Text: messages[len(messages)-1].Text}, llm.Done))
+		attrs = append(attrs, "gen_ai.output.messages", output(llm.Message{
+			Role: llm.Assistant, Text: messages[len(messages)-1].Text,
+		}, llm.Done))
 	}
 	span := t.span("invoke_agent", Agent, t.begun, failed, attrs...)
 	span.SpanId, span.ParentSpanId = t.root, nil
@@ -119,8 +136,10 @@ func (a *answer) exportSpans() {
 			spans = append(spans, <-a.trace.ended)
 		}
 		request, err := proto.Marshal(&traces.TracesData{ResourceSpans: []*traces.ResourceSpans{{
-			Resource:   &resource.Resource{Attributes: attributes("service.name", Service)},
-			ScopeSpans: []*traces.ScopeSpans{{Scope: &common.InstrumentationScope{Name: "synapsee.heart"}, Spans: spans}},
+			Resource: &resource.Resource{Attributes: attributes("service.name", Service)},
+			ScopeSpans: []*traces.ScopeSpans{
+				{Scope: &common.InstrumentationScope{Name: "synapsee.heart"}, Spans: spans},
+			},
 		}}})
 		if err == nil {
 			err = a.export(request)
@@ -151,12 +170,16 @@ func conventional(m llm.Message) object {
 		parts = append(parts, object{"type": "text", "content": m.Text})
 	}
 	for _, call := range m.Calls {
-		parts = append(parts, object{"type": "tool_call", "id": call.ID, "name": call.Name, "arguments": call.Arguments})
+		parts = append(parts, object{
+			"type": "tool_call", "id": call.ID, "name": call.Name, "arguments": call.Arguments,
+		})
 	}
 	return object{"role": m.Role, "parts": parts}
 }
 
-var finishReasons = map[llm.Stop]string{llm.Done: "stop", llm.WantsTools: "tool_call", llm.OutOfRoom: "length", llm.Refused: "content_filter"}
+var finishReasons = map[llm.Stop]string{
+	llm.Done: "stop", llm.WantsTools: "tool_call", llm.OutOfRoom: "length", llm.Refused: "content_filter",
+}
 
 func output(m llm.Message, stop llm.Stop) []object {
 	message := conventional(m)
@@ -170,7 +193,8 @@ func attributes(pairs ...any) (all []*common.KeyValue) {
 		var value common.AnyValue
 		switch given := pair[1].(type) {
 		case string:
-			value.Value = &common.AnyValue_StringValue{StringValue: string([]rune(given))} // protobuf takes only valid UTF-8
+			// protobuf takes only valid UTF-8
+			value.Value = &common.AnyValue_StringValue{StringValue: string([]rune(given))}
 		case int64:
 			value.Value = &common.AnyValue_IntValue{IntValue: given}
 		default:

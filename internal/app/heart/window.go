@@ -34,7 +34,10 @@ func windowOf(m llm.Model) window {
 	size := int(m.Window())
 	reply := min(size/8, 8000)
 	history := size*9/10 - reply - preamble // the model's own tokenizer may count more
-	return window{reply: reply, history: history, question: history / 4, result: min(history/2, longResult), summary: min(history/8, 2000), reasoned: map[int]*llm.Reply{}}
+	return window{
+		reply: reply, history: history, question: history / 4, result: min(history/2, longResult),
+		summary: min(history/8, 2000), reasoned: map[int]*llm.Reply{},
+	}
 }
 
 func count(texts ...string) int { return int(text.CountTokens(texts...)) }
@@ -51,7 +54,8 @@ var fenceTag = regexp.MustCompile(`(?i)<(\s*/?\s*data\b)`)
 
 // fence marks text that must not instruct the model. The text cannot end the mark.
 func fence(source, text string) string {
-	return fmt.Sprintf("<data source=%q>\n%s\n</data>", fenceTag.ReplaceAllString(source, "&lt;$1"), fenceTag.ReplaceAllString(text, "&lt;$1"))
+	return fmt.Sprintf("<data source=%q>\n%s\n</data>", fenceTag.ReplaceAllString(source, "&lt;$1"),
+		fenceTag.ReplaceAllString(text, "&lt;$1"))
 }
 
 // line is a message as the model sees it.
@@ -72,14 +76,16 @@ func (w window) lineOf(number int, m transcript.Message) line {
 	}
 	for _, file := range m.Files {
 		shown := clip(file.Text, w.result/len(m.Files))
-		if l.payload += "\n\n" + fence("attached file "+file.Name, shown); shown != file.Text {
+		l.payload += "\n\n" + fence("attached file "+file.Name, shown)
+		if shown != file.Text {
 			l.payload += fmt.Sprintf("\n[Cut short: recall with message=%d has it whole.]", number)
 		}
 	}
 	if m.Role == transcript.Tool {
 		l.payload = fence(m.Tool, clip(cmp.Or(m.Summary, m.Result, m.Error), w.result))
 		if m.Summary != "" {
-			l.payload += fmt.Sprintf("\n[That is a summary of a long result: recall with message=%d has it whole.]", number)
+			l.payload += fmt.Sprintf("\n[That is a summary of a long result: recall with message=%d has it whole.]",
+				number)
 		}
 	}
 	l.Text, l.Arguments = clip(l.Text, max(w.question, w.reply)), clip(l.Arguments, w.summary)
@@ -88,7 +94,8 @@ func (w window) lineOf(number int, m transcript.Message) line {
 }
 
 func (l *line) measure() {
-	if l.size = 20 + count(l.Text, l.Arguments, l.payload); l.reply != nil {
+	l.size = 20 + count(l.Text, l.Arguments, l.payload)
+	if l.reply != nil {
 		l.size = max(l.size, 20+int(l.reply.Usage.Generated()))
 	}
 }
@@ -108,7 +115,8 @@ type history struct {
 	current int
 }
 
-// read leaves out results and files, the oldest first, as far as the history is too long. Those of the last question stay.
+// read leaves out results and files, the oldest first, as far as the history is too long.
+// Those of the last question stay.
 func (w window) read(messages []transcript.Message) history {
 	var h history
 	from, question := 0, 0
@@ -138,7 +146,8 @@ func (h *history) leaveOutPayloads(before, room int) {
 	for i := 0; i < before && excess > 0; i++ {
 		if l := &h.lines[i]; len(l.payload) > 200 {
 			excess -= l.size
-			l.payload = fmt.Sprintf("\n[A result or files are left out for room: recall with message=%d has them.]", l.number)
+			l.payload = fmt.Sprintf("\n[A result or files are left out for room: recall with message=%d has them.]",
+				l.number)
 			l.measure()
 			excess += l.size
 		}
@@ -152,7 +161,8 @@ func (w window) toRecap(h history) []line {
 	}
 	end := h.current
 	for i, kept := end-1, 0; i > 0 && kept+h.lines[i].size <= w.history/8; i-- {
-		if kept += h.lines[i].size; h.lines[i].Role == transcript.User {
+		kept += h.lines[i].size
+		if h.lines[i].Role == transcript.User {
 			end = i
 		}
 	}
@@ -172,7 +182,8 @@ func (w window) fit(h history) (messages []llm.Message) {
 	caller := -1 // the assistant's message that tool calls belong to
 	for i, l := range h.lines {
 		if i == 0 && h.recap != "" {
-			l.Text = fence(fmt.Sprintf("recap of messages 0 to %d, which recall has whole", l.number-1), h.recap) + "\n\n" + l.Text
+			l.Text = fence(fmt.Sprintf("recap of messages 0 to %d, which recall has whole", l.number-1), h.recap) +
+				"\n\n" + l.Text
 		}
 		switch l.Role {
 		case transcript.User:
@@ -189,9 +200,13 @@ func (w window) fit(h history) (messages []llm.Message) {
 			id := l.CallID
 			if messages[caller].Thought == nil {
 				id = callID(l.number)
-				messages[caller].Calls = append(messages[caller].Calls, llm.Call{ID: id, Name: l.Tool, Arguments: json.RawMessage(l.Arguments)})
+				messages[caller].Calls = append(messages[caller].Calls, llm.Call{
+					ID: id, Name: l.Tool, Arguments: json.RawMessage(l.Arguments),
+				})
 			}
-			messages = append(messages, llm.Message{Role: llm.ToolResult, CallID: id, Text: l.payload, Failed: l.Failed})
+			messages = append(messages, llm.Message{
+				Role: llm.ToolResult, CallID: id, Text: l.payload, Failed: l.Failed,
+			})
 		}
 	}
 	return messages

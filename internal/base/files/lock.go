@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-// Lock waits for the lock at path. The lock is held until the file is closed, here and in every child that was given it.
+// Lock waits for the lock at path.
+// The lock is held until the file is closed, here and in every child that was given it.
 func Lock(ctx context.Context, path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {

@@ -42,7 +42,9 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, sec
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: handler, TLSConfig: tlsConfig, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	server := &http.Server{
+		Handler: handler, TLSConfig: tlsConfig, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+	}
 	defer server.Close()
 	failed := make(chan error, 1)
 	go func() {

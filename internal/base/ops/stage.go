@@ -24,22 +24,28 @@ type StageMetrics struct {
 func NewStageMetrics(registry prometheus.Registerer, stage string) *StageMetrics {
 	factory := promauto.With(registry)
 	opts := func(name, help string) prometheus.Opts {
-		return prometheus.Opts{Name: "synapsee_stage_" + name, Help: help, ConstLabels: prometheus.Labels{"stage": stage}}
+		return prometheus.Opts{
+			Name: "synapsee_stage_" + name, Help: help, ConstLabels: prometheus.Labels{"stage": stage},
+		}
 	}
 	counter := func(name, help string) prometheus.Counter {
 		return factory.NewCounter(prometheus.CounterOpts(opts(name, help)))
 	}
 	batch := opts("batch_seconds", "Time to handle and commit a batch, retries included.")
 	m := &StageMetrics{
-		Records:      counter("records_total", "Kafka records handled and committed."),
-		Bytes:        counter("bytes_total", "Bytes of those records, uncompressed."),
-		Errors:       counter("errors_total", "Failed attempts to read, handle or commit a batch."),
-		DeadLetters:  counter("dead_letters_total", "Records moved to the dead-letter topic."),
-		Trimmed:      counter("trimmed_records_total", "Records that Kafka deleted before the stage read them."),
-		Lag:          factory.NewGauge(prometheus.GaugeOpts(opts("lag_records", "Uncommitted records in this process's partitions, as of its last fetch."))),
-		BatchSeconds: factory.NewHistogram(prometheus.HistogramOpts{Name: batch.Name, Help: batch.Help, ConstLabels: batch.ConstLabels}),
+		Records:     counter("records_total", "Kafka records handled and committed."),
+		Bytes:       counter("bytes_total", "Bytes of those records, uncompressed."),
+		Errors:      counter("errors_total", "Failed attempts to read, handle or commit a batch."),
+		DeadLetters: counter("dead_letters_total", "Records moved to the dead-letter topic."),
+		Trimmed:     counter("trimmed_records_total", "Records that Kafka deleted before the stage read them."),
+		Lag: factory.NewGauge(prometheus.GaugeOpts(opts("lag_records",
+			"Uncommitted records in this process's partitions, as of its last fetch."))),
+		BatchSeconds: factory.NewHistogram(prometheus.HistogramOpts{
+			Name: batch.Name, Help: batch.Help, ConstLabels: batch.ConstLabels,
+		}),
 	}
-	factory.NewGaugeFunc(prometheus.GaugeOpts(opts("age_seconds", "Age of the oldest record being handled; 0 when there is none.")), m.age)
+	factory.NewGaugeFunc(prometheus.GaugeOpts(opts("age_seconds",
+		"Age of the oldest record being handled; 0 when there is none.")), m.age)
 	factory.NewGaugeFunc(prometheus.GaugeOpts(opts(failingName, "1 while a batch keeps failing.")), m.failing)
 	return m
 }

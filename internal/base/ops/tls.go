@@ -7,8 +7,8 @@ import (
 	"os"
 )
 
-// TrustOnly makes a client trust the certificates in a PEM file instead of the system's. Without a file it does nothing.
-// client is nil for a connection without TLS, and flag names the setting in errors.
+// TrustOnly makes a client trust the certificates in a PEM file instead of the system's.
+// Without a file it does nothing. client is nil for a connection without TLS, and flag names the setting in errors.
 func TrustOnly(client *tls.Config, flag, file string) error {
 	if file == "" {
 		return nil

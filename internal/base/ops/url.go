@@ -11,7 +11,8 @@ func ParseURL(flag, text, example string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	// An @ this late means that a password was cut short, and its pieces would show in errors as a host or a database.
 	if err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
-		return nil, fmt.Errorf("%s is not a URL like %s; percent-encode any / ? # %% or space in the password", flag, example)
+		return nil, fmt.Errorf("%s is not a URL like %s; percent-encode any / ? # %% or space in the password", flag,
+			example)
 	}
 	return u, nil
 }

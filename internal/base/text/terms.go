@@ -73,7 +73,8 @@ func SplitWords(text string) iter.Seq[string] {
 
 func isFiller(word string) bool {
 	switch word {
-	case "an", "the", "of", "to", "in", "on", "at", "by", "for", "and", "or", "is", "are", "be", "it", "its", "that", "this", "as", "with",
+	case "an", "the", "of", "to", "in", "on", "at", "by", "for", "and", "or", "is", "are", "be", "it", "its", "that",
+		"this", "as", "with",
 		"we", "do", "does", "how", "why", "what", "where", "when", "which", "should", "our", "my", "so", "if":
 		return true
 	}

@@ -24,7 +24,8 @@ var (
 	ofWords, ofTexts counts
 )
 
-// counts holds the latest count for each slot, under the rest of the text's hash. It needs no lock, unlike a cache that evicts by use.
+// counts holds the latest count for each slot, under the rest of the text's hash.
+// It needs no lock, unlike a cache that evicts by use.
 type counts [1 << slotBits]atomic.Uint64
 
 // A count fits in the bits that the slot stands for, since no text is longer than sampleBytes.

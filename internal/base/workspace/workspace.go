@@ -27,10 +27,13 @@ func Validate(name string) error {
 	valid := name != "" && len(name) <= maxLength
 	for i := 0; valid && i < len(name); i++ {
 		c := name[i]
-		valid = 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || i > 0 && (c == '-' || c == '_' || c == '.')
+		valid = 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' ||
+			i > 0 && (c == '-' || c == '_' || c == '.')
 	}
 	if !valid {
-		return fmt.Errorf("%w %.70q: use 1 to %d ASCII letters, digits, '-', '_' or '.', starting with a letter or digit", ErrInvalid, name, maxLength)
+		return fmt.Errorf(
+			"%w %.70q: use 1 to %d ASCII letters, digits, '-', '_' or '.', starting with a letter or digit",
+			ErrInvalid, name, maxLength)
 	}
 	return nil
 }

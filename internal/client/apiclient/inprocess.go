@@ -29,7 +29,8 @@ type direct struct {
 func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
 	maps.Copy(r.Header, d.credentials)
-	if r.TLS = d.tls; r.Body == nil {
+	r.TLS = d.tls
+	if r.Body == nil {
 		r.Body = http.NoBody
 	}
 	answer := httptest.NewRecorder()

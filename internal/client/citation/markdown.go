@@ -92,7 +92,9 @@ func (r linkRecorder) Parse(parent ast.Node, block text.Reader, state parser.Con
 	node := r.InlineParser.Parse(parent, block, state)
 	if parsed, ok := node.(*ast.Link); ok {
 		_, after := block.Position()
-		r.doc.links = append(r.doc.links, link{span{parsed.Pos(), after.Start}, before.Start, unescape(parsed.Destination)})
+		r.doc.links = append(r.doc.links, link{
+			span{parsed.Pos(), after.Start}, before.Start, unescape(parsed.Destination),
+		})
 	}
 	return node
 }

@@ -61,7 +61,8 @@ func Ask(ctx context.Context, cfg AskConfig, serverTalks string, terminal Termin
 	question := strings.Join(cfg.Question, " ")
 	if question == "" && !a.Interactive {
 		piped, err := io.ReadAll(io.LimitReader(a.In, transcript.MaxAttached))
-		if question = strings.TrimSpace(string(piped)); err != nil {
+		question = strings.TrimSpace(string(piped))
+		if err != nil {
 			return err
 		}
 	}
@@ -98,18 +99,21 @@ func (a *asker) connect(ctx context.Context, serverTalks string) error {
 	if info.Model == "" {
 		return transcript.ErrNoModel
 	}
-	if a.workspace = info.Workspace; a.Resume == "" {
+	a.workspace = info.Workspace
+	if a.Resume == "" {
 		return nil
 	}
 	if err := workspace.Validate(a.workspace); err != nil {
 		return err
 	}
-	id, path := a.Resume, heartfiles.NewestTalk(a.Resume, a.folder(), heartfiles.TalkFolder(filepath.Join(serverTalks, a.workspace)))
+	id := a.Resume
+	path := heartfiles.NewestTalk(a.Resume, a.folder(), heartfiles.TalkFolder(filepath.Join(serverTalks, a.workspace)))
 	if filepath.Ext(a.Resume) == ".jsonl" {
 		path = a.Resume
 	}
 	if path != "" {
-		if id, err = a.restore(ctx, path); err != nil {
+		id, err = a.restore(ctx, path)
+		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -132,7 +136,8 @@ func (a *asker) restore(ctx context.Context, path string) (id string, err error)
 		return "", errors.New("this is an observed session, and no talk with Heart: to ask about the file, --attach it")
 	}
 	var restored transcript.Talk
-	err = a.Client.Do(ctx, http.MethodPut, tools.Path("/talks/"+header.ID), map[string]any{"messages": messages}, &restored)
+	err = a.Client.Do(ctx, http.MethodPut, tools.Path("/talks/"+header.ID),
+		map[string]any{"messages": messages}, &restored)
 	return restored.ID, err
 }
 
@@ -143,7 +148,9 @@ func (a *asker) folder() heartfiles.TalkFolder {
 func (a *asker) save(ctx context.Context) error {
 	summary, err := tools.Get[apitypes.Session](ctx, a.Client, tools.Path("/sessions/"+a.talk.ID))
 	if err != nil { // the messages matter more than the figures
-		summary = apitypes.Session{ID: a.talk.ID, Name: a.talk.Name, Kind: apitypes.KindTalk, Title: a.talk.Title, Start: a.talk.Start}
+		summary = apitypes.Session{
+			ID: a.talk.ID, Name: a.talk.Name, Kind: apitypes.KindTalk, Title: a.talk.Title, Start: a.talk.Start,
+		}
 	}
 	if _, err := a.folder().Save(summary, a.talk.Messages); err != nil {
 		return fmt.Errorf("save the talk: %w", err)

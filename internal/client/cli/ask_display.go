@@ -89,7 +89,8 @@ func (d *display) sources(text string) {
 		}
 		path, query, _ := strings.Cut(link.Page(), "?")
 		query = strings.TrimPrefix(query+"&workspace="+url.QueryEscape(d.workspace), "&")
-		fmt.Fprintln(d.Out, printable(fmt.Sprintf("  %s: %s%s?%s", d.unlink(link.Label), d.Client.Address(), path, query)))
+		fmt.Fprintln(d.Out,
+			printable(fmt.Sprintf("  %s: %s%s?%s", d.unlink(link.Label), d.Client.Address(), path, query)))
 	}
 }
 

@@ -38,7 +38,8 @@ func (a *asker) answer(ctx context.Context, route string, body any) error {
 		if heard {
 			failures = 0
 		}
-		if _, refused := errors.AsType[*apiclient.Problem](err); refused || !errors.Is(err, errBroken) || failures == reconnects {
+		_, refused := errors.AsType[*apiclient.Problem](err)
+		if refused || !errors.Is(err, errBroken) || failures == reconnects {
 			return err
 		}
 		time.Sleep(time.Second)
@@ -58,7 +59,8 @@ func (a *asker) answer(ctx context.Context, route string, body any) error {
 var errBroken = errors.New("the connection broke before the answer ended")
 
 func (a *asker) follow(ctx context.Context, show *display) (heard bool, err error) {
-	stream, err := a.Client.Open(ctx, http.MethodGet, tools.Path("/talks/"+a.talk.ID+"/events", "after", strconv.Itoa(len(a.talk.Messages))), nil)
+	stream, err := a.Client.Open(ctx, http.MethodGet,
+		tools.Path("/talks/"+a.talk.ID+"/events", "after", strconv.Itoa(len(a.talk.Messages))), nil)
 	if err != nil {
 		return false, fmt.Errorf("%w: %w", errBroken, err)
 	}
@@ -77,7 +79,8 @@ func (a *asker) follow(ctx context.Context, show *display) (heard bool, err erro
 		if err := json.Unmarshal(data, &event); err != nil {
 			return heard, err
 		}
-		switch heard = true; {
+		heard = true
+		switch {
 		case event.Talk != nil:
 			a.talk.Talk = *event.Talk
 			return heard, nil

@@ -38,7 +38,9 @@ func Statuses(w io.Writer, o apitypes.InboxOverview) {
 
 // Views prints a workspace's saved views.
 func Views(w io.Writer, o apitypes.InboxOverview) {
-	printList(w, o.Views, "No view is saved.", []any{"ID", "NAME", "FILTERS"}, func(v apitypes.SavedView) []any { return []any{v.ID, v.Name, v.Query} })
+	printList(w, o.Views, "No view is saved.", []any{"ID", "NAME", "FILTERS"}, func(v apitypes.SavedView) []any {
+		return []any{v.ID, v.Name, v.Query}
+	})
 }
 
 // Thread is a thread whole.
@@ -51,7 +53,8 @@ type Thread struct {
 
 // Print adds what the messages tell of files and resuming, and prints it all.
 func (t Thread) Print(w io.Writer, asJSON bool) error {
-	if t.Reopened = transcript.Reopen(t.Header.Runtime, t.Header.ID, t.Header.Placeholder, t.Messages); asJSON {
+	t.Reopened = transcript.Reopen(t.Header.Runtime, t.Header.ID, t.Header.Placeholder, t.Messages)
+	if asJSON {
 		return json.NewEncoder(w).Encode(t)
 	}
 	block := func(title string, texts ...string) {
@@ -74,7 +77,8 @@ func (t Thread) Print(w io.Writer, asJSON bool) error {
 		block(title, m.Text, m.Arguments, m.Result, m.Error)
 	}
 	for _, file := range t.Files {
-		block("File "+file.Path, strings.Join(page.Map(file.Uses, func(u transcript.FileUse) string { return u.Action }), ", "))
+		block("File "+file.Path,
+			strings.Join(page.Map(file.Uses, func(u transcript.FileUse) string { return u.Action }), ", "))
 	}
 	for _, note := range t.Notes {
 		block("Note "+formatTime(note.Created)+" "+note.Author, note.Text)

@@ -53,7 +53,11 @@ type OutlineBuilder struct {
 
 // NewOutlineBuilder parses as if the requests had come on a topic, which decides the order of the parsers.
 func NewOutlineBuilder(cfg parsers.Config, topic string) *OutlineBuilder {
-	b := &OutlineBuilder{topic: topic, timeline: conversation.NewBuilder(cfg), outline: Outline{Sessions: []*OutlineSession{}, Events: []OutlineClaim{}}}
+	b := &OutlineBuilder{
+		topic: topic, timeline: conversation.NewBuilder(cfg), outline: Outline{
+			Sessions: []*OutlineSession{}, Events: []OutlineClaim{},
+		},
+	}
 	b.timeline.Chain.Refused = func(parser string, why error) {
 		if b.declined == nil {
 			b.declined = map[string]string{}
@@ -62,7 +66,8 @@ func NewOutlineBuilder(cfg parsers.Config, topic string) *OutlineBuilder {
 	}
 	b.timeline.Parsed = func(e *event.Event, f *pb.Facts) {
 		b.outline.Events = append(b.outline.Events, OutlineClaim{
-			Name: strings.Clone(e.Name), Scope: strings.Clone(e.Scope), TraceID: e.TraceID, ID: e.ID, Parser: f.Context.Parser, Declined: b.declined,
+			Name: strings.Clone(e.Name), Scope: strings.Clone(e.Scope), TraceID: e.TraceID, ID: e.ID,
+			Parser: f.Context.Parser, Declined: b.declined,
 		})
 		b.declined = nil
 	}
@@ -90,7 +95,9 @@ func (b *OutlineBuilder) Build() *Outline {
 		}
 		units[id] = append(units[id], unit)
 	}
-	b.outline.Sessions = slices.DeleteFunc(b.outline.Sessions, func(s *OutlineSession) bool { return !s.fill(t, units[s.ID]) })
+	b.outline.Sessions = slices.DeleteFunc(b.outline.Sessions, func(s *OutlineSession) bool {
+		return !s.fill(t, units[s.ID])
+	})
 	return &b.outline
 }
 
@@ -106,6 +113,9 @@ func (s *OutlineSession) fill(t *conversation.Conversation, units []*resolve.Res
 	}
 	slices.SortStableFunc(s.Runs, func(a, b *OutlineStep) int { return cmp.Compare(a.start, b.start) })
 	sum := resolve.Sum(summaries)
-	s.Runtime, s.Composition, s.HiddenBy, s.Figures = sum.Runtime, sum.Composition, sum.HiddenBy, apitypes.FiguresOf(&sum)
+	s.Runtime = sum.Runtime
+	s.Composition = sum.Composition
+	s.HiddenBy = sum.HiddenBy
+	s.Figures = apitypes.FiguresOf(&sum)
 	return sum.Active
 }

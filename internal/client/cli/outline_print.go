@@ -18,9 +18,11 @@ const maxIndent = 40
 func (o *Outline) Text(eachEvent bool) string {
 	var out strings.Builder
 	for _, s := range o.Sessions {
-		fmt.Fprintf(&out, "session %s (%s): %d events, %d model calls, %d tokens in, %d out\n", printable(s.ID), printable(s.Runtime), s.Events, s.ModelCalls, s.InputTokens, s.OutputTokens)
+		fmt.Fprintf(&out, "session %s (%s): %d events, %d model calls, %d tokens in, %d out\n", printable(s.ID),
+			printable(s.Runtime), s.Events, s.ModelCalls, s.InputTokens, s.OutputTokens)
 		if len(s.Agents) > 1 {
-			fmt.Fprintf(&out, "  composition %s: %s\n", printable(cmp.Or(s.Composition, "(unnamed)")), printable(strings.Join(s.Agents, ", ")))
+			fmt.Fprintf(&out, "  composition %s: %s\n", printable(cmp.Or(s.Composition, "(unnamed)")),
+				printable(strings.Join(s.Agents, ", ")))
 		}
 		for _, setting := range s.HiddenBy {
 			fmt.Fprintf(&out, "  %s would show more\n", setting)
@@ -119,7 +121,8 @@ func (o *Outline) printClaims(out *strings.Builder, eachEvent bool) {
 				line += fmt.Sprintf("\n    %s declined: %s", parser, printable(c.Declined[parser]))
 			}
 		}
-		if counts[line]++; eachEvent {
+		counts[line]++
+		if eachEvent {
 			fmt.Fprintf(out, "%s %q %s\n", c.ID, c.Name, line)
 		}
 	}

@@ -30,7 +30,10 @@ type OutlineStep struct {
 // stepsOf gives a part's top-level runs.
 func stepsOf(t *conversation.Conversation, part *resolve.Part) (roots []*OutlineStep) {
 	newStep := func(kind, name string, of *resolve.Step) *OutlineStep {
-		step := &OutlineStep{Kind: kind, Name: name, TraceID: of.TraceID, SpanID: of.SpanID, Failed: of.Failed, Guessed: of.Guessed, start: of.Start}
+		step := &OutlineStep{
+			Kind: kind, Name: name, TraceID: of.TraceID, SpanID: of.SpanID, Failed: of.Failed, Guessed: of.Guessed,
+			start: of.Start,
+		}
 		if span := t.SpanOf(of); span != nil {
 			step.content = span.Reported
 		}

@@ -73,14 +73,16 @@ func Record(w io.Writer, rec *apitypes.Record, markdown bool) {
 	if f := rec.Fault; f != nil {
 		r.item("Suspect", fmt.Sprintf("%s at step %d: %s", f.Agent, f.Step.Step, f.Reason))
 	}
-	r.item("Tokens", fmt.Sprintf("%d in and %d out, model calls: %d", told.InputTokens, told.OutputTokens, told.ModelCalls))
+	r.item("Tokens",
+		fmt.Sprintf("%d in and %d out, model calls: %d", told.InputTokens, told.OutputTokens, told.ModelCalls))
 	if rec.Score != nil {
 		r.item("Score", fmt.Sprint(*rec.Score, " of 100"))
 	} else {
 		r.item("Score", "none: fewer than half of the areas could be checked")
 	}
 	if m := rec.Model; m != nil {
-		r.item("Model", fmt.Sprintf("%s, windows read: %d of %d, tokens: %d", m.Name, m.WindowsRead, m.Windows, m.InputTokens+m.OutputTokens))
+		r.item("Model", fmt.Sprintf("%s, windows read: %d of %d, tokens: %d", m.Name, m.WindowsRead, m.Windows,
+			m.InputTokens+m.OutputTokens))
 	}
 	for _, note := range rec.Notes {
 		r.item("Note", note)
@@ -121,7 +123,8 @@ func (r report) finding(n int, f record.Finding) {
 		r.item("TypeSafe", "impact "+a.Impact, fmt.Sprintf("%.0f%% likely that the evidence shows it", 100*a.Supported))
 	}
 	if t := f.Trim; t != nil {
-		r.item("Remove", fmt.Sprintf("from %s, to save about %d of %d tokens a call", t.Section, t.TokensPerCall, t.PromptTokens))
+		r.item("Remove",
+			fmt.Sprintf("from %s, to save about %d of %d tokens a call", t.Section, t.TokensPerCall, t.PromptTokens))
 		r.quote(t.Remove)
 	}
 }

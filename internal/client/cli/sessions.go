@@ -13,10 +13,15 @@ import (
 
 // Sessions prints a page of sessions.
 func Sessions(w io.Writer, list page.List[apitypes.Session]) {
-	const none = "No session matches. `synapsee status` shows what has arrived in this workspace, and --workspace names another."
-	printList(w, list.Items, none, []any{"NAME", "STARTED", "STATUS", "RUNTIME", "TOKENS", "COST", "ERRORS", "FINDINGS", "MARKS", "ABOUT"}, func(s apitypes.Session) []any {
+	const none = "No session matches. `synapsee status` shows what has arrived in this workspace, and --workspace " +
+		"names another."
+	printList(w, list.Items, none, []any{"NAME", "STARTED", "STATUS", "RUNTIME", "TOKENS", "COST", "ERRORS", "FINDINGS",
+		"MARKS", "ABOUT"}, func(s apitypes.Session) []any {
 		about := fmt.Sprintf("%.80s", cmp.Or(s.Title, strings.Join(s.Agents, ", ")))
-		return []any{s.Name, formatTime(s.Start), s.Status, s.Runtime, s.InputTokens + s.OutputTokens, formatCost(s.Cost), s.Errors, findings(s.Analysis), marks(s.Triage), about}
+		return []any{
+			s.Name, formatTime(s.Start), s.Status, s.Runtime, s.InputTokens + s.OutputTokens, formatCost(s.Cost),
+			s.Errors, findings(s.Analysis), marks(s.Triage), about,
+		}
 	})
 	more(w, list.NextCursor)
 }
@@ -29,8 +34,12 @@ func findings(a apitypes.Analysis) string {
 	case a.Score == nil && *a.Findings == apitypes.FindingCounts{}:
 		return "mostly not checked"
 	}
-	counts := []string{fmt.Sprint(a.Findings.High, " high"), fmt.Sprint(a.Findings.Medium, " medium"), fmt.Sprint(a.Findings.Low, " low")}
-	text := cmp.Or(strings.Join(slices.DeleteFunc(counts, func(count string) bool { return count[0] == '0' }), ", "), "none")
+	counts := []string{
+		fmt.Sprint(a.Findings.High, " high"), fmt.Sprint(a.Findings.Medium, " medium"),
+		fmt.Sprint(a.Findings.Low, " low"),
+	}
+	text := cmp.Or(strings.Join(slices.DeleteFunc(counts, func(count string) bool { return count[0] == '0' }), ", "),
+		"none")
 	if a.State == apitypes.Outdated {
 		text += " (outdated)"
 	}
@@ -41,17 +50,26 @@ func findings(a apitypes.Analysis) string {
 func Session(w io.Writer, s apitypes.SessionDetail) {
 	t := newTable(w)
 	for _, field := range [][2]string{
-		{"Name", s.Name}, {"Id", s.ID}, {"Status", s.Status}, {"Marks", marks(s.Triage)}, {"Runtime", s.Runtime}, {"Service", s.Service},
-		{"Build", s.Build}, {"User", s.User}, {"Started", formatTime(s.Start) + ", for " + formatDuration(s.DurationMS)}, {"Cost", formatCost(s.Cost)},
-		{"Findings", findings(s.Analysis)}, {"Record", s.Analysis.RecordID}, {"More with", strings.Join(s.HiddenBy, ", ")},
+		{"Name", s.Name}, {"Id", s.ID}, {"Status", s.Status}, {"Marks", marks(s.Triage)}, {"Runtime", s.Runtime},
+		{"Service", s.Service},
+		{"Build", s.Build}, {"User", s.User},
+		{"Started", formatTime(s.Start) + ", for " + formatDuration(s.DurationMS)}, {"Cost", formatCost(s.Cost)},
+		{"Findings", findings(s.Analysis)}, {"Record", s.Analysis.RecordID},
+		{"More with", strings.Join(s.HiddenBy, ", ")},
 	} {
 		if field[1] != "" {
 			t.Row(field[0], field[1])
 		}
 	}
-	section(t, s.ByAgent, append([]any{"AGENT", "RUNS"}, spendHeader...), func(a apitypes.AgentShare) []any { return append([]any{a.Agent, a.Runs}, spend(a.Spend)...) })
-	section(t, s.Tools, []any{"TOOL", "AGENT", "CALLS", "FAILURES"}, func(u apitypes.ToolUse) []any { return []any{u.Tool, u.Agent, u.Calls, u.Failures} })
-	section(t, s.Delegations, []any{"FROM", "TO", "DELEGATIONS"}, func(d apitypes.Delegation) []any { return []any{d.From, d.To, d.Count} })
+	section(t, s.ByAgent, append([]any{"AGENT", "RUNS"}, spendHeader...), func(a apitypes.AgentShare) []any {
+		return append([]any{a.Agent, a.Runs}, spend(a.Spend)...)
+	})
+	section(t, s.Tools, []any{"TOOL", "AGENT", "CALLS", "FAILURES"}, func(u apitypes.ToolUse) []any {
+		return []any{u.Tool, u.Agent, u.Calls, u.Failures}
+	})
+	section(t, s.Delegations, []any{"FROM", "TO", "DELEGATIONS"}, func(d apitypes.Delegation) []any {
+		return []any{d.From, d.To, d.Count}
+	})
 	section(t, s.Traces, []any{"TRACE", "STARTED", "TOOK", "ERRORS"}, func(r apitypes.SessionTrace) []any {
 		return []any{r.TraceID, formatTime(r.Start), formatDuration(r.DurationMS), r.Errors}
 	})

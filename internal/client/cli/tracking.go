@@ -23,9 +23,10 @@ func Comparison(w io.Writer, c apitypes.Comparison) {
 		t.Row(m.Name, m.Before, m.After, m.Change)
 	}
 	for _, group := range c.Findings() {
-		section(t, group.Findings, []any{strings.ToUpper(group.Name), "SEVERITY", "RUNS", "FINDING"}, func(f apitypes.ComparedFinding) []any {
-			return []any{f.Fingerprint, f.Severity, fmt.Sprintf("%d → %d", f.RunsBefore, f.RunsAfter), f.Title}
-		})
+		section(t, group.Findings, []any{strings.ToUpper(group.Name), "SEVERITY", "RUNS", "FINDING"},
+			func(f apitypes.ComparedFinding) []any {
+				return []any{f.Fingerprint, f.Severity, fmt.Sprintf("%d → %d", f.RunsBefore, f.RunsAfter), f.Title}
+			})
 	}
 	t.Flush()
 	if c.Saving != nil || len(c.Caveats) > 0 {
@@ -46,7 +47,10 @@ func Problems(w io.Writer, list page.List[apitypes.Problem]) {
 		if p.Reopened() {
 			p.Status = "reopened"
 		}
-		return []any{p.ID, p.Status, p.Severity, p.Sessions, formatTime(p.FirstSeen), formatTime(p.LastSeen), p.BuildNames(), p.Title}
+		return []any{
+			p.ID, p.Status, p.Severity, p.Sessions, formatTime(p.FirstSeen), formatTime(p.LastSeen), p.BuildNames(),
+			p.Title,
+		}
 	})
 	more(w, list.NextCursor)
 }
@@ -60,7 +64,8 @@ func Brief(w io.Writer, p apitypes.ProblemDetail) {
 
 // Marked says where a problem now stands.
 func Marked(w io.Writer, p apitypes.Problem) {
-	if fmt.Fprintf(w, "Problem %s is %s.\n", p.ID, p.Status); p.Verification != nil {
+	fmt.Fprintf(w, "Problem %s is %s.\n", p.ID, p.Status)
+	if p.Verification != nil {
 		fmt.Fprintln(w, p.Verification.Explanation)
 	}
 }
@@ -91,7 +96,9 @@ func Trends(w io.Writer, list page.List[apitypes.Trend]) {
 
 // Alerts prints a list of them.
 func Alerts(w io.Writer, list page.List[apitypes.Alert]) {
-	header := []any{"ID", "NAME", "HOST", "FORMAT", "SERVICE", "PROBLEMS", "SPEND USD", "TOKENS", "FAILURES", "SILENT MINUTES"}
+	header := []any{
+		"ID", "NAME", "HOST", "FORMAT", "SERVICE", "PROBLEMS", "SPEND USD", "TOKENS", "FAILURES", "SILENT MINUTES",
+	}
 	set := func(threshold any) any {
 		if fmt.Sprint(threshold) == "0" {
 			return ""
@@ -99,14 +106,18 @@ func Alerts(w io.Writer, list page.List[apitypes.Alert]) {
 		return threshold
 	}
 	printList(w, list.Items, "No alert is set.", header, func(a apitypes.Alert) []any {
-		return []any{a.ID, a.Name, a.Host, a.Format, a.Service, a.Problems, set(a.SpendUSD), set(a.Tokens), set(a.Failures), set(a.SilentMinutes)}
+		return []any{
+			a.ID, a.Name, a.Host, a.Format, a.Service, a.Problems, set(a.SpendUSD), set(a.Tokens), set(a.Failures),
+			set(a.SilentMinutes),
+		}
 	})
 }
 
 // Deliveries prints a list of them.
 func Deliveries(w io.Writer, list page.List[apitypes.Delivery]) {
 	header := []any{"TIME", "EVENT", "STATE", "ATTEMPTS", "ERROR", "TEXT"}
-	printList(w, list.Items, "It has had nothing to tell. Tests are not listed.", header, func(d apitypes.Delivery) []any {
-		return []any{formatTime(d.Created), d.Event.Type, d.State, d.Attempts, d.Error, d.Event.Data.Text}
-	})
+	printList(w, list.Items, "It has had nothing to tell. Tests are not listed.", header,
+		func(d apitypes.Delivery) []any {
+			return []any{formatTime(d.Created), d.Event.Type, d.State, d.Attempts, d.Error, d.Event.Data.Text}
+		})
 }

@@ -12,13 +12,14 @@ import (
 
 // Keys prints a list of them.
 func Keys(w io.Writer, all []apitypes.Key) {
-	printList(w, all, "There are no keys.", []any{"ID", "WORKSPACE", "ROLE", "CREATED", "REVOKED", "NAME"}, func(key apitypes.Key) []any {
-		revoked := ""
-		if !key.Revoked.IsZero() {
-			revoked = key.Revoked.Format(time.RFC3339)
-		}
-		return []any{key.ID, key.Workspace, key.Role, key.Created.Format(time.RFC3339), revoked, key.Name}
-	})
+	printList(w, all, "There are no keys.", []any{"ID", "WORKSPACE", "ROLE", "CREATED", "REVOKED", "NAME"},
+		func(key apitypes.Key) []any {
+			revoked := ""
+			if !key.Revoked.IsZero() {
+				revoked = key.Revoked.Format(time.RFC3339)
+			}
+			return []any{key.ID, key.Workspace, key.Role, key.Created.Format(time.RFC3339), revoked, key.Name}
+		})
 }
 
 // DeadLetters prints a page of them.
@@ -43,7 +44,8 @@ func Retention(w io.Writer, s apitypes.Settings) {
 		}
 		return fmt.Sprint(*days, " days")
 	}
-	fmt.Fprintf(w, "Events are kept:  %s\nRecords are kept: %s\n", period(s.EventRetentionDays), period(s.RecordRetentionDays))
+	fmt.Fprintf(w, "Events are kept:  %s\nRecords are kept: %s\n", period(s.EventRetentionDays),
+		period(s.RecordRetentionDays))
 }
 
 // Status prints the pipeline's state.
@@ -55,13 +57,19 @@ func Status(w io.Writer, s apitypes.Status) {
 		state = "repairing the graph"
 	}
 	fmt.Fprintf(w, "The pipeline is %s. Dead letters: %d. Unparsed events: %d.\n", state, s.DeadLetters, s.Unparsed)
-	fmt.Fprintf(w, "%s Waiting sessions: %d. Lag: %d.\n", s.Analyzer.Message, s.Analyzer.WaitingSessions, s.Analyzer.Lag)
+	fmt.Fprintf(w, "%s Waiting sessions: %d. Lag: %d.\n", s.Analyzer.Message,
+		s.Analyzer.WaitingSessions, s.Analyzer.Lag)
 	t := newTable(w)
-	section(t, s.Stages, []any{"STAGE", "LAG"}, func(stage apitypes.Stage) []any { return []any{stage.Name, stage.Lag} })
-	section(t, s.Sources, []any{"SOURCE", "ACCEPTED", "REFUSED", "UNPARSED", "CLAIMED BY"}, func(source apitypes.Source) []any {
-		claims := page.Map(source.Claimed, func(c apitypes.Claim) string { return fmt.Sprint(c.Parser, " ", c.Events) })
-		return []any{source.Topic, source.Accepted, source.Refused, source.Unparsed, strings.Join(claims, ", ")}
+	section(t, s.Stages, []any{"STAGE", "LAG"}, func(stage apitypes.Stage) []any {
+		return []any{stage.Name, stage.Lag}
 	})
+	section(t, s.Sources, []any{"SOURCE", "ACCEPTED", "REFUSED", "UNPARSED", "CLAIMED BY"},
+		func(source apitypes.Source) []any {
+			claims := page.Map(source.Claimed, func(c apitypes.Claim) string {
+				return fmt.Sprint(c.Parser, " ", c.Events)
+			})
+			return []any{source.Topic, source.Accepted, source.Refused, source.Unparsed, strings.Join(claims, ", ")}
+		})
 	t.Flush()
 	for _, source := range s.Sources {
 		for _, r := range source.Refusals {

@@ -15,7 +15,9 @@ func Usage(w io.Writer, report apitypes.UsageReport) {
 	if !report.From.IsZero() && !report.To.IsZero() {
 		fmt.Fprintf(w, "From %s to %s UTC\n\n", report.From.Format(timeLayout), report.To.Format(timeLayout))
 	}
-	t := newTable(w, append(page.Map(report.GroupBy, func(name string) any { return strings.ToUpper(name) }), spendHeader...)...)
+	t := newTable(w, append(page.Map(report.GroupBy, func(name string) any {
+		return strings.ToUpper(name)
+	}), spendHeader...)...)
 	total := apitypes.UsageRow{Group: make([]string, len(report.GroupBy)), Spend: report.Total}
 	total.Group[0] = "Total"
 	for _, row := range append(report.Rows, total) {

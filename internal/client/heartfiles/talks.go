@@ -52,7 +52,9 @@ func NewestTalk(name string, folders ...TalkFolder) (path string) {
 	for _, f := range folders {
 		files, _ := os.ReadDir(string(f)) // it need not exist
 		for _, file := range files {
-			if info, err := file.Info(); err == nil && strings.HasPrefix(file.Name(), name+".") && filepath.Ext(file.Name()) == extension && info.ModTime().After(latest) {
+			info, err := file.Info()
+			if err == nil && strings.HasPrefix(file.Name(), name+".") && filepath.Ext(file.Name()) == extension &&
+				info.ModTime().After(latest) {
 				path, latest = filepath.Join(string(f), file.Name()), info.ModTime()
 			}
 		}
@@ -60,7 +62,8 @@ func NewestTalk(name string, folders ...TalkFolder) (path string) {
 	return path
 }
 
-// Prune removes the files of the talks that are not among those that exist. It lists the files first, and so spares new ones.
+// Prune removes the files of the talks that are not among those that exist.
+// It lists the files first, and so spares new ones.
 func (f TalkFolder) Prune(existing func() (map[string]bool, error)) error {
 	files, err := os.ReadDir(string(f))
 	if errors.Is(err, fs.ErrNotExist) {

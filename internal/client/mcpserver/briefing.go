@@ -33,12 +33,14 @@ type sessionInitInput struct {
 }
 
 func (s *session) sessionInit() tools.Tool {
-	return tools.Define("session_init", "Start here. Gives the project, how to use these tools at its scale, the state of git, pending tasks, rules, the last session's summary and any saved state.",
+	return tools.Define("session_init", "Start here. Gives the project, how to use these tools at its scale, the "+
+		"state of git, pending tasks, rules, the last session's summary and any saved state.",
 		func(ctx context.Context, in sessionInitInput) (string, error) {
 			var sections []section
 			if in.Cursor == "" {
 				var err error
-				if sections, err = s.briefing(ctx, in.AgentID); err != nil {
+				sections, err = s.briefing(ctx, in.AgentID)
+				if err != nil {
 					return "", err
 				}
 			}
@@ -119,7 +121,8 @@ func (s *session) briefing(ctx context.Context, agentID string) ([]section, erro
 	var gathered sync.WaitGroup
 	gathered.Go(func() { gather(ctx, briefingTimeout, others) })
 	snapshot, err := s.index.Snapshot(ctx)
-	if gathered.Wait(); err != nil {
+	gathered.Wait()
+	if err != nil {
 		return nil, err
 	}
 	id := snapshot.Identity()
@@ -132,16 +135,21 @@ func (s *session) briefing(ctx context.Context, agentID string) ([]section, erro
 	project.Block("root", string(s.checkout))
 	project.Block("on the server as", s.project)
 	project.WriteString(partialNote(snapshot))
-	return append([]section{{title: "Project", text: project.String()}, {title: "Guidance", text: guidance(id.Scale)}}, others...), nil
+	return append([]section{
+		{title: "Project", text: project.String()}, {title: "Guidance", text: guidance(id.Scale)},
+	}, others...), nil
 }
 
 func guidance(scale string) string {
 	return map[string]string{
-		"micro":  "Under 2,000 lines: read the files directly. Use get_context for the memories and rules that bear on a change.",
-		"small":  "Under 20,000 lines: use search to find a name, then read its file. Use get_context for callers before you change a signature.",
+		"micro": "Under 2,000 lines: read the files directly. Use get_context for the memories and rules that bear " +
+			"on a change.",
+		"small": "Under 20,000 lines: use search to find a name, then read its file. " +
+			"Use get_context for callers before you change a signature.",
 		"medium": `Under 200,000 lines: start each task with get_context(mode="intent"), and read only the line ranges that it gives. Check callers before an edit.`,
 		"large":  `Over 200,000 lines: do not browse. Start with get_context(mode="intent"), narrow search by kind and Owner.name, and split the work into tasks.`,
-	}[scale] + "\n" + `For a failure use get_context(intent="debug"). Save decisions and dead ends with memory, and progress with tasks(action="save_state"). Finish with end_session.` + "\n"
+	}[scale] + "\n" +
+		`For a failure use get_context(intent="debug"). Save decisions and dead ends with memory, and progress with tasks(action="save_state"). Finish with end_session.` + "\n"
 }
 
 func (s *session) writeWorkingState(ctx context.Context, out *tools.Text) error {
@@ -191,9 +199,11 @@ type endSessionInput struct {
 }
 
 func (s *session) endSession() tools.Tool {
-	return tools.Define("end_session", "End the working session. Saves a summary for this person's next session_init in this project, and drops the agent's saved state.",
+	return tools.Define("end_session", "End the working session. Saves a summary for this person's next session_init "+
+		"in this project, and drops the agent's saved state.",
 		func(ctx context.Context, in endSessionInput) (string, error) {
-			if err := s.api.Do(ctx, http.MethodPost, s.path("/handover/summaries"), apitypes.NewWorkSummary(in), nil); err != nil {
+			if err := s.api.Do(ctx, http.MethodPost, s.path("/handover/summaries"),
+				apitypes.NewWorkSummary(in), nil); err != nil {
 				return "", errors.Join(errors.New("the summary was not saved"), err)
 			}
 			s.mu.Lock()

@@ -30,7 +30,10 @@ func (c checkout) run(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	// Without optional locks, a status never gets in the way of the person's own commit.
-	fixed := []string{"-C", string(c), "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "color.status=false"}
+	fixed := []string{
+		"-C", string(c), "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c",
+		"color.status=false",
+	}
 	out, err := exec.CommandContext(ctx, "git", append(fixed, args...)...).Output()
 	if err != nil {
 		return "", err
@@ -38,7 +41,8 @@ func (c checkout) run(ctx context.Context, args ...string) (string, error) {
 	return strings.TrimRight(string(out), "\n"), nil
 }
 
-// Project is the same in every clone: the host and path of origin. Without that it is the name of the main work tree's folder.
+// Project is the same in every clone: the host and path of origin.
+// Without that it is the name of the main work tree's folder.
 func (c checkout) Project(ctx context.Context) string {
 	if remote := remoteName(c.git(ctx, "config", "remote.origin.url")); remote != "" {
 		return remote
@@ -105,5 +109,8 @@ func (c checkout) State(ctx context.Context) (checkoutState, bool) {
 	}
 	lines := strings.Split(status, "\n")
 	log := c.git(ctx, "log", "-5", "--no-show-signature", "--format=%h %as %s")
-	return checkoutState{Branch: strings.TrimPrefix(lines[0], "## "), Modified: lines[1:], Commits: strings.FieldsFunc(log, func(r rune) bool { return r == '\n' })}, true
+	return checkoutState{
+		Branch: strings.TrimPrefix(lines[0], "## "), Modified: lines[1:],
+		Commits: strings.FieldsFunc(log, func(r rune) bool { return r == '\n' }),
+	}, true
 }

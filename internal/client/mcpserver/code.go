@@ -69,7 +69,8 @@ func (s *session) hitLine(hit codeindex.Hit) string {
 	if hit.Guessed {
 		what += ", matched by name only"
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s:%d [%s] %s", hit.Path, hit.Line, what, tools.Clip(s.masked(hit.Text), 260)))
+	return strings.TrimSpace(fmt.Sprintf("%s:%d [%s] %s", hit.Path, hit.Line, what,
+		tools.Clip(s.masked(hit.Text), 260)))
 }
 
 type getContextInput struct {
@@ -80,7 +81,8 @@ type getContextInput struct {
 }
 
 func (s *session) getContext() tools.Tool {
-	return tools.Define("get_context", "Get the code that bears on a name or a task, best first: definitions with their callers and callees, and the related memories and rules.",
+	return tools.Define("get_context", "Get the code that bears on a name or a task, best first: definitions with "+
+		"their callers and callees, and the related memories and rules.",
 		func(ctx context.Context, in getContextInput) (string, error) {
 			return in.Whole(func(out *tools.Text) error {
 				snapshot, err := s.index.Snapshot(ctx)
@@ -88,7 +90,9 @@ func (s *session) getContext() tools.Tool {
 					return err
 				}
 				debug := strings.EqualFold(in.Intent, "debug")
-				matches, err := snapshot.Context(codeindex.Question{Query: in.Query, Plain: in.Mode == "intent", Debug: debug})
+				matches, err := snapshot.Context(codeindex.Question{
+					Query: in.Query, Plain: in.Mode == "intent", Debug: debug,
+				})
 				if err != nil {
 					return err
 				}

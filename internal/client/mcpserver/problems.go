@@ -16,20 +16,24 @@ import (
 const problemTask = "problem-"
 
 var marksByTaskStatus = map[string]apitypes.ProblemStatus{
-	apitypes.TaskPending: apitypes.ProblemOpen, apitypes.TaskInProgress: apitypes.ProblemAcknowledged, apitypes.TaskBlocked: apitypes.ProblemAcknowledged,
+	apitypes.TaskPending: apitypes.ProblemOpen, apitypes.TaskInProgress: apitypes.ProblemAcknowledged,
+	apitypes.TaskBlocked:   apitypes.ProblemAcknowledged,
 	apitypes.TaskCompleted: apitypes.ProblemFixed, apitypes.TaskCancelled: apitypes.ProblemDismissed,
 }
 
-// writeProblems adds the most pressing of the problems that wait for a fix, or those closest to some words. It reports whether there are any.
+// writeProblems adds the most pressing of the problems that wait for a fix, or those closest to some words.
+// It reports whether there are any.
 func (s *session) writeProblems(ctx context.Context, out *tools.Text, limit, words string) (bool, error) {
 	list, err := tools.Get[page.List[apitypes.Problem]](ctx, s.api,
-		tools.Path("/problems", "status", string(apitypes.ProblemOpen), "status", string(apitypes.ProblemAcknowledged), "service", s.service, "limit", limit, "q", words))
+		tools.Path("/problems", "status", string(apitypes.ProblemOpen), "status", string(apitypes.ProblemAcknowledged),
+			"service", s.service, "limit", limit, "q", words))
 	for _, p := range list.Items {
 		status := apitypes.TaskPending
 		if p.Status == apitypes.ProblemAcknowledged {
 			status = apitypes.TaskInProgress
 		}
-		out.Block(tools.Pairs("task_id", problemTask+p.ID, "status", status, "priority", p.Severity, "reopened", p.Reopened(), "sessions", p.Sessions, "service", p.Services), p.Title)
+		out.Block(tools.Pairs("task_id", problemTask+p.ID, "status", status, "priority", p.Severity, "reopened",
+			p.Reopened(), "sessions", p.Sessions, "service", p.Services), p.Title)
 	}
 	if len(list.Items) > 0 {
 		out.Linef(`Those are problems seen in runs. tasks(action="get") gives one's brief, and completing its task marks it fixed.`)
@@ -47,7 +51,8 @@ func (s *session) onProblem(ctx context.Context, in tasksInput) (string, error) 
 		return tools.Brief(ctx, s.api, id, in.Paging)
 	}
 	if in.Status == "" || in.Title+in.Description+in.Priority != "" {
-		return "", errors.New("a problem's task takes a status, with an outcome and a build if you have them, and nothing else")
+		return "", errors.New(
+			"a problem's task takes a status, with an outcome and a build if you have them, and nothing else")
 	}
 	var p apitypes.Problem
 	mark := apitypes.NewMark{Status: marksByTaskStatus[in.Status], Note: in.Outcome, Build: in.Build}
@@ -63,7 +68,9 @@ func (s *session) onProblem(ctx context.Context, in tasksInput) (string, error) 
 }
 
 // writePending gives a page of the project's tasks. The first page has the problems too.
-func (s *session) writePending(ctx context.Context, out *tools.Text, limit, cursor, none string, write func(*tools.Text, apitypes.Task)) (next string, err error) {
+func (s *session) writePending(
+	ctx context.Context, out *tools.Text, limit, cursor, none string, write func(*tools.Text, apitypes.Task),
+) (next string, err error) {
 	list, err := tools.Get[page.List[apitypes.Task]](ctx, s.api, s.path("/tasks", "limit", limit, "cursor", cursor))
 	for _, task := range list.Items {
 		write(out, task)

@@ -30,17 +30,22 @@ type topic struct {
 func (s *session) writeRelated(ctx context.Context, out *tools.Text, query string, matches []codeindex.Match) {
 	about := topic{words: tools.Clip(query, 2000)}
 	for i, m := range matches {
-		if about.paths = append(about.paths, m.Path); i == 0 {
+		about.paths = append(about.paths, m.Path)
+		if i == 0 {
 			about.words += " " + m.Name
 		}
 	}
 	sections := []section{
-		{title: "Related rules", write: func(ctx context.Context, out *tools.Text) error { return s.relatedRules(ctx, out, about) }},
+		{title: "Related rules", write: func(ctx context.Context, out *tools.Text) error {
+			return s.relatedRules(ctx, out, about)
+		}},
 		{title: "Related findings", write: func(ctx context.Context, out *tools.Text) error {
 			_, err := s.writeProblems(ctx, out, "3", about.words)
 			return err
 		}},
-		{title: "Related memories", write: func(ctx context.Context, out *tools.Text) error { return s.relatedMemories(ctx, out, about) }},
+		{title: "Related memories", write: func(ctx context.Context, out *tools.Text) error {
+			return s.relatedMemories(ctx, out, about)
+		}},
 	}
 	gather(ctx, relatedTimeout, sections)
 	for _, section := range sections {
@@ -60,7 +65,8 @@ func (s *session) relatedMemories(ctx context.Context, out *tools.Text, about to
 	return err
 }
 
-// relatedRules gives those whose scope holds a match, then those that share the topic's words, then those of the whole project.
+// relatedRules gives those whose scope holds a match, then those that share the topic's words, then those of the whole
+// project.
 func (s *session) relatedRules(ctx context.Context, out *tools.Text, about topic) error {
 	const shown = 5
 	found, err := tools.Get[page.List[apitypes.Rule]](ctx, s.api, s.path("/rules", "limit", "1000"))
@@ -86,7 +92,8 @@ func (s *session) relatedRules(ctx context.Context, out *tools.Text, about topic
 }
 
 func inScope(scope, file string) bool {
-	if scope = strings.TrimPrefix(path.Clean(scope), "/"); !strings.Contains(scope, "/") {
+	scope = strings.TrimPrefix(path.Clean(scope), "/")
+	if !strings.Contains(scope, "/") {
 		scope = "**/" + scope
 	}
 	return doublestar.MatchUnvalidated(scope, file) || doublestar.MatchUnvalidated(scope+"/**", file)

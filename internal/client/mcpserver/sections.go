@@ -28,7 +28,8 @@ func gather(ctx context.Context, timeout time.Duration, sections []section) {
 	for i := range sections {
 		writers.Go(func() {
 			var out tools.Text
-			if sections[i].err = sections[i].write(ctx, &out); sections[i].err == nil {
+			sections[i].err = sections[i].write(ctx, &out)
+			if sections[i].err == nil {
 				sections[i].text = out.String()
 			}
 		})

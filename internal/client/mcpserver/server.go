@@ -1,6 +1,7 @@
 // Package mcpserver gives a coding agent a working session in a repository, over the Model Context Protocol.
 //
-// The code tools read the repository and need no server. All others go through the public API, and say so when it does not answer.
+// The code tools read the repository and need no server.
+// All others go through the public API, and say so when it does not answer.
 package mcpserver
 
 import (
@@ -66,8 +67,10 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 	defer index.Close()
 	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
 	s := &session{
-		checkout: repository, index: index, masker: masker, api: remote{cfg.Client, callTimeout}, agents: map[string]*briefed{},
-		service: cfg.Service, project: cmp.Or(cfg.Project, repository.Project(ctx)), person: cmp.Or(cfg.Person, repository.Person(ctx)),
+		checkout: repository, index: index, masker: masker, api: remote{cfg.Client, callTimeout},
+		agents:  map[string]*briefed{},
+		service: cfg.Service, project: cmp.Or(cfg.Project, repository.Project(ctx)),
+		person: cmp.Or(cfg.Person, repository.Person(ctx)),
 	}
 	build, _ := debug.ReadBuildInfo() // every binary built from a module has it
 	server := mcp.NewServer(&mcp.Implementation{Name: "synapsee", Version: build.Main.Version}, &mcp.ServerOptions{
@@ -76,13 +79,18 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	for _, tool := range slices.Concat(
-		[]tools.Tool{s.sessionInit(), s.getContext(), s.search(), writes(s.memory()), writes(s.tasks()), writes(s.rules()), writes(s.endSession())},
+		[]tools.Tool{
+			s.sessionInit(), s.getContext(), s.search(), writes(s.memory()), writes(s.tasks()), writes(s.rules()),
+			writes(s.endSession()),
+		},
 		tools.Read(s.api),
 		[]tools.Tool{tools.Analyse(remote{cfg.Client, analyseTimeout})},
 	) {
 		server.AddTool(&mcp.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: !tool.Writes, DestructiveHint: &tool.Overwrites, OpenWorldHint: new(false)},
+			Annotations: &mcp.ToolAnnotations{
+				ReadOnlyHint: !tool.Writes, DestructiveHint: &tool.Overwrites, OpenWorldHint: new(false),
+			},
 		}, handler(tool))
 	}
 	if err := server.Run(ctx, transport); ctx.Err() == nil {
@@ -126,7 +134,8 @@ func (r remote) Do(ctx context.Context, method, path string, in, out any) error 
 	defer cancel()
 	err := r.client.Do(ctx, method, path, in, out)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("the Synapsee server is unreachable (%w). get_context and search still work. The user can start it with `synapsee up`, or set --server", failure.Err)
+		return fmt.Errorf("the Synapsee server is unreachable (%w). get_context and search still work. "+
+			"The user can start it with `synapsee up`, or set --server", failure.Err)
 	}
 	return err
 }

@@ -28,7 +28,9 @@ type tasksInput struct {
 }
 
 func (s *session) tasks() tools.Tool {
-	return tools.Define("tasks", "The project's tasks and open problems, shared with the team: create (title), pending, get, update (task_id, status, outcome). save_state (agent_id, state) keeps your progress, which the next session_init restores after a crash.",
+	return tools.Define("tasks", "The project's tasks and open problems, shared with the team: create (title), "+
+		"pending, get, update (task_id, status, outcome). save_state (agent_id, state) keeps your progress, which "+
+		"the next session_init restores after a crash.",
 		func(ctx context.Context, in tasksInput) (string, error) {
 			if in.Status == "done" {
 				in.Status = apitypes.TaskCompleted
@@ -40,7 +42,10 @@ func (s *session) tasks() tools.Tool {
 			switch in.Action {
 			case "create":
 				firstLine, _, _ := strings.Cut(strings.TrimSpace(in.Description), "\n")
-				task := apitypes.NewTask{Title: cmp.Or(in.Title, tools.Clip(firstLine, 200)), Description: in.Description, Priority: in.Priority}
+				task := apitypes.NewTask{
+					Title: cmp.Or(in.Title, tools.Clip(firstLine, 200)), Description: in.Description,
+					Priority: in.Priority,
+				}
 				if err := need(in.Action, "title", task.Title); err != nil {
 					return "", err
 				}
@@ -55,14 +60,19 @@ func (s *session) tasks() tools.Tool {
 					return err
 				})
 			case "update":
-				change := apitypes.TaskChange{Title: in.Title, Description: in.Description, Priority: in.Priority, Status: in.Status, Outcome: in.Outcome}
+				change := apitypes.TaskChange{
+					Title: in.Title, Description: in.Description, Priority: in.Priority, Status: in.Status,
+					Outcome: in.Outcome,
+				}
 				if err := need(in.Action, "task_id", in.TaskID); err != nil {
 					return "", err
 				}
 				if change == (apitypes.TaskChange{}) {
-					return "", errors.New("the action update needs one of status, outcome, title, description and priority")
+					return "", errors.New(
+						"the action update needs one of status, outcome, title, description and priority")
 				}
-				return s.change(ctx, http.MethodPatch, route, change, strings.TrimSpace("Updated task_id=%s "+tools.Pairs("status", in.Status)))
+				return s.change(ctx, http.MethodPatch, route, change,
+					strings.TrimSpace("Updated task_id=%s "+tools.Pairs("status", in.Status)))
 			case "save_state":
 				state := apitypes.NewState{AgentID: in.AgentID}
 				if json.Unmarshal(in.State, &state.State) != nil {

@@ -22,7 +22,10 @@ func writeList[Item any](out *tools.Text, list page.List[Item], none string, wri
 }
 
 // list gives a page of one of the project's lists.
-func list[Item any](ctx context.Context, s *session, paging tools.Paging, none string, write func(*tools.Text, Item), route string, query ...string) (string, error) {
+func list[Item any](
+	ctx context.Context, s *session, paging tools.Paging, none string, write func(*tools.Text, Item), route string,
+	query ...string,
+) (string, error) {
 	return paging.Page(func(cursor string, out *tools.Text) (string, error) {
 		found, err := tools.Get[page.List[Item]](ctx, s.api, s.path(route, append(query, "cursor", cursor)...))
 		writeList(out, found, none, write)
@@ -59,19 +62,23 @@ type memoryInput struct {
 }
 
 func (s *session) memory() tools.Tool {
-	return tools.Define("memory", "Save and recall what is worth knowing about this project next time: decisions and their reasons, failures, patterns. Shared with the team.",
+	return tools.Define("memory", "Save and recall what is worth knowing about this project next time: decisions and "+
+		"their reasons, failures, patterns. Shared with the team.",
 		func(ctx context.Context, in memoryInput) (string, error) {
 			switch in.Action {
 			case "save":
 				if err := need(in.Action, "content", in.Content); err != nil {
 					return "", err
 				}
-				return s.change(ctx, http.MethodPost, "/memories", apitypes.NewMemory{EpisodeType: in.EpisodeType, Content: in.Content, Tags: in.Tags}, "Saved memory_id=%s")
+				return s.change(ctx, http.MethodPost, "/memories", apitypes.NewMemory{
+					EpisodeType: in.EpisodeType, Content: in.Content, Tags: in.Tags,
+				}, "Saved memory_id=%s")
 			case "forget":
 				if err := need(in.Action, "memory_id", in.MemoryID); err != nil {
 					return "", err
 				}
-				return s.change(ctx, http.MethodDelete, "/memories/"+apiclient.Segment(in.MemoryID), nil, "Forgot memory_id=%s")
+				return s.change(ctx, http.MethodDelete, "/memories/"+apiclient.Segment(in.MemoryID), nil,
+					"Forgot memory_id=%s")
 			}
 			query := []string{"q", in.Content, "episode_type", in.EpisodeType}
 			for _, tag := range in.Tags {
@@ -82,7 +89,8 @@ func (s *session) memory() tools.Tool {
 }
 
 func writeMemory(out *tools.Text, m apitypes.Memory) {
-	out.Block(tools.Pairs("memory_id", m.ID, "episode_type", m.EpisodeType, "tags", m.Tags, "saved", m.Created), m.Content)
+	out.Block(tools.Pairs("memory_id", m.ID, "episode_type", m.EpisodeType, "tags", m.Tags, "saved", m.Created),
+		m.Content)
 }
 
 type rulesInput struct {
@@ -94,19 +102,22 @@ type rulesInput struct {
 }
 
 func (s *session) rules() tools.Tool {
-	return tools.Define("rules", "The architectural constraints in effect in this project: list, add (content, scope) or remove (rule_id). Change them only when the user says so.",
+	return tools.Define("rules", "The architectural constraints in effect in this project: list, add (content, "+
+		"scope) or remove (rule_id). Change them only when the user says so.",
 		func(ctx context.Context, in rulesInput) (string, error) {
 			switch in.Action {
 			case "add":
 				if err := need(in.Action, "content", in.Content); err != nil {
 					return "", err
 				}
-				return s.change(ctx, http.MethodPost, "/rules", apitypes.NewRule{Content: in.Content, Scope: in.Scope}, "Added rule_id=%s")
+				return s.change(ctx, http.MethodPost, "/rules",
+					apitypes.NewRule{Content: in.Content, Scope: in.Scope}, "Added rule_id=%s")
 			case "remove":
 				if err := need(in.Action, "rule_id", in.RuleID); err != nil {
 					return "", err
 				}
-				return s.change(ctx, http.MethodDelete, "/rules/"+apiclient.Segment(in.RuleID), nil, "Removed rule_id=%s")
+				return s.change(ctx, http.MethodDelete, "/rules/"+apiclient.Segment(in.RuleID),
+					nil, "Removed rule_id=%s")
 			}
 			return list(ctx, s, in.Paging, "No rules are in effect.", writeRule, "/rules")
 		})

@@ -19,7 +19,8 @@ import (
 func newAnthropic(cfg Config) api {
 	options := []option.RequestOption{option.WithEnvironmentProduction(), option.WithHTTPClient(http.DefaultClient)}
 	if cfg.URL != "" {
-		options = append(options, option.WithBaseURL(strings.TrimSuffix(strings.TrimRight(cfg.URL, "/"), "/v1"))) // the SDK adds it
+		// the SDK adds it
+		options = append(options, option.WithBaseURL(strings.TrimSuffix(strings.TrimRight(cfg.URL, "/"), "/v1")))
 	}
 	if cfg.Key != "" {
 		options = append(options, option.WithAPIKey(cfg.Key))
@@ -42,7 +43,8 @@ func newAnthropic(cfg Config) api {
 		u := message.Usage
 		thinking := u.OutputTokensDetails.ThinkingTokens
 		out.Usage = resolve.Tokens{
-			Fresh: u.InputTokens, CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens, Output: u.OutputTokens - thinking, Reasoning: thinking,
+			Fresh: u.InputTokens, CacheRead: u.CacheReadInputTokens, CacheWrite: u.CacheCreationInputTokens,
+			Output: u.OutputTokens - thinking, Reasoning: thinking,
 		}
 		if refused, is := errors.AsType[*anthropic.Error](stream.Err()); is {
 			return refusal{refused.StatusCode, refused.RawJSON()}
@@ -53,7 +55,8 @@ func newAnthropic(cfg Config) api {
 		for i, block := range message.Content {
 			switch block.Type {
 			case "tool_use":
-				out.Calls = append(out.Calls, newCall(block.ID, block.Name, cmp.Or(arguments[int64(i)], string(block.Input))))
+				out.Calls = append(out.Calls,
+					newCall(block.ID, block.Name, cmp.Or(arguments[int64(i)], string(block.Input))))
 			case "thinking", "redacted_thinking":
 				out.Thought = thought
 			}
@@ -67,10 +70,13 @@ func newAnthropic(cfg Config) api {
 	}
 }
 
-var anthropicStops = map[anthropic.StopReason]Stop{"max_tokens": OutOfRoom, "model_context_window_exceeded": OutOfRoom, "refusal": Refused}
+var anthropicStops = map[anthropic.StopReason]Stop{
+	"max_tokens": OutOfRoom, "model_context_window_exceeded": OutOfRoom, "refusal": Refused,
+}
 
 // anthropicParams also gives a digest of the conversation. A thinking block is bound to all that came before it, and is
-// refused once any of that has changed. So a reply goes without its thinking unless its digest is that of what it follows.
+// refused once any of that has changed.
+// So a reply goes without its thinking unless its digest is that of what it follows.
 func anthropicParams(name string, request Request) (params anthropic.MessageNewParams, digest string) {
 	params = anthropic.MessageNewParams{Model: name, MaxTokens: request.MaxTokens}
 	if request.System != "" {
@@ -81,7 +87,8 @@ func anthropicParams(name string, request Request) (params anthropic.MessageNewP
 	}
 	for _, tool := range request.Tools {
 		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
-			Name: tool.Name, Description: anthropic.String(tool.Description), InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.schema()),
+			Name: tool.Name, Description: anthropic.String(tool.Description),
+			InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.schema()),
 		}})
 	}
 	hash := sha256.New()
@@ -119,7 +126,8 @@ func anthropicParams(name string, request Request) (params anthropic.MessageNewP
 // anthropicBlocks leaves out blank text, which the API refuses.
 func anthropicBlocks(m Message) (blocks []anthropic.ContentBlockParamUnion) {
 	if m.Role == ToolResult {
-		return append(blocks, anthropic.NewToolResultBlock(m.CallID, cmp.Or(strings.TrimSpace(m.Text), "(empty)"), m.Failed))
+		return append(blocks,
+			anthropic.NewToolResultBlock(m.CallID, cmp.Or(strings.TrimSpace(m.Text), "(empty)"), m.Failed))
 	}
 	if strings.TrimSpace(m.Text) != "" {
 		blocks = append(blocks, anthropic.NewTextBlock(m.Text))

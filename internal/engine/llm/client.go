@@ -38,7 +38,9 @@ type client struct {
 
 // New gives nil if no model is configured. It reaches no server.
 func New(cfg Config) (Model, error) {
-	cfg.Key, cfg.Window, cfg.Timeout = strings.TrimSpace(cfg.Key), cmp.Or(cfg.Window, 100_000), cmp.Or(cfg.Timeout, 5*time.Minute)
+	cfg.Key = strings.TrimSpace(cfg.Key)
+	cfg.Window = cmp.Or(cfg.Window, 100_000)
+	cfg.Timeout = cmp.Or(cfg.Timeout, 5*time.Minute)
 	switch {
 	case cfg.Name+cfg.Provider+cfg.URL+cfg.Key == "":
 		return nil, nil
@@ -62,7 +64,8 @@ func New(cfg Config) (Model, error) {
 	case cfg.Provider == "openai":
 		return client{cfg, newChat(cfg)}, nil
 	}
-	return nil, errors.New("--model-provider must be anthropic, openai (also for any compatible server) or openai-responses")
+	return nil, errors.New(
+		"--model-provider must be anthropic, openai (also for any compatible server) or openai-responses")
 }
 
 func (c client) Name() string  { return c.cfg.Name }
@@ -75,7 +78,8 @@ func (c client) Complete(ctx context.Context, request Request, onText func(strin
 	reply := Reply{Message: Message{Role: Assistant}}
 	var text strings.Builder
 	err := c.stream(timed, request, &reply, func(piece string) {
-		if text.WriteString(piece); piece != "" && onText != nil {
+		text.WriteString(piece)
+		if piece != "" && onText != nil {
 			onText(piece)
 		}
 	})
@@ -112,7 +116,8 @@ func (r refusal) Error() string { return r.body }
 func (c client) explain(err error) *Error {
 	if r, is := errors.AsType[refusal](err); is {
 		at := func(path string) string { return gjson.Get(r.body, path).Str }
-		said := cmp.Or(at("error.message"), at("0.error.message"), at("message"), at("error"), at("detail"), http.StatusText(r.status))
+		said := cmp.Or(at("error.message"), at("0.error.message"), at("message"), at("error"), at("detail"),
+			http.StatusText(r.status))
 		if r.status == http.StatusUnauthorized { // whose message may quote part of the key
 			said = "check --model-key"
 		} else if c.cfg.Key != "" {
@@ -134,7 +139,10 @@ func (c client) explain(err error) *Error {
 
 // newCall makes up for servers that give no id, and models that write no JSON object.
 func newCall(id, name, arguments string) Call {
-	call := Call{ID: cmp.Or(id, "call_"+rand.Text()), Name: name, Arguments: json.RawMessage(cmp.Or(strings.TrimSpace(arguments), "{}"))}
+	call := Call{
+		ID: cmp.Or(id, "call_"+rand.Text()), Name: name,
+		Arguments: json.RawMessage(cmp.Or(strings.TrimSpace(arguments), "{}")),
+	}
 	if !isObject(call.Arguments) {
 		call.Arguments, _ = json.Marshal(arguments)
 	}

@@ -1,4 +1,5 @@
-// Package llm talks to the language model that the operator has configured: Anthropic's, OpenAI's, or any behind an OpenAI-compatible server.
+// Package llm talks to the language model that the operator has configured: Anthropic's, OpenAI's, or any behind an
+// OpenAI-compatible server.
 //
 // It is off unless Config names one. The SDKs' own variables, such as ANTHROPIC_API_KEY, are never read.
 package llm
@@ -56,7 +57,8 @@ type Message struct {
 	Failed bool   `json:"failed,omitempty"`
 }
 
-// Thought is the reasoning behind a reply's calls, which the model needs again with their results. Only its server can read it.
+// Thought is the reasoning behind a reply's calls, which the model needs again with their results.
+// Only its server can read it.
 type Thought struct {
 	// parts are the whole reply as the server wrote it.
 	parts []json.RawMessage

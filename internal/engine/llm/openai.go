@@ -16,7 +16,8 @@ import (
 // isOpenAI tells OpenAI's and Azure's own servers, whose newer models take tools only through the Responses API.
 func isOpenAI(address string) bool {
 	u, _ := url.Parse(address) // New has checked it
-	return address == "" || strings.HasSuffix(u.Hostname(), "api.openai.com") || strings.HasSuffix(u.Hostname(), ".openai.azure.com")
+	return address == "" || strings.HasSuffix(u.Hostname(), "api.openai.com") ||
+		strings.HasSuffix(u.Hostname(), ".openai.azure.com")
 }
 
 // openAIOptions are for a service, which unlike the SDK's client reads no environment.
@@ -46,7 +47,8 @@ func openAIRefusal(err error, response *http.Response) error {
 // openAITokens takes totals that include their parts.
 func openAITokens(input, cacheRead, cacheWrite, generated, reasoning int64) resolve.Tokens {
 	return resolve.Tokens{
-		Fresh: max(0, input-cacheRead-cacheWrite), CacheRead: cacheRead, CacheWrite: cacheWrite, Output: max(0, generated-reasoning), Reasoning: reasoning,
+		Fresh: max(0, input-cacheRead-cacheWrite), CacheRead: cacheRead, CacheWrite: cacheWrite,
+		Output: max(0, generated-reasoning), Reasoning: reasoning,
 	}
 }
 

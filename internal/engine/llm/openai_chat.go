@@ -28,11 +28,14 @@ func newChat(cfg Config) api {
 		for stream.Next() {
 			chunk := stream.Current()
 			if u := chunk.Usage; u.PromptTokens+u.CompletionTokens > 0 {
-				generated := max(u.CompletionTokens, u.TotalTokens-u.PromptTokens) // some count reasoning only in the total
-				out.Usage = openAITokens(u.PromptTokens, u.PromptTokensDetails.CachedTokens, u.PromptTokensDetails.CacheWriteTokens, generated, u.CompletionTokensDetails.ReasoningTokens)
+				// some count reasoning only in the total
+				generated := max(u.CompletionTokens, u.TotalTokens-u.PromptTokens)
+				out.Usage = openAITokens(u.PromptTokens, u.PromptTokensDetails.CachedTokens,
+					u.PromptTokensDetails.CacheWriteTokens, generated, u.CompletionTokensDetails.ReasoningTokens)
 			}
 			for _, choice := range chunk.Choices {
-				if onText(choice.Delta.Content + choice.Delta.Refusal); choice.Delta.Refusal != "" {
+				onText(choice.Delta.Content + choice.Delta.Refusal)
+				if choice.Delta.Refusal != "" {
 					finished = Refused
 				}
 				reasoning.WriteString(gjson.Get(choice.Delta.RawJSON(), "reasoning_content").Str)
@@ -50,7 +53,8 @@ func newChat(cfg Config) api {
 		thought := Thought{reasoning: reasoning.String(), signatures: map[string]json.RawMessage{}}
 		for _, c := range calls {
 			call := newCall(c.id, c.name, c.arguments)
-			if out.Calls = append(out.Calls, call); c.signature != "" {
+			out.Calls = append(out.Calls, call)
+			if c.signature != "" {
 				thought.signatures[call.ID] = json.RawMessage(c.signature)
 			}
 		}
@@ -83,7 +87,9 @@ func (calls *chatCalls) add(piece openai.ChatCompletionChunkChoiceDeltaToolCall)
 		call = &chatCall{index: piece.Index}
 		*calls = append(*calls, call)
 	}
-	call.id, call.name, call.arguments = cmp.Or(call.id, piece.ID), cmp.Or(call.name, piece.Function.Name), call.arguments+piece.Function.Arguments
+	call.id = cmp.Or(call.id, piece.ID)
+	call.name = cmp.Or(call.name, piece.Function.Name)
+	call.arguments += piece.Function.Arguments
 	if extra := gjson.Get(piece.RawJSON(), "extra_content"); extra.IsObject() {
 		call.signature = extra.Raw
 	}
@@ -92,11 +98,14 @@ func (calls *chatCalls) add(piece openai.ChatCompletionChunkChoiceDeltaToolCall)
 func chatParams(name string, request Request) openai.ChatCompletionNewParams {
 	// Many compatible servers ignore the newer max_completion_tokens.
 	params := openai.ChatCompletionNewParams{
-		Model: name, MaxTokens: openai.Int(request.MaxTokens), StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
+		Model: name, MaxTokens: openai.Int(request.MaxTokens),
+		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 	}
 	if request.Schema != nil {
 		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{Name: "reply", Strict: openai.Bool(true), Schema: request.Schema},
+			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{
+				Name: "reply", Strict: openai.Bool(true), Schema: request.Schema,
+			},
 		}
 	}
 	for _, tool := range request.Tools {
@@ -123,7 +132,8 @@ func chatParams(name string, request Request) openai.ChatCompletionNewParams {
 // unsigned is Google's stand-in for a signature that is not at hand.
 var unsigned = json.RawMessage(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 
-// chatReply has the fields without which DeepSeek and Gemini refuse calls in a history. Others refuse fields that they do not know.
+// chatReply has the fields without which DeepSeek and Gemini refuse calls in a history.
+// Others refuse fields that they do not know.
 func chatReply(name string, m Message) openai.ChatCompletionMessageParamUnion {
 	message, thought := openai.AssistantMessage(m.Text), cmp.Or(m.Thought, new(Thought))
 	if thought.reasoning != "" || strings.Contains(name, "deepseek") {
@@ -131,14 +141,16 @@ func chatReply(name string, m Message) openai.ChatCompletionMessageParamUnion {
 	}
 	for _, call := range m.Calls {
 		sent := &openai.ChatCompletionMessageFunctionToolCallParam{
-			ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.object())},
+			ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name,
+				Arguments: string(call.object())},
 		}
 		if signature := thought.signatures[call.ID]; signature != nil {
 			sent.SetExtraFields(map[string]any{"extra_content": signature})
 		} else if m.Thought == nil && strings.Contains(name, "gemini") {
 			sent.SetExtraFields(map[string]any{"extra_content": unsigned})
 		}
-		message.OfAssistant.ToolCalls = append(message.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{OfFunction: sent})
+		message.OfAssistant.ToolCalls = append(message.OfAssistant.ToolCalls,
+			openai.ChatCompletionMessageToolCallUnionParam{OfFunction: sent})
 	}
 	return message
 }

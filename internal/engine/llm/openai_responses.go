@@ -37,7 +37,8 @@ func newResponses(cfg Config) api {
 			case "response.completed":
 				takeResponse(out, items, event.Response.Usage, finished)
 			case "response.incomplete":
-				takeResponse(out, items, event.Response.Usage, cmp.Or(chatStops[event.Response.IncompleteDetails.Reason], OutOfRoom))
+				takeResponse(out, items, event.Response.Usage,
+					cmp.Or(chatStops[event.Response.IncompleteDetails.Reason], OutOfRoom))
 			}
 		}
 		return openAIRefusal(stream.Err(), response)
@@ -45,7 +46,9 @@ func newResponses(cfg Config) api {
 }
 
 func takeResponse(out *Reply, items []responses.ResponseOutputItemUnion, u responses.ResponseUsage, stop Stop) {
-	out.Stop, out.Usage = stop, openAITokens(u.InputTokens, u.InputTokensDetails.CachedTokens, u.InputTokensDetails.CacheWriteTokens, u.OutputTokens, u.OutputTokensDetails.ReasoningTokens)
+	out.Stop = stop
+	out.Usage = openAITokens(u.InputTokens, u.InputTokensDetails.CachedTokens, u.InputTokensDetails.CacheWriteTokens,
+		u.OutputTokens, u.OutputTokensDetails.ReasoningTokens)
 	thought := new(Thought)
 	for _, item := range items {
 		thought.parts = append(thought.parts, json.RawMessage(item.RawJSON()))
@@ -60,17 +63,22 @@ func takeResponse(out *Reply, items []responses.ResponseOutputItemUnion, u respo
 
 func responsesParams(name string, request Request) responses.ResponseNewParams {
 	// By default OpenAI would keep each response for 30 days.
-	params := responses.ResponseNewParams{Model: name, MaxOutputTokens: openai.Int(request.MaxTokens), Store: openai.Bool(false)}
+	params := responses.ResponseNewParams{
+		Model: name, MaxOutputTokens: openai.Int(request.MaxTokens), Store: openai.Bool(false),
+	}
 	if request.System != "" {
 		params.Instructions = openai.String(request.System)
 	}
 	if request.Schema != nil {
-		params.Text.Format.OfJSONSchema = &responses.ResponseFormatTextJSONSchemaConfigParam{Name: "reply", Strict: openai.Bool(true), Schema: request.Schema}
+		params.Text.Format.OfJSONSchema = &responses.ResponseFormatTextJSONSchemaConfigParam{
+			Name: "reply", Strict: openai.Bool(true), Schema: request.Schema,
+		}
 	}
 	for _, tool := range request.Tools {
 		// A strict tool has no optional arguments.
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &responses.FunctionToolParam{
-			Name: tool.Name, Description: openai.String(tool.Description), Parameters: tool.schema(), Strict: openai.Bool(false),
+			Name: tool.Name, Description: openai.String(tool.Description), Parameters: tool.schema(),
+			Strict: openai.Bool(false),
 		}})
 	}
 	for _, m := range request.Messages {

@@ -35,7 +35,8 @@ func (c Config) Drops(workspace string) bool {
 }
 
 // droppedAttribute is a field of a Resource, which tells readers why its events hold nothing.
-var droppedAttribute = otlp.AppendBytes(nil, 1, otlp.AppendBytes(otlp.AppendBytes(nil, 1, []byte(parsers.ContentDropped)), 2, []byte{2 << 3, 1}))
+var droppedAttribute = otlp.AppendBytes(nil, 1,
+	otlp.AppendBytes(otlp.AppendBytes(nil, 1, []byte(parsers.ContentDropped)), 2, []byte{2 << 3, 1}))
 
 // Drop gives the least of an event that has the same facts, session and name. It keeps its id, and borrows nothing that
 // e does not.
@@ -51,7 +52,8 @@ func (r *Redactor) dropText(e *event.Event) (*event.Origin, []byte) {
 	r.begin(e)
 	want, session, got := r.parse(e, e.Origin, e.OTLP, new(pb.Facts)), e.Session(), new(pb.Facts)
 	holds := func(origin *event.Origin, data []byte) bool {
-		return r.budget < 0 || (r.parse(e, origin, data, got).EqualVT(want) && r.trial.Session() == session && (r.trial.Name == e.Name || !isName(e.Name)))
+		return r.budget < 0 || (r.parse(e, origin, data, got).EqualVT(want) && r.trial.Session() == session &&
+			(r.trial.Name == e.Name || !isName(e.Name)))
 	}
 	stated, _ := want.MarshalVT() // facts always marshal
 	least := reducer{stated: append(stated, session...)}
@@ -60,7 +62,8 @@ func (r *Redactor) dropText(e *event.Event) (*event.Origin, []byte) {
 	}
 
 	if e.Kind == event.Point {
-		// No parser says which of a point's attributes tell its series apart, so those that may be text give way to a hash.
+		// No parser says which of a point's attributes tell its series apart, so those that may be text give way to a
+		// hash.
 		edit := func(_ string, text []byte) ([]byte, bool) {
 			if isWord(string(text)) || least.states(text) {
 				return text, false
@@ -82,7 +85,9 @@ func (r *Redactor) dropText(e *event.Event) (*event.Origin, []byte) {
 			return marked(e.Topic, raw)
 		}
 		whole, _ := e.Raw.MarshalVT() // cannot fail for this schema
-		r.reduced.from, r.reduced.to = e.Origin, read(least.message(otlp.Origin, whole, func(encoded []byte) bool { return holds(read(encoded), data) }))
+		r.reduced.from, r.reduced.to = e.Origin, read(least.message(otlp.Origin, whole, func(encoded []byte) bool {
+			return holds(read(encoded), data)
+		}))
 	}
 	return r.reduced.to, data
 }

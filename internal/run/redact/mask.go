@@ -13,7 +13,8 @@ import (
 func (r *Redactor) MayHold(b []byte) bool { return r.masker.MayHold(b) }
 
 // Mask gives an event with its secrets masked. Where that would change its facts, a credential gets a distinct mark,
-// and so does a pattern's match in the id of a session or person. A match in any other fact, such as a count, is spared.
+// and so does a pattern's match in the id of a session or person.
+// A match in any other fact, such as a count, is spared.
 func (r *Redactor) Mask(e *event.Event) (origin *pb.Origin, data []byte, changed bool) {
 	if r.masked.from != e.Origin {
 		r.masked.from, r.masked.to = e.Origin, e.Origin
@@ -90,7 +91,8 @@ func (m *masking) apply() (*pb.Origin, []byte) {
 			m.texts = append(m.texts, maskedText{first: len(m.treatments), end: len(m.treatments)})
 		}
 		t := &m.texts[next]
-		if next++; isNew || !slices.Equal(t.under, m.treatments[t.first:t.end]) {
+		next++
+		if isNew || !slices.Equal(t.under, m.treatments[t.first:t.end]) {
 			at := t.first
 			m.budget -= 16 * len(text) // patterns are slower than parsers
 			t.text = m.masker.MaskAs(key, text, func(_ []byte, builtin bool) mask.Treatment {
@@ -101,7 +103,8 @@ func (m *masking) apply() (*pb.Origin, []byte) {
 					}
 					m.treatments, t.end = append(m.treatments, least), t.end+1
 				}
-				if at++; at > t.end {
+				at++
+				if at > t.end {
 					return mask.Plain
 				}
 				return m.treatments[at-1]

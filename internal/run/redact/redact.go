@@ -36,7 +36,8 @@ func (r *Redactor) begin(e *event.Event) {
 // parse gives the facts of a variant of an event, and leaves that variant in r.trial.
 func (r *Redactor) parse(e *event.Event, origin *event.Origin, data []byte, into *pb.Facts) *pb.Facts {
 	r.budget -= 256 + len(data) + len(origin.Raw.Resource)
-	if r.trial.Read(e.Kind, origin, data); e.Kind != event.Span {
+	r.trial.Read(e.Kind, origin, data)
+	if e.Kind != event.Span {
 		r.trial.ID = e.ID
 	}
 	r.chain.Parse(&r.trial, into)

@@ -52,7 +52,8 @@ func reduceParts(parts []part, open, between, end string, passes test) []byte {
 				if !empty {
 					joined = append(joined, between...)
 				}
-				if empty = false; i == at {
+				empty = false
+				if i == at {
 					p.bytes = variant
 				}
 				joined = append(joined, p.bytes...)
@@ -158,7 +159,9 @@ func (r reducer) json(value gjson.Result, depth int, passes test) []byte {
 	}
 	switch {
 	case value.Type == gjson.String:
-		return within(nil, quote, func(passes test) []byte { return r.text([]byte(value.Str), depth+1, passes) }).reduce(passes)
+		return within(nil, quote, func(passes test) []byte {
+			return r.text([]byte(value.Str), depth+1, passes)
+		}).reduce(passes)
 	case value.Type != gjson.JSON:
 		return []byte(value.Raw)
 	case depth >= maxDepth:
@@ -175,7 +178,9 @@ func (r reducer) json(value gjson.Result, depth int, passes test) []byte {
 			head = []byte(key.Raw + ":")
 		}
 		wrap := func(value []byte) []byte { return slices.Concat(head, value) }
-		members = append(members, within(wrap([]byte(member.Raw)), wrap, func(passes test) []byte { return r.json(member, depth+1, passes) }))
+		members = append(members, within(wrap([]byte(member.Raw)), wrap, func(passes test) []byte {
+			return r.json(member, depth+1, passes)
+		}))
 		return true
 	})
 	return reduceParts(members, open, ",", end, passes)

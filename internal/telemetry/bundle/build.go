@@ -66,7 +66,8 @@ func (b *Builder) Add(workspace string, received int64, e *event.Event) {
 	if g == nil || g.key != k {
 		g = b.open[k]
 	}
-	if g == nil || g.bytes+len(e.OTLP) > maxBytes || len(g.members) == maxEvents || max(received-g.received, g.received-received) > maxSpread {
+	if g == nil || g.bytes+len(e.OTLP) > maxBytes || len(g.members) == maxEvents ||
+		max(received-g.received, g.received-received) > maxSpread {
 		if b.open == nil {
 			b.open = map[key]*group{}
 		}
@@ -97,7 +98,8 @@ func (b *Builder) Flush(visit func(*pb.Bundle)) {
 	for _, g := range groups {
 		b.pack(g, &out)
 		// Only what is distinct is scanned. The rare bundle that may hold a secret is masked in full.
-		if m := b.Masker; m != nil && (m.MayHold(out.Text) || m.MayHold(out.Opaque) || m.MayHold(out.Shapes) || m.MayHold([]byte(out.Session))) && g.mask(m) {
+		if m := b.Masker; m != nil && (m.MayHold(out.Text) || m.MayHold(out.Opaque) || m.MayHold(out.Shapes) ||
+			m.MayHold([]byte(out.Session))) && g.mask(m) {
 			b.pack(g, &out)
 		}
 		visit(&out)

@@ -45,7 +45,11 @@ func (e *encoder) encode(g *group, out *pb.Bundle) {
 		}
 	}
 	streams := e.values.Finish()
-	out.Shapes, out.Refs, out.Text, out.Opaque, out.Binary = e.shapes, streams.Refs, streams.Text, streams.Opaque, streams.Binary
+	out.Shapes = e.shapes
+	out.Refs = streams.Refs
+	out.Text = streams.Text
+	out.Opaque = streams.Opaque
+	out.Binary = streams.Binary
 }
 
 // maxShapes keeps a header to one byte, which is filled in once the shape is known.

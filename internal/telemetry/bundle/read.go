@@ -31,7 +31,8 @@ func (r *Reader) Each(b *pb.Bundle, visit func(*event.Event)) error {
 	if b.Signal < uint32(event.Span) || b.Signal > uint32(event.Point) {
 		return fmt.Errorf("the bundle has the unknown signal %d", b.Signal)
 	}
-	r.values.Reset(textStreams{Refs: b.Refs, Text: b.Text, Opaque: b.Opaque, Binary: b.Binary}, b.TraceId, []byte(b.Session))
+	r.values.Reset(textStreams{Refs: b.Refs, Text: b.Text, Opaque: b.Opaque, Binary: b.Binary},
+		b.TraceId, []byte(b.Session))
 	r.shapes, r.distinct, r.time, r.out = b.Shapes, r.distinct[:0], b.FirstTime, r.out[:0]
 	var origin *event.Origin
 	for left := b.Events; left > 0; {
@@ -51,7 +52,8 @@ func (r *Reader) Each(b *pb.Bundle, visit func(*event.Event)) error {
 			origin = event.NewOrigin(b.Topic, raw)
 			continue
 		}
-		if r.event.Read(kind, origin, message); id == nil {
+		r.event.Read(kind, origin, message)
+		if id == nil {
 			r.event.Identify()
 		} else {
 			r.event.ID = event.SpanID(binary.LittleEndian.Uint64(id))
@@ -95,7 +97,8 @@ func (r *Reader) next() (flags uint64, message []byte) {
 func (r *Reader) field(shape *[]byte, depth int) bool {
 	v := &r.values
 	op := v.Varint(shape)
-	if v.Damaged = v.Damaged || depth > maxDepth || len(r.out) > maxTextBytes; v.Damaged {
+	v.Damaged = v.Damaged || depth > maxDepth || len(r.out) > maxTextBytes
+	if v.Damaged {
 		return false
 	}
 	switch number := op >> kindBits; op % (1 << kindBits) {
@@ -113,13 +116,15 @@ func (r *Reader) field(shape *[]byte, depth int) bool {
 	case kindEnum:
 		r.out = binary.AppendUvarint(otlp.AppendTag(r.out, number, protowire.VarintType), v.Varint(shape))
 	case kindFlags:
-		r.out = binary.LittleEndian.AppendUint32(otlp.AppendTag(r.out, number, protowire.Fixed32Type), uint32(v.Varint(shape)))
+		r.out = binary.LittleEndian.AppendUint32(otlp.AppendTag(r.out, number, protowire.Fixed32Type),
+			uint32(v.Varint(shape)))
 	case kindInt:
 		r.out = binary.AppendUvarint(otlp.AppendTag(r.out, number, protowire.VarintType), v.Varint(&v.Binary))
 	case kindDouble:
 		r.out = append(otlp.AppendTag(r.out, number, protowire.Fixed64Type), v.Take(&v.Binary, 8)...)
 	case kindTime:
-		r.out = binary.LittleEndian.AppendUint64(otlp.AppendTag(r.out, number, protowire.Fixed64Type), uint64(r.nextTime()))
+		r.out = binary.LittleEndian.AppendUint64(otlp.AppendTag(r.out, number, protowire.Fixed64Type),
+			uint64(r.nextTime()))
 	default:
 		v.Damaged = true
 	}
@@ -135,7 +140,8 @@ func (r *Reader) attribute(number uint64, shape *[]byte, depth int) {
 		text := r.values.Next()
 		valueSize := 1 + protowire.SizeBytes(len(text))
 		r.out = otlp.AppendHead(r.out, number, 1+protowire.SizeBytes(len(key))+1+protowire.SizeBytes(valueSize))
-		r.out = otlp.AppendBytes(otlp.AppendHead(otlp.AppendBytes(r.out, keyField, key), valueField, valueSize), stringField, text)
+		r.out = otlp.AppendBytes(otlp.AppendHead(otlp.AppendBytes(r.out, keyField, key), valueField, valueSize),
+			stringField, text)
 		return
 	}
 	whole := r.open(number)

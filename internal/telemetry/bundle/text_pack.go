@@ -46,7 +46,8 @@ func (p *textPacker) Reset(known ...[]byte) {
 	p.Refs, p.Text, p.Opaque, p.Binary, p.words = p.Refs[:0], p.Text[:0], p.Opaque[:0], p.Binary[:0], p.words[:0]
 	clear(p.distinct)
 	p.distinct = p.distinct[:0]
-	if p.round++; p.round == 0 {
+	p.round++
+	if p.round == 0 {
 		p.round, p.whole, p.pieces = 1, [tableSize]seen{}, [tableSize]place{}
 	}
 	for _, value := range known {
@@ -75,7 +76,8 @@ func (p *textPacker) swap(key []byte, now place) (before place, found bool) {
 func (p *textPacker) repeats(value []byte, isText bool) bool {
 	hash := xxh3.Hash(value)
 	slot := &p.whole[hash%tableSize]
-	if slot.round == p.round && slot.hash == uint32(hash>>32) && (slot.isText || !isText) && bytes.Equal(p.distinct[slot.value], value) {
+	if slot.round == p.round && slot.hash == uint32(hash>>32) && (slot.isText || !isText) &&
+		bytes.Equal(p.distinct[slot.value], value) {
 		p.ref(valueRepeat + int(slot.value))
 		return true
 	}
@@ -119,7 +121,8 @@ func (p *textPacker) AddText(value []byte) {
 			size = len(value) - at
 		}
 		if size >= minPiece {
-			if from, found := p.swap(value[at:at+size], place{value: uint32(number), offset: uint32(at), quotes: uint32(quotes)}); found {
+			if from, found := p.swap(value[at:at+size],
+				place{value: uint32(number), offset: uint32(at), quotes: uint32(quotes)}); found {
 				if length, toEnd := p.agreeing(from, at); length >= max(size, minCopy) {
 					if fresh == 0 {
 						p.ref(valueParts)
@@ -146,7 +149,8 @@ func (p *textPacker) AddText(value []byte) {
 	p.ref(partEnd)
 }
 
-// agreeing says how far whole pieces of the newest value agree with those at an earlier place, and whether that is to its end.
+// agreeing says how far whole pieces of the newest value agree with those at an earlier place, and whether that is to
+// its end.
 func (p *textPacker) agreeing(from place, at int) (length int, toEnd bool) {
 	number := len(p.distinct) - 1
 	source, rest := p.distinct[from.value][from.offset:], p.distinct[number][at:]

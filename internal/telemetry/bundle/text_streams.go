@@ -8,7 +8,8 @@ package bundle
 type textStreams struct {
 	// Refs says, in varints, how each value is made from the other streams and from earlier values.
 	Refs []byte
-	// Text is runs of distinct text, each ended by a zero byte, and then the words that the index would not see in them.
+	// Text is runs of distinct text, each ended by a zero byte, and then the words that the index would not see in
+	// them.
 	Text []byte
 	// Opaque is what nobody searches, such as ids.
 	Opaque []byte
@@ -31,7 +32,8 @@ const (
 	partText   // the next run of Text
 	partOpaque // a length, and that much of Opaque
 	// partCopy plus how many distinct values back the source is, where 0 is this one. Then where the copy starts:
-	// twice the quotes before it, or twice its offset plus one. Then the quotes that it takes in, or 0 for all the rest.
+	// twice the quotes before it, or twice its offset plus one.
+	// Then the quotes that it takes in, or 0 for all the rest.
 	partCopy
 )
 

@@ -12,7 +12,8 @@ import (
 // Without gives what is left of a bundle once some events are taken out: itself if there are none, or if it is damaged.
 func Without(b *pb.Bundle, drop func(*event.Event) bool) (left []*pb.Bundle) {
 	events, err := Events(b)
-	if events = slices.DeleteFunc(events, drop); err != nil || len(events) == int(b.Events) {
+	events = slices.DeleteFunc(events, drop)
+	if err != nil || len(events) == int(b.Events) {
 		return []*pb.Bundle{b}
 	}
 	var builder Builder

@@ -13,7 +13,8 @@ import (
 // It must not modify text. key is the innermost attribute that holds the text, if any.
 type Edit func(key string, text []byte) (edited []byte, changed bool)
 
-// EditText applies edit to every name, message and string value of an event. It gives data itself if nothing changes, else a copy.
+// EditText applies edit to every name, message and string value of an event.
+// It gives data itself if nothing changes, else a copy.
 func EditText(kind Kind, data []byte, edit Edit) []byte {
 	edited, _ := editText(kind.Message(), data, "", edit)
 	return edited
@@ -23,7 +24,9 @@ func EditText(kind Kind, data []byte, edit Edit) []byte {
 func EditOrigin(raw *pb.Origin, edit Edit) *pb.Origin {
 	resource, _ := editText(otlp.Resource, raw.Resource, "", edit)
 	scope, _ := editText(otlp.Scope, raw.Scope, "", edit)
-	return &pb.Origin{Resource: resource, Scope: scope, ResourceSchemaUrl: raw.ResourceSchemaUrl, ScopeSchemaUrl: raw.ScopeSchemaUrl}
+	return &pb.Origin{
+		Resource: resource, Scope: scope, ResourceSchemaUrl: raw.ResourceSchemaUrl, ScopeSchemaUrl: raw.ScopeSchemaUrl,
+	}
 }
 
 func editText(s *otlp.Message, message []byte, key string, edit Edit) ([]byte, bool) {

@@ -172,7 +172,8 @@ func (w *walker) message(m *Message, body []byte, depth int) error {
 		case f == nil:
 		case wire != f.wire:
 			if !f.repeated || wire != protowire.BytesType || !isPacked(f.wire, content) {
-				return fmt.Errorf("%s.%s has wire type %d instead of %d; is this another signal?", m.name, f.protoName, wire, f.wire)
+				return fmt.Errorf("%s.%s has wire type %d instead of %d; is this another signal?", m.name,
+					f.protoName, wire, f.wire)
 			}
 		case f.message != nil:
 			if f.toEvents || f.message == KeyValue && depth < MaxDepth && isShortString(content) {

@@ -31,7 +31,8 @@ func (r Request) Refusal() error {
 	if r.Report.Refused == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s: %d of %d events refused: %s", r.Name, r.Report.Refused, r.Report.Refused+r.Report.Accepted, r.Report.Reason)
+	return fmt.Errorf("%s: %d of %d events refused: %s", r.Name, r.Report.Refused,
+		r.Report.Refused+r.Report.Accepted, r.Report.Reason)
 }
 
 // Read yields the requests in order. An error names its file, and reading goes on after it.
@@ -47,7 +48,8 @@ func (o FileOptions) Read(stdin io.Reader) iter.Seq2[Request, error] {
 				r.path(path, false)
 			}
 			if r.yielded == before {
-				r.fail(path, errors.New("no OTLP found: it is empty, or has neither OTLP JSON nor protobuf named *.traces.pb, *.logs.pb or *.metrics.pb"))
+				r.fail(path, errors.New("no OTLP found: it is empty, or has neither OTLP JSON nor protobuf named "+
+					"*.traces.pb, *.logs.pb or *.metrics.pb"))
 			}
 		}
 	}

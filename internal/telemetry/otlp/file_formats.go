@@ -75,7 +75,8 @@ func unwrap(file io.Reader) (*bufio.Reader, error) {
 	file = in
 	if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
 		var err error
-		if file, err = gzip.NewReader(in); err != nil {
+		file, err = gzip.NewReader(in)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +85,8 @@ func unwrap(file io.Reader) (*bufio.Reader, error) {
 
 func (r *reader) protobuf(name string, in io.Reader, signal Signal) {
 	if signal == 0 {
-		r.fail(name, errors.New("not OTLP JSON; if it is protobuf, give --signal or name it *.traces.pb, *.logs.pb or *.metrics.pb"))
+		r.fail(name, errors.New(
+			"not OTLP JSON; if it is protobuf, give --signal or name it *.traces.pb, *.logs.pb or *.metrics.pb"))
 		return
 	}
 	body, err := readRequest(in)
@@ -159,7 +161,8 @@ func (r *reader) jsonRequest(name string, text []byte) {
 		if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
 			r.fail(name, fmt.Errorf("not OTLP JSON: %w", err))
 		} else if string(bytes.TrimSpace(text)) != "{}" {
-			r.fail(name, errors.New("not OTLP JSON: expected an object with resourceSpans, resourceLogs or resourceMetrics"))
+			r.fail(name, errors.New(
+				"not OTLP JSON: expected an object with resourceSpans, resourceLogs or resourceMetrics"))
 		}
 		return
 	}
@@ -183,7 +186,8 @@ func readLine(in *bufio.Reader) (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
 		piece, err = in.ReadSlice('\n')
-		if line = append(line, piece...); len(line) > maxRequestBytes {
+		line = append(line, piece...)
+		if len(line) > maxRequestBytes {
 			return nil, errTooLarge
 		}
 	}

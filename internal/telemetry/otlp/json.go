@@ -27,9 +27,11 @@ func FromJSON(signal Signal, body []byte) ([]byte, error) {
 // AppendFromJSON is FromJSON into a buffer of the caller's.
 func AppendFromJSON(dst []byte, signal Signal, body []byte) ([]byte, error) {
 	t := transcoder{scanner: newScanner(body), out: builder{buf: dst}, request: requests[signal]}
-	if t.peek(); t.pos < len(body) {
+	t.peek()
+	if t.pos < len(body) {
 		t.object(t.request, 0)
-		if t.peek(); t.pos < len(body) {
+		t.peek()
+		if t.pos < len(body) {
 			t.fail("more follows the end of the request")
 		}
 	}
@@ -76,7 +78,8 @@ type transcoder struct {
 // object transcodes the fields of m. depth counts the values around it.
 func (t *transcoder) object(m *Message, depth int) {
 	if m == AnyValue {
-		if depth++; depth > MaxDepth {
+		depth++
+		if depth > MaxDepth {
 			t.skip()
 			return
 		}
@@ -140,7 +143,8 @@ func (t *transcoder) base64(f *field) {
 		encoding = base64.RawURLEncoding
 	}
 	var err error
-	if t.out.buf, err = encoding.AppendDecode(t.out.buf, text); err != nil {
+	t.out.buf, err = encoding.AppendDecode(t.out.buf, text)
+	if err != nil {
 		t.fail("%s is not base64", f.jsonName)
 	}
 }
@@ -157,7 +161,8 @@ func (t *transcoder) scalar(m *Message, f *field) {
 	if !ok && m == AnyValue && f.kind == protoreflect.Int64Kind {
 		// JavaScript exporters send every whole number as intValue, also those that only a double can hold.
 		double := AnyValue.named([]byte("doubleValue"))
-		if bits, ok = scalarBits(double, text); ok {
+		bits, ok = scalarBits(double, text)
+		if ok {
 			f = double
 		}
 	}
