@@ -1,13 +1,11 @@
 package apitypes
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
-	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 // ContextSizes is how the agents' prompts grew and shrank. It holds no payloads.
@@ -60,22 +58,14 @@ type Entry struct {
 	CostUSD       *float64        `json:"cost_usd,omitempty"`
 }
 
-// SizesOf reads a session.
-func SizesOf(t *conversation.Conversation) ContextSizes {
-	var calls []*resolve.ModelCall
-	for _, unit := range t.Units {
-		for _, part := range unit.Parts {
-			calls = append(calls, part.ModelCalls...)
+// SizesOf gives those of the model calls in the wanted traces.
+func SizesOf(c *conversation.Conversation, wanted func(event.TraceID) bool) (sizes []ContextSize) {
+	for _, s := range c.Spans {
+		if call := s.Model; call != nil && call.Tokens.Input() > 0 && wanted(s.TraceID) {
+			sizes = append(sizes, ContextSize{
+				call.Run.Agent.Name, call.TraceID.String(), call.SpanID.String(), Time(call.Start), call.Tokens.Input(),
+			})
 		}
 	}
-	calls = slices.DeleteFunc(calls, func(c *resolve.ModelCall) bool { return c.Tokens.Input() == 0 })
-	slices.SortFunc(calls, func(a, b *resolve.ModelCall) int {
-		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.SpanID, b.SpanID))
-	})
-	return ContextSizes{Calls: page.Map(calls, func(c *resolve.ModelCall) ContextSize {
-		return ContextSize{
-			Agent: c.Run.Agent.Name, TraceID: c.TraceID.String(), SpanID: c.SpanID.String(),
-			Time: Time(c.Start), InputTokens: c.Tokens.Input(),
-		}
-	})}
+	return sizes
 }

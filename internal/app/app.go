@@ -26,6 +26,7 @@ type App struct {
 	Prices   *pricing.Table
 	Model    llm.Model // nil unless one is configured
 	Sessions *sessions.Reader
+	Loader   sessions.Loader
 	Inbox    *inbox.Inbox
 	Records  *findings.Service
 }
@@ -42,9 +43,10 @@ func New(cfg Config, tables *store.Store, parsing parsers.Config, log *slog.Logg
 	}
 	a := &App{Store: tables, Prices: prices, Model: model}
 	a.Sessions = &sessions.Reader{Store: tables, Names: sessions.NewNames(tables), Prices: prices}
+	a.Loader = sessions.Loader{Store: tables, Parsers: parsing}
 	a.Inbox = inbox.New(a.Sessions)
 	a.Records, err = findings.New(cfg.Records, findings.Deps{
-		Store: tables, Sessions: a.Sessions, Parsers: parsing, Prices: prices, Model: model, Log: log,
+		Store: tables, Sessions: a.Sessions, Loader: a.Loader, Prices: prices, Model: model, Log: log,
 		FollowUp: a.Inbox.NoteFindings,
 	})
 	if err != nil {

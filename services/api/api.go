@@ -46,7 +46,7 @@ var groups = []func(*Server){
 	(*Server).sessionRoutes,
 	(*Server).inboxRoutes,
 	(*Server).triageRoutes,
-	(*Server).threadRoutes,
+	(*Server).exportRoutes,
 	(*Server).traceRoutes,
 	(*Server).networkRoutes,
 	(*Server).contentRoutes,
@@ -104,13 +104,13 @@ type Server struct {
 	seconds *prometheus.HistogramVec
 	replays sync.Map // the workspaces that this process is replaying
 
-	app       *app.App
-	prices    *pricing.Table
-	sessions  *sessions.Reader
-	model     llm.Model // nil unless one is configured
-	records   *findings.Service
-	timelines sessions.Loader
-	intake    *pipeline.Monitor
+	app      *app.App
+	prices   *pricing.Table
+	sessions *sessions.Reader
+	model    llm.Model // nil unless one is configured
+	records  *findings.Service
+	loader   sessions.Loader
+	intake   *pipeline.Monitor
 
 	inbox *inbox.Inbox
 	heart *heart.Heart
@@ -129,8 +129,8 @@ func New(cfg Config, deps Deps) (*Server, error) {
 	s := &Server{
 		Deps: deps, cfg: cfg, app: shared,
 		prices: shared.Prices, sessions: shared.Sessions, model: shared.Model, records: shared.Records, inbox: shared.Inbox,
-		timelines: sessions.Loader{Store: deps.Store, Parsers: deps.Parsers},
-		intake:    &pipeline.Monitor{Store: deps.Store, Graph: deps.Graph, Kafka: deps.Kafka, Sources: deps.Sources},
+		loader: shared.Loader,
+		intake: &pipeline.Monitor{Store: deps.Store, Graph: deps.Graph, Kafka: deps.Kafka, Sources: deps.Sources},
 		seconds: promauto.With(deps.Registry).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.", Buckets: []float64{.01, .04, .1, .2, 1, 5},
 		}, []string{"operation", "status"}),

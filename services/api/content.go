@@ -10,7 +10,6 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
-	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
 // contentRoutes read a session's raw events.
@@ -26,42 +25,47 @@ type sessionPageInput struct {
 	page.Request
 }
 
-func (s *Server) loadSession(ctx context.Context, caller access.Caller, path SessionPath) (*conversation.Conversation, error) {
-	found, err := s.sessions.Find(ctx, caller.Workspace, path.ID)
-	if err != nil {
-		return nil, err
+// orGone tells a session whose events have expired from one that has none.
+func (s *Server) orGone(ctx context.Context, caller access.Caller, path SessionPath, err error) error {
+	if !errors.Is(err, sessions.ErrNoEvents) {
+		return err
 	}
-	t, err := s.timelines.Session(ctx, caller.Workspace, found.Session, found.Units)
-	if errors.Is(err, sessions.ErrNoEvents) {
-		if expired, _ := s.sessions.EventsExpired(ctx, caller.Workspace, found); expired == "all" {
-			return nil, huma.Error410Gone("the session's events have expired under the workspace's retention; its summary remains")
-		}
+	found, findErr := s.sessions.Find(ctx, caller.Workspace, path.ID)
+	if findErr != nil {
+		return findErr
 	}
-	return t, err
+	if expired, _ := s.sessions.EventsExpired(ctx, caller.Workspace, found); expired == "all" {
+		return huma.Error410Gone("the session's events have expired under the workspace's retention; its summary remains")
+	}
+	return err
+}
+
+func (s *Server) entriesOf(w sessions.Window) []apitypes.Entry {
+	return apitypes.EntriesOf(w.Conversation, s.prices, w.Shows)
 }
 
 func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[apitypes.Entry], error) {
-	t, err := s.loadSession(ctx, caller, in.SessionPath)
-	if err != nil {
-		return page.List[apitypes.Entry]{}, err
-	}
-	return page.Cut(apitypes.EntriesOf(t, s.prices, nil), in.Request)
+	list, err := sessions.Page(ctx, s.sessions, s.loader, caller.Workspace, in.ID, in.Request,
+		s.entriesOf, func(e apitypes.Entry) apitypes.Entry { return e })
+	return list, s.orGone(ctx, caller, in.SessionPath, err)
 }
 
 func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *SessionPath) (apitypes.ContextSizes, error) {
-	t, err := s.loadSession(ctx, caller, *in)
+	sizes := apitypes.ContextSizes{Calls: []apitypes.ContextSize{}}
+	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
-		return apitypes.ContextSizes{}, err
+		return sizes, err
 	}
-	return apitypes.SizesOf(t), nil
+	err = s.loader.EachWindow(ctx, caller.Workspace, found.Session, func(w sessions.Window) {
+		sizes.Calls = append(sizes.Calls, apitypes.SizesOf(w.Conversation, w.Shows)...)
+	})
+	return sizes, s.orGone(ctx, caller, *in, err)
 }
 
 func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[apitypes.LogRecord], error) {
-	t, err := s.loadSession(ctx, caller, in.SessionPath)
-	if err != nil {
-		return page.List[apitypes.LogRecord]{}, err
-	}
-	return page.Slice(t.Logs, in.Request, apitypes.LogOf)
+	list, err := sessions.Page(ctx, s.sessions, s.loader, caller.Workspace, in.ID, in.Request,
+		sessions.Window.OwnLogs, apitypes.LogOf)
+	return list, s.orGone(ctx, caller, in.SessionPath, err)
 }
 
 func (s *Server) listSessionMetrics(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[apitypes.Metric], err error) {

@@ -57,6 +57,7 @@ var knownErrors = []struct {
 	{heart.ErrNoTalk, http.StatusNotFound},
 	{sessions.ErrNotFound, http.StatusNotFound},
 	{sessions.ErrNoEvents, http.StatusNotFound},
+	{sessions.ErrTooLarge, http.StatusUnprocessableEntity},
 }
 
 // statusGone is what proxies log for a caller that hung up.

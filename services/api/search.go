@@ -21,5 +21,5 @@ type searchInput struct {
 
 func (s *Server) search(ctx context.Context, caller access.Caller, in *searchInput) (page.List[apitypes.Hit], error) {
 	request := search.Request{Text: in.Q, From: in.from, To: in.to, Request: in.Request}
-	return search.Searcher{Store: s.Store, Parsers: s.Parsers}.Search(ctx, caller.Workspace, request)
+	return search.Searcher{Loader: s.loader}.Search(ctx, caller.Workspace, request)
 }

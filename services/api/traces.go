@@ -9,7 +9,6 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/base/page"
-	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
@@ -29,23 +28,13 @@ func (p TracePath) id() (id event.TraceID) {
 	return id
 }
 
-func (s *Server) loadTrace(ctx context.Context, caller access.Caller, path TracePath) (*conversation.Conversation, error) {
-	if path.id().IsZero() { // under which the store keeps all events that have no trace
-		return nil, huma.Error404NotFound("no trace has an id of all zeros")
-	}
-	t, err := s.timelines.Trace(ctx, caller.Workspace, path.id())
-	if err != nil {
-		return nil, fmt.Errorf("trace %s in the workspace %s: %w", path.id(), caller.Workspace, err)
-	}
-	return t, nil
-}
-
 func (s *Server) getTrace(ctx context.Context, caller access.Caller, in *TracePath) (apitypes.Trace, error) {
-	t, err := s.loadTrace(ctx, caller, *in)
+	t, err := s.loader.Trace(ctx, caller.Workspace, in.id())
 	if err != nil {
 		return apitypes.Trace{}, err
 	}
-	return apitypes.TraceOf(t, s.prices), nil
+	defer t.Close()
+	return apitypes.TraceOf(t.Conversation, s.prices), nil
 }
 
 type getSpanInput struct {
@@ -54,17 +43,15 @@ type getSpanInput struct {
 }
 
 func (s *Server) getSpan(ctx context.Context, caller access.Caller, in *getSpanInput) (apitypes.SpanDetail, error) {
-	t, err := s.loadTrace(ctx, caller, in.TracePath)
+	t, err := s.loader.Trace(ctx, caller.Workspace, in.id())
 	if err != nil {
 		return apitypes.SpanDetail{}, err
 	}
+	defer t.Close()
 	var id event.SpanID
 	_ = id.UnmarshalText([]byte(in.SpanID)) // the pattern has checked it
-	if len(t.Spans) > 0 {
-		// The spans know the trace's real id, should the caller have given a derived one.
-		if span := t.Span(t.Spans[0].TraceID, id); span != nil {
-			return apitypes.SpanDetailOf(t, span, s.prices), nil
-		}
+	if span := t.SpanInTrace(id); span != nil {
+		return apitypes.SpanDetailOf(t.Conversation, span, s.prices), nil
 	}
 	return apitypes.SpanDetail{}, huma.Error404NotFound(fmt.Sprintf("the trace has no span %s", in.SpanID))
 }
@@ -75,9 +62,10 @@ type listTraceLogsInput struct {
 }
 
 func (s *Server) listTraceLogs(ctx context.Context, caller access.Caller, in *listTraceLogsInput) (page.List[apitypes.LogRecord], error) {
-	t, err := s.loadTrace(ctx, caller, in.TracePath)
+	t, err := s.loader.Trace(ctx, caller.Workspace, in.id())
 	if err != nil {
 		return page.List[apitypes.LogRecord]{}, err
 	}
+	defer t.Close()
 	return page.Slice(t.Logs, in.Request, apitypes.LogOf)
 }

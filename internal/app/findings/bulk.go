@@ -30,7 +30,10 @@ const (
 	unreadAtMost = 10
 )
 
-var errIncomplete = errors.New("some of the session's events were not among those read")
+var (
+	errIncomplete = errors.New("some of the session's events were not among those read")
+	errNotFetched = errors.New("the events could not be read")
+)
 
 // Outcome is what became of a Candidate.
 type Outcome string
@@ -116,9 +119,9 @@ func (b *Bulk) Analyze(ctx context.Context, workspace string, candidates []*Cand
 		if err := b.Pause(ctx); err != nil {
 			return err
 		}
-		n, events := 1, jobs[0].events
-		for ; n < len(jobs) && events+jobs[n].events <= b.load.size; n++ {
-			events += jobs[n].events
+		n, events := 1, jobs[0].Events
+		for ; n < len(jobs) && events+jobs[n].Events <= b.load.size; n++ {
+			events += jobs[n].Events
 		}
 		if err := b.analyzeJobs(ctx, jobs[:n], true); err != nil {
 			return err
@@ -163,13 +166,13 @@ func (b *Bulk) passOver(ctx context.Context, workspace string, c *Candidate, why
 // asStored is about the order of the events table, so that one load's rows lie together and no other reads them too.
 func (b *Bulk) asStored(x, y job) int {
 	first := func(j job) []byte {
-		if len(j.traces) == 0 {
+		if len(j.Traces) == 0 {
 			return nil
 		}
-		return j.traces[0][:]
+		return j.Traces[0][:]
 	}
 	return cmp.Or(
-		cmp.Compare(b.senders[x.service], b.senders[y.service]), cmp.Compare(x.service, y.service),
+		cmp.Compare(b.senders[x.Service], b.senders[y.Service]), cmp.Compare(x.Service, y.Service),
 		bytes.Compare(first(x), first(y)), cmp.Compare(x.ID, y.ID))
 }
 
@@ -181,7 +184,7 @@ func (b *Bulk) noteSenders(jobs []job, loaded map[string][]*pb.Bundle) {
 	byText := func(x, y *pb.Bundle) int { return len(x.Text) - len(y.Text) }
 	for _, j := range jobs {
 		if len(loaded[j.ID]) > 0 {
-			b.senders[j.service] = slices.MaxFunc(loaded[j.ID], byText).Sender
+			b.senders[j.Service] = slices.MaxFunc(loaded[j.ID], byText).Sender
 		}
 	}
 }
@@ -192,39 +195,59 @@ func (b *Bulk) analyzeJobs(ctx context.Context, jobs []job, recent bool) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	fitting := slices.DeleteFunc(page.Map(jobs, func(j job) location { return j.location }), b.tooLong)
-	l, err := b.loadMany(ctx, jobs[0].workspace, fitting, recent, 3*loadBytes)
-	if l.events > 0 {
-		b.load.adjust(l.events, l.bytes)
-	}
+	older, err := b.analyzeTogether(ctx, jobs, recent)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case err != nil && len(jobs) > 1:
+	case errors.Is(err, errNotFetched) && len(jobs) > 1:
 		if err := b.analyzeJobs(ctx, jobs[:len(jobs)/2], recent); err != nil {
 			return err
 		}
 		return b.analyzeJobs(ctx, jobs[len(jobs)/2:], recent)
-	case err != nil && !errors.Is(err, errTooLarge):
+	case errors.Is(err, errNotFetched):
 		return b.passOver(ctx, jobs[0].workspace, jobs[0].Candidate, err)
-	}
-	b.noteSenders(jobs, l.bundles)
-	older, err := b.analyzeLoad(ctx, jobs, l.bundles, recent)
-	if err != nil {
+	case err != nil:
 		return err
 	}
 	return b.analyzeJobs(ctx, older, false)
 }
 
-// analyzeLoad saves the jobs' records with one insert. With nothing loaded, it reads each session by itself.
+// fetch gives the jobs' bundles by session. It gives none for a single job that is too large for that.
+func (b *Bulk) fetch(ctx context.Context, load *sessions.Load, jobs []job, recent bool) (map[string][]*pb.Bundle, error) {
+	fitting := slices.DeleteFunc(page.Map(jobs, func(j job) sessions.Location { return j.Location }), b.tooLong)
+	bundles, err := load.FetchSessions(ctx, jobs[0].workspace, fitting, recent, 3*loadBytes)
+	var size int64
+	for _, packed := range bundles {
+		size += int64(packed.SizeVT())
+	}
+	if size > 0 {
+		b.load.adjust(packedEvents(bundles), size)
+	}
+	switch {
+	case errors.Is(err, sessions.ErrTooLarge) && len(jobs) == 1:
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", errNotFetched, err)
+	}
+	loaded := sessions.BySession(fitting, bundles)
+	b.noteSenders(jobs, loaded)
+	return loaded, nil
+}
+
+func (b *Bulk) tooLong(at sessions.Location) bool { return at.Events > b.maxEvents() }
+
+// analyzeTogether reads the jobs' events with one query, and saves their records with one insert.
 // It gives back the jobs that have more than their recent events.
-func (b *Bulk) analyzeLoad(
-	ctx context.Context, jobs []job, loaded map[string][]*pb.Bundle, recent bool,
-) (older []job, err error) {
+func (b *Bulk) analyzeTogether(ctx context.Context, jobs []job, recent bool) (older []job, err error) {
+	load := b.Loader.Begin()
+	defer func() { load.Close() }()
+	loaded, err := b.fetch(ctx, load, jobs, recent)
+	if err != nil {
+		return nil, err
+	}
 	unsaved := pendingDrafts{since: time.Now()}
-	builder := newBuilder(b.Parsers)
 	for _, j := range jobs {
-		d, err := b.analyzeWithin(ctx, j, builder, loaded, recent)
+		d, err := b.analyzeWithin(ctx, j, load, loaded, recent)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
@@ -233,13 +256,14 @@ func (b *Bulk) analyzeLoad(
 		case errors.Is(err, errIncomplete) && recent:
 			older = append(older, j)
 		case errors.Is(err, errIncomplete):
-			j.IncompleteAt = j.events
+			j.IncompleteAt = j.Events
 			j.postpone(b.Quiet)
 		case errors.Is(err, sessions.ErrNoEvents): // which is deleted, or expired
 			j.Outcome = Skipped
-		case errors.Is(err, errUnreadable):
+		case errors.Is(err, sessions.ErrUnreadable), errors.Is(err, sessions.ErrTooLarge):
 			b.giveUp(j, err)
-			builder = newBuilder(b.Parsers) // an analysis that timed out still has the old one
+			load.Close()
+			load = b.Loader.Begin() // an analysis that timed out still has the old one
 		default:
 			if err := b.passOver(ctx, j.workspace, j.Candidate, err); err != nil {
 				return nil, err
@@ -303,7 +327,7 @@ func (b *Bulk) giveUp(j job, why error) {
 // analyzeWithin keeps one odd session from ending or stalling the process, again after each restart.
 // Rules cannot be interrupted, so an analysis that takes too long is left to finish by itself.
 func (b *Bulk) analyzeWithin(
-	ctx context.Context, j job, builder *conversation.Builder, loaded map[string][]*pb.Bundle, recent bool,
+	ctx context.Context, j job, load *sessions.Load, loaded map[string][]*pb.Bundle, recent bool,
 ) (draft, error) {
 	analysing, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -312,15 +336,13 @@ func (b *Bulk) analyzeWithin(
 		err error
 	}
 	done := make(chan result, 1)
-	bundles, alone := loaded[j.ID], loaded == nil || b.tooLong(j.location)
-	mustBeWhole := recent || j.IncompleteAt != j.events
-	r := &Record{Record: apitypes.Record{Automatic: true}, Workspace: j.workspace, sessionEvents: j.events}
+	bundles, alone := loaded[j.ID], loaded == nil || b.tooLong(j.Location)
+	mustBeWhole := recent || j.IncompleteAt != j.Events
+	r := &Record{Record: apitypes.Record{Automatic: true}, Workspace: j.workspace, sessionEvents: j.Events}
 	r.SessionID, r.ID = j.ID, j.recordID
-	var t *conversation.Conversation
 	if alone {
 		// A store that is slow says nothing about the session, so the reading is not timed.
-		var err error
-		t, err = recovering(func() (*conversation.Conversation, error) { return b.loadOne(ctx, r, j.location) })
+		_, err := recovering(func() (any, error) { return nil, b.loadLatest(ctx, load, r, j.Location) })
 		if err != nil {
 			return draft{}, err
 		}
@@ -328,12 +350,12 @@ func (b *Bulk) analyzeWithin(
 	go func() {
 		d, err := recovering(func() (d draft, err error) {
 			if !alone {
-				t, err = layOutLoaded(builder, j.location, bundles, mustBeWhole)
+				err = buildLoaded(analysing, load, j.Location, bundles, mustBeWhole)
 			}
 			if err != nil {
 				return d, err
 			}
-			return b.analyze(analysing, r, t, b.WithModel), nil
+			return b.analyze(analysing, r, load, b.WithModel), nil
 		})
 		done <- result{d, err}
 	}()
@@ -345,21 +367,21 @@ func (b *Bulk) analyzeWithin(
 	case <-ctx.Done():
 		return draft{}, ctx.Err()
 	case <-timeout.C:
-		return draft{}, fmt.Errorf("%w: the analysis did not end within %s", errUnreadable, b.Timeout)
+		return draft{}, fmt.Errorf("%w: the analysis did not end within %s", sessions.ErrUnreadable, b.Timeout)
 	}
 }
 
-func layOutLoaded(
-	builder *conversation.Builder, at location, bundles []*pb.Bundle, mustBeWhole bool,
-) (*conversation.Conversation, error) {
-	if mustBeWhole && packedEvents(bundles) < at.events {
-		return nil, errIncomplete
+func buildLoaded(
+	ctx context.Context, load *sessions.Load, at sessions.Location, bundles []*pb.Bundle, mustBeWhole bool,
+) error {
+	if mustBeWhole && packedEvents(bundles) < at.Events {
+		return errIncomplete
 	}
-	t, err := layOut(builder, at.session, bundles)
-	if err == nil && mustBeWhole && distinctEvents(t, at.session) < at.events { // repeats made up the number
-		return nil, errIncomplete
+	err := load.BuildSession(ctx, at.Session, bundles)
+	if err == nil && mustBeWhole && distinctEvents(load.Conversation, at.Session) < at.Events { // repeats made up the number
+		return errIncomplete
 	}
-	return t, err
+	return err
 }
 
 func packedEvents(bundles []*pb.Bundle) (n int64) {
@@ -378,11 +400,11 @@ func distinctEvents(t *conversation.Conversation, session string) (n int64) {
 	return n
 }
 
-// recovering turns a panic into errUnreadable.
+// recovering turns a panic into sessions.ErrUnreadable.
 func recovering[T any](do func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v\n%s", errUnreadable, cause, debug.Stack())
+			err = fmt.Errorf("%w: %v\n%s", sessions.ErrUnreadable, cause, debug.Stack())
 		}
 	}()
 	return do()

@@ -64,6 +64,7 @@ func (r *rig) process() *findings.Bulk {
 	prices := must(pricing.Load(pricing.Config{}))
 	return must(findings.New(r.cfg, findings.Deps{
 		Store: r.store, Sessions: &sessions.Reader{Store: r.store, Names: sessions.NewNames(r.store), Prices: prices},
+		Loader: sessions.Loader{Store: r.store},
 		Prices: prices, Model: r.model, Log: slog.New(slog.NewTextHandler(r.Output(), nil)),
 		FollowUp: func(_ context.Context, _ string, records []*findings.Record) error {
 			r.followed = append(r.followed, records...)

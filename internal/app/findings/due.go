@@ -19,7 +19,7 @@ const smallSession, longQuiet = 500, 20
 // job is a session that is due.
 type job struct {
 	*Candidate
-	location
+	sessions.Location
 	workspace, recordID string
 }
 
@@ -58,7 +58,7 @@ func (b *Bulk) due(ctx context.Context, workspace string, candidates []*Candidat
 		case grewLittle && rest > 0:
 			c.postpone(rest)
 		default:
-			jobs = append(jobs, job{Candidate: c, location: locationOf(whole), workspace: workspace, recordID: id})
+			jobs = append(jobs, job{Candidate: c, Location: whole.Location(), workspace: workspace, recordID: id})
 		}
 	}
 	return jobs, nil

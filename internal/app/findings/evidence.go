@@ -48,17 +48,14 @@ func (s *Service) Span(ctx context.Context, workspace, id string, trace event.Tr
 			return apitypes.CitedSpan{SpanDetail: saved, Source: "evidence"}, nil
 		}
 	}
-	if !trace.IsZero() {
-		t, err := sessions.Loader{Store: s.Store, Parsers: s.Parsers}.Trace(ctx, workspace, trace)
-		if err != nil && !errors.Is(err, sessions.ErrNoEvents) {
-			return apitypes.CitedSpan{}, err
+	load, err := s.Loader.Trace(ctx, workspace, trace)
+	if err == nil {
+		defer load.Close()
+		if live := load.SpanInTrace(span); live != nil {
+			return apitypes.CitedSpan{SpanDetail: apitypes.SpanDetailOf(load.Conversation, live, s.Prices), Source: "live"}, nil
 		}
-		if err == nil && len(t.Spans) > 0 {
-			// The spans know the trace's real id, should it have come since.
-			if live := t.Span(t.Spans[0].TraceID, span); live != nil {
-				return apitypes.CitedSpan{SpanDetail: apitypes.SpanDetailOf(t, live, s.Prices), Source: "live"}, nil
-			}
-		}
+	} else if !errors.Is(err, sessions.ErrNoEvents) {
+		return apitypes.CitedSpan{}, err
 	}
 	for _, outline := range e.Traces {
 		for _, saved := range outline.Spans {

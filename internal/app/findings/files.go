@@ -3,8 +3,6 @@ package findings
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/review"
@@ -28,16 +26,19 @@ func OfFiles(ctx context.Context, requests []otlp.Request, masker bundle.Masker,
 		}
 	}
 	t := all.Build()
-	bundles, builder := bundlesBySession(t), newBuilder(cfg)
+	bundles, builder := bundlesBySession(t), conversation.NewBuilder(cfg)
 	for _, unit := range t.Units {
 		id := unit.Summary.Session
 		if !unit.Summary.Active || bundles[id] == nil {
 			continue
 		}
-		one, err := layOut(builder, id, slices.Collect(maps.Keys(bundles[id])))
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
+		builder.Reset()
+		for packed := range bundles[id] {
+			if err := cmp.Or(builder.Add(packed), ctx.Err()); err != nil {
+				return nil, err
+			}
 		}
+		one := builder.BuildSession(id)
 		delete(bundles, id)
 		made = append(made, &apitypes.Record{ReviewedRecord: reviewer.Analyze(ctx, one, withModel), Evidence: apitypes.NoEvidence})
 	}
@@ -45,14 +46,8 @@ func OfFiles(ctx context.Context, requests []otlp.Request, masker bundle.Masker,
 }
 
 func bundlesBySession(t *conversation.Conversation) map[string]map[*pb.Bundle]bool {
-	events := slices.Clone(t.Logs)
-	for _, span := range t.Spans {
-		if span.Own != nil {
-			events = append(events, span.Own)
-		}
-	}
 	bundles := map[string]map[*pb.Bundle]bool{}
-	for _, e := range events {
+	for _, e := range t.Events() {
 		if bundles[e.Session] == nil {
 			bundles[e.Session] = map[*pb.Bundle]bool{}
 		}

@@ -8,16 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/engine/store"
-	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
-	"github.com/synapsee/synapsee/parsers"
 )
 
 // Config holds the settings of analysis.
@@ -30,7 +29,7 @@ type Config struct {
 type Deps struct {
 	Store    *store.Store
 	Sessions *sessions.Reader
-	Parsers  parsers.Config
+	Loader   sessions.Loader
 	Prices   *pricing.Table
 	Model    llm.Model // may be nil
 	Log      *slog.Logger
@@ -44,7 +43,7 @@ type Service struct {
 	Deps
 	cfg      Config
 	reviewer review.Reviewer
-	// slots bound how many analyses on request hold a session in memory.
+	// slots bound how many analyses on request are under way.
 	slots chan struct{}
 }
 
@@ -66,49 +65,70 @@ func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string
 	}
 	r := &Record{Workspace: workspace, sessionEvents: w.Events}
 	r.SessionID = w.Session
-	return s.onRequest(ctx, r, withModel, func() (*conversation.Conversation, error) { return s.loadOne(ctx, r, locationOf(w)) })
+	return s.onRequest(ctx, r, withModel, func() (*sessions.Load, error) {
+		load := s.Loader.Begin()
+		return load, s.loadLatest(ctx, load, r, w.Location())
+	})
+}
+
+func (s *Service) maxEvents() int64 { return cmp.Or(s.cfg.MaxEvents, math.MaxInt64) }
+
+// loadLatest reads a session, or as much of its end as the limits allow, which it then notes in the record.
+func (s *Service) loadLatest(ctx context.Context, load *sessions.Load, r *Record, at sessions.Location) error {
+	whole, err := load.Latest(ctx, r.Workspace, at, s.maxEvents())
+	if err != nil {
+		return fmt.Errorf("session %.200q: %w", at.Session, err)
+	}
+	if !whole {
+		r.partial = true
+		r.Notes = append(r.Notes, fmt.Sprintf("The session is too large to analyse whole: this record covers the "+
+			"latest %d of its %d events. Analyse an earlier trace by itself.", len(load.Events()), at.Events))
+	}
+	return nil
 }
 
 // AnalyzeTrace makes and stores a record of one trace, real or derived.
 func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.TraceID, withModel bool) (*Record, error) {
 	r := &Record{Workspace: workspace}
-	return s.onRequest(ctx, r, withModel, func() (*conversation.Conversation, error) {
-		if id.IsZero() { // under which the store keeps all events that have no trace
-			return nil, sessions.ErrNoEvents
+	return s.onRequest(ctx, r, withModel, func() (*sessions.Load, error) {
+		load, err := s.Loader.Trace(ctx, workspace, id)
+		r.TraceID = id.String()
+		if err == nil && len(load.Spans) > 0 {
+			r.TraceID = load.Spans[0].TraceID.String() // the real one, if id is derived
 		}
-		t, err := sessions.Loader{Store: s.Store, Parsers: s.Parsers}.Trace(ctx, workspace, id)
-		if err != nil {
-			return nil, fmt.Errorf("trace %s in the workspace %s: %w", id, workspace, err)
-		}
-		if r.TraceID = id.String(); len(t.Spans) > 0 {
-			r.TraceID = t.Spans[0].TraceID.String() // the real one, if id is derived
-		}
-		return t, nil
+		return load, err
 	})
 }
 
-func (s *Service) onRequest(ctx context.Context, r *Record, withModel bool, load func() (*conversation.Conversation, error)) (*Record, error) {
+func (s *Service) onRequest(ctx context.Context, r *Record, withModel bool, read func() (*sessions.Load, error)) (*Record, error) {
 	select {
 	case s.slots <- struct{}{}:
 		defer func() { <-s.slots }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	t, err := load()
+	load, err := read()
+	if load != nil {
+		defer load.Close()
+	}
 	if err != nil {
 		return nil, err
 	}
 	var id [8]byte
 	rand.Read(id[:])
 	r.ID = hex.EncodeToString(id[:])
-	if err := s.save(ctx, s.analyze(ctx, r, t, withModel)); err != nil {
+	if err := s.save(ctx, s.analyze(ctx, r, load, withModel)); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
 // analyze completes a record that has its ids, and gathers its evidence.
-func (s *Service) analyze(ctx context.Context, r *Record, t *conversation.Conversation, withModel bool) draft {
+func (s *Service) analyze(ctx context.Context, r *Record, load *sessions.Load, withModel bool) draft {
+	t := load.Read()
+	if withModel && s.Model != nil {
+		load.Close() // which may take minutes, and other readers are not to wait for it
+	}
 	found := s.reviewer.Analyze(ctx, t, withModel)
 	found.ID, found.SessionID, found.TraceID = r.ID, cmp.Or(r.SessionID, found.SessionID), r.TraceID
 	found.Notes = append(r.Notes, found.Notes...)

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/conversation"
-	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -21,13 +21,8 @@ import (
 // So many of a trace's bundles with the words are read, the earliest first: more if it holds several sessions.
 const bundlesPerPlace, bundlesPerSharedPlace = 16, 1000
 
-// keptBytes spares a usual page's bundles from being unpacked twice.
-const keptBytes = 16 << 20
-
 // maxHeldBytes bounds the packed events of several places that are held at once.
 const maxHeldBytes = 64 << 20
-
-var errTooLarge = errors.New("too much to hold at once")
 
 type placeKey struct {
 	trace   event.TraceID
@@ -38,19 +33,19 @@ type placeKey struct {
 func (s Searcher) hits(ctx context.Context, q query, sel selection, places []place) (map[placeKey][]apitypes.Hit, error) {
 	t, err := s.load(ctx, sel, places, bundlesPerPlace)
 	if err == nil && slices.ContainsFunc(t.Units, func(u *resolve.Resolved) bool { return u.Shares != nil }) {
+		t.Close()
 		t, err = s.load(ctx, sel, places, bundlesPerSharedPlace)
 	}
-	if errors.Is(err, errTooLarge) {
+	if err != nil {
+		t.Close()
+	}
+	if errors.Is(err, sessions.ErrTooLarge) && len(places) > 1 {
 		return s.hitsByHalves(ctx, q, sel, places)
 	} else if err != nil {
 		return nil, err
 	}
-	events := slices.Clone(t.Logs)
-	for _, span := range t.Spans {
-		if span.Own != nil {
-			events = append(events, span.Own)
-		}
-	}
+	defer t.Close()
+	events := t.Events()
 	// Later events repeat a text as history, and the first to end is the one that brought it.
 	slices.SortStableFunc(events, func(a, b *conversation.Event) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Time(), b.Time()))
@@ -88,45 +83,29 @@ func rank(e *conversation.Event) int {
 }
 
 // load lays the bundles out among all the facts of their units, which say what session, agent and span an event is of.
-func (s Searcher) load(
-	ctx context.Context, sel selection, places []place, perPlace int,
-) (*conversation.Conversation, error) {
+func (s Searcher) load(ctx context.Context, sel selection, places []place, perPlace int) (*sessions.Load, error) {
 	var traces []event.TraceID
-	var sessions []string
+	var ids []string
 	for _, p := range places {
 		if p.Trace.IsZero() {
-			sessions = append(sessions, p.Session)
+			ids = append(ids, p.Session)
 		} else {
 			traces = append(traces, p.Trace)
 		}
 	}
-	where := store.All(store.InTracesOrSessions(traces, sessions), sel.scope, store.All(sel.known...))
-	builder := conversation.NewBuilder(s.Parsers)
-	builder.KeepBytes = keptBytes
-	units := map[string]bool{}
-	builder.Parsed = func(_ *event.Event, f *pb.Facts) { units[facts.UnitOf(f.Context)] = true }
-	size := 0
-	err := s.Store.EachBundleSorted(ctx, "WHERE "+where.SQL+" ORDER BY first_time LIMIT ? BY trace_id, session",
-		append(where.Args, perPlace), func(b *pb.Bundle) error {
-			if size += b.SizeVT(); size > maxHeldBytes && len(places) > 1 {
-				return errTooLarge
-			}
-			if size > maxHeldBytes && perPlace > bundlesPerPlace {
-				return nil
-			}
-			return builder.Add(b)
-		})
+	where := store.All(store.InTracesOrSessions(traces, ids), sel.scope, store.All(sel.known...))
+	load := s.Begin()
+	bundles, err := load.Fetch(ctx, maxHeldBytes, func(visit func(*pb.Bundle) error) error {
+		clauses := "WHERE " + where.SQL + " ORDER BY first_time LIMIT ? BY trace_id, session"
+		return s.Store.EachBundleSorted(ctx, clauses, append(where.Args, perPlace), visit)
+	})
+	if errors.Is(err, sessions.ErrTooLarge) && len(places) == 1 { // its earliest bundles will do
+		err = nil
+	}
 	if err != nil {
-		return nil, err
+		return load, err
 	}
-	var ids []store.UnitID
-	for unit := range units {
-		ids = append(ids, store.UnitID{Workspace: sel.workspace, Unit: unit})
-	}
-	if err := s.Store.LoadSteps(ctx, ids, builder.AddFacts); err != nil {
-		return nil, err
-	}
-	return builder.Build(), nil
+	return load, load.BuildAmongFacts(ctx, sel.workspace, bundles)
 }
 
 func passagesOf(e *conversation.Event) (passages []passage) {

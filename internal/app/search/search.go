@@ -10,9 +10,8 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
-	"github.com/synapsee/synapsee/internal/engine/store"
-	"github.com/synapsee/synapsee/parsers"
 )
 
 // placesPerHit bounds a request whose words are common but seldom in content. Its cursor goes on from there.
@@ -27,8 +26,7 @@ type Request struct {
 
 // Searcher is safe for concurrent use.
 type Searcher struct {
-	Store   *store.Store
-	Parsers parsers.Config
+	sessions.Loader
 }
 
 // Search gives hits, the latest to arrive first. If no trace has the words whole, it looks for them within words.

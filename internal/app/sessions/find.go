@@ -57,23 +57,37 @@ func (r *Reader) assemble(ctx context.Context, workspace string, keys []uint64, 
 func (r *Reader) Find(ctx context.Context, workspace, idOrName string) (*Whole, error) {
 	found, err := r.FindAll(ctx, workspace, idOrName)
 	if err == nil && found[idOrName] == nil {
-		err = fmt.Errorf("%w in the workspace %s: %.200q", ErrNotFound, workspace, idOrName)
+		err = notFound(workspace, idOrName)
 	}
 	return found[idOrName], err
 }
 
+func notFound(workspace, idOrName string) error {
+	return fmt.Errorf("%w in the workspace %s: %.200q", ErrNotFound, workspace, idOrName)
+}
+
 // FindAll is Find for many, in a few queries. It leaves out those that lead to no session.
 func (r *Reader) FindAll(ctx context.Context, workspace string, idsOrNames ...string) (map[string]*Whole, error) {
-	found, missing := map[string]*Whole{}, slices.Clone(idsOrNames)
-	// try looks for each missing session under another id, and reports whether there is more to do.
-	var err error
-	try := func(idOf func(asked string) string) bool {
-		var loaded []*Whole
-		loaded, err = r.Load(ctx, workspace, page.Map(missing, func(asked string) string { return idOf(event.Clip(asked)) })...)
+	return findAll(ctx, r, workspace, idsOrNames, func(ids []string) (map[string]*Whole, error) {
+		loaded, err := r.Load(ctx, workspace, ids...)
 		byID := map[string]*Whole{}
 		for _, w := range loaded {
 			byID[w.Session] = w
 		}
+		return byID, err
+	})
+}
+
+// findAll is FindAll for whatever load gives of sessions by their own ids.
+func findAll[T any](
+	ctx context.Context, r *Reader, workspace string, idsOrNames []string, load func(ids []string) (map[string]*T, error),
+) (found map[string]*T, err error) {
+	found = map[string]*T{}
+	missing := slices.Clone(idsOrNames)
+	// try looks for each missing session under another id, and reports whether there is more to do.
+	try := func(idOf func(asked string) string) bool {
+		var byID map[string]*T
+		byID, err = load(page.Map(missing, func(asked string) string { return idOf(event.Clip(asked)) }))
 		missing = slices.DeleteFunc(missing, func(asked string) bool {
 			if w := byID[idOf(event.Clip(asked))]; w != nil {
 				found[asked] = w

@@ -3,110 +3,163 @@ package sessions
 import (
 	"context"
 	"errors"
-	"math"
+	"fmt"
 
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/conversation"
-	"github.com/synapsee/synapsee/internal/run/facts"
-	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// ErrNoEvents says that the store has no event of a session or trace.
-var ErrNoEvents = errors.New("no events found")
+var (
+	// ErrNoEvents says that the store has no event of a session or trace.
+	ErrNoEvents = errors.New("no events found")
+	// ErrTooLarge says that some events cannot be held at once.
+	ErrTooLarge = errors.New("the events are too large to read at once")
+	// ErrUnreadable says that stored events are damaged.
+	ErrUnreadable = errors.New("the events cannot be read")
+)
 
-// UsualSessionBytes, as KeepBytes, spares all but a long session a second unpacking.
-const UsualSessionBytes = 8 << 20
+const (
+	// maxLoadBytes is the most memory for one Conversation: a trace of about a million events.
+	maxLoadBytes = 2 << 30
+	// keptBytes spares all but a long session a second unpacking.
+	keptBytes = 8 << 20
+	// eventBytes is what an event takes besides its content: its facts, its span and its step.
+	eventBytes = 2 << 10
+	// unpackingCopies is how often the largest bundle stands in memory while it is read.
+	unpackingCopies = 3
+)
 
-// Loader reads timelines from the store. It is safe for concurrent use.
+// queries bounds the connections that loads hold while they wait for memory.
+var queries = make(chan struct{}, 12)
+
+// Loader is the one way from stored events to a Conversation. It is safe for concurrent use.
 type Loader struct {
 	Store   *store.Store
 	Parsers parsers.Config
 }
 
-// Session loads the session that has the runtime's own id and these units.
-func (l Loader) Session(ctx context.Context, workspace, session string, units []store.UnitSummary) (*conversation.Conversation, error) {
-	selection := store.Selection{Workspace: workspace, Session: session}
-	for _, u := range units {
-		selection.Traces = append(selection.Traces, u.Traces...)
-	}
-	b := conversation.NewBuilder(l.Parsers)
-	b.KeepBytes = UsualSessionBytes
-	err := l.Store.EachBundle(ctx, selection, b.Add)
-	return nonEmpty(b.BuildSession(session), err)
+// Load is a Conversation with its share of the memory that all of a process's readers have. It waits for more as it
+// needs it. Close it, and do not begin another before that.
+type Load struct {
+	// Conversation is nil until it is built.
+	*conversation.Conversation
+
+	builder *conversation.Builder
+	store   *store.Store
+	share   share
+	// fetched is the size of the packed events. unpacked is that of the Builder's, and largest of any one bundle's.
+	fetched, events, unpacked, largest int
 }
 
-// Trace loads a trace by its id, real or derived.
-func (l Loader) Trace(ctx context.Context, workspace string, id event.TraceID) (*conversation.Conversation, error) {
-	b := conversation.NewBuilder(l.Parsers)
-	if err := l.Store.EachBundle(ctx, store.Selection{Workspace: workspace, Traces: []event.TraceID{id}}, b.Add); err != nil {
-		return nil, err
-	}
-	sessions, err := l.sessionsAround(ctx, workspace, id, b)
-	if err != nil {
-		return nil, err
-	}
-	for _, session := range sessions {
-		if id, err = l.addSession(ctx, workspace, session, id, b); err != nil {
-			return nil, err
-		}
-	}
-	return nonEmpty(b.BuildTrace(id), nil)
+// Begin starts a Load, for a caller that picks the bundles itself.
+func (l Loader) Begin() *Load {
+	builder := conversation.NewBuilder(l.Parsers)
+	builder.KeepBytes = keptBytes
+	return &Load{builder: builder, store: l.Store, share: share{budget: readers}}
 }
 
-// sessionsAround gives the sessions that are units and hold events of the trace.
-func (l Loader) sessionsAround(ctx context.Context, workspace string, id event.TraceID, b *conversation.Builder) (sessions []string, err error) {
-	units := b.Units()
-	if len(units) == 0 { // no event has this id, so it is derived
-		summaries, err := l.Store.TraceUnits(ctx, workspace, id)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range summaries {
-			units = append(units, s.Unit)
-		}
-	}
-	for _, unit := range units {
-		if session, is := facts.SessionOfUnit(unit); is {
-			sessions = append(sessions, session)
-		}
-	}
-	return sessions, nil
+// Close gives the memory back to other readers. It may be called again, and while the Load is in use.
+func (d *Load) Close() { d.share.release() }
+
+func (d *Load) size() int {
+	cached := min(d.unpacked, keptBytes+conversation.RecentBytes)
+	return d.fetched + d.events*eventBytes + cached + d.largest*unpackingCopies
 }
 
-// addSession adds a session's facts, which say what belongs to the trace, and its events of that time that
-// have no trace id. It gives the trace's real id, should one have come since id was derived.
-func (l Loader) addSession(ctx context.Context, workspace, session string, id event.TraceID, b *conversation.Builder) (event.TraceID, error) {
-	unit := facts.SessionUnit(session)
-	var batches []*pb.UnitFacts
-	if err := l.Store.LoadSteps(ctx, []store.UnitID{{Workspace: workspace, Unit: unit}}, func(batch *pb.UnitFacts) {
+// Fetch gives the bundles that a query visits. Past maxBytes it gives ErrTooLarge, with those so far.
+func (d *Load) Fetch(
+	ctx context.Context, maxBytes int, query func(visit func(*pb.Bundle) error) error,
+) (bundles []*pb.Bundle, err error) {
+	if !d.share.isOverdrawn() { // the others may be waiting for this one
+		select {
+		case queries <- struct{}{}:
+			defer func() { <-queries }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	size := 0
+	err = query(func(b *pb.Bundle) error {
+		size += b.SizeVT()
+		d.fetched += b.SizeVT()
+		d.share.growTo(d.size())
+		bundles = append(bundles, b)
+		if size > maxBytes {
+			return ErrTooLarge
+		}
+		return nil
+	})
+	return bundles, err
+}
+
+func (d *Load) add(ctx context.Context, bundles []*pb.Bundle) error {
+	inBundle := 0
+	d.builder.Parsed = func(e *event.Event, _ *pb.Facts) {
+		inBundle += len(e.OTLP)
+		d.events, d.unpacked, d.largest = d.events+1, d.unpacked+len(e.OTLP), max(d.largest, inBundle)
+		d.share.growTo(d.size())
+	}
+	for _, b := range bundles {
+		inBundle = 0
+		if err := d.builder.Add(b); err != nil {
+			return fmt.Errorf("%w: %w", ErrUnreadable, err)
+		}
+		if d.size()-d.fetched > maxLoadBytes {
+			return fmt.Errorf("%w: they need over %d GiB", ErrTooLarge, maxLoadBytes>>30)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// BuildAmongFacts builds some fetched bundles among all the stored facts of their units, which say what session, run
+// and span each event is of.
+func (d *Load) BuildAmongFacts(ctx context.Context, workspace string, bundles []*pb.Bundle) error {
+	if err := d.add(ctx, bundles); err != nil {
+		return err
+	}
+	_, err := d.addFacts(ctx, workspace, d.builder.Units()...)
+	d.Conversation = d.builder.Build()
+	return err
+}
+
+func (d *Load) addFacts(ctx context.Context, workspace string, units ...string) (batches []*pb.UnitFacts, err error) {
+	ids := page.Map(units, func(unit string) store.UnitID { return store.UnitID{Workspace: workspace, Unit: unit} })
+	err = d.store.LoadSteps(ctx, ids, func(batch *pb.UnitFacts) {
 		batches = append(batches, batch)
-		b.AddFacts(batch)
-	}); err != nil {
-		return id, err
-	}
-	selection := store.Selection{Workspace: workspace, From: math.MaxInt64, To: math.MinInt64}
-	for _, part := range resolve.Explain(unit, batches...).Parts {
-		if real, replaced := part.RealTraces[id]; replaced {
-			id, selection.Traces = real, []event.TraceID{real}
-		}
-		for _, p := range part.Events {
-			if f := p.Facts; p.TraceID == id && len(f.Context.TraceId) == 0 {
-				selection.Session, selection.From, selection.To = session, min(selection.From, f.Start), max(selection.To, f.Start+f.Duration)
-			}
-		}
-	}
-	return id, l.Store.EachBundle(ctx, selection, b.Add)
+		d.events += len(batch.Facts)
+		d.builder.AddFacts(batch)
+	})
+	d.share.growTo(d.size())
+	return batches, err
 }
 
-func nonEmpty(t *conversation.Conversation, err error) (*conversation.Conversation, error) {
-	if err != nil {
-		return nil, err
+// BuildSession builds one session of fetched bundles, in the memory of the one before, which is then void.
+func (d *Load) BuildSession(ctx context.Context, session string, bundles []*pb.Bundle) error {
+	d.builder.Reset()
+	d.events, d.unpacked = 0, 0
+	if err := d.add(ctx, bundles); err != nil {
+		return err
 	}
-	if len(t.Spans) == 0 && len(t.Logs) == 0 {
-		return nil, ErrNoEvents
+	return d.set(d.builder.BuildSession(session))
+}
+
+func (d *Load) set(c *conversation.Conversation) error {
+	d.Conversation = c
+	if len(c.Spans) == 0 && len(c.Logs) == 0 {
+		return ErrNoEvents
 	}
-	return t, nil
+	return nil
+}
+
+func (d *Load) fetchSelection(ctx context.Context, selection store.Selection) ([]*pb.Bundle, error) {
+	return d.Fetch(ctx, maxLoadBytes, func(visit func(*pb.Bundle) error) error {
+		return d.store.EachBundle(ctx, selection, visit)
+	})
 }

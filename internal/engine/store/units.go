@@ -24,6 +24,10 @@ type UnitSummary struct {
 	resolve.Summary
 }
 
+func (u *UnitSummary) replaces(other *UnitSummary) bool {
+	return u.Revision > other.Revision || u.Revision == other.Revision && u.Written.After(other.Written)
+}
+
 // InsertSummaries stores summaries. Of a unit's, the one with the highest revision counts.
 func (s *Store) InsertSummaries(ctx context.Context, summaries []UnitSummary) error {
 	rows := make([]unitRow, len(summaries))
@@ -59,7 +63,7 @@ func (s *Store) currentSummaries(ctx context.Context, condition string, args []a
 		summary, err := r.summary()
 		if i, seen := at[r.Unit]; !seen {
 			at[r.Unit], found = len(found), append(found, summary)
-		} else if r.Revision > found[i].Revision || (r.Revision == found[i].Revision && r.Written.After(found[i].Written)) {
+		} else if summary.replaces(&found[i]) {
 			found[i] = summary
 		}
 		return err

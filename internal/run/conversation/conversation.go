@@ -98,6 +98,25 @@ func (c *Conversation) Span(trace event.TraceID, id event.SpanID) *Span {
 	return c.byID[spanRef{trace, id}]
 }
 
+// SpanInTrace is Span for a Conversation that is one trace, whose id may have been a derived one.
+func (c *Conversation) SpanInTrace(id event.SpanID) *Span {
+	if len(c.Spans) == 0 {
+		return nil
+	}
+	return c.Span(c.Spans[0].TraceID, id)
+}
+
+// Events gives the log records, and then the real spans' events.
+func (c *Conversation) Events() []*Event {
+	events := slices.Clone(c.Logs)
+	for _, span := range c.Spans {
+		if span.Own != nil {
+			events = append(events, span.Own)
+		}
+	}
+	return events
+}
+
 // SpanOf finds the span that stands for a run, call or message of one of the Units, or gives nil.
 func (c *Conversation) SpanOf(step *resolve.Step) *Span {
 	if s := c.byStep[step]; s != nil {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// recentBundles and recentBytes bound what stays unpacked once it was asked for. Readers go through events in about their order.
-	recentBundles, recentBytes = 64, 32 << 20
+	// recentBundles and RecentBytes bound what stays unpacked once it was asked for. Readers go through events in about their order.
+	recentBundles, RecentBytes = 64, 32 << 20
 	// usualEvents bounds the room that is made for a bundle's events on its own word.
 	usualEvents = 1024
 	// chunkBytes is the unit of the memory that a Builder reuses.
@@ -129,7 +129,7 @@ func (u *unpacker) unpack(s *source) {
 	if _, held := u.recent.Get(s); held {
 		return
 	}
-	for u.recent.Len() > 0 && u.recentSize+s.size > recentBytes {
+	for u.recent.Len() > 0 && u.recentSize+s.size > RecentBytes {
 		u.recent.RemoveOldest()
 	}
 	room := make([]byte, 0, s.size)

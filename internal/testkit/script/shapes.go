@@ -88,7 +88,7 @@ func (c modelCall) declarations() (tools []object) {
 var GenAI = Shape{
 	Name: "genai", scope: "eval", setsStatus: true,
 	agent: func(name string) attributes {
-		return attributes{}.with("gen_ai.operation.name", "invoke_agent").with("gen_ai.agent.name", name).with("gen_ai.conversation.id", sessionID)
+		return attributes{}.with("gen_ai.operation.name", "invoke_agent").with("gen_ai.agent.name", name).with("gen_ai.conversation.id", SessionID)
 	},
 	model: func(c modelCall) (string, attributes) {
 		input, output := c.tokens()
@@ -130,7 +130,7 @@ func genAIMessages(messages ...parse.Message) (list []object) {
 var OpenInference = Shape{
 	Name: "openinference", scope: "eval", setsStatus: true,
 	agent: func(name string) attributes {
-		return attributes{}.with("openinference.span.kind", "AGENT").with("agent.name", name).with("session.id", sessionID)
+		return attributes{}.with("openinference.span.kind", "AGENT").with("agent.name", name).with("session.id", SessionID)
 	},
 	model: func(c modelCall) (string, attributes) {
 		input, output := c.tokens()

@@ -37,7 +37,8 @@ type Span struct {
 }
 
 const (
-	sessionID = "session-1"
+	// SessionID is that of every session.
+	SessionID = "session-1"
 	tick      = 100e6
 )
 
@@ -113,17 +114,19 @@ func (p *Span) Throw(message string) {
 // MarkOf gives the mark of a span.
 func (s *Session) MarkOf(span *conversation.Span) int { return s.marks[span.ID-1] }
 
-// Conversation encodes the session and parses it.
-func (s *Session) Conversation() (*conversation.Conversation, error) {
-	request, err := proto.Marshal(&trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{
+// Request encodes the session as an OTLP request.
+func (s *Session) Request() []byte {
+	request, _ := proto.Marshal(&trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{ // it has only valid text
 		Resource:   &resource.Resource{Attributes: attributes{}.with("service.name", "eval")},
 		ScopeSpans: []*trace.ScopeSpans{{Scope: &common.InstrumentationScope{Name: s.shape.scope}, Spans: s.spans}},
 	}}})
-	if err != nil {
-		return nil, err
-	}
+	return request
+}
+
+// Conversation encodes the session and parses it.
+func (s *Session) Conversation() (*conversation.Conversation, error) {
 	builder := conversation.NewBuilder(parsers.Config{})
-	if err := builder.AddRequest(event.Span, "otlp_spans", request); err != nil {
+	if err := builder.AddRequest(event.Span, "otlp_spans", s.Request()); err != nil {
 		return nil, err
 	}
 	return builder.Build(), nil

@@ -6,58 +6,57 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/apitypes/transcript"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 )
 
-// threadRoutes give a thread whole.
-func (s *Server) threadRoutes() {
-	o := op("GET /sessions/{id}/export", "exportSession", "Export a thread as JSON Lines: a header with its summary, then a line for each message")
+// exportRoutes give a session whole.
+func (s *Server) exportRoutes() {
+	o := op("GET /sessions/{id}/export", "exportSession", "Export a session as JSON Lines: a header with its summary, then a line for each message")
 	o.Responses = map[string]*huma.Response{"200": {
 		Description: http.StatusText(http.StatusOK), Content: map[string]*huma.MediaType{transcript.MediaType: {Schema: &huma.Schema{Type: huma.TypeString}}},
 	}}
 	rawRoute(s, access.Read, o, s.exportSession)
-	route(s, access.Read, op("GET /sessions/{id}/reopen", "reopenSession", "Get the files that a thread refers to, and the command that resumes it"), s.reopenSession)
+	route(s, access.Read, op("GET /sessions/{id}/reopen", "reopenSession", "Get the files that a session refers to, and the command that resumes it"), s.reopenSession)
 }
 
-func (s *Server) messagesOf(ctx context.Context, workspace string, thread *sessions.Whole) ([]transcript.Message, error) {
-	if thread.Talk != nil {
-		read, err := s.heart.Log(workspace).Read(ctx, thread.Session, 0)
+func (s *Server) messagesOf(ctx context.Context, workspace string, found *sessions.Whole) ([]transcript.Message, error) {
+	if found.Talk != nil {
+		read, err := s.heart.Log(workspace).Read(ctx, found.Session, 0)
 		return read.Messages, err
 	}
-	t, err := s.timelines.Session(ctx, workspace, thread.Session, thread.Units)
-	if err != nil {
-		return nil, err
-	}
-	return transcript.Messages(apitypes.EntriesOf(t, s.prices, nil)), nil
+	var messages []transcript.Message
+	err := s.loader.EachWindow(ctx, workspace, found.Session, func(w sessions.Window) {
+		messages = append(messages, transcript.Messages(s.entriesOf(w))...)
+	})
+	return messages, err
 }
 
 func (s *Server) reopenSession(ctx context.Context, caller access.Caller, in *SessionPath) (transcript.Reopened, error) {
-	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return transcript.Reopened{}, err
 	}
-	messages, err := s.messagesOf(ctx, caller.Workspace, thread)
-	return transcript.Reopen(thread.Runtime, thread.Session, thread.Placeholder, messages), err
+	messages, err := s.messagesOf(ctx, caller.Workspace, found)
+	return transcript.Reopen(found.Runtime, found.Session, found.Placeholder, messages), err
 }
 
 func (s *Server) exportSession(ctx context.Context, caller access.Caller, in *SessionPath) (*huma.StreamResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err == nil {
-		err = s.audit(ctx, caller, "session.export", thread.Session)
+		err = s.audit(ctx, caller, "session.export", found.Session)
 	}
 	if err != nil {
 		return nil, err
 	}
-	summaries, err := s.sessions.Describe(ctx, caller.Workspace, thread)
+	summaries, err := s.sessions.Describe(ctx, caller.Workspace, found)
 	if err != nil {
 		return nil, err
 	}
-	messages, err := s.messagesOf(ctx, caller.Workspace, thread)
+	messages, err := s.messagesOf(ctx, caller.Workspace, found)
 	return &huma.StreamResponse{Body: func(answer huma.Context) {
 		answer.SetHeader("Content-Type", transcript.MediaType)
 		answer.SetHeader("Content-Disposition", `attachment; filename="`+summaries[0].Name+`.jsonl"`)
