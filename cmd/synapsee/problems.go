@@ -19,7 +19,7 @@ type problemsCommand struct {
 	Area     string            `help:"Only this area."`
 	Severity string            `help:"Only those of at least this severity."`
 	Agent    string            `help:"Only this agent's."`
-	Service  string            `help:"Only those seen in this service."`
+	Service  string            `help:"Only this service's. With a fingerprint that several services have: whose."`
 	Build    string            `help:"Only those seen in this build. With --mark fixed: the build that has the fix, if it had the problem too."`
 	Limit    int               `default:"50" help:"Most problems to list, up to 1000."`
 	Mark     string            `help:"Mark the problem open, acknowledged, fixed or dismissed."`
@@ -27,7 +27,7 @@ type problemsCommand struct {
 }
 
 func (c *problemsCommand) Run(ctx context.Context) error {
-	path := "/api/v1/problems/" + apiclient.Segment(c.Problem)
+	path := "/api/v1/problems/" + apiclient.Segment(c.Problem) + filterFlags{Service: c.Service}.query(url.Values{})
 	switch {
 	case c.Mark != "" && c.Problem == "":
 		return errors.New("--mark needs a problem's id")

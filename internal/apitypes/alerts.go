@@ -10,7 +10,7 @@ type AlertRule struct {
 	DashboardURL string `json:"dashboard_url,omitempty" maxLength:"2000" doc:"The dashboard's address, for links in messages."`
 	Service      string `json:"service,omitempty" maxLength:"500" doc:"Only this service."`
 
-	Problems      string  `json:"problems,omitempty" enum:"low,medium,high" doc:"A new or reopened problem of at least this severity."`
+	Problems      string  `json:"problems,omitempty" enum:"low,medium,high" doc:"A problem is reopened, or first has at least this severity."`
 	SpendUSD      float64 `json:"spend_usd,omitempty" minimum:"0" doc:"A session has cost this much. Calls without a price count as nothing."`
 	Tokens        int64   `json:"tokens,omitempty" minimum:"0" doc:"A session has used this many tokens, in and out."`
 	Failures      int64   `json:"failures,omitempty" minimum:"0" doc:"A session has this many failed runs, model calls and tool calls."`

@@ -14,16 +14,24 @@ type Comparison struct {
 	Before  Side     `json:"before"`
 	After   Side     `json:"after"`
 
-	Fixed     []ComparedFinding `json:"fixed" doc:"Found before, and not after although the area was checked."`
+	Fixed     []ComparedFinding `json:"fixed" doc:"Found before, and not in later runs that could have shown it."`
 	Remaining []ComparedFinding `json:"remaining"`
 	New       []ComparedFinding `json:"new"`
-	Unchecked []ComparedFinding `json:"unchecked" doc:"Found before, in an area that could not be checked after."`
+	Unchecked []ComparedFinding `json:"unchecked" doc:"Found on one side, while the other could not have shown it."`
+
+	Tools []ComparedTool `json:"tools" doc:"The tools of which a call failed, the greatest rise first."`
 
 	InputTokens  Measure  `json:"input_tokens" doc:"Measured, with cached tokens."`
 	OutputTokens Measure  `json:"output_tokens"`
 	ModelCalls   Measure  `json:"model_calls"`
-	CostUSD      *Measure `json:"cost_usd,omitempty" doc:"Over the runs of which every call could be priced. Left out if a side has none."`
+	CostUSD      *Measure `json:"cost_usd,omitempty" doc:"Of the fully priced runs. Left out if a side has none."`
+	DurationMS   *Measure `json:"duration_ms,omitempty" doc:"Less the waits between turns. Left out if not known."`
 	Saving       *Saving  `json:"saving,omitempty" doc:"Given if a fixed finding proposed a trim."`
+}
+
+// StaleSessions are those to analyse before their groups are compared.
+type StaleSessions struct {
+	SessionIDs []string `json:"session_ids" doc:"At most 1,000 of each group."`
 }
 
 // Verdict is how the after stands to the before.
@@ -47,19 +55,43 @@ type Side struct {
 	SessionID string   `json:"session_id"`
 }
 
-// ComparedFinding is the latest finding with a fingerprint, and how many runs on each side have it.
+// ComparedFinding is the latest finding with a fingerprint in a service, and how many runs on each side have it.
 type ComparedFinding struct {
 	record.Finding
+	Service    string `json:"service"`
 	RecordID   string `json:"record_id"`
 	RunsBefore int    `json:"runs_before"`
 	RunsAfter  int    `json:"runs_after"`
+	Unchecked  string `json:"unchecked,omitempty" doc:"Why the other side could not have shown it."`
 }
 
-// Measure is a mean per run.
+// ComparedTool counts the calls of one tool of a service.
+type ComparedTool struct {
+	Service string    `json:"service"`
+	Tool    string    `json:"tool"`
+	Before  ToolCalls `json:"before"`
+	After   ToolCalls `json:"after"`
+}
+
+// ToolCalls counts calls, and those of them that failed.
+type ToolCalls struct {
+	Calls    int64 `json:"calls"`
+	Failures int64 `json:"failures"`
+}
+
+// FailureRate is from 0 to 1. It is 0 without a call.
+func (c ToolCalls) FailureRate() float64 { return float64(c.Failures) / float64(max(1, c.Calls)) }
+
+func (c ToolCalls) String() string { return fmt.Sprintf("%d of %d", c.Failures, c.Calls) }
+
+// Measure is a mean per run, over the runs that have the figure.
 type Measure struct {
 	Before        float64  `json:"before"`
 	After         float64  `json:"after"`
-	ChangePercent *float64 `json:"change_percent,omitempty" doc:"Left out if before is 0."`
+	RunsBefore    int      `json:"runs_before" doc:"How many have the figure. With none, the mean is not known."`
+	RunsAfter     int      `json:"runs_after"`
+	ChangePercent *float64 `json:"change_percent,omitempty" doc:"Left out if before is 0, or the two are not comparable."`
+	NotComparable string   `json:"not_comparable,omitempty" doc:"Why they are not."`
 }
 
 // Saving holds what the fixed trims promised against what happened, in input tokens.
@@ -75,20 +107,33 @@ type MeasureText struct{ Name, Before, After, Change string }
 
 // Measures gives the means per run as text.
 func (c Comparison) Measures() []MeasureText {
-	text := func(name, format string, m *Measure) MeasureText {
-		if m == nil {
-			return MeasureText{name, "unknown", "unknown", ""}
-		}
-		t := MeasureText{name, fmt.Sprintf(format, m.Before), fmt.Sprintf(format, m.After), ""}
-		if m.ChangePercent != nil {
-			t.Change = fmt.Sprintf("%+.1f%%", *m.ChangePercent)
-		}
+	return []MeasureText{
+		c.InputTokens.text("input tokens", "%.0f"),
+		c.OutputTokens.text("output tokens", "%.0f"),
+		c.ModelCalls.text("model calls", "%.1f"),
+		c.CostUSD.text("cost", "$%.5f"),
+		c.DurationMS.text("duration", "%.0f ms"),
+	}
+}
+
+func (m *Measure) text(name, format string) MeasureText {
+	t := MeasureText{Name: name, Before: "unknown", After: "unknown"}
+	if m == nil {
 		return t
 	}
-	return []MeasureText{
-		text("input tokens", "%.0f", &c.InputTokens), text("output tokens", "%.0f", &c.OutputTokens),
-		text("model calls", "%.1f", &c.ModelCalls), text("cost", "$%.5f", c.CostUSD),
+	if m.RunsBefore > 0 {
+		t.Before = fmt.Sprintf(format, m.Before)
 	}
+	if m.RunsAfter > 0 {
+		t.After = fmt.Sprintf(format, m.After)
+	}
+	if m.ChangePercent != nil {
+		t.Change = fmt.Sprintf("%+.1f%%", *m.ChangePercent)
+	}
+	if m.NotComparable != "" {
+		t.Change = "not comparable: " + m.NotComparable
+	}
+	return t
 }
 
 // FindingGroup is the findings that fared alike.

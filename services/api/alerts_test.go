@@ -23,10 +23,12 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/app/alerts"
+	"github.com/synapsee/synapsee/internal/app/heart"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/internal/testkit/problemstest"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 )
@@ -132,6 +134,66 @@ func TestAlerts(t *testing.T) {
 		f.play(run{Session: "b", Build: "2", Bloated: true}, run{Session: "c", Build: "2", Bloated: true})
 		r.expect(0, "problem.reopened")
 		r.expect(time.Hour)
+	})
+
+	t.Run("a rollback, and another one later", func(t *testing.T) {
+		f := base.in(t, "rollback")
+		id := f.play(run{Session: "a", Build: "1", Bloated: true}).Findings[0].Fingerprint
+		r := newReceiver(f, apitypes.AlertRule{Problems: "low"})
+		f.mark(id, apitypes.NewMark{Status: apitypes.ProblemFixed})
+		for hours, want := range [][]string{{"problem.reopened"}, nil, {"problem.reopened"}} {
+			start := time.Now().Add(time.Duration(hours*hours) * 30 * time.Minute)
+			f.play(run{Session: fmt.Sprint("new", hours), Build: "2", Start: start})
+			r.expect(0)
+			f.play(run{Session: fmt.Sprint("old", hours), Build: "1", Bloated: true, Start: start.Add(time.Microsecond)})
+			r.expect(0, want...)
+		}
+	})
+
+	t.Run("a known problem reaches the alert's service, and then its severity", func(t *testing.T) {
+		f := base.in(t, "reached")
+		id := f.play(run{Session: "a", Calls: 3, Failures: 3}).Findings[0].Fingerprint
+		bank := newReceiver(f, apitypes.AlertRule{Problems: "low", Service: "bank"})
+		f.play(run{Session: "b", Service: "bank", Calls: 3, Failures: 3})
+		bank.expect(0, "problem.new")
+		grave := newReceiver(f, apitypes.AlertRule{Problems: "high"})
+		f.mark(id, apitypes.NewMark{Status: apitypes.ProblemAcknowledged})
+		grave.expect(0)
+		f.play(run{Session: "c", Calls: 5, Failures: 5})
+		grave.expect(0, "problem.new")
+		f.play(run{Session: "d", Calls: 5, Failures: 5})
+		grave.expect(0)
+	})
+
+	t.Run("a link outlasts a retry", func(t *testing.T) {
+		f := base.in(t, "retried")
+		r := newReceiver(f, apitypes.AlertRule{Problems: "low"})
+		attempt := func(n int, fails bool) {
+			span := eventtest.Span(7, n, 0, "chat", n*100, n*100+10,
+				"gen_ai.operation.name", "chat", "gen_ai.agent.name", "clerk", "gen_ai.conversation.id", "a")
+			if fails {
+				eventtest.Failed(span, "overloaded")
+			}
+			f.add(recordstest.Pack(f.workspace, eventtest.From{Service: "shop", Scope: "shop"}.Spans(span))...)
+			f.analyze("session_id", "a")
+		}
+		attempt(1, true)
+		r.expect(0, "problem.new")
+		attempt(2, false)
+		if listed := get[page.List[apitypes.Problem]](f, "/problems").Items; len(listed) > 0 {
+			t.Errorf("got %+v", listed)
+		}
+		f.standsAt(r.latest().Event.Data.ProblemID, apitypes.ProblemOpen, "analysed again without it")
+	})
+
+	t.Run("Heart is not the workspace's agent", func(t *testing.T) {
+		f := base.in(t, "heart")
+		r := newReceiver(f, apitypes.AlertRule{Problems: "low", SilentMinutes: 10})
+		f.play(run{Session: "a", Service: heart.Service, Bloated: true})
+		r.expect(11 * time.Minute)
+		r = newReceiver(f, apitypes.AlertRule{Problems: "low", SilentMinutes: 10, Service: heart.Service})
+		f.play(run{Session: "b", Service: heart.Service, Agent: heart.Agent, Bloated: true})
+		r.expect(11*time.Minute, "problem.new", "source.silent")
 	})
 
 	t.Run("thresholds while a run is going, and silence after it", func(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/app/compare"
 	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 func (s *Server) comparisonRoutes() {
@@ -19,6 +20,10 @@ func (s *Server) comparisonRoutes() {
 	o := op("GET /comparisons/groups", "compareGroups", "Compare two groups of runs")
 	o.Description = "Give `before` and `after`, or `at`. The other parameters narrow both groups."
 	route(s, access.Read, o, s.compareGroups)
+	o = op("GET /comparisons/stale", "listStaleSessions", "List the sessions to analyse before comparing two groups")
+	o.Description = "Those with no record, that have grown since theirs, or whose record is by another version of the " +
+		"analysis. It takes the parameters of the comparison, and first waits up to 3 s for events that were already sent."
+	route(s, access.Read, o, s.listStaleSessions)
 }
 
 func (s *Server) comparer(caller access.Caller) compare.Comparer {
@@ -61,6 +66,18 @@ func (s *Server) compareGroups(ctx context.Context, caller access.Caller, in *co
 		return apitypes.Comparison{}, huma.Error422UnprocessableEntity(err.Error())
 	}
 	return s.comparer(caller).Groups(ctx, before, after)
+}
+
+func (s *Server) listStaleSessions(
+	ctx context.Context, caller access.Caller, in *compareGroupsInput,
+) (apitypes.StaleSessions, error) {
+	before, after, err := in.groups()
+	if err != nil {
+		return apitypes.StaleSessions{}, huma.Error422UnprocessableEntity(err.Error())
+	}
+	s.awaitSent(ctx)
+	ids, err := s.comparer(caller).Stale(ctx, before, after)
+	return apitypes.StaleSessions{SessionIDs: page.NotNil(ids)}, err
 }
 
 func (in *compareGroupsInput) groups() (before, after findings.RunFilter, err error) {

@@ -28,14 +28,18 @@ func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *str
 	if (in.Body.SessionID == "") == (in.Body.TraceID == "") {
 		return nil, huma.Error422UnprocessableEntity("give either session_id or trace_id")
 	}
-	// Analysis is often asked for as a run ends, while its last events are still on their way.
-	waiting, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	_ = s.Kafka.CatchUp(waiting) // behind a longer backlog, the session later shows as outdated
+	s.awaitSent(ctx)
 	if in.Body.TraceID != "" {
 		return s.records.AnalyzeTrace(ctx, caller.Workspace, TracePath{in.Body.TraceID}.id(), !in.Body.RulesOnly)
 	}
 	return s.records.AnalyzeSession(ctx, caller.Workspace, in.Body.SessionID, !in.Body.RulesOnly)
+}
+
+// awaitSent is there because analysis is often asked for as a run ends, while its last events are still on their way.
+func (s *Server) awaitSent(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_ = s.Kafka.CatchUp(ctx) // behind a longer backlog, the session later shows as outdated
 }
 
 type listRecordsInput struct {

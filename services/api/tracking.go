@@ -46,11 +46,14 @@ func (s *Server) listProblems(ctx context.Context, caller access.Caller, in *lis
 
 // ProblemPath names a problem.
 type ProblemPath struct {
-	ID string `path:"id" maxLength:"200" doc:"A finding's fingerprint."`
+	ID      string `path:"id" maxLength:"200" doc:"A problem's id, or a finding's fingerprint."`
+	Service string `query:"service" doc:"Picks one where several services have the fingerprint."`
 }
 
+func (p ProblemPath) ref() problems.Ref { return problems.Ref{ID: p.ID, Service: p.Service} }
+
 func (s *Server) getProblem(ctx context.Context, caller access.Caller, in *ProblemPath) (apitypes.ProblemDetail, error) {
-	return s.tracker(caller).Detail(ctx, s.records, in.ID)
+	return s.tracker(caller).Detail(ctx, s.records, in.ref())
 }
 
 type markProblemInput struct {
@@ -59,7 +62,7 @@ type markProblemInput struct {
 }
 
 func (s *Server) markProblem(ctx context.Context, caller access.Caller, in *markProblemInput) (apitypes.Problem, error) {
-	return s.tracker(caller).Mark(ctx, in.ID, in.Body, caller.Name)
+	return s.tracker(caller).Mark(ctx, in.ref(), in.Body, caller.Name)
 }
 
 type listTrendsInput struct {

@@ -48,4 +48,5 @@ func init() {
 			return w.fetch(http.MethodPost, "/alerts", map[string]any{"name": w.name, "url": hook(w), "failures": 1000}, "id")
 		},
 	})
+	values["listStaleSessions.at"] = values["compareGroups.at"]
 }

@@ -20,6 +20,10 @@ var (
 	content = leeway{fuller: true, ignore: []string{"redacted"}}
 	// problems are derived from the records: their ids and wording may change, but not their counts and marks.
 	problems = leeway{unordered: true, ignore: []string{"id", "fingerprint", "brief"}}
+	// comparisons of old records keep their figures. What is concluded from those follows today's rules.
+	comparisons = leeway{
+		ignore: []string{"verdict", "reasons", "caveats", "change_percent", "fixed", "new", "unchecked"},
+	}
 )
 
 // snapshot is what the release answered in one workspace.
@@ -178,7 +182,7 @@ func (s *snapshot) addAnalyses() {
 		}
 	}
 	if len(records) > 1 {
-		s.add(problems, "/comparisons?before="+records[0]+"&after="+records[1])
+		s.add(comparisons, "/comparisons?before="+records[0]+"&after="+records[1])
 	}
 	const everyStatus = "/problems?status=open&status=acknowledged&status=fixed&status=verified&status=dismissed"
 	s.add(problems, everyStatus)

@@ -214,7 +214,7 @@ func (w *team) deleteSome() {
 
 func (w *team) snapshot() *snapshot {
 	s := takeSnapshot(w.client)
-	s.add(problems, "/comparisons/groups?by=user&before=ann&after=bob")
+	s.add(comparisons, "/comparisons/groups?by=user&before=ann&after=bob")
 	return s
 }
 

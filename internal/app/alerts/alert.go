@@ -19,6 +19,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/heart"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
@@ -136,3 +137,8 @@ func readAlerts(ctx context.Context, s *store.Store, condition string, args ...a
 }
 
 func (a Alert) covers(service string) bool { return a.Service == "" || a.Service == service }
+
+// watches is covers for problems and silences. Heart's are not the workspace's: it is silent whenever nobody asks it.
+func (a Alert) watches(service string) bool {
+	return a.Service == service || a.Service == "" && service != heart.Service
+}

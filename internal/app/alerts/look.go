@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -82,7 +81,7 @@ func (r *round) silences(ctx context.Context, alerts []Alert) error {
 			var last time.Time
 			err := rows.Scan(&service, &last)
 			for _, a := range alerts {
-				if fell := last.Add(quiet(a)); a.covers(service) && fell.Before(r.now) && fell.After(r.since(a)) {
+				if fell := last.Add(quiet(a)); a.watches(service) && fell.Before(r.now) && fell.After(r.since(a)) {
 					r.found = append(r.found, a.delivery(r.now, "source.silent", fmt.Sprint(last.Unix(), " ", service), "/pipeline", apitypes.AlertEventData{
 						Service: service, Value: float64(r.now.Sub(last) / time.Minute), Threshold: float64(a.SilentMinutes),
 						Text: fmt.Sprintf("The service %s has sent nothing since %s.", service, last.UTC().Format("2006-01-02 15:04 MST")),
@@ -102,25 +101,28 @@ func (r *round) problems(ctx context.Context, alerts []Alert) error {
 	if err != nil || state[0] == r.records {
 		return err
 	}
-	begun, tracker := time.Now(), problems.Tracker{Store: r.Store, Workspace: r.workspace}
-	fresh, err := tracker.FirstRecorded(ctx, r.since(alerts[0]))
-	if err != nil {
-		return err
-	}
-	all, err := tracker.All(ctx)
-	for _, p := range all {
-		kind, key, at, what := "problem.new", p.ID, fresh[p.ID], "New"
-		if p.Reopened() {
-			kind, key, at, what = "problem.reopened", fmt.Sprint(p.ID, " ", p.Mark.Time.UnixNano()), p.Verification.ReopenedAt, "Reopened"
-		}
+	begun := time.Now()
+	all, err := problems.Tracker{Store: r.Store, Workspace: r.workspace}.News(ctx)
+	for _, news := range all {
 		for _, a := range alerts {
-			if p.Status == apitypes.ProblemOpen && at.After(r.since(a)) && p.Severity.Rank() >= record.Severity(a.Problems).Rank() && slices.ContainsFunc(p.Services, a.covers) {
-				r.found = append(r.found, a.delivery(r.now, kind, key, "/problems/"+p.ID, apitypes.AlertEventData{
-					ProblemID: p.ID, Text: fmt.Sprintf("%s problem of %s severity in %s: %s.", what, p.Severity, strings.Join(p.Services, ", "), p.Title),
-				}))
-			}
+			r.checkProblem(news, a)
 		}
 	}
 	r.records, r.problemsDue = state[0], r.now.Add(10*time.Since(begun))
 	return err
+}
+
+func (r *round) checkProblem(p problems.News, a Alert) {
+	at := p.Since(record.Severity(a.Problems))
+	if !a.watches(p.Service) || !at.After(r.since(a)) {
+		return
+	}
+	kind, what := "problem.new", "New"
+	if p.Reopened() {
+		kind, what = "problem.reopened", "Reopened"
+	}
+	r.found = append(r.found, a.delivery(r.now, kind, p.Key, "/problems/"+p.ID, apitypes.AlertEventData{
+		ProblemID: p.ID, Service: p.Service,
+		Text: fmt.Sprintf("%s problem of %s severity in %s: %s.", what, p.Severity, p.Service, p.Title),
+	}))
 }

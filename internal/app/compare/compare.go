@@ -1,114 +1,134 @@
 // Package compare sets two runs, or two groups of runs, side by side and says whether the second is better.
 //
-// A verdict on two runs is about those two. One on groups is about the runs to come, so it needs differences
-// that chance would hardly give. docs/problems.md has the rules.
+// A verdict on two runs is about those two. One on groups is about the runs to come, so it needs differences that
+// chance would hardly give. Either way, making a later run worse never helps: a run that dies has fewer findings,
+// tokens and failed calls, so every test counts it as the worst that it could have been. docs/problems.md has the rules.
 package compare
 
 import (
 	"cmp"
-	"math"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
-	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/app/findings"
 )
 
-// Run is an analysed run, in what a comparison needs of it.
-type Run struct {
-	RecordID, SessionID, TraceID, Build, Goal string
-	Agents, Models, Checked                   []string
-	Outcome                                   record.Status
-	Findings                                  []record.Finding
-	ModelCalls, InputTokens, OutputTokens     int64
-	// CostUSD is nil unless every call could be priced.
-	CostUSD *float64
+// Pair compares two runs.
+func Pair(before, after Run) apitypes.Comparison {
+	return compare([]Run{before}, []Run{after}, options{pair: true})
 }
 
-// Pair compares two runs.
-func Pair(before, after Run) apitypes.Comparison { return compare(runs{before}, runs{after}, true) }
+// Groups compares two groups service by service. Each has at least one run, the latest first.
+func Groups(before, after []Run) apitypes.Comparison { return compare(before, after, options{}) }
 
-// Groups compares two groups, each with at least one run and the latest first.
-func Groups(before, after []Run) apitypes.Comparison { return compare(before, after, false) }
+type options struct {
+	pair bool
+	// acrossServices says that the groups were picked by their service, so that it is meant to differ.
+	acrossServices bool
+}
 
-func compare(before, after runs, pair bool) apitypes.Comparison {
-	measure := func(of func(Run) float64) apitypes.Measure { return measureOf(before.mean(of), after.mean(of)) }
-	c := apitypes.Comparison{
-		Reasons: []string{}, Caveats: []string{}, Before: before.side(), After: after.side(),
-		InputTokens:  measure(func(r Run) float64 { return float64(r.InputTokens) }),
-		OutputTokens: measure(func(r Run) float64 { return float64(r.OutputTokens) }),
-		ModelCalls:   measure(func(r Run) float64 { return float64(r.ModelCalls) }),
+func compare(earlier, later []Run, o options) apitypes.Comparison {
+	before, after := prepare(earlier), prepare(later)
+	c := apitypes.Comparison{Reasons: []string{}, Caveats: []string{}, Before: before.side(), After: after.side()}
+	if o.pair {
+		c.Caveats = append(c.Caveats,
+			fmt.Sprintf("One run on each side is too few to rule out chance. Compare groups of %d or more for that.", minRuns))
 	}
-	priced, cost := func(r Run) bool { return r.CostUSD != nil }, func(r Run) float64 { return *r.CostUSD }
-	if b, a := before.where(priced), after.where(priced); len(b) > 0 && len(a) > 0 {
-		c.CostUSD = new(measureOf(b.mean(cost), a.mean(cost)))
+	all := byService(before, after, o)
+	shared := slices.DeleteFunc(slices.Clone(all), (*judge).oneSided)
+	for _, j := range all {
+		j.level = level / float64(max(1, len(shared)))
+		j.weigh()
 	}
-	sortFindings(&c, before, after)
-	measureSaving(&c, before)
-	(&judge{Comparison: &c, before: before, after: after, pair: pair}).decide()
+	conclude(&c, all, shared)
+	listFindings(&c, all)
+	listTools(&c, all)
+	if len(shared) == 0 {
+		shared = []*judge{{before: before, after: after, unlike: "the services differ"}}
+	}
+	measure(&c, shared)
 	return c
 }
 
-func measureOf(before, after float64) apitypes.Measure {
-	m := apitypes.Measure{Before: before, After: after}
-	if before != 0 {
-		m.ChangePercent = new(math.Round((after-before)/before*1000) / 10)
+func prepare(given []Run) runs {
+	prepared := make(runs, len(given))
+	for i, r := range given {
+		r.task = taskOf(r.Goal)
+		prepared[i] = &r
 	}
-	return m
+	return prepared
 }
 
-func sortFindings(c *apitypes.Comparison, before, after runs) {
-	byFingerprint := map[string]*apitypes.ComparedFinding{}
-	var all []*apitypes.ComparedFinding
-	for i, r := range slices.Concat(after, before) {
-		for _, f := range r.Findings {
-			held := byFingerprint[f.Fingerprint]
-			if held == nil {
-				held = &apitypes.ComparedFinding{Finding: f, RecordID: r.RecordID}
-				byFingerprint[f.Fingerprint], all = held, append(all, held)
-			}
-			if i < len(after) {
-				held.RunsAfter++
-			} else {
-				held.RunsBefore++
-			}
+// byService gives a judge for each service of either side.
+func byService(before, after runs, o options) (all []*judge) {
+	rules := new(findings.RuleReader)
+	judges := map[string]*judge{}
+	judgeOf := func(r *Run) *judge {
+		service := r.Service
+		if o.acrossServices {
+			service = after[0].Service
+		}
+		if judges[service] == nil {
+			judges[service] = &judge{service: service, pair: o.pair, rules: rules}
+			all = append(all, judges[service])
+		}
+		return judges[service]
+	}
+	for _, r := range before {
+		j := judgeOf(r)
+		j.before = append(j.before, r)
+	}
+	for _, r := range after {
+		j := judgeOf(r)
+		j.after = append(j.after, r)
+	}
+	slices.SortFunc(all, func(a, b *judge) int { return cmp.Compare(a.service, b.service) })
+	return all
+}
+
+// precedence orders the services' verdicts: the first that any of them has is that of the whole.
+var precedence = []apitypes.Verdict{apitypes.Regressed, apitypes.Inconclusive, apitypes.Improved, apitypes.Unchanged}
+
+func conclude(c *apitypes.Comparison, all, shared []*judge) {
+	if len(shared) == 0 {
+		c.Verdict = apitypes.Inconclusive
+		c.Reasons = []string{"The runs are too unlike to tell: no service is on both sides."}
+		return
+	}
+	for _, verdict := range precedence {
+		if slices.ContainsFunc(all, func(j *judge) bool { return j.verdict == verdict }) {
+			c.Verdict = verdict
+			break
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *apitypes.ComparedFinding) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), b.RunsBefore+b.RunsAfter-a.RunsBefore-a.RunsAfter)
-	})
-	c.Fixed, c.Remaining, c.New, c.Unchecked = []apitypes.ComparedFinding{}, []apitypes.ComparedFinding{}, []apitypes.ComparedFinding{}, []apitypes.ComparedFinding{}
-	for _, f := range all {
-		switch {
-		case f.RunsBefore == 0:
-			c.New = append(c.New, *f)
-		case f.RunsAfter > 0:
-			c.Remaining = append(c.Remaining, *f)
-		case after.checked(f.Area) > 0:
-			c.Fixed = append(c.Fixed, *f)
-		default:
-			c.Unchecked = append(c.Unchecked, *f)
+	for _, j := range all {
+		named := func(sentences []string) []string {
+			var once []string
+			for _, sentence := range sentences {
+				if len(all) > 1 {
+					sentence = j.service + ": " + sentence
+				}
+				if !slices.Contains(once, sentence) && !slices.Contains(c.Reasons, sentence) {
+					once = append(once, sentence)
+				}
+			}
+			return once
 		}
+		if j.verdict == c.Verdict {
+			c.Reasons = append(c.Reasons, named(j.reasons)...)
+		} else {
+			c.Caveats = append(c.Caveats, named(j.reasons)...)
+		}
+		c.Caveats = append(c.Caveats, named(j.caveats)...)
 	}
 }
 
-func measureSaving(c *apitypes.Comparison, before runs) {
-	fixed := map[string]bool{}
-	for _, f := range c.Fixed {
-		fixed[f.Fingerprint] = true
+// some lists the first few names.
+func some(names []string) string {
+	if len(names) > 5 {
+		names = append(slices.Clone(names[:5]), "others")
 	}
-	estimated := before.mean(func(r Run) (saved float64) {
-		for _, f := range r.Findings {
-			if f.Trim != nil && fixed[f.Fingerprint] {
-				saved += float64(f.Trim.TokensSaved)
-			}
-		}
-		return saved
-	})
-	tokens, calls := c.InputTokens, c.ModelCalls
-	if estimated > 0 && tokens.After > 0 && calls.Before > 0 && calls.After > 0 {
-		c.Saving = &apitypes.Saving{
-			Estimated: math.Round(estimated), Measured: math.Round(tokens.Before - tokens.After),
-			EstimatedPerCall: math.Round(estimated / calls.Before), MeasuredPerCall: math.Round(tokens.Before/calls.Before - tokens.After/calls.After),
-		}
-	}
+	return cmp.Or(strings.Join(names, ", "), "none")
 }

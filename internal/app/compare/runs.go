@@ -2,37 +2,86 @@ package compare
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/app/findings"
 )
 
-type runs []Run
+// Run is an analysed run, in what a comparison needs of it.
+type Run struct {
+	RecordID, SessionID, TraceID string
+	Service, Build, Goal         string
+	Agents, Models               []string
+	Coverage                     findings.Coverage
 
-func (rs runs) where(keep func(Run) bool) runs {
-	return slices.DeleteFunc(slices.Clone(rs), func(r Run) bool { return !keep(r) })
+	Outcome record.Status
+	// Crashed says that an error ended the run.
+	Crashed bool
+	// Consequences are the findings that are shown within one of Findings.
+	Findings, Consequences []record.Finding
+	// ToolCalls and ToolFailures count by tool.
+	ToolCalls, ToolFailures map[string]int64
+
+	// InputTokens and DurationMS are 0 if they are not known.
+	ModelCalls, InputTokens, OutputTokens, DurationMS int64
+	// CostUSD is nil unless every call could be priced.
+	CostUSD *float64
+
+	// task is the Goal in the form in which goals are compared.
+	task string
 }
 
-func (rs runs) count(counts func(Run) bool) (n int) {
-	for _, r := range rs {
-		if counts(r) {
-			n++
+func (r *Run) completed() bool { return r.Outcome == record.Completed }
+
+func (r *Run) failed() bool { return r.Outcome == record.Failed }
+
+// cutShort says that the run did not get to its end, so that nothing follows from what it lacks.
+func (r *Run) cutShort() bool { return r.Crashed || r.Outcome == record.Unknown }
+
+// severity gives the rank with which a fingerprint occurs in the run, or 0.
+func (r *Run) severity(fingerprint string) (rank int) {
+	for _, list := range [][]record.Finding{r.Findings, r.Consequences} {
+		for i := range list {
+			if list[i].Fingerprint == fingerprint {
+				rank = max(rank, list[i].Severity.Rank())
+			}
 		}
 	}
-	return n
+	return rank
 }
 
-func (rs runs) mean(of func(Run) float64) (sum float64) {
+type runs []*Run
+
+func (rs runs) where(keep func(*Run) bool) (kept runs) {
+	for _, r := range rs {
+		if keep(r) {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}
+
+func (rs runs) share(counts func(*Run) bool) share {
+	s := share{runs: len(rs)}
+	for _, r := range rs {
+		if counts(r) {
+			s.hits++
+		}
+	}
+	return s
+}
+
+// mean is 0 without a run.
+func (rs runs) mean(of func(*Run) float64) (sum float64) {
 	for _, r := range rs {
 		sum += of(r)
 	}
-	return sum / float64(len(rs))
+	return sum / float64(max(1, len(rs)))
 }
 
 // distinct gives the values that are not empty, sorted.
-func (rs runs) distinct(of func(Run) []string) []string {
+func (rs runs) distinct(of func(*Run) []string) []string {
 	all := []string{}
 	for _, r := range rs {
 		all = append(all, of(r)...)
@@ -41,40 +90,15 @@ func (rs runs) distinct(of func(Run) []string) []string {
 	return slices.DeleteFunc(slices.Compact(all), func(s string) bool { return s == "" })
 }
 
-func (rs runs) checked(area record.Area) int {
-	return rs.count(func(r Run) bool { return slices.Contains(r.Checked, string(area)) })
-}
-
-func ended(status record.Status) func(Run) bool {
-	return func(r Run) bool { return r.Outcome == status }
-}
-
 func (rs runs) side() apitypes.Side {
-	return apitypes.Side{
-		Runs: len(rs), Completed: rs.count(ended(record.Completed)), Failed: rs.count(ended(record.Failed)), Unknown: rs.count(ended(record.Unknown)),
-		Builds: rs.distinct(func(r Run) []string { return []string{r.Build} }), RecordID: rs[0].RecordID, SessionID: rs[0].SessionID,
+	s := apitypes.Side{
+		Runs:      len(rs),
+		Completed: rs.share((*Run).completed).hits,
+		Failed:    rs.share((*Run).failed).hits,
+		Builds:    rs.distinct(func(r *Run) []string { return []string{r.Build} }),
+		RecordID:  rs[0].RecordID,
+		SessionID: rs[0].SessionID,
 	}
-}
-
-func (r Run) tokens() float64 { return float64(r.InputTokens + r.OutputTokens) }
-
-// goalWords leaves out numbers, so that the same request about another order is the same task.
-func (r Run) goalWords() []string {
-	return strings.FieldsFunc(strings.ToLower(r.Goal), func(c rune) bool { return !unicode.IsLetter(c) })
-}
-
-func (r Run) task() string { return strings.Join(r.goalWords(), " ") }
-
-// overlap is the share of their values that two sorted sets have in common, from 0 to 1. With an empty set it is 1: nothing is known.
-func overlap(a, b []string) float64 {
-	if len(a) == 0 || len(b) == 0 {
-		return 1
-	}
-	shared := 0
-	for _, value := range a {
-		if _, found := slices.BinarySearch(b, value); found {
-			shared++
-		}
-	}
-	return float64(2*shared) / float64(len(a)+len(b))
+	s.Unknown = s.Runs - s.Completed - s.Failed
+	return s
 }

@@ -2,185 +2,164 @@ package compare
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
-	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/app/findings"
 )
 
 const (
 	// minRuns is the least size of a group in which a difference can be told from chance.
 	minRuns = 5
-	// minChange is the share by which tokens must move to count.
-	minChange = 0.1
-	// maxSlip is how far the share of completed runs may fall in what is still called an improvement.
-	maxSlip = 0.05
+	// level is how often chance alone may give a difference of one kind in one direction: half of the usual 5%.
+	level = 0.025
+	// slip is the share of a group's runs by which two sides may differ and still count as alike.
+	slip = 0.05
 )
 
+// A judge compares the runs of one service.
 type judge struct {
-	*apitypes.Comparison
+	service       string
 	before, after runs
 	pair          bool
-	worse, better []string
-	// weighty says that something better outweighs a rise in tokens.
+	rules         *findings.RuleReader
+	// level is this service's part of the constant.
+	level float64
+
+	// sameTasks says that most later runs have a task that an earlier one had.
+	sameTasks bool
+	// unlike says how the sides differ in what they were asked or who did it, if they do.
+	unlike string
+	// faults are the findings of both sides.
+	faults []*fault
+	// failingTool is a tool that fails more often afterwards, if there is one.
+	failingTool string
+
+	// A doubt is no proof of a regression, but rules out that all is well.
+	worse, doubts, better []string
+	// weighty says that something better outweighs a rise in tokens, cost or time.
 	weighty bool
+
+	// verdict stays empty for a service that has no part in the whole.
+	verdict          apitypes.Verdict
+	reasons, caveats []string
+}
+
+func (j *judge) oneSided() bool { return len(j.before) == 0 || len(j.after) == 0 }
+
+func (j *judge) weigh() {
+	j.faults = j.gatherFaults()
+	if j.oneSided() {
+		j.leaveOut()
+		return
+	}
+	j.matchTasks()
+	j.unlike = j.howUnlike()
+	if j.unlike != "" {
+		j.conclude(apitypes.Inconclusive, "The runs are too unlike to tell: "+j.unlike+".")
+		return
+	}
+	j.noteModels()
+	j.weighOutcomes()
+	j.weighFindings()
+	j.weighTools()
+	j.weighResources()
+	j.decide()
+}
+
+func (j *judge) leaveOut() {
+	completed := j.after.share((*Run).completed)
+	switch {
+	case len(j.after) == 0:
+		j.caveat("It has no later run, so it is left out.")
+	case completed.hits < completed.runs:
+		j.conclude(apitypes.Inconclusive,
+			fmt.Sprintf("It has no earlier run to compare with, and %d of %d completed.", completed.hits, completed.runs))
+	default:
+		j.caveat("It has no earlier run, so it is left out.")
+	}
 }
 
 func (j *judge) decide() {
-	j.noteLimits()
-	if unlike := j.unlike(); unlike != "" {
-		j.conclude(apitypes.Inconclusive, "The runs are too unlike to tell: "+unlike+".")
-		return
-	}
-	j.weighOutcomes()
-	if !j.pair && min(j.Before.Runs, j.After.Runs) < minRuns && len(j.worse) == 0 {
-		j.conclude(apitypes.Inconclusive, fmt.Sprintf("Too few runs to tell: %d before and %d after, where each side needs %d.", j.Before.Runs, j.After.Runs, minRuns))
-		return
-	}
-	j.weighFindings()
-	j.weighTokens()
-	share := func(s apitypes.Side) float64 { return float64(s.Completed) / float64(s.Runs) }
+	completedBefore, completedAfter := j.before.share((*Run).completed), j.after.share((*Run).completed)
+	failedBefore, failedAfter := j.before.share((*Run).failed), j.after.share((*Run).failed)
+	noneCompleted := completedAfter.hits == 0
 	switch {
-	case len(j.worse) > 0:
-		j.Caveats = append(j.Caveats, j.better...)
-		j.conclude(apitypes.Regressed, j.worse...)
-	case j.After.Failed == j.After.Runs:
-		j.conclude(apitypes.Unchanged, "The task failed, so neither fewer tokens nor fewer findings are an improvement.")
-	case j.After.Completed == 0:
+	case noneCompleted && failedAfter.hits > 0 && (completedBefore.hits > 0 || failedBefore.hits == 0):
+		j.conclude(apitypes.Regressed, slices.Insert(j.worse, 0, j.outcomes())...)
+	case noneCompleted && failedAfter.hits == 0 && (j.pair || len(j.worse) == 0):
 		j.conclude(apitypes.Inconclusive, "The telemetry does not show that the task was completed afterwards.")
-	case share(j.After) < share(j.Before)-maxSlip:
-		j.Caveats = append(j.Caveats, j.better...)
-		j.conclude(apitypes.Inconclusive, j.completions()+" That may be chance, but it rules out an improvement.")
+	case len(j.worse) > 0:
+		j.conclude(apitypes.Regressed, j.worse...)
+	case noneCompleted:
+		j.conclude(apitypes.Inconclusive,
+			"The task failed on both sides, so neither fewer tokens nor fewer findings are an improvement.")
+	case !j.pair && min(len(j.before), len(j.after)) < minRuns:
+		j.conclude(apitypes.Inconclusive, fmt.Sprintf("Too few runs to tell: %d before and %d after, where each side needs %d.",
+			len(j.before), len(j.after), minRuns))
+	case len(j.doubts) > 0:
+		j.conclude(apitypes.Inconclusive, j.doubts...)
 	case len(j.better) > 0:
 		j.conclude(apitypes.Improved, j.better...)
 	case j.pair:
-		j.conclude(apitypes.Unchanged, "Outcome, findings and tokens are much the same.")
+		j.conclude(apitypes.Unchanged, "Outcome, findings, tool failures, tokens, cost and time are much the same.")
 	default:
-		j.conclude(apitypes.Unchanged, "No difference in outcome, findings or tokens is both large enough to matter and more than chance would give.")
+		j.conclude(apitypes.Unchanged, "No difference in outcome, findings, tool failures, tokens, cost or time "+
+			"is both large enough to matter and more than chance would give.")
+	}
+	if j.verdict != apitypes.Improved && !noneCompleted {
+		j.caveats = append(j.caveats, j.better...)
 	}
 }
 
 func (j *judge) conclude(verdict apitypes.Verdict, reasons ...string) {
-	j.Verdict, j.Reasons = verdict, reasons
+	j.verdict = verdict
+	j.reasons = reasons
 }
 
 func (j *judge) caveat(format string, args ...any) {
-	j.Caveats = append(j.Caveats, fmt.Sprintf(format, args...))
+	j.caveats = append(j.caveats, fmt.Sprintf(format, args...))
 }
 
-func (j *judge) noteLimits() {
+func (j *judge) noteModels() {
+	models := func(r *Run) []string { return r.Models }
+	before, after := j.before.distinct(models), j.after.distinct(models)
+	if len(before) > 0 && len(after) > 0 && !slices.Equal(before, after) {
+		j.caveat("The models differ: %s before, %s after.", some(before), some(after))
+	}
+}
+
+// outcomes is also the reason for any test that only the runs which did not complete have decided.
+func (j *judge) outcomes() string {
 	if j.pair {
-		j.caveat("One run on each side is too few to rule out chance. Compare groups of %d or more for that.", minRuns)
+		return fmt.Sprintf("The outcome went from %s to %s.", j.before[0].Outcome, j.after[0].Outcome)
 	}
-	models := func(r Run) []string { return r.Models }
-	if b, a := j.before.distinct(models), j.after.distinct(models); len(b) > 0 && len(a) > 0 && !slices.Equal(b, a) {
-		j.caveat("The models differ: %s before, %s after.", some(b), some(a))
+	before, after := j.before.side(), j.after.side()
+	told := fmt.Sprintf("%d of %d runs completed before, and %d of %d after.",
+		before.Completed, before.Runs, after.Completed, after.Runs)
+	earlyBefore, earlyAfter := j.before.share((*Run).cutShort), j.after.share((*Run).cutShort)
+	if earlyBefore.hits+earlyAfter.hits > 0 {
+		told += fmt.Sprintf(" Ended early: %d before, %d after.", earlyBefore.hits, earlyAfter.hits)
 	}
-	if len(j.Unchecked) > 0 {
-		j.caveat("Earlier findings in areas that could not be checked afterwards: %d. They do not count as fixed.", len(j.Unchecked))
-	}
-	if j.InputTokens.Before == 0 || j.InputTokens.After == 0 {
-		j.caveat("A side has no token counts, so tokens are not judged.")
-	}
-}
-
-// unlike says how the sides differ in what they were asked or who did it, if they do.
-func (j *judge) unlike() string {
-	agents := func(r Run) []string { return r.Agents }
-	if b, a := j.before.distinct(agents), j.after.distinct(agents); overlap(b, a) < 0.5 {
-		return fmt.Sprintf("the agents are %s before, and %s after", some(b), some(a))
-	}
-	if j.pair {
-		if overlap(j.before.distinct(Run.goalWords), j.after.distinct(Run.goalWords)) < 0.5 {
-			return "they were given different tasks"
-		}
-		return ""
-	}
-	// In real traffic hardly two requests are the same. Where they repeat, the groups are suites, and must be the same suite.
-	task := func(r Run) []string { return []string{r.task()} }
-	if b, a := j.before.distinct(task), j.after.distinct(task); 2*(len(b)+len(a)) <= len(j.before)+len(j.after) && overlap(b, a) < 0.5 {
-		return "the groups repeat different tasks"
-	}
-	return ""
-}
-
-func some(names []string) string {
-	if len(names) > 5 {
-		names = append(slices.Clone(names[:5]), "others")
-	}
-	return strings.Join(names, ", ")
-}
-
-// rose reports whether something is more common in the second group, in one of so many tests.
-func (j *judge) rose(hits1, runs1, hits2, runs2, tests int) bool {
-	if j.pair {
-		return runs1 > 0 && runs2 > 0 && hits2 > hits1
-	}
-	return chanceOfRise(hits1, runs1, hits2, runs2) <= level/float64(tests)
-}
-
-func (j *judge) completions() string {
-	return fmt.Sprintf("%d of %d runs completed before, and %d of %d after.", j.Before.Completed, j.Before.Runs, j.After.Completed, j.After.Runs)
+	return told
 }
 
 func (j *judge) weighOutcomes() {
-	b, a := j.Before, j.After
-	failures := fmt.Sprintf("%d of %d runs failed before, and %d of %d after.", b.Failed, b.Runs, a.Failed, a.Runs)
-	if j.pair {
-		failures = fmt.Sprintf("The outcome went from %s to %s.", j.before[0].Outcome, j.after[0].Outcome)
-	}
+	incomplete := func(r *Run) bool { return !r.completed() }
+	before, after := j.before.share(incomplete), j.after.share(incomplete)
+	// Runs that end early are tested by themselves too: they are what remains of a new finding whose runs all die.
+	early := j.trend(j.tally(always, never, (*Run).cutShort), j.level)
 	switch {
-	case b.Failed == 0 && a.Failed == a.Runs, j.rose(b.Failed, b.Runs, a.Failed, a.Runs, 1):
-		j.worse = append(j.worse, failures)
-	case j.rose(a.Failed, a.Runs, b.Failed, b.Runs, 1):
-		j.better, j.weighty = append(j.better, failures), true
+	case early == rose || j.rises(before, after, j.level):
+		j.worse = append(j.worse, j.outcomes())
+	case early == mayHaveRisen || after.rate() > before.rate()+slip:
+		j.doubtOutcomes()
+	case j.rises(after, before, j.level) && slices.ContainsFunc(j.before, (*Run).failed):
+		j.better = append(j.better, j.outcomes())
+		j.weighty = true
 	}
 }
 
-func (j *judge) weighFindings() {
-	all := slices.Concat(j.Fixed, j.Remaining, j.New)
-	for _, f := range all {
-		b, a := j.before.checked(f.Area), j.after.checked(f.Area)
-		better, worse := "Fixed: "+f.Title+".", "New: "+f.Title+"."
-		if !j.pair {
-			better = fmt.Sprintf("%s: in %d of %d runs before, and %d of %d after.", f.Title, f.RunsBefore, b, f.RunsAfter, a)
-			worse = better
-		}
-		switch rose := j.rose(f.RunsBefore, b, f.RunsAfter, a, len(all)); {
-		case rose && f.Severity == record.Low:
-			j.caveat("Too slight to decide the verdict. %s", worse)
-		case rose:
-			j.worse = append(j.worse, worse)
-		case j.rose(f.RunsAfter, a, f.RunsBefore, b, len(all)):
-			// A trim is there to save tokens, so it excuses no rise in them.
-			j.better, j.weighty = append(j.better, better), j.weighty || f.Severity != record.Low && f.Trim == nil
-		}
-	}
-}
-
-// weighTokens goes by the completed runs, since a run that gives up is cheap.
-func (j *judge) weighTokens() {
-	counted := func(r Run) bool { return r.Outcome == record.Completed && r.InputTokens > 0 }
-	before, after := j.before.where(counted), j.after.where(counted)
-	if len(before) == 0 || len(after) == 0 {
-		return
-	}
-	b, a := before.mean(Run.tokens), after.mean(Run.tokens)
-	change := (a - b) / b
-	if math.Abs(change) < minChange {
-		return
-	}
-	told := fmt.Sprintf("A completed run went from %.0f to %.0f tokens (%+.0f%%).", b, a, change*100)
-	switch {
-	case !j.pair && tokenShift(before, after)*math.Copysign(1, change) < zLevel:
-		j.caveat("%s The runs vary too much to tell that from chance.", told)
-	case change < 0:
-		j.better = append(j.better, told)
-	case j.weighty:
-		j.caveat("%s", told)
-	default:
-		j.worse = append(j.worse, told)
-	}
+func (j *judge) doubtOutcomes() {
+	j.doubts = append(j.doubts, j.outcomes()+" That may be chance, but it may also hide a regression.")
 }

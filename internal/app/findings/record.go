@@ -6,6 +6,7 @@ package findings
 import (
 	"errors"
 	"net/url"
+	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 )
@@ -22,6 +23,10 @@ type Record struct {
 	sessionEvents int64
 	// partial says that only its end was read.
 	partial bool
+	// busy is the time in which something was under way.
+	busy time.Duration
+	// agents are all that ran, also those that only enclose others and so have no step.
+	agents map[string]bool
 }
 
 // link fills in the links, which follow from the ids and so are not stored.

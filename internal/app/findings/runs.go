@@ -1,6 +1,8 @@
 package findings
 
 import (
+	"context"
+	"slices"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
@@ -15,6 +17,8 @@ type RunFilter struct {
 	apitypes.Provenance
 	// Agent took part.
 	Agent string
+	// ExceptService is left out.
+	ExceptService string
 }
 
 // Runs is a condition on the records table that leaves one record of each session, however often it was analysed:
@@ -36,5 +40,34 @@ func Runs(workspace string, f RunFilter) store.Condition {
 	if f.Agent != "" {
 		all = append(all, store.Where("has(agents, ?)", f.Agent))
 	}
+	if f.ExceptService != "" {
+		all = append(all, store.Where("service != ?", f.ExceptService))
+	}
 	return store.All(all...)
+}
+
+// Unanalysed gives the latest few of the sessions that a filter selects, and that have no record of the whole session.
+func Unanalysed(ctx context.Context, s *store.Store, workspace string, f RunFilter, few int) ([]string, error) {
+	selected := append(sessions.ProvenanceConditions(f.Provenance), store.Where("active"))
+	if f.Agent != "" {
+		selected = append(selected, store.Where("has(agents, ?)", f.Agent))
+	}
+	if f.ExceptService != "" {
+		selected = append(selected, store.Where("service != ?", f.ExceptService))
+	}
+	whole := []store.Condition{store.All(selected...)}
+	whole[0].SQL = "countIf(" + whole[0].SQL + ") > 0"
+	if !f.From.IsZero() {
+		whole = append(whole, store.Where("min(started) >= ?", f.From.UnixNano()))
+	}
+	if !f.To.IsZero() {
+		whole = append(whole, store.Where("min(started) < ?", f.To.UnixNano()))
+	}
+	having := store.All(whole...)
+	return store.Column[string](ctx, s, `SELECT session FROM units FINAL WHERE workspace = ? AND session != ''
+		AND unit_key IN (SELECT unit_key FROM units WHERE workspace = ? AND session != ''
+			AND session_key NOT IN (SELECT run_key FROM records WHERE workspace = ? AND trace_id = ''))
+		AND session_key NOT IN (SELECT run_key FROM records WHERE workspace = ? AND trace_id = '')
+		GROUP BY session HAVING `+having.SQL+" ORDER BY min(started) DESC LIMIT ?",
+		slices.Concat([]any{workspace, workspace, workspace, workspace}, having.Args, []any{few})...)
 }

@@ -133,6 +133,7 @@ func (s *Service) analyze(ctx context.Context, r *Record, load *sessions.Load, w
 	found.ID, found.SessionID, found.TraceID = r.ID, cmp.Or(r.SessionID, found.SessionID), r.TraceID
 	found.Notes = append(r.Notes, found.Notes...)
 	r.ReviewedRecord = found
+	r.noteRun(t)
 	switch {
 	case !r.Automatic:
 		r.Evidence = apitypes.FullEvidence

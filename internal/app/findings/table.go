@@ -105,7 +105,7 @@ func (s *Service) save(ctx context.Context, drafts ...draft) error {
 			return fmt.Errorf("%w: %w", errUnencodable, err)
 		}
 		d.link()
-		stored[i], rows = d.Record, append(rows, slices.Concat(rowOf(d.Summary()).values(), d.compared(), []any{d.Workspace, d.sessionEvents, body}))
+		stored[i], rows = d.Record, append(rows, slices.Concat(rowOf(d.listed()).values(), d.compared(), []any{d.Workspace, d.sessionEvents, body}))
 	}
 	if s.FollowUp != nil {
 		if err := s.FollowUp(ctx, stored[0].Workspace, stored); err != nil {
@@ -114,19 +114,6 @@ func (s *Service) save(ctx context.Context, drafts ...draft) error {
 	}
 	into := "records (" + summaryColumns + ", " + comparedColumns + ", workspace, session_events, body)"
 	return s.Store.InsertRows(ctx, into, rows...)
-}
-
-const comparedColumns = "goal, model_calls, cost_usd, models, trims"
-
-// compared gives the values of comparedColumns.
-func (r *Record) compared() []any {
-	trims := map[string]int64{}
-	for _, f := range r.Findings {
-		if f.Trim != nil {
-			trims[f.Fingerprint] = f.Trim.TokensSaved
-		}
-	}
-	return []any{r.Reconstruction.Goal, int64(r.Reconstruction.ModelCalls), r.Reconstruction.CostUSD, r.Provenance.Models, trims}
 }
 
 func (r *row) values() []any {

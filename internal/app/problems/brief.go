@@ -15,20 +15,36 @@ import (
 
 const maxHistory = 50
 
-// Detail reads a problem and its last sighting.
-func (t Tracker) Detail(ctx context.Context, from *findings.Service, id string) (d apitypes.ProblemDetail, err error) {
-	if d.Problem, err = t.Get(ctx, id); err != nil {
-		return d, err
-	}
-	r, err := from.Get(ctx, t.Workspace, d.RecordID)
+// Detail reads a problem and its last sighting. Of several that ref names, it is the most pressing.
+func (t Tracker) Detail(ctx context.Context, from *findings.Service, ref Ref) (d apitypes.ProblemDetail, err error) {
+	named, err := t.find(ctx, ref)
 	if err != nil {
 		return d, err
 	}
-	marks, err := t.marks(ctx, id, maxHistory)
-	d.SessionID, d.History = r.SessionID, page.NotNil(marks[id])
-	d.Finding = r.Findings[slices.IndexFunc(r.Findings, func(f record.Finding) bool { return f.Fingerprint == id })]
+	p := named[0]
+	r, err := from.Get(ctx, t.Workspace, p.RecordID)
+	if err != nil {
+		return d, err
+	}
+	d = apitypes.ProblemDetail{Problem: p.Problem, SessionID: r.SessionID}
+	slices.Reverse(p.history)
+	d.History = page.NotNil(p.history[:min(len(p.history), maxHistory)])
+	for _, f := range r.Findings {
+		for _, consequence := range f.Consequences {
+			if consequence.Fingerprint == p.fingerprint {
+				d.Finding = consequence
+				d.Cause = &apitypes.Cause{Fingerprint: f.Fingerprint, Title: f.Title}
+			}
+		}
+	}
+	for _, f := range r.Findings {
+		if f.Fingerprint == p.fingerprint {
+			d.Finding = f
+			d.Cause = nil
+		}
+	}
 	d.Brief = brief(d)
-	return d, err
+	return d, nil
 }
 
 var changes = map[record.ChangeKind]string{
@@ -46,8 +62,18 @@ func brief(d apitypes.ProblemDetail) string {
 
 	line("# %s", d.Title)
 	line("")
-	line("Problem %s is %s, of %s severity, in the area %s. Seen in %s, from %s to %s.",
-		d.ID, d.Status, d.Severity, d.Area, count(d.Sessions, "session"), d.FirstSeen.Format(time.DateOnly), d.LastSeen.Format(time.DateOnly))
+	line("Problem %s is %s, of %s severity, in the area %s of the service %q. Seen in %s, from %s to %s.",
+		d.ID, d.Status, d.Severity, d.Area, d.Service, count(d.Sessions, "session"),
+		d.FirstSeen.Format(time.DateOnly), d.LastSeen.Format(time.DateOnly))
+	if d.Sessions == 0 {
+		line("Each session that had it was analysed again without it, as after a retry. This is from an earlier record.")
+	}
+	if d.Cause != nil {
+		line("In its last run it followed from the problem %s: %s.", d.Cause.Fingerprint, d.Cause.Title)
+	}
+	if len(d.Namesakes) > 0 {
+		line("Other services have it too: %s.", d.NamesakeList())
+	}
 	if builds := d.BuildNames(); builds != "" {
 		line("Builds: %s.", builds)
 	}
@@ -67,7 +93,7 @@ func brief(d apitypes.ProblemDetail) string {
 
 	section("Change")
 	if what := changes[f.Change.Kind]; what != "" {
-		line("Edit %s %q of the agent %q, in the service %q.", what, f.Change.Name, d.Agent, strings.Join(d.Services, ", "))
+		line("Edit %s %q of the agent %q, in the service %q.", what, f.Change.Name, d.Agent, d.Service)
 	}
 	if f.Trim == nil || f.Change.Kind != record.ChangePrompt {
 		line("%s", f.Fix)

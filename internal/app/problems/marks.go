@@ -2,40 +2,70 @@ package problems
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/telemetry/mask"
 )
 
-// Mark notes what someone says of a problem, and gives the problem as it then stands.
-func (t Tracker) Mark(ctx context.Context, id string, mark apitypes.NewMark, author string) (apitypes.Problem, error) {
-	if _, err := t.Get(ctx, id); err != nil {
+// Mark notes what someone says of the problems that ref names, and gives the most pressing as it then stands.
+func (t Tracker) Mark(ctx context.Context, ref Ref, mark apitypes.NewMark, author string) (apitypes.Problem, error) {
+	named, err := t.find(ctx, ref)
+	if err != nil {
 		return apitypes.Problem{}, err
 	}
 	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
 	note, _ := masker.Mask("", []byte(mark.Note))
-	err := t.Store.InsertRows(ctx, "problem_marks (workspace, fingerprint, marked, status, build, note, author)",
-		[]any{t.Workspace, id, time.Now().UnixNano(), string(mark.Status), mark.Build, string(note), author})
+	now := time.Now().UnixNano()
+	err = t.Store.InsertRows(ctx, "problem_marks (workspace, fingerprint, service, marked, status, build, note, author)",
+		page.Map(named, func(p *tracked) []any {
+			return []any{t.Workspace, p.fingerprint, p.service, now, string(mark.Status), mark.Build, string(note), author}
+		})...)
 	if err != nil {
 		return apitypes.Problem{}, err
 	}
-	return t.Get(ctx, id)
+	named, err = t.find(ctx, ref)
+	if err != nil {
+		return apitypes.Problem{}, err
+	}
+	return named[0].Problem, nil
 }
 
-// marks gives the latest few of one problem, or with an empty id of each, the latest first.
-func (t Tracker) marks(ctx context.Context, id string, few int) (map[string][]apitypes.Mark, error) {
-	marks := map[string][]apitypes.Mark{}
-	return marks, t.Store.Each(ctx, `SELECT fingerprint, marked, status, build, note, author FROM problem_marks FINAL
-		WHERE workspace = ? AND (? = '' OR fingerprint = ?) ORDER BY marked DESC LIMIT ? BY fingerprint`, []any{t.Workspace, id, id, few}, func(rows driver.Rows) error {
-		var m apitypes.Mark
-		var id string
+// A sharedMark is one with the services of which it was said.
+type sharedMark struct {
+	apitypes.Mark
+	services []string
+}
+
+// marks has those of each fingerprint, the earliest first.
+type marks map[string][]sharedMark
+
+// of gives one problem's. A mark of release 1 for which the upgrade found no service holds for any.
+func (all marks) of(k key) (own []apitypes.Mark) {
+	for _, m := range all[k.fingerprint] {
+		if slices.Contains(m.services, k.service) || slices.Equal(m.services, []string{""}) {
+			own = append(own, m.Mark)
+		}
+	}
+	return own
+}
+
+// marks reads those of one fingerprint, or with an empty one all.
+func (t Tracker) marks(ctx context.Context, fingerprint string) (marks, error) {
+	const query = `SELECT fingerprint, marked, status, build, note, author, groupUniqArray(service) FROM problem_marks
+		WHERE workspace = ? AND ? IN ('', fingerprint) GROUP BY ALL ORDER BY marked`
+	all := marks{}
+	return all, t.Store.Each(ctx, query, []any{t.Workspace, fingerprint}, func(rows driver.Rows) error {
+		var m sharedMark
+		var fingerprint string
 		var marked int64
-		err := rows.Scan(&id, &marked, (*string)(&m.Status), &m.Build, &m.Note, &m.Author)
+		err := rows.Scan(&fingerprint, &marked, (*string)(&m.Status), &m.Build, &m.Note, &m.Author, &m.services)
 		m.Time = apitypes.Time(marked)
-		marks[id] = append(marks[id], m)
+		all[fingerprint] = append(all[fingerprint], m)
 		return err
 	})
 }

@@ -7,7 +7,11 @@ package problems
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
@@ -16,6 +20,37 @@ import (
 
 // ErrNotFound says that no run in the workspace has a fingerprint.
 var ErrNotFound = errors.New("no such problem")
+
+// A key tells one problem from all others.
+type key struct{ fingerprint, service string }
+
+// longID leads to the problem at any time. It is shown once the fingerprint alone would be ambiguous.
+func (k key) longID() string {
+	return fmt.Sprintf("%s_%08x", k.fingerprint, uint32(xxh3.HashString(k.service)))
+}
+
+// Ref names a problem. A fingerprint alone names those of all the services that have it.
+type Ref struct {
+	ID string
+	// Service picks one where several have the fingerprint.
+	Service string
+}
+
+func (r Ref) fingerprint() string {
+	fingerprint, _, _ := strings.Cut(r.ID, "_")
+	return fingerprint
+}
+
+// pick keeps those that it names among the problems with its fingerprint.
+func (r Ref) pick(all []*tracked) (picked []*tracked) {
+	bare := r.ID == r.fingerprint()
+	for _, p := range all {
+		if p.longID() == r.ID || bare && (r.Service == "" || r.Service == p.service || len(all) == 1) {
+			picked = append(picked, p)
+		}
+	}
+	return picked
+}
 
 // Filter selects problems. A zero field does not narrow.
 type Filter struct {
@@ -34,7 +69,7 @@ func (f Filter) Select(all []apitypes.Problem) []apitypes.Problem {
 		closeness[p.ID] = text.Overlap(f.Words, p.Title)
 		return len(f.Statuses) > 0 && !slices.Contains(f.Statuses, p.Status) ||
 			f.Area != "" && p.Area != f.Area || p.Severity.Rank() < f.Severity.Rank() || f.Agent != "" && p.Agent != f.Agent ||
-			f.Service != "" && !slices.Contains(p.Services, f.Service) ||
+			f.Service != "" && p.Service != f.Service ||
 			f.Build != "" && !slices.ContainsFunc(p.Builds, func(b apitypes.AffectedBuild) bool { return b.Build == f.Build }) ||
 			f.Words != "" && closeness[p.ID] == 0
 	})
@@ -42,6 +77,12 @@ func (f Filter) Select(all []apitypes.Problem) []apitypes.Problem {
 	return kept
 }
 
-func mostPressing(a, b apitypes.Problem) int {
-	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(b.Sessions, a.Sessions), b.LastSeen.Compare(a.LastSeen), cmp.Compare(a.ID, b.ID))
+func mostPressing(a, b *tracked) int {
+	return cmp.Or(
+		cmp.Compare(min(1, b.Sessions), min(1, a.Sessions)),
+		b.Severity.Rank()-a.Severity.Rank(),
+		cmp.Compare(b.Sessions, a.Sessions),
+		b.LastSeen.Compare(a.LastSeen),
+		cmp.Compare(a.longID(), b.longID()),
+	)
 }

@@ -3,15 +3,14 @@ package problems
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
@@ -21,134 +20,158 @@ type Tracker struct {
 	Workspace string
 }
 
+// tracked is a problem with what it was derived from.
+type tracked struct {
+	apitypes.Problem
+	key
+	rule string
+	// involved are the agents of which one must run for it to show. With none, any run will do.
+	involved []string
+	seen     []sighting
+	marks    []apitypes.Mark
+	// history has the earliest first.
+	history []apitypes.StatusChange
+	// relapse is set while it is reopened.
+	relapse *relapse
+}
+
+// listed leaves out what no session has any longer, and what is only ever a consequence unless someone has marked it.
+// Links to those still work.
+func (p *tracked) listed() bool {
+	return slices.ContainsFunc(p.seen, func(s sighting) bool { return s.current && (s.cause || len(p.marks) > 0) })
+}
+
 // All gives every problem, the most pressing first.
-func (t Tracker) All(ctx context.Context) ([]apitypes.Problem, error) { return t.derive(ctx, "") }
+func (t Tracker) All(ctx context.Context) ([]apitypes.Problem, error) {
+	all, err := t.derive(ctx, "")
+	all = slices.DeleteFunc(all, func(p *tracked) bool { return !p.listed() })
+	return page.Map(all, func(p *tracked) apitypes.Problem { return p.Problem }), err
+}
 
-// Get gives one problem.
-func (t Tracker) Get(ctx context.Context, id string) (apitypes.Problem, error) {
-	found, err := t.derive(ctx, id)
-	if err != nil {
-		return apitypes.Problem{}, err
+// find gives the problems that ref names, the most pressing first. There is at least one.
+func (t Tracker) find(ctx context.Context, ref Ref) ([]*tracked, error) {
+	if ref.fingerprint() != "" {
+		all, err := t.derive(ctx, ref.fingerprint())
+		named := ref.pick(all)
+		if err != nil || len(named) > 0 {
+			return named, err
+		}
 	}
-	if len(found) == 0 || id == "" {
-		return apitypes.Problem{}, fmt.Errorf("%w in the workspace %s: %.200q", ErrNotFound, t.Workspace, id)
-	}
-	return found[0], nil
+	return nil, fmt.Errorf("%w in the workspace %s: %.200q", ErrNotFound, t.Workspace, ref.ID)
 }
 
-// A batch is the runs of one build that started between the same two fixes, so all are before or after any fix.
-type batch struct {
-	service, build string
-	runs           int64
-	// first is the earliest start, in Unix nanoseconds.
-	first int64
-}
-
-// A sighting is those of a batch that have a problem.
-type sighting struct {
-	batch
-	last                                   int64
-	recorded                               time.Time
-	title, area, severity, agent, recordID string
-}
-
-// A cohort is those of a batch that were alike in what they could show.
-type cohort struct {
-	batch
-	agents, checked []string
-	completed       bool
-}
-
-func (t Tracker) derive(ctx context.Context, id string) (all []apitypes.Problem, err error) {
-	marks, err := t.marks(ctx, id, 1)
+// derive gives the problems with one fingerprint, or with an empty one all.
+func (t Tracker) derive(ctx context.Context, fingerprint string) ([]*tracked, error) {
+	marks, err := t.marks(ctx, fingerprint)
 	if err != nil {
 		return nil, err
 	}
-	fixes := []int64{math.MinInt64 + 1}
-	for _, m := range marks {
-		if m[0].Status == apitypes.ProblemFixed {
-			fixes = append(fixes, m[0].Time.UnixNano())
-		}
+	sightings, err := t.sightings(ctx, fingerprint)
+	if err != nil {
+		return nil, err
 	}
-	slices.Sort(fixes)
-	sightings, err := t.sightings(ctx, id, fixes)
-	var cohorts []cohort
-	if err == nil && len(fixes) > 1 {
-		cohorts, err = t.cohorts(ctx, fixes)
+	var all []*tracked
+	for k, seen := range sightings {
+		all = append(all, summarize(k, seen, marks.of(k)))
 	}
-	for id, seen := range sightings {
-		p := summarize(id, seen)
-		if m := marks[id]; m != nil {
-			p.Mark, p.Status = &m[0], m[0].Status
-		}
-		if p.Status == apitypes.ProblemFixed {
-			p.Status, p.Verification = verify(p, seen, cohorts)
-		}
-		all = append(all, p)
+	// A list shows no history, so only the fixes that stand need their runs.
+	needsRuns := func(p *tracked) bool {
+		everFixed := slices.ContainsFunc(p.marks, func(m apitypes.Mark) bool { return m.Status == apitypes.ProblemFixed })
+		return p.Status == apitypes.ProblemFixed || fingerprint != "" && everFixed
+	}
+	fixed := slices.DeleteFunc(slices.Clone(all), func(p *tracked) bool { return !needsRuns(p) })
+	if err := t.verifyAll(ctx, fixed); err != nil {
+		return nil, err
 	}
 	slices.SortFunc(all, mostPressing)
-	return all, err
+	tellApart(all)
+	return all, nil
 }
 
-// sightings gives those of each problem, the earliest first.
-func (t Tracker) sightings(ctx context.Context, id string, fixes []int64) (map[string][]sighting, error) {
-	runs, found := findings.Runs(t.Workspace, findings.RunFilter{}), map[string][]sighting{}
-	return found, t.Store.Each(ctx, `SELECT findings.fingerprint, service, build, toInt64(count()), min(started) AS first, max(started), min(created),
-			argMax(findings.title, (started, id)), any(findings.area), findings.severity, any(findings.agent), argMax(id, (started, id))
-		FROM records ARRAY JOIN findings WHERE `+runs.SQL+` AND (? = '' OR findings.fingerprint = ?)
-		GROUP BY findings.fingerprint, findings.severity, service, build, roundDown(started, CAST(?, 'Array(Int64)')) ORDER BY first, build`,
-		append(runs.Args, id, id, fixes), func(rows driver.Rows) error {
-			var s sighting
-			var id string
-			err := rows.Scan(&id, &s.service, &s.build, &s.runs, &s.first, &s.last, &s.recorded, &s.title, &s.area, &s.severity, &s.agent, &s.recordID)
-			found[id] = append(found[id], s)
-			return err
-		})
+func (t Tracker) verifyAll(ctx context.Context, fixed []*tracked) error {
+	if len(fixed) == 0 {
+		return nil
+	}
+	var affected map[key][]affected
+	var cohorts map[string][]cohort
+	reading, ctx := errgroup.WithContext(ctx)
+	reading.Go(func() (err error) {
+		affected, err = t.affected(ctx, fixed)
+		return err
+	})
+	reading.Go(func() (err error) {
+		cohorts, err = t.cohorts(ctx, page.Map(fixed, func(p *tracked) string { return p.service }))
+		return err
+	})
+	if err := reading.Wait(); err != nil {
+		return err
+	}
+	rules := new(findings.RuleReader)
+	for _, p := range fixed {
+		p.follow(gatherRuns(p, affected[p.key], cohorts[p.service], rules))
+	}
+	return nil
 }
 
-func (t Tracker) cohorts(ctx context.Context, fixes []int64) (found []cohort, err error) {
-	runs := findings.Runs(t.Workspace, findings.RunFilter{})
-	err = t.Store.Each(ctx, `SELECT service, build, toInt64(count()), min(started), agents, checked, toBool(outcome = 'completed') AS completed
-		FROM records WHERE `+runs.SQL+` GROUP BY service, build, agents, checked, completed, roundDown(started, CAST(?, 'Array(Int64)'))`,
-		append(runs.Args, fixes), func(rows driver.Rows) error {
-			var c cohort
-			err := rows.Scan(&c.service, &c.build, &c.runs, &c.first, &c.agents, &c.checked, &c.completed)
-			found = append(found, c)
-			return err
-		})
-	return found, err
-}
-
-func summarize(id string, seen []sighting) apitypes.Problem {
-	p := apitypes.Problem{ID: id, Status: apitypes.ProblemOpen, Area: record.Area(seen[0].area), Agent: seen[0].agent, FirstSeen: apitypes.Time(seen[0].first)}
+func summarize(k key, seen []sighting, marks []apitypes.Mark) *tracked {
+	p := &tracked{key: k, rule: seen[0].rule, seen: seen, marks: marks}
+	counted := slices.DeleteFunc(slices.Clone(seen), func(s sighting) bool { return !s.current })
+	if len(counted) == 0 {
+		counted = seen
+	}
+	p.Problem = apitypes.Problem{
+		ID: k.fingerprint, Fingerprint: k.fingerprint, Service: k.service, Services: []string{k.service},
+		Status: apitypes.ProblemOpen, Area: record.Area(seen[0].area), Agent: seen[0].agent,
+		FirstSeen: apitypes.Time(counted[0].first),
+	}
 	builds := map[string]int{}
-	for _, s := range seen {
-		if last := apitypes.Time(s.last); !last.Before(p.LastSeen) {
+	for _, s := range counted {
+		p.involved = append(p.involved, s.involved...)
+		last := apitypes.Time(s.last)
+		if !last.Before(p.LastSeen) {
 			p.LastSeen, p.Title, p.RecordID = last, s.title, s.recordID
 		}
-		if severity := record.Severity(s.severity); severity.Rank() > p.Severity.Rank() {
-			p.Severity = severity
+		if record.Severity(s.severity).Rank() > p.Severity.Rank() {
+			p.Severity = record.Severity(s.severity)
 		}
-		if _, known := builds[s.build]; !known {
-			builds[s.build], p.Builds = len(p.Builds), append(p.Builds, apitypes.AffectedBuild{Build: s.build})
+		_, known := builds[s.build]
+		if !known {
+			builds[s.build] = len(p.Builds)
+			p.Builds = append(p.Builds, apitypes.AffectedBuild{Build: s.build})
 		}
-		p.Builds[builds[s.build]].Sessions += s.runs
-		p.Sessions, p.Services = p.Sessions+s.runs, append(p.Services, s.service)
+		if s.current {
+			p.Builds[builds[s.build]].Sessions += s.records
+			p.Sessions += s.records
+		}
 	}
-	slices.Sort(p.Services)
-	p.Services = slices.Compact(p.Services)
+	slices.Sort(p.involved)
+	p.involved = slices.Compact(p.involved)
+	for _, m := range marks {
+		p.Mark, p.Status = &m, m.Status
+		p.history = append(p.history, apitypes.StatusChange{
+			Status: m.Status, Build: m.Build, Note: m.Note, Author: m.Author, Time: m.Time,
+		})
+	}
 	return p
 }
 
-// FirstRecorded gives the problems that no record had before a time, with when one first did.
-func (t Tracker) FirstRecorded(ctx context.Context, since time.Time) (map[string]time.Time, error) {
-	found := map[string]time.Time{}
-	return found, t.Store.Each(ctx, `SELECT arrayJoin(findings.fingerprint) AS fingerprint, min(created) AS first FROM records WHERE workspace = ?
-		GROUP BY fingerprint HAVING toUnixTimestamp64Micro(first) >= ?`, []any{t.Workspace, since.UnixMicro()}, func(rows driver.Rows) error {
-		var id string
-		var first time.Time
-		err := rows.Scan(&id, &first)
-		found[id] = first
-		return err
-	})
+// tellApart gives the problems that share a fingerprint their long ids, and has them point to each other.
+func tellApart(all []*tracked) {
+	byFingerprint := map[string][]*tracked{}
+	for _, p := range all {
+		byFingerprint[p.fingerprint] = append(byFingerprint[p.fingerprint], p)
+	}
+	const mostNamesakes = 10
+	for _, p := range all {
+		for _, other := range byFingerprint[p.fingerprint] {
+			if len(p.Namesakes) == mostNamesakes {
+				break
+			}
+			if other != p {
+				p.ID = p.longID()
+				p.Namesakes = append(p.Namesakes,
+					apitypes.Namesake{ID: other.longID(), Service: other.service, Status: other.Status})
+			}
+		}
+	}
 }

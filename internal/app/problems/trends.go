@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 // TrendQuery says how to group runs, and which of their findings to count.
@@ -26,24 +29,30 @@ var (
 
 // Trends gives builds from the newest, and areas or agents from the one with the most findings.
 func (t Tracker) Trends(ctx context.Context, q TrendQuery, filter findings.RunFilter) (trends []apitypes.Trend, err error) {
-	var p apitypes.Problem
+	grouping := groupings[q.By]
+	found := store.Where("arrayCount((area, agent) -> " + grouping[1] + ", findings.area, findings.agent)")
+	runs := findings.Runs(t.Workspace, filter)
 	if q.Problem != "" {
-		if p, err = t.Get(ctx, q.Problem); err != nil {
+		named, err := t.find(ctx, Ref{ID: q.Problem})
+		if err != nil {
 			return nil, err
 		}
-		filter.Agent = cmp.Or(filter.Agent, p.Agent)
-	}
-	runs, grouping := findings.Runs(t.Workspace, filter), groupings[q.By]
-	if q.Problem != "" {
-		runs.SQL, runs.Args = runs.SQL+" AND has(checked, ?) AND has(?, service)", append(runs.Args, string(p.Area), p.Services)
+		p := named[0]
+		arrays := strings.Join(page.Map([]string{"area", "agent", "fingerprint"}, findings.Occurred), ", ")
+		found = store.Where("arrayCount((area, agent, fingerprint) -> "+grouping[1]+" AND fingerprint = ?, "+arrays+")",
+			p.fingerprint)
+		runs = store.All(runs, store.Where(`has(?, service) AND (has(`+findings.Occurred("fingerprint")+`, ?)
+			OR outcome != 'unknown' AND NOT crashed AND (? OR hasAny(agents, ?)) AND has(checked, ?))`,
+			page.Map(named, func(p *tracked) string { return p.service }), p.fingerprint,
+			len(p.involved) == 0, page.NotNil(p.involved), string(p.Area)))
 	}
 	debut := map[string]int64{}
 	err = t.Store.Each(ctx, `SELECT key, time, toBool(grouping(time)) AS whole, min(started), toInt64(count()), toInt64(countIf(found > 0)), toInt64(sum(found)),
 			toInt64(countIf(outcome = 'failed')), round(avg(nullIf(score, -1)), 1), round(avg(input_tokens))
 		FROM (SELECT toString(arrayJoin(`+grouping[0]+`)) AS key, toDateTime(`+intervals[q.Interval]+`(toDateTime(intDiv(started, 1000000000), 'UTC')), 'UTC') AS time,
-				arrayCount((area, agent, fingerprint) -> `+grouping[1]+` AND (? = '' OR fingerprint = ?), findings.area, findings.agent, findings.fingerprint) AS found,
+				`+found.SQL+` AS found,
 				started, outcome, score, input_tokens FROM records WHERE `+runs.SQL+`)
-		GROUP BY GROUPING SETS ((key), (key, time)) ORDER BY key, whole DESC, time`, append([]any{q.Problem, q.Problem}, runs.Args...), func(rows driver.Rows) error {
+		GROUP BY GROUPING SETS ((key), (key, time)) ORDER BY key, whole DESC, time`, append(found.Args, runs.Args...), func(rows driver.Rows) error {
 		var key string
 		var whole bool
 		var first int64

@@ -22,11 +22,17 @@ func Comparison(w io.Writer, c apitypes.Comparison) {
 	for _, m := range c.Measures() {
 		t.Row(m.Name, m.Before, m.After, m.Change)
 	}
+	section(t, c.Tools, []any{"FAILED CALLS", "BEFORE", "AFTER", "SERVICE"}, func(tool apitypes.ComparedTool) []any {
+		return []any{tool.Tool, tool.Before.String(), tool.After.String(), tool.Service}
+	})
 	for _, group := range c.Findings() {
-		section(t, group.Findings, []any{strings.ToUpper(group.Name), "SEVERITY", "RUNS", "FINDING"},
-			func(f apitypes.ComparedFinding) []any {
-				return []any{f.Fingerprint, f.Severity, fmt.Sprintf("%d → %d", f.RunsBefore, f.RunsAfter), f.Title}
-			})
+		header := []any{strings.ToUpper(group.Name), "SEVERITY", "RUNS", "SERVICE", "FINDING"}
+		section(t, group.Findings, header, func(f apitypes.ComparedFinding) []any {
+			if f.Unchecked != "" {
+				f.Title += " (" + f.Unchecked + ")"
+			}
+			return []any{f.Fingerprint, f.Severity, fmt.Sprintf("%d → %d", f.RunsBefore, f.RunsAfter), f.Service, f.Title}
+		})
 	}
 	t.Flush()
 	if c.Saving != nil || len(c.Caveats) > 0 {
@@ -42,14 +48,14 @@ func Comparison(w io.Writer, c apitypes.Comparison) {
 
 // Problems prints a list of them.
 func Problems(w io.Writer, list page.List[apitypes.Problem]) {
-	header := []any{"ID", "STATUS", "SEVERITY", "SESSIONS", "FIRST SEEN", "LAST SEEN", "BUILDS", "PROBLEM"}
+	header := []any{"ID", "STATUS", "SEVERITY", "SESSIONS", "FIRST SEEN", "LAST SEEN", "SERVICE", "BUILDS", "PROBLEM"}
 	printList(w, list.Items, "No problem matches among the analysed sessions.", header, func(p apitypes.Problem) []any {
 		if p.Reopened() {
-			p.Status = "reopened"
+			p.Status = apitypes.ProblemReopened
 		}
 		return []any{
-			p.ID, p.Status, p.Severity, p.Sessions, formatTime(p.FirstSeen), formatTime(p.LastSeen), p.BuildNames(),
-			p.Title,
+			p.ID, p.Status, p.Severity, p.Sessions, formatTime(p.FirstSeen), formatTime(p.LastSeen),
+			p.Service, p.BuildNames(), p.Title,
 		}
 	})
 	more(w, list.NextCursor)
@@ -66,7 +72,10 @@ func Brief(w io.Writer, p apitypes.ProblemDetail) {
 func Marked(w io.Writer, p apitypes.Problem) {
 	fmt.Fprintf(w, "Problem %s is %s.\n", p.ID, p.Status)
 	if p.Verification != nil {
-		fmt.Fprintln(w, p.Verification.Explanation)
+		fmt.Fprintln(w, printable(p.Verification.Explanation))
+	}
+	if len(p.Namesakes) > 0 {
+		fmt.Fprintf(w, "In other services: %s.\n", printable(p.NamesakeList()))
 	}
 }
 

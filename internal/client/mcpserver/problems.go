@@ -33,7 +33,7 @@ func (s *session) writeProblems(ctx context.Context, out *tools.Text, limit, wor
 			status = apitypes.TaskInProgress
 		}
 		out.Block(tools.Pairs("task_id", problemTask+p.ID, "status", status, "priority", p.Severity, "reopened",
-			p.Reopened(), "sessions", p.Sessions, "service", p.Services), p.Title)
+			p.Reopened(), "sessions", p.Sessions, "service", p.Service), p.Title)
 	}
 	if len(list.Items) > 0 {
 		out.Linef(`Those are problems seen in runs. tasks(action="get") gives one's brief, and completing its task marks it fixed.`)
@@ -48,7 +48,7 @@ func (s *session) writeProblems(ctx context.Context, out *tools.Text, limit, wor
 func (s *session) onProblem(ctx context.Context, in tasksInput) (string, error) {
 	id := strings.TrimPrefix(in.TaskID, problemTask)
 	if in.Action == "get" {
-		return tools.Brief(ctx, s.api, id, in.Paging)
+		return tools.Brief(ctx, s.api, id, s.service, in.Paging)
 	}
 	if in.Status == "" || in.Title+in.Description+in.Priority != "" {
 		return "", errors.New(
@@ -56,13 +56,17 @@ func (s *session) onProblem(ctx context.Context, in tasksInput) (string, error) 
 	}
 	var p apitypes.Problem
 	mark := apitypes.NewMark{Status: marksByTaskStatus[in.Status], Note: in.Outcome, Build: in.Build}
-	if err := s.api.Do(ctx, http.MethodPatch, tools.Path("/problems/"+apiclient.Segment(id)), mark, &p); err != nil {
+	path := tools.Path("/problems/"+apiclient.Segment(id), "service", s.service)
+	if err := s.api.Do(ctx, http.MethodPatch, path, mark, &p); err != nil {
 		return "", err
 	}
 	var out tools.Text
 	out.Linef("Updated %s. The problem is %s.", tools.Pairs("task_id", in.TaskID, "status", in.Status), p.Status)
 	if p.Verification != nil {
 		out.Linef("%s", p.Verification.Explanation)
+	}
+	if len(p.Namesakes) > 0 {
+		out.Block("In other services", p.NamesakeList())
 	}
 	return strings.TrimSpace(out.String()), nil
 }

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 )
@@ -18,7 +17,7 @@ type compareInput struct {
 }
 
 func (r reader) compare() Tool {
-	return Define("compare", "Compare two records, or two groups of runs: a verdict, outcomes, findings fixed, remaining and new, measured tokens and cost, and the estimated saving against the real one.",
+	return Define("compare", "Compare two records, or two groups of runs: a verdict, outcomes, findings fixed, remaining, new and unchecked, tool failures, tokens, cost, time, and the estimated saving against the real one.",
 		func(ctx context.Context, in compareInput) (string, error) {
 			path := Path("/comparisons", "before", in.Before, "after", in.After)
 			if in.By != "" || in.At != "" {
@@ -52,10 +51,18 @@ func writeComparison(out *Text, c apitypes.Comparison) {
 	if c.Saving != nil {
 		out.Block("saving", c.Saving.String())
 	}
+	for _, tool := range c.Tools {
+		out.Linef("failed calls: %s",
+			Pairs("tool", tool.Tool, "service", tool.Service, "before", tool.Before.String(), "after", tool.After.String()))
+	}
 	for _, group := range c.Findings() {
 		for _, f := range group.Findings {
-			out.Block(fmt.Sprintf("%s %s", group.Name, Pairs("severity", f.Severity, "area", f.Area, "problem_id", f.Fingerprint, "runs_before", f.RunsBefore, "runs_after", f.RunsAfter,
-				"record_id", f.RecordID)+" "+cite(f.Evidence[0].TraceID, f.Evidence[0].SpanID)), f.Title)
+			facts := Pairs("severity", f.Severity, "area", f.Area, "problem_id", f.Fingerprint, "service", f.Service,
+				"runs_before", f.RunsBefore, "runs_after", f.RunsAfter, "because", f.Unchecked, "record_id", f.RecordID)
+			if len(f.Evidence) > 0 {
+				facts += " " + cite(f.Evidence[0].TraceID, f.Evidence[0].SpanID)
+			}
+			out.Block(group.Name+" "+facts, f.Title)
 		}
 	}
 }

@@ -21,13 +21,14 @@ func (r reader) problems() Tool {
 	return Define("problems", "List problems, which are findings counted across sessions, the most pressing first. With problem_id: its brief, with the evidence, what to change and how to verify.",
 		func(ctx context.Context, in problemsInput) (string, error) {
 			if in.ProblemID != "" {
-				return Brief(ctx, r.api, in.ProblemID, in.Paging)
+				return Brief(ctx, r.api, in.ProblemID, in.Service, in.Paging)
 			}
 			return in.Page(func(cursor string, out *Text) (string, error) {
 				list, err := Get[page.List[apitypes.Problem]](ctx, r.api, Path("/problems", "cursor", cursor, "status", in.Status, "agent", in.Agent, "service", in.Service, "build", in.Build))
 				for _, p := range list.Items {
 					out.Block(Pairs("problem_id", p.ID, "status", p.Status, "severity", p.Severity, "area", p.Area, "sessions", p.Sessions,
-						"first_seen", p.FirstSeen, "last_seen", p.LastSeen, "builds", p.BuildNames(), "record_id", p.RecordID), p.Title)
+						"first_seen", p.FirstSeen, "last_seen", p.LastSeen, "builds", p.BuildNames(),
+						"service", p.Service, "record_id", p.RecordID), p.Title)
 					if p.Verification != nil {
 						out.Block("  fix", p.Verification.Explanation)
 					}
@@ -40,10 +41,10 @@ func (r reader) problems() Tool {
 		})
 }
 
-// Brief gives a problem's remediation brief.
-func Brief(ctx context.Context, api API, id string, paging Paging) (string, error) {
+// Brief gives a problem's remediation brief. A service picks one where several have the fingerprint.
+func Brief(ctx context.Context, api API, id, service string, paging Paging) (string, error) {
 	return paging.Whole(func(out *Text) error {
-		p, err := Get[apitypes.ProblemDetail](ctx, api, Path("/problems/"+apiclient.Segment(id)))
+		p, err := Get[apitypes.ProblemDetail](ctx, api, Path("/problems/"+apiclient.Segment(id), "service", service))
 		out.WriteString(p.Brief)
 		return err
 	})

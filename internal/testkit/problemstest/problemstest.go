@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"time"
 
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
@@ -24,9 +25,16 @@ and note the branch that issued the voucher. Vouchers cannot be split, and no ch
 // Run is one session. The zero value but for Session starts now, completes and has no finding.
 type Run struct {
 	Session, Build, Agent string
-	Start                 time.Time
+	Service, Environment  string
+	// Calls is how often the tool get_hours is called, and Failures how many of those calls fail.
+	Calls, Failures int
+	// Takes is how long the run lasts, if that matters.
+	Takes time.Duration
+	Start time.Time
 	// Hidden leaves out the system prompt, so that its area cannot be checked.
 	Bloated, Hidden, Fails bool
+	// Throws has a node throw after the answer. Silent ends the run on its last tool call, with no answer.
+	Throws, Silent bool
 }
 
 // Request gives the run as an exporter sends it.
@@ -50,14 +58,41 @@ func (r Run) Request() otlp.Request {
 		eventtest.Span(trace, 1, 0, "invoke_agent", 0, 0, "gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name", cmp.Or(r.Agent, "clerk"), "gen_ai.conversation.id", r.Session),
 		eventtest.Span(trace, 2, 1, "chat", 0, 0, chat...),
 	}
+	for i := range r.Calls {
+		call := eventtest.Span(trace, 3+i, 1, "execute_tool", 0, 0, "gen_ai.operation.name", "execute_tool",
+			"gen_ai.tool.name", "get_hours", "gen_ai.tool.call.arguments", `{"day":"today"}`)
+		if i < r.Failures {
+			eventtest.Failed(call, "no such day")
+		}
+		spans = append(spans, call)
+	}
 	start := uint64(cmp.Or(r.Start, time.Now()).UnixNano())
-	for _, span := range spans {
-		span.StartTimeUnixNano, span.EndTimeUnixNano = start, start+1000
+	for i, span := range spans {
+		span.StartTimeUnixNano = start + uint64(i)
+		span.EndTimeUnixNano = span.StartTimeUnixNano + 1
+	}
+	// The answer follows the calls.
+	spans[1].StartTimeUnixNano = start + uint64(len(spans))
+	spans[1].EndTimeUnixNano = start + uint64(max(r.Takes, time.Millisecond))
+	spans[0].EndTimeUnixNano = spans[1].EndTimeUnixNano
+	if r.Throws {
+		node := eventtest.Failed(eventtest.Span(trace, 100, 1, "parse", 0, 0), "KeyError: 'total'")
+		node.StartTimeUnixNano = spans[0].EndTimeUnixNano
+		node.EndTimeUnixNano = node.StartTimeUnixNano
+		spans = append(spans, node)
+		eventtest.Failed(spans[0], "KeyError: 'total'")
+	}
+	if r.Silent {
+		spans = slices.Delete(spans, 1, 2)
 	}
 	if r.Fails {
 		eventtest.Failed(spans[0], "out of time")
 	}
-	return eventtest.From{Service: "shop", Scope: "shop", Resource: []any{"service.version", r.Build, "vcs.ref.head.name", "branch-" + r.Build}}.Spans(spans...)
+	resource := []any{"service.version", r.Build, "vcs.ref.head.name", "branch-" + r.Build}
+	if r.Environment != "" {
+		resource = append(resource, "deployment.environment.name", r.Environment)
+	}
+	return eventtest.From{Service: cmp.Or(r.Service, "shop"), Scope: "shop", Resource: resource}.Spans(spans...)
 }
 
 // Bundles gives the run as the store takes it.

@@ -76,6 +76,7 @@ var routes = &Script{
 		way("createRecord", `POST /records {"session_id":"{session}","rules_only":true}`, keeps("new_record", "id")),
 		way("compareRecords", "GET /comparisons?before={record}&after={new_record}", byID),
 		way("compareGroups", "GET /comparisons/groups?at={week_ago}"),
+		way("listStaleSessions", "GET /comparisons/stale?at={week_ago}"),
 		way("listProblems", "GET /problems", wants(some)),
 		way("getProblem", "GET /problems/{problem}"),
 		way("markProblem", `PATCH /problems/{problem} {"status":"fixed"}`),

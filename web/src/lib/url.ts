@@ -26,7 +26,9 @@ export const sessionHref = (idOrName: string, params?: Record<string, unknown>):
   href(`/sessions/${encodeURIComponent(idOrName)}`, params);
 export const traceHref = (trace: string, span?: string): string => href(`/traces/${encodeURIComponent(trace)}`, { span });
 export const recordHref = (id: string): string => href(`/records/${encodeURIComponent(id)}`);
-export const problemHref = (id: string): string => href(`/problems/${encodeURIComponent(id)}`);
+/** The id may be a finding's fingerprint. The service then says whose problem is meant. */
+export const problemHref = (id: string, service?: string): string =>
+  href(`/problems/${encodeURIComponent(id)}`, service ? { service } : {});
 
 /** The id in a path such as /sessions/{id}. The router's own parameters are only half decoded. */
 export function usePathId(): string {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
-import { cost, count, sentence } from "../../lib/format";
+import { cost, count, duration, sentence } from "../../lib/format";
 import { problemHref, recordHref } from "../../lib/url";
 import { Badge, Severity, Stats } from "../../ui/marks";
 import { Card } from "../../ui/Page";
@@ -17,11 +17,21 @@ function measured(name: string, measure: Schema["Measure"] | undefined, format =
   const change = measure?.change_percent;
   return [
     name,
-    measure ? format(measure.before) : "–",
-    measure ? format(measure.after) : "–",
-    change ? `${change > 0 ? "+" : ""}${change}%` : "",
+    measure?.runs_before ? format(measure.before) : "–",
+    measure?.runs_after ? format(measure.after) : "–",
+    measure?.not_comparable ? (
+      <span className="muted" title={sentence(measure.not_comparable)}>
+        not comparable
+      </span>
+    ) : change ? (
+      `${change > 0 ? "+" : ""}${change}%`
+    ) : (
+      ""
+    ),
   ];
 }
+
+const failed = ({ calls, failures }: Schema["ToolCalls"]): string => (calls ? `${count(failures)} of ${count(calls)}` : "no call");
 
 export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
   const sides = [c.before, c.after];
@@ -32,6 +42,7 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
     measured("Output tokens", c.output_tokens),
     measured("Model calls", c.model_calls),
     measured("Cost", c.cost_usd, cost),
+    measured("Duration", c.duration_ms, duration),
     [
       "Latest record",
       ...sides.map((side, i) => (
@@ -71,6 +82,20 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
             }))}
           />
         </Card>
+        {c.tools.length > 0 && (
+          <Card title="Failed calls, by tool" flush>
+            <Table
+              label="Failed calls"
+              rows={c.tools}
+              columns={[
+                { name: "Tool", kind: "grow", width: "60%", cell: (t) => t.tool },
+                { name: "Service", kind: "grow", width: "40%", wide: true, cell: (t) => t.service },
+                { name: "Before", kind: "number", cell: (t) => failed(t.before) },
+                { name: "After", kind: "number", cell: (t) => failed(t.after) },
+              ]}
+            />
+          </Card>
+        )}
         {c.saving && (
           <Card title="Input tokens saved by the trims">
             <Stats of={{ "Estimated, per run": count(c.saving.estimated), "Measured, per run": count(c.saving.measured) }} />
@@ -86,7 +111,7 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
           <Table
             label="Findings"
             rows={findings}
-            rowKey={(f) => f.fingerprint}
+            rowKey={(f) => `${f.fingerprint} ${f.service}`}
             columns={[
               { name: "Now", cell: (f) => <Badge tone={fates[f.fate]}>{f.fate}</Badge> },
               {
@@ -94,14 +119,16 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
                 kind: "grow",
                 width: "100%",
                 cell: (f) => (
-                  <Link className="row-link" href={problemHref(f.fingerprint)} title={f.title}>
+                  <Link className="row-link" href={problemHref(f.fingerprint, f.service)} title={f.title}>
                     {f.title}
+                    {f.unchecked && <span className="muted"> ({f.unchecked})</span>}
                   </Link>
                 ),
               },
+              { name: "Service", wide: true, cell: (f) => f.service },
               { name: "Severity", wide: true, cell: (f) => <Severity of={f.severity} /> },
-              { name: "Runs before", kind: "number", cell: (f) => count(f.runs_before) },
-              { name: "Runs after", kind: "number", cell: (f) => (f.fate === "unchecked" ? "–" : count(f.runs_after)) },
+              { name: "Runs before", kind: "number", cell: (f) => (f.unchecked && !f.runs_before ? "–" : count(f.runs_before)) },
+              { name: "Runs after", kind: "number", cell: (f) => (f.unchecked && !f.runs_after ? "–" : count(f.runs_after)) },
             ]}
           />
         </Card>

@@ -8,10 +8,10 @@ export type Mark = Schema["NewMark"]["status"];
 
 export const verbs: Record<Mark, string> = { acknowledged: "Acknowledge", dismissed: "Dismiss", open: "Reopen", fixed: "Mark fixed" };
 
-export function Marking({ id, status, onClose }: { id: string; status: Mark; onClose: () => void }): ReactNode {
+export function Marking({ id, service, status, onClose }: { id: string; service: string; status: Mark; onClose: () => void }): ReactNode {
   const mark = useChange((form: FormData) => {
     const body = { status, note: String(form.get("note")), build: String(form.get("build") ?? "").trim() };
-    return api.PATCH("/api/v1/problems/{id}", { params: { path: { id } }, body }).then(onClose);
+    return api.PATCH("/api/v1/problems/{id}", { params: { path: { id }, query: { service } }, body }).then(onClose);
   });
   return (
     <Dialog title={verbs[status]} onClose={onClose}>

@@ -4,7 +4,7 @@ import type { Schema } from "../../api/client";
 import { SLOW, useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { count, sentence } from "../../lib/format";
-import { href, recordHref, usePathId } from "../../lib/url";
+import { href, problemHref, recordHref, useParam, usePathId } from "../../lib/url";
 import { Facts, Severity, Stats, Time } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
@@ -30,7 +30,8 @@ const next: Record<Detail["status"], Mark[]> = {
 
 export default function Problem(): ReactNode {
   const id = usePathId();
-  const query = useGet("/api/v1/problems/{id}", { path: { id } }, { every: SLOW });
+  const [service] = useParam("service");
+  const query = useGet("/api/v1/problems/{id}", { path: { id }, query: { service } }, { every: SLOW });
   const [marking, setMarking] = useState<Mark>();
   const canWrite = useCan("write");
   const problem = query.data;
@@ -64,7 +65,7 @@ export default function Problem(): ReactNode {
           </>
         )}
       </Loaded>
-      {marking && <Marking id={id} status={marking} onClose={() => setMarking(undefined)} />}
+      {marking && problem && <Marking id={problem.id} service={problem.service} status={marking} onClose={() => setMarking(undefined)} />}
     </Page>
   );
 }
@@ -79,9 +80,29 @@ function Body({ problem }: { problem: Detail }): ReactNode {
           {verification.explanation}
         </Notice>
       )}
+      {problem.sessions === 0 && (
+        <Notice>Each session that had it was analysed again without it, as after a retry. This is from an earlier record.</Notice>
+      )}
+      {problem.cause && (
+        <Notice>
+          In its last run it followed from: <Link href={problemHref(problem.cause.fingerprint, problem.service)}>{problem.cause.title}</Link>
+        </Notice>
+      )}
+      {problem.namesakes && (
+        <Notice>
+          This is the problem of {problem.service}. Other services have it too:{" "}
+          {problem.namesakes.map((other, i) => (
+            <span key={other.id}>
+              {i > 0 && ", "}
+              <Link href={problemHref(other.id)}>{other.service}</Link> ({other.status})
+            </span>
+          ))}
+        </Notice>
+      )}
       <Stats
         boxed
         of={{
+          Service: problem.service,
           Sessions: count(problem.sessions),
           Severity: <Severity of={problem.severity} />,
           "First seen": <Time at={problem.first_seen} />,
@@ -117,7 +138,7 @@ function Body({ problem }: { problem: Detail }): ReactNode {
                       return (
                         before &&
                         build.key && (
-                          <Link href={href("/compare", { by: "build", before, after: build.key, agent: problem.agent })}>
+                          <Link href={href("/compare", { by: "build", before, after: build.key, service: problem.service })}>
                             with {before}
                           </Link>
                         )
@@ -130,7 +151,7 @@ function Body({ problem }: { problem: Detail }): ReactNode {
           </div>
         )}
       </Loaded>
-      <Sightings problem={problem.id} total={problem.sessions} />
+      {problem.sessions > 0 && <Sightings of={problem} />}
       {problem.history.length > 0 && (
         <Card title="History">
           <Facts

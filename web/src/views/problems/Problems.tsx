@@ -28,6 +28,7 @@ const columns: Column<Schema["Problem"]>[] = [
     ),
   },
   { name: "Status", cell: (p) => <Status of={p} /> },
+  { name: "Service", kind: "grow", wide: true, cell: (p) => p.service },
   { name: "Area", wide: true, cell: (p) => sentence(p.area) },
   { name: "Latest build", kind: "grow", wide: true, cell: (p) => p.builds.at(-1)?.build },
   { name: "Sessions", kind: "number", cell: (p) => compact(p.sessions) },
@@ -74,7 +75,7 @@ export default function Problems(): ReactNode {
         query={problems}
         empty={
           <Empty icon={CircleCheck} title="No problem matches">
-            A problem is one finding, counted over all analysed sessions.
+            A problem is one finding, counted over a service&rsquo;s analysed sessions.
           </Empty>
         }
       >

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { Schema } from "../../api/client";
 import { SLOW, useGet } from "../../api/hooks";
 import { count, sentence } from "../../lib/format";
 import { recordHref, sessionHref } from "../../lib/url";
@@ -11,8 +12,8 @@ import { Table } from "../../ui/Table";
 const SHOWN = 20;
 
 /** The latest sessions that have a problem. */
-export function Sightings({ problem, total }: { problem: string; total: number }): ReactNode {
-  const records = useGet("/api/v1/records", { query: { fingerprint: problem, latest: true, limit: SHOWN } }, { every: SLOW });
+export function Sightings({ of: { fingerprint, service, sessions: total } }: { of: Schema["ProblemDetail"] }): ReactNode {
+  const records = useGet("/api/v1/records", { query: { fingerprint, service, latest: true, limit: SHOWN } }, { every: SLOW });
   return (
     <Card title="Sessions that have it" aside={total > SHOWN && `the latest ${SHOWN} of ${count(total)}`} flush>
       <Loaded query={records}>

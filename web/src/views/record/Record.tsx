@@ -116,7 +116,7 @@ function Findings({ record, tracked }: BodyProps): ReactNode {
       {findings.map((finding) => (
         <Finding key={finding.id} finding={finding}>
           {tracked && (
-            <Link className="button" href={problemHref(finding.fingerprint)}>
+            <Link className="button" href={problemHref(finding.fingerprint, record.provenance.service)}>
               Open the problem
             </Link>
           )}

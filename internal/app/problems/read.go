@@ -1,0 +1,145 @@
+package problems
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
+)
+
+// occurrences is a query with a row for each finding and consequence of each record, current or not.
+func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
+	current := findings.Runs(t.Workspace, findings.RunFilter{})
+	joined := page.Map([]string{"fingerprint", "area", "severity", "agent", "title", "rule"}, func(field string) string {
+		return findings.Occurred(field) + " AS " + field
+	})
+	return store.Where(`SELECT id, run_key, service, build, environment, started, created, rules, prompt_version, agents,
+			fingerprint, area, severity, agent, title, rule, place <= length(findings.fingerprint) AS cause,
+			(`+current.SQL+`) AS current
+		FROM records ARRAY JOIN `+strings.Join(joined, ", ")+", arrayEnumerate("+findings.Occurred("fingerprint")+`) AS place
+		WHERE workspace = ? AND `+fingerprints.SQL, slices.Concat(current.Args, []any{t.Workspace}, fingerprints.Args)...)
+}
+
+// A sighting is the records that have a problem, and are alike in build, severity and standing.
+type sighting struct {
+	build, severity string
+	// current says that each is the record that stands for its session.
+	current bool
+	// cause says that the problem is a finding of its own in them, and no consequence.
+	cause bool
+
+	records int64
+	// first and last are starts, in Unix nanoseconds.
+	first, last int64
+	// recorded is when the first was made. fromRelease1 says that release 1 made one, and so has told of it.
+	recorded     time.Time
+	fromRelease1 bool
+
+	title, area, agent, rule, recordID string
+	// involved is its agent. If it is about a workflow, they are the agents within that.
+	involved []string
+}
+
+// sightings gives those of one fingerprint, or with an empty one of all, the earliest first.
+func (t Tracker) sightings(ctx context.Context, fingerprint string) (map[key][]sighting, error) {
+	from := t.occurrences(store.Where("? IN ('', fingerprint)", fingerprint))
+	query := `SELECT fingerprint, service, build, severity, toBool(current), toBool(cause), toInt64(count()),
+			min(started) AS first, max(started), min(created), toBool(max(rules = '')),
+			argMax(title, (started, created)), any(area), any(agent), any(rule), argMax(id, (started, created)),
+			groupUniqArrayArray(100)(multiIf(agent = '', [], has(agents, agent), [agent], agents))
+		FROM (` + from.SQL + `) GROUP BY fingerprint, service, build, severity, current, cause ORDER BY first, build`
+	found := map[key][]sighting{}
+	return found, t.Store.Each(ctx, query, from.Args, func(rows driver.Rows) error {
+		var k key
+		var s sighting
+		err := rows.Scan(&k.fingerprint, &k.service, &s.build, &s.severity, &s.current, &s.cause, &s.records,
+			&s.first, &s.last, &s.recorded, &s.fromRelease1, &s.title, &s.area, &s.agent, &s.rule, &s.recordID,
+			&s.involved)
+		found[k] = append(found[k], s)
+		return err
+	})
+}
+
+// An origin is where a service ran.
+type origin struct{ build, environment string }
+
+// An affected is the runs of one origin that have a problem, and were held to the same rules.
+type affected struct {
+	origin
+	coverage findings.Coverage
+	// earlier counts those that started before the problem's first mark. The lists have the others.
+	earlier int64
+	// starts are sorted Unix nanoseconds. For each, recorded is when its session was first found to have the problem,
+	// in Unix microseconds, and fromRelease1 whether release 1 found that.
+	starts, recorded []int64
+	fromRelease1     []bool
+}
+
+// affected gives those of some problems that have a mark.
+func (t Tracker) affected(ctx context.Context, marked []*tracked) (map[key][]affected, error) {
+	fingerprints := page.Map(marked, func(p *tracked) string { return p.fingerprint })
+	keys := page.Map(marked, func(p *tracked) string { return p.fingerprint + p.service })
+	firstMarks := page.Map(marked, func(p *tracked) int64 { return p.marks[0].Time.UnixNano() })
+	from := t.occurrences(store.Where("has(?, fingerprint)", fingerprints))
+	query := `SELECT fingerprint, service, now.1, now.2, now.3, now.4, any(its_area), toInt64(sumIf(sessions, NOT later)),
+			(arraySort(groupArrayIf((now.5, recorded, told), later)) AS runs).1, runs.2, runs.3
+		FROM (SELECT fingerprint, service, any(area) AS its_area, countIf(current) AS sessions,
+				started >= transform(concat(fingerprint, service), ?, CAST(?, 'Array(Int64)'), toInt64(9e18)) AS later,
+				anyIf((build, environment, rules, prompt_version, started), current) AS now,
+				toUnixTimestamp64Micro(min(created)) AS recorded, toBool(max(rules = '')) AS told
+			FROM (` + from.SQL + `)
+			GROUP BY fingerprint, service, later, build, environment, if(later, run_key, 0),
+				if(later, '', rules), if(later, '', prompt_version)
+			HAVING sessions > 0)
+		GROUP BY fingerprint, service, now.1, now.2, now.3, now.4`
+	found := map[key][]affected{}
+	return found, t.Store.Each(ctx, query, append([]any{keys, firstMarks}, from.Args...), func(rows driver.Rows) error {
+		var k key
+		var a affected
+		var area string
+		err := rows.Scan(&k.fingerprint, &k.service, &a.build, &a.environment, &a.coverage.Rules,
+			&a.coverage.PromptVersion, &area, &a.earlier, &a.starts, &a.recorded, &a.fromRelease1)
+		a.coverage.Checked = []string{area}
+		found[k] = append(found[k], a)
+		return err
+	})
+}
+
+// before counts the runs that started before a fix.
+func (a affected) before(f fix) int {
+	first, _ := f.within(a.starts)
+	return int(a.earlier) + first
+}
+
+// A cohort is the runs of one origin that were alike in what they could show.
+type cohort struct {
+	origin
+	agents    []string
+	coverage  findings.Coverage
+	completed bool
+	// starts are sorted Unix nanoseconds.
+	starts []int64
+}
+
+// cohorts gives those of some services.
+func (t Tracker) cohorts(ctx context.Context, services []string) (map[string][]cohort, error) {
+	runs := store.All(findings.Runs(t.Workspace, findings.RunFilter{}), store.Where("has(?, service)", services))
+	query := `SELECT arraySort(groupArray(started)), service, build, environment, agents,
+			toBool(outcome = 'completed' AND NOT crashed), ` + findings.CoverageColumns + `
+		FROM records WHERE ` + runs.SQL + " GROUP BY ALL"
+	found := map[string][]cohort{}
+	return found, t.Store.Each(ctx, query, runs.Args, func(rows driver.Rows) error {
+		var c cohort
+		var service string
+		fields := []any{&c.starts, &service, &c.build, &c.environment, &c.agents, &c.completed}
+		err := rows.Scan(append(fields, c.coverage.Fields()...)...)
+		found[service] = append(found[service], c)
+		return err
+	})
+}
