@@ -48,6 +48,8 @@ func newDeployment(t *testing.T) *deployment {
 	d := &deployment{
 		t: t, disk: newDisk(t), api: "http://" + stack.FreeAddress(t), otlp: "http://" + stack.FreeAddress(t), grpc: stack.FreeAddress(t),
 		services: map[string][]*service{},
+		// So that analysis is under way while things break.
+		env: []string{"SYNAPSEE_ANALYZE_AFTER=2s"},
 	}
 	d.dataDir = filepath.Join(d.disk.dir, "data")
 	d.engines = map[string]func() int{
@@ -85,10 +87,10 @@ func startApart(t *testing.T) *deployment {
 		d.links[engine] = proxy.Start(t, host(address), nil)
 		return strings.Replace(address, host(address), d.links[engine].Addr, 1)
 	}
-	d.env = []string{
-		"SYNAPSEE_KAFKA_BROKERS=" + d.links["kafka"].Addr, "SYNAPSEE_KAFKA_PARTITIONS=3",
-		"SYNAPSEE_CLICKHOUSE_URL=" + through("clickhouse", stores.ClickHouseURL), "SYNAPSEE_FALKORDB_URL=" + through("falkordb", stores.FalkorDBURL),
-	}
+	d.env = append(d.env,
+		"SYNAPSEE_KAFKA_BROKERS="+d.links["kafka"].Addr, "SYNAPSEE_KAFKA_PARTITIONS=3",
+		"SYNAPSEE_CLICKHOUSE_URL="+through("clickhouse", stores.ClickHouseURL), "SYNAPSEE_FALKORDB_URL="+through("falkordb", stores.FalkorDBURL),
+	)
 	d.run(d.otlp, "gateway", "--otlp-http", host(d.otlp), "--otlp-grpc", d.grpc)
 	d.run(d.api, "api", "--listen", host(d.api))
 	for _, stage := range stages {

@@ -72,7 +72,9 @@ func (d *deployment) faults(random *rand.Rand) (all []fault) {
 		add("stop up", func() { stop("up", anyOf("up").PID()) })
 	} else {
 		// Longer than its session, so it wakes up to write what is no longer its own.
-		add("stop ingestor", func() { d.pause(anyOf("ingestor").PID(), func() { time.Sleep(7*time.Second + while()) }) })
+		for _, name := range []string{"ingestor", "analyzer"} {
+			add("stop "+name, func() { d.pause(anyOf(name).PID(), func() { time.Sleep(7*time.Second + while()) }) })
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.links)) {
 		add("cut "+name, func() { d.cut(name, func() { time.Sleep(while()) }) })

@@ -33,6 +33,7 @@ func (d *deployment) verify(workspace string, sent *traffic) {
 	reference.Workspace = workspace
 	c := d.client(t, workspace)
 	want, got := snapshot(t, reference, calm.DataDir), snapshot(t, c, d.dataDir)
+	d.verifyRecords(c)
 	d.replay(workspace) // only now, since it would cover up a loss of facts
 	replayed := snapshot(t, c, d.dataDir)
 	for part := range want {
@@ -59,6 +60,35 @@ func (d *deployment) verify(workspace string, sent *traffic) {
 			t.Errorf("session %s: got %+v, sent %+v", s.ID, f, s.Counts)
 		}
 	}
+}
+
+// verifyRecords expects each session to get a record of all its events, and no state of a session to have two.
+func (d *deployment) verifyRecords(c *stack.Client) {
+	t := d.t
+	stack.Eventually(t, patience, func() error {
+		var status apitypes.Status
+		c.Get("/api/v1/status", &status)
+		if status.Analyzer.State != apitypes.AnalyzerIdle {
+			return fmt.Errorf("%+v", status.Analyzer)
+		}
+		return nil
+	})
+	tables := stack.Must(store.Open(store.Config{URL: d.manifest().ClickHouseURL}))
+	defer tables.Close()
+	counts := map[string]int{}
+	const query = "SELECT concat(session, ' ', toString(session_events)) FROM records FINAL WHERE workspace = ?"
+	for _, state := range stack.Must(store.Column[string](t.Context(), tables, query, c.Workspace)) {
+		counts[state]++
+		if counts[state] > 1 {
+			t.Errorf("%s has %d records", state, counts[state])
+		}
+	}
+	for id, figures := range c.Sessions() {
+		if counts[fmt.Sprint(id, " ", figures.Events)] == 0 {
+			t.Errorf("session %s has no record of its %d events", id, figures.Events)
+		}
+	}
+	t.Logf("records: %d checked", len(counts))
 }
 
 // replay kills one replay once it has sent some facts, and then runs another to its end.
