@@ -110,9 +110,10 @@ func (a *Analyzer) registerMetrics() {
 func (a *Analyzer) Run(ctx context.Context) error {
 	defer a.alerts.Wait()
 	group, ctx := errgroup.WithContext(ctx)
+	alertLinger := min(cmp.Or(a.cfg.AlertEvery, longestAlertLinger), longestAlertLinger)
 	for _, loop := range []*kafka.Loop{
 		{Group: kafka.GroupAnalyzer, Linger: linger, Handle: a.enqueue, Holder: a.queue},
-		{Group: kafka.GroupAlerter, Linger: min(cmp.Or(a.cfg.AlertEvery, longestAlertLinger), longestAlertLinger), Handle: a.alert},
+		{Group: kafka.GroupAlerter, Linger: alertLinger, Handle: a.alert},
 	} {
 		loop.Kafka, loop.Topics, loop.MaxBytes = a.Kafka, []string{kafka.TopicChanged}, batchBytes
 		loop.Log, loop.Registry = a.Log, a.Registry
@@ -142,7 +143,7 @@ func (a *Analyzer) chores() []ops.Chore {
 	if a.cfg.Quiet > 0 {
 		chores = append(chores,
 			ops.Chore{Name: "analyse quiet sessions", Every: min(a.cfg.Quiet/3, time.Minute), Do: a.analyzeDue},
-			ops.Chore{Name: "search for unanalysed sessions", Every: firstSearchGap, Wake: a.queue.assigned, Do: a.searchIfDue})
+			ops.Chore{Name: "find unanalysed sessions", Every: firstSearchGap, Wake: a.queue.assigned, Do: a.searchIfDue})
 	}
 	return chores
 }

@@ -140,6 +140,17 @@ func (r *rig) expectRecords(want ...string) {
 	}
 }
 
+// alertOnFailures counts the messages of an alert that each session raises.
+func (r *rig) alertOnFailures() *atomic.Int64 {
+	alerted := new(atomic.Int64)
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { alerted.Add(1) }))
+	r.Cleanup(hook.Close)
+	rules := alerts.Rules{Store: r.store, Workspace: workspace}
+	rule := apitypes.NewAlert{AlertRule: apitypes.AlertRule{Name: "failures", Failures: 3}, URL: hook.URL}
+	check(rules.Add(r.Context(), must(rules.Prepare(r.Context(), rule))))
+	return alerted
+}
+
 func sessionIDs(n int) (ids []string) {
 	for i := range n {
 		ids = append(ids, fmt.Sprint("s/", i))
@@ -149,12 +160,7 @@ func sessionIDs(n int) (ids []string) {
 
 func TestNeitherAnIngestorsClockNorASlowInsertLosesASession(t *testing.T) {
 	r := newRig(t, 1)
-	var alerted atomic.Int64
-	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { alerted.Add(1) }))
-	defer hook.Close()
-	rules := alerts.Rules{Store: r.store, Workspace: workspace}
-	rule := apitypes.NewAlert{AlertRule: apitypes.AlertRule{Name: "failures", Failures: 3}, URL: hook.URL}
-	check(rules.Add(t.Context(), must(rules.Prepare(t.Context(), rule))))
+	alerted := r.alertOnFailures()
 	r.started(brief)
 
 	stampedAt := func(id string, written time.Time) {
@@ -302,4 +308,16 @@ func TestARecordThatNamesNoSessionIsADeadLetter(t *testing.T) {
 	if letters := r.broker.Records(kafka.TopicDead); len(letters) != 1 {
 		t.Errorf("%d dead letters", len(letters))
 	}
+}
+
+func TestADamagedSessionStopsNeitherRecordsNorAlerts(t *testing.T) {
+	r := newRig(t, 1)
+	alerted := r.alertOnFailures()
+	r.started(brief)
+	r.fill("damaged", "sound")
+	r.exec("ALTER TABLE units UPDATE summary = 'x' WHERE session = 'damaged' SETTINGS mutations_sync = 2")
+	r.announce("damaged", "sound")
+	kafkatest.Eventually(t, "the other has its record and its alert", func() bool {
+		return slices.Equal(r.recorded(), []string{"sound"}) && alerted.Load() == 1
+	})
 }

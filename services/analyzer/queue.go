@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// queueBytes bounds the queue's memory, but for one batch: about 150,000 sessions. Each takes entryBytes and its key.
+	// queueBytes bounds the queue's memory, but for one batch: about 150,000 sessions.
+	// Each takes entryBytes and its key.
 	queueBytes, entryBytes = 32 << 20, 180
 	// noOffset is that of an entry which holds no commit back.
 	noOffset = math.MaxInt64

@@ -128,7 +128,8 @@ func New(cfg Config, deps Deps) (*Server, error) {
 	}
 	s := &Server{
 		Deps: deps, cfg: cfg, app: shared,
-		prices: shared.Prices, sessions: shared.Sessions, model: shared.Model, records: shared.Records, inbox: shared.Inbox,
+		prices: shared.Prices, sessions: shared.Sessions, model: shared.Model,
+		records: shared.Records, inbox: shared.Inbox,
 		loader: shared.Loader,
 		intake: &pipeline.Monitor{Store: deps.Store, Graph: deps.Graph, Kafka: deps.Kafka, Sources: deps.Sources},
 		seconds: promauto.With(deps.Registry).NewHistogramVec(prometheus.HistogramOpts{

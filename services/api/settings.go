@@ -13,7 +13,8 @@ import (
 
 func (s *Server) settingsRoutes() {
 	route(s, access.Usage, op("GET /settings", "getSettings", "Get the workspace's settings"), s.getSettings)
-	o := op("PATCH /settings", "changeSettings", "Change the settings that are given; a shorter retention applies at once")
+	o := op("PATCH /settings", "changeSettings",
+		"Change the settings that are given; a shorter retention applies at once")
 	route(s, access.Admin, o, s.changeSettings)
 }
 

@@ -2,6 +2,7 @@ package alerts
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 )
 
@@ -20,12 +22,12 @@ func (w *Watcher) CheckThresholds(ctx context.Context, ids map[string][]string, 
 		return false, err
 	}
 	for workspace, alerts := range all {
-		alerts = slices.DeleteFunc(alerts, func(a Alert) bool { return a.SpendUSD == 0 && a.Tokens == 0 && a.Failures == 0 })
+		alerts = slices.DeleteFunc(alerts, func(a Alert) bool { return !a.hasThreshold() })
 		if len(alerts) == 0 {
 			continue
 		}
 		for some := range slices.Chunk(ids[workspace], 1000) {
-			loaded, err := w.Sessions.Load(ctx, workspace, some...)
+			loaded, err := w.loadSound(ctx, workspace, some)
 			if err != nil {
 				return found, err
 			}
@@ -40,6 +42,26 @@ func (w *Watcher) CheckThresholds(ctx context.Context, ids map[string][]string, 
 		}
 	}
 	return found, nil
+}
+
+func (a Alert) hasThreshold() bool { return a.SpendUSD > 0 || a.Tokens > 0 || a.Failures > 0 }
+
+// loadSound leaves out a session whose summary is damaged, which would otherwise stop all checks for good.
+func (w *Watcher) loadSound(ctx context.Context, workspace string, ids []string) ([]*sessions.Whole, error) {
+	loaded, err := w.Sessions.Load(ctx, workspace, ids...)
+	if !errors.Is(err, store.ErrMalformedSummary) {
+		return loaded, err
+	}
+	if len(ids) == 1 {
+		w.Log.Error("a session's thresholds cannot be checked", "workspace", workspace, "session", ids[0], "error", err)
+		return nil, nil
+	}
+	loaded, err = w.loadSound(ctx, workspace, ids[:len(ids)/2])
+	if err != nil {
+		return nil, err
+	}
+	more, err := w.loadSound(ctx, workspace, ids[len(ids)/2:])
+	return append(loaded, more...), err
 }
 
 func (r *round) checkSession(w *sessions.Whole, alerts []Alert) {
@@ -73,6 +95,7 @@ func (r *round) checkSession(w *sessions.Whole, alerts []Alert) {
 		}
 		check("session.spend", usd, a.SpendUSD, "cost $%.4f, at a threshold of $%g")
 		check("session.tokens", tokens, float64(a.Tokens), "used %.0f tokens, at a threshold of %.0f")
-		check("session.failures", float64(failures), float64(a.Failures), "a failure count of %.0f, at a threshold of %.0f")
+		check("session.failures", float64(failures), float64(a.Failures),
+			"a failure count of %.0f, at a threshold of %.0f")
 	}
 }

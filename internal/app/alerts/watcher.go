@@ -28,7 +28,8 @@ type Watcher struct {
 	senders sync.WaitGroup
 }
 
-// Round looks for silences and problems, and starts to send what is due. Without an alert it costs one query of an empty table.
+// Round looks for silences and problems, and starts to send what is due.
+// Without an alert it costs one query of an empty table.
 func (w *Watcher) Round(ctx context.Context, now time.Time) error {
 	all, err := readAlerts(ctx, w.Store, "true")
 	if err != nil {

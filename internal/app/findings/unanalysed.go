@@ -18,7 +18,9 @@ const (
 
 // EachUnanalysed visits the sessions of a workspace that have no record of all their events, and of which something
 // was received after a time. No query is open while visit runs, so it may take long.
-func (s *Service) EachUnanalysed(ctx context.Context, workspace string, after time.Time, visit func(id string) error) error {
+func (s *Service) EachUnanalysed(
+	ctx context.Context, workspace string, after time.Time, visit func(id string) error,
+) error {
 	units, err := store.Column[uint64](ctx, s.Store, "SELECT count() FROM units WHERE workspace = ?", workspace)
 	if err != nil {
 		return err

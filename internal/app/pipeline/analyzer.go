@@ -51,8 +51,8 @@ func (m *Monitor) AnalyzerStatus(ctx context.Context) (apitypes.AnalyzerStatus, 
 }
 
 var analyzerMessages = map[string]string{
-	apitypes.AnalyzerNotRunning: "No analyzer is running, so there is no automatic analysis, no alert and no retention, " +
-		"and deleted data stays on disk. Start `synapsee analyzer`.",
+	apitypes.AnalyzerNotRunning: "No analyzer is running, so there is no automatic analysis, no alert " +
+		"and no retention, and deleted data stays on disk. Start `synapsee analyzer`.",
 	apitypes.AnalyzerOff:       "Automatic analysis is turned off by --analyze-after=0.",
 	apitypes.AnalyzerSearching: "The analyzer is searching the stored sessions for those that have no record.",
 	apitypes.AnalyzerWorking:   "The analyzer has sessions that wait to go quiet, or for their turn.",

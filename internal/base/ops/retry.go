@@ -8,7 +8,9 @@ import (
 
 // Pauses gives pauses that double from first to longest, each varied by up to a quarter.
 func Pauses(first, longest time.Duration) *backoff.ExponentialBackOff {
-	return &backoff.ExponentialBackOff{InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.25}
+	return &backoff.ExponentialBackOff{
+		InitialInterval: first, MaxInterval: longest, Multiplier: 2, RandomizationFactor: 0.25,
+	}
 }
 
 // RetryAfter has backoff.Retry pause for as long as a server asked. Unlike backoff.RetryAfter, it keeps the error.

@@ -51,7 +51,7 @@ type AnalyzerGroup struct {
 	Notes []string
 }
 
-// Analyzers is apart from Progress, since the analyzers hold records back on purpose: the pipeline is idle without them.
+// Analyzers is apart from Progress, since they hold records back on purpose: the pipeline is idle without them.
 func (a *Admin) Analyzers(ctx context.Context) (AnalyzerGroup, error) {
 	spans, err := a.unread(ctx, GroupAnalyzer, TopicChanged)
 	if err != nil {

@@ -18,7 +18,8 @@ func TestOfThoseWhoSwapAtOnceOneWinsAndAllKnowWho(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	exec("CREATE TABLE seats (who String) ENGINE = MergeTree ORDER BY who SETTINGS non_replicated_deduplication_window = 9")
+	exec(`CREATE TABLE seats (who String) ENGINE = MergeTree ORDER BY who
+		SETTINGS non_replicated_deduplication_window = 9`)
 	swap := func(who string) []string {
 		seated, err := store.Swap[[]string]{
 			Token:  "empty",

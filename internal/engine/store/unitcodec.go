@@ -17,7 +17,8 @@ type codec struct {
 	err     error
 }
 
-var errSummary = errors.New("a unit's summary is malformed")
+// ErrMalformedSummary is about one stored row, so trying again does not help.
+var ErrMalformedSummary = errors.New("a unit's summary is malformed")
 
 // summary leaves out the session and the traces, which their own columns give.
 func (c *codec) summary(s *resolve.Summary) {
@@ -68,7 +69,7 @@ func (c *codec) numbers(numbers ...*int64) {
 		} else if value, size := binary.Varint(c.data); size > 0 {
 			*n, c.data = value, c.data[size:]
 		} else {
-			c.err = errSummary
+			c.err = ErrMalformedSummary
 		}
 	}
 }
@@ -85,7 +86,7 @@ func (c *codec) offset(n *int64, base int64) {
 func (c *codec) length(written int) int {
 	n := int64(written)
 	if c.numbers(&n); c.reading && (n < 0 || n > int64(len(c.data))) {
-		c.err, n = errSummary, 0
+		c.err, n = ErrMalformedSummary, 0
 	}
 	return int(n)
 }
