@@ -26,6 +26,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/test/load"
+	"github.com/synapsee/synapsee/test/stack"
 )
 
 // memoryCap is for all the services and the broker in one process, which dies if it asks for more.
@@ -133,6 +134,6 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 	if got.Sources[0].Accepted != 1 || got.DeadLetters != 0 || !strings.Contains(reasons, "100 levels") || !strings.Contains(reasons, "32 MiB") {
 		t.Errorf("only the large event should be kept: %+v", got)
 	}
-	t.Logf("peak memory: %d MiB", peakMiB(up.PID()))
+	t.Logf("peak memory: %d MiB", stack.PeakMiB(up.PID()))
 	d.stop(up, syscall.SIGTERM)
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -63,12 +62,6 @@ func number(in []byte, after string) (n int) {
 		n, _ = strconv.Atoi(string(match[1]))
 	}
 	return n
-}
-
-// peakMiB is the most memory that a process has had resident, or 0 once it has ended.
-func peakMiB(pid int) int {
-	state, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return number(state, "VmHWM:") >> 10
 }
 
 // testSharing leaves it to the schedule to show that the instances give the graph that one does.
@@ -178,7 +171,7 @@ func expectToldToRetry(t *testing.T, url string, overGRPC load.Exporter) {
 func (d *deployment) testKafkaAway(t *testing.T) {
 	d.cut("kafka", func() { expectToldToRetry(t, d.otlp, dial(t, d.grpc)) })
 	// It was offered 640 MiB.
-	if peak := peakMiB(d.services["gateway"][0].PID()); peak == 0 || peak > 400 {
+	if peak := stack.PeakMiB(d.services["gateway"][0].PID()); peak == 0 || peak > 400 {
 		t.Errorf("the gateway took %d MiB", peak)
 	}
 	d.awaitReady()
@@ -203,7 +196,7 @@ func (d *deployment) testBacklog(t *testing.T) {
 		expectToldToRetry(t, url, dial(t, overGRPC))
 	})
 	awaitAnswer(http.StatusOK)
-	if peak, code := peakMiB(gateway.PID()), gateway.Stop(syscall.SIGTERM); peak == 0 || peak > 400 || code != 0 {
+	if peak, code := stack.PeakMiB(gateway.PID()), gateway.Stop(syscall.SIGTERM); peak == 0 || peak > 400 || code != 0 {
 		t.Errorf("the gateway took %d MiB, and ended with %d", peak, code)
 	}
 }

@@ -98,7 +98,7 @@ func (d *deployment) replay(workspace string) {
 		p := stack.Start(d.t, d.env, "replay", "--workspace", workspace, "--data-dir", d.dataDir)
 		stack.Eventually(d.t, patience, func() error {
 			running := p.Running()
-			if peak = max(peak, peakMiB(p.PID())); strings.Contains(p.Output(), until) {
+			if peak = max(peak, stack.PeakMiB(p.PID())); strings.Contains(p.Output(), until) {
 				return nil
 			} else if !running {
 				d.t.Fatal(p.Output())

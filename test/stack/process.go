@@ -3,9 +3,11 @@ package stack
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -132,4 +134,13 @@ func Run(t testing.TB, args ...string) (output string, ok bool) {
 		t.Fatalf("synapsee %v did not end:\n%s", args, p.Output())
 	}
 	return p.Output(), p.cmd.ProcessState.Success()
+}
+
+// PeakMiB is the most memory that a process has had resident, or 0 once it has ended. It needs Linux.
+func PeakMiB(pid int) int {
+	state, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, peak, _ := strings.Cut(string(state), "VmHWM:")
+	var kib int
+	_, _ = fmt.Sscan(peak, &kib) // which leaves 0
+	return kib >> 10
 }

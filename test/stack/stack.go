@@ -125,6 +125,9 @@ func (s *Stack) Restart(t testing.TB, signal syscall.Signal) {
 	s.start(t)
 }
 
+// PID is that of `synapsee up`, whose engines are processes of their own.
+func (s *Stack) PID() int { return s.process.PID() }
+
 // Output is what the stack has printed since its last start.
 func (s *Stack) Output() string { return s.process.Output() }
 
