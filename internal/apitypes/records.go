@@ -23,7 +23,7 @@ type Evidence struct {
 	Prompts []record.Prompt       `json:"prompts" doc:"Each agent's largest prompt, by section."`
 }
 
-// Manifest says what a bundle holds, and what it does not.
+// Manifest says what the evidence holds, and what it does not.
 type Manifest struct {
 	Extent    EvidenceExtent `json:"extent" enum:"full,cited,none,failed"`
 	Complete  bool           `json:"complete" doc:"Nothing is missing or truncated."`

@@ -15,7 +15,7 @@ import (
 
 const maxSpanLogs = 200
 
-// SpanDetailOf shows one span of a timeline that is one trace.
+// SpanDetailOf shows one span of a Conversation that is one trace.
 func SpanDetailOf(t *conversation.Conversation, s *conversation.Span, prices *pricing.Table) SpanDetail {
 	detail := SpanDetail{
 		Span: spanOf(s, t.Spans[0].Start, prices), TraceID: s.TraceID.String(), SessionID: sessionOf(t), Content: s.Content(),

@@ -6,7 +6,7 @@ import (
 	"github.com/synapsee/synapsee/internal/run/pricing"
 )
 
-// TraceOf shows a timeline that is one trace.
+// TraceOf shows a Conversation that is one trace.
 func TraceOf(t *conversation.Conversation, prices *pricing.Table) Trace {
 	trace := Trace{Logs: len(t.Logs)}
 	var start, end int64

@@ -20,7 +20,7 @@ func (s *Server) recordRoutes() {
 	o.Description = "`from` and `to` bound the time at which a record was made."
 	route(s, access.Read, o, s.listRecords)
 	route(s, access.Read, op("GET /records/{id}", "getRecord", "Get a record"), s.getRecord)
-	route(s, access.Read, op("GET /records/{id}/evidence", "getEvidence", "Get a record's evidence bundle"), s.getEvidence)
+	route(s, access.Read, op("GET /records/{id}/evidence", "getEvidence", "Get a record's evidence"), s.getEvidence)
 	route(s, access.Read, op("GET /records/{id}/traces/{trace_id}/spans/{span_id}", "getCitedSpan", "Get a cited span, from saved evidence before the live events"), s.getCitedSpan)
 }
 

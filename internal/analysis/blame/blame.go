@@ -16,7 +16,7 @@ type sign struct {
 	reason string
 }
 
-// Find takes it as given that the run failed. It gives nil for a story with no steps.
+// Find takes it as given that the run failed. It gives nil for a Conversation with no steps.
 func Find(s *conversation.Conversation, findings []record.Finding) *record.Fault {
 	if len(s.Steps) == 0 {
 		return nil

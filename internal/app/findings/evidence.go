@@ -11,7 +11,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
-// Evidence reads a record's bundle. Where none was saved, it gives what the record itself holds, and the manifest says why.
+// Evidence reads a record's evidence. Where none was saved, it gives what the record itself holds, and the manifest says why.
 func (s *Service) Evidence(ctx context.Context, workspace, id string) (*apitypes.Evidence, error) {
 	r, err := s.Get(ctx, workspace, id)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
-// limits bound a bundle: the JSON of its whole spans and log records, and the number of spans in outline.
+// limits bound the evidence: the JSON of its whole spans and log records, and the number of spans in outline.
 var limits = map[apitypes.EvidenceExtent]struct{ bytes, outlined int }{apitypes.FullEvidence: {16 << 20, 20_000}, apitypes.CitedEvidence: {2 << 20, 500}}
 
 // packed is Evidence as it is stored, with the parts that were encoded to learn their size.
@@ -50,7 +50,7 @@ type gatherer struct {
 	logged map[*conversation.Event]bool
 }
 
-// gather makes the bundle of a record, to the extent that the record states.
+// gather makes the evidence of a record, to the extent that the record states.
 func gather(r *Record, t *conversation.Conversation, prices *pricing.Table) packed {
 	g := gatherer{t: t, prices: prices, room: limits[r.Evidence].bytes, logged: map[*conversation.Event]bool{}}
 	g.split()

@@ -46,7 +46,7 @@ type OutlineClaim struct {
 // OutlineBuilder reads requests one at a time.
 type OutlineBuilder struct {
 	topic    string
-	timeline *conversation.Builder
+	builder *conversation.Builder
 	outline  Outline
 	declined map[string]string
 }
@@ -54,17 +54,17 @@ type OutlineBuilder struct {
 // NewOutlineBuilder parses as if the requests had come on a topic, which decides the order of the parsers.
 func NewOutlineBuilder(cfg parsers.Config, topic string) *OutlineBuilder {
 	b := &OutlineBuilder{
-		topic: topic, timeline: conversation.NewBuilder(cfg), outline: Outline{
+		topic: topic, builder: conversation.NewBuilder(cfg), outline: Outline{
 			Sessions: []*OutlineSession{}, Events: []OutlineClaim{},
 		},
 	}
-	b.timeline.Chain.Refused = func(parser string, why error) {
+	b.builder.Chain.Refused = func(parser string, why error) {
 		if b.declined == nil {
 			b.declined = map[string]string{}
 		}
 		b.declined[parser] = why.Error()
 	}
-	b.timeline.Parsed = func(e *event.Event, f *pb.Facts) {
+	b.builder.Parsed = func(e *event.Event, f *pb.Facts) {
 		b.outline.Events = append(b.outline.Events, OutlineClaim{
 			Name: strings.Clone(e.Name), Scope: strings.Clone(e.Scope), TraceID: e.TraceID, ID: e.ID,
 			Parser: f.Context.Parser, Declined: b.declined,
@@ -81,12 +81,12 @@ func (b *OutlineBuilder) Add(request otlp.Request) error {
 		b.outline.DataPoints += request.Report.Accepted
 		return nil
 	}
-	return b.timeline.AddRequest(kind, b.topic, request.Body)
+	return b.builder.AddRequest(kind, b.topic, request.Body)
 }
 
 // Build gives the outline of all that was added. Call it once.
 func (b *OutlineBuilder) Build() *Outline {
-	t := b.timeline.Build()
+	t := b.builder.Build()
 	units := map[string][]*resolve.Resolved{}
 	for _, unit := range t.Units {
 		id := unit.Summary.Session

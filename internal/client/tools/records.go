@@ -112,17 +112,17 @@ func (r reader) getRecord() Tool {
 }
 
 func writeRecord(out *Text, rec apitypes.Record) {
-	story, checked := rec.Reconstruction, 0
+	told, checked := rec.Reconstruction, 0
 	for _, result := range rec.Areas {
 		if result.Checked {
 			checked++
 		}
 	}
 	out.Linef("%s", Pairs("record_id", rec.ID, "session_id", rec.SessionID, "trace_id", rec.TraceID, "service", rec.Provenance.Service, "build", rec.Provenance.Build,
-		"score", score(rec.Score), "model_calls", story.ModelCalls, "input_tokens", story.InputTokens, "output_tokens", story.OutputTokens))
+		"score", score(rec.Score), "model_calls", told.ModelCalls, "input_tokens", told.InputTokens, "output_tokens", told.OutputTokens))
 	out.Linef("%s", verdict(len(rec.Findings), checked))
-	out.Block("goal", story.Goal)
-	out.Block("outcome "+string(story.Outcome.Status), cmp.Or(story.Outcome.Reason, "no reason given"))
+	out.Block("goal", told.Goal)
+	out.Block("outcome "+string(told.Outcome.Status), cmp.Or(told.Outcome.Reason, "no reason given"))
 	if f := rec.Fault; f != nil {
 		out.Block("likely fault "+Pairs("agent", f.Agent)+" "+cite(f.Step.TraceID, f.Step.SpanID), f.Reason)
 	}
