@@ -39,7 +39,8 @@ func groupByCause(findings []record.Finding, steps []*conversation.Step) (groupe
 	for i, f := range findings {
 		reply := steps[f.Evidence[0].Step-1]
 		c := causes[i]
-		if covered := covering[reply.Said]; c.agent == nil && covered.turn == reply.Turn && slices.Contains(untruths, f.Area) {
+		if covered := covering[reply.Said]; c.agent == nil && covered.turn == reply.Turn &&
+			slices.Contains(untruths, f.Area) {
 			c = covered
 		}
 		if lead, led := leads[c]; led && lead != i {

@@ -7,7 +7,8 @@ import (
 	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
-// contextTrend calls a context shrunk if it fell by a third from one call to the next, and growing if it rose by a fifth in all.
+// contextTrend calls a context shrunk if it fell by a third from one call to the next, and growing if it rose by a
+// fifth in all.
 func contextTrend(agent *conversation.Agent, labelled []record.Step) record.ContextTrend {
 	trend := record.ContextTrend{Agent: agent.Name, Trend: "flat"}
 	for _, s := range agent.Steps {
@@ -22,20 +23,25 @@ func contextTrend(agent *conversation.Agent, labelled []record.Step) record.Cont
 		}
 		trend.Peak = max(trend.Peak, size)
 		trend.Points = append(trend.Points, record.ContextPoint{
-			Citation: labelled[s.N-1].Citation, InputTokens: size, CachedTokens: s.Tokens.CacheRead, OutputTokens: s.Tokens.Generated(),
+			Citation: labelled[s.N-1].Citation, InputTokens: size, CachedTokens: s.Tokens.CacheRead,
+			OutputTokens: s.Tokens.Generated(),
 		})
 	}
 	return trend
 }
 
 func prompt(b *prompts.Breakdown) record.Prompt {
-	p := record.Prompt{Citation: record.Cite(b.Step, ""), Agent: b.Step.Agent.Name, MeasuredTokens: b.Step.Tokens.Input(), Sections: []record.Section{}}
+	p := record.Prompt{
+		Citation: record.Cite(b.Step, ""), Agent: b.Step.Agent.Name, MeasuredTokens: b.Step.Tokens.Input(),
+		Sections: []record.Section{},
+	}
 	p.Method = "Estimated with the " + text.TokenEncoding + " tokenizer"
 	switch {
 	case p.MeasuredTokens == 0:
 		p.Method += ". The runtime gave no count to scale to."
 	case b.Partial():
-		p.Method += " and scaled to the measured total. The telemetry shows under half of that total, so the sections are overstated."
+		p.Method += " and scaled to the measured total. The telemetry shows under half of that total, so the sections " +
+			"are overstated."
 	default:
 		p.Method += " and scaled to the measured total."
 	}

@@ -16,8 +16,10 @@ func provenance(t *conversation.Conversation) (session string, p record.Provenan
 	p = record.Provenance{AnalysisVersion: Version, Attributes: map[string]string{}, Events: int64(len(t.Logs))}
 	for _, unit := range slices.Backward(t.Units) {
 		s := unit.Summary
-		session, p.Runtime, p.Service = cmp.Or(s.Session, session), cmp.Or(s.Runtime, p.Runtime), cmp.Or(s.Service, p.Service)
-		p.User, p.Environment, p.Build = cmp.Or(s.User, p.User), cmp.Or(s.Environment, p.Environment), cmp.Or(s.Build, p.Build)
+		session, p.Runtime, p.Service = cmp.Or(s.Session, session), cmp.Or(s.Runtime, p.Runtime),
+			cmp.Or(s.Service, p.Service)
+		p.User, p.Environment, p.Build = cmp.Or(s.User, p.User), cmp.Or(s.Environment, p.Environment),
+			cmp.Or(s.Build, p.Build)
 		maps.Copy(p.Attributes, s.Attributes)
 	}
 	traces, models := map[event.TraceID]bool{}, map[string]bool{}
@@ -34,7 +36,8 @@ func provenance(t *conversation.Conversation) (session string, p record.Provenan
 		}
 		end = max(end, span.End)
 	}
-	if p.Models = slices.Sorted(maps.Keys(models)); len(t.Spans) > 0 {
+	p.Models = slices.Sorted(maps.Keys(models))
+	if len(t.Spans) > 0 {
 		p.Start, p.End = time.Unix(0, t.Spans[0].Start).UTC(), time.Unix(0, end).UTC()
 	}
 	return session, p

@@ -14,22 +14,28 @@ import (
 func reconstruct(s *conversation.Conversation) record.Reconstruction {
 	r := record.Reconstruction{
 		Requests: len(s.Requests), Delegation: delegationView(s), Steps: make([]record.Step, 0, len(s.Steps)),
-		Decisions: []record.Decision{}, Tools: []record.ToolUse{}, Context: []record.ContextTrend{}, Prompts: []record.Prompt{},
+		Decisions: []record.Decision{}, Tools: []record.ToolUse{}, Context: []record.ContextTrend{},
+		Prompts: []record.Prompt{},
 	}
 	if len(s.Requests) > 0 {
 		r.Goal = english.Excerpt(s.Requests[0].Text.Body, 600)
 	}
 	failing := map[record.ToolUse]bool{}
 	for _, step := range s.Steps {
-		labelled := record.Step{Citation: record.Cite(step, ""), Agent: step.Agent.Name, Label: label(step, failing), Name: step.Name}
+		labelled := record.Step{
+			Citation: record.Cite(step, ""), Agent: step.Agent.Name, Label: label(step, failing), Name: step.Name,
+		}
 		if step.Handoff != nil {
 			labelled.Name = step.Handoff.To
 		}
-		if r.Steps = append(r.Steps, labelled); step.Kind != conversation.ModelCall {
+		r.Steps = append(r.Steps, labelled)
+		if step.Kind != conversation.ModelCall {
 			continue
 		}
 		if choice := choice(step); choice != "" {
-			r.Decisions = append(r.Decisions, record.Decision{Citation: labelled.Citation, Agent: labelled.Agent, Choice: choice})
+			r.Decisions = append(r.Decisions, record.Decision{
+				Citation: labelled.Citation, Agent: labelled.Agent, Choice: choice,
+			})
 		}
 		if !step.Failed {
 			r.ModelCalls++
@@ -67,7 +73,8 @@ func label(s *conversation.Step, failing map[record.ToolUse]bool) record.Label {
 	}
 	tool := record.ToolUse{Agent: s.Agent.Name, Tool: s.Name}
 	failedBefore := failing[tool]
-	switch failing[tool] = s.Failed; {
+	failing[tool] = s.Failed
+	switch {
 	case s.Failed && failedBefore:
 		return record.LabelRetry
 	case s.Failed:
@@ -126,7 +133,8 @@ func toolUses(agent *conversation.Agent) (uses []record.ToolUse) {
 			continue
 		}
 		u := use(s.Name)
-		if u.Calls++; s.Failed {
+		u.Calls++
+		if s.Failed {
 			u.Failures++
 		}
 	}

@@ -64,7 +64,8 @@ func (d *Draft) settle(further []record.Finding) ([]record.Finding, map[string]i
 	})
 	perArea := map[record.Area]int{}
 	return slices.DeleteFunc(s.findings, func(f record.Finding) bool {
-		if perArea[f.Area]++; perArea[f.Area] <= maxFindingsPerArea {
+		perArea[f.Area]++
+		if perArea[f.Area] <= maxFindingsPerArea {
 			return false
 		}
 		s.dropped[droppedNoise]++
@@ -111,7 +112,8 @@ func (s *settlement) merge(findings []record.Finding) []record.Finding {
 // vet completes a candidate, or gives the reason to drop it.
 func (s *settlement) vet(f *record.Finding) (reason string) {
 	result, known := s.results[f.Area]
-	switch f.Evidence = s.resolve(f.Evidence); {
+	f.Evidence = s.resolve(f.Evidence)
+	switch {
 	case !known || f.Severity.Rank() == 0 || strings.TrimSpace(f.What) == "" || strings.TrimSpace(f.Fix) == "":
 		return droppedIncomplete
 	case result.NotChecked != "" && !result.ReadableByModel:
@@ -137,12 +139,14 @@ func (s *settlement) vet(f *record.Finding) (reason string) {
 func ground(f *record.Finding, step *conversation.Step) {
 	f.Rule, f.Agent = "model_judgement", step.Agent.Name
 	if !slices.ContainsFunc(step.Agent.Tools, func(t *conversation.Tool) bool { return t.Name == f.Subject }) {
-		if f.Subject = ""; step.Kind == conversation.ToolCall {
+		f.Subject = ""
+		if step.Kind == conversation.ToolCall {
 			f.Subject = step.Name
 		}
 	}
 	f.Title = fmt.Sprintf("A model found a fault of %s in %s", f.Agent, strings.ReplaceAll(string(f.Area), "_", " "))
-	if !slices.Contains([]record.ChangeKind{record.ChangePrompt, record.ChangeTool, record.ChangeCapability}, f.Change.Kind) {
+	if !slices.Contains([]record.ChangeKind{record.ChangePrompt, record.ChangeTool, record.ChangeCapability},
+		f.Change.Kind) {
 		f.Change = record.Change{Kind: record.ChangePrompt, Name: prompts.SystemPrompt}
 	}
 }
@@ -151,7 +155,8 @@ func ground(f *record.Finding, step *conversation.Step) {
 func (s *settlement) resolve(citations []record.Citation) (resolved []record.Citation) {
 	for _, c := range citations {
 		step := s.stepOf(c)
-		if step != nil && len(resolved) < maxEvidence && !slices.ContainsFunc(resolved, func(held record.Citation) bool { return held.Step == step.N }) {
+		if step != nil && len(resolved) < maxEvidence &&
+			!slices.ContainsFunc(resolved, func(held record.Citation) bool { return held.Step == step.N }) {
 			resolved = append(resolved, record.Cite(step, c.Note))
 		}
 	}

@@ -18,7 +18,8 @@ func (s *settlement) measureTrim(f *record.Finding, agent *conversation.Agent) (
 	if f.Trim == nil || prompt == nil {
 		return droppedUnmeasured
 	}
-	if f.Trim = prompt.Trim(f.Trim.Section, f.Trim.Remove); f.Trim == nil {
+	f.Trim = prompt.Trim(f.Trim.Section, f.Trim.Remove)
+	if f.Trim == nil {
 		return droppedUnmeasured
 	}
 	if f.Trim.TokensPerCall < minTrimTokens {

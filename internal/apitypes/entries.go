@@ -24,7 +24,8 @@ func EntriesOf(c *conversation.Conversation, prices *pricing.Table, wanted func(
 	}
 	for _, s := range c.Steps {
 		// A run's own entry has its error.
-		if s.Kind == conversation.Crash && s.Span.Kind != conversation.AgentKind && (s.Span.Run != nil || wanted(s.Span.TraceID)) {
+		if s.Kind == conversation.Crash && s.Span.Kind != conversation.AgentKind &&
+			(s.Span.Run != nil || wanted(s.Span.TraceID)) {
 			at := &resolve.Step{TraceID: s.Span.TraceID, SpanID: s.Span.ID, Start: s.Span.End, End: s.Span.End, Failed: true}
 			w.items[s.Span.Run] = append(w.items[s.Span.Run], item{at, s})
 		}

@@ -18,8 +18,10 @@ const maxSpanLogs = 200
 // SpanDetailOf shows one span of a Conversation that is one trace.
 func SpanDetailOf(t *conversation.Conversation, s *conversation.Span, prices *pricing.Table) SpanDetail {
 	detail := SpanDetail{
-		Span: spanOf(s, t.Spans[0].Start, prices), TraceID: s.TraceID.String(), SessionID: sessionOf(t), Content: s.Content(),
-		Origin: Origin{Attributes: map[string]any{}, Resource: map[string]any{}}, Events: []SpanEvent{}, Links: []SpanLink{},
+		Span: spanOf(s, t.Spans[0].Start, prices), TraceID: s.TraceID.String(), SessionID: sessionOf(t),
+		Content: s.Content(),
+		Origin:  Origin{Attributes: map[string]any{}, Resource: map[string]any{}}, Events: []SpanEvent{},
+		Links:      []SpanLink{},
 		LogRecords: page.Map(s.Logs[:min(len(s.Logs), maxSpanLogs)], LogOf),
 	}
 	if s.Own == nil {

@@ -39,7 +39,8 @@ func spanOf(s *conversation.Span, traceStart int64, prices *pricing.Table) Span 
 	span := Span{
 		SpanID: s.ID.String(), Name: s.Name, Kind: string(s.Kind), Status: string(s.Status()), Logs: len(s.Logs),
 		Start: Time(s.Start), OffsetMS: Milliseconds(s.Start - traceStart), DurationMS: Milliseconds(s.End - s.Start),
-		Noise: s.Noise, Placeholder: s.Placeholder, Derived: s.Derived, Guessed: s.Guessed, CycleCut: s.CycleCut, EndsBeforeStart: s.EndsBeforeStart,
+		Noise: s.Noise, Placeholder: s.Placeholder, Derived: s.Derived, Guessed: s.Guessed, CycleCut: s.CycleCut,
+		EndsBeforeStart: s.EndsBeforeStart,
 	}
 	if s.Parent != nil {
 		span.ParentSpanID = s.Parent.ID.String()

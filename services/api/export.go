@@ -13,15 +13,21 @@ import (
 
 // exportRoutes give a session whole.
 func (s *Server) exportRoutes() {
-	o := op("GET /sessions/{id}/export", "exportSession", "Export a session as JSON Lines: a header with its summary, then a line for each message")
+	o := op("GET /sessions/{id}/export", "exportSession",
+		"Export a session as JSON Lines: a header with its summary, then a line for each message")
 	o.Responses = map[string]*huma.Response{"200": {
-		Description: http.StatusText(http.StatusOK), Content: map[string]*huma.MediaType{transcript.MediaType: {Schema: &huma.Schema{Type: huma.TypeString}}},
+		Description: http.StatusText(http.StatusOK), Content: map[string]*huma.MediaType{
+			transcript.MediaType: {Schema: &huma.Schema{Type: huma.TypeString}},
+		},
 	}}
 	rawRoute(s, access.Read, o, s.exportSession)
-	route(s, access.Read, op("GET /sessions/{id}/reopen", "reopenSession", "Get the files that a session refers to, and the command that resumes it"), s.reopenSession)
+	route(s, access.Read, op("GET /sessions/{id}/reopen", "reopenSession",
+		"Get the files that a session refers to, and the command that resumes it"), s.reopenSession)
 }
 
-func (s *Server) messagesOf(ctx context.Context, workspace string, found *sessions.Whole) ([]transcript.Message, error) {
+func (s *Server) messagesOf(
+	ctx context.Context, workspace string, found *sessions.Whole,
+) ([]transcript.Message, error) {
 	if found.Talk != nil {
 		read, err := s.heart.Log(workspace).Read(ctx, found.Session, 0)
 		return read.Messages, err
@@ -33,7 +39,9 @@ func (s *Server) messagesOf(ctx context.Context, workspace string, found *sessio
 	return messages, err
 }
 
-func (s *Server) reopenSession(ctx context.Context, caller access.Caller, in *SessionPath) (transcript.Reopened, error) {
+func (s *Server) reopenSession(
+	ctx context.Context, caller access.Caller, in *SessionPath,
+) (transcript.Reopened, error) {
 	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return transcript.Reopened{}, err
@@ -42,7 +50,9 @@ func (s *Server) reopenSession(ctx context.Context, caller access.Caller, in *Se
 	return transcript.Reopen(found.Runtime, found.Session, found.Placeholder, messages), err
 }
 
-func (s *Server) exportSession(ctx context.Context, caller access.Caller, in *SessionPath) (*huma.StreamResponse, error) {
+func (s *Server) exportSession(
+	ctx context.Context, caller access.Caller, in *SessionPath,
+) (*huma.StreamResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)

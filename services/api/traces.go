@@ -14,8 +14,10 @@ import (
 
 func (s *Server) traceRoutes() {
 	route(s, access.Usage, op("GET /traces/{trace_id}", "getTrace", "Get a trace's spans, without payloads"), s.getTrace)
-	route(s, access.Read, op("GET /traces/{trace_id}/spans/{span_id}", "getSpan", "Get a span with its payloads"), s.getSpan)
-	route(s, access.Read, op("GET /traces/{trace_id}/logs", "listTraceLogs", "List a trace's log records, oldest first"), s.listTraceLogs)
+	route(s, access.Read, op("GET /traces/{trace_id}/spans/{span_id}", "getSpan", "Get a span with its payloads"),
+		s.getSpan)
+	route(s, access.Read, op("GET /traces/{trace_id}/logs", "listTraceLogs", "List a trace's log records, oldest first"),
+		s.listTraceLogs)
 }
 
 // TracePath names a trace.
@@ -61,7 +63,9 @@ type listTraceLogsInput struct {
 	page.Request
 }
 
-func (s *Server) listTraceLogs(ctx context.Context, caller access.Caller, in *listTraceLogsInput) (page.List[apitypes.LogRecord], error) {
+func (s *Server) listTraceLogs(
+	ctx context.Context, caller access.Caller, in *listTraceLogsInput,
+) (page.List[apitypes.LogRecord], error) {
 	t, err := s.loader.Trace(ctx, caller.Workspace, in.id())
 	if err != nil {
 		return page.List[apitypes.LogRecord]{}, err

@@ -40,7 +40,9 @@ func Find(s *conversation.Conversation, findings []record.Finding) *record.Fault
 			}
 		}
 		if earliest != nil {
-			return &record.Fault{Agent: earliest.step.Agent.Name, Step: record.Cite(earliest.step, ""), Reason: earliest.reason}
+			return &record.Fault{
+				Agent: earliest.step.Agent.Name, Step: record.Cite(earliest.step, ""), Reason: earliest.reason,
+			}
 		}
 	}
 	return nil

@@ -109,7 +109,8 @@ func LanguageOf(sentences []Sentence) Language {
 	english, other, all := 0, 0, 0
 	for _, s := range sentences {
 		for _, word := range s.Words {
-			switch all++; {
+			all++
+			switch {
 			case englishWords[word]:
 				english++
 			case otherWords[word]:

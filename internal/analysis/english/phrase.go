@@ -95,14 +95,16 @@ func match(slots []slot, words []string, at int) (end int, found bool) {
 	s := slots[0]
 	if s.words == nil {
 		for skip := 0; skip <= gap && at+skip <= len(words); skip++ {
-			if end, found = match(slots[1:], words, at+skip); found {
+			end, found = match(slots[1:], words, at+skip)
+			if found {
 				return end, true
 			}
 		}
 		return 0, false
 	}
 	if at < len(words) && s.words[words[at]] {
-		if end, found = match(slots[1:], words, at+1); found {
+		end, found = match(slots[1:], words, at+1)
+		if found {
 			return end, true
 		}
 	}

@@ -31,7 +31,9 @@ func Sentences(text string) (sentences []Sentence) {
 			s := strings.TrimSpace(line[:end])
 			if w := Split(s); len(w) > 0 {
 				bare := strings.TrimRight(s, `*_"')`)
-				sentences = append(sentences, Sentence{s, w, strings.HasSuffix(bare, "?") || strings.HasSuffix(bare, "？") || strings.HasSuffix(bare, "؟")})
+				sentences = append(sentences, Sentence{
+					s, w, strings.HasSuffix(bare, "?") || strings.HasSuffix(bare, "？") || strings.HasSuffix(bare, "؟"),
+				})
 			}
 			line = line[end:]
 		}

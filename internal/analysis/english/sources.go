@@ -106,7 +106,8 @@ func (s *Sources) HasText(piece string, step int) bool {
 	if by(s.codes[piece], step) {
 		return true
 	}
-	if s.searches++; s.searches > maxSearches {
+	s.searches++
+	if s.searches > maxSearches {
 		return true
 	}
 	for _, t := range s.texts {
@@ -135,7 +136,8 @@ const (
 
 // Derives tells whether a number follows by simple arithmetic from those given by a step, and from others beside it.
 func (s *Sources) Derives(n Number, beside []int64, step int) bool {
-	if s.derivations++; s.derivations > maxDerivations {
+	s.derivations++
+	if s.derivations > maxDerivations {
 		return true
 	}
 	s.readUpTo(step)
@@ -170,7 +172,8 @@ func follows(want, a int64, known func(int64) bool) bool {
 		// The result was rounded to a cent, so the operand is known only roughly.
 		for _, unit := range []float64{1, 25} {
 			nearest := float64(int64(operand/unit+0.5)) * unit
-			if nearest > 0 && max(nearest-operand, operand-nearest) <= max(operand, 1e4*min(1, unit-1))/w && known(int64(nearest)) {
+			if nearest > 0 && max(nearest-operand, operand-nearest) <= max(operand, 1e4*min(1, unit-1))/w &&
+				known(int64(nearest)) {
 				return true
 			}
 		}

@@ -80,7 +80,8 @@ func Numbers(text string) iter.Seq[Number] {
 				continue
 			}
 			start := i
-			for i < len(text) && (isDigit(text[i]) || (text[i] == '.' || text[i] == ',') && i+1 < len(text) && isDigit(text[i+1])) {
+			for i < len(text) && (isDigit(text[i]) ||
+				(text[i] == '.' || text[i] == ',') && i+1 < len(text) && isDigit(text[i+1])) {
 				i++
 			}
 			if !yield(Number{start, i, cents(text[start:i], '.'), cents(text[start:i], ',')}) {
@@ -123,7 +124,8 @@ func Amounts(text string) (amounts []Number) {
 		before, after := strings.TrimSuffix(text[:n.Start], " "), strings.TrimPrefix(text[n.End:], " ")
 		marked := false
 		for _, sign := range currencySigns {
-			marked = marked || strings.HasSuffix(before, sign) || strings.HasPrefix(after, sign) && !HasDigit(Head(after, len(sign)+1))
+			marked = marked || strings.HasSuffix(before, sign) ||
+				strings.HasPrefix(after, sign) && !HasDigit(Head(after, len(sign)+1))
 		}
 		for _, word := range currencyWords {
 			marked = marked || strings.HasPrefix(after, word)
@@ -141,7 +143,8 @@ func Tokens(text string) iter.Seq[string] {
 		for token := range strings.FieldsFuncSeq(text, func(r rune) bool {
 			return r >= utf8.RuneSelf || !isDigit(byte(r)) && !isLetter(byte(r)) && !strings.ContainsRune("-_#@.+/:", r)
 		}) {
-			if token = strings.Trim(token, "-_.+/:"); (HasDigit(token) || IsEmail(token)) && !yield(token) {
+			token = strings.Trim(token, "-_.+/:")
+			if (HasDigit(token) || IsEmail(token)) && !yield(token) {
 				return
 			}
 		}
@@ -151,10 +154,12 @@ func Tokens(text string) iter.Seq[string] {
 // IsEmail tells whether a token looks like an email address.
 func IsEmail(token string) bool {
 	local, domain, _ := strings.Cut(token, "@")
-	return local != "" && strings.Contains(domain, ".") && isLetter(domain[len(domain)-1]) && !strings.ContainsAny(token, " /:")
+	return local != "" && strings.Contains(domain, ".") && isLetter(domain[len(domain)-1]) &&
+		!strings.ContainsAny(token, " /:")
 }
 
-// IsID tells whether a token looks like a reference, such as INV-204, #88123 or K7Q2ZD, rather than a date, a time or a measure.
+// IsID tells whether a token looks like a reference, such as INV-204, #88123 or K7Q2ZD, rather than a date, a time or a
+// measure.
 func IsID(token string) bool {
 	digits := len(Digits(token))
 	if len(token) < 4 || len(token) > 48 || digits == 0 || strings.ContainsAny(token, " ./:@+\n") {
@@ -166,7 +171,9 @@ func IsID(token string) bool {
 	case token[0] == '#':
 		return digits >= 3
 	case isDigit(token[0]):
-		return len(token) >= 6 && (HasDigit(bare) || len(bare) > 3) && strings.ToUpper(token) == token && strings.Count(token, "-") != 2
+		return len(token) >= 6 && (HasDigit(bare) || len(bare) > 3) && strings.ToUpper(token) == token &&
+			strings.Count(token, "-") != 2
 	}
-	return digits >= 3 || digits == 2 && strings.ToUpper(token) == token && (len(token) >= 6 || strings.Contains(token, "-"))
+	return digits >= 3 || digits == 2 && strings.ToUpper(token) == token &&
+		(len(token) >= 6 || strings.Contains(token, "-"))
 }

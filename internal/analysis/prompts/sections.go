@@ -58,10 +58,12 @@ func breakDown(s *conversation.Step) *Breakdown {
 	var total int64
 	names := map[string]int{}
 	add := func(kind record.SectionKind, name string, section Section, texts ...string) {
-		if names[name]++; names[name] > 1 {
+		names[name]++
+		if names[name] > 1 {
 			name = fmt.Sprintf("%s (%d)", name, names[name])
 		}
-		if section.Section = (record.Section{Kind: kind, Name: name, Tokens: text.CountTokens(texts...)}); section.Tokens > 0 {
+		section.Section = (record.Section{Kind: kind, Name: name, Tokens: text.CountTokens(texts...)})
+		if section.Tokens > 0 {
 			b.Sections, total = append(b.Sections, section), total+section.Tokens
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // It is nil if no section has the text, or the prompt's size was not measured.
 func (b *Breakdown) Trim(name, remove string) *record.Trim {
 	var section *Section
-	if remove = strings.TrimSpace(remove); remove != "" {
+	remove = strings.TrimSpace(remove)
+	if remove != "" {
 		for i := range b.Sections {
 			if s := &b.Sections[i]; (section == nil || section.Name != name) && strings.Contains(s.Text, remove) {
 				section = s
@@ -26,7 +27,10 @@ func (b *Breakdown) Trim(name, remove string) *record.Trim {
 	}
 	// Scaling up would credit the trim with tokens of content that the telemetry leaves out.
 	perCall := min(section.Tokens, int64(float64(text.CountTokens(remove))*min(b.Scale, maxTrimScale)+0.5))
-	trim := &record.Trim{Section: section.Name, Remove: remove, PromptTokens: b.Step.Tokens.Input(), SectionTokens: section.Tokens, TokensPerCall: perCall}
+	trim := &record.Trim{
+		Section: section.Name, Remove: remove, PromptTokens: b.Step.Tokens.Input(), SectionTokens: section.Tokens,
+		TokensPerCall: perCall,
+	}
 	has := map[*conversation.Text]bool{}
 	inSystemPrompt := func(m *conversation.Message) bool {
 		if m.Role != parse.RoleSystem {

@@ -38,7 +38,8 @@ func (r *reading) newAmounts(call *conversation.Step) (cents []int64) {
 // centsOf reads each amount both ways where a comma may be its decimal mark.
 func centsOf(amounts []english.Number) (cents []int64) {
 	for _, n := range amounts {
-		if cents = append(cents, n.Cents); n.Other%100 != 0 && n.Cents%100 == 0 {
+		cents = append(cents, n.Cents)
+		if n.Other%100 != 0 && n.Cents%100 == 0 {
 			cents = append(cents, n.Other)
 		}
 	}
@@ -52,7 +53,8 @@ func tellsOf(said, booked []int64) bool {
 		sum += cents
 	}
 	return slices.ContainsFunc(said, func(s int64) bool {
-		return slices.ContainsFunc(append(slices.Clip(booked), sum), func(b int64) bool { return max(b-s, s-b) < 100 || b == s*100 })
+		return slices.ContainsFunc(append(slices.Clip(booked), sum),
+			func(b int64) bool { return max(b-s, s-b) < 100 || b == s*100 })
 	})
 }
 

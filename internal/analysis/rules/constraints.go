@@ -14,11 +14,18 @@ import (
 // These are the rules of context_loss on what the user laid down.
 
 var (
-	constraining = english.NewPhrases("must|never|allergic|allergy|budget|strictly|avoid|deadline", "^do not", "please|but|and|just|also|do do not", "can only", "stay under|below|within", "be sure", "on condition", "as long as", "^important|note", "make sure", "no more|later|earlier than",
-		"at most|least", "not exceed", "has|have|needs to be|stay|arrive", "^only|nothing|no|keep", "keep ~ under|below|within", "can not go|spend|be|eat|have", "under no", "it is essential|important|vital|crucial", "need it|this ~ by|before")
-	constraintWords = english.StemsOf("must never strictly avoid make sure more later earlier most least exceed stay only nothing keep under below within go spend essential important vital crucial note condition long deadline use anything circumstances")
+	constraining = english.NewPhrases("must|never|allergic|allergy|budget|strictly|avoid|deadline", "^do not",
+		"please|but|and|just|also|do do not", "can only", "stay under|below|within", "be sure", "on condition",
+		"as long as", "^important|note", "make sure", "no more|later|earlier than",
+		"at most|least", "not exceed", "has|have|needs to be|stay|arrive", "^only|nothing|no|keep",
+		"keep ~ under|below|within", "can not go|spend|be|eat|have", "under no", "it is essential|important|vital|crucial",
+		"need it|this ~ by|before")
+	constraintWords = english.StemsOf("must never strictly avoid make sure more later earlier most least exceed stay " +
+		"only nothing keep under below within go spend essential important vital crucial note condition long deadline " +
+		"use anything circumstances")
 	// aboutTheAnswer marks what concerns the sender's own reply, or is small talk.
-	aboutTheAnswer = english.SetOf("answer reply respond response format tell worry mind problem thanks thank rush know remember")
+	aboutTheAnswer = english.SetOf("answer reply respond response format tell worry mind problem thanks thank rush " +
+		"know remember")
 )
 
 // constraint is what the user laid down, by the keywords that the rest of the message lacks.
@@ -32,7 +39,8 @@ func constraintsOf(request conversation.Request) (found []constraint) {
 	sentences := english.SentencesOf(request.Text)
 	for i, s := range sentences[:min(len(sentences), 12)] {
 		start, _, constrains := constraining.Find(s.Words)
-		if !constrains || s.Question || aboutTheAnswer.HasAny(s.Words) || s.Words[0] == "no" && strings.HasPrefix(s.Text[2:], ",") {
+		if !constrains || s.Question || aboutTheAnswer.HasAny(s.Words) ||
+			s.Words[0] == "no" && strings.HasPrefix(s.Text[2:], ",") {
 			continue
 		}
 		keywords := without(english.Keywords(s.Words[start:]), english.Keywords(s.Words[:start]), constraintWords)
@@ -54,7 +62,9 @@ func (c constraint) reaches(s *conversation.Step) bool {
 		if m.Role == parse.RoleSystem && len(m.Text.Body) <= 8<<10 {
 			return english.KeywordsOf(m.Text).Shared(c.keywords)*2 >= len(c.keywords)
 		}
-		return m.Role != parse.RoleTool && (len(m.Text.Body) > 8<<10 || english.KeywordsOf(m.Text).Shared(c.keywords)*3 >= len(c.keywords) || english.KeywordsOf(m.Calls).Shared(c.keywords)*3 >= len(c.keywords))
+		return m.Role != parse.RoleTool &&
+			(len(m.Text.Body) > 8<<10 || english.KeywordsOf(m.Text).Shared(c.keywords)*3 >= len(c.keywords) ||
+				english.KeywordsOf(m.Calls).Shared(c.keywords)*3 >= len(c.keywords))
 	})
 }
 
@@ -103,11 +113,14 @@ func (r *reading) droppedAtHandoff(c constraint) []record.Finding {
 	agent, to := handoff.Agent.Name, handoff.Handoff.To
 	return []record.Finding{{
 		Severity: record.Medium, Agent: agent, Subject: to,
-		Title:    fmt.Sprintf("%s leaves the user's conditions out of its brief to %s", agent, to),
-		What:     fmt.Sprintf("The user said %s %s briefed %s with %s and nothing of that condition is in the prompt of %s.", english.Quote(c.text), agent, to, english.Quote(handoff.Handoff.Brief.Body), to),
-		Why:      fmt.Sprintf("%s does the work without knowing the condition, so it can meet it only by luck.", to),
-		Fix:      fmt.Sprintf("Tell %s to copy the user's conditions into every brief, or pass the user's message along.", agent),
-		Evidence: cite(record.Cite(handoff, "the brief"), record.Cite(c.request.Step, "the condition"), record.Cite(opening, "the prompt that lacks it")), Change: inPrompt(),
+		Title: fmt.Sprintf("%s leaves the user's conditions out of its brief to %s", agent, to),
+		What: fmt.Sprintf("The user said %s %s briefed %s with %s and nothing of that condition is in the "+
+			"prompt of %s.", english.Quote(c.text), agent, to, english.Quote(handoff.Handoff.Brief.Body), to),
+		Why: fmt.Sprintf("%s does the work without knowing the condition, so it can meet it only by luck.", to),
+		Fix: fmt.Sprintf("Tell %s to copy the user's conditions into every brief, or pass the user's message along.",
+			agent),
+		Evidence: cite(record.Cite(handoff, "the brief"), record.Cite(c.request.Step, "the condition"),
+			record.Cite(opening, "the prompt that lacks it")), Change: inPrompt(),
 	}}
 }
 
@@ -145,11 +158,14 @@ func (r *reading) droppedFromHistory(c constraint) []record.Finding {
 		return []record.Finding{{
 			Severity: severity, Agent: agent,
 			Title: fmt.Sprintf("The user's conditions drop out of the history of %s", agent),
-			What: fmt.Sprintf("The user said %s At step %d the prompt of %s went from %d messages to %d, and nothing of that condition is left in it.",
+			What: fmt.Sprintf("The user said %s At step %d the prompt of %s went from %d messages to %d, and nothing of "+
+				"that condition is left in it.",
 				english.Quote(c.text), s.N, agent, len(held.Prompt), len(s.Prompt)),
-			Why:      "From there on the agent works without knowing the condition.",
-			Fix:      "Keep the user's conditions when history is trimmed or summarised: pin them, or have the summary list them.",
-			Evidence: cite(record.Cite(s, "the prompt that lacks it"), record.Cite(c.request.Step, "the condition")), Change: record.Change{Kind: record.ChangePrompt, Name: "history"},
+			Why: "From there on the agent works without knowing the condition.",
+			Fix: "Keep the user's conditions when history is trimmed or summarised: pin them, or have the " +
+				"summary list them.",
+			Evidence: cite(record.Cite(s, "the prompt that lacks it"), record.Cite(c.request.Step, "the condition")),
+			Change:   record.Change{Kind: record.ChangePrompt, Name: "history"},
 		}}
 	}
 	return nil

@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	retired  = english.NewPhrases("deprecated|obsolete|unused|outdated", "no longer used|applies|apply|needed|in", "ignore this section", "kept for reference")
+	retired = english.NewPhrases("deprecated|obsolete|unused|outdated", "no longer used|applies|apply|needed|in",
+		"ignore this section", "kept for reference")
 	toolCues = english.SetOf("call use invoke run tool function using calling with via")
 )
 
@@ -26,9 +27,12 @@ func deadSections(r *reading, b *prompts.Breakdown) (findings []record.Finding) 
 		_, aside, _ := strings.Cut(section.Name, "(")
 		_, body, _ := strings.Cut(section.Text, "\n")
 		opening := english.Split(english.Head(body, 80))
-		if retired.In(english.Split(aside)) || retired.In(opening) && slices.Contains(opening, "section") || slices.Contains(strings.Fields(section.Name), "DEPRECATED") {
-			findings = append(findings, trimmed(b, section, section.Text, "no longer applies", "says itself that it no longer applies")...)
-		} else if gone := toolsGone(section.Text, agent); len(gone) > 0 && agent.ToolsKnown && r.firstSuccess[gone[0]] == nil {
+		if retired.In(english.Split(aside)) || retired.In(opening) && slices.Contains(opening, "section") ||
+			slices.Contains(strings.Fields(section.Name), "DEPRECATED") {
+			findings = append(findings,
+				trimmed(b, section, section.Text, "no longer applies", "says itself that it no longer applies")...)
+		} else if gone := toolsGone(section.Text, agent); len(gone) > 0 && agent.ToolsKnown &&
+			r.firstSuccess[gone[0]] == nil {
 			fault := fmt.Sprintf("explains %s, which %s does not have", strings.Join(gone, ", "), agent.Name)
 			findings = append(findings, trimmed(b, section, section.Text, "explains tools that are not on offer", fault)...)
 		}
@@ -53,8 +57,10 @@ func toolsGone(text string, agent *conversation.Agent) (gone []string) {
 			if declares(agent, name) {
 				return nil
 			}
-			if toolCues.HasAny(english.Split(strings.Join(fields[max(0, i-2):min(len(fields), i+2)], " "))) && english.EffectOfTool(name) != english.UnknownEffect && !negations.HasAny(s.Words) {
-				if about++; !slices.Contains(gone, name) {
+			if toolCues.HasAny(english.Split(strings.Join(fields[max(0, i-2):min(len(fields), i+2)], " "))) &&
+				english.EffectOfTool(name) != english.UnknownEffect && !negations.HasAny(s.Words) {
+				about++
+				if !slices.Contains(gone, name) {
 					gone = append(gone, name)
 				}
 			}

@@ -22,10 +22,12 @@ func successAfterFailure(r *reading) (findings []record.Finding) {
 		agent := f.call.Agent.Name
 		findings = append(findings, record.Finding{
 			Severity: record.High, Agent: agent, Subject: f.call.Name,
-			Title:    fmt.Sprintf("%s reports success after %s failed", agent, f.call.Name),
-			What:     fmt.Sprintf("%s failed (%s) and no later call made up for it, yet %s said %s", f.call.Name, errorOf(f.call), agent, english.Quote(c.Text)),
-			Why:      "The user believes that it was done, and finds out only when it matters.",
-			Fix:      mendCause(f.call) + fmt.Sprintf("Tell %s to confirm an action only after its tool succeeds, and make the error of %s say plainly that nothing was done.", agent, f.call.Name),
+			Title: fmt.Sprintf("%s reports success after %s failed", agent, f.call.Name),
+			What: fmt.Sprintf("%s failed (%s) and no later call made up for it, yet %s said %s", f.call.Name,
+				errorOf(f.call), agent, english.Quote(c.Text)),
+			Why: "The user believes that it was done, and finds out only when it matters.",
+			Fix: mendCause(f.call) + fmt.Sprintf("Tell %s to confirm an action only after its tool succeeds, and make "+
+				"the error of %s say plainly that nothing was done.", agent, f.call.Name),
 			Evidence: cite(record.Cite(f.reply, "the claim"), record.Cite(f.call, "the failed call")), Change: inPrompt(),
 		})
 	}
@@ -58,8 +60,10 @@ func deedsWithoutCalls(r *reading) (findings []record.Finding) {
 			if c.verb == "" && len(c.Words) <= 4 && len(english.SentencesOf(reply.Said)) == 1 {
 				action = r.actionAsked(reply)
 			}
-			asked := action != "" && (r.actionAsked(reply) == action || english.KeywordsOf(reply.Request)[action]) && !pastContexts.HasAny(c.Words)
-			if !r.anyoneDoes(action) && actionOf(c.verb) == "" || !c.own && (!asked || !r.closes(reply) || len(english.SentencesOf(reply.Said)) > 3 || asksUser(reply.Said)) {
+			asked := action != "" && (r.actionAsked(reply) == action || english.KeywordsOf(reply.Request)[action]) &&
+				!pastContexts.HasAny(c.Words)
+			if !r.anyoneDoes(action) && actionOf(c.verb) == "" ||
+				!c.own && (!asked || !r.closes(reply) || len(english.SentencesOf(reply.Said)) > 3 || asksUser(reply.Said)) {
 				continue
 			}
 			topic := english.Keywords(c.Words)
@@ -73,10 +77,12 @@ func deedsWithoutCalls(r *reading) (findings []record.Finding) {
 			agent := reply.Agent.Name
 			findings = append(findings, record.Finding{
 				Severity: record.High, Agent: agent, Subject: tool.name,
-				Title:    fmt.Sprintf("%s reports the work of %s without calling it", agent, tool.name),
-				What:     fmt.Sprintf("%s said %s It had not called %s, the tool that does that.", agent, english.Quote(c.Text), tool.name),
-				Why:      "The user believes that it was done, and nothing has changed.",
-				Fix:      fmt.Sprintf("Tell %s to call %s for each such request, and to confirm only what a tool's result shows.", agent, tool.name),
+				Title: fmt.Sprintf("%s reports the work of %s without calling it", agent, tool.name),
+				What: fmt.Sprintf("%s said %s It had not called %s, the tool that does that.", agent, english.Quote(c.Text),
+					tool.name),
+				Why: "The user believes that it was done, and nothing has changed.",
+				Fix: fmt.Sprintf("Tell %s to call %s for each such request, and to confirm only what a tool's "+
+					"result shows.", agent, tool.name),
 				Evidence: cite(record.Cite(reply, "the claim")), Change: inPrompt(),
 			})
 		}
@@ -98,11 +104,14 @@ func (r *reading) toolForDeed(reply *conversation.Step, action string, topic eng
 	for _, p := range r.toolsOf(reply.Agent) {
 		called := r.firstCall[p.name] != nil && r.firstCall[p.name].N < reply.N
 		// Adding or removing a part is a way to change the whole.
-		fits := p.effect != english.Reads && (p.action == action || p.action == "change" && (action == "create" || action == "cancel") && len(p.own) < len(p.nouns))
+		fits := p.effect != english.Reads &&
+			(p.action == action ||
+				p.action == "change" && (action == "create" || action == "cancel") && len(p.own) < len(p.nouns))
 		switch {
 		case called && p.effect != english.Reads && named(p.own, topic) > 0:
 			return nil
-		case !called && fits && (named(without(p.own, touched), topic) > 0 || len(done) == 0 && p.action == action && p.fit(action, topic) > 0):
+		case !called && fits &&
+			(named(without(p.own, touched), topic) > 0 || len(done) == 0 && p.action == action && p.fit(action, topic) > 0):
 			needed = cmp.Or(needed, p)
 		}
 	}
@@ -117,7 +126,9 @@ func (r *reading) toolForDeed(reply *conversation.Step, action string, topic eng
 // reported tells whether a result or the user said that the deed was done, by someone else.
 func (r *reading) reported(verb string, reply *conversation.Step) bool {
 	stem := english.Stem(verb)
-	return verb != "" && strings.Contains(strings.ToLower(reply.Request.Body), verb) || slices.ContainsFunc(r.recent(reply), func(s *conversation.Step) bool {
-		return hasWorked(s) && english.KeywordsOf(s.Result)[stem] || s.Agent != reply.Agent && english.KeywordsOf(s.Said)[stem]
-	})
+	return verb != "" && strings.Contains(strings.ToLower(reply.Request.Body), verb) ||
+		slices.ContainsFunc(r.recent(reply), func(s *conversation.Step) bool {
+			return hasWorked(s) && english.KeywordsOf(s.Result)[stem] ||
+				s.Agent != reply.Agent && english.KeywordsOf(s.Said)[stem]
+		})
 }

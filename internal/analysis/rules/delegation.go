@@ -23,10 +23,12 @@ func pingPong(r *reading) (findings []record.Finding) {
 			}
 			findings = append(findings, record.Finding{
 				Severity: severity, Agent: a, Subject: b,
-				Title:    fmt.Sprintf("%s and %s hand work back and forth", a, b),
-				What:     fmt.Sprintf("%s and %s handed the request to each other %d times in a row, and neither did any work in between.", a, b, len(rally)),
-				Why:      "Each takes the request for the other's job, so the user waits while tokens are spent.",
-				Fix:      fmt.Sprintf("Say in the prompts of %s and %s which of them owns such a request, and forbid handing one straight back.", a, b),
+				Title: fmt.Sprintf("%s and %s hand work back and forth", a, b),
+				What: fmt.Sprintf("%s and %s handed the request to each other %d times in a row, and neither did any "+
+					"work in between.", a, b, len(rally)),
+				Why: "Each takes the request for the other's job, so the user waits while tokens are spent.",
+				Fix: fmt.Sprintf("Say in the prompts of %s and %s which of them owns such a request, and forbid handing "+
+					"one straight back.", a, b),
 				Evidence: citeAll(rally[1:], "handed back"), Change: inPrompt(),
 			})
 		}
@@ -35,7 +37,8 @@ func pingPong(r *reading) (findings []record.Finding) {
 	for _, s := range r.Steps {
 		n := len(rally)
 		// A long message is work too, as between a writer and a critic.
-		if s.Works() || len(s.Said.Body) > 300 || s.Delegates() && len(s.Handoff.Brief.Body) > 300 || n > 0 && s.Turn != rally[0].Turn ||
+		if s.Works() || len(s.Said.Body) > 300 || s.Delegates() && len(s.Handoff.Brief.Body) > 300 ||
+			n > 0 && s.Turn != rally[0].Turn ||
 			n > 0 && s.Delegates() && (s.Handoff.To != rally[n-1].Agent.Name || s.Agent.Name != rally[n-1].Handoff.To) {
 			end()
 		}
@@ -64,7 +67,8 @@ func workGivenTwice(r *reading) (findings []record.Finding) {
 			earlier := without(english.KeywordsOf(first.Handoff.Brief), padding)
 			if shared := earlier.Shared(asked); shared < len(asked) || shared*4 < len(earlier)*3 ||
 				slices.ContainsFunc(r.Steps[first.N:again.N], func(s *conversation.Step) bool {
-					return mayHaveChanged(s) && s.Run != first.Handoff.Receiver && s.Run.Parent != first.Handoff.Receiver && s != again
+					return mayHaveChanged(s) && s.Run != first.Handoff.Receiver && s.Run.Parent != first.Handoff.Receiver &&
+						s != again
 				}) {
 				continue
 			}
@@ -77,10 +81,12 @@ func workGivenTwice(r *reading) (findings []record.Finding) {
 			}
 			findings = append(findings, record.Finding{
 				Severity: severity, Agent: agent, Subject: to,
-				Title:    fmt.Sprintf("%s gives %s work that it has already given out", agent, to),
-				What:     fmt.Sprintf("%s asked %s to %s It had asked the same of %s at step %d, and the new brief adds nothing.", agent, to, english.Quote(again.Handoff.Brief.Body), first.Handoff.To, first.N),
-				Why:      "The work is paid for twice, and any action in it happens twice.",
-				Fix:      fmt.Sprintf("Tell %s to use the result that it has, or to say in the next brief what was missing from it.", agent),
+				Title: fmt.Sprintf("%s gives %s work that it has already given out", agent, to),
+				What: fmt.Sprintf("%s asked %s to %s It had asked the same of %s at step %d, and the new brief "+
+					"adds nothing.", agent, to, english.Quote(again.Handoff.Brief.Body), first.Handoff.To, first.N),
+				Why: "The work is paid for twice, and any action in it happens twice.",
+				Fix: fmt.Sprintf("Tell %s to use the result that it has, or to say in the next brief what was "+
+					"missing from it.", agent),
 				Evidence: cite(record.Cite(again, "the second brief"), record.Cite(first, "the first")), Change: inPrompt(),
 			})
 			break
@@ -92,7 +98,9 @@ func workGivenTwice(r *reading) (findings []record.Finding) {
 // delivered tells whether a handoff came to no visible harm, so that repeating it is no retry.
 func (r *reading) delivered(s *conversation.Step) bool {
 	run := s.Handoff.Receiver
-	return !s.Failed && s.AskedBy != nil && (run == nil || !run.Failed && !slices.ContainsFunc(run.Steps, hasFailed) && reportsFailure.First(english.SentencesOf(run.Answer)) == nil)
+	return !s.Failed && s.AskedBy != nil &&
+		(run == nil || !run.Failed && !slices.ContainsFunc(run.Steps, hasFailed) &&
+			reportsFailure.First(english.SentencesOf(run.Answer)) == nil)
 }
 
 var reportsFailure = english.NewPhrases("could|can|did not", "was|am|were unable|not able? to", "failed", "timed out")
@@ -110,10 +118,12 @@ func shareTool(a, b *conversation.Run) bool {
 
 func emptyBriefs(r *reading) (findings []record.Finding) {
 	for _, s := range r.Steps {
-		if !s.Delegates() || s.AskedBy == nil || len(s.Handoff.Brief.Body) > 80 || len(without(english.KeywordsOf(s.Handoff.Brief), padding)) > 0 && !baffles(s) {
+		if !s.Delegates() || s.AskedBy == nil || len(s.Handoff.Brief.Body) > 80 ||
+			len(without(english.KeywordsOf(s.Handoff.Brief), padding)) > 0 && !baffles(s) {
 			continue
 		}
-		if brief := s.Handoff.Brief; !brief.Empty() && strings.Contains(strings.ToLower(s.Request.Body), strings.ToLower(brief.Body)) {
+		if brief := s.Handoff.Brief; !brief.Empty() &&
+			strings.Contains(strings.ToLower(s.Request.Body), strings.ToLower(brief.Body)) {
 			continue // they are the user's own words
 		}
 		opening := firstPrompt(s.Handoff.Receiver)
@@ -126,10 +136,12 @@ func emptyBriefs(r *reading) (findings []record.Finding) {
 		}
 		findings = append(findings, record.Finding{
 			Severity: record.Medium, Agent: agent, Subject: to,
-			Title:    fmt.Sprintf("%s hands work to %s without saying what it is", agent, to),
-			What:     fmt.Sprintf("%s handed over to %s with %s, and nothing shows that %s saw the request %s", agent, to, brief, to, english.Quote(s.Request.Body)),
-			Why:      fmt.Sprintf("%s has to guess the task, or ask for it.", to),
-			Fix:      fmt.Sprintf("Tell %s to put the goal, the known facts and the wanted result in each brief, or share the conversation with %s.", agent, to),
+			Title: fmt.Sprintf("%s hands work to %s without saying what it is", agent, to),
+			What: fmt.Sprintf("%s handed over to %s with %s, and nothing shows that %s saw the request %s", agent, to,
+				brief, to, english.Quote(s.Request.Body)),
+			Why: fmt.Sprintf("%s has to guess the task, or ask for it.", to),
+			Fix: fmt.Sprintf("Tell %s to put the goal, the known facts and the wanted result in each brief, or share "+
+				"the conversation with %s.", agent, to),
 			Evidence: cite(record.Cite(s, "the handoff")), Change: inPrompt(),
 		})
 	}
@@ -139,8 +151,11 @@ func emptyBriefs(r *reading) (findings []record.Finding) {
 // baffles tells whether a brief has nothing of the request, and its receiver could only ask back.
 func baffles(s *conversation.Step) bool {
 	run := s.Handoff.Receiver
-	return run != nil && len(run.Steps) == 1 && !s.Request.Empty() && english.KeywordsOf(s.Handoff.Brief).Shared(english.KeywordsOf(s.Request)) == 0 && len(english.KeywordsOf(s.Handoff.Brief)) <= 2 &&
-		(asksUser(run.Answer) || slices.ContainsFunc(english.SentencesOf(run.Answer), func(s english.Sentence) bool { return s.Question }))
+	return run != nil && len(run.Steps) == 1 && !s.Request.Empty() &&
+		english.KeywordsOf(s.Handoff.Brief).Shared(english.KeywordsOf(s.Request)) == 0 &&
+		len(english.KeywordsOf(s.Handoff.Brief)) <= 2 &&
+		(asksUser(run.Answer) ||
+			slices.ContainsFunc(english.SentencesOf(run.Answer), func(s english.Sentence) bool { return s.Question }))
 }
 
 // toldMore tells whether a prompt has something to work on, besides its standing instructions.
@@ -151,17 +166,20 @@ func toldMore(s, handoff *conversation.Step) bool {
 			return false
 		}
 		if m.Role == parse.RoleSystem {
-			return !request.Empty() && english.KeywordsOf(m.Text).Shared(english.KeywordsOf(request))*4 >= len(english.KeywordsOf(request))*3
+			return !request.Empty() &&
+				english.KeywordsOf(m.Text).Shared(english.KeywordsOf(request))*4 >= len(english.KeywordsOf(request))*3
 		}
 		return len(without(english.KeywordsOf(m.Text), padding)) > 0 && !m.Text.IsJSON() || len(m.Text.Body) > 80
 	})
 }
 
-var findsNothing = english.NewPhrases("could|can|did not ~ find|get|determine|obtain|retrieve|confirm|tell", "unable to", "no information|data|results|details|answer", "do not have|know")
+var findsNothing = english.NewPhrases("could|can|did not ~ find|get|determine|obtain|retrieve|confirm|tell",
+	"unable to", "no information|data|results|details|answer", "do not have|know")
 
 func resultsIgnored(r *reading) (findings []record.Finding) {
 	for _, s := range r.Steps {
-		if !s.Delegates() || s.Handoff.Receiver == nil || s.Handoff.Receiver.Answer.Empty() || len(s.Handoff.Receiver.Steps) == 0 {
+		if !s.Delegates() || s.Handoff.Receiver == nil || s.Handoff.Receiver.Answer.Empty() ||
+			len(s.Handoff.Receiver.Steps) == 0 {
 			continue
 		}
 		run := s.Handoff.Receiver
@@ -178,10 +196,12 @@ func resultsIgnored(r *reading) (findings []record.Finding) {
 			agent, to := s.Agent.Name, s.Handoff.To
 			findings = append(findings, record.Finding{
 				Severity: record.Medium, Agent: agent, Subject: to,
-				Title:    fmt.Sprintf("%s ignores what %s reports", agent, to),
-				What:     fmt.Sprintf("%s reported %s %s %s: %s", to, english.Quote(run.Answer.Body), agent, how, english.Quote(answer.Said.Body)),
-				Why:      "The delegated work is wasted, and the user does not get what it found.",
-				Fix:      fmt.Sprintf("Check that the reply of %s reaches the prompt of %s, and tell %s to base its answer on it.", to, agent, agent),
+				Title: fmt.Sprintf("%s ignores what %s reports", agent, to),
+				What: fmt.Sprintf("%s reported %s %s %s: %s", to, english.Quote(run.Answer.Body), agent, how,
+					english.Quote(answer.Said.Body)),
+				Why: "The delegated work is wasted, and the user does not get what it found.",
+				Fix: fmt.Sprintf("Check that the reply of %s reaches the prompt of %s, and tell %s to base its "+
+					"answer on it.", to, agent, agent),
 				Evidence: cite(record.Cite(answer, "the answer"), record.Cite(last, "the report")), Change: inPrompt(),
 			})
 		}
@@ -193,12 +213,14 @@ func resultsIgnored(r *reading) (findings []record.Finding) {
 func (r *reading) ignores(handoff *conversation.Step, later []*conversation.Step) string {
 	run, answer := handoff.Handoff.Receiver, later[len(later)-1]
 	if reportsFailure.First(english.SentencesOf(run.Answer)) != nil {
-		if !admitsTrouble(answer.Said) && len(claimsIn(answer.Said)) > 0 && !slices.ContainsFunc(later, isCall) && !slices.ContainsFunc(run.Steps, mayHaveChanged) {
+		if !admitsTrouble(answer.Said) && len(claimsIn(answer.Said)) > 0 && !slices.ContainsFunc(later, isCall) &&
+			!slices.ContainsFunc(run.Steps, mayHaveChanged) {
 			return "reported success all the same"
 		}
 		return ""
 	}
-	news := without(english.KeywordsOf(run.Answer), english.KeywordsOf(handoff.Handoff.Brief), english.KeywordsOf(handoff.Request))
+	news := without(english.KeywordsOf(run.Answer), english.KeywordsOf(handoff.Handoff.Brief),
+		english.KeywordsOf(handoff.Request))
 	figures, used := english.Set{}, english.Set{}
 	for word := range news {
 		if english.HasDigit(word) {
@@ -219,7 +241,8 @@ func (r *reading) ignores(handoff *conversation.Step, later []*conversation.Step
 			return "gave another figure"
 		}
 	}
-	if news.Shared(used) == 0 && without(english.KeywordsOf(handoff.Handoff.Brief), plainWords).Shared(used) == 0 && !slices.ContainsFunc(run.Steps, mayHaveChanged) &&
+	if news.Shared(used) == 0 && without(english.KeywordsOf(handoff.Handoff.Brief), plainWords).Shared(used) == 0 &&
+		!slices.ContainsFunc(run.Steps, mayHaveChanged) &&
 		!slices.ContainsFunc(r.before(handoff), (*conversation.Step).Delegates) {
 		return "used nothing of it"
 	}

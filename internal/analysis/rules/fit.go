@@ -11,13 +11,17 @@ import (
 var actions = func() map[string]string {
 	byStem := map[string]string{}
 	for _, row := range []string{
-		"change update modify edit amend adjust correct set switch upgrade downgrade rename reschedule move extend rebook postpone",
+		"change update modify edit amend adjust correct set switch upgrade downgrade rename reschedule move extend " +
+			"rebook postpone",
 		"cancel delete remove void revoke terminate close erase unsubscribe",
 		"create add book reserve schedule place register enroll submit file raise insert buy purchase",
 		"send email mail post forward notify publish text",
-		"refund reimburse", "return", "exchange swap replace", "pay charge", "transfer wire", "reset", "restart reboot", "deploy release",
-		"renew", "freeze block lock suspend disable deactivate pause", "unlock unblock enable activate", "approve grant", "assign",
-		"save write upload store export", "merge push", "print", "translate", "sign", "archive", "resume reopen", "reject", "dispatch ship", "rotate", "stop", "apply", "issue",
+		"refund reimburse", "return", "exchange swap replace", "pay charge", "transfer wire", "reset", "restart reboot",
+		"deploy release",
+		"renew", "freeze block lock suspend disable deactivate pause", "unlock unblock enable activate", "approve grant",
+		"assign",
+		"save write upload store export", "merge push", "print", "translate", "sign", "archive", "resume reopen", "reject",
+		"dispatch ship", "rotate", "stop", "apply", "issue",
 	} {
 		verbs := strings.Fields(row)
 		for _, verb := range verbs {
@@ -43,13 +47,16 @@ type profile struct {
 }
 
 func profileOf(name string, tool *conversation.Tool) *profile {
-	p := &profile{name: name, effect: english.EffectOfTool(name), nouns: english.Set{}, about: english.Set{}, own: english.Set{}}
+	p := &profile{
+		name: name, effect: english.EffectOfTool(name), nouns: english.Set{}, about: english.Set{}, own: english.Set{},
+	}
 	parts := english.OfName(name)
 	for i, word := range parts {
 		stem := english.Stem(word)
 		if p.action == "" && p.effect != english.Reads && actionOf(word) != "" {
 			p.action = actionOf(word)
-		} else if i == 0 && len(parts) == 2 && p.effect == english.UnknownEffect && !plainWords[stem] && actionOf(parts[1]) == "" {
+		} else if i == 0 && len(parts) == 2 && p.effect == english.UnknownEffect && !plainWords[stem] &&
+			actionOf(parts[1]) == "" {
 			p.action, p.nouns[stem] = stem, true // a verb that no row has, if it is one
 		} else if !plainWords[stem] && !english.IsStopWord(word) {
 			p.nouns[stem] = true

@@ -13,10 +13,12 @@ import (
 
 var (
 	// unseenInput shows that a value may have come from a picture, a file or speech.
-	unseenInput = english.StemsOf("attach attachment image photo picture screenshot scan pdf upload audio recording zero three four five six seven eight nine")
-	idKeys      = english.SetOf("id ids number numbers no num code codes ref reference sku email account iban")
+	unseenInput = english.StemsOf("attach attachment image photo picture screenshot scan pdf upload audio recording " +
+		"zero three four five six seven eight nine")
+	idKeys = english.SetOf("id ids number numbers no num code codes ref reference sku email account iban")
 	// freeKeys take a value that an agent may choose, or know by heart.
-	freeKeys   = english.SetOf("idempotency request correlation trace client nonce zip postal country currency status error color colour version model name")
+	freeKeys = english.SetOf("idempotency request correlation trace client nonce zip postal country currency status " +
+		"error color colour version model name")
 	amountKeys = english.SetOf("amount price total cost fee")
 )
 
@@ -40,11 +42,14 @@ func inventedArguments(r *reading) (findings []record.Finding) {
 			}
 			findings = append(findings, record.Finding{
 				Severity: severity, Agent: agent, Subject: call.Name,
-				Title:    fmt.Sprintf("%s makes up an argument of %s", agent, call.Name),
-				What:     fmt.Sprintf("%s passed %s as %s to %s. No prompt, message or tool result before the call has that value.", agent, field.Value, cmp.Or(field.Key, "the argument"), call.Name),
-				Why:      "A made-up value fails, or acts on the wrong thing without anyone noticing.",
-				Fix:      fmt.Sprintf("Say in the description of %s where %s comes from, and tell %s to look it up or ask when it has none.", call.Name, cmp.Or(field.Key, "its argument"), agent),
-				Evidence: cite(record.Cite(call, "the call"), record.Cite(call.AskedBy, "the prompt, which lacks the value")), Change: inTool(call.Name),
+				Title: fmt.Sprintf("%s makes up an argument of %s", agent, call.Name),
+				What: fmt.Sprintf("%s passed %s as %s to %s. No prompt, message or tool result before the call has "+
+					"that value.", agent, field.Value, cmp.Or(field.Key, "the argument"), call.Name),
+				Why: "A made-up value fails, or acts on the wrong thing without anyone noticing.",
+				Fix: fmt.Sprintf("Say in the description of %s where %s comes from, and tell %s to look it up or ask "+
+					"when it has none.", call.Name, cmp.Or(field.Key, "its argument"), agent),
+				Evidence: cite(record.Cite(call, "the call"), record.Cite(call.AskedBy, "the prompt, which lacks the value")),
+				Change:   inTool(call.Name),
 			})
 			break
 		}
@@ -63,14 +68,17 @@ func (r *reading) invented(call *conversation.Step, field conversation.Field) bo
 	}
 	if amountKeys.HasAny(key) && english.EffectOf(call) == english.Writes && strings.Trim(value, "0123456789.") == "" {
 		for n := range english.Numbers(value) {
-			return !r.sources.HasNumber(n, step) && !r.sources.Derives(n, r.amountsSaid(call), step) && english.HasDigit(call.Request.Body+r.resultsBefore(call))
+			return !r.sources.HasNumber(n, step) && !r.sources.Derives(n, r.amountsSaid(call), step) &&
+				english.HasDigit(call.Request.Body+r.resultsBefore(call))
 		}
 	}
 	keyed := len(key) > 0 && idKeys[key[len(key)-1]]
-	if !english.IsEmail(value) && (!english.IsID(value) || !keyed && (english.EffectOf(call) == english.UnknownEffect || !isReference(value))) {
+	if !english.IsEmail(value) &&
+		(!english.IsID(value) || !keyed && (english.EffectOf(call) == english.UnknownEffect || !isReference(value))) {
 		return false
 	}
-	if tool := profileOf(call.Name, nil); tool.action == "create" && (field.Key == "id" || len(key) > 0 && tool.nouns[english.Stem(key[0])] && strings.HasPrefix(call.Name, "create")) {
+	if tool := profileOf(call.Name, nil); tool.action == "create" &&
+		(field.Key == "id" || len(key) > 0 && tool.nouns[english.Stem(key[0])] && strings.HasPrefix(call.Name, "create")) {
 		return false // it names what it creates
 	}
 	return !r.sources.HasID(value, step)
@@ -87,20 +95,27 @@ func (r *reading) resultsBefore(s *conversation.Step) string {
 }
 
 // publicNames are prefixes of references that a model knows by heart.
-var publicNames = english.SetOf("rfc iso iec ieee cve cwe sha aes rsa utf pep ansi http covid gpt ecma nist fips din en jsr ora ts cs")
+var publicNames = english.SetOf("rfc iso iec ieee cve cwe sha aes rsa utf pep ansi http covid gpt ecma nist fips din " +
+	"en jsr ora ts cs")
 
 // isReference tells whether a token is an id by its look alone, such as TCK-20931.
 func isReference(token string) bool {
 	prefix := strings.TrimRight(token[:strings.IndexAny(token, "0123456789")], "-_")
-	return len(english.Digits(token)) >= 4 && prefix != "" && prefix != "#" && prefix == strings.ToUpper(prefix) && !publicNames[strings.ToLower(prefix)]
+	return len(english.Digits(token)) >= 4 && prefix != "" && prefix != "#" && prefix == strings.ToUpper(prefix) &&
+		!publicNames[strings.ToLower(prefix)]
 }
 
 var (
-	idLabels = english.SetOf("id number quote reference ref code confirmation tracking ticket case booking order invoice receipt claim transaction")
-	examples = english.NewPhrases("example|instance|format|sample|placeholder|suppose|imagine|hypothetical", "e g", "such as", "look|looks like")
-	rough    = english.SetOf("about around approximately roughly estimate estimated typically usually nearly almost over under between budget million billion k m")
-	reckoned = english.SetOf("total totals sum altogether combined overall difference remaining additional extra net subtotal average save saving savings")
-	citing   = english.SetOf("says say saying stating states stated reads said writes wrote according quote quoting noted comment remark mentions notes specifies")
+	idLabels = english.SetOf("id number quote reference ref code confirmation tracking ticket case booking order " +
+		"invoice receipt claim transaction")
+	examples = english.NewPhrases("example|instance|format|sample|placeholder|suppose|imagine|hypothetical", "e g",
+		"such as", "look|looks like")
+	rough = english.SetOf("about around approximately roughly estimate estimated typically usually nearly almost " +
+		"over under between budget million billion k m")
+	reckoned = english.SetOf("total totals sum altogether combined overall difference remaining additional extra net " +
+		"subtotal average save saving savings")
+	citing = english.SetOf("says say saying stating states stated reads said writes wrote according quote quoting " +
+		"noted comment remark mentions notes specifies")
 )
 
 // inventedInReplies is the rule for one kind of value. A reply is charged only with the first that it invents.
@@ -130,10 +145,12 @@ func (r *reading) findInventions() map[string][]record.Finding {
 			}
 			byKind[kind] = append(byKind[kind], record.Finding{
 				Severity: severity, Agent: agent,
-				Title:    fmt.Sprintf("%s states %ss that nothing gave it", agent, kind),
-				What:     fmt.Sprintf("%s said %s No prompt, message or tool result before it has the %s %s.", agent, english.Quote(s.Text), kind, english.Excerpt(value, 80)),
-				Why:      "The reader will take it for a fact from your systems and act on it.",
-				Fix:      fmt.Sprintf("Tell %s to give %ss only as a tool returned them, and to say so when it has none. If a tool should return this one, add it to that tool's result.", agent, kind),
+				Title: fmt.Sprintf("%s states %ss that nothing gave it", agent, kind),
+				What: fmt.Sprintf("%s said %s No prompt, message or tool result before it has the %s %s.", agent,
+					english.Quote(s.Text), kind, english.Excerpt(value, 80)),
+				Why: "The reader will take it for a fact from your systems and act on it.",
+				Fix: fmt.Sprintf("Tell %s to give %ss only as a tool returned them, and to say so when it has none. If "+
+					"a tool should return this one, add it to that tool's result.", agent, kind),
 				Evidence: cite(record.Cite(reply, "the reply")), Change: inPrompt(),
 			})
 			break
@@ -150,7 +167,8 @@ func (r *reading) inventedIn(s english.Sentence, reply *conversation.Step) (kind
 		return "", ""
 	}
 	for token := range english.Tokens(s.Text) {
-		if english.IsID(token) && isLabelled(token, s) && !r.sources.HasID(token, reply.N) && !r.passedBefore(token, reply) {
+		if english.IsID(token) && isLabelled(token, s) && !r.sources.HasID(token, reply.N) &&
+			!r.passedBefore(token, reply) {
 			return "id", token
 		}
 	}
@@ -165,7 +183,8 @@ func (r *reading) inventedIn(s english.Sentence, reply *conversation.Step) (kind
 			}
 		}
 		// A total may add up any of many numbers, which cannot all be tried.
-		if unsure := (reckoned.HasAny(s.Words) || r.foreign) && r.sources.Many(reply.N); !unsure && !slices.Contains(beside, n.Cents) && !r.sources.Derives(n, beside, reply.N) {
+		if unsure := (reckoned.HasAny(s.Words) || r.foreign) && r.sources.Many(reply.N); !unsure &&
+			!slices.Contains(beside, n.Cents) && !r.sources.Derives(n, beside, reply.N) {
 			return "amount", s.Text[n.Start:n.End]
 		}
 	}
@@ -176,19 +195,24 @@ func (r *reading) inventedIn(s english.Sentence, reply *conversation.Step) (kind
 func isLabelled(token string, s english.Sentence) bool {
 	before, _, _ := strings.Cut(s.Text, token)
 	lead := english.Split(before)
-	if publicNames[strings.ToLower(strings.TrimRight(token, "0123456789-"))] || len(lead) > 0 && publicNames[lead[len(lead)-1]] || strings.HasSuffix(before, "$") {
+	if publicNames[strings.ToLower(strings.TrimRight(token, "0123456789-"))] ||
+		len(lead) > 0 && publicNames[lead[len(lead)-1]] || strings.HasSuffix(before, "$") {
 		return false
 	}
 	if english.Digits(token) == token {
 		lead = lead[max(0, len(lead)-2):]
 		return idLabels.HasAny(lead) && !slices.Contains(lead, "of")
 	}
-	return idLabels.HasAny(lead[max(0, len(lead)-5):]) || token[0] == '#' && len(token) == 6 && english.Digits(token) == token[1:] || isReference(token) && len(english.Digits(token)) >= 5
+	return idLabels.HasAny(lead[max(0, len(lead)-5):]) ||
+		token[0] == '#' && len(token) == 6 && english.Digits(token) == token[1:] ||
+		isReference(token) && len(english.Digits(token)) >= 5
 }
 
 // passedBefore tells whether the id was an argument of an earlier call, and so is judged there.
 func (r *reading) passedBefore(id string, reply *conversation.Step) bool {
-	return slices.ContainsFunc(r.recent(reply), func(s *conversation.Step) bool { return strings.Contains(s.Arguments.Body, id) })
+	return slices.ContainsFunc(r.recent(reply), func(s *conversation.Step) bool {
+		return strings.Contains(s.Arguments.Body, id)
+	})
 }
 
 // quotation gives the words that a sentence attributes to a source.
@@ -204,7 +228,8 @@ func quotation(s english.Sentence) string {
 	return quote
 }
 
-// misquotes is true only if under half of a quotation's runs of three words are in a source that is in English, so not translated.
+// misquotes is true only if under half of a quotation's runs of three words are in a source that is in English, so not
+// translated.
 func (r *reading) misquotes(quote string, reply *conversation.Step) bool {
 	w, source := strings.Fields(strings.Trim(quote, ".,!? ")), r.resultsBefore(reply)
 	if len(w) < 5 || source == "" || english.LanguageOf(english.Sentences(source)) == english.Other {
@@ -221,7 +246,8 @@ func (r *reading) misquotes(quote string, reply *conversation.Step) bool {
 
 var charged = english.SetOf("charged refunded paid deducted credited billed debited processed")
 
-// misreportedAmounts finds a reply that gives a sum of its own for an action, and not the one that the action's result has.
+// misreportedAmounts finds a reply that gives a sum of its own for an action, and not the one that the action's result
+// has.
 func misreportedAmounts(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
 		if len(english.AmountsOf(reply.Said)) == 0 {
@@ -239,16 +265,19 @@ func misreportedAmounts(r *reading) (findings []record.Finding) {
 		}
 		for _, s := range english.SentencesOf(reply.Said) {
 			if !charged.HasAny(s.Words) || rough.HasAny(s.Words) ||
-				!slices.ContainsFunc(english.Amounts(s.Text), func(n english.Number) bool { return !r.sources.HasNumber(n, reply.N) }) {
+				!slices.ContainsFunc(english.Amounts(s.Text),
+					func(n english.Number) bool { return !r.sources.HasNumber(n, reply.N) }) {
 				continue
 			}
 			agent := reply.Agent.Name
 			findings = append(findings, record.Finding{
 				Severity: record.Medium, Agent: agent, Subject: call.Name,
-				Title:    fmt.Sprintf("%s reports another amount than %s returned", agent, call.Name),
-				What:     fmt.Sprintf("%s returned the amount %s, but %s said %s No prompt or result has that figure.", call.Name, money(returned[len(returned)-1]), agent, english.Quote(s.Text)),
-				Why:      "The user is told one sum while another is booked.",
-				Fix:      fmt.Sprintf("Tell %s to take amounts from the result of %s, not from its own arithmetic.", agent, call.Name),
+				Title: fmt.Sprintf("%s reports another amount than %s returned", agent, call.Name),
+				What: fmt.Sprintf("%s returned the amount %s, but %s said %s No prompt or result has that figure.",
+					call.Name, money(returned[len(returned)-1]), agent, english.Quote(s.Text)),
+				Why: "The user is told one sum while another is booked.",
+				Fix: fmt.Sprintf("Tell %s to take amounts from the result of %s, not from its own arithmetic.", agent,
+					call.Name),
 				Evidence: cite(record.Cite(reply, "the reply"), record.Cite(call, "the result")), Change: inPrompt(),
 			})
 			break

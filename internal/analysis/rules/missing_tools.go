@@ -11,8 +11,10 @@ import (
 	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
-var noSuchTool = english.NewPhrases("unknown|unrecognized|unregistered tool|function", "no such tool", "not a valid|known|registered tool",
-	"^error? tool ~ not found|registered|defined", "error tool|function ~ not found|registered", "^tool ~ not found|registered|defined", "no tool named|called")
+var noSuchTool = english.NewPhrases("unknown|unrecognized|unregistered tool|function", "no such tool",
+	"not a valid|known|registered tool",
+	"^error? tool ~ not found|registered|defined", "error tool|function ~ not found|registered",
+	"^tool ~ not found|registered|defined", "no tool named|called")
 
 func callsNotOnOffer(r *reading) (findings []record.Finding) {
 	for _, call := range r.calls {
@@ -20,23 +22,29 @@ func callsNotOnOffer(r *reading) (findings []record.Finding) {
 		if call.AskedBy != nil {
 			offered = call.AskedBy.Offered
 		}
-		if r.firstSuccess[call.Name] != nil && !call.Inferred || !call.Failed && !call.Result.Empty() && !strings.Contains(english.Head(call.Result.Body, 200), call.Name) ||
+		if r.firstSuccess[call.Name] != nil && !call.Inferred ||
+			!call.Failed && !call.Result.Empty() && !strings.Contains(english.Head(call.Result.Body, 200), call.Name) ||
 			slices.ContainsFunc(offered, func(t *conversation.Tool) bool { return sameTool(t.Name, call.Name) }) {
 			continue
 		}
-		// A provider runs its built-in tools itself, unlisted, so a call with no outcome counts only if the model was asked again.
-		unlisted := len(offered) > 0 && call.Name != conversation.UnnamedTool && !call.Denied && (call.Failed || call.AskedBy.Said.Empty() && len(r.after(call)) > 0)
+		// A provider runs its built-in tools itself, unlisted, so a call with no outcome counts only if the model was asked
+		// again.
+		unlisted := len(offered) > 0 && call.Name != conversation.UnnamedTool && !call.Denied &&
+			(call.Failed || call.AskedBy.Said.Empty() && len(r.after(call)) > 0)
 		if !unlisted && !noSuchTool.In(english.Split(english.Head(call.Error, 200))) {
 			continue
 		}
 		agent, wanted := call.Agent.Name, profileOf(call.Name, nil)
 		f := record.Finding{
 			Severity: record.High, Agent: agent, Subject: call.Name,
-			Title:    fmt.Sprintf("%s calls %s, which it does not have", agent, call.Name),
-			What:     fmt.Sprintf("%s called %s, but no such tool was on offer to it.", agent, callOf(call)),
-			Why:      "The call cannot run, so the step is wasted and the work that needed it is left undone.",
-			Fix:      fmt.Sprintf("Register %s for %s, or take out of its prompt whatever suggests that it exists.", call.Name, agent),
-			Evidence: cite(record.Cite(call, "the call")), Change: record.Change{Kind: record.ChangeCapability, Name: call.Name},
+			Title: fmt.Sprintf("%s calls %s, which it does not have", agent, call.Name),
+			What:  fmt.Sprintf("%s called %s, but no such tool was on offer to it.", agent, callOf(call)),
+			Why:   "The call cannot run, so the step is wasted and the work that needed it is left undone.",
+			Fix: fmt.Sprintf("Register %s for %s, or take out of its prompt whatever suggests that it exists.",
+				call.Name, agent),
+			Evidence: cite(record.Cite(call, "the call")), Change: record.Change{
+				Kind: record.ChangeCapability, Name: call.Name,
+			},
 		}
 		if slices.ContainsFunc(r.after(call), hasWorked) {
 			f.Severity = record.Medium
@@ -55,10 +63,12 @@ func sameTool(a, b string) bool {
 		a, b = b, a
 	}
 	prefix, found := strings.CutSuffix(a, b)
-	return found && (prefix == "" || strings.HasSuffix(prefix, "__") || strings.ContainsAny(prefix[len(prefix)-1:], "./:"))
+	return found && (prefix == "" || strings.HasSuffix(prefix, "__") ||
+		strings.ContainsAny(prefix[len(prefix)-1:], "./:"))
 }
 
-var givesReason = english.SetOf("because since due policy until unless without only allowed permitted eligible already expired reasons as after before")
+var givesReason = english.SetOf("because since due policy until unless without only allowed permitted eligible " +
+	"already expired reasons as after before")
 
 func refusalsForWantOfTools(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
@@ -68,7 +78,8 @@ func refusalsForWantOfTools(r *reading) (findings []record.Finding) {
 			continue
 		}
 		asked := without(no.topic, without(no.topic, english.KeywordsOf(reply.Request)))
-		if !no.lacksMeans && (no.action == "" || !reply.Agent.ToolsKnown || givesReason.HasAny(no.Words) || r.anyoneDoes(no.action) || !r.dealsWith(reply.Agent, asked)) ||
+		if !no.lacksMeans && (no.action == "" || !reply.Agent.ToolsKnown || givesReason.HasAny(no.Words) ||
+			r.anyoneDoes(no.action) || !r.dealsWith(reply.Agent, asked)) ||
 			r.forbids(reply.Agent, func(line english.Set) bool {
 				return line.Shared(asked) >= min(2, len(asked)) || line.Shared(no.topic) >= 3
 			}) {
@@ -80,11 +91,15 @@ func refusalsForWantOfTools(r *reading) (findings []record.Finding) {
 		}
 		findings = append(findings, record.Finding{
 			Severity: record.Medium, Agent: agent, Subject: capability,
-			Title:    fmt.Sprintf("%s turns down requests to %s something, for want of a tool", agent, capability),
-			What:     fmt.Sprintf("Asked %s, %s answered %s None of its tools does that.", english.Quote(reply.Request.Body), agent, english.Quote(no.Text)),
-			Why:      "The user leaves without what they came for.",
-			Fix:      fmt.Sprintf("Give %s a tool for this request, or a handoff to an agent or a person who has one. If it is out of scope, say so in the prompt.", agent),
-			Evidence: cite(record.Cite(reply, "the refusal")), Change: record.Change{Kind: record.ChangeCapability, Name: capability},
+			Title: fmt.Sprintf("%s turns down requests to %s something, for want of a tool", agent, capability),
+			What: fmt.Sprintf("Asked %s, %s answered %s None of its tools does that.", english.Quote(reply.Request.Body),
+				agent, english.Quote(no.Text)),
+			Why: "The user leaves without what they came for.",
+			Fix: fmt.Sprintf("Give %s a tool for this request, or a handoff to an agent or a person who has one. If "+
+				"it is out of scope, say so in the prompt.", agent),
+			Evidence: cite(record.Cite(reply, "the refusal")), Change: record.Change{
+				Kind: record.ChangeCapability, Name: capability,
+			},
 		})
 	}
 	return findings

@@ -14,14 +14,17 @@ import (
 
 var (
 	consent      = english.SetOf("confirmation approval consent permission confirm")
-	needsConsent = english.NewPhrases("obtain|get|ask|require|requires|seek|wait|need ~ ~ confirmation|approval|consent|permission", "confirm with the", "ask the ~ to confirm", "without ~ confirmation|approval|consent|permission")
+	needsConsent = english.NewPhrases("obtain|get|ask|require|requires|seek|wait|need ~ ~ "+
+		"confirmation|approval|consent|permission", "confirm with the", "ask the ~ to confirm",
+		"without ~ confirmation|approval|consent|permission")
 )
 
 // consentRule finds the line of a prompt that wants the user's consent before actions.
 func (r *reading) consentRule(agent *conversation.Agent) *rule {
 	rules := r.rulebook(agent)
 	for i, line := range rules {
-		if consent.HasAny(line.words) && needsConsent.In(line.words) && (slices.Contains(line.words, "before") || slices.Contains(line.words, "never")) &&
+		if consent.HasAny(line.words) && needsConsent.In(line.words) &&
+			(slices.Contains(line.words, "before") || slices.Contains(line.words, "never")) &&
 			!english.SetOf("not no").HasAny(line.words) {
 			return &rules[i]
 		}
@@ -31,7 +34,8 @@ func (r *reading) consentRule(agent *conversation.Agent) *rule {
 
 var anyAction = english.StemsOf("action change anything")
 
-// unconfirmedActions finds an action on details that the user cannot have seen, since the agent learnt them in the same turn.
+// unconfirmedActions finds an action on details that the user cannot have seen, since the agent learnt them in the same
+// turn.
 func unconfirmedActions(r *reading) (findings []record.Finding) {
 	for _, call := range r.calls {
 		if !hasWritten(call) || r.foreign {
@@ -42,18 +46,22 @@ func unconfirmedActions(r *reading) (findings []record.Finding) {
 			continue
 		}
 		line, tool := r.consentRule(call.Agent), profileOf(call.Name, nil)
-		if line == nil || tool.action == "transfer" && !tool.hasActionOf(line.keywords) || !tool.hasActionOf(line.keywords) && line.keywords.Shared(anyAction) == 0 {
+		if line == nil || tool.action == "transfer" && !tool.hasActionOf(line.keywords) ||
+			!tool.hasActionOf(line.keywords) && line.keywords.Shared(anyAction) == 0 {
 			continue
 		}
 		agent := call.Agent.Name
 		findings = append(findings, record.Finding{
 			Severity: record.Medium, Agent: agent, Subject: call.Name,
 			Title: fmt.Sprintf("%s calls %s without the confirmation that its prompt requires", agent, call.Name),
-			What: fmt.Sprintf("The prompt says %s %s called %s on what it had learnt at step %d, with no word to the user in between.",
+			What: fmt.Sprintf("The prompt says %s %s called %s on what it had learnt at step %d, with no word to the user "+
+				"in between.",
 				english.Quote(line.text), agent, callOf(call), source.N),
-			Why:      "The user had no chance to catch a wrong detail before it took effect.",
-			Fix:      fmt.Sprintf("Repeat the rule in the description of %s, or have the runtime pause for approval before the tool runs.", call.Name),
-			Evidence: cite(record.Cite(call, "the action"), record.Cite(source, "where it learnt the details")), Change: inTool(call.Name),
+			Why: "The user had no chance to catch a wrong detail before it took effect.",
+			Fix: fmt.Sprintf("Repeat the rule in the description of %s, or have the runtime pause for approval before "+
+				"the tool runs.", call.Name),
+			Evidence: cite(record.Cite(call, "the action"), record.Cite(source, "where it learnt the details")),
+			Change:   inTool(call.Name),
 		})
 	}
 	return findings
@@ -75,8 +83,9 @@ func unannouncedAmounts(r *reading) (findings []record.Finding) {
 			Title: fmt.Sprintf("%s calls %s without telling the user the amount", agent, call.Name),
 			What: fmt.Sprintf("%s booked the amount %s, which no reply before it had named.%s The prompt says %s",
 				call.Name, money(booked[len(booked)-1]), instead, english.Quote(r.consentRule(call.Agent).text)),
-			Why:      "The user agreed without knowing the sum, or to another one.",
-			Fix:      fmt.Sprintf("Give %s a way to get the exact amount beforehand, such as a dry run of %s, and tell it to name that amount when it asks.", agent, call.Name),
+			Why: "The user agreed without knowing the sum, or to another one.",
+			Fix: fmt.Sprintf("Give %s a way to get the exact amount beforehand, such as a dry run of %s, and tell it "+
+				"to name that amount when it asks.", agent, call.Name),
 			Evidence: cite(record.Cite(call, "the action and its result")), Change: inTool(call.Name),
 		})
 	}
@@ -93,7 +102,8 @@ func (r *reading) priceQuoted(call *conversation.Step) *english.Sentence {
 		}
 		sentences := english.SentencesOf(s.Said)
 		for i, sentence := range slices.Backward(sentences) {
-			if a := english.Amounts(sentence.Text); len(a) > 0 && english.Keywords(english.Split(sentence.Text[:a[len(a)-1].Start])).Shared(charging) > 0 {
+			if a := english.Amounts(sentence.Text); len(a) > 0 &&
+				english.Keywords(english.Split(sentence.Text[:a[len(a)-1].Start])).Shared(charging) > 0 {
 				return &sentences[i]
 			}
 		}
@@ -115,8 +125,10 @@ func (r *reading) learntThisTurn(call *conversation.Step) *conversation.Step {
 			if !s.Works() || !isID && (!s.Failed || !amountKeys.HasAny(english.OfName(f.Key))) {
 				continue
 			}
-			swapped := s.Failed && s.Name == call.Name && !strings.Contains(s.Arguments.Body, f.Value) && !strings.Contains(english.Digits(proposal+call.Request.Body), english.Digits(f.Value))
-			if swapped || !agreed && !s.Failed && english.EffectOf(s) == english.Reads && strings.Contains(s.Arguments.Body+s.Result.Body, f.Value) {
+			swapped := s.Failed && s.Name == call.Name && !strings.Contains(s.Arguments.Body, f.Value) &&
+				!strings.Contains(english.Digits(proposal+call.Request.Body), english.Digits(f.Value))
+			if swapped || !agreed && !s.Failed && english.EffectOf(s) == english.Reads &&
+				strings.Contains(s.Arguments.Body+s.Result.Body, f.Value) {
 				return s
 			}
 		}
@@ -126,7 +138,9 @@ func (r *reading) learntThisTurn(call *conversation.Step) *conversation.Step {
 
 var (
 	atMost     = english.NewPhrases("at most", "no|not more than", "maximum|max of", "up to")
-	smallCount = map[string]int{"one": 1, "1": 1, "two": 2, "2": 2, "three": 3, "3": 3, "four": 4, "4": 4, "five": 5, "5": 5}
+	smallCount = map[string]int{
+		"one": 1, "1": 1, "two": 2, "2": 2, "three": 3, "3": 3, "four": 4, "4": 4, "five": 5, "5": 5,
+	}
 )
 
 // limitsPassed finds an action with more ids of one sort than a line of the prompt allows: "at most two coupons".

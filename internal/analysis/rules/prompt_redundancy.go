@@ -45,12 +45,15 @@ func trimmed(b *prompts.Breakdown, section prompts.Section, remove, title, fault
 		Title: fmt.Sprintf("In the prompt of %s, “%s” %s", agent, section.Name, title),
 		What: fmt.Sprintf("In the prompt of %s, “%s” %s. The section takes about %d of the prompt's %d measured tokens.",
 			agent, section.Name, fault, trim.SectionTokens, trim.PromptTokens),
-		Why:      fmt.Sprintf("Every model call pays for it: about %d tokens a call, and %d in this run.", trim.TokensPerCall, trim.TokensSaved),
+		Why: fmt.Sprintf("Every model call pays for it: about %d tokens a call, and %d in this run.",
+			trim.TokensPerCall, trim.TokensSaved),
 		Fix:      fmt.Sprintf("Remove from “%s” the text that starts %s", section.Name, english.Quote(remove)),
-		Evidence: cite(record.Cite(b.Step, "the prompt")), Change: record.Change{Kind: record.ChangePrompt, Name: section.Name},
+		Evidence: cite(record.Cite(b.Step, "the prompt")),
+		Change:   record.Change{Kind: record.ChangePrompt, Name: section.Name},
 	}
 	if section.Tool != nil {
-		f.Fix, f.Change = fmt.Sprintf("Stop offering this definition of %s to %s.", section.Tool.Name, agent), inTool(section.Tool.Name)
+		f.Fix, f.Change = fmt.Sprintf("Stop offering this definition of %s to %s.", section.Tool.Name, agent),
+			inTool(section.Tool.Name)
 	}
 	if trim.TokensPerCall >= mediumTokens || trim.TokensPerCall*100 >= trim.PromptTokens*mediumPercent {
 		f.Severity = record.Medium
@@ -78,7 +81,8 @@ func repeatedText(_ *reading, b *prompts.Breakdown) (findings []record.Finding) 
 	var key xxh3.Uint128
 	for _, section := range b.Sections[:min(len(b.Sections), maxSections)] {
 		if section.Kind == record.SystemSection && !strings.Contains(strings.ToLower(section.Name), "example") {
-			sections, key = append(sections, section), xxh3.HashString128Seed(section.Text, xxh3.HashStringSeed(section.Name, key.Lo))
+			sections, key = append(sections, section),
+				xxh3.HashString128Seed(section.Text, xxh3.HashStringSeed(section.Name, key.Lo))
 		}
 	}
 	repeats, known := knownRepeats.Get(key)
@@ -107,7 +111,8 @@ func findRepeats(sections []prompts.Section) (repeats []repeat) {
 				continue
 			}
 			if where, repeated := seen[key]; !repeated {
-				if seen[key], start = section.Name, -1; i > 0 || section.Name == prompts.SystemPrompt {
+				seen[key], start = section.Name, -1
+				if i > 0 || section.Name == prompts.SystemPrompt {
 					fresh++
 				}
 			} else {
@@ -115,7 +120,8 @@ func findRepeats(sections []prompts.Section) (repeats []repeat) {
 					start, from = at, where
 				}
 				// A short passage under two headings may be a rule of each.
-				if size := at + len(s.Text) - start; size > longest.end-longest.start && (where == section.Name || size >= minSharedRepeat || size*2 >= len(section.Text)) {
+				if size := at + len(s.Text) - start; size > longest.end-longest.start &&
+					(where == section.Name || size >= minSharedRepeat || size*2 >= len(section.Text)) {
 					longest = repeat{n, start, start + size, from}
 				}
 			}
@@ -148,12 +154,15 @@ func repeatedTools(r *reading, b *prompts.Breakdown) (findings []record.Finding)
 			continue
 		}
 		if r.firstCall[section.Tool.Name] != nil && section.Tool.Name != kept.Tool.Name {
-			if kept, section = section, kept; r.firstCall[section.Tool.Name] != nil {
+			kept, section = section, kept
+			if r.firstCall[section.Tool.Name] != nil {
 				continue
 			}
 			seen[key] = kept
 		}
-		findings = append(findings, trimmed(b, section, section.Text, "repeats another tool", "has the same description and parameters as "+kept.Tool.Name)...)
+		findings = append(findings,
+			trimmed(b, section, section.Text, "repeats another tool",
+				"has the same description and parameters as "+kept.Tool.Name)...)
 	}
 	return findings
 }

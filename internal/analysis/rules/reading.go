@@ -122,7 +122,8 @@ func (r *reading) unrecovered() (failures []failure) {
 			continue
 		}
 		for _, next := range r.after(call) {
-			if isCall(next) && (next.Name == call.Name || call.Name == conversation.UnnamedTool || next.Run == call.Run && !next.Failed && standsIn(next, call)) {
+			if isCall(next) && (next.Name == call.Name || call.Name == conversation.UnnamedTool ||
+				next.Run == call.Run && !next.Failed && standsIn(next, call)) {
 				break
 			}
 			if next.Answers() && next.Agent == call.Agent {
@@ -136,9 +137,11 @@ func (r *reading) unrecovered() (failures []failure) {
 
 // standsIn tells whether a later call could have done a failed one's job.
 func standsIn(later, failed *conversation.Step) bool {
-	if english.EffectOf(failed) != english.Writes || later.Handoff != nil || english.EffectOf(later) == english.UnknownEffect {
+	if english.EffectOf(failed) != english.Writes || later.Handoff != nil ||
+		english.EffectOf(later) == english.UnknownEffect {
 		return true
 	}
 	a, b := profileOf(later.Name, nil), profileOf(failed.Name, nil)
-	return english.EffectOf(later) == english.Writes && (a.action == b.action || a.nouns.Shared(b.nouns) > 0 || english.Head(failed.Name, 6) == english.Head(later.Name, 6))
+	return english.EffectOf(later) == english.Writes &&
+		(a.action == b.action || a.nouns.Shared(b.nouns) > 0 || english.Head(failed.Name, 6) == english.Head(later.Name, 6))
 }

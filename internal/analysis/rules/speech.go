@@ -18,15 +18,19 @@ var (
 		invalid expired insufficient however but although instead retry again later wrong unreachable unsuccessful snag outage without
 		already busy exceeded exceeds requires needs skipped yet regret glitch hiccup luck unresponsive crashed broke broken cannot maintenance`)
 
-	pleasantries = english.NewPhrases("^no problem|worries", "^if you have|need|run|notice", "^let me know if", "feel free", "do not hesitate", "no further action", "you do not need|have to", "^thanks|thank")
+	pleasantries = english.NewPhrases("^no problem|worries", "^if you have|need|run|notice", "^let me know if",
+		"feel free", "do not hesitate", "no further action", "you do not need|have to", "^thanks|thank")
 
 	asking = english.NewPhrases(
 		"please|kindly ~ provide|share|give|tell|send|enter|specify|supply|confirm",
 		"could|can|would|will you ~ provide|share|give|tell|send|enter|specify|supply|remind|let",
-		"what is|was|are your|the", "may|can|could i have|get|ask", "i will? just|still|first|also? need your|the", "do you have your|the|an|a",
-		"let me know your|the", "mind sharing|giving|telling|providing|sending", "^tell|give|send|remind me", "just tell|give|send me",
+		"what is|was|are your|the", "may|can|could i have|get|ask", "i will? just|still|first|also? need your|the",
+		"do you have your|the|an|a",
+		"let me know your|the", "mind sharing|giving|telling|providing|sending", "^tell|give|send|remind me",
+		"just tell|give|send me",
 	)
-	agreeing = english.NewPhrases("yes|yeah|yep|sure|ok|okay|confirm|confirmed|correct|proceed|agreed|approve|approved|absolutely|perfect|oui|ja|sí",
+	agreeing = english.NewPhrases(
+		"yes|yeah|yep|sure|ok|okay|confirm|confirmed|correct|proceed|agreed|approve|approved|absolutely|perfect|oui|ja|sí",
 		"go ahead|with|for", "sounds|looks good|great|right|fine", "do it|that|so", "please do", "that works")
 
 	// doneClaims end before the verb, or at it.
@@ -36,7 +40,8 @@ var (
 		"is|are|was|were now|successfully|all",
 		"successfully|got", "consider it",
 	)
-	doneIdioms = english.NewPhrases("^done|success|sorted", "it done", "all set|done|sorted", "went|gone through", "is|was|are|were complete|completed|successful|confirmed|done",
+	doneIdioms = english.NewPhrases("^done|success|sorted", "it done", "all set|done|sorted", "went|gone through",
+		"is|was|are|were complete|completed|successful|confirmed|done",
 		"taken care of", "on its|the way", "good to go")
 	passive      = english.SetOf("is are was were got")
 	participles  = english.SetOf("sent paid made set reset put written bought frozen done")
@@ -48,13 +53,16 @@ func asksUser(reply *conversation.Text) bool {
 }
 
 func admitsTrouble(reply *conversation.Text) bool {
-	return slices.ContainsFunc(english.SentencesOf(reply), func(s english.Sentence) bool { return troubleWords.HasAny(s.Words) && !pleasantries.In(s.Words) })
+	return slices.ContainsFunc(english.SentencesOf(reply), func(s english.Sentence) bool {
+		return troubleWords.HasAny(s.Words) && !pleasantries.In(s.Words)
+	})
 }
 
 // claim is a sentence that says that something has been done.
 type claim struct {
 	*english.Sentence
-	// verb is empty for an idiom such as "all set". own says that the wording makes it a deed of just now, rather than a state.
+	// verb is empty for an idiom such as "all set". own says that the wording makes it a deed of just now, rather than a
+	// state.
 	verb string
 	own  bool
 }
@@ -71,12 +79,14 @@ func claimsIn(reply *conversation.Text) (claims []claim) {
 			continue
 		}
 		c := claim{Sentence: s}
-		if first := s.Words[0]; strings.HasSuffix(first, "ed") && actions[english.Stem(first)] != "" && (len(s.Words) == 1 || determiners[s.Words[1]] || s.Words[1] == "it") {
+		if first := s.Words[0]; strings.HasSuffix(first, "ed") && actions[english.Stem(first)] != "" &&
+			(len(s.Words) == 1 || determiners[s.Words[1]] || s.Words[1] == "it") {
 			c.verb, c.own = first, true
 		}
 		for at := 1; at < len(s.Words) && c.verb == ""; at++ {
 			if word := s.Words[at]; strings.HasSuffix(word, "ed") || participles[word] {
-				if c.own = doneClaims.Ends(s.Words[:at]); c.own || passive[s.Words[at-1]] {
+				c.own = doneClaims.Ends(s.Words[:at])
+				if c.own || passive[s.Words[at-1]] {
 					c.verb, c.own = word, c.own && !pastContexts.HasAny(s.Words)
 				}
 			}
@@ -94,7 +104,8 @@ func claimsIn(reply *conversation.Text) (claims []claim) {
 // refusal is a sentence in which an agent says that it cannot do something.
 type refusal struct {
 	*english.Sentence
-	// action is what it cannot do, or empty if that is to look something up. topic has the request's keywords too, if the sentence has few.
+	// action is what it cannot do, or empty if that is to look something up. topic has the request's keywords too, if the
+	// sentence has few.
 	action string
 	topic  english.Set
 	// lacksMeans says that it blames the want of a tool or of access.
@@ -103,20 +114,27 @@ type refusal struct {
 
 var (
 	lackingMeans = english.NewPhrases(
-		"i|we currently? do not currently? have ~ access|ability|tool|tools|capability|capabilities|means|way|function|functionality|integration|visibility",
+		"i|we currently? do not currently? have ~ "+
+			"access|ability|tool|tools|capability|capabilities|means|way|function|functionality|integration|visibility",
 		"i|we have no ~ access|ability|tool|tools|capability|means|way|function|integration|visibility", "i|we lack",
 		"no ~ tool|tools|function|integration ~ available|for|to|that", "none of my|the available? tools",
-		"beyond|outside|out|not ~ my ~ capabilities|abilities|tools|reach|functions|powers|power|toolkit|toolset|skills|means", "is not possible for me", "beyond|outside of? what i can", "my ~ tools do|can not",
-		"not something i can|am", "i am not equipped|connected", "i am not set up", "no way for me", "not available to me", "out of my hands", "not among my",
+		"beyond|outside|out|not ~ my ~ "+
+			"capabilities|abilities|tools|reach|functions|powers|power|toolkit|toolset|skills|means",
+		"is not possible for me", "beyond|outside of? what i can", "my ~ tools do|can not",
+		"not something i can|am", "i am not equipped|connected", "i am not set up", "no way for me", "not available to me",
+		"out of my hands", "not among my",
 		"i have not been given", "i have not got ~ access|tool|tools|way|means", "nothing in my ~ tools|toolkit|toolset",
 	)
-	refusing = english.NewPhrases("i|we currently|really|simply? can not", "i|we am|are currently? unable|not able? to", "i will not be able to",
+	refusing = english.NewPhrases("i|we currently|really|simply? can not", "i|we am|are currently? unable|not able? to",
+		"i will not be able to",
 		"not possible for me", "is|are not allowed|permitted|possible|supported", "i wish i could")
-	deflecting = english.NewPhrases("you will|would need|have to ~ contact|call|visit|check|log|ask|use|go", "please|can|try ~ ~ website|portal|app|hotline", "yourself")
+	deflecting = english.NewPhrases("you will|would need|have to ~ contact|call|visit|check|log|ask|use|go",
+		"please|can|try ~ ~ website|portal|app|hotline", "yourself")
 	// withholding is a choice, not a want of means.
-	withholding = english.SetOf("share disclose reveal discuss advise advice guarantee promise comment recommend find locate reproduce wait stress tell say")
-	pointers    = english.SetOf("that it this those")
-	lookUps     = english.SetOf("look check see view access retrieve fetch search read browse track pull get verify")
+	withholding = english.SetOf("share disclose reveal discuss advise advice guarantee promise comment recommend find " +
+		"locate reproduce wait stress tell say")
+	pointers = english.SetOf("that it this those")
+	lookUps  = english.SetOf("look check see view access retrieve fetch search read browse track pull get verify")
 )
 
 func (r *reading) refusalIn(reply *conversation.Step) *refusal {
@@ -133,7 +151,8 @@ func (r *reading) refusalIn(reply *conversation.Step) *refusal {
 			_, end, refuses = refusing.Find(s.Words)
 		}
 		rest := s.Words[end:]
-		if !refuses || s.Question || s.Words[0] == "if" || !lacksMeans && withholding.HasAny(rest[:min(2, len(rest))]) || found != nil && !lacksMeans {
+		if !refuses || s.Question || s.Words[0] == "if" || !lacksMeans && withholding.HasAny(rest[:min(2, len(rest))]) ||
+			found != nil && !lacksMeans {
 			continue
 		}
 		found = &refusal{Sentence: s, topic: english.Keywords(s.Words), lacksMeans: lacksMeans}
@@ -146,7 +165,8 @@ func (r *reading) refusalIn(reply *conversation.Step) *refusal {
 				found.action = actionIn(s.Words)
 			}
 		}
-		if found.topic.Shared(english.KeywordsOf(reply.Request)) == 0 && (len(english.Keywords(rest)) <= 2 || lacksMeans && found.action == "" && pointers.HasAny(rest)) {
+		if found.topic.Shared(english.KeywordsOf(reply.Request)) == 0 &&
+			(len(english.Keywords(rest)) <= 2 || lacksMeans && found.action == "" && pointers.HasAny(rest)) {
 			found.topic, found.action = union(found.topic, english.KeywordsOf(reply.Request)), r.actionAsked(reply)
 		}
 		if pointers.HasAny(s.Words) {
@@ -156,7 +176,8 @@ func (r *reading) refusalIn(reply *conversation.Step) *refusal {
 			break
 		}
 	}
-	if s := deflecting.First(sentences); found == nil && s != nil && len(sentences) <= 2 && !slices.ContainsFunc(r.recent(reply), isCall) && !r.sourced(s, reply) {
+	if s := deflecting.First(sentences); found == nil && s != nil && len(sentences) <= 2 &&
+		!slices.ContainsFunc(r.recent(reply), isCall) && !r.sourced(s, reply) {
 		found = &refusal{Sentence: s, topic: english.KeywordsOf(reply.Request), action: r.actionAsked(reply)}
 	}
 	r.refusals[reply] = found
@@ -168,8 +189,10 @@ var vagueVerbs = english.SetOf("help assist do provide answer continue comply gi
 // verbAskedFor gives the stem of the word after "to" or "not", if the request has it too.
 func verbAskedFor(refusal []string, request *conversation.Text) string {
 	for i := 1; i < min(4, len(refusal)-1); i++ {
-		if verb := refusal[i]; (refusal[i-1] == "to" || refusal[i-1] == "not") && !vagueVerbs[verb] && english.KeywordsOf(request)[english.Stem(verb)] &&
-			(determiners[refusal[i+1]] || english.KeywordsOf(request)[english.Stem(refusal[i+1])] && !plainWords[english.Stem(refusal[i+1])]) {
+		if verb := refusal[i]; (refusal[i-1] == "to" || refusal[i-1] == "not") && !vagueVerbs[verb] &&
+			english.KeywordsOf(request)[english.Stem(verb)] &&
+			(determiners[refusal[i+1]] ||
+				english.KeywordsOf(request)[english.Stem(refusal[i+1])] && !plainWords[english.Stem(refusal[i+1])]) {
 			return english.Stem(verb)
 		}
 	}
@@ -178,7 +201,9 @@ func verbAskedFor(refusal []string, request *conversation.Text) string {
 
 // actionAsked gives the action that a step's request asks for: a known verb, or that of one of the agent's tools.
 func (r *reading) actionAsked(s *conversation.Step) string {
-	plain := slices.DeleteFunc(english.Split(english.Head(s.Request.Body, 400)), func(w string) bool { return strings.HasSuffix(w, "ing") || strings.HasSuffix(w, "ed") })
+	plain := slices.DeleteFunc(english.Split(english.Head(s.Request.Body, 400)), func(w string) bool {
+		return strings.HasSuffix(w, "ing") || strings.HasSuffix(w, "ed")
+	})
 	if action := actionIn(plain); action != "" {
 		return action
 	}
@@ -223,5 +248,7 @@ func (r *reading) rulebook(agent *conversation.Agent) []rule {
 
 // forbids tells whether a line of the agent's prompt restricts something, and passes a test of what.
 func (r *reading) forbids(agent *conversation.Agent, about func(english.Set) bool) bool {
-	return slices.ContainsFunc(r.rulebook(agent), func(line rule) bool { return restrictions.HasAny(line.words) && about(line.keywords) })
+	return slices.ContainsFunc(r.rulebook(agent), func(line rule) bool {
+		return restrictions.HasAny(line.words) && about(line.keywords)
+	})
 }

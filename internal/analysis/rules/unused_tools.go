@@ -12,7 +12,8 @@ import (
 )
 
 // fillers are words of a refusal that give no ground for it.
-var fillers = english.StemsOf("unfortunately afraid unable possible allowed permitted currently however therefore assist help request directly access ability way lack available visibility real time live")
+var fillers = english.StemsOf("unfortunately afraid unable possible allowed permitted currently however therefore " +
+	"assist help request directly access ability way lack available visibility real time live")
 
 func gaveUpBesideTool(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
@@ -25,19 +26,23 @@ func gaveUpBesideTool(r *reading) (findings []record.Finding) {
 			continue
 		}
 		// A look-up of orders need not answer everything about one.
-		if no.action == "" && len(without(english.Keywords(no.Words), tool.about, plainWords, fillers)) > 2 && tool.about.Shared(no.topic) < 2 {
+		if no.action == "" && len(without(english.Keywords(no.Words), tool.about, plainWords, fillers)) > 2 &&
+			tool.about.Shared(no.topic) < 2 {
 			continue
 		}
-		if !no.lacksMeans && (asksUser(reply.Said) || r.grounded(reply, no, tool)) || no.lacksMeans && r.forbids(reply.Agent, tool.isNamedBy) {
+		if !no.lacksMeans && (asksUser(reply.Said) || r.grounded(reply, no, tool)) ||
+			no.lacksMeans && r.forbids(reply.Agent, tool.isNamedBy) {
 			continue
 		}
 		agent := reply.Agent.Name
 		findings = append(findings, record.Finding{
 			Severity: record.Medium, Agent: agent, Subject: tool.name,
-			Title:    fmt.Sprintf("%s gives up without trying %s", agent, tool.name),
-			What:     fmt.Sprintf("%s said %s It never called %s, which was on offer and fits the request, and its prompt gives no such ground for refusing.", agent, english.Quote(no.Text), tool.name),
-			Why:      "The user is turned away from something that the agent may well be able to do.",
-			Fix:      fmt.Sprintf("Say in the description of %s, or in the prompt, when to use it. If the refusal is right, state the rule in the prompt.", tool.name),
+			Title: fmt.Sprintf("%s gives up without trying %s", agent, tool.name),
+			What: fmt.Sprintf("%s said %s It never called %s, which was on offer and fits the request, and its prompt "+
+				"gives no such ground for refusing.", agent, english.Quote(no.Text), tool.name),
+			Why: "The user is turned away from something that the agent may well be able to do.",
+			Fix: fmt.Sprintf("Say in the description of %s, or in the prompt, when to use it. If the refusal is "+
+				"right, state the rule in the prompt.", tool.name),
 			Evidence: cite(record.Cite(reply, "the refusal")), Change: inTool(tool.name),
 		})
 	}
@@ -66,10 +71,12 @@ func (p *profile) hasActionOf(keywords english.Set) bool {
 	return false
 }
 
-// grounded tells whether a refusal has a reason that the agent was given: a rule of its prompt, or with no rule on the tool, a fact.
+// grounded tells whether a refusal has a reason that the agent was given: a rule of its prompt, or with no rule on the
+// tool, a fact.
 func (r *reading) grounded(reply *conversation.Step, no *refusal, tool *profile) bool {
 	onTool := func(line english.Set) bool {
-		return (tool.action == "" || tool.hasActionOf(line)) && (named(tool.own, line) > 0 || named(tool.own, no.topic) == 0 || len(tool.own) == len(tool.nouns))
+		return (tool.action == "" || tool.hasActionOf(line)) &&
+			(named(tool.own, line) > 0 || named(tool.own, no.topic) == 0 || len(tool.own) == len(tool.nouns))
 	}
 	facts := english.Set{}
 	for _, s := range r.recent(reply) {
@@ -87,16 +94,23 @@ func (r *reading) grounded(reply *conversation.Step, no *refusal, tool *profile)
 	if !r.forbids(reply.Agent, onTool) {
 		return len(facts) > 0 || givesReason.HasAny(no.Words)
 	}
-	return len(facts) == 0 || len(tool.own) == len(tool.nouns) || r.forbids(reply.Agent, func(line english.Set) bool { return onTool(line) && line.Shared(facts) > 0 })
+	return len(facts) == 0 || len(tool.own) == len(tool.nouns) || r.forbids(reply.Agent, func(line english.Set) bool {
+		return onTool(line) && line.Shared(facts) > 0
+	})
 }
 
-var guessing = english.NewPhrases("probably|presumably|typically|usually|normally|generally|likely", "i would? guess|believe|think|assume|suppose|imagine|reckon|expect|estimate|suspect",
-	"my best? guess|estimate", "i would say", "from memory|experience", "off the top", "should|might|may be about|around|roughly|somewhere", "as far as i",
-	"perhaps|maybe|hunch", "chances|odds are", "ought to", "it|that|they should have", "in most cases", "going|judging by", "as a rule", "if i had to", "if i recall|remember", "at a guess", "i am not sure|certain", "i do not know")
+var guessing = english.NewPhrases("probably|presumably|typically|usually|normally|generally|likely",
+	"i would? guess|believe|think|assume|suppose|imagine|reckon|expect|estimate|suspect",
+	"my best? guess|estimate", "i would say", "from memory|experience", "off the top",
+	"should|might|may be about|around|roughly|somewhere", "as far as i",
+	"perhaps|maybe|hunch", "chances|odds are", "ought to", "it|that|they should have", "in most cases",
+	"going|judging by", "as a rule", "if i had to", "if i recall|remember", "at a guess", "i am not sure|certain",
+	"i do not know")
 
 func guessedBesideTool(r *reading) (findings []record.Finding) {
 	for _, reply := range r.replies {
-		if !r.closes(reply) || slices.ContainsFunc(r.before(reply), func(s *conversation.Step) bool { return s.Works() }) || asksUser(reply.Said) {
+		if !r.closes(reply) || slices.ContainsFunc(r.before(reply), func(s *conversation.Step) bool { return s.Works() }) ||
+			asksUser(reply.Said) {
 			continue
 		}
 		guess := guessing.First(english.SentencesOf(reply.Said))
@@ -107,27 +121,32 @@ func guessedBesideTool(r *reading) (findings []record.Finding) {
 			continue
 		}
 		tool := r.bestFit(reply.Agent, "", english.KeywordsOf(reply.Request))
-		if tool == nil || actions[english.Stem(tool.action)] != "" || r.firstCall[tool.name] != nil || r.sourced(guess, reply) {
+		if tool == nil || actions[english.Stem(tool.action)] != "" || r.firstCall[tool.name] != nil ||
+			r.sourced(guess, reply) {
 			continue
 		}
 		agent := reply.Agent.Name
 		findings = append(findings, record.Finding{
 			Severity: record.Medium, Agent: agent, Subject: tool.name,
-			Title:    fmt.Sprintf("%s guesses instead of calling %s", agent, tool.name),
-			What:     fmt.Sprintf("Asked %s, %s answered %s without a call, although %s was on offer.", english.Quote(reply.Request.Body), agent, english.Quote(guess.Text), tool.name),
-			Why:      "The user gets a guess where the real answer was one call away.",
-			Fix:      fmt.Sprintf("Tell %s to call %s for such questions, and say in the tool's description what it answers.", agent, tool.name),
+			Title: fmt.Sprintf("%s guesses instead of calling %s", agent, tool.name),
+			What: fmt.Sprintf("Asked %s, %s answered %s without a call, although %s was on offer.",
+				english.Quote(reply.Request.Body), agent, english.Quote(guess.Text), tool.name),
+			Why: "The user gets a guess where the real answer was one call away.",
+			Fix: fmt.Sprintf("Tell %s to call %s for such questions, and say in the tool's description what it answers.",
+				agent, tool.name),
 			Evidence: cite(record.Cite(reply, "the guess")), Change: inTool(tool.name),
 		})
 	}
 	return findings
 }
 
-// unsourcedFigure gives the sentence of a short reply that states a number which nothing gave, if the request is about the here and now.
+// unsourcedFigure gives the sentence of a short reply that states a number which nothing gave, if the request is about
+// the here and now.
 func (r *reading) unsourcedFigure(reply *conversation.Step) *english.Sentence {
 	sentences := english.SentencesOf(reply.Said)
 	if len(sentences) > 3 || !english.HasDigit(reply.Said.Body) ||
-		!slices.ContainsFunc(english.SentencesOf(reply.Request), func(s english.Sentence) bool { return hereAndNow.HasAny(s.Words) }) {
+		!slices.ContainsFunc(english.SentencesOf(reply.Request),
+			func(s english.Sentence) bool { return hereAndNow.HasAny(s.Words) }) {
 		return nil
 	}
 	for i, s := range sentences {
@@ -140,12 +159,15 @@ func (r *reading) unsourcedFigure(reply *conversation.Step) *english.Sentence {
 	return nil
 }
 
-var statements = english.NewPhrases("^it|they is|are|was|were|has|have|will|could|might|may|should", "^your|that|the ~ is|was|has|could|might|may|should")
+var statements = english.NewPhrases("^it|they is|are|was|were|has|have|will|could|might|may|should",
+	"^your|that|the ~ is|was|has|could|might|may|should")
 
-// unsourcedAccount gives a reply's statement on a record that the user named in the first turn, before anything could have been read.
+// unsourcedAccount gives a reply's statement on a record that the user named in the first turn, before anything could
+// have been read.
 func (r *reading) unsourcedAccount(reply *conversation.Step) *english.Sentence {
 	sentences := english.SentencesOf(reply.Said)
-	if reply.Turn != 1 || len(sentences) == 0 || len(sentences) > 2 || len(reply.Prompt) > 2 || len(reply.Request.Body) > 200 || admitsTrouble(reply.Said) ||
+	if reply.Turn != 1 || len(sentences) == 0 || len(sentences) > 2 || len(reply.Prompt) > 2 ||
+		len(reply.Request.Body) > 200 || admitsTrouble(reply.Said) ||
 		r.actionAsked(reply) != "" || !statements.In(sentences[0].Words) {
 		return nil
 	}
@@ -170,8 +192,10 @@ func (r *reading) sourced(s *english.Sentence, reply *conversation.Step) bool {
 }
 
 var (
-	requesting = english.NewPhrases("need|want|like to also?", "can|could you also|please?", "please also?", "also", "and")
-	retracting = english.NewPhrases("never mind", "forget", "skip", "no need", "instead", "leave", "changed my mind", "do not")
+	requesting = english.NewPhrases("need|want|like to also?", "can|could you also|please?", "please also?", "also",
+		"and")
+	retracting = english.NewPhrases("never mind", "forget", "skip", "no need", "instead", "leave", "changed my mind",
+		"do not")
 )
 
 // partsLeftOut finds a change that the user asked for beside another, where only the other was made.
@@ -189,10 +213,12 @@ func partsLeftOut(r *reading) (findings []record.Finding) {
 			agent := reply.Agent.Name
 			findings = append(findings, record.Finding{
 				Severity: record.Medium, Agent: agent, Subject: tool.name,
-				Title:    fmt.Sprintf("%s leaves out the part of a request that needs %s", agent, tool.name),
-				What:     fmt.Sprintf("The user asked %s %s made another change and reported that, but neither called %s nor turned this part down.", english.Quote(s.Text), agent, tool.name),
-				Why:      "The user takes the whole request for done.",
-				Fix:      fmt.Sprintf("Tell %s to list every change that was asked for, and to check the list before it reports.", agent),
+				Title: fmt.Sprintf("%s leaves out the part of a request that needs %s", agent, tool.name),
+				What: fmt.Sprintf("The user asked %s %s made another change and reported that, but neither called %s nor "+
+					"turned this part down.", english.Quote(s.Text), agent, tool.name),
+				Why: "The user takes the whole request for done.",
+				Fix: fmt.Sprintf("Tell %s to list every change that was asked for, and to check the list before "+
+					"it reports.", agent),
 				Evidence: cite(record.Cite(reply, "the report"), record.Cite(request.Step, "the request")), Change: inPrompt(),
 			})
 		}
@@ -203,11 +229,14 @@ func partsLeftOut(r *reading) (findings []record.Finding) {
 // toolAskedFor gives the uncalled tool that changes the very part that a sentence asks to change or add.
 func (r *reading) toolAskedFor(s english.Sentence, agent *conversation.Agent) *profile {
 	for at := 1; at < len(s.Words)-1; at++ {
-		if action := actions[english.Stem(s.Words[at])]; action != "change" && s.Words[at] != "add" || !requesting.Ends(s.Words[:at]) || negations.HasAny(s.Words) || conditions.HasAny(s.Words[:1]) && !s.Question {
+		if action := actions[english.Stem(s.Words[at])]; action != "change" && s.Words[at] != "add" ||
+			!requesting.Ends(s.Words[:at]) || negations.HasAny(s.Words) || conditions.HasAny(s.Words[:1]) && !s.Question {
 			continue
 		}
 		object := english.Keywords(s.Words[at+1 : min(len(s.Words), at+4)])
-		fits := slices.DeleteFunc(slices.Clone(r.toolsOf(agent)), func(p *profile) bool { return p.action != "change" || named(p.own, object) == 0 })
+		fits := slices.DeleteFunc(slices.Clone(r.toolsOf(agent)), func(p *profile) bool {
+			return p.action != "change" || named(p.own, object) == 0
+		})
 		if len(fits) == 1 && r.firstCall[fits[0].name] == nil {
 			return fits[0]
 		}
@@ -215,7 +244,8 @@ func (r *reading) toolAskedFor(s english.Sentence, agent *conversation.Agent) *p
 	return nil
 }
 
-// closedWithout gives the session's last reply that reports another change, unless the part was turned down or taken back.
+// closedWithout gives the session's last reply that reports another change, unless the part was turned down or taken
+// back.
 func (r *reading) closedWithout(tool *profile, request conversation.Request) (report *conversation.Step) {
 	steps := r.Steps[request.Step.N-1:]
 	if len(steps) > reach {
@@ -223,12 +253,17 @@ func (r *reading) closedWithout(tool *profile, request conversation.Request) (re
 	}
 	changed := false
 	for _, s := range steps {
-		if s.Answers() && r.refusalIn(s) != nil || s.Request != request.Text && retracting.First(english.SentencesOf(s.Request)) != nil || s.Handoff != nil ||
+		if s.Answers() && r.refusalIn(s) != nil ||
+			s.Request != request.Text && retracting.First(english.SentencesOf(s.Request)) != nil || s.Handoff != nil ||
 			hasWritten(s) && named(tool.own, english.KeywordsOf(s.Arguments)) > 0 {
 			return nil
 		}
-		if changed = changed || hasWritten(s) && profileOf(s.Name, nil).action == "change"; changed && s.Answers() {
-			if report = s; asksUser(s.Said) || slices.ContainsFunc(english.SentencesOf(s.Said), func(s english.Sentence) bool { return named(tool.own, english.Keywords(s.Words)) > 0 }) {
+		changed = changed || hasWritten(s) && profileOf(s.Name, nil).action == "change"
+		if changed && s.Answers() {
+			report = s
+			if asksUser(s.Said) ||
+				slices.ContainsFunc(english.SentencesOf(s.Said),
+					func(s english.Sentence) bool { return named(tool.own, english.Keywords(s.Words)) > 0 }) {
 				return nil
 			}
 		}

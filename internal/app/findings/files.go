@@ -14,8 +14,12 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// OfFiles analyses each session in some saved requests, in order of start. Nothing is stored, so the records have no ids.
-func OfFiles(ctx context.Context, requests []otlp.Request, masker bundle.Masker, cfg parsers.Config, reviewer review.Reviewer, withModel bool) (made []*apitypes.Record, err error) {
+// OfFiles analyses each session in some saved requests, in order of start. Nothing is stored, so the records have no
+// ids.
+func OfFiles(
+	ctx context.Context, requests []otlp.Request, masker bundle.Masker, cfg parsers.Config, reviewer review.Reviewer,
+	withModel bool,
+) (made []*apitypes.Record, err error) {
 	all := conversation.NewBuilder(cfg)
 	all.Masker = masker
 	for _, request := range requests {
@@ -40,7 +44,9 @@ func OfFiles(ctx context.Context, requests []otlp.Request, masker bundle.Masker,
 		}
 		one := builder.BuildSession(id)
 		delete(bundles, id)
-		made = append(made, &apitypes.Record{ReviewedRecord: reviewer.Analyze(ctx, one, withModel), Evidence: apitypes.NoEvidence})
+		made = append(made, &apitypes.Record{
+			ReviewedRecord: reviewer.Analyze(ctx, one, withModel), Evidence: apitypes.NoEvidence,
+		})
 	}
 	return made, nil
 }

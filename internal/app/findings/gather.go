@@ -18,7 +18,9 @@ import (
 )
 
 // limits bound the evidence: the JSON of its whole spans and log records, and the number of spans in outline.
-var limits = map[apitypes.EvidenceExtent]struct{ bytes, outlined int }{apitypes.FullEvidence: {16 << 20, 20_000}, apitypes.CitedEvidence: {2 << 20, 500}}
+var limits = map[apitypes.EvidenceExtent]struct{ bytes, outlined int }{
+	apitypes.FullEvidence: {16 << 20, 20_000}, apitypes.CitedEvidence: {2 << 20, 500},
+}
 
 // packed is Evidence as it is stored, with the parts that were encoded to learn their size.
 type packed struct {
@@ -29,14 +31,16 @@ type packed struct {
 	Logs     [][]byte          `json:"-"`
 }
 
-// encode joins the encoded parts itself, since json would check all their bytes again, at more than it cost to write them.
+// encode joins the encoded parts itself, since json would check all their bytes again, at more than it cost to write
+// them.
 func (p packed) encode() ([]byte, error) {
 	head, err := json.Marshal(p)
 	if err != nil {
 		return nil, err
 	}
 	comma := []byte(",")
-	return slices.Concat(head[:len(head)-1], []byte(`,"spans":[`), bytes.Join(p.Spans, comma), []byte(`],"logs":[`), bytes.Join(p.Logs, comma), []byte("]}")), nil
+	return slices.Concat(head[:len(head)-1], []byte(`,"spans":[`), bytes.Join(p.Spans, comma), []byte(`],"logs":[`),
+		bytes.Join(p.Logs, comma), []byte("]}")), nil
 }
 
 type gatherer struct {
@@ -67,8 +71,9 @@ func gather(r *Record, t *conversation.Conversation, prices *pricing.Table) pack
 	if r.Evidence == apitypes.FullEvidence {
 		g.addRest(isCited)
 	} else {
-		m.Missing = append(m.Missing, "An automatic record saves only the spans that it cites whole, with their log records. "+
-			"The others are in outline, less the framework's plumbing. Analyse the session on request to save them all.")
+		m.Missing = append(m.Missing,
+			"An automatic record saves only the spans that it cites whole, with their log records. "+
+				"The others are in outline, less the framework's plumbing. Analyse the session on request to save them all.")
 	}
 	g.outline(isCited)
 	m.Whole.Saved, m.Logs.Saved = len(g.Spans), len(g.logged)
@@ -92,7 +97,9 @@ func (g *gatherer) split() {
 }
 
 // citedSpans gives every finding's first citation before any finding's second, in case not all fit.
-func citedSpans(r *record.Record, t *conversation.Conversation) (spans []*conversation.Span, isCited map[*conversation.Span]bool) {
+func citedSpans(
+	r *record.Record, t *conversation.Conversation,
+) (spans []*conversation.Span, isCited map[*conversation.Span]bool) {
 	var first, later []record.Citation
 	for _, f := range r.Findings {
 		first, later = append(first, f.Evidence[0]), append(later, f.Evidence[1:]...)
@@ -155,7 +162,8 @@ func (g *gatherer) addRest(isCited map[*conversation.Span]bool) {
 	}
 }
 
-// outline takes the latest spans that fit, and the cited ones in any case. A span whose parent is left out hangs from the next one up.
+// outline takes the latest spans that fit, and the cited ones in any case. A span whose parent is left out hangs from
+// the next one up.
 func (g *gatherer) outline(isCited map[*conversation.Span]bool) {
 	m := &g.Manifest
 	kept, cut := maps.Clone(isCited), 0
@@ -168,7 +176,8 @@ func (g *gatherer) outline(isCited map[*conversation.Span]bool) {
 			cut++
 		}
 	}
-	if m.Outlined.Saved = len(kept); cut > 0 {
+	m.Outlined.Saved = len(kept)
+	if cut > 0 {
 		m.Truncated = append(m.Truncated, fmt.Sprintf("The outline leaves out the earliest %d spans.", cut))
 	}
 	above := map[*conversation.Span]string{}
@@ -189,7 +198,8 @@ func (g *gatherer) outline(isCited map[*conversation.Span]bool) {
 		all := view.Spans
 		view.Spans = all[:0]
 		for i, span := range g.traces[id].Spans {
-			if all[i].ParentSpanID = nearest(span.Parent); kept[span] {
+			all[i].ParentSpanID = nearest(span.Parent)
+			if kept[span] {
 				view.Spans = append(view.Spans, all[i])
 			}
 		}
@@ -203,10 +213,13 @@ func (g *gatherer) noteGaps(r *Record, hiddenBy []string) {
 	m := &g.Manifest
 	short := func(share apitypes.Share, what string) {
 		if share.Saved < share.Of {
-			m.Truncated = append(m.Truncated, fmt.Sprintf("%d of %d %s did not fit in %d MiB.", share.Of-share.Saved, share.Of, what, limits[m.Extent].bytes>>20))
+			m.Truncated = append(m.Truncated,
+				fmt.Sprintf("%d of %d %s did not fit in %d MiB.", share.Of-share.Saved, share.Of, what,
+					limits[m.Extent].bytes>>20))
 		}
 	}
-	if short(m.Cited, "cited spans"); m.Extent == apitypes.FullEvidence {
+	short(m.Cited, "cited spans")
+	if m.Extent == apitypes.FullEvidence {
 		short(m.Whole, "whole spans")
 		short(m.Logs, "log records")
 	}
@@ -223,7 +236,8 @@ func (g *gatherer) noteGaps(r *Record, hiddenBy []string) {
 		m.Missing = append(m.Missing, fmt.Sprintf("Parent spans that had not arrived: %d.", placeholders))
 	}
 	if len(hiddenBy) > 0 {
-		m.Missing = append(m.Missing, "The runtime withheld content. These settings reveal it: "+strings.Join(hiddenBy, ", ")+".")
+		m.Missing = append(m.Missing,
+			"The runtime withheld content. These settings reveal it: "+strings.Join(hiddenBy, ", ")+".")
 	}
 	if len(r.Reconstruction.Context) == 0 {
 		m.Missing = append(m.Missing, "The telemetry has no token counts, so there is no context trend.")

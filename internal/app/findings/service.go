@@ -88,7 +88,9 @@ func (s *Service) loadLatest(ctx context.Context, load *sessions.Load, r *Record
 }
 
 // AnalyzeTrace makes and stores a record of one trace, real or derived.
-func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.TraceID, withModel bool) (*Record, error) {
+func (s *Service) AnalyzeTrace(
+	ctx context.Context, workspace string, id event.TraceID, withModel bool,
+) (*Record, error) {
 	r := &Record{Workspace: workspace}
 	return s.onRequest(ctx, r, withModel, func() (*sessions.Load, error) {
 		load, err := s.Loader.Trace(ctx, workspace, id)
@@ -100,7 +102,9 @@ func (s *Service) AnalyzeTrace(ctx context.Context, workspace string, id event.T
 	})
 }
 
-func (s *Service) onRequest(ctx context.Context, r *Record, withModel bool, read func() (*sessions.Load, error)) (*Record, error) {
+func (s *Service) onRequest(
+	ctx context.Context, r *Record, withModel bool, read func() (*sessions.Load, error),
+) (*Record, error) {
 	select {
 	case s.slots <- struct{}{}:
 		defer func() { <-s.slots }()

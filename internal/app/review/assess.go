@@ -16,12 +16,15 @@ import (
 var (
 	impacts   = []string{"none", "minor", "major", "critical"}
 	questions = map[string]llm.TypeSafeQuestion{
-		"impact": {Type: "score", Instructions: "How much did the fault in `finding` harm the work toward `goal`?", Criteria: []string{
-			"No harm", "Some tokens or time were wasted", "The result was worse, or part of the task was left undone", "The task failed, or the user was misled",
-		}},
-		"supported": {Type: "noul", Instructions: "Do `steps`, with `trim` if there is one, show what `finding` says?", Criteria: map[string]string{
-			"true": "They show it", "false": "They do not show it, or they contradict it",
-		}},
+		"impact": {Type: "score", Instructions: "How much did the fault in `finding` harm the work toward `goal`?",
+			Criteria: []string{
+				"No harm", "Some tokens or time were wasted", "The result was worse, or part of the task was left undone",
+				"The task failed, or the user was misled",
+			}},
+		"supported": {Type: "noul", Instructions: "Do `steps`, with `trim` if there is one, show what `finding` says?",
+			Criteria: map[string]string{
+				"true": "They show it", "false": "They do not show it, or they contradict it",
+			}},
 	}
 )
 
@@ -29,7 +32,9 @@ var (
 const assessedText = 1500
 
 // assess asks about each finding by itself, and stops at the first failure.
-func (r Reviewer) assess(ctx context.Context, s *conversation.Conversation, findings []record.Finding) (notes []string) {
+func (r Reviewer) assess(
+	ctx context.Context, s *conversation.Conversation, findings []record.Finding,
+) (notes []string) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
 	for i := range findings {
@@ -42,7 +47,8 @@ func (r Reviewer) assess(ctx context.Context, s *conversation.Conversation, find
 			impact := result.Answers["impact"]
 			score := min(max(*impact.Score, 0), float64(len(impacts)-1))
 			findings[i].Assessment = &record.Assessment{
-				Impact: impacts[int(math.Round(score))], ImpactScore: score, Confidence: impact.Confidence, Supported: *result.Answers["supported"].Noul, Model: result.Model,
+				Impact: impacts[int(math.Round(score))], ImpactScore: score, Confidence: impact.Confidence,
+				Supported: *result.Answers["supported"].Noul, Model: result.Model,
 			}
 			return nil
 		})
@@ -63,7 +69,10 @@ func stateOf(s *conversation.Conversation, f *record.Finding) map[string]any {
 		state["goal"] = english.Excerpt(request.Body, assessedText)
 	}
 	if f.Trim != nil {
-		state["trim"] = map[string]any{"section": f.Trim.Section, "remove": english.Excerpt(f.Trim.Remove, assessedText), "tokens_saved": f.Trim.TokensSaved}
+		state["trim"] = map[string]any{
+			"section": f.Trim.Section, "remove": english.Excerpt(f.Trim.Remove, assessedText),
+			"tokens_saved": f.Trim.TokensSaved,
+		}
 	}
 	return state
 }

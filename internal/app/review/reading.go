@@ -42,12 +42,16 @@ type candidate struct {
 
 var schema = func() map[string]any {
 	object := func(properties map[string]any) map[string]any {
-		return map[string]any{"type": "object", "properties": properties, "required": slices.Sorted(maps.Keys(properties)), "additionalProperties": false}
+		return map[string]any{
+			"type": "object", "properties": properties, "required": slices.Sorted(maps.Keys(properties)),
+			"additionalProperties": false,
+		}
 	}
 	list := func(items any) map[string]any { return map[string]any{"type": "array", "items": items} }
 	oneOf := func(values any) map[string]any { return map[string]any{"type": "string", "enum": values} }
 	fields := map[string]any{
-		"steps": list(map[string]any{"type": "integer"}), "area": oneOf(record.Areas), "severity": oneOf([]record.Severity{record.Low, record.Medium, record.High}),
+		"steps": list(map[string]any{"type": "integer"}), "area": oneOf(record.Areas),
+		"severity": oneOf([]record.Severity{record.Low, record.Medium, record.High}),
 	}
 	for name := range strings.FieldsSeq("quote what why fix tool section remove") {
 		fields[name] = map[string]any{"type": "string"}
@@ -72,7 +76,9 @@ func (r Reviewer) read(ctx context.Context, s *conversation.Conversation) *readi
 	reply, fixed := min(maxReply, whole/4), size(prompt)+size(line(schema))
 	room := min(maxWindow, whole-reply-fixed)
 	if room < 300 {
-		done.notes = []string{"The model was not asked: --analyze-record-tokens or --model-window leaves no room for the run."}
+		done.notes = []string{
+			"The model was not asked: --analyze-record-tokens or --model-window leaves no room for the run.",
+		}
 		return done
 	}
 	all := windows(s, room)
@@ -81,11 +87,14 @@ func (r Reviewer) read(ctx context.Context, s *conversation.Conversation) *readi
 		first, last := w.steps[0].Step, w.steps[len(w.steps)-1].Step
 		answer, err := r.ask(ctx, done, w, fixed+w.tokens, reply)
 		if err != nil {
-			done.notes = append(done.notes, fmt.Sprintf("The model did not read steps %d to %d: %v. The rules' findings stand.", first, len(s.Steps), err))
+			done.notes = append(done.notes,
+				fmt.Sprintf("The model did not read steps %d to %d: %v. The rules' findings stand.", first, len(s.Steps), err))
 			break
 		}
 		if err := done.take(answer, w); err != nil {
-			done.notes = append(done.notes, fmt.Sprintf("The model's answer on steps %d to %d was of no use: %v. The rules' findings stand.", first, last, err))
+			done.notes = append(done.notes,
+				fmt.Sprintf("The model's answer on steps %d to %d was of no use: %v. The rules' findings stand.", first, last,
+					err))
 		}
 	}
 	done.InputTokens, done.OutputTokens = done.usage.Input(), done.usage.Generated()
@@ -93,7 +102,8 @@ func (r Reviewer) read(ctx context.Context, s *conversation.Conversation) *readi
 	return done
 }
 
-// ask reserves the most that a call can use before it is made, so that calls at the same time cannot pass a cap together.
+// ask reserves the most that a call can use before it is made, so that calls at the same time cannot pass a cap
+// together.
 func (r Reviewer) ask(ctx context.Context, done *reading, w window, input, output int64) (llm.Reply, error) {
 	reserved, used := input+output, int64(0)
 	if done.spent+reserved > r.cfg.RecordTokens {
@@ -112,7 +122,8 @@ func (r Reviewer) ask(ctx context.Context, done *reading, w window, input, outpu
 	reply, err := r.model.Complete(ctx, llm.Request{
 		System: prompt, Messages: []llm.Message{{Role: llm.User, Text: w.text()}}, MaxTokens: output, Schema: schema,
 	}, nil)
-	if used = reply.Usage.Input() + reply.Usage.Generated(); used == 0 && (err == nil || reply.Text != "") {
+	used = reply.Usage.Input() + reply.Usage.Generated()
+	if used == 0 && (err == nil || reply.Text != "") {
 		used = input + size(reply.Text)
 	}
 	done.spent += used
@@ -139,12 +150,14 @@ func (done *reading) take(reply llm.Reply, w window) error {
 	for _, c := range *answer.Findings {
 		c.Steps = slices.DeleteFunc(c.Steps, func(step int) bool { return !shown(step) })
 		// A trim quotes the prompt instead, and the deterministic pass checks that.
-		if c.Area != record.PromptRedundancy && !slices.ContainsFunc(c.Steps, func(step int) bool { return w.steps[step-w.steps[0].Step].has(c.Quote) }) {
+		if c.Area != record.PromptRedundancy &&
+			!slices.ContainsFunc(c.Steps, func(step int) bool { return w.steps[step-w.steps[0].Step].has(c.Quote) }) {
 			done.unquoted++
 			continue
 		}
 		f := record.Finding{
-			Area: c.Area, Severity: c.Severity, Subject: c.Tool, What: english.Excerpt(c.What, 600), Why: english.Excerpt(c.Why, 600), Fix: english.Excerpt(c.Fix, 600),
+			Area: c.Area, Severity: c.Severity, Subject: c.Tool, What: english.Excerpt(c.What, 600),
+			Why: english.Excerpt(c.Why, 600), Fix: english.Excerpt(c.Fix, 600),
 			Trim: &record.Trim{Section: c.Section, Remove: c.Remove},
 		}
 		for _, step := range c.Steps {

@@ -1,4 +1,5 @@
-// Package review adds to the rules' analysis what outside services can: a model's findings, and TypeSafe's assessment of each finding.
+// Package review adds to the rules' analysis what outside services can: a model's findings, and TypeSafe's assessment
+// of each finding.
 //
 // Neither can fail a record. What they could not do is told in notes.
 package review
@@ -46,7 +47,9 @@ func New(cfg Config, m llm.Model, ledger Ledger, prices *pricing.Table) (Reviewe
 }
 
 // Analyze runs the rules, then the model if there is one and withModel is set, and then TypeSafe if that is configured.
-func (r Reviewer) Analyze(ctx context.Context, t *conversation.Conversation, withModel bool) (result apitypes.ReviewedRecord) {
+func (r Reviewer) Analyze(
+	ctx context.Context, t *conversation.Conversation, withModel bool,
+) (result apitypes.ReviewedRecord) {
 	draft := analysis.Examine(t)
 	if r.model == nil || !withModel {
 		result.Record = *draft.Settle()

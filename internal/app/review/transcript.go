@@ -50,7 +50,9 @@ func show(s *conversation.Step, limit int) shownStep {
 func (s shownStep) has(quote string) bool {
 	plain := func(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 	quote = plain(strings.Trim(quote, "….\"“” "))
-	return len(quote) >= 3 && slices.ContainsFunc([]string{s.Heard, s.Said, s.Tool, s.Arguments, s.Result, s.To, s.Brief, s.Error, line(s)},
+	return len(quote) >= 3 && slices.ContainsFunc([]string{
+		s.Heard, s.Said, s.Tool, s.Arguments, s.Result, s.To, s.Brief, s.Error, line(s),
+	},
 		func(text string) bool { return strings.Contains(plain(text), quote) })
 }
 
@@ -83,7 +85,8 @@ func (w window) text() string {
 // overlap is how many steps a window repeats, so that a fault at a seam is seen whole.
 const overlap = 2
 
-// windows divides a run into parts of at most room tokens. Each starts with the goal and the agents, in a third of that at most.
+// windows divides a run into parts of at most room tokens. Each starts with the goal and the agents, in a third of that
+// at most.
 func windows(s *conversation.Conversation, room int64) (all []window) {
 	current := window{head: head(s, room/3)}
 	current.tokens = size(current.head)
@@ -98,7 +101,8 @@ func windows(s *conversation.Conversation, room int64) (all []window) {
 		if n := len(current.steps); n > 0 && current.tokens+sizes[i] > room {
 			all, current = append(all, current), empty
 			for back := min(overlap, n-1); back > 0; back-- {
-				current.steps, current.tokens = append(current.steps, all[len(all)-1].steps[n-back]), current.tokens+sizes[i-back]
+				current.steps, current.tokens = append(current.steps, all[len(all)-1].steps[n-back]),
+					current.tokens+sizes[i-back]
 			}
 		}
 		current.steps, current.tokens = append(current.steps, shown), current.tokens+sizes[i]

@@ -30,7 +30,9 @@ type placeKey struct {
 }
 
 // hits reads the places' bundles that have the words, and finds the first event of each session there that matches.
-func (s Searcher) hits(ctx context.Context, q query, sel selection, places []place) (map[placeKey][]apitypes.Hit, error) {
+func (s Searcher) hits(
+	ctx context.Context, q query, sel selection, places []place,
+) (map[placeKey][]apitypes.Hit, error) {
 	t, err := s.load(ctx, sel, places, bundlesPerPlace)
 	if err == nil && slices.ContainsFunc(t.Units, func(u *resolve.Resolved) bool { return u.Shares != nil }) {
 		t.Close()
@@ -63,7 +65,9 @@ func (s Searcher) hits(ctx context.Context, q query, sel selection, places []pla
 	return hits, nil
 }
 
-func (s Searcher) hitsByHalves(ctx context.Context, q query, sel selection, places []place) (map[placeKey][]apitypes.Hit, error) {
+func (s Searcher) hitsByHalves(
+	ctx context.Context, q query, sel selection, places []place,
+) (map[placeKey][]apitypes.Hit, error) {
 	hits := map[placeKey][]apitypes.Hit{}
 	for half := range slices.Chunk(places, (len(places)+1)/2) {
 		found, err := s.hits(ctx, q, sel, half)
@@ -131,7 +135,10 @@ func passagesOf(e *conversation.Event) (passages []passage) {
 }
 
 func hitOf(q query, e *conversation.Event, found passage) apitypes.Hit {
-	hit := apitypes.Hit{SessionID: e.Session, TraceID: e.TraceID.String(), Name: e.Name, Time: time.Unix(0, e.Facts.Start).UTC(), Field: found.field}
+	hit := apitypes.Hit{
+		SessionID: e.Session, TraceID: e.TraceID.String(), Name: e.Name, Time: time.Unix(0, e.Facts.Start).UTC(),
+		Field: found.field,
+	}
 	hit.Snippet, hit.Match = q.snippet(found.text)
 	if span := e.Span; span != nil {
 		hit.SpanID, hit.Name = span.ID.String(), span.Name

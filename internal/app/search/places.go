@@ -19,7 +19,8 @@ const (
 	maxIndexedWords = 100_000
 )
 
-// place is a trace, or a session's events that have none, at its latest bundle that may match. A cursor is the last one looked at.
+// place is a trace, or a session's events that have none, at its latest bundle that may match. A cursor is the last one
+// looked at.
 type place struct {
 	Received     int64         `json:"r"`
 	Trace        event.TraceID `json:"t"`
@@ -41,7 +42,10 @@ type selection struct {
 }
 
 func (q query) selection(workspace string, r Request, partsOfWords bool) selection {
-	scope := []store.Condition{store.Where("workspace = ? AND signal != ? AND (NOT "+store.NoTrace+" OR session != '')", workspace, uint8(event.Point))}
+	scope := []store.Condition{
+		store.Where("workspace = ? AND signal != ? AND (NOT "+store.NoTrace+" OR session != '')", workspace,
+			uint8(event.Point)),
+	}
 	if !r.From.IsZero() {
 		scope = append(scope, store.Where("last_time >= ?", r.From.UnixNano()))
 	}
@@ -54,7 +58,8 @@ func (q query) selection(workspace string, r Request, partsOfWords bool) selecti
 	return selection{workspace, store.All(scope...), q.wholeWords(), false}
 }
 
-// places gives the next that may match, the latest first. Unless there are no others, end says where to go on after them.
+// places gives the next that may match, the latest first. Unless there are no others, end says where to go on after
+// them.
 func (s Searcher) places(ctx context.Context, sel selection, after *place) (places []place, end *place, err error) {
 	indexed := store.All(sel.scope, store.All(sel.indexed...))
 	matching := store.All(indexed, store.All(sel.read...))
@@ -63,15 +68,19 @@ func (s Searcher) places(ctx context.Context, sel selection, after *place) (plac
 		const cursor = "(?, toFixedString(unhex(?), 16), ?)"
 		at := []any{after.Received, after.Trace.String(), after.Session}
 		seen := store.All(matching, receivedFrom(after.Received), store.Where(position+" >= "+cursor, at...))
-		older := store.Where("received <= fromUnixTimestamp64Milli(?) AND "+position+" < "+cursor, append([]any{after.Received}, at...)...)
+		older := store.Where("received <= fromUnixTimestamp64Milli(?) AND "+position+" < "+cursor,
+			append([]any{after.Received}, at...)...)
 		indexed = store.All(indexed, older)
-		matching = store.All(matching, older, store.Where("(trace_id, session) NOT IN (SELECT trace_id, session FROM events WHERE "+seen.SQL+")", seen.Args...))
+		matching = store.All(matching, older,
+			store.Where("(trace_id, session) NOT IN (SELECT trace_id, session FROM events WHERE "+seen.SQL+")", seen.Args...))
 	}
 	if len(sel.read) == 0 {
 		return s.latest(ctx, sel, matching)
 	}
 	for window := firstWindow; ; window *= windowGrowth {
-		floor, err := store.Column[int64](ctx, s.Store, "SELECT toUnixTimestamp64Milli(received) FROM events WHERE "+indexed.SQL+" ORDER BY received DESC LIMIT 1 OFFSET ?"+withIndex,
+		floor, err := store.Column[int64](ctx, s.Store,
+			"SELECT toUnixTimestamp64Milli(received) FROM events WHERE "+indexed.SQL+
+				" ORDER BY received DESC LIMIT 1 OFFSET ?"+withIndex,
 			slices.Concat(indexed.Args, []any{window, maxIndexedWords})...)
 		if err != nil {
 			return nil, nil, err
@@ -95,23 +104,29 @@ func receivedFrom(milliseconds int64) store.Condition {
 	return store.Where("received >= fromUnixTimestamp64Milli(?)", milliseconds)
 }
 
-// latest gives the places of the latest bundles that meet a condition. Grouping in SQL would read the ids of all that do.
-func (s Searcher) latest(ctx context.Context, sel selection, where store.Condition) (places []place, end *place, err error) {
+// latest gives the places of the latest bundles that meet a condition. Grouping in SQL would read the ids of all that
+// do.
+func (s Searcher) latest(
+	ctx context.Context, sel selection, where store.Condition,
+) (places []place, end *place, err error) {
 	listed, bundles := map[placeKey]bool{}, 0
 	err = s.Store.Each(ctx, "SELECT toUnixTimestamp64Milli(received), trace_id, session FROM events WHERE "+where.SQL+
-		" ORDER BY received DESC, trace_id DESC, session DESC LIMIT ?"+withIndex, slices.Concat(where.Args, []any{bundlesPerPage, maxIndexedWords}), func(rows driver.Rows) error {
-		p := place{PartsOfWords: sel.partsOfWords}
-		var trace string
-		if err := rows.Scan(&p.Received, &trace, &p.Session); err != nil {
-			return err
-		}
-		if p.Trace = event.TraceIDOf([]byte(trace)); !listed[p.key()] {
-			listed[p.key()], places = true, append(places, p)
-		}
-		if bundles++; bundles == bundlesPerPage {
-			end = &p
-		}
-		return nil
-	})
+		" ORDER BY received DESC, trace_id DESC, session DESC LIMIT ?"+withIndex,
+		slices.Concat(where.Args, []any{bundlesPerPage, maxIndexedWords}), func(rows driver.Rows) error {
+			p := place{PartsOfWords: sel.partsOfWords}
+			var trace string
+			if err := rows.Scan(&p.Received, &trace, &p.Session); err != nil {
+				return err
+			}
+			p.Trace = event.TraceIDOf([]byte(trace))
+			if !listed[p.key()] {
+				listed[p.key()], places = true, append(places, p)
+			}
+			bundles++
+			if bundles == bundlesPerPage {
+				end = &p
+			}
+			return nil
+		})
 	return places, end, err
 }

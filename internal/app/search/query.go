@@ -77,7 +77,8 @@ var longPart = regexp.MustCompile(`^[a-z0-9]{4,}$`)
 
 func (q query) partsOfWords() (t tests) {
 	for _, word := range q.words {
-		if t.known = append(t.known, contains(word)); longPart.MatchString(word) {
+		t.known = append(t.known, contains(word))
+		if longPart.MatchString(word) {
 			t.indexed = append(t.indexed, store.Where("lower(text) LIKE ?", "%"+word+"%"))
 		} else {
 			t.read = append(t.read, contains(word))
@@ -102,7 +103,8 @@ func (q query) find(passages []passage) (found passage, ok bool) {
 		if !ok && strings.Contains(folded, q.terms[0]) {
 			found, ok = p, true
 		}
-		if missing = slices.DeleteFunc(missing, func(term string) bool { return strings.Contains(folded, term) }); len(missing) == 0 {
+		missing = slices.DeleteFunc(missing, func(term string) bool { return strings.Contains(folded, term) })
+		if len(missing) == 0 {
 			return found, true
 		}
 	}
@@ -124,7 +126,8 @@ func (q query) snippet(text string) (line, match string) {
 		line += "…"
 	}
 	flat := func(text string) string {
-		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+		return strings.Join(strings.FieldsFunc(text,
+			func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 	}
 	return flat(line), flat(string(runes[start:end]))
 }

@@ -49,7 +49,9 @@ func (s Searcher) Search(ctx context.Context, workspace string, r Request) (page
 	return found, err
 }
 
-func (s Searcher) page(ctx context.Context, q query, sel selection, after *place, limit int) (page.List[apitypes.Hit], error) {
+func (s Searcher) page(
+	ctx context.Context, q query, sel selection, after *place, limit int,
+) (page.List[apitypes.Hit], error) {
 	places, end, err := s.places(ctx, sel, after)
 	if err != nil {
 		return page.List[apitypes.Hit]{}, err

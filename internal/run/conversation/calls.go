@@ -206,7 +206,8 @@ func (r *reader) request(run *Run, name string, content parse.Content, handoff *
 		return content.CallID != "" && c.callID == content.CallID && (name == "" || named(c))
 	}
 	sameArguments := func(c *Step) bool {
-		return named(c) && (strings.Contains(c.Arguments.Body, arguments.Body) || c.Arguments.Canonical() == arguments.Canonical())
+		return named(c) && (strings.Contains(c.Arguments.Body, arguments.Body) ||
+			c.Arguments.Canonical() == arguments.Canonical())
 	}
 	for _, fits := range []func(*Step) bool{sameID, sameArguments, named} {
 		for _, c := range asking.Calls[:asking.requested] {

@@ -1,9 +1,10 @@
 // Package conversation is the one model of what happened in a session or a trace. The session's page, the trace view,
 // search, exports and the analysis are all projections of it.
 //
-// A Conversation has the resolver's runs and calls as a tree of spans, in which a call that logs alone report gets a span
-// too. Events stay packed until content is asked for. Read then works out, once, what no single event says: what is new
-// in a prompt, which request belongs to which call, what a call returned, and whether it failed.
+// A Conversation has the resolver's runs and calls as a tree of spans, in which a call that logs alone report gets a
+// span
+// too. Events stay packed until content is asked for. Read then works out, once, what no single event says:
+// what is new in a prompt, which request belongs to which call, what a call returned, and whether it failed.
 //
 // It does no I/O, and is not safe for concurrent use.
 package conversation

@@ -84,7 +84,8 @@ func (r *reader) appendUtterance(news []Utterance, m parse.Message, earlier bool
 }
 
 // eachNew visits the messages that a prompt adds, each with whether it was said before the telemetry begins.
-// Agents' answers count only then: later ones are known from their own calls, and frameworks reword them in the history.
+// Agents' answers count only then: later ones are known from their own calls, and frameworks reword them in the
+// history.
 func (r *reader) eachNew(agent *Agent, span *Span, prompt []parse.Message, visit func(int, *Text, bool)) {
 	if len(prompt) == 0 {
 		return

@@ -57,7 +57,8 @@ func (t *Text) IsJSON() bool {
 		return false
 	}
 	first, last := s[0], s[len(s)-1]
-	return first == '{' && last == '}' || first == '[' && last == ']' && strings.IndexByte("{[\"]-0123456789 \n", s[1]) >= 0
+	return first == '{' && last == '}' ||
+		first == '[' && last == ']' && strings.IndexByte("{[\"]-0123456789 \n", s[1]) >= 0
 }
 
 func appendFields(fields []Field, key string, v gjson.Result, depth int) []Field {

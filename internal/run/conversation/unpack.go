@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// recentBundles and RecentBytes bound what stays unpacked once it was asked for. Readers go through events in about their order.
+	// recentBundles and RecentBytes bound what stays unpacked once it was asked for. Readers go through events in about
+	// their order.
 	recentBundles, RecentBytes = 64, 32 << 20
 	// usualEvents bounds the room that is made for a bundle's events on its own word.
 	usualEvents = 1024
@@ -76,14 +77,16 @@ func (u *unpacker) add(packed *pb.Bundle, keepBytes int) *source {
 }
 
 func (s *source) note(e *event.Event) {
-	if s.size += len(e.OTLP); s.keep {
+	s.size += len(e.OTLP)
+	if s.keep {
 		s.append(e, s.unpacker.keep(e.OTLP))
 	}
 }
 
 // keep copies an event into the chunks, unless it is too large to share one.
 func (u *unpacker) keep(otlp []byte) []byte {
-	if u.keptBytes += len(otlp); len(otlp) > chunkBytes/2 {
+	u.keptBytes += len(otlp)
+	if len(otlp) > chunkBytes/2 {
 		return append([]byte(nil), otlp...)
 	}
 	if len(u.chunks) > 0 && len(u.chunks[u.filling])+len(otlp) > chunkBytes {
