@@ -29,8 +29,8 @@ import (
 const (
 	// linger is short, since a session whose record waits unread looks quiet.
 	linger = 100 * time.Millisecond
-	// batchBytes is some 20,000 records of the changed topic.
-	batchBytes = 1 << 20
+	// Each is some 10,000 records of the changed topic.
+	batchBytes, fetchBytes = 512 << 10, 128 << 10
 )
 
 // Config holds the analyzer's own settings.
@@ -115,7 +115,8 @@ func (a *Analyzer) Run(ctx context.Context) error {
 		{Group: kafka.GroupAnalyzer, Linger: linger, Handle: a.enqueue, Holder: a.queue},
 		{Group: kafka.GroupAlerter, Linger: alertLinger, Handle: a.alert},
 	} {
-		loop.Kafka, loop.Topics, loop.MaxBytes = a.Kafka, []string{kafka.TopicChanged}, batchBytes
+		loop.Kafka, loop.Topics = a.Kafka, []string{kafka.TopicChanged}
+		loop.MaxBytes, loop.FetchBytes = batchBytes, fetchBytes
 		loop.Log, loop.Registry = a.Log, a.Registry
 		group.Go(func() error { return loop.Run(ctx) })
 	}

@@ -166,7 +166,8 @@ func (q *queue) take(dueBy time.Time, most int, interrupt context.CancelFunc) []
 		}
 	}
 	slices.SortFunc(due, func(a, b *entry) int {
-		return cmp.Or(cmp.Compare(a.offset/noOffset, b.offset/noOffset), a.due.Compare(b.due))
+		byKind := cmp.Compare(a.offset/noOffset, b.offset/noOffset) // 1 for noOffset, else 0
+		return cmp.Or(byKind, a.due.Compare(b.due), cmp.Compare(a.offset, b.offset))
 	})
 	tasks := make([]*task, min(most, len(due)))
 	for i, e := range due[:len(tasks)] {

@@ -36,6 +36,9 @@ type Loop struct {
 	// One ends early with the fetch that takes it past MaxBytes, which is 16 MiB if zero.
 	Linger   time.Duration
 	MaxBytes int
+	// FetchBytes, if set, lowers the bound on one fetch, as compressed. A record takes some hundred bytes in memory
+	// however small it is, so a topic of tiny ones needs that.
+	FetchBytes int32
 
 	// Handle returns nil once its output is durable, or Rejects if that is so for all but the records named.
 	// After any other error it gets the same records again, for as long as it takes. After a panic it gets them

@@ -55,6 +55,9 @@ func join(l *Loop) (*member, error) {
 		kgo.OnPartitionsRevoked(m.revoked),
 		kgo.OnPartitionsLost(m.revoked),
 	}
+	if l.FetchBytes > 0 {
+		opts = append(opts, kgo.FetchMaxBytes(l.FetchBytes), kgo.FetchMaxPartitionBytes(l.FetchBytes))
+	}
 	if l.Kafka.InstanceID != "" {
 		opts = append(opts, kgo.InstanceID(l.Kafka.InstanceID))
 	}
