@@ -21,8 +21,9 @@ func (s *Server) comparisonRoutes() {
 	o.Description = "Give `before` and `after`, or `at`. The other parameters narrow both groups."
 	route(s, access.Read, o, s.compareGroups)
 	o = op("GET /comparisons/stale", "listStaleSessions", "List the sessions to analyse before comparing two groups")
-	o.Description = "Those with no record, that have grown since theirs, or whose record is by another version of the " +
-		"analysis. It takes the parameters of the comparison, and first waits up to 3 s for events that were already sent."
+	o.Description = "Those with no record, that have grown since theirs, or whose record is by another version " +
+		"of the analysis. It takes the parameters of the comparison, and first waits up to 3 s for events " +
+		"that were already sent."
 	route(s, access.Read, o, s.listStaleSessions)
 }
 

@@ -48,7 +48,7 @@ test("a problem leads to its sessions, which say why a call failed, and a findin
   await expect(finding).toContainText("does not match format");
   await expect(finding).not.toContainText("Traceback");
   await finding.getByRole("link", { name: "Open the problem" }).click();
-  await expect(page).toHaveURL(problem);
+  await expect(page).toHaveURL((url) => url.pathname === new URL(problem).pathname);
 });
 
 test("an alert is set, tested and removed, and its secrets are shown once", async ({ page }) => {

@@ -47,9 +47,13 @@ func TestProblemsOfTheReleaseAreSplitByService(t *testing.T) {
 		s.expect("the problem of "+service, p.Get("[status,mark.note]").Raw, `["`+status+`","Trimmed"]`)
 	}
 	s.expect("where the old link leads", c.get("/problems/"+fingerprint).Get("service"), "bank")
-	s.expect("old records compared",
-		c.get("/comparisons?before=a&after=c").Get("[verdict,tools.0.before.calls,tools.0.after.failures,duration_ms.after,fixed.#]").Raw,
-		`["regressed",2,1,4000,1]`)
+	s.expect(
+		"old records compared",
+		c.get("/comparisons?before=a&after=c").
+			Get("[verdict,tools.0.before.calls,tools.0.after.failures,duration_ms.after,fixed.#]").
+			Raw,
+		`["regressed",2,1,4000,1]`,
+	)
 
 	// A service that gets the fingerprint only now has no mark, and its alert is the only new one.
 	play(run{Session: "e", Service: "post", Bloated: true})

@@ -94,7 +94,8 @@ func (j *judge) howUnlike() string {
 
 func taskWords(r *Run) []string { return strings.Fields(r.task) }
 
-// overlap is the share of their values that two sorted sets have in common. With an empty set it is 1: nothing is known.
+// overlap is the share of their values that two sorted sets have in common.
+// With an empty set it is 1: nothing is known.
 func overlap(a, b []string) float64 {
 	if len(a) == 0 || len(b) == 0 {
 		return 1

@@ -2,7 +2,8 @@
 //
 // A verdict on two runs is about those two. One on groups is about the runs to come, so it needs differences that
 // chance would hardly give. Either way, making a later run worse never helps: a run that dies has fewer findings,
-// tokens and failed calls, so every test counts it as the worst that it could have been. docs/problems.md has the rules.
+// tokens and failed calls, so every test counts it as the worst that it could have been.
+// docs/problems.md has the rules.
 package compare
 
 import (
@@ -33,8 +34,13 @@ func compare(earlier, later []Run, o options) apitypes.Comparison {
 	before, after := prepare(earlier), prepare(later)
 	c := apitypes.Comparison{Reasons: []string{}, Caveats: []string{}, Before: before.side(), After: after.side()}
 	if o.pair {
-		c.Caveats = append(c.Caveats,
-			fmt.Sprintf("One run on each side is too few to rule out chance. Compare groups of %d or more for that.", minRuns))
+		c.Caveats = append(
+			c.Caveats,
+			fmt.Sprintf(
+				"One run on each side is too few to rule out chance. Compare groups of %d or more for that.",
+				minRuns,
+			),
+		)
 	}
 	all := byService(before, after, o)
 	shared := slices.DeleteFunc(slices.Clone(all), (*judge).oneSided)

@@ -100,12 +100,21 @@ var (
 
 func TestVerdictsOnTwoRuns(t *testing.T) {
 	checkVerdicts(t, map[string]verdictCase{
-		"a trim":                    {Pair(run(1000, bloat), run(600).asked("Refund order 18")), improved, "Fixed: Bloat"},
-		"the same":                  {Pair(run(1000, loop), run(1020, loop)), unchanged, "too few to rule out chance"},
-		"cheaper, but failed":       {Pair(run(1000, bloat), failed), regressed, "completed to failed"},
-		"cheaper, but crashed":      {Pair(run(1000, bloat), crashed), regressed, "completed to failed"},
-		"cheaper, and still failed": {Pair(run(1000, bloat).ending(record.Failed), failed), inconclusive, "both sides"},
-		"cheaper, but unfinished":   {Pair(run(1000, bloat), run(300).ending(record.Unknown)), inconclusive, "not show"},
+		"a trim": {
+			Pair(run(1000, bloat), run(600).asked("Refund order 18")), improved, "Fixed: Bloat",
+		},
+		"the same": {
+			Pair(run(1000, loop), run(1020, loop)), unchanged, "too few to rule out chance",
+		},
+		"cheaper, but failed":  {Pair(run(1000, bloat), failed), regressed, "completed to failed"},
+		"cheaper, but crashed": {Pair(run(1000, bloat), crashed), regressed, "completed to failed"},
+		"cheaper, and still failed": {
+			Pair(run(1000, bloat).ending(record.Failed), failed), inconclusive, "both sides",
+		},
+		"cheaper, but unfinished": {
+			Pair(run(1000, bloat), run(300).ending(record.Unknown)), inconclusive, "not show",
+		},
+		"cheaper, by an old record": {Pair(plain, run(500).heldTo("")), inconclusive, "Analyse them again"},
 		"dearer, but completed":     {Pair(failed, plain), improved, "failed to completed"},
 		"dearer":                    {Pair(plain, run(1200)), regressed, "+20%"},
 		"dearer after a trim":       {Pair(run(1000, bloat), run(1200)), regressed, "+20%"},
@@ -116,15 +125,21 @@ func TestVerdictsOnTwoRuns(t *testing.T) {
 		"far slower":                {Pair(plain.taking(2000), plain.taking(9000)), regressed, "9000 ms"},
 		"a new finding":             {Pair(plain, run(500, loop)), regressed, "New: Loop"},
 		"a slight new finding":      {Pair(plain, run(1000, idle)), unchanged, "New: Idle"},
-		"a graver finding":          {Pair(run(1000, loop), run(1000, finding("Loop", record.High))), regressed, "More severe"},
-		"not checked after":         {Pair(run(1000, loop), plain.heldTo("{}")), unchanged, "do not count as fixed"},
-		"not checked before":        {Pair(plain.heldTo("{}"), run(1000, loop)), unchanged, "or as new"},
-		"no token counts":           {Pair(plain, run(0)), unchanged, "no token counts"},
-		"a tool breaks":             {Pair(plain.calling(300, 12), run(100).calling(20, 20)), regressed, "20 of 20"},
-		"a call is retried":         {Pair(plain.calling(1, 0), plain.calling(2, 1)), unchanged, ""},
-		"another task":              {Pair(plain, run(100).asked("Say hello")), inconclusive, "different tasks"},
-		"another agent":             {Pair(plain, run(100).by("poet")), inconclusive, "poet"},
-		"another service":           {Pair(plain, run(100).in("bank")), inconclusive, "no service is on both"},
+		"a graver finding": {
+			Pair(run(1000, loop), run(1000, finding("Loop", record.High))), regressed, "More severe",
+		},
+		"not checked after": {
+			Pair(run(1000, loop), plain.heldTo("{}")), unchanged, "do not count as fixed",
+		},
+		"not checked before": {Pair(plain.heldTo("{}"), run(1000, loop)), unchanged, "or as new"},
+		"no token counts":    {Pair(plain, run(0)), unchanged, "no token counts"},
+		"a tool breaks": {
+			Pair(plain.calling(300, 12), run(100).calling(20, 20)), regressed, "20 of 20",
+		},
+		"a call is retried": {Pair(plain.calling(1, 0), plain.calling(2, 1)), unchanged, ""},
+		"another task":      {Pair(plain, run(100).asked("Say hello")), inconclusive, "different tasks"},
+		"another agent":     {Pair(plain, run(100).by("poet")), inconclusive, "poet"},
+		"another service":   {Pair(plain, run(100).in("bank")), inconclusive, "no service is on both"},
 	})
 }
 
@@ -135,34 +150,61 @@ func TestVerdictsOnGroups(t *testing.T) {
 	}
 	lossy := func(n int) []Run { return and(plain.times(100-n), crashed.times(n)) }
 	checkVerdicts(t, map[string]verdictCase{
-		"trimmed":            {Groups(run(1000, bloat).times(5), run(600).times(5)), improved, "5 of 5 runs before, and 0 of 5"},
-		"too few":            {Groups(run(1000, bloat).times(9), run(600).times(4)), inconclusive, "Too few runs"},
+		"trimmed": {
+			Groups(run(1000, bloat).times(5), run(600).times(5)), improved, "5 of 5 runs before, and 0 of 5",
+		},
+		"too few": {
+			Groups(run(1000, bloat).times(9), run(600).times(4)), inconclusive, "Too few runs",
+		},
 		"few but all broken": {Groups(plain.times(2), failed.times(2)), regressed, "0 of 2 after"},
-		"all crash":          {Groups(run(1000, loop).times(6), crashed.times(6)), regressed, "Ended early: 0 before, 6"},
-		"all are killed":     {Groups(plain.times(6), run(9).ending(record.Unknown).times(6)), regressed, "0 of 6 after"},
+		"all crash": {
+			Groups(run(1000, loop).times(6), crashed.times(6)), regressed, "Ended early: 0 before, 6",
+		},
+		"all are killed": {
+			Groups(plain.times(6), run(9).ending(record.Unknown).times(6)), regressed, "0 of 6 after",
+		},
 		"the last successes are gone": {
 			Groups(and(plain.times(3), failed.times(7)), failed.times(10)), regressed, "3 of 10 runs completed before",
 		},
 		"none completed on either side": {Groups(failed.times(10), failed.times(10)), inconclusive, "both sides"},
-		"more failures":                 {Groups(plain.times(20), and(run(500).times(12), failed.times(8))), regressed, "12 of 20"},
-		"maybe more failures":           {Groups(plain.times(8), and(run(500).times(7), failed.times(1))), inconclusive, "may be chance"},
-		"fewer crashes":                 {Groups(lossy(20), lossy(2)), improved, "98 of 100"},
-		"as many crashes":               {Groups(lossy(10), lossy(11)), unchanged, ""},
+		"more failures": {
+			Groups(plain.times(20), and(run(500).times(12), failed.times(8))), regressed, "12 of 20",
+		},
+		"maybe more failures": {
+			Groups(plain.times(8), and(run(500).times(7), failed.times(1))), inconclusive, "may be chance",
+		},
+		"fewer crashes":   {Groups(lossy(20), lossy(2)), improved, "98 of 100"},
+		"as many crashes": {Groups(lossy(10), lossy(11)), unchanged, ""},
 		"a new finding beside crashes": {
 			Groups(lossy(10), and(plain.times(80), run(1000, loop).times(10), crashed.times(10))), regressed, "Loop",
 		},
 		"a rule is off beside crashes": {
-			Groups(and(run(1000, loop).times(9), lossy(10)), and(plain.heldTo("{}").times(99), crashed.times(10))), unchanged, "",
+			Groups(and(run(1000, loop).times(9), lossy(10)), and(plain.heldTo("{}").times(99), crashed.times(10))),
+			unchanged, "",
 		},
-		"a rare finding gone":      {Groups(and(plain.times(9), run(1000, loop).times(1)), plain.times(10)), unchanged, "chance"},
-		"each run has its own":     {Groups(plain.times(10), varied), regressed, "10 of 10 after"},
-		"a new agent brings one":   {Groups(plain.by("poet").times(6), run(1000, loop).by("clerk", "poet").times(6)), regressed, "Loop"},
-		"an agent is not reached":  {Groups(run(1000, loop).by("clerk", "poet").times(6), plain.by("poet").times(6)), unchanged, ""},
-		"one outlier":              {Groups(plain.times(6), and(plain.times(5), run(9000).times(1))), unchanged, "vary too much"},
-		"a fifth of the runs soar": {Groups(plain.times(50), and(plain.times(40), run(9000).times(10))), regressed, "+160%"},
-		"slower":                   {Groups(plain.taking(2000).times(6), plain.taking(3000).times(6)), regressed, "3000 ms"},
-		"slower by a moment":       {Groups(plain.taking(20).times(6), plain.taking(90).times(6)), unchanged, ""},
-		"dearer":                   {Groups(plain.costing(0.01).times(6), plain.costing(0.03).times(6)), regressed, "+200%"},
+		"a rare finding gone": {
+			Groups(and(plain.times(9), run(1000, loop).times(1)), plain.times(10)), unchanged, "so rare",
+		},
+		"each run has its own": {Groups(plain.times(10), varied), regressed, "10 of 10 after"},
+		"a new agent brings one": {
+			Groups(plain.by("poet").times(6), run(1000, loop).by("clerk", "poet").times(6)), regressed, "Loop",
+		},
+		"an agent is not reached": {
+			Groups(run(1000, loop).by("clerk", "poet").times(6), plain.by("poet").times(6)), unchanged, "",
+		},
+		"one outlier": {
+			Groups(plain.times(6), and(plain.times(5), run(9000).times(1))), unchanged, "vary too much",
+		},
+		"a fifth of the runs soar": {
+			Groups(plain.times(50), and(plain.times(40), run(9000).times(10))), regressed, "+160%",
+		},
+		"slower": {
+			Groups(plain.taking(2000).times(6), plain.taking(3000).times(6)), regressed, "3000 ms",
+		},
+		"slower by a moment": {Groups(plain.taking(20).times(6), plain.taking(90).times(6)), unchanged, ""},
+		"dearer": {
+			Groups(plain.costing(0.01).times(6), plain.costing(0.03).times(6)), regressed, "+200%",
+		},
 		"hardly priced": {
 			Groups(plain.costing(0.03).times(10), and(plain.costing(0.01).times(1), plain.times(9))), unchanged, "",
 		},
@@ -171,32 +213,54 @@ func TestVerdictsOnGroups(t *testing.T) {
 			regressed, "12 of 300 before, and 20 of 20 after",
 		},
 		"a tool breaks, and is seldom called": {
-			Groups(and(plain.calling(1, 0).times(288), plain.calling(1, 1).times(12)), and(plain.calling(1, 1).times(20), plain.times(280))),
-			regressed, "12 of 300 before, and 20 of 20 after",
+			Groups(
+				and(plain.calling(1, 0).times(288), plain.calling(1, 1).times(12)),
+				and(plain.calling(1, 1).times(20), plain.times(280)),
+			),
+			regressed,
+			"12 of 300 before, and 20 of 20 after",
 		},
-		"a new tool never works": {Groups(plain.times(6), plain.calling(1, 1).times(6)), regressed, "6 of 6 after"},
-		"a tool is mended":       {Groups(plain.calling(2, 2).times(6), plain.calling(2, 0).times(6)), improved, "0 of 12 after"},
+		"a new tool never works": {
+			Groups(plain.times(6), plain.calling(1, 1).times(6)), regressed, "6 of 6 after",
+		},
+		"a tool is mended": {
+			Groups(plain.calling(2, 2).times(6), plain.calling(2, 0).times(6)), improved, "0 of 12 after",
+		},
 		"one run retries a lot": {
-			Groups(plain.calling(2, 0).times(10), and(plain.calling(2, 0).times(9), plain.calling(50, 49).times(1))), unchanged, "",
+			Groups(plain.calling(2, 0).times(10), and(plain.calling(2, 0).times(9), plain.calling(50, 49).times(1))),
+			unchanged, "",
 		},
-		"other suites":              {Groups(plain.times(5), run(100).asked("Say hello").times(5)), inconclusive, "different tasks"},
+		"other suites": {
+			Groups(plain.times(5), run(100).asked("Say hello").times(5)), inconclusive, "different tasks",
+		},
 		"a suite, each task dearer": {Groups(suite(1), suite(1.2)), regressed, "+20%"},
 		"and one dies at once":      {Groups(suite(1), and(suite(1.2)[1:], crashed.times(1))), regressed, ""},
 		"a suite drops its hard task": {
 			Groups(and(plain.times(10), failed.asked("Audit").times(10)), plain.times(20)), unchanged, "left out: 10",
 		},
 		"a service is only before": {
-			Groups(and(plain.times(6), run(9000, loop).in("bank").times(20)), plain.times(6)), unchanged, "bank: It has no later run",
+			Groups(and(plain.times(6), run(9000, loop).in("bank").times(20)), plain.times(6)),
+			unchanged, "bank: It has no later run",
 		},
 		"a new service crashes": {
-			Groups(plain.times(6), and(plain.times(6), crashed.in("bank").times(6))), inconclusive, "bank: It has no earlier run",
+			Groups(plain.times(6), and(plain.times(6), crashed.in("bank").times(6))),
+			inconclusive, "bank: It has no earlier run",
 		},
 		"the mix of services moves": {
-			Groups(and(plain.times(6), run(9000).in("bank").times(60)), and(plain.times(60), run(9000).in("bank").times(6))), unchanged, "",
+			Groups(
+				and(plain.times(6), run(9000).in("bank").times(60)),
+				and(plain.times(60), run(9000).in("bank").times(6)),
+			),
+			unchanged,
+			"",
 		},
 		"a large service hides no small one": {
-			Groups(and(plain.times(90), plain.in("bank").times(6)), and(run(500).times(90), run(1000, loop).in("bank").times(6))),
-			regressed, "bank: Loop",
+			Groups(
+				and(plain.times(90), plain.in("bank").times(6)),
+				and(run(500).times(90), run(1000, loop).in("bank").times(6)),
+			),
+			regressed,
+			"bank: Loop",
 		},
 	})
 }
@@ -219,7 +283,8 @@ func TestWhatCouldNotBeShownIsUnchecked(t *testing.T) {
 		"search fails more often":      Pair(before, plain.calling(20, 20)),
 		"were not held to its rule":    Pair(plain.heldTo(`{"loop":2}`), before),
 		"no later run of its task": Groups(
-			and(before.times(3), plain.asked("Audit").times(3)), and(plain.crashed().times(3), plain.asked("Audit").times(3))),
+			and(before.times(3), plain.asked("Audit").times(3)),
+			and(plain.crashed().times(3), plain.asked("Audit").times(3))),
 	} {
 		if len(c.Fixed)+len(c.New) > 0 || len(c.Unchecked) != 1 || !strings.Contains(c.Unchecked[0].Unchecked, why) {
 			t.Errorf("%s: got %+v", why, c)

@@ -3,10 +3,13 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 // A fault is one fingerprint in the runs of a service.
@@ -54,7 +57,7 @@ func (j *judge) gatherFaults() (all []*fault) {
 			}
 			return r.Agents // it is about a workflow, which is known by the agents within it
 		})
-		// What the earlier runs were held to is the standard, so a change of the rule is not taken for one of the agent.
+		// What the earlier runs were held to is the standard, so a changed rule is not taken for a changed agent.
 		finders := f.before
 		if len(finders) == 0 {
 			finders = f.after
@@ -114,12 +117,35 @@ func (j *judge) weighFindings() {
 	for _, f := range j.faults {
 		j.weighFault(f, j.level/float64(tests))
 	}
-	j.weighAnyFinding(j.level/float64(tests), len(j.worse) > known)
+	if len(j.worse) == known {
+		j.weighAnyFinding(j.level / float64(tests))
+	}
+}
+
+// noteLuck names the fixed findings that the later runs may well lack by chance.
+func (j *judge) noteLuck() {
+	var titles []string
+	for _, f := range j.faults {
+		if !f.standsAlone || len(f.after) > 0 || j.whyUnchecked(f) != "" {
+			continue
+		}
+		witnesses, _ := j.witnesses(f)
+		had := j.before.where(f.agentRan).share(func(r *Run) bool { return r.severity(f.Fingerprint) > 0 })
+		if math.Pow(1-had.rate(), float64(len(witnesses))) > 2*level {
+			titles = append(titles, "“"+f.Title+"”")
+		}
+	}
+	if len(titles) > 0 {
+		j.caveat("Listed as fixed, but so rare that the later runs may lack them by chance: %s.", some(titles))
+	}
 }
 
 func (f *fault) standsAloneIn(rs runs) bool {
 	return slices.ContainsFunc(rs, func(r *Run) bool {
-		return slices.ContainsFunc(r.Findings, func(own record.Finding) bool { return own.Fingerprint == f.Fingerprint })
+		return slices.ContainsFunc(
+			r.Findings,
+			func(own record.Finding) bool { return own.Fingerprint == f.Fingerprint },
+		)
 	})
 }
 
@@ -173,10 +199,7 @@ func (j *judge) tell(f *fault, least record.Severity, t tallies) string {
 }
 
 // weighAnyFinding catches many different findings, of which none alone is more than chance.
-func (j *judge) weighAnyFinding(level float64, explained bool) {
-	if explained {
-		return
-	}
+func (j *judge) weighAnyFinding(level float64) {
 	finished := j.before.where(func(r *Run) bool { return !r.cutShort() })
 	counted := map[string]bool{}
 	for _, f := range j.faults {
@@ -245,8 +268,10 @@ func listFindings(c *apitypes.Comparison, judges []*judge) {
 			c.Remaining = append(c.Remaining, f)
 		}
 	}
-	if len(c.Unchecked) > 0 {
-		c.Caveats = append(c.Caveats, fmt.Sprintf(
-			"Findings that one side could not have shown: %d. They do not count as fixed or as new.", len(c.Unchecked)))
+	reasons := page.Map(c.Unchecked, func(f apitypes.ComparedFinding) string { return f.Unchecked })
+	slices.Sort(reasons)
+	if len(reasons) > 0 {
+		c.Caveats = append(c.Caveats, fmt.Sprintf("Unchecked findings do not count as fixed or as new: %s.",
+			strings.Join(slices.Compact(reasons), "; ")))
 	}
 }

@@ -199,11 +199,13 @@ func noteVersions(c *apitypes.Comparison, all []stored) {
 	}
 }
 
-var runColumns = `id, session, trace_id, service, build, goal, agents, models, outcome, crashed, tool_calls, tool_failures,
-	model_calls, input_tokens, output_tokens, busy_ms, cost_usd, session_events, analysis_version, trims,
-	toInt64(length(findings.fingerprint)), ` +
-	strings.Join(page.Map([]string{"fingerprint", "area", "severity", "agent", "title", "rule"}, findings.Occurred), ", ") +
-	", " + findings.CoverageColumns
+var runColumns = strings.Join([]string{
+	"id, session, trace_id, service, build, goal, agents, models, outcome, crashed, tool_calls, tool_failures",
+	"model_calls, input_tokens, output_tokens, busy_ms, cost_usd, session_events, analysis_version, trims",
+	"toInt64(length(findings.fingerprint))",
+	findings.Occurred("fingerprint", "area", "severity", "agent", "title", "rule"),
+	findings.CoverageColumns,
+}, ", ")
 
 // load gives runs whose findings have only what weighing them takes.
 func (c Comparer) load(ctx context.Context, where store.Condition) (found []stored, err error) {
@@ -288,7 +290,8 @@ func (c Comparer) readFindings(ctx context.Context, result *apitypes.Comparison,
 // readSessions notes which sessions have grown, and takes a run's cost from its units if they still are what was
 // analysed. Otherwise the runtime's own figure stays.
 func (c Comparer) readSessions(ctx context.Context, found []stored) error {
-	units, err := c.Store.SessionUnits(ctx, c.Workspace, page.Map(found, func(r stored) string { return r.SessionID })...)
+	ids := page.Map(found, func(r stored) string { return r.SessionID })
+	units, err := c.Store.SessionUnits(ctx, c.Workspace, ids...)
 	bySession := map[string][]store.UnitSummary{}
 	for _, unit := range units {
 		bySession[unit.Session] = append(bySession[unit.Session], unit)
@@ -296,9 +299,10 @@ func (c Comparer) readSessions(ctx context.Context, found []stored) error {
 	for i, r := range found {
 		var bill pricing.Bill
 		var events int64
+		isItsTrace := func(id event.TraceID) bool { return id.String() == r.TraceID }
 		for _, unit := range bySession[r.SessionID] {
 			events += unit.Events
-			if r.TraceID == "" || slices.ContainsFunc(unit.Traces, func(id event.TraceID) bool { return id.String() == r.TraceID }) {
+			if r.TraceID == "" || slices.ContainsFunc(unit.Traces, isItsTrace) {
 				for m := range unit.Models {
 					bill.Add(c.Prices, &unit.Models[m])
 				}

@@ -214,7 +214,13 @@ func TestAWorseRunNeverHelps(t *testing.T) {
 }
 
 var usual = build{
-	fails: 0.05, crashes: 0.05, toolFails: 0.1, faults: []float64{0.25, 0.3, 0.05, 0.1}, size: 1, spread: 1, slowness: 1,
+	fails:     0.05,
+	crashes:   0.05,
+	toolFails: 0.1,
+	faults:    []float64{0.25, 0.3, 0.05, 0.1},
+	size:      1,
+	spread:    1,
+	slowness:  1,
 }
 
 func (b build) with(change func(*build)) build {

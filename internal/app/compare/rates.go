@@ -97,7 +97,10 @@ func (j *judge) note(moved trend, t tallies, told string) {
 	case moved == rose:
 		j.worse = append(j.worse, j.outcomes())
 	case moved == mayHaveRisen && after > before:
-		j.doubts = append(j.doubts, told+" That is more than chance if the runs that ended early would have had it too.")
+		j.doubts = append(
+			j.doubts,
+			told+" That is more than chance if the runs that ended early would have had it too.",
+		)
 	case moved == mayHaveRisen:
 		j.doubtOutcomes()
 	case moved == fell && after < before:

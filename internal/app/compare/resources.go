@@ -57,10 +57,17 @@ func (j *judge) weighResources() {
 	if !slices.ContainsFunc(j.before, tokens.known) || !slices.ContainsFunc(j.after, tokens.known) {
 		j.caveat("A side has no token counts, so tokens are not judged.")
 	}
+	otherwiseBetter := len(j.better) > 0
 	cheaper := j.weighResource(cost, j.weighty) == fell
 	// More tokens of a cheaper model are no loss.
 	j.weighResource(tokens, j.weighty || cheaper)
 	j.weighResource(duration, j.weighty)
+
+	byRelease1 := func(r *Run) bool { return r.Coverage.Rules == "" }
+	if !otherwiseBetter && len(j.better) > 0 && slices.ContainsFunc(j.after, byRelease1) {
+		j.doubts = append(j.doubts, "The later runs use less, as they would if they crashed, "+
+			"and their records are from before crashes were looked for. Analyse them again.")
+	}
 }
 
 func (j *judge) weighResource(res resource, excused bool) trend {

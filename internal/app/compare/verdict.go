@@ -64,6 +64,7 @@ func (j *judge) weigh() {
 	j.weighFindings()
 	j.weighTools()
 	j.weighResources()
+	j.noteLuck()
 	j.decide()
 }
 
@@ -73,8 +74,14 @@ func (j *judge) leaveOut() {
 	case len(j.after) == 0:
 		j.caveat("It has no later run, so it is left out.")
 	case completed.hits < completed.runs:
-		j.conclude(apitypes.Inconclusive,
-			fmt.Sprintf("It has no earlier run to compare with, and %d of %d completed.", completed.hits, completed.runs))
+		j.conclude(
+			apitypes.Inconclusive,
+			fmt.Sprintf(
+				"It has no earlier run to compare with, and %d of %d completed.",
+				completed.hits,
+				completed.runs,
+			),
+		)
 	default:
 		j.caveat("It has no earlier run, so it is left out.")
 	}
@@ -95,8 +102,11 @@ func (j *judge) decide() {
 		j.conclude(apitypes.Inconclusive,
 			"The task failed on both sides, so neither fewer tokens nor fewer findings are an improvement.")
 	case !j.pair && min(len(j.before), len(j.after)) < minRuns:
-		j.conclude(apitypes.Inconclusive, fmt.Sprintf("Too few runs to tell: %d before and %d after, where each side needs %d.",
-			len(j.before), len(j.after), minRuns))
+		j.conclude(
+			apitypes.Inconclusive,
+			fmt.Sprintf("Too few runs to tell: %d before and %d after, where each side needs %d.",
+				len(j.before), len(j.after), minRuns),
+		)
 	case len(j.doubts) > 0:
 		j.conclude(apitypes.Inconclusive, j.doubts...)
 	case len(j.better) > 0:

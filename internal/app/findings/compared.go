@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
@@ -19,16 +20,18 @@ const comparedColumns = "goal, model_calls, cost_usd, models, trims, rules, anal
 	"`consequences.fingerprint`, `consequences.area`, `consequences.severity`, `consequences.agent`, " +
 	"`consequences.title`, `consequences.rule`"
 
-// Occurred gives an expression for the records table: a field of each finding, and then of each consequence.
-func Occurred(field string) string {
-	if field == "rule" {
-		return "arrayConcat(finding_rules, consequences.rule)"
-	}
-	return "arrayConcat(findings." + field + ", consequences." + field + ")"
+// Occurred gives expressions for the records table: for each field, its values in the findings and consequences.
+func Occurred(fields ...string) string {
+	return strings.Join(page.Map(fields, func(field string) string {
+		if field == "rule" {
+			return "arrayConcat(finding_rules, consequences.rule)"
+		}
+		return "arrayConcat(findings." + field + ", consequences." + field + ")"
+	}), ", ")
 }
 
-// Consequences gives the findings that are shown within others.
-func Consequences(findings []record.Finding) (all []record.Finding) {
+// consequencesOf gives the findings that are shown within others.
+func consequencesOf(findings []record.Finding) (all []record.Finding) {
 	for _, f := range findings {
 		all = append(all, f.Consequences...)
 	}
@@ -55,7 +58,7 @@ func (r *Record) compared() []any {
 	}
 	rules, _ := json.Marshal(r.Rules) // plain values always encode, and with sorted keys
 	rule := func(f record.Finding) string { return f.Rule }
-	consequences := Consequences(r.Findings)
+	consequences := consequencesOf(r.Findings)
 	return []any{
 		told.Goal, int64(told.ModelCalls), told.CostUSD, r.Provenance.Models, trims,
 		string(rules), r.Provenance.AnalysisVersion, r.Provenance.PromptVersion,

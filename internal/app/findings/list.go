@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -45,12 +44,10 @@ func (f Filter) conditions(workspace string) []store.Condition {
 		all = append(all, store.Where("trace_id = '' AND (run_key, run_rank) IN (SELECT run_key, max(run_rank) FROM records WHERE workspace = ? GROUP BY run_key)", workspace))
 	}
 	if f.Area != "" || f.Severity != "" || f.Fingerprint != "" {
-		// A fingerprint occurs as a consequence too.
-		field := func(name string) string { return "findings." + name }
-		if f.Fingerprint != "" {
-			field = Occurred
+		arrays := "findings.area, findings.severity, findings.fingerprint, findings.agent"
+		if f.Fingerprint != "" { // which may occur as a consequence too
+			arrays = Occurred("area", "severity", "fingerprint", "agent")
 		}
-		arrays := strings.Join(page.Map([]string{"area", "severity", "fingerprint", "agent"}, field), ", ")
 		return append(all, store.Where(`arrayExists((area, severity, fingerprint, agent) -> ? IN ('', area)
 			AND indexOf(['low', 'medium', 'high'], severity) >= ? AND ? IN ('', fingerprint) AND ? IN ('', agent),
 			`+arrays+")", string(f.Area), f.Severity.Rank(), f.Fingerprint, f.Agent))

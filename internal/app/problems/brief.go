@@ -48,7 +48,9 @@ func (t Tracker) Detail(ctx context.Context, from *findings.Service, ref Ref) (d
 }
 
 var changes = map[record.ChangeKind]string{
-	record.ChangePrompt: "the prompt section", record.ChangeTool: "the tool", record.ChangeCapability: "the registration of the capability",
+	record.ChangePrompt:     "the prompt section",
+	record.ChangeTool:       "the tool",
+	record.ChangeCapability: "the registration of the capability",
 }
 
 func brief(d apitypes.ProblemDetail) string {
@@ -66,7 +68,9 @@ func brief(d apitypes.ProblemDetail) string {
 		d.ID, d.Status, d.Severity, d.Area, d.Service, count(d.Sessions, "session"),
 		d.FirstSeen.Format(time.DateOnly), d.LastSeen.Format(time.DateOnly))
 	if d.Sessions == 0 {
-		line("Each session that had it was analysed again without it, as after a retry. This is from an earlier record.")
+		line(
+			"Each session that had it was analysed again without it, as after a retry. This is from an earlier record.",
+		)
 	}
 	if d.Cause != nil {
 		line("In its last run it followed from the problem %s: %s.", d.Cause.Fingerprint, d.Cause.Title)
@@ -105,13 +109,22 @@ func brief(d apitypes.ProblemDetail) string {
 			fence += "`"
 		}
 		fmt.Fprintf(&b, "\n%stext\n%s\n%s\n\n", fence, strings.TrimSuffix(f.Trim.Remove, "\n"), fence)
-		line("That should save about %d of the prompt's %d tokens on every call.", f.Trim.TokensPerCall, f.Trim.PromptTokens)
+		line(
+			"That should save about %d of the prompt's %d tokens on every call.",
+			f.Trim.TokensPerCall,
+			f.Trim.PromptTokens,
+		)
 	}
 
 	section("Verify")
 	line("1. Mark the problem fixed: complete its task, or run `synapsee problems %s --mark fixed`.", d.ID)
-	line("2. Run the agent again on the same task, as a new build (`service.version`). If the build keeps its name, give that name when you mark the problem.")
-	line("3. Compare: `synapsee compare %s NEW_SESSION`, or the tool compare. The finding must be fixed and the task still completed.", d.RecordID)
+	line(
+		"2. Run the agent again on the same task, as a new build (`service.version`). If the build keeps its name, give that name when you mark the problem.",
+	)
+	line(
+		"3. Compare: `synapsee compare %s NEW_SESSION`, or the tool compare. The finding must be fixed and the task still completed.",
+		d.RecordID,
+	)
 	line("4. Later comparable runs verify the problem, or reopen it.")
 	return b.String()
 }

@@ -21,9 +21,20 @@ func (t Tracker) Mark(ctx context.Context, ref Ref, mark apitypes.NewMark, autho
 	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
 	note, _ := masker.Mask("", []byte(mark.Note))
 	now := time.Now().UnixNano()
-	err = t.Store.InsertRows(ctx, "problem_marks (workspace, fingerprint, service, marked, status, build, note, author)",
+	err = t.Store.InsertRows(
+		ctx,
+		"problem_marks (workspace, fingerprint, service, marked, status, build, note, author)",
 		page.Map(named, func(p *tracked) []any {
-			return []any{t.Workspace, p.fingerprint, p.service, now, string(mark.Status), mark.Build, string(note), author}
+			return []any{
+				t.Workspace,
+				p.fingerprint,
+				p.service,
+				now,
+				string(mark.Status),
+				mark.Build,
+				string(note),
+				author,
+			}
 		})...)
 	if err != nil {
 		return apitypes.Problem{}, err

@@ -68,9 +68,11 @@ func (f Filter) Select(all []apitypes.Problem) []apitypes.Problem {
 	kept := slices.DeleteFunc(slices.Clone(all), func(p apitypes.Problem) bool {
 		closeness[p.ID] = text.Overlap(f.Words, p.Title)
 		return len(f.Statuses) > 0 && !slices.Contains(f.Statuses, p.Status) ||
-			f.Area != "" && p.Area != f.Area || p.Severity.Rank() < f.Severity.Rank() || f.Agent != "" && p.Agent != f.Agent ||
+			f.Area != "" &&
+				p.Area != f.Area || p.Severity.Rank() < f.Severity.Rank() || f.Agent != "" && p.Agent != f.Agent ||
 			f.Service != "" && p.Service != f.Service ||
-			f.Build != "" && !slices.ContainsFunc(p.Builds, func(b apitypes.AffectedBuild) bool { return b.Build == f.Build }) ||
+			f.Build != "" &&
+				!slices.ContainsFunc(p.Builds, func(b apitypes.AffectedBuild) bool { return b.Build == f.Build }) ||
 			f.Words != "" && closeness[p.ID] == 0
 	})
 	slices.SortStableFunc(kept, func(a, b apitypes.Problem) int { return closeness[b.ID] - closeness[a.ID] })

@@ -3,7 +3,6 @@ package problems
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -16,14 +15,15 @@ import (
 // occurrences is a query with a row for each finding and consequence of each record, current or not.
 func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
 	current := findings.Runs(t.Workspace, findings.RunFilter{})
-	joined := page.Map([]string{"fingerprint", "area", "severity", "agent", "title", "rule"}, func(field string) string {
-		return findings.Occurred(field) + " AS " + field
-	})
-	return store.Where(`SELECT id, run_key, service, build, environment, started, created, rules, prompt_version, agents,
+	joined := "arrayEnumerate(" + findings.Occurred("fingerprint") + ") AS place"
+	for _, field := range []string{"fingerprint", "area", "severity", "agent", "title", "rule"} {
+		joined += ", " + findings.Occurred(field) + " AS " + field
+	}
+	query := `SELECT id, run_key, service, build, environment, started, created, rules, prompt_version, agents,
 			fingerprint, area, severity, agent, title, rule, place <= length(findings.fingerprint) AS cause,
-			(`+current.SQL+`) AS current
-		FROM records ARRAY JOIN `+strings.Join(joined, ", ")+", arrayEnumerate("+findings.Occurred("fingerprint")+`) AS place
-		WHERE workspace = ? AND `+fingerprints.SQL, slices.Concat(current.Args, []any{t.Workspace}, fingerprints.Args)...)
+			(` + current.SQL + `) AS current
+		FROM records ARRAY JOIN ` + joined + " WHERE workspace = ? AND " + fingerprints.SQL
+	return store.Where(query, slices.Concat(current.Args, []any{t.Workspace}, fingerprints.Args)...)
 }
 
 // A sighting is the records that have a problem, and are alike in build, severity and standing.
@@ -87,7 +87,8 @@ func (t Tracker) affected(ctx context.Context, marked []*tracked) (map[key][]aff
 	keys := page.Map(marked, func(p *tracked) string { return p.fingerprint + p.service })
 	firstMarks := page.Map(marked, func(p *tracked) int64 { return p.marks[0].Time.UnixNano() })
 	from := t.occurrences(store.Where("has(?, fingerprint)", fingerprints))
-	query := `SELECT fingerprint, service, now.1, now.2, now.3, now.4, any(its_area), toInt64(sumIf(sessions, NOT later)),
+	query := `SELECT fingerprint, service, now.1, now.2, now.3, now.4, any(its_area),
+			toInt64(sumIf(sessions, NOT later)),
 			(arraySort(groupArrayIf((now.5, recorded, told), later)) AS runs).1, runs.2, runs.3
 		FROM (SELECT fingerprint, service, any(area) AS its_area, countIf(current) AS sessions,
 				started >= transform(concat(fingerprint, service), ?, CAST(?, 'Array(Int64)'), toInt64(9e18)) AS later,

@@ -76,7 +76,10 @@ func (t Tracker) derive(ctx context.Context, fingerprint string) ([]*tracked, er
 	}
 	// A list shows no history, so only the fixes that stand need their runs.
 	needsRuns := func(p *tracked) bool {
-		everFixed := slices.ContainsFunc(p.marks, func(m apitypes.Mark) bool { return m.Status == apitypes.ProblemFixed })
+		everFixed := slices.ContainsFunc(
+			p.marks,
+			func(m apitypes.Mark) bool { return m.Status == apitypes.ProblemFixed },
+		)
 		return p.Status == apitypes.ProblemFixed || fingerprint != "" && everFixed
 	}
 	fixed := slices.DeleteFunc(slices.Clone(all), func(p *tracked) bool { return !needsRuns(p) })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -23,12 +22,20 @@ type TrendQuery struct {
 
 var (
 	// groupings give a run's keys, and the condition for a finding to count under one.
-	groupings = map[string][2]string{"area": {"checked", "area = key"}, "agent": {"agents", "agent = key"}, "build": {"[build]", "true"}}
+	groupings = map[string][2]string{
+		"area":  {"checked", "area = key"},
+		"agent": {"agents", "agent = key"},
+		"build": {"[build]", "true"},
+	}
 	intervals = map[string]string{"hour": "toStartOfHour", "day": "toStartOfDay", "week": "toMonday"}
 )
 
 // Trends gives builds from the newest, and areas or agents from the one with the most findings.
-func (t Tracker) Trends(ctx context.Context, q TrendQuery, filter findings.RunFilter) (trends []apitypes.Trend, err error) {
+func (t Tracker) Trends(
+	ctx context.Context,
+	q TrendQuery,
+	filter findings.RunFilter,
+) (trends []apitypes.Trend, err error) {
 	grouping := groupings[q.By]
 	found := store.Where("arrayCount((area, agent) -> " + grouping[1] + ", findings.area, findings.agent)")
 	runs := findings.Runs(t.Workspace, filter)
@@ -38,7 +45,7 @@ func (t Tracker) Trends(ctx context.Context, q TrendQuery, filter findings.RunFi
 			return nil, err
 		}
 		p := named[0]
-		arrays := strings.Join(page.Map([]string{"area", "agent", "fingerprint"}, findings.Occurred), ", ")
+		arrays := findings.Occurred("area", "agent", "fingerprint")
 		found = store.Where("arrayCount((area, agent, fingerprint) -> "+grouping[1]+" AND fingerprint = ?, "+arrays+")",
 			p.fingerprint)
 		runs = store.All(runs, store.Where(`has(?, service) AND (has(`+findings.Occurred("fingerprint")+`, ?)
@@ -47,17 +54,30 @@ func (t Tracker) Trends(ctx context.Context, q TrendQuery, filter findings.RunFi
 			len(p.involved) == 0, page.NotNil(p.involved), string(p.Area)))
 	}
 	debut := map[string]int64{}
-	err = t.Store.Each(ctx, `SELECT key, time, toBool(grouping(time)) AS whole, min(started), toInt64(count()), toInt64(countIf(found > 0)), toInt64(sum(found)),
-			toInt64(countIf(outcome = 'failed')), round(avg(nullIf(score, -1)), 1), round(avg(input_tokens))
-		FROM (SELECT toString(arrayJoin(`+grouping[0]+`)) AS key, toDateTime(`+intervals[q.Interval]+`(toDateTime(intDiv(started, 1000000000), 'UTC')), 'UTC') AS time,
-				`+found.SQL+` AS found,
-				started, outcome, score, input_tokens FROM records WHERE `+runs.SQL+`)
-		GROUP BY GROUPING SETS ((key), (key, time)) ORDER BY key, whole DESC, time`, append(found.Args, runs.Args...), func(rows driver.Rows) error {
+	query := `SELECT key, time, toBool(grouping(time)) AS whole, min(started), toInt64(count()),
+			toInt64(countIf(found > 0)), toInt64(sum(found)), toInt64(countIf(outcome = 'failed')),
+			round(avg(nullIf(score, -1)), 1), round(avg(input_tokens))
+		FROM (SELECT toString(arrayJoin(` + grouping[0] + `)) AS key, ` + found.SQL + ` AS found,
+				toDateTime(` + intervals[q.Interval] + `(toDateTime(intDiv(started, 1000000000), 'UTC')), 'UTC') AS time,
+				started, outcome, score, input_tokens FROM records WHERE ` + runs.SQL + `)
+		GROUP BY GROUPING SETS ((key), (key, time)) ORDER BY key, whole DESC, time`
+	err = t.Store.Each(ctx, query, append(found.Args, runs.Args...), func(rows driver.Rows) error {
 		var key string
 		var whole bool
 		var first int64
 		var at apitypes.TrendPoint
-		if err := rows.Scan(&key, &at.Time, &whole, &first, &at.Runs, &at.Affected, &at.Findings, &at.Failed, &at.Score, &at.InputTokens); err != nil {
+		if err := rows.Scan(
+			&key,
+			&at.Time,
+			&whole,
+			&first,
+			&at.Runs,
+			&at.Affected,
+			&at.Findings,
+			&at.Failed,
+			&at.Score,
+			&at.InputTokens,
+		); err != nil {
 			return err
 		}
 		if whole {

@@ -13,8 +13,7 @@ import (
 
 const (
 	// luck is how likely an unfixed problem may be to stay away for the runs that verify it.
-	luck      = 0.05
-	maxNeeded = 100
+	luck = 0.05
 	// rollbackGap keeps two builds that run side by side from counting as one rollback after another.
 	rollbackGap = int64(time.Hour)
 )
@@ -170,16 +169,23 @@ func (runs problemRuns) judge(f fix) judgement {
 	switch {
 	case len(relapses) > 0:
 		j.change(apitypes.ProblemReopened, relapses[0])
-		j.reopen(relapses, fmt.Sprint(f.from), slices.ContainsFunc(relapses, func(r run) bool { return r.fromRelease1 }))
+		j.reopen(
+			relapses,
+			fmt.Sprint(f.from),
+			slices.ContainsFunc(relapses, func(r run) bool { return r.fromRelease1 }),
+		)
 		j.Explanation = fmt.Sprintf("Reopened: it is back in %s since the fix.", count(j.Relapses, "run"))
 	case len(rollback) > 0:
 		j.reopen(rollback, fmt.Sprint(f.from, " ", rollback[0].start), false)
-		j.Explanation = fmt.Sprintf("Reopened: the build %.100q, from before the fix, is running again, and %s had the problem. "+
-			"It is verified again after %s of a later build.",
+		j.Explanation = fmt.Sprintf("Reopened: the build %.100q, from before the fix, is running again, "+
+			"and %s had the problem. It is verified again after %s of a later build.",
 			rollback[len(rollback)-1].build, count(j.Relapses, "run"), count(j.Needed, "clean run"))
 	case j.Clean >= j.Needed:
 		j.status = apitypes.ProblemVerified
-		j.Explanation = fmt.Sprintf("Verified: %s completed without it since the fix.", count(j.Clean, "comparable run"))
+		j.Explanation = fmt.Sprintf(
+			"Verified: %s completed without it since the fix.",
+			count(j.Clean, "comparable run"),
+		)
 	default:
 		j.explainWait(otherRule)
 	}
@@ -293,7 +299,7 @@ func (runs problemRuns) needed(f fix) int64 {
 	if had == 0 || had >= couldHave {
 		return 1
 	}
-	return min(maxNeeded, int64(math.Ceil(math.Log(luck)/math.Log1p(-float64(had)/float64(couldHave)))))
+	return int64(math.Ceil(math.Log(luck) / math.Log1p(-float64(had)/float64(couldHave))))
 }
 
 // oldBuilds tells the builds that cannot have a fix: those that had the problem before it, and any that first ran

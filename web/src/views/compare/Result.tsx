@@ -113,7 +113,14 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
             rows={findings}
             rowKey={(f) => `${f.fingerprint} ${f.service}`}
             columns={[
-              { name: "Now", cell: (f) => <Badge tone={fates[f.fate]}>{f.fate}</Badge> },
+              {
+                name: "Now",
+                cell: (f) => (
+                  <Badge tone={fates[f.fate]} title={f.unchecked && sentence(f.unchecked)}>
+                    {f.fate}
+                  </Badge>
+                ),
+              },
               {
                 name: "Finding",
                 kind: "grow",
@@ -121,7 +128,6 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
                 cell: (f) => (
                   <Link className="row-link" href={problemHref(f.fingerprint, f.service)} title={f.title}>
                     {f.title}
-                    {f.unchecked && <span className="muted"> ({f.unchecked})</span>}
                   </Link>
                 ),
               },

@@ -85,7 +85,8 @@ function Body({ problem }: { problem: Detail }): ReactNode {
       )}
       {problem.cause && (
         <Notice>
-          In its last run it followed from: <Link href={problemHref(problem.cause.fingerprint, problem.service)}>{problem.cause.title}</Link>
+          In its last run it followed from:{" "}
+          <Link href={problemHref(problem.cause.fingerprint, problem.service)}>{problem.cause.title}</Link>
         </Notice>
       )}
       {problem.namesakes && (

@@ -29,7 +29,6 @@ const columns: Column<Schema["Problem"]>[] = [
   },
   { name: "Status", cell: (p) => <Status of={p} /> },
   { name: "Service", kind: "grow", wide: true, cell: (p) => p.service },
-  { name: "Area", wide: true, cell: (p) => sentence(p.area) },
   { name: "Latest build", kind: "grow", wide: true, cell: (p) => p.builds.at(-1)?.build },
   { name: "Sessions", kind: "number", cell: (p) => compact(p.sessions) },
   { name: "First seen", kind: "number", wide: true, cell: (p) => <Time at={p.first_seen} /> },
