@@ -37,14 +37,14 @@ test("a problem is read, fixed and verified, and its builds are compared", async
 
 test("a problem leads to its sessions, which say why a call failed, and a finding leads back", async ({ page }) => {
   await page.goto("/problems?workspace=demo");
-  await page.getByRole("link", { name: "booker repeats a failing call" }).click();
+  await page.getByRole("link", { name: "booker reports success after" }).click();
   const problem = page.url();
   await expect(rowsOf(page, "Sessions")).toHaveCount(1);
   await rowsOf(page, "Sessions").getByRole("link").first().click();
   await expect(page.locator("summary", { hasText: "book_seat" }).first()).toContainText("does not match format");
 
-  await page.getByRole("link", { name: "booker repeats a failing call" }).click();
-  const finding = page.getByRole("article", { name: "booker repeats a failing call" });
+  await page.getByRole("link", { name: "booker reports success after" }).click();
+  const finding = page.getByRole("article", { name: "booker reports success after" });
   await expect(finding).toContainText("does not match format");
   await expect(finding).not.toContainText("Traceback");
   await finding.getByRole("link", { name: "Open the problem" }).click();
