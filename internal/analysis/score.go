@@ -6,7 +6,6 @@ import "github.com/synapsee/synapsee/internal/apitypes/record"
 var penalty = map[record.Severity]int{record.Low: 5, record.Medium: 20, record.High: 40}
 
 // score gives each area's result, and a whole that is halfway between their mean and the worst of them.
-// With under half of them checked there is no whole: it would pass for a verdict on the run.
 func (d *Draft) score(findings []record.Finding) (map[record.Area]record.AreaResult, *int) {
 	lost := map[record.Area]int{}
 	for _, f := range findings {
@@ -23,7 +22,7 @@ func (d *Draft) score(findings []record.Finding) (map[record.Area]record.AreaRes
 		areas[area] = record.AreaResult{Checked: true, Score: &score, Limit: result.Limit + result.NotChecked}
 		sum, checked, worst = sum+score, checked+1, min(worst, score)
 	}
-	if checked*2 < len(record.Areas) {
+	if checked < record.MinScoredAreas {
 		return areas, nil
 	}
 	return areas, new((sum/checked + worst) / 2)

@@ -210,6 +210,15 @@ func TestAlerts(t *testing.T) {
 		r.expect(time.Hour)
 	})
 
+	t.Run("a threshold is told once, though an earlier trace comes late", func(t *testing.T) {
+		f := base.in(t, "late")
+		r := newReceiver(f, apitypes.AlertRule{Failures: 1})
+		f.add(recordstest.Run(f.workspace, "a", 5, 1)...)
+		r.expect(0, "session.failures a")
+		f.add(recordstest.Run(f.workspace, "a", 2, 1)...)
+		r.expect(0)
+	})
+
 	t.Run("a receiver that asks for a pause gets no message in it", func(t *testing.T) {
 		f := base.in(t, "paused")
 		r := newReceiver(f, apitypes.AlertRule{Failures: 1}, http.StatusTooManyRequests)

@@ -41,6 +41,24 @@ func TestRecords(t *testing.T) {
 		}
 	}
 
+	t.Run("an old score of too few areas is not shown", func(t *testing.T) {
+		f := base.in(t, "old-score")
+		f.load("claudecode/default-settings")
+		id := get[sessionList](f, "/sessions").Items[0].ID
+		made := f.analyze("session_id", id)
+		exec(f, `ALTER TABLE records UPDATE score = 100, body = concat('{"score":100,', substring(body, 2))
+			WHERE workspace = 'old-score' SETTINGS mutations_sync = 1`)
+		for where, score := range map[string]*int{
+			"record":  get[findings.Record](f, "/records/"+made.ID).Score,
+			"list":    get[page.List[apitypes.RecordSummary]](f, "/records").Items[0].Score,
+			"session": get[apitypes.SessionDetail](f, "/sessions/"+id).Analysis.Score,
+		} {
+			if score != nil {
+				t.Errorf("the %s has the score %d", where, *score)
+			}
+		}
+	})
+
 	t.Run("kept and listed", func(t *testing.T) {
 		f := base.in(t, "listed")
 		f.add(recordstest.Run(f.workspace, "bad/1", 1, 3)...)

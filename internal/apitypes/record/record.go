@@ -65,6 +65,9 @@ const (
 // Areas lists them all, in the order in which they are shown.
 var Areas = []Area{MissingTools, Hallucination, UnusedTools, ErrorRecovery, ContextLoss, PromptRedundancy, Delegation, UnsupportedPromises}
 
+// MinScoredAreas is half of them. A score over fewer would pass for a verdict on the run.
+const MinScoredAreas = 4
+
 // AreaResult has a Score if the area was checked, and a Reason if it was not.
 type AreaResult struct {
 	Checked bool   `json:"checked"`

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -75,16 +76,25 @@ func (q queue) write(ctx context.Context, deliveries ...Delivery) error {
 // add leaves out those that are there. Should two processes both add one, its later steps still outrank both rows.
 func (q queue) add(ctx context.Context, deliveries []Delivery) error {
 	for some := range slices.Chunk(deliveries, 1000) {
-		held, err := store.Column[string](ctx, q.Store, "SELECT DISTINCT id FROM alert_deliveries WHERE workspace = ? AND id IN ?",
-			q.Workspace, page.Map(some, func(d Delivery) string { return d.ID }))
+		ids := page.Map(some, func(d Delivery) string { return d.ID })
+		sessions := page.Map(some, func(d Delivery) string { return d.Event.Data.SessionID })
+		held, err := q.read(ctx, "(id IN ? OR session != '' AND session IN ?)", ids, sessions)
 		if err == nil {
-			err = q.write(ctx, slices.DeleteFunc(some, func(d Delivery) bool { return slices.Contains(held, d.ID) })...)
+			isHeld := func(d Delivery) bool { return slices.ContainsFunc(held, d.repeats) }
+			err = q.write(ctx, slices.DeleteFunc(some, isHeld)...)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// repeats tells whether two are of one event. That of a session's threshold has another id once an earlier trace comes.
+func (d Delivery) repeats(other Delivery) bool {
+	a, b := &d.Event, &other.Event
+	return d.ID == other.ID ||
+		strings.HasPrefix(a.Type, "session.") && d.alert == other.alert && a.Type == b.Type && a.Data.SessionID == b.Data.SessionID
 }
 
 // due gives the next few of each of some alerts, the longest waiting first. It leaves out an alert whose receiver asked for a pause.

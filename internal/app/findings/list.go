@@ -136,7 +136,7 @@ func (s *Service) Analyses(ctx context.Context, workspace string, found []*sessi
 	if len(ids) == 0 {
 		return latest, nil
 	}
-	err := s.Store.Each(ctx, `SELECT session, id, created, session_events, score, outcome, findings.severity FROM records
+	err := s.Store.Each(ctx, `SELECT session, id, created, session_events, `+ScoreSQL+`, outcome, findings.severity FROM records
 		WHERE workspace = ? AND session IN ? AND trace_id = '' ORDER BY created DESC, id DESC LIMIT 1 BY session`, []any{workspace, ids},
 		func(rows driver.Rows) error {
 			var id string

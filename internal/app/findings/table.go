@@ -14,6 +14,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
 // row is a summary as the records table has it.
@@ -39,6 +40,9 @@ func (r *row) fields() []any {
 
 const noScore = -1
 
+// ScoreSQL is the column score, less those that the first analysis gave to runs of which it checked too little.
+var ScoreSQL = fmt.Sprintf("toInt8(if(length(checked) < %d, %d, score))", record.MinScoredAreas, noScore)
+
 func scoreOf(stored int8) *int {
 	if stored == noScore {
 		return nil
@@ -60,7 +64,10 @@ func rowOf(s apitypes.RecordSummary) *row {
 
 func (r *row) summary() apitypes.RecordSummary {
 	s := r.RecordSummary
-	s.Start, s.Score, s.Findings = apitypes.Time(r.started), scoreOf(r.score), make([]apitypes.FindingSummary, len(r.areas))
+	s.Start, s.Findings = apitypes.Time(r.started), make([]apitypes.FindingSummary, len(r.areas))
+	if len(s.Checked) >= record.MinScoredAreas {
+		s.Score = scoreOf(r.score)
+	}
 	for i := range s.Findings {
 		s.Findings[i] = apitypes.FindingSummary{
 			Fingerprint: r.fingerprints[i], Area: r.areas[i], Severity: r.severities[i], Agent: r.agents[i],
@@ -141,6 +148,9 @@ func (s *Service) Get(ctx context.Context, workspace, id string) (*Record, error
 		return nil, fmt.Errorf("record %.200q in the workspace %s: %w", id, workspace, ErrNotFound)
 	}
 	r.link()
+	if len(r.Summary().Checked) < record.MinScoredAreas { // see ScoreSQL
+		r.Score = nil
+	}
 	return r, nil
 }
 

@@ -56,10 +56,10 @@ func (t Tracker) Trends(
 	debut := map[string]int64{}
 	query := `SELECT key, time, toBool(grouping(time)) AS whole, min(started), toInt64(count()),
 			toInt64(countIf(found > 0)), toInt64(sum(found)), toInt64(countIf(outcome = 'failed')),
-			round(avg(nullIf(score, -1)), 1), round(avg(input_tokens))
+			round(avg(nullIf(scored, -1)), 1), round(avg(input_tokens))
 		FROM (SELECT toString(arrayJoin(` + grouping[0] + `)) AS key, ` + found.SQL + ` AS found,
 				toDateTime(` + intervals[q.Interval] + `(toDateTime(intDiv(started, 1000000000), 'UTC')), 'UTC') AS time,
-				started, outcome, score, input_tokens FROM records WHERE ` + runs.SQL + `)
+				started, outcome, ` + findings.ScoreSQL + ` AS scored, input_tokens FROM records WHERE ` + runs.SQL + `)
 		GROUP BY GROUPING SETS ((key), (key, time)) ORDER BY key, whole DESC, time`
 	err = t.Store.Each(ctx, query, append(found.Args, runs.Args...), func(rows driver.Rows) error {
 		var key string
