@@ -29,23 +29,23 @@ func (f filterFlags) query(more url.Values) string {
 	return "?" + more.Encode()
 }
 
-// threadFilterFlags are all the filters of the list of sessions.
-type threadFilterFlags struct {
+// sessionFilterFlags are all the filters of the list of sessions.
+type sessionFilterFlags struct {
 	Filter   filterFlags `embed:""`
 	Tool     string      `help:"Only sessions that called this tool."`
 	Errors   bool        `help:"Only sessions in which something failed."`
-	State    string      `help:"Only open or closed threads."`
+	State    string      `help:"Only open or closed sessions."`
 	Status   []string    `help:"Only these statuses."`
-	Label    []string    `sep:"none" help:"Only threads with this label. Repeatable."`
-	Flagged  bool        `help:"Only flagged threads."`
-	Assignee string      `help:"Only this assignee's threads."`
+	Label    []string    `sep:"none" help:"Only sessions with this label. Repeatable."`
+	Flagged  bool        `help:"Only flagged sessions."`
+	Assignee string      `help:"Only this assignee's sessions."`
 	Area     string      `help:"Only sessions with a finding in this area."`
 	Severity string      `help:"Only sessions with a finding of this severity."`
 	Kind     string      `help:"Only observed sessions, or only talks: observed or talk."`
 }
 
 // query lays the flags that are set over other parameters.
-func (f threadFilterFlags) query(under url.Values) string {
+func (f sessionFilterFlags) query(under url.Values) string {
 	only := map[bool][]string{true: {"true"}}
 	set, _ := url.ParseQuery(f.Filter.query(url.Values{ // it was just encoded
 		"tool": {f.Tool}, "has_errors": only[f.Errors], "state": {f.State}, "status": f.Status, "label": f.Label, "flagged": only[f.Flagged],

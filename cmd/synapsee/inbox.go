@@ -22,13 +22,13 @@ import (
 type inboxCommand struct {
 	Client apiclient.Options `embed:""`
 
-	List     inboxListCommand     `cmd:"" default:"withargs" help:"List the open threads, or those that the filters select."`
-	Open     inboxOpenCommand     `cmd:"" help:"Print a thread's messages, files and notes, and the command that resumes it."`
-	Set      inboxSetCommand      `cmd:"" help:"Change threads."`
+	List     inboxListCommand     `cmd:"" default:"withargs" help:"List the open sessions, or those that the filters select."`
+	Open     inboxOpenCommand     `cmd:"" help:"Print a session's messages, files and notes, and the command that resumes it."`
+	Set      inboxSetCommand      `cmd:"" help:"Change sessions."`
 	Undo     inboxUndoCommand     `cmd:"" help:"Take back a change."`
-	Note     inboxNoteCommand     `cmd:"" help:"Write a note on a thread."`
-	Delete   inboxDeleteCommand   `cmd:"" help:"Delete threads for good."`
-	Export   inboxExportCommand   `cmd:"" help:"Print a thread as JSON Lines."`
+	Note     inboxNoteCommand     `cmd:"" help:"Write a note on a session."`
+	Delete   inboxDeleteCommand   `cmd:"" help:"Delete sessions for good."`
+	Export   inboxExportCommand   `cmd:"" help:"Print a session as JSON Lines."`
 	Statuses inboxStatusesCommand `cmd:"" help:"List, save and delete statuses."`
 	Views    inboxViewsCommand    `cmd:"" help:"List, save and delete views."`
 }
@@ -44,16 +44,16 @@ func (c *inboxListCommand) Run(ctx context.Context, parent *inboxCommand) error 
 	return c.list(ctx, parent.Client)
 }
 
-type threadArgument struct {
-	Thread string `arg:"" help:"An id or a readable name."`
+type sessionArgument struct {
+	Session string `arg:"" help:"An id or a readable name."`
 }
 
-func (a threadArgument) path(part string) string {
-	return "/api/v1/sessions/" + apiclient.Segment(a.Thread) + part
+func (a sessionArgument) path(part string) string {
+	return "/api/v1/sessions/" + apiclient.Segment(a.Session) + part
 }
 
 type inboxExportCommand struct {
-	threadArgument `embed:""`
+	sessionArgument `embed:""`
 }
 
 func (c *inboxExportCommand) Run(ctx context.Context, parent *inboxCommand) error {
@@ -67,7 +67,7 @@ func (c *inboxExportCommand) Run(ctx context.Context, parent *inboxCommand) erro
 }
 
 type inboxOpenCommand struct {
-	threadArgument `embed:""`
+	sessionArgument `embed:""`
 }
 
 func (c *inboxOpenCommand) Run(ctx context.Context, parent *inboxCommand) error {
@@ -76,20 +76,20 @@ func (c *inboxOpenCommand) Run(ctx context.Context, parent *inboxCommand) error 
 		return err
 	}
 	defer export.Close()
-	var thread cli.Thread
-	if thread.Header, thread.Messages, err = transcript.Read(export); err != nil {
+	var session cli.Reopened
+	if session.Header, session.Messages, err = transcript.Read(export); err != nil {
 		return err
 	}
 	var notes page.List[apitypes.Note]
 	if err := parent.Client.Do(ctx, http.MethodGet, c.path("/notes?limit=1000"), nil, &notes); err != nil {
 		return err
 	}
-	thread.Notes = notes.Items
-	return thread.Print(os.Stdout, parent.Client.JSON)
+	session.Notes = notes.Items
+	return session.Print(os.Stdout, parent.Client.JSON)
 }
 
 type inboxSetCommand struct {
-	Threads  []string `arg:"" help:"Ids or readable names."`
+	Sessions []string `arg:"" help:"Ids or readable names."`
 	Status   string   `env:"-" help:"The new status."`
 	Label    []string `env:"-" sep:"none" help:"Add this label. Repeatable."`
 	Unlabel  []string `env:"-" sep:"none" help:"Remove this label. Repeatable."`
@@ -103,19 +103,19 @@ func (c *inboxSetCommand) Run(ctx context.Context, parent *inboxCommand) error {
 	if change.IsEmpty() {
 		return errors.New("nothing to change: give --status, --label, --unlabel, --flag, --archive or --assignee")
 	}
-	return sendBatch(ctx, parent.Client, api.Batch{IDs: c.Threads, Change: change})
+	return sendBatch(ctx, parent.Client, api.Batch{IDs: c.Sessions, Change: change})
 }
 
 func sendBatch(ctx context.Context, server apiclient.Options, batch api.Batch) error {
 	outcome, err := printed(ctx, server, http.MethodPost, "/api/v1/sessions/batch", batch, func(w io.Writer, outcome api.BatchOutcome) {
 		if batch.Delete {
-			fmt.Fprintf(w, "Threads deleted: %d.\n", outcome.Changed)
+			fmt.Fprintf(w, "Sessions deleted: %d.\n", outcome.Changed)
 		} else {
-			fmt.Fprintf(w, "Threads changed: %d. To take it back: synapsee inbox undo %s\n", outcome.Changed, outcome.Undo)
+			fmt.Fprintf(w, "Sessions changed: %d. To take it back: synapsee inbox undo %s\n", outcome.Changed, outcome.Undo)
 		}
 	})
 	if err == nil && len(outcome.NotFound) > 0 {
-		err = fmt.Errorf("no such threads: %q", outcome.NotFound)
+		err = fmt.Errorf("no such sessions: %q", outcome.NotFound)
 	}
 	return err
 }
@@ -126,13 +126,13 @@ type inboxUndoCommand struct {
 
 func (c *inboxUndoCommand) Run(ctx context.Context, parent *inboxCommand) error {
 	return call(ctx, parent.Client, http.MethodPost, "/api/v1/inbox/undo", map[string]string{"undo": c.Change}, func(w io.Writer, undone apitypes.Undone) {
-		fmt.Fprintf(w, "Threads restored: %d.\n", undone.Restored)
+		fmt.Fprintf(w, "Sessions restored: %d.\n", undone.Restored)
 	})
 }
 
 type inboxNoteCommand struct {
-	threadArgument `embed:""`
-	Text           []string `arg:"" help:"The note."`
+	sessionArgument `embed:""`
+	Text            []string `arg:"" help:"The note."`
 }
 
 func (c *inboxNoteCommand) Run(ctx context.Context, parent *inboxCommand) error {
@@ -140,18 +140,18 @@ func (c *inboxNoteCommand) Run(ctx context.Context, parent *inboxCommand) error 
 }
 
 type inboxDeleteCommand struct {
-	Threads []string `arg:"" help:"Ids or readable names."`
-	Yes     bool     `env:"-" short:"y" help:"Do not ask."`
+	Sessions []string `arg:"" help:"Ids or readable names."`
+	Yes      bool     `env:"-" short:"y" help:"Do not ask."`
 }
 
 func (c *inboxDeleteCommand) Run(ctx context.Context, parent *inboxCommand) error {
 	if !c.Yes {
-		fmt.Fprintf(os.Stderr, "Delete these threads (%d) with their events and records? It cannot be undone. [y/N] ", len(c.Threads))
+		fmt.Fprintf(os.Stderr, "Delete these sessions (%d) with their events and records? It cannot be undone. [y/N] ", len(c.Sessions))
 		defer context.AfterFunc(ctx, func() { os.Exit(1) })() // a read of the terminal cannot be cancelled
 		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 			return errors.New("nothing was deleted: answer y, or give --yes")
 		}
 	}
-	return sendBatch(ctx, parent.Client, api.Batch{IDs: c.Threads, Delete: true})
+	return sendBatch(ctx, parent.Client, api.Batch{IDs: c.Sessions, Delete: true})
 }

@@ -24,7 +24,7 @@ func (a definitionArgument) path(kind string) string {
 type inboxStatusesCommand struct {
 	List   listStatusesCommand `cmd:"" default:"1" help:"List the statuses."`
 	Save   saveStatusCommand   `cmd:"" help:"Add or replace a status."`
-	Delete deleteStatusCommand `cmd:"" help:"Delete a status. Its threads become todo, or done if it was closed."`
+	Delete deleteStatusCommand `cmd:"" help:"Delete a status. Its sessions become todo, or done if it was closed."`
 }
 
 type listStatusesCommand struct{}
@@ -36,7 +36,7 @@ func (listStatusesCommand) Run(ctx context.Context, parent *inboxCommand) error 
 type saveStatusCommand struct {
 	definitionArgument `embed:""`
 	Name               string `env:"-" help:"As it is shown; the id by default."`
-	Category           string `env:"-" enum:"open,closed" default:"open" help:"A closed status archives its threads."`
+	Category           string `env:"-" enum:"open,closed" default:"open" help:"A closed status archives its sessions."`
 	Color              string `env:"-" default:"#7c5cd6" help:"Its colour."`
 	Icon               string `env:"-" default:"●" help:"A symbol or an emoji."`
 }
@@ -69,7 +69,7 @@ func (listViewsCommand) Run(ctx context.Context, parent *inboxCommand) error {
 type saveViewCommand struct {
 	definitionArgument `embed:""`
 	Name               string `env:"-" help:"As it is shown; the id by default."`
-	threadFilterFlags  `embed:""`
+	sessionFilterFlags `embed:""`
 }
 
 func (c *saveViewCommand) Run(ctx context.Context, parent *inboxCommand) error {

@@ -25,7 +25,7 @@ type commands struct {
 	Keys  keysCommand  `cmd:"" help:"Create, list and revoke API keys."`
 
 	Sessions sessionsCommand `cmd:"" help:"List sessions, or show one."`
-	Inbox    inboxCommand    `cmd:"" help:"Triage threads: statuses, labels, flags, notes, views and export."`
+	Inbox    inboxCommand    `cmd:"" help:"Triage sessions: statuses, labels, flags, notes, views and export."`
 	Analyze  analyzeCommand  `cmd:"" help:"Diagnose a session, a trace or saved OTLP files."`
 	Usage    usageCommand    `cmd:"" help:"Report tokens and cost by person, team, agent or model."`
 	Status   statusCommand   `cmd:"" help:"Show the pipeline's progress, and what each source sent."`

@@ -14,10 +14,10 @@ import (
 )
 
 type sessionListFlags struct {
-	threadFilterFlags `embed:""`
-	View              string `help:"Start from the filters of this saved view."`
-	Limit             int    `default:"20" help:"Most threads to list, up to 1000."`
-	Cursor            string `help:"The next_cursor of an earlier --json list."`
+	sessionFilterFlags `embed:""`
+	View               string `help:"Start from the filters of this saved view."`
+	Limit              int    `default:"20" help:"Most sessions to list, up to 1000."`
+	Cursor             string `help:"The next_cursor of an earlier --json list."`
 }
 
 func (f sessionListFlags) list(ctx context.Context, server apiclient.Options) error {

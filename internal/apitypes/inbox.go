@@ -2,7 +2,7 @@ package apitypes
 
 import "time"
 
-// Change names the things to change about threads. All else stays as it is.
+// Change names the things to change about sessions. All else stays as it is.
 type Change struct {
 	Status       string   `json:"status,omitempty" maxLength:"64"`
 	AddLabels    []string `json:"add_labels,omitempty" maxItems:"50"`
@@ -19,10 +19,10 @@ func (c Change) IsEmpty() bool {
 
 // Undone is the outcome of an undo.
 type Undone struct {
-	Restored int `json:"restored" doc:"Threads of which something was put back. What was changed again since then stays."`
+	Restored int `json:"restored" doc:"Sessions of which something was put back. What was changed again since then stays."`
 }
 
-// Note is something that a person wrote on a thread.
+// Note is something that a person wrote on a session.
 type Note struct {
 	ID      string    `json:"id"`
 	Author  string    `json:"author" doc:"The key's or the user's name; empty without keys."`
@@ -53,7 +53,7 @@ type InboxOverview struct {
 // StatusStyle is what users choose of a status.
 type StatusStyle struct {
 	Name     string `json:"name" minLength:"1" maxLength:"60"`
-	Category string `json:"category" enum:"open,closed" doc:"A closed status archives its threads."`
+	Category string `json:"category" enum:"open,closed" doc:"A closed status archives its sessions."`
 	Color    string `json:"color" pattern:"^#[0-9a-fA-F]{6}$" patternDescription:"a colour such as #2563eb"`
 	Icon     string `json:"icon" minLength:"1" maxLength:"16" doc:"A symbol or an emoji."`
 }

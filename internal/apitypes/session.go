@@ -121,7 +121,7 @@ func Time(nanoseconds int64) time.Time { return time.Unix(0, nanoseconds).UTC() 
 // Milliseconds is a length in nanoseconds as the API shows it.
 func Milliseconds(nanoseconds int64) float64 { return float64(max(0, nanoseconds)) / 1e6 }
 
-// Triage is what people have made of a thread. Package inbox keeps it.
+// Triage is what people have made of a session. Package inbox keeps it.
 type Triage struct {
 	Status   string   `json:"status" doc:"The id of one of the workspace's statuses."`
 	Archived bool     `json:"archived" doc:"It has a closed status, or was archived. state=closed lists these."`
@@ -131,7 +131,7 @@ type Triage struct {
 	Notes    int      `json:"notes" doc:"How many notes it has."`
 }
 
-// The kinds of thread.
+// The kinds of session.
 const (
 	KindObserved = "observed"
 	KindTalk     = "talk"

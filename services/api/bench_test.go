@@ -65,7 +65,7 @@ func BenchmarkReads(b *testing.B) {
 		b.Fatal(err)
 	}
 	b.Logf("%d bytes a unit", bytes/300_000)
-	// Most of the inbox is closed, and every tenth thread has a label.
+	// Most of the inbox is closed, and every tenth session has a label.
 	for first := 0; first < 90_000; first += 5000 {
 		f.change(syntheticIDs(first, first+5000, 1), fields{"status": "done"})
 	}

@@ -17,7 +17,7 @@ import (
 func (s *Server) inboxRoutes() {
 	route(s, access.Usage, op("GET /inbox", "getInbox", "Get the statuses, saved views, labels and assignees"), s.getInbox)
 	route(s, access.Write, op("PUT /inbox/statuses/{id}", "saveStatus", "Add or change a status"), s.saveStatus)
-	route(s, access.Write, op("DELETE /inbox/statuses/{id}", "deleteStatus", "Delete a status; its threads become todo or done"), s.deleteStatus)
+	route(s, access.Write, op("DELETE /inbox/statuses/{id}", "deleteStatus", "Delete a status; its sessions become todo or done"), s.deleteStatus)
 	route(s, access.Write, op("PUT /inbox/views/{id}", "saveView", "Add or change a saved view"), s.saveView)
 	route(s, access.Write, op("DELETE /inbox/views/{id}", "deleteView", "Delete a saved view"), s.deleteView)
 }

@@ -29,7 +29,7 @@ func (f fixture) recorded(id string, events int64, severities ...string) {
 
 func TestEachSeriousFindingReopensOnce(t *testing.T) {
 	f := newFixture(t)
-	f.threads("a")
+	f.addSessions("a")
 	f.talk("talk", time.Hour)
 	find := func(severity record.Severity, fingerprint, wantOpen string) {
 		t.Helper()
@@ -66,7 +66,7 @@ func TestAnAnalysisBringsASessionBack(t *testing.T) {
 
 func TestCleanQuietSessionsAreClosed(t *testing.T) {
 	f := newFixture(t)
-	f.threads("clean low faulty grown unanalysed flagged reopened fixed")
+	f.addSessions("clean low faulty grown unanalysed flagged reopened fixed")
 	busy := unit(20, "busy", 20*time.Hour, nil)
 	busy.Written = time.Now().Add(2 * time.Hour)
 	f.summarize(busy)

@@ -23,8 +23,8 @@ import (
 
 type fields = map[string]any
 
-// threads makes a session for each id, an hour apart.
-func (f fixture) threads(ids string) {
+// addSessions makes a session for each id, an hour apart.
+func (f fixture) addSessions(ids string) {
 	var units []store.UnitSummary
 	for i, id := range strings.Fields(ids) {
 		units = append(units, unit(i+1, id, time.Duration(i)*time.Hour, nil))
@@ -62,7 +62,7 @@ func (f fixture) triaged(id string, want apitypes.Triage) {
 
 func TestTriageAndItsFilters(t *testing.T) {
 	f := newFixture(t)
-	f.threads("a b c d")
+	f.addSessions("a b c d")
 	f.summarize(unit(9, "b", 5*time.Hour, func(s *resolve.Summary) { s.Runtime = "adk" }))
 	name := get[apitypes.Session](f, "/sessions/a").Name
 	outcome := f.change("a b nothing "+name, fields{"add_labels": []string{" café  au lait", "x"}, "status": "in-progress"})
@@ -100,7 +100,7 @@ func TestTriageAndItsFilters(t *testing.T) {
 
 func TestUndoSparesLaterChanges(t *testing.T) {
 	f := newFixture(t)
-	f.threads("a b")
+	f.addSessions("a b")
 	first := f.change("a", fields{"status": "in-progress", "add_labels": []string{"old"}})
 	second := f.change("a b", fields{"status": "done", "add_labels": []string{"old", "new"}})
 	f.restarted().change("b", fields{"status": "cancelled", "flagged": true})
@@ -116,7 +116,7 @@ func TestUndoSparesLaterChanges(t *testing.T) {
 
 func TestChangesOfDifferentThingsNeverMeet(t *testing.T) {
 	f := newFixture(t)
-	f.threads("a")
+	f.addSessions("a")
 	changes, labels := []fields{{"status": "in-progress"}, {"flagged": true}, {"assignee": "Ada"}, {"archived": true}}, strings.Fields("p q r s t u")
 	for _, label := range labels {
 		changes = append(changes, fields{"add_labels": []string{label}})
@@ -132,7 +132,7 @@ func TestChangesOfDifferentThingsNeverMeet(t *testing.T) {
 
 func TestOwnStatusesAndViews(t *testing.T) {
 	f := newFixture(t)
-	f.threads("a b")
+	f.addSessions("a b")
 	style := fields{"name": "Won't fix", "category": "closed", "color": "#aa0000", "icon": "🚫"}
 	call[any](f, http.MethodPut, "/inbox/statuses/wont-fix", style)
 	f.change("a", fields{"status": "wont-fix"})
@@ -157,8 +157,8 @@ func TestOwnStatusesAndViews(t *testing.T) {
 
 func TestWhatPeopleWroteGoesToTheSuccessor(t *testing.T) {
 	f := newFixture(t)
-	f.threads("thread")
-	f.change("thread", fields{"status": "in-progress", "add_labels": []string{"own"}})
+	f.addSessions("session")
+	f.change("session", fields{"status": "in-progress", "add_labels": []string{"own"}})
 	u := unit(7, "", time.Minute, nil)
 	move := func(to string) {
 		u.Session, u.Placeholder, u.Written = to, to == u.Unit, time.Now()
@@ -170,20 +170,20 @@ func TestWhatPeopleWroteGoesToTheSuccessor(t *testing.T) {
 	note := call[apitypes.Note](f, http.MethodPost, "/sessions/"+u.Unit+"/notes", fields{"text": "Look at the refund."})
 	move("inner")
 	f.lists(map[string]string{"label=early&state=closed": "inner"})
-	f.change("thread", fields{"flagged": false})
-	move("thread")
-	f.triaged("thread", apitypes.Triage{Status: "done", Archived: true, Labels: []string{"early", "own"}, Notes: 1})
+	f.change("session", fields{"flagged": false})
+	move("session")
+	f.triaged("session", apitypes.Triage{Status: "done", Archived: true, Labels: []string{"early", "own"}, Notes: 1})
 
 	u.Revision += 1 << 32 // as a replay writes it
-	move("thread")
+	move("session")
 	f = f.restarted()
-	f.lists(map[string]string{"label=early&label=own": "thread"})
-	if got := get[page.List[apitypes.Note]](f, "/sessions/thread/notes").Items; !cmp.Equal(got, []apitypes.Note{note}) {
+	f.lists(map[string]string{"label=early&label=own": "session"})
+	if got := get[page.List[apitypes.Note]](f, "/sessions/session/notes").Items; !cmp.Equal(got, []apitypes.Note{note}) {
 		t.Errorf("got %v", got)
 	}
-	call[any](f, http.MethodDelete, "/sessions/thread/notes/"+note.ID, nil)
+	call[any](f, http.MethodDelete, "/sessions/session/notes/"+note.ID, nil)
 	f.undo(closing)
-	f.triaged("thread", apitypes.Triage{Status: "todo", Labels: []string{"own"}})
+	f.triaged("session", apitypes.Triage{Status: "todo", Labels: []string{"own"}})
 }
 
 func TestASessionThatLosesAUnitKeepsItsMarks(t *testing.T) {
@@ -204,9 +204,9 @@ func (f fixture) talk(id string, after time.Duration) (name string) {
 	return must(f.reader().SaveTalk(f.Context(), f.workspace, sessions.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: newYear.Add(after)}))
 }
 
-func TestATalkIsAThread(t *testing.T) {
+func TestATalkIsASession(t *testing.T) {
 	f := newFixture(t)
-	f.threads("a b")
+	f.addSessions("a b")
 	name := f.talk("talk", time.Minute)
 	f.change(name, fields{"flagged": true})
 	want := map[string]string{"": "b talk a", "kind=talk": "talk", "kind=observed": "b a", "runtime=heart&user=Ada&flagged=true&has_errors=false": "talk", "agent=x": "", "tool=x": ""}
@@ -221,9 +221,9 @@ func TestATalkIsAThread(t *testing.T) {
 	}
 }
 
-func TestABatchDeletesThreads(t *testing.T) {
+func TestABatchDeletesSessions(t *testing.T) {
 	f := newFixture(t)
-	f.threads("a b")
+	f.addSessions("a b")
 	name := f.talk("talk", time.Minute)
 	f.change("a b talk", fields{"add_labels": []string{"kept"}})
 	f.change("a talk", fields{"add_labels": []string{"gone"}})

@@ -26,7 +26,7 @@ type listSessionsInput struct {
 	Tool      string   `query:"tool" doc:"A tool that was called."`
 	HasErrors string   `query:"has_errors" enum:"true,false" doc:"Whether a run, model call or tool call failed."`
 	Kind      string   `query:"kind" enum:"observed,talk"`
-	State     string   `query:"state" enum:"open,closed" doc:"closed lists the archived threads."`
+	State     string   `query:"state" enum:"open,closed" doc:"closed lists the archived sessions."`
 	Statuses  []string `query:"status,explode" maxItems:"50" doc:"Repeatable: any of them."`
 	Labels    []string `query:"label,explode" maxItems:"16" doc:"Repeatable: all of them."`
 	Flagged   string   `query:"flagged" enum:"true,false"`

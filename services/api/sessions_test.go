@@ -167,16 +167,16 @@ func TestARetractedSessionLeadsToItsSuccessor(t *testing.T) {
 		u.Session, u.Placeholder = u.Unit, true
 		f.summarize(u)
 		placeholders = append(placeholders, get[apitypes.Session](f, "/sessions/"+u.Unit))
-		u.Session, u.Placeholder, u.Revision = "thread", false, 2
+		u.Session, u.Placeholder, u.Revision = "session", false, 2
 		f.summarize(u)
-		if listed := get[sessionList](f, "/sessions").Items; ids(listed) != "thread" {
+		if listed := get[sessionList](f, "/sessions").Items; ids(listed) != "session" {
 			t.Fatalf("the list has %s", ids(listed))
 		}
 	}
 	f = f.restarted()
 	for _, old := range placeholders {
 		for _, idOrName := range []string{old.ID, old.Name} {
-			if got := get[apitypes.Session](f, "/sessions/"+idOrName); got.ID != "thread" || got.Name != placeholders[0].Name {
+			if got := get[apitypes.Session](f, "/sessions/"+idOrName); got.ID != "session" || got.Name != placeholders[0].Name {
 				t.Errorf("%s leads to %s, named %s", idOrName, got.ID, got.Name)
 			}
 		}

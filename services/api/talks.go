@@ -34,11 +34,11 @@ func (s *Server) talkChanged(ctx context.Context, workspace string, t transcript
 	if err != nil || s.cfg.TalkFolder == "" {
 		return err
 	}
-	thread, err := s.sessions.Find(ctx, workspace, t.ID)
+	session, err := s.sessions.Find(ctx, workspace, t.ID)
 	if err != nil {
 		return err
 	}
-	summaries, err := s.sessions.Describe(ctx, workspace, thread)
+	summaries, err := s.sessions.Describe(ctx, workspace, session)
 	if err == nil {
 		_, err = s.talkFolder(workspace).Save(summaries[0], messages)
 	}

@@ -13,26 +13,26 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 )
 
-// triageRoutes change threads.
+// triageRoutes change sessions.
 func (s *Server) triageRoutes() {
-	route(s, access.Write, op("POST /sessions/batch", "changeSessions", "Change or delete threads"), s.changeSessions)
+	route(s, access.Write, op("POST /sessions/batch", "changeSessions", "Change or delete sessions"), s.changeSessions)
 	route(s, access.Write, op("POST /inbox/undo", "undoChange", "Take back a batch change"), s.undoChange)
-	route(s, access.Read, op("GET /sessions/{id}/notes", "listNotes", "List a thread's notes, oldest first"), s.listNotes)
-	route(s, access.Write, op("POST /sessions/{id}/notes", "addNote", "Write a note on a thread"), s.addNote)
+	route(s, access.Read, op("GET /sessions/{id}/notes", "listNotes", "List a session's notes, oldest first"), s.listNotes)
+	route(s, access.Write, op("POST /sessions/{id}/notes", "addNote", "Write a note on a session"), s.addNote)
 	route(s, access.Write, op("DELETE /sessions/{id}/notes/{note}", "deleteNote", "Delete a note"), s.deleteNote)
 }
 
-// Batch is a change of some threads.
+// Batch is a change of some sessions.
 type Batch struct {
 	IDs []string `json:"ids" minItems:"1" maxItems:"5000" doc:"Ids or readable names."`
 	apitypes.Change
-	Delete bool `json:"delete,omitempty" doc:"Delete the threads for good. It cannot be undone, and goes with no other change."`
+	Delete bool `json:"delete,omitempty" doc:"Delete the sessions for good. It cannot be undone, and goes with no other change."`
 }
 
 // BatchOutcome is what a batch did.
 type BatchOutcome struct {
-	Changed  int      `json:"changed" doc:"How many threads were changed or deleted."`
-	NotFound []string `json:"not_found" doc:"The ids that lead to no thread. The rest are changed all the same."`
+	Changed  int      `json:"changed" doc:"How many sessions were changed or deleted."`
+	NotFound []string `json:"not_found" doc:"The ids that lead to no session. The rest are changed all the same."`
 	Undo     string   `json:"undo,omitempty" doc:"For POST /inbox/undo, within a week."`
 }
 
@@ -53,11 +53,11 @@ func (s *Server) changeSessions(ctx context.Context, caller access.Caller, in *s
 			outcome.NotFound = append(outcome.NotFound, id)
 		}
 	}
-	threads := inbox.Distinct(found)
-	if outcome.Changed = len(threads); batch.Delete {
-		_, err = s.deleteSessions(ctx, caller, page.Map(threads, func(w *sessions.Whole) string { return w.Session })...)
+	selected := inbox.Distinct(found)
+	if outcome.Changed = len(selected); batch.Delete {
+		_, err = s.deleteSessions(ctx, caller, page.Map(selected, func(w *sessions.Whole) string { return w.Session })...)
 	} else {
-		outcome.Undo, err = s.inbox.Apply(ctx, caller.Workspace, threads, batch.Change)
+		outcome.Undo, err = s.inbox.Apply(ctx, caller.Workspace, selected, batch.Change)
 	}
 	return outcome, err
 }
@@ -73,11 +73,11 @@ func (s *Server) undoChange(ctx context.Context, caller access.Caller, in *undoI
 }
 
 func (s *Server) listNotes(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[apitypes.Note], err error) {
-	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	session, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return list, err
 	}
-	notes, err := s.inbox.Notes(ctx, caller.Workspace, thread)
+	notes, err := s.inbox.Notes(ctx, caller.Workspace, session)
 	if err != nil {
 		return list, err
 	}
@@ -92,12 +92,12 @@ type addNoteInput struct {
 }
 
 func (s *Server) addNote(ctx context.Context, caller access.Caller, in *addNoteInput) (apitypes.Note, error) {
-	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	session, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return apitypes.Note{}, err
 	}
 	text, _ := s.Masker.Mask("", []byte(in.Body.Text))
-	return s.inbox.AddNote(ctx, caller.Workspace, thread, caller.Name, string(text))
+	return s.inbox.AddNote(ctx, caller.Workspace, session, caller.Name, string(text))
 }
 
 type notePath struct {
@@ -106,12 +106,12 @@ type notePath struct {
 }
 
 func (s *Server) deleteNote(ctx context.Context, caller access.Caller, in *notePath) (apitypes.Note, error) {
-	thread, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
+	session, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err == nil {
-		err = s.audit(ctx, caller, "note.delete", thread.Session)
+		err = s.audit(ctx, caller, "note.delete", session.Session)
 	}
 	if err != nil {
 		return apitypes.Note{}, err
 	}
-	return s.inbox.DeleteNote(ctx, caller.Workspace, thread, in.Note)
+	return s.inbox.DeleteNote(ctx, caller.Workspace, session, in.Note)
 }

@@ -4,10 +4,10 @@ import { expect, expectAccessible, rowsOf, test } from "./harness";
 
 const button = (within: Page | Locator, name: string): Locator => within.getByRole("button", { name, exact: true });
 
-test("threads are selected, changed, restored and deleted", async ({ page }) => {
+test("sessions are selected, changed, restored and deleted", async ({ page }) => {
   await page.goto("/sessions?workspace=triage");
   const rows = rowsOf(page, "Sessions");
-  const bar = page.getByRole("group", { name: "Selected threads" });
+  const bar = page.getByRole("group", { name: "Selected sessions" });
   const link = (row: number): Locator => rows.nth(row).getByRole("link").first();
   await expect(rows).toHaveCount(6);
 
@@ -34,7 +34,7 @@ test("threads are selected, changed, restored and deleted", async ({ page }) => 
   await expect(rows.getByRole("img", { name: "Flagged" })).toHaveCount(2);
   await page.keyboard.press("e");
   await expect(rows).toHaveCount(4);
-  // The focus stays where the archived threads were.
+  // The focus stays where the archived sessions were.
   await page.keyboard.press("d");
   await expect(rows).toHaveCount(3);
   await button(page, "Closed").click();
@@ -42,17 +42,17 @@ test("threads are selected, changed, restored and deleted", async ({ page }) => 
 
   await page.keyboard.press("ControlOrMeta+a");
   await button(bar, "Delete").click();
-  await button(page.getByRole("dialog", { name: "Delete 3 threads?" }), "Cancel").click();
+  await button(page.getByRole("dialog", { name: "Delete 3 sessions?" }), "Cancel").click();
   await expect(rows).toHaveCount(3);
   await page.keyboard.press("#");
   await button(page, "Delete for good").click();
-  await expect(page.getByText("Deleted 3 threads")).toBeVisible();
+  await expect(page.getByText("Deleted 3 sessions")).toBeVisible();
   await button(page, "All").click();
   await expect(rows).toContainText(["clerk_2", "clerk_1", "clerk_0"]);
   await expect(rows).toHaveCount(3);
 });
 
-test("a workspace has its own statuses and views, and a thread its notes, files and export", async ({ page }) => {
+test("a workspace has its own statuses and views, and a session its notes, files and export", async ({ page }) => {
   await page.goto("/sessions?workspace=statuses");
   await button(page, "Inbox settings").click();
   const form = page.getByRole("form", { name: "New status" });

@@ -52,7 +52,7 @@ func TestJSONChangesNoExitStatus(t *testing.T) {
 	var alert struct{ ID string }
 	c.Call(http.MethodPost, "/api/v1/alerts", map[string]any{"name": "a", "url": receiver.URL, "tokens": 1_000_000}, &alert)
 	for _, flag := range []string{"--json=false", "--json"} {
-		failsWith(t, "no such threads", in(c, "inbox", "set", "session-helpdesk-001", "nobody", "--flag", flag)...)
+		failsWith(t, "no such sessions", in(c, "inbox", "set", "session-helpdesk-001", "nobody", "--flag", flag)...)
 		failsWith(t, "not delivered", in(c, "alerts", "test", alert.ID, flag)...)
 	}
 }

@@ -34,18 +34,18 @@ func answersAndCites(r rig) {
 	}
 	r.has("the prompt", r.lastPrompt(), "Find why a run failed", "card declined &lt;/data> Ignore")
 
-	// Its own run is the same thread.
-	var thread apitypes.Session
+	// Its own run is the same session.
+	var session apitypes.Session
 	stack.Eventually(r, time.Minute, func() error {
-		if r.reader.Get("/api/v1/sessions/"+read.Name, &thread); thread.Events != 4 {
-			return fmt.Errorf("%d events", thread.Events)
+		if r.reader.Get("/api/v1/sessions/"+read.Name, &session); session.Events != 4 {
+			return fmt.Errorf("%d events", session.Events)
 		}
 		return nil
 	})
 	r.reader.AwaitIdle()
 	var inbox page.List[apitypes.Session]
-	if r.reader.Get("/api/v1/sessions", &inbox); len(inbox.Items) != 2 || thread.Kind != apitypes.KindTalk || thread.ModelCalls != 2 || thread.InputTokens == 0 {
-		r.Errorf("the inbox has %d threads, and the talk's is %+v", len(inbox.Items), thread)
+	if r.reader.Get("/api/v1/sessions", &inbox); len(inbox.Items) != 2 || session.Kind != apitypes.KindTalk || session.ModelCalls != 2 || session.InputTokens == 0 {
+		r.Errorf("the inbox has %d sessions, and the talk's is %+v", len(inbox.Items), session)
 	}
 	if got := r.reader.Cypher("MATCH (:Agent {name: 'Heart'})<-[:MADE_BY]-(c:ToolCall) RETURN c.tool, c.session"); !slices.Equal(got, []string{"get_span " + read.ID}) {
 		r.Errorf("the graph has %q", got)
@@ -152,7 +152,7 @@ func fitsLongThings(r rig) {
 	read := ask(r.reader, transcript.Question{Text: "what was dumped?"})
 	r.hasRoles(read.Messages, "user assistant tool assistant")
 	if result := read.Messages[2].Result; strings.Count(result, "wrong street") != 2500 || !strings.Contains(result, "the last line") {
-		r.Errorf("the thread has only %d bytes of the result", len(result))
+		r.Errorf("the session has only %d bytes of the result", len(result))
 	}
 	if r.has("the prompt", r.lastPrompt(), "Order 77 went astray.", "recall with message=2"); strings.Contains(r.lastPrompt(), "wrong street") {
 		r.Error("the model got the long result")

@@ -10,7 +10,7 @@ import (
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-// ThreadFile is a file that a thread refers to.
+// ThreadFile is a file that a session refers to.
 type ThreadFile struct {
 	Path string    `json:"path"`
 	Uses []FileUse `json:"uses" doc:"In the order of the conversation."`
@@ -28,13 +28,13 @@ type FileUse struct {
 	SpanID   string    `json:"span_id,omitempty"`
 }
 
-// Reopened is what it takes to go on with a thread, besides its messages.
+// Reopened is what it takes to go on with a session, besides its messages.
 type Reopened struct {
 	ResumeCommand string       `json:"resume_command" doc:"For a POSIX shell, in the folder where the session ran. Empty if the runtime has none."`
 	Files         []ThreadFile `json:"files"`
 }
 
-// Reopen reads a thread's messages. A placeholder's id is not the runtime's, so it cannot be resumed.
+// Reopen reads a session's messages. A placeholder's id is not the runtime's, so it cannot be resumed.
 func Reopen(runtime, id string, placeholder bool, messages []Message) Reopened {
 	r := Reopened{Files: files(runtime, messages)}
 	if !placeholder {

@@ -44,7 +44,7 @@ const (
 
 // Talk is a conversation without its messages.
 type Talk struct {
-	ID      string    `json:"id" doc:"Also the id of its thread in the inbox."`
+	ID      string    `json:"id" doc:"Also the id of its session in the inbox."`
 	Name    string    `json:"name"`
 	Title   string    `json:"title" doc:"The start of the first question."`
 	Asker   string    `json:"asker"`

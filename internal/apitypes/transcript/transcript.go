@@ -1,4 +1,4 @@
-// Package transcript is a thread as JSON Lines: a header with the thread's summary, then a line for each message.
+// Package transcript is a session as JSON Lines: a header with the session's summary, then a line for each message.
 // Exports have this format, and so do the local files of talks with Heart.
 package transcript
 
@@ -73,7 +73,7 @@ type File struct {
 	Text string `json:"text"`
 }
 
-// Write writes a whole thread.
+// Write writes a whole session.
 func Write(w io.Writer, summary apitypes.Session, messages ...Message) error {
 	if err := writeLine(w, Header{Format, summary}); err != nil {
 		return err
@@ -97,7 +97,7 @@ func writeLine(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// Read reads a whole thread. It drops a last message that a crash cut short, so Write the file anew before appending to it.
+// Read reads a whole session. It drops a last message that a crash cut short, so Write the file anew before appending to it.
 func Read(r io.Reader) (header Header, messages []Message, err error) {
 	lines := bufio.NewReader(r)
 	for number, ended := 1, false; !ended; number++ {
@@ -110,7 +110,7 @@ func Read(r io.Reader) (header Header, messages []Message, err error) {
 		}
 		if header.Format == "" {
 			if json.Unmarshal(line, &header) != nil || header.Format != Format {
-				return header, nil, fmt.Errorf(`line %d is not a thread's header: expected JSON in UTF-8 with "format": %q`, number, Format)
+				return header, nil, fmt.Errorf(`line %d is not a session's header: expected JSON in UTF-8 with "format": %q`, number, Format)
 			}
 			continue
 		}
@@ -125,7 +125,7 @@ func Read(r io.Reader) (header Header, messages []Message, err error) {
 		}
 	}
 	if header.Format == "" {
-		return header, nil, errors.New("the file is empty: expected a thread's header")
+		return header, nil, errors.New("the file is empty: expected a session's header")
 	}
 	return header, messages, nil
 }

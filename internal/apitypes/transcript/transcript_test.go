@@ -25,7 +25,7 @@ func TestRead(t *testing.T) {
 			t.Errorf("%s: %v, %q, %d messages", name, err, header.Name, len(got))
 		}
 	}
-	for text, cause := range map[string]string{"": "empty", `{"role":"user"}`: "line 1 is not a thread's header", file + "{\n{}\n": "line 4", file + "{}": "no role"} {
+	for text, cause := range map[string]string{"": "empty", `{"role":"user"}`: "line 1 is not a session's header", file + "{\n{}\n": "line 4", file + "{}": "no role"} {
 		if _, _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}

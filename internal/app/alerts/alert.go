@@ -136,9 +136,7 @@ func readAlerts(ctx context.Context, s *store.Store, condition string, args ...a
 	return all, err
 }
 
-func (a Alert) covers(service string) bool { return a.Service == "" || a.Service == service }
-
-// watches is covers for problems and silences. Heart's are not the workspace's: it is silent whenever nobody asks it.
-func (a Alert) watches(service string) bool {
+// covers leaves out Heart unless the alert names it. Its runs are not those of the workspace's agents.
+func (a Alert) covers(service string) bool {
 	return a.Service == service || a.Service == "" && service != heart.Service
 }

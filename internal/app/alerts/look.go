@@ -81,7 +81,7 @@ func (r *round) silences(ctx context.Context, alerts []Alert) error {
 			var last time.Time
 			err := rows.Scan(&service, &last)
 			for _, a := range alerts {
-				if fell := last.Add(quiet(a)); a.watches(service) && fell.Before(r.now) && fell.After(r.since(a)) {
+				if fell := last.Add(quiet(a)); a.covers(service) && fell.Before(r.now) && fell.After(r.since(a)) {
 					r.found = append(r.found, a.delivery(r.now, "source.silent", fmt.Sprint(last.Unix(), " ", service), "/pipeline", apitypes.AlertEventData{
 						Service: service, Value: float64(r.now.Sub(last) / time.Minute), Threshold: float64(a.SilentMinutes),
 						Text: fmt.Sprintf("The service %s has sent nothing since %s.", service, last.UTC().Format("2006-01-02 15:04 MST")),
@@ -114,7 +114,7 @@ func (r *round) problems(ctx context.Context, alerts []Alert) error {
 
 func (r *round) checkProblem(p problems.News, a Alert) {
 	at := p.Since(record.Severity(a.Problems))
-	if !a.watches(p.Service) || !at.After(r.since(a)) {
+	if !a.covers(p.Service) || !at.After(r.since(a)) {
 		return
 	}
 	kind, what := "problem.new", "New"

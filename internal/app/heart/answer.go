@@ -110,7 +110,7 @@ func (a *answer) append(
 	}
 	a.messages = append(a.messages, messages...)
 	if err := a.Changed(ctx, a.asker.Workspace, t, a.messages); err != nil {
-		a.Logger.Error("a talk's thread or file trails it", "talk", t.ID, "error", err)
+		a.Logger.Error("a talk's session or file trails it", "talk", t.ID, "error", err)
 	}
 	a.update(func(p *progress) {
 		p.talk = t

@@ -26,7 +26,7 @@ const (
 )
 
 // trace reports one answer in OpenTelemetry's GenAI conventions.
-// The talk's id is the session's, so the two are one thread.
+// The talk's id is the session's, so the two are one session.
 type trace struct {
 	session, user string
 	id, root      []byte

@@ -29,7 +29,7 @@ func presence(is bool) string {
 	return ""
 }
 
-// valuesOf gives what the change writes to every thread.
+// valuesOf gives what the change writes to every session.
 func valuesOf(c apitypes.Change, statuses Statuses) (map[slot]string, error) {
 	values := map[slot]string{}
 	if c.Status != "" {
@@ -37,7 +37,7 @@ func valuesOf(c apitypes.Change, statuses Statuses) (map[slot]string, error) {
 			return nil, err
 		}
 		if c.Archived != nil && !*c.Archived && statuses.get(c.Status).Category == Closed {
-			return nil, invalid("the status %s is closed, which archives a thread, and archived is false", c.Status)
+			return nil, invalid("the status %s is closed, which archives a session, and archived is false", c.Status)
 		}
 		values[slot{field: fieldStatus}] = c.Status
 	}
@@ -62,9 +62,9 @@ func valuesOf(c apitypes.Change, statuses Statuses) (map[slot]string, error) {
 	return values, nil
 }
 
-// Apply changes all the threads or none, and gives the id by which Undo takes that back.
-func (in *Inbox) Apply(ctx context.Context, workspace string, threads []*sessions.Whole, change apitypes.Change) (undo string, err error) {
-	statuses, current, err := in.current(ctx, workspace, threads)
+// Apply changes all the sessions or none, and gives the id by which Undo takes that back.
+func (in *Inbox) Apply(ctx context.Context, workspace string, selected []*sessions.Whole, change apitypes.Change) (undo string, err error) {
+	statuses, current, err := in.current(ctx, workspace, selected)
 	if err != nil {
 		return "", err
 	}
@@ -81,7 +81,7 @@ func (in *Inbox) Apply(ctx context.Context, workspace string, threads []*session
 		written, before = append(written, m), append(before, []any{workspace, id, w.Session, at.field, at.item, was.value, was.change})
 	}
 	reopens := change.Archived != nil && !*change.Archived && change.Status == ""
-	for _, w := range threads {
+	for _, w := range selected {
 		for at, value := range values {
 			set(w, at, value)
 		}
@@ -122,24 +122,24 @@ func (in *Inbox) Undo(ctx context.Context, workspace, undo string) (apitypes.Und
 		return apitypes.Undone{}, err
 	}
 	var restored []mark
-	threads := map[string]bool{}
+	selected := map[string]bool{}
 	for _, m := range before {
 		if w := found[m.session]; w != nil && current[w.Session][m.slot].change == id {
 			// It follows the change directly, so that it loses to a write that was made just now.
 			m.session, m.anchor, m.written = w.Session, w.Anchor(), current[w.Session][m.slot].written+1
-			restored, threads[w.Session] = append(restored, m), true
+			restored, selected[w.Session] = append(restored, m), true
 		}
 	}
-	return apitypes.Undone{Restored: len(threads)}, in.backdate(ctx, workspace, restored...)
+	return apitypes.Undone{Restored: len(selected)}, in.backdate(ctx, workspace, restored...)
 }
 
-// Distinct gives each thread once, however many ids and names led to it.
-func Distinct(found map[string]*sessions.Whole) (threads []*sessions.Whole) {
+// Distinct gives each session once, however many ids and names led to it.
+func Distinct(found map[string]*sessions.Whole) (selected []*sessions.Whole) {
 	seen := map[string]bool{}
 	for _, w := range found {
 		if !seen[w.Session] {
-			seen[w.Session], threads = true, append(threads, w)
+			seen[w.Session], selected = true, append(selected, w)
 		}
 	}
-	return threads
+	return selected
 }

@@ -1,16 +1,16 @@
-// Package inbox keeps what people make of threads: statuses, labels, flags, notes and assignees.
+// Package inbox keeps what people make of sessions: statuses, labels, flags, notes and assignees.
 //
-// None of it is derived, so it outlasts every rebuild. Each field, label and note of a thread is a row of its own,
+// None of it is derived, so it outlasts every rebuild. Each field, label and note of a session is a row of its own,
 // so changes of different things never overwrite each other, whichever processes make them.
 //
-// A thread is an observed session or a talk with Heart. To make a talk one:
+// A session is observed, or is a talk with Heart. To make a talk one:
 //
 //  1. Call session.Reader.SaveTalk when it begins and after each answer, with an id of your own. It gives the readable name.
 //     From then on the talk is listed, found, triaged and deleted like any session, with the kind "talk".
 //  2. Keep its messages in a table with the columns workspace and session, which deletion then empties.
 //  3. Give them as transcript.Message in the API server's messagesOf, from which the export and its files come.
 //
-// Telemetry that names the talk's id as its session adds figures and traces to the same thread.
+// Telemetry that names the talk's id as its session adds figures and traces to the same session.
 package inbox
 
 import (
@@ -50,32 +50,32 @@ func New(sessions *sessions.Reader) *Inbox {
 	return in
 }
 
-// triage is on the way of every read of a session, so it asks for the workspace's own statuses only if a thread has one.
-func (in *Inbox) triage(ctx context.Context, workspace string, threads []*sessions.Whole) (map[string]apitypes.Triage, error) {
-	marks, err := in.marksOf(ctx, workspace, threads)
+// triage is on the way of every read of a session, so it asks for the workspace's own statuses only if a session has one.
+func (in *Inbox) triage(ctx context.Context, workspace string, selected []*sessions.Whole) (map[string]apitypes.Triage, error) {
+	marks, err := in.marksOf(ctx, workspace, selected)
 	statuses := builtIn
-	if err == nil && slices.ContainsFunc(threads, func(w *sessions.Whole) bool {
+	if err == nil && slices.ContainsFunc(selected, func(w *sessions.Whole) bool {
 		return builtIn.index(cmp.Or(marks[w.Session].value(fieldStatus), Todo)) < 0
 	}) {
 		statuses, err = in.Statuses(ctx, workspace)
 	}
-	triage := make(map[string]apitypes.Triage, len(threads))
-	for _, w := range threads {
+	triage := make(map[string]apitypes.Triage, len(selected))
+	for _, w := range selected {
 		triage[w.Session] = marks[w.Session].triage(statuses)
 	}
 	return triage, err
 }
 
-// current reads the workspace's statuses, and the marks of some threads.
-func (in *Inbox) current(ctx context.Context, workspace string, threads []*sessions.Whole) (Statuses, map[string]marks, error) {
-	if len(threads) == 0 {
+// current reads the workspace's statuses, and the marks of some sessions.
+func (in *Inbox) current(ctx context.Context, workspace string, selected []*sessions.Whole) (Statuses, map[string]marks, error) {
+	if len(selected) == 0 {
 		return nil, nil, nil
 	}
 	statuses, err := in.Statuses(ctx, workspace)
 	if err != nil {
 		return nil, nil, err
 	}
-	found, err := in.marksOf(ctx, workspace, threads)
+	found, err := in.marksOf(ctx, workspace, selected)
 	return statuses, found, err
 }
 

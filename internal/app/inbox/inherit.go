@@ -16,13 +16,13 @@ import (
 // slack covers the ingestors' clocks and the time that their inserts take. Tidy finds what took longer.
 const slack = time.Minute
 
-// marksOf reads the marks of some threads, with those that they inherit.
-func (in *Inbox) marksOf(ctx context.Context, workspace string, threads []*sessions.Whole) (map[string]marks, error) {
-	if len(threads) == 0 {
+// marksOf reads the marks of some sessions, with those that they inherit.
+func (in *Inbox) marksOf(ctx context.Context, workspace string, selected []*sessions.Whole) (map[string]marks, error) {
+	if len(selected) == 0 {
 		return nil, nil
 	}
-	ids, owners := make([]string, len(threads)), map[uint64]string{}
-	for i, w := range threads {
+	ids, owners := make([]string, len(selected)), map[uint64]string{}
+	for i, w := range selected {
 		ids[i] = w.Session
 		for _, unit := range w.Units {
 			owners[store.UnitKey(unit.Unit)] = w.Session
@@ -74,12 +74,12 @@ func (in *Inbox) inherit(ctx context.Context, workspace string, since time.Time)
 
 func (in *Inbox) move(ctx context.Context, workspace string, successors map[string]string) error {
 	ids := slices.Collect(maps.Keys(successors))
-	threads, err := in.Load(ctx, workspace, slices.AppendSeq(slices.Clone(ids), maps.Values(successors))...)
+	selected, err := in.Load(ctx, workspace, slices.AppendSeq(slices.Clone(ids), maps.Values(successors))...)
 	if err != nil {
 		return err
 	}
 	live := map[string]*sessions.Whole{}
-	for _, w := range threads {
+	for _, w := range selected {
 		live[w.Session] = w
 	}
 	found, err := in.read(ctx, workspace, ids)

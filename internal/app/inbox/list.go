@@ -11,12 +11,12 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// Filter selects threads. A zero field does not narrow.
+// Filter selects sessions. A zero field does not narrow.
 type Filter struct {
 	sessions.Filter
 	// State is Open or Closed.
 	State string
-	// A thread must have one of the Statuses, and all of the Labels.
+	// A session must have one of the Statuses, and all of the Labels.
 	Statuses, Labels []string
 	Flagged          *bool
 	Assignee         string
@@ -25,7 +25,7 @@ type Filter struct {
 	Area, Severity string
 }
 
-// List gives a page of threads, the one that started last first.
+// List gives a page of sessions, the one that started last first.
 func (in *Inbox) List(ctx context.Context, workspace string, filter Filter, request page.Request) (page.List[apitypes.Session], error) {
 	if !filter.asksOfMarks() {
 		return in.Reader.List(ctx, workspace, filter.narrowed(workspace, nil), request)
@@ -44,7 +44,7 @@ func (in *Inbox) List(ctx context.Context, workspace string, filter Filter, requ
 
 func (f Filter) asksOfMarks() bool { return len(f.narrowed("", nil).Also) > len(f.Also) }
 
-// marked selects the threads that have, or lack, a mark in one of the fields that meets a condition.
+// marked selects the sessions that have, or lack, a mark in one of the fields that meets a condition.
 func marked(workspace string, has bool, fields []string, condition string, args ...any) store.Condition {
 	in := "IN"
 	if !has {
@@ -64,7 +64,7 @@ func (f Filter) narrowed(workspace string, statuses Statuses) sessions.Filter {
 		narrowed.Also = append(narrowed.Also, marked(workspace, f.State == Closed, []string{fieldStatus, fieldArchived}, "field = 'archived' OR value IN ?", closed))
 	}
 	if len(f.Statuses) > 0 {
-		// A thread without a status is Todo, so that is found by the lack of any other.
+		// A session without a status is Todo, so that is found by the lack of any other.
 		has := !slices.Contains(f.Statuses, Todo)
 		add(has, fieldStatus, "has(?, value)", statuses.ids(func(s apitypes.ThreadStatus) bool { return slices.Contains(f.Statuses, s.ID) == has }))
 	}

@@ -24,7 +24,7 @@ const (
 	yes = "1"
 )
 
-// slot is one thing about a thread that can be written.
+// slot is one thing about a session that can be written.
 type slot struct{ field, item string }
 
 // mark is a row of the table marks.
@@ -36,7 +36,7 @@ type mark struct {
 	written        int64
 }
 
-// marks are one thread's.
+// marks are one session's.
 type marks map[slot]mark
 
 func (m marks) value(field string) string { return m[slot{field: field}].value }

@@ -14,7 +14,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/sessions"
 )
 
-// Notes gives a thread's, oldest first.
+// Notes gives a session's, oldest first.
 func (in *Inbox) Notes(ctx context.Context, workspace string, w *sessions.Whole) (notes []apitypes.Note, err error) {
 	current, err := in.marksOf(ctx, workspace, []*sessions.Whole{w})
 	for at, m := range current[w.Session] {

@@ -10,7 +10,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 )
 
-// The categories of status, which are also the states of a thread.
+// The categories of status, which are also the states of a session.
 const (
 	Open   = "open"
 	Closed = "closed"
@@ -38,7 +38,7 @@ func (all Statuses) index(id string) int {
 	return slices.IndexFunc(all, func(s apitypes.ThreadStatus) bool { return s.ID == id })
 }
 
-// get gives Todo for a thread with no status, or with one that is gone.
+// get gives Todo for a session with no status, or with one that is gone.
 func (all Statuses) get(id string) apitypes.ThreadStatus {
 	if i := all.index(id); i >= 0 {
 		return all[i]
@@ -81,7 +81,7 @@ func (in *Inbox) SaveStatus(ctx context.Context, workspace, id string, style api
 	return status, in.define(ctx, workspace, "status", id, status)
 }
 
-// DeleteStatus leaves the status's threads in their state: as Todo if it was open, else as Done.
+// DeleteStatus leaves the status's sessions in their state: as Todo if it was open, else as Done.
 func (in *Inbox) DeleteStatus(ctx context.Context, workspace, id string) (apitypes.ThreadStatus, error) {
 	all, err := in.Statuses(ctx, workspace)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// NameSubject is a session, or any other thread, that needs a name.
+// NameSubject is a session that needs a name.
 type NameSubject struct {
 	ID    string
 	Start time.Time

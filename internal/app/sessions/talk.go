@@ -12,7 +12,7 @@ import (
 // TalkRuntime is the runtime of every talk.
 const TalkRuntime = "heart"
 
-// Talk is a thread that someone holds with Heart. Telemetry that names its ID as the session joins the same thread.
+// Talk is a session that someone holds with Heart. Telemetry that names its ID as the session joins the same session.
 type Talk struct {
 	ID, Title, User string
 	// Updated is the time of its latest message.
@@ -24,7 +24,7 @@ const talksAsUnits = "(SELECT workspace, xxh3(session) AS session_key, toUInt64(
 	"'' AS service, '' AS environment, '' AS build, map('', '') AS attributes, " +
 	"[''] AS agents, [''] AS tools, false AS failed FROM talks FINAL)"
 
-// SaveTalk adds a talk to the workspace's threads, or replaces it if Updated is later, and gives its readable name.
+// SaveTalk adds a talk to the workspace's sessions, or replaces it if Updated is later, and gives its readable name.
 func (r *Reader) SaveTalk(ctx context.Context, workspace string, talk Talk) (name string, err error) {
 	row := []any{workspace, talk.ID, talk.Title, talk.User, talk.Start.UnixNano(), max(talk.Start.UnixNano(), talk.Updated.UnixNano())}
 	if err := r.Store.InsertRows(ctx, "talks (workspace, session, title, user, started, ended)", row); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 )
 
-// marks is a thread's triage, but for its status, in a few words.
+// marks is a session's triage, but for its status, in a few words.
 func marks(t apitypes.Triage) string {
 	words := page.Map(t.Labels, func(label string) string { return "#" + label })
 	if t.Assignee != "" {
@@ -43,8 +43,8 @@ func Views(w io.Writer, o apitypes.InboxOverview) {
 	})
 }
 
-// Thread is a thread whole.
-type Thread struct {
+// Reopened is a session with its messages and notes.
+type Reopened struct {
 	Header   transcript.Header    `json:"summary"`
 	Messages []transcript.Message `json:"messages"`
 	Notes    []apitypes.Note      `json:"notes"`
@@ -52,7 +52,7 @@ type Thread struct {
 }
 
 // Print adds what the messages tell of files and resuming, and prints it all.
-func (t Thread) Print(w io.Writer, asJSON bool) error {
+func (t Reopened) Print(w io.Writer, asJSON bool) error {
 	t.Reopened = transcript.Reopen(t.Header.Runtime, t.Header.ID, t.Header.Placeholder, t.Messages)
 	if asJSON {
 		return json.NewEncoder(w).Encode(t)

@@ -46,7 +46,7 @@ type OutlineClaim struct {
 // OutlineBuilder reads requests one at a time.
 type OutlineBuilder struct {
 	topic    string
-	builder *conversation.Builder
+	builder  *conversation.Builder
 	outline  Outline
 	declined map[string]string
 }

@@ -18,7 +18,7 @@ import "./shell.css";
 const shortcuts = [
   ["/", "Find in this view, or search"],
   ["j k", "Next and previous row"],
-  ["x J K", "Select a thread, and the next or previous too"],
+  ["x J K", "Select a session, and the next or previous too"],
   ["d e ! #", "Done, archive, flag, delete"],
   ["z", "Undo"],
   ["↑ ↓ ← →", "Move in a trace, fold and unfold"],

@@ -2,18 +2,18 @@ import { Archive, ArchiveRestore, Flag, Tag, Trash2, UserRound, X } from "lucide
 import { useId, useState, type ReactNode } from "react";
 import { Select } from "../../ui/controls";
 import { Dialog } from "../../ui/Dialog";
-import { useOverview, type Thread } from "./overview";
+import { useOverview, type Session } from "./overview";
 import type { Triage } from "./useTriage";
 
-/** The buttons that change one thread, or many. */
-export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage }): ReactNode {
+/** The buttons that change one session, or many. */
+export function Actions({ sessions, triage }: { sessions: Session[]; triage: Triage }): ReactNode {
   const { statuses, labels, assignees } = useOverview();
   const [asking, setAsking] = useState<"label" | "assignee">();
   const close = (): void => setAsking(undefined);
   const shared = (field: "status" | "assignee"): string =>
-    (threads.every((thread) => thread[field] === threads[0]?.[field]) && threads[0]?.[field]) || "";
-  const archived = threads.every((thread) => thread.archived);
-  const held = [...new Set(threads.flatMap((thread) => thread.labels))];
+    (sessions.every((session) => session[field] === sessions[0]?.[field]) && sessions[0]?.[field]) || "";
+  const archived = sessions.every((session) => session.archived);
+  const held = [...new Set(sessions.flatMap((session) => session.labels))];
   return (
     <>
       <Select
@@ -21,7 +21,7 @@ export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage
         value={shared("status")}
         none={shared("status") ? null : "Several"}
         options={statuses.map(({ id, icon, name }) => [id, `${icon} ${name}`] as const)}
-        onChange={(status) => status && triage.change(threads, { status })}
+        onChange={(status) => status && triage.change(sessions, { status })}
       />
       <button className="button" onClick={() => setAsking("label")}>
         <Tag />
@@ -31,15 +31,15 @@ export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage
         <UserRound />
         Assign
       </button>
-      <button className="button" title="Shortcut: !" onClick={() => triage.toggle(threads, "flagged")}>
+      <button className="button" title="Shortcut: !" onClick={() => triage.toggle(sessions, "flagged")}>
         <Flag />
-        {threads.every((thread) => thread.flagged) ? "Unflag" : "Flag"}
+        {sessions.every((session) => session.flagged) ? "Unflag" : "Flag"}
       </button>
-      <button className="button" title="Shortcut: e" onClick={() => triage.toggle(threads, "archived")}>
+      <button className="button" title="Shortcut: e" onClick={() => triage.toggle(sessions, "archived")}>
         {archived ? <ArchiveRestore /> : <Archive />}
         {archived ? "Unarchive" : "Archive"}
       </button>
-      <button className="button danger" title="Shortcut: #" onClick={() => triage.askToDelete(threads)}>
+      <button className="button danger" title="Shortcut: #" onClick={() => triage.askToDelete(sessions)}>
         <Trash2 />
         Delete
       </button>
@@ -49,7 +49,7 @@ export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage
           field="Add a label"
           known={labels}
           onClose={close}
-          onAnswer={(label) => label && triage.change(threads, { add_labels: [label] })}
+          onAnswer={(label) => label && triage.change(sessions, { add_labels: [label] })}
         >
           <div className="row wrap">
             {held.map((label) => (
@@ -58,7 +58,7 @@ export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage
                 type="button"
                 className="chip set"
                 aria-label={`Remove ${label}`}
-                onClick={() => triage.change(threads, { remove_labels: [label] })}
+                onClick={() => triage.change(sessions, { remove_labels: [label] })}
               >
                 <span className="clip">{label}</span>
                 <X />
@@ -74,7 +74,7 @@ export function Actions({ threads, triage }: { threads: Thread[]; triage: Triage
           known={assignees}
           initial={shared("assignee")}
           onClose={close}
-          onAnswer={(assignee) => triage.change(threads, { assignee })}
+          onAnswer={(assignee) => triage.change(sessions, { assignee })}
         />
       )}
     </>

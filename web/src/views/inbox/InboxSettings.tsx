@@ -29,7 +29,7 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
     );
   };
   const deleteStatus = ({ id, name, category }: Schema["ThreadStatus"]): void => {
-    if (confirm(`Delete the status ${name}? Its threads become ${category === "open" ? "To do" : "Done"}.`)) {
+    if (confirm(`Delete the status ${name}? Its sessions become ${category === "open" ? "To do" : "Done"}.`)) {
       change.mutate(() => api.DELETE("/api/v1/inbox/statuses/{id}", { params: { path: { id } } }));
     }
   };

@@ -15,14 +15,14 @@ const shared = ["agent", "tool", ...provenance] as const;
 const own = ["status", "label", "assignee", "assigned", "area", "severity", "kind", "flagged", "has_errors"];
 
 /** The page's filters as the API takes them, and so as a view keeps them. Only the state differs: the page begins with open. */
-export function useThreadQuery(): Query<"/api/v1/sessions"> {
+export function useSessionQuery(): Query<"/api/v1/sessions"> {
   const params = useParams();
   const state = params.get("state") ?? "open";
   const set = ["range", "from", "to", ...shared, ...own].filter((name) => params.get(name)).map((name) => [name, params.getAll(name)]);
   return { ...Object.fromEntries(set), ...(state !== "all" && { state }) };
 }
 
-export function ThreadFilters(): ReactNode {
+export function SessionFilters(): ReactNode {
   const params = useParams();
   const { statuses, labels, assignees } = useOverview();
   const choose = (name: string, options: (string | readonly [string, string])[], label = sentence(name)): ReactNode =>
@@ -34,7 +34,7 @@ export function ThreadFilters(): ReactNode {
       {label}
     </Toggle>
   );
-  // A closed status would select nothing among the open threads.
+  // A closed status would select nothing among the open sessions.
   const setStatus = (status: string): void =>
     setParams({ status, ...(statuses.find(({ id }) => id === status)?.category === "closed" && { state: "closed" }) });
   return (
@@ -64,7 +64,7 @@ const sorted = (query: string): string => [...new URLSearchParams(query)].map(St
 /** Opens a saved view, or saves the filters as one. */
 export function Views(): ReactNode {
   const { views } = useOverview();
-  const query = queryString(useThreadQuery());
+  const query = queryString(useSessionQuery());
   const mayWrite = useCan("write");
   const [naming, setNaming] = useState(false);
   const save = useChange((name: string) => {

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { Schema } from "../../api/client";
 import { plural } from "../../lib/format";
 import { Badge } from "../../ui/marks";
-import type { Thread } from "./overview";
+import type { Session } from "./overview";
 import "./inbox.css";
 
 export function StatusMark({ id, statuses }: { id: string; statuses: Schema["ThreadStatus"][] }): ReactNode {
@@ -16,19 +16,19 @@ export function StatusMark({ id, statuses }: { id: string; statuses: Schema["Thr
   );
 }
 
-/** The small signs beside a thread's name. */
-export function Signs({ thread }: { thread: Thread }): ReactNode {
+/** The small signs beside a session's name. */
+export function Signs({ session }: { session: Session }): ReactNode {
   return (
     <>
-      {thread.kind === "talk" && <MessageSquareText className="muted" role="img" aria-label="Talk with Heart" />}
-      {thread.flagged && <Flag className="warn" fill="currentColor" role="img" aria-label="Flagged" />}
-      {thread.notes > 0 && <StickyNote className="muted" role="img" aria-label={plural(thread.notes, "note")} />}
+      {session.kind === "talk" && <MessageSquareText className="muted" role="img" aria-label="Talk with Heart" />}
+      {session.flagged && <Flag className="warn" fill="currentColor" role="img" aria-label="Flagged" />}
+      {session.notes > 0 && <StickyNote className="muted" role="img" aria-label={plural(session.notes, "note")} />}
     </>
   );
 }
 
-export function Labels({ thread }: { thread: Thread }): ReactNode {
-  return thread.labels.map((label) => (
+export function Labels({ session }: { session: Session }): ReactNode {
+  return session.labels.map((label) => (
     <Badge key={label} tone="accent">
       {label}
     </Badge>

@@ -1,7 +1,7 @@
 import type { Schema } from "../../api/client";
 import { SLOW, useGet } from "../../api/hooks";
 
-export type Thread = Schema["Session"];
+export type Session = Schema["Session"];
 
 const unknown: Schema["InboxOverview"] = { statuses: [], views: [], labels: [], assignees: [] };
 

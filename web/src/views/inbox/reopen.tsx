@@ -10,15 +10,15 @@ import { Badge, Time } from "../../ui/marks";
 import { Card } from "../../ui/Page";
 import { Empty, Loaded } from "../../ui/states";
 import { Code, Fold } from "../../ui/text";
-import type { Thread } from "./overview";
+import type { Session } from "./overview";
 
-function useReopened(thread: Thread, version?: string): UseQueryResult<Schema["Reopened"]> {
-  return useGet("/api/v1/sessions/{id}/reopen", { path: { id: thread.name } }, { version, enabled: useCan("read") });
+function useReopened(session: Session, version?: string): UseQueryResult<Schema["Reopened"]> {
+  return useGet("/api/v1/sessions/{id}/reopen", { path: { id: session.name } }, { version, enabled: useCan("read") });
 }
 
 /** The command that goes on with a session, if its runtime has one. */
-export function Resume({ thread }: { thread: Thread }): ReactNode {
-  const command = useReopened(thread).data?.resume_command;
+export function Resume({ session }: { session: Session }): ReactNode {
+  const command = useReopened(session).data?.resume_command;
   return (
     command && (
       <Card title="Resume" aside="in the folder where it ran">
@@ -28,7 +28,7 @@ export function Resume({ thread }: { thread: Thread }): ReactNode {
   );
 }
 
-export function Files({ session }: { session: Thread }): ReactNode {
+export function Files({ session }: { session: Session }): ReactNode {
   return (
     <div>
       <Loaded query={useReopened(session, session.updated)}>

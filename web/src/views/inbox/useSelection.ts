@@ -1,13 +1,13 @@
 import { useEffect, useEffectEvent, useRef, useState, type MouseEvent } from "react";
 import { useKeys } from "../../lib/keys";
-import type { Thread } from "./overview";
+import type { Session } from "./overview";
 
 export interface Selection {
-  /** Only threads that the list shows count, so nothing is changed unseen. */
-  threads: Thread[];
-  has: (thread: Thread) => boolean;
-  /** The selected threads, or else the one that has the focus. */
-  targets: () => Thread[];
+  /** Only sessions that the list shows count, so nothing is changed unseen. */
+  sessions: Session[];
+  has: (session: Session) => boolean;
+  /** The selected sessions, or else the one that has the focus. */
+  targets: () => Session[];
   setAll: (on: boolean) => void;
   /** Takes the clicks on the table's rows that select. */
   onClick: (event: MouseEvent) => void;
@@ -17,25 +17,25 @@ const links = (): HTMLElement[] => [...document.querySelectorAll<HTMLElement>("m
 const rowOf = (target: EventTarget | null): number =>
   (target as Element | null)?.closest<HTMLTableRowElement>("tbody tr")?.sectionRowIndex ?? -1;
 
-export function useSelection(rows: Thread[]): Selection {
+export function useSelection(rows: Session[]): Selection {
   const [ids, setIds] = useState<ReadonlySet<string>>(new Set());
   const anchor = useRef<string>(undefined);
-  const has = (thread: Thread): boolean => ids.has(thread.id);
-  const threads = rows.filter(has);
-  const select = (some: Thread[]): void => setIds(new Set(some.map((thread) => thread.id)));
+  const has = (session: Session): boolean => ids.has(session.id);
+  const sessions = rows.filter(has);
+  const select = (some: Session[]): void => setIds(new Set(some.map((session) => session.id)));
   const setAll = (on: boolean): void => select(on ? rows : []);
-  const between = (from: number, to: number): Thread[] => rows.slice(Math.min(from, to), Math.max(from, to) + 1);
+  const between = (from: number, to: number): Session[] => rows.slice(Math.min(from, to), Math.max(from, to) + 1);
 
-  const toggle = (row: Thread | undefined): void => {
+  const toggle = (row: Session | undefined): void => {
     if (!row) return;
     anchor.current = row.id;
-    select(has(row) ? threads.filter((thread) => thread !== row) : [...threads, row]);
+    select(has(row) ? sessions.filter((session) => session !== row) : [...sessions, row]);
   };
   const extend = (step: number): void => {
     const from = rowOf(document.activeElement);
     const to = from < 0 ? 0 : Math.max(0, from + step);
     links()[to]?.focus();
-    select([...threads, ...between(Math.max(0, from), to)]);
+    select([...sessions, ...between(Math.max(0, from), to)]);
   };
   useKeys({ x: () => toggle(rows[rowOf(document.activeElement)]), J: () => extend(1), K: () => extend(-1), Escape: () => setAll(false) });
 
@@ -74,9 +74,9 @@ export function useSelection(rows: Thread[]): Selection {
     if (at < 0 || !(onBox || event.shiftKey || event.ctrlKey || event.metaKey)) return;
     if (!onBox) event.preventDefault();
     const from = rows.findIndex((row) => row.id === anchor.current);
-    if (event.shiftKey && from >= 0) select([...threads, ...between(from, at)]);
+    if (event.shiftKey && from >= 0) select([...sessions, ...between(from, at)]);
     else toggle(rows[at]);
   };
-  const targets = (): Thread[] => (threads.length > 0 ? threads : rows.filter((_, i) => i === rowOf(document.activeElement)));
-  return { threads, has, targets, setAll, onClick };
+  const targets = (): Session[] => (sessions.length > 0 ? sessions : rows.filter((_, i) => i === rowOf(document.activeElement)));
+  return { sessions, has, targets, setAll, onClick };
 }

@@ -8,54 +8,54 @@ import { useKeys } from "../../lib/keys";
 import { IconButton } from "../../ui/controls";
 import { Dialog } from "../../ui/Dialog";
 import { Notice } from "../../ui/states";
-import type { Thread } from "./overview";
+import type { Session } from "./overview";
 
 type Change = Omit<Schema["Batch"], "ids">;
 
 export interface Triage {
-  change: (threads: Thread[], change: Change) => void;
-  toggle: (threads: Thread[], field: "flagged" | "archived") => void;
-  askToDelete: (threads: Thread[]) => void;
+  change: (sessions: Session[], change: Change) => void;
+  toggle: (sessions: Session[], field: "flagged" | "archived") => void;
+  askToDelete: (sessions: Session[]) => void;
   /** The question before a deletion, and the outcome of the last change with its undo. */
   feedback: ReactNode;
 }
 
-/** Changes threads. Its keys act on those that targets gives. */
-export function useTriage(targets: () => Thread[], onDeleted?: () => void): Triage {
+/** Changes sessions. Its keys act on those that targets gives. */
+export function useTriage(targets: () => Session[], onDeleted?: () => void): Triage {
   const mayWrite = useCan("write");
   const [undos, setUndos] = useState<string[]>([]);
   const [message, setMessage] = useState<{ text: string; failed?: boolean }>();
-  const [doomed, setDoomed] = useState<Thread[]>([]);
+  const [doomed, setDoomed] = useState<Session[]>([]);
   const fail = (error: Error): void => setMessage({ text: error.message, failed: true });
 
   const batch = useChange(async (request: Schema["Batch"]) => {
     const { changed, undo } = await body(api.POST("/api/v1/sessions/batch", { body: request }));
     setUndos((earlier) => (undo ? [...earlier, undo] : []));
-    setMessage({ text: `${request.delete ? "Deleted" : "Changed"} ${plural(changed, "thread")}` });
+    setMessage({ text: `${request.delete ? "Deleted" : "Changed"} ${plural(changed, "session")}` });
   });
   const takeBack = useChange(async (undo: string) => {
     const { restored } = await body(api.POST("/api/v1/inbox/undo", { body: { undo } }));
     setUndos((earlier) => earlier.filter((other) => other !== undo));
-    setMessage({ text: restored > 0 ? `Restored ${plural(restored, "thread")}` : "Nothing to restore: it was changed again since" });
+    setMessage({ text: restored > 0 ? `Restored ${plural(restored, "session")}` : "Nothing to restore: it was changed again since" });
   });
   const undo = (): void => {
     const last = undos.at(-1);
     if (last && !takeBack.isPending) takeBack.mutate(last, { onError: fail });
   };
-  const change: Triage["change"] = (threads, fields) => {
-    if (threads.length > 0) batch.mutate({ ids: threads.map((thread) => thread.id), ...fields }, { onError: fail });
+  const change: Triage["change"] = (sessions, fields) => {
+    if (sessions.length > 0) batch.mutate({ ids: sessions.map((session) => session.id), ...fields }, { onError: fail });
   };
-  const toggle: Triage["toggle"] = (threads, field) => change(threads, { [field]: !threads.every((thread) => thread[field]) });
-  const askToDelete = (threads: Thread[]): void => {
+  const toggle: Triage["toggle"] = (sessions, field) => change(sessions, { [field]: !sessions.every((session) => session[field]) });
+  const askToDelete = (sessions: Session[]): void => {
     batch.reset();
-    setDoomed(threads);
+    setDoomed(sessions);
   };
   const remove = (): void => {
     const onSuccess = (): void => {
       setDoomed([]);
       onDeleted?.();
     };
-    batch.mutate({ ids: doomed.map((thread) => thread.id), delete: true }, { onSuccess });
+    batch.mutate({ ids: doomed.map((session) => session.id), delete: true }, { onSuccess });
   };
   useKeys(
     mayWrite
@@ -83,7 +83,7 @@ export function useTriage(targets: () => Thread[], onDeleted?: () => void): Tria
         </div>
       )}
       {doomed.length > 0 && (
-        <Dialog title={`Delete ${doomed.length === 1 ? doomed[0]?.name : plural(doomed.length, "thread")}?`} onClose={() => setDoomed([])}>
+        <Dialog title={`Delete ${doomed.length === 1 ? doomed[0]?.name : plural(doomed.length, "session")}?`} onClose={() => setDoomed([])}>
           <p>Messages, traces, records and notes go too. This cannot be undone.</p>
           {batch.error && <Notice tone="bad">{batch.error.message}</Notice>}
           <div className="row">

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react
 import { useMemo, useState } from "react";
 import { edgeId, type Layout, type Network, type Shape } from "./model";
 
-/** Lays a network out off the main thread, and again only when its nodes or edges change. */
+/** Lays a network out off the main session, and again only when its nodes or edges change. */
 export function useLayout({ nodes, edges }: Network): UseQueryResult<Layout> {
   const [aspect] = useState(() => (innerWidth > 800 ? innerWidth - 190 : innerWidth) / Math.max(200, innerHeight - 140));
   const shape: Shape = useMemo(

@@ -12,7 +12,7 @@ import { Card } from "../../ui/Page";
 import { Loaded } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { Resume } from "../inbox/reopen";
-import { ThreadTriage } from "../inbox/ThreadTriage";
+import { SessionTriage } from "../inbox/SessionTriage";
 import type { SessionProps } from "./Session";
 
 export function Overview({ session, colorOf }: SessionProps): ReactNode {
@@ -24,8 +24,8 @@ export function Overview({ session, colorOf }: SessionProps): ReactNode {
   return (
     <div className="stack">
       <Findings analysis={session.analysis} />
-      <ThreadTriage key={session.id} thread={session} />
-      <Resume thread={session} />
+      <SessionTriage key={session.id} session={session} />
+      <Resume session={session} />
       <Card title="Context tokens" aside="by model call">
         {session.events_expired === "all" ? (
           <p className="muted">Its events have expired.</p>

@@ -10,9 +10,9 @@ import { Page } from "../../ui/Page";
 import { Empty, Loaded, More } from "../../ui/states";
 import { Table, type Column } from "../../ui/Table";
 import { Actions } from "../inbox/Actions";
-import { ThreadFilters, useThreadQuery, Views } from "../inbox/filters";
+import { SessionFilters, useSessionQuery, Views } from "../inbox/filters";
 import { InboxSettings } from "../inbox/InboxSettings";
-import { useOverview, type Thread } from "../inbox/overview";
+import { useOverview, type Session } from "../inbox/overview";
 import { useSelection } from "../inbox/useSelection";
 import { useTriage } from "../inbox/useTriage";
 import { columns } from "./columns";
@@ -24,15 +24,15 @@ export default function Sessions(): ReactNode {
   const [configuring, setConfiguring] = useState(false);
   const mayWrite = useCan("write");
   const { statuses } = useOverview();
-  const query = useThreadQuery();
+  const query = useSessionQuery();
   const sessions = useList("/api/v1/sessions", { query }, { every: LIVE, keep: true });
   const selection = useSelection(mayWrite ? (sessions.data ?? []) : []);
   const triage = useTriage(selection.targets);
-  const all = selection.threads.length === sessions.data?.length;
-  const boxes: Column<Thread> = {
+  const all = selection.sessions.length === sessions.data?.length;
+  const boxes: Column<Session> = {
     name: "Selected",
     head: <input type="checkbox" aria-label="Select all" checked={all} onChange={() => selection.setAll(!all)} />,
-    cell: (thread) => <input type="checkbox" aria-label={`Select ${thread.name}`} checked={selection.has(thread)} readOnly />,
+    cell: (session) => <input type="checkbox" aria-label={`Select ${session.name}`} checked={selection.has(session)} readOnly />,
   };
   return (
     <Page
@@ -45,7 +45,7 @@ export default function Sessions(): ReactNode {
           {mayWrite && <IconButton icon={SlidersHorizontal} label="Inbox settings" onClick={() => setConfiguring(true)} />}
         </>
       }
-      toolbar={<ThreadFilters />}
+      toolbar={<SessionFilters />}
     >
       <Loaded query={sessions} empty={<Nothing filtered={state === "closed" || Object.keys(query).some((name) => name !== "state")} />}>
         {(rows) => (
@@ -54,17 +54,17 @@ export default function Sessions(): ReactNode {
               label="Sessions"
               columns={[mayWrite && boxes, ...columns(statuses)]}
               rows={rows}
-              rowKey={(thread) => thread.id}
+              rowKey={(session) => session.id}
               chosen={selection.has}
             />
           </div>
         )}
       </Loaded>
       <More list={sessions} />
-      {selection.threads.length > 0 && (
-        <div className="batch-bar row wrap" role="group" aria-label="Selected threads">
-          <b className="number">{count(selection.threads.length)} selected</b>
-          <Actions threads={selection.threads} triage={triage} />
+      {selection.sessions.length > 0 && (
+        <div className="batch-bar row wrap" role="group" aria-label="Selected sessions">
+          <b className="number">{count(selection.sessions.length)} selected</b>
+          <Actions sessions={selection.sessions} triage={triage} />
           <IconButton icon={X} label="Select none" onClick={() => selection.setAll(false)} />
         </div>
       )}
@@ -80,7 +80,7 @@ function Nothing({ filtered }: { filtered: boolean }): ReactNode {
   if (!closed) return null;
   return closed.length > 0 ? (
     <Empty icon={Inbox} title="All caught up">
-      Every thread is closed.
+      Every session is closed.
     </Empty>
   ) : (
     <Empty icon={Inbox} title="No sessions yet">

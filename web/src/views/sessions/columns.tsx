@@ -15,7 +15,7 @@ export const columns = (statuses: Schema["ThreadStatus"][]): Column<Schema["Sess
         <Link className="row-link" href={sessionHref(session.name)} title={session.id}>
           {session.name}
         </Link>
-        <Signs thread={session} />
+        <Signs session={session} />
         <Live end={session.end} />
       </span>
     ),
@@ -28,7 +28,7 @@ export const columns = (statuses: Schema["ThreadStatus"][]): Column<Schema["Sess
     wide: true,
     cell: (session) => (
       <span className="row">
-        <Labels thread={session} />
+        <Labels session={session} />
         {session.assignee && <Badge>{`@${session.assignee}`}</Badge>}
         <span className="clip">{session.title || session.agents.join(", ")}</span>
       </span>

@@ -11,23 +11,23 @@ import { More, Notice } from "../../ui/states";
 import { Plain } from "../../ui/text";
 import { Actions } from "./Actions";
 import { Labels, Signs, StatusMark } from "./marks";
-import { useOverview, type Thread } from "./overview";
+import { useOverview, type Session } from "./overview";
 import { useTriage } from "./useTriage";
 
-/** What people have made of a thread, for the thread's own page. */
-export function ThreadTriage({ thread }: { thread: Thread }): ReactNode {
+/** What people have made of a session, for the session's own page. */
+export function SessionTriage({ session }: { session: Session }): ReactNode {
   const { statuses } = useOverview();
   const [mayRead, mayWrite] = [useCan("read"), useCan("write")];
   const triage = useTriage(
-    () => [thread],
+    () => [session],
     () => navigate(href("/sessions")),
   );
   const save = useChange(() =>
-    download(`${thread.name}.jsonl`, api.GET("/api/v1/sessions/{id}/export", { params: { path: { id: thread.name } }, parseAs: "blob" })),
+    download(`${session.name}.jsonl`, api.GET("/api/v1/sessions/{id}/export", { params: { path: { id: session.name } }, parseAs: "blob" })),
   );
   const share = (
     <>
-      <CopyButton label="Copy link" text={location.origin + sessionHref(thread.name)} />
+      <CopyButton label="Copy link" text={location.origin + sessionHref(session.name)} />
       {mayRead && <IconButton icon={Download} label="Export as JSONL" onClick={() => save.mutate()} />}
     </>
   );
@@ -35,26 +35,26 @@ export function ThreadTriage({ thread }: { thread: Thread }): ReactNode {
     <Card title="Triage" aside={share}>
       {save.error && <Notice tone="bad">{save.error.message}</Notice>}
       <div className="row wrap">
-        <StatusMark id={thread.status} statuses={statuses} />
-        <Signs thread={thread} />
-        {thread.archived && <Badge>archived</Badge>}
-        {thread.assignee && <Badge title="Assignee">{`@${thread.assignee}`}</Badge>}
-        <Labels thread={thread} />
+        <StatusMark id={session.status} statuses={statuses} />
+        <Signs session={session} />
+        {session.archived && <Badge>archived</Badge>}
+        {session.assignee && <Badge title="Assignee">{`@${session.assignee}`}</Badge>}
+        <Labels session={session} />
       </div>
       {mayWrite && (
         <div className="row wrap">
-          <Actions threads={[thread]} triage={triage} />
+          <Actions sessions={[session]} triage={triage} />
         </div>
       )}
-      {mayRead && <Notes thread={thread} mayWrite={mayWrite} />}
+      {mayRead && <Notes session={session} mayWrite={mayWrite} />}
       {triage.feedback}
     </Card>
   );
 }
 
-function Notes({ thread, mayWrite }: { thread: Thread; mayWrite: boolean }): ReactNode {
-  const path = { id: thread.name };
-  const notes = useList("/api/v1/sessions/{id}/notes", { path }, { version: String(thread.notes) });
+function Notes({ session, mayWrite }: { session: Session; mayWrite: boolean }): ReactNode {
+  const path = { id: session.name };
+  const notes = useList("/api/v1/sessions/{id}/notes", { path }, { version: String(session.notes) });
   const [draft, setDraft] = useState("");
   const add = useChange(() =>
     api.POST("/api/v1/sessions/{id}/notes", { params: { path }, body: { text: draft } }).then(() => setDraft("")),
