@@ -24,29 +24,49 @@ const (
 // back once it has been written, so a failure leaves none that is ahead of the stores.
 type cache struct {
 	mu           sync.Mutex
-	live, frozen *shelf
+	live, frozen *lru
 }
 
-// shelf holds units in the order of their use.
-type shelf struct {
+// lru holds units in the order of their use.
+type lru struct {
 	*simplelru.LRU[store.UnitID, *unit]
 	weight, limit int
+	largest       *unit
 }
 
 func newCache(limit int) *cache {
-	return &cache{live: newShelf(limit / liveShare), frozen: newShelf(limit)}
+	return &cache{live: newLRU(limit / liveShare), frozen: newLRU(limit)}
 }
 
-func newShelf(limit int) *shelf {
-	s := &shelf{limit: limit}
-	s.LRU, _ = simplelru.NewLRU(math.MaxInt, func(_ store.UnitID, u *unit) { s.weight -= u.weight() }) // fails only on a size of 0
+func newLRU(limit int) *lru {
+	s := &lru{limit: limit}
+	s.LRU, _ = simplelru.NewLRU(math.MaxInt, s.removed) // fails only on a size of 0
 	return s
 }
 
-// put gives the units that no longer fit. One that is over the limit alone stays, or each of its events would load it again.
-func (s *shelf) put(u *unit) (displaced []*unit) {
+func (s *lru) removed(_ store.UnitID, u *unit) {
+	s.weight -= u.weight()
+	if u == s.largest {
+		s.largest = nil
+	}
+}
+
+func (s *lru) largestWeight() int {
+	if s.largest == nil {
+		return 0
+	}
+	return s.largest.weight()
+}
+
+// put gives the units that no longer fit. The largest does not count, or each event of a unit that is over the
+// limit alone would load it again.
+func (s *lru) put(u *unit) (displaced []*unit) {
 	s.Add(u.id, u)
-	for s.weight += u.weight(); s.weight > s.limit && s.Len() > 1; {
+	s.weight += u.weight()
+	if s.largest == nil || u.weight() >= s.largest.weight() {
+		s.largest = u
+	}
+	for s.weight-s.largestWeight() > s.limit {
 		_, oldest, _ := s.RemoveOldest()
 		displaced = append(displaced, oldest)
 	}
@@ -90,7 +110,7 @@ func (c *cache) put(units iter.Seq[*unit]) {
 func (c *cache) expire(before time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, s := range []*shelf{c.live, c.frozen} {
+	for _, s := range []*lru{c.live, c.frozen} {
 		for _, u, ok := s.GetOldest(); ok && u.used.Before(before); _, u, ok = s.GetOldest() {
 			s.RemoveOldest()
 		}

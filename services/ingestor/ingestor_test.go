@@ -263,7 +263,7 @@ func TestTheCacheIsBoundedAndKeepsUnitsWhole(t *testing.T) {
 		}
 		want := last.Resolve()
 		c.put(slices.Values([]*unit{last}))
-		if c.frozen.weight > limit || c.live.Len() > 1 {
+		if c.frozen.weight-c.frozen.largestWeight() > limit || c.live.Len() > 2 {
 			t.Fatalf("the cache holds %d frozen events and %d live units", c.frozen.weight, c.live.Len())
 		}
 		if got := c.take(last.id).Resolve(); got.Revision != want.Revision || !reflect.DeepEqual(got.Summary, want.Summary) {

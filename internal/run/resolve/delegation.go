@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -89,12 +90,17 @@ func (r *resolver) findReceiver(h *handoff) {
 	sender := h.call.owner
 	from := sort.Search(len(r.runs), func(i int) bool { return r.runs[i].Start >= h.call.Start-clockSlack })
 	var found *run
-	looked := 0
+	looked, until := 0, int64(math.MaxInt64)
+	if h.call.Failed {
+		until = h.call.End
+	}
 	for _, run := range r.runs[from:] {
 		if run.launch != nil {
 			continue
 		}
-		if looked++; looked > maxCandidates || (h.call.Failed && run.Start > h.call.End) {
+		looked++
+		if looked > maxCandidates || run.Start > until {
+			until = min(until, run.Start)
 			break
 		}
 		if !h.couldStart(run) {
@@ -103,10 +109,11 @@ func (r *resolver) findReceiver(h *handoff) {
 		found = cmp.Or(found, run)
 		// In parallel branches with the same agents, each hands off within its own branch.
 		if outer := run.enclosing(); outer == nil || outer == sender || outer == sender.enclosing() {
-			found = run
+			found, until = run, run.Start
 			break
 		}
 	}
+	r.seek(runSearch, h.call.nodes[0], h.call.Start-clockSlack, until)
 	if found != nil {
 		found.Guessed = found.Guessed || h.to == "" || found.Agent.Name != h.to
 		h.deliver(found)

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"math"
 	"slices"
 
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -8,8 +9,13 @@ import (
 )
 
 func (r *resolver) emitMessages(handoffs []*handoff) {
+	fanned := 0
 	for i, h := range handoffs {
-		r.emitHandoff(h, i > 0 && handoffs[i-1].call == h.call)
+		fanned++
+		if i == 0 || handoffs[i-1].call != h.call {
+			fanned = 0
+		}
+		r.emitHandoff(h, fanned)
 	}
 	for _, run := range r.runs {
 		if run.parent == nil {
@@ -31,10 +37,11 @@ func (r *resolver) emitMessages(handoffs []*handoff) {
 	sortSteps(r.part.Messages, func(m *Message) *Step { return &m.Step })
 }
 
-func (r *resolver) emitHandoff(h *handoff, again bool) {
+// emitHandoff sends the nth of one call's delegations.
+func (r *resolver) emitHandoff(h *handoff, nth int) {
 	salt := ofDelegation
-	if again { // one call fanned out
-		salt = combine(salt, uint64(len(r.part.Messages)))
+	if nth > 0 {
+		salt = combine(salt, uint64(nth))
 	}
 	switch sender := h.call.owner; {
 	case h.receiver != nil:
@@ -49,6 +56,7 @@ func (r *resolver) emitHandoff(h *handoff, again bool) {
 
 // emitAddressed sends a message or reply to a run's id, to the alias that it was started under, or to an agent's name.
 func (r *resolver) emitAddressed(c *call, says *pb.Message, handoffs []*handoff) {
+	r.seek(runSearch, c.nodes[0], math.MinInt64, math.MaxInt64)
 	kind := Note
 	if says.Kind == pb.Message_REPLY {
 		kind = Reply

@@ -14,8 +14,9 @@ type Resolved struct {
 	// Revision grows with the facts: the replay generation, then the count of distinct facts.
 	Revision uint64
 	Summary  Summary
-	// Parts are independent of each other: no step refers to a run of another part. A part that
-	// new facts leave alone is the same pointer in the next result, so a writer can pass over it.
+	// A part that new facts leave alone is the same pointer in the next result, so a writer can pass over it.
+	// After Explain no step refers to a run of another part. Otherwise, in a long trace, it may refer to an earlier
+	// form of such a run, which has its id, agent and runtime.
 	Parts []*Part
 	// Received is when the newest of its events came, in Unix nanoseconds.
 	Received int64
@@ -29,7 +30,7 @@ type Resolved struct {
 // All gives the unit and its shares. All that one of them holds is of the session that its Summary names.
 func (r *Resolved) All() []*Resolved { return append([]*Resolved{r}, r.Shares...) }
 
-// Part is a trace, or in a unit that is a session, the turns that its subagents tie together.
+// Part is a trace or a stretch of a long one, or in a unit that is a session, the turns that its subagents tie together.
 // Each list is in order of start.
 type Part struct {
 	Runs       []*Run

@@ -117,6 +117,7 @@ func (r *resolver) mergeRequests() {
 			continue
 		}
 		request := c.nodes[0]
+		r.seek(modelSearch, request, request.Start, request.Start+requestSlack)
 		ofRun := reports[request.owner]
 		end := sort.Search(len(ofRun), func(i int) bool { return ofRun[i].Start-request.Start > requestSlack })
 		distance := func(n *node) int64 { return max(n.Start-request.Start, request.Start-n.Start) }

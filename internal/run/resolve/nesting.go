@@ -83,6 +83,9 @@ func (r *resolver) parentOf(run *run) *run {
 	return r.turnRun(run.first)
 }
 
+// numberedRuns is few, or no run of a long trace could be resolved without all those before it.
+const numberedRuns = 4
+
 func (r *resolver) identifyRuns() {
 	var enclosed uint64
 	for _, run := range r.runs {
@@ -90,10 +93,13 @@ func (r *resolver) identifyRuns() {
 		switch inSession := run.first != nil && run.first.Context.SessionIsUnit; {
 		case inSession && run.identity != pb.Run_KEY && run.identity != pb.Run_TURN:
 			key = combine(key, run.first.key) // another part may have a run of this key
-		case run.identity == pb.Run_ENCLOSING_SPAN:
+		case run.identity == pb.Run_ENCLOSING_SPAN && enclosed < numberedRuns:
 			// Its span comes last. Numbering these runs keeps the id that it had until then.
 			enclosed++
 			key = combine(ofEnclosed, enclosed)
+			if enclosed == numberedRuns {
+				r.numberedUntil = run.Start
+			}
 		}
 		run.ID = combine(r.seed, combine(ofRun, key))
 	}

@@ -15,6 +15,7 @@ func (r *resolver) runFor(key uint64, identity pb.Run_Identity) *run {
 	if found == nil {
 		found = &run{Run: &Run{}, key: key, identity: identity}
 		r.runByKey[key], r.runs = found, append(r.runs, found)
+		r.everyRun = append(r.everyRun, found)
 	}
 	return found
 }
@@ -92,13 +93,19 @@ func (run *run) isClientOf(n *node) bool {
 
 func (r *resolver) markCallHolders() {
 	for _, n := range slices.Backward(r.topDown) {
-		if n.parent != nil && (n.holdsCalls || n.Model != nil || n.Tool != nil) && n.parent.Context.Service == n.Context.Service {
-			n.parent.holdsCalls = true
-		}
-		if n.parent != nil && (n.holdsFailure || n.Failed && (n.Tool != nil || n.Message != nil || n.isRun())) {
-			n.parent.holdsFailure = true
+		if parent := n.parent; parent != nil {
+			parent.holdsCalls = parent.holdsCalls || n.passesOnCalls()
+			parent.holdsFailure = parent.holdsFailure || n.passesOnFailure()
 		}
 	}
+}
+
+func (n *node) passesOnCalls() bool {
+	return (n.holdsCalls || n.Model != nil || n.Tool != nil) && n.parent.Context.Service == n.Context.Service
+}
+
+func (n *node) passesOnFailure() bool {
+	return n.holdsFailure || n.Failed && (n.Tool != nil || n.Message != nil || n.isRun())
 }
 
 func (r *resolver) enclosingRun(n *node, outer *run) *run {

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
@@ -14,15 +15,29 @@ type resolver struct {
 	byStart, topDown []*node
 	turns            turns
 
-	runs     []*run
-	runByKey map[uint64]*run
-	models   []*call
-	tools    []*call
-	part     *Part
+	// runs ends up with those that are an agent's, and everyRun keeps the others too.
+	runs, everyRun []*run
+	runByKey       map[uint64]*run
+	models, tools  []*call
+	part           *Part
+
+	// searches and numberedUntil tell a longTrace how far the result depends on other events.
+	searches      []window
+	numberedUntil int64
 }
 
 func resolvePart(seed uint64, facts []*pb.Facts, explain bool) *Part {
-	r := resolver{seed: seed, runByKey: map[uint64]*run{}, part: &Part{}}
+	r := newResolver(seed, facts)
+	r.summarize(witnesses{})
+	if explain {
+		r.emitPlacements()
+	}
+	return r.part
+}
+
+// newResolver works out all of a part but its summary.
+func newResolver(seed uint64, facts []*pb.Facts) *resolver {
+	r := &resolver{seed: seed, runByKey: map[uint64]*run{}, part: &Part{}, numberedUntil: math.MaxInt64}
 	r.byStart, r.topDown = buildTree(facts)
 	r.turns = findTurns(seed, r.byStart)
 
@@ -36,12 +51,8 @@ func resolvePart(seed uint64, facts []*pb.Facts, explain bool) *Part {
 	r.emitCalls()
 	r.emitMessages(handoffs)
 	r.part.RealTraces = r.turns.replaced(r.byStart)
-	r.summarize()
-	if explain {
-		r.emitPlacements()
-	}
 	r.part.first = r.byStart[0].key
-	return r.part
+	return r
 }
 
 func (r *resolver) emitRuns() {

@@ -10,21 +10,33 @@ import (
 
 // resolution resolves a growing set of facts, all of one session.
 type resolution struct {
-	name      string
-	explain   bool
+	name    string
+	explain bool
+	seed    uint64
+	// A trace's facts go to trace, unless each event is to be explained. Those of a session's unit go to partition.
+	trace     longTrace
 	partition partition
 	subtotals []subtotal
 }
 
 func newResolution(name string, explain bool) *resolution {
-	return &resolution{name: name, explain: explain}
+	seed := xxh3.HashString(name)
+	return &resolution{name: name, explain: explain, seed: seed, trace: longTrace{seed: seed}}
 }
 
-func (r *resolution) add(f *pb.Facts) { r.partition.place(f) }
+func (r *resolution) add(f *pb.Facts) {
+	if r.explain || f.Context.SessionIsUnit {
+		r.partition.place(f)
+	} else {
+		r.trace.add(f)
+	}
+}
 
 func (r *resolution) resolve() *Resolved {
-	seed := xxh3.HashString(r.name)
-	parts := r.partition.resolve(func(facts []*pb.Facts) *Part { return resolvePart(seed, facts, r.explain) })
+	parts := r.trace.resolve()
+	if parts == nil {
+		parts = r.partition.resolve(func(facts []*pb.Facts) *Part { return resolvePart(r.seed, facts, r.explain) })
+	}
 	return &Resolved{Unit: r.name, Parts: parts, Summary: r.sum(parts)}
 }
 

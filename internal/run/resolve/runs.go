@@ -77,13 +77,19 @@ func (run *run) include(n *node) {
 	if says.Begins && !n.IsLog && run.span == nil {
 		run.span = n
 	}
-	if outside := n.parent; run.span == nil && run.above == nil && outside != nil && outside.owner != run && (outside.call == nil || outside.call.owner != run) {
+	if outside := n.parent; run.span == nil && run.above == nil && n.isAtBoundaryOf(run) {
 		run.above = outside
 		// Where all of a run's spans lie within one that is nothing else, that one stands for the run.
 		if run.identity == pb.Run_KEY && !n.IsLog && outside.call == nil && !outside.isRun() {
 			run.span = outside
 		}
 	}
+}
+
+// isAtBoundaryOf tells whether the event's parent is known, and lies outside a run.
+func (n *node) isAtBoundaryOf(run *run) bool {
+	outside := n.parent
+	return outside != nil && outside.owner != run && (outside.call == nil || outside.call.owner != run)
 }
 
 func (n *node) isRun() bool { return n.Run.GetIdentity() == pb.Run_THIS_SPAN || n.Run.GetBegins() }

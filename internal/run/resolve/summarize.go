@@ -1,26 +1,31 @@
 package resolve
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
-
-	"github.com/synapsee/synapsee/proto/pb"
 )
 
-func (r *resolver) summarize() {
-	s := &r.part.summary
-	r.countEvents(s)
-	r.countSteps(s)
-	r.findProvenance(s)
-	s.normalize()
+// summarize takes the provenance from the part's own events and from some settled ones.
+func (r *resolver) summarize(settled witnesses) {
+	r.part.count(r.byStart)
+	all := r.witnessesOf(r.byStart, r.runs)
+	all.add(settled)
+	all.testify(&r.part.summary)
 }
 
-func (r *resolver) countEvents(s *Summary) {
-	s.Events, s.Start = int64(len(r.byStart)), r.byStart[0].Start
+// count fills in all of the summary but who and where. The nodes are in order of start.
+func (p *Part) count(nodes []*node) {
+	p.countEvents(nodes)
+	p.countSteps()
+	p.summary.normalize()
+}
+
+func (p *Part) countEvents(nodes []*node) {
+	s := &p.summary
+	s.Events, s.Start = int64(len(nodes)), nodes[0].Start
 	s.End = s.Start
-	for _, n := range r.byStart {
+	for _, n := range nodes {
 		s.End = max(s.End, endOf(n.Facts))
 		c := n.Context
 		if id := n.traceID(); !id.IsZero() && (len(s.Traces) == 0 || s.Traces[len(s.Traces)-1] != id) {
@@ -36,13 +41,13 @@ func (r *resolver) countEvents(s *Summary) {
 		s.Active = s.Active || c.Parser != ""
 	}
 	// A turn's derived id keeps working after its real one has come.
-	for derived := range r.part.RealTraces {
+	for derived := range p.RealTraces {
 		s.Traces = append(s.Traces, derived)
 	}
 }
 
-func (r *resolver) countSteps(s *Summary) {
-	p := r.part
+func (p *Part) countSteps() {
+	s := &p.summary
 	s.Agents = make([]AgentUse, 0, len(p.Runs))
 	s.Models = make([]ModelUse, 0, len(p.ModelCalls))
 	s.Tools = make([]ToolUse, 0, len(p.ToolCalls))
@@ -80,46 +85,4 @@ func (s *Step) tally() Tally {
 		t.Failures = 1
 	}
 	return t
-}
-
-// findProvenance takes each field from the outermost event that states it. The agents' own events come
-// before those of services around them, except for the session.
-func (r *resolver) findProvenance(s *Summary) {
-	if runs := r.part.Runs; len(runs) > 0 {
-		s.Runtime, s.Service = runs[0].Runtime, runs[0].Agent.Service
-	}
-	outermost := slices.Clone(r.byStart)
-	slices.SortStableFunc(outermost, func(a, b *node) int {
-		return cmp.Or(compareBools(a.top.ParentId != 0, b.top.ParentId != 0), cmp.Compare(a.depth, b.depth))
-	})
-	for _, claimed := range []bool{true, false} {
-		var previous *pb.Context
-		for _, n := range outermost {
-			s.Composition = cmp.Or(s.Composition, n.Composition, r.holderName(n))
-			c := n.Context
-			s.Session = cmp.Or(s.Session, c.Session)
-			if c == previous || (c.Parser != "") != claimed {
-				continue
-			}
-			previous = c
-			s.fill(Provenance{Runtime: c.Runtime, Service: c.Service, User: c.User, Environment: c.Environment, Build: c.Build})
-			for _, a := range c.Attributes {
-				s.fillAttribute(a.Key, a.Value)
-			}
-		}
-	}
-	if s.Session == "" && len(r.part.Runs) > 0 {
-		s.Session, s.Placeholder = r.part.Runs[0].TraceID.String(), true
-	}
-}
-
-// holderName is the name of the graph that a span stands for, if that graph only holds agents.
-func (r *resolver) holderName(n *node) string {
-	if n.Label == "" {
-		return ""
-	}
-	if run := r.runByKey[n.key]; run != nil && run.span == n && !run.isAgent() && len(r.runs) > 0 {
-		return n.Label
-	}
-	return ""
 }

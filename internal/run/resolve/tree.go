@@ -16,6 +16,8 @@ type node struct {
 	// top is the outermost known ancestor, or the node itself.
 	top   *node
 	depth int32
+	// position is its place in order of start.
+	position int32
 	// cut says that its parent link was dropped, since it closed a cycle.
 	cut bool
 	// holdsCalls says that a model or a tool was called within it, in its own service.
@@ -45,6 +47,7 @@ func buildTree(facts []*pb.Facts) (byStart, topDown []*node) {
 
 	spans := make(map[uint64]int, len(facts))
 	for i, n := range byStart {
+		n.position = int32(i)
 		if !n.IsLog {
 			spans[n.key] = i
 		}
