@@ -104,7 +104,7 @@ var audited = map[string]bool{"createKey": true, "changeSessions": true, "change
 var refusing = map[string]int{"ask": http.StatusNotImplemented}
 
 // unsteady lists the fields, and by their ids the routes, whose answers change though nothing is done to the workspace.
-var unsteady = []string{"stages", "idle", "listAudit"}
+var unsteady = []string{"stages", "analyzer", "idle", "listAudit"}
 
 // findingFields hold the text of findings and of search results, which usage must not see.
 var findingFields = []string{"what", "why", "fix", "snippet"}
