@@ -121,7 +121,11 @@ func finish(e *event.Event, accepted Parser, out *pb.Facts) {
 		operation, _, _ := strings.Cut(e.Name, " ")
 		out.Report = uint32(xxh3.HashStringSeed(operation, xxh3.HashString(e.Scope)+uint64(e.Kind)))
 	}
-	out.Failed = out.Failed && !parse.Raised(e, parse.ControlFlow...)
+	if out.Failed {
+		// A tool that is cancelled, as at its timeout, has failed to give a result.
+		cancelled := out.Tool == nil && parse.Raised(e, parse.Cancellations...)
+		out.Failed = !cancelled && !parse.Raised(e, parse.ControlFlow...)
+	}
 	// So that the figures count a failure that only the result reports, as the conversation and the findings do.
 	if out.Tool != nil && !out.Failed {
 		_, out.Failed = parse.ReportedError(read(accepted, e).Result)
@@ -153,10 +157,15 @@ func clipNames(f *pb.Facts) {
 // Content is what the parser that accepted an event reads from it, if any did, with the span's error.
 // A parser that panics gives nothing, so one odd event never spoils a whole view.
 func Content(accepted Parser, e *event.Event, facts *pb.Facts) parse.Content {
-	if e.Resource.Get(ContentDropped) != nil { // what is left only serves the facts
-		return parse.Content{Redacted: true}
-	}
 	content := read(accepted, e)
+	content.Unfinished = content.Unfinished || parse.Raised(e, parse.Cancellations...) ||
+		facts.Model != nil && parse.Raised(e, parse.ControlFlow...)
+	if facts.Failed && content.ErrorType == "" {
+		content.ErrorType = parse.ExceptionType(e)
+	}
+	if e.Resource.Get(ContentDropped) != nil { // what is left only serves the facts
+		return parse.Content{Redacted: true, Flow: content.Flow}
+	}
 	if facts.Failed && content.Error == "" {
 		_, exception := e.Exception()
 		content.Error = cmp.Or(e.Status, exception)

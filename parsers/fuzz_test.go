@@ -42,9 +42,13 @@ func FuzzParseAndResolve(f *testing.F) {
 			facts, distinct[identity] = append(facts, out), true
 		}
 
-		whole := resolve.Explain("unit", &pb.UnitFacts{Facts: facts}).Summary
-		if whole.Events != int64(len(distinct)) {
-			t.Fatalf("%d events from %d", whole.Events, len(distinct))
+		resolved := resolve.Explain("unit", &pb.UnitFacts{Facts: facts})
+		var counted int64
+		for _, share := range resolved.All() {
+			counted += share.Summary.Events
+		}
+		if counted != int64(len(distinct)) {
+			t.Fatalf("%d events from %d", counted, len(distinct))
 		}
 		unit := resolve.NewUnit("unit")
 		slices.Reverse(facts)
@@ -52,7 +56,7 @@ func FuzzParseAndResolve(f *testing.F) {
 			unit.Add(&pb.UnitFacts{Facts: slices.Concat(batch, batch)})
 			unit.Resolve()
 		}
-		if diff := cmp.Diff(whole, unit.Resolve().Summary); diff != "" {
+		if diff := cmp.Diff(resolved.Summary, unit.Resolve().Summary); diff != "" {
 			t.Fatalf("at once against backwards in batches:\n%s", diff)
 		}
 	})

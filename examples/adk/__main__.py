@@ -1,8 +1,9 @@
 """Run with `python -m examples.adk`. Each function below is all that one instrumentation needs."""
 
 import os
+from collections.abc import Callable, Sequence
 
-from examples.scripted import installed, play
+from examples.scripted import Story, installed, play
 from examples.telemetry import export_spans, flush
 
 from .stories import STORIES
@@ -30,10 +31,15 @@ def openinference() -> None:
     GoogleADKInstrumentor().instrument(tracer_provider=export_spans(SERVICE))
 
 
-play(
-    "adk",
-    installed("google-adk", "openinference-instrumentation-google-adk"),
-    {"built-in": built_in, "no-content": no_content, "schema-1": schema_1, "openinference": openinference},
-    STORIES,
-    flush,
-)
+def main(stories: Sequence[Callable[[], Story]]) -> None:
+    play(
+        "adk",
+        installed("google-adk", "openinference-instrumentation-google-adk"),
+        {"built-in": built_in, "no-content": no_content, "schema-1": schema_1, "openinference": openinference},
+        stories,
+        flush,
+    )
+
+
+if __name__ == "__main__":
+    main(STORIES)

@@ -1,10 +1,11 @@
 """Run with `python -m examples.langgraph`. Each function below is all that one instrumentation needs."""
 
 import os
+from collections.abc import Callable, Sequence
 
 from langchain_core.tracers.langchain import wait_for_all_tracers
 
-from examples.scripted import installed, play
+from examples.scripted import Story, installed, play
 from examples.telemetry import export_spans, flush
 
 from .stories import STORIES
@@ -34,17 +35,22 @@ def flush_all() -> None:
     flush()
 
 
-play(
-    "langgraph",
-    installed(
+def main(stories: Sequence[Callable[[], Story]]) -> None:
+    play(
         "langgraph",
-        "langchain",
-        "openinference-instrumentation-langchain",
-        "langsmith",
-        "opentelemetry-instrumentation-langchain",
-    ),
-    {"openinference": openinference, "langsmith": langsmith, "traceloop": traceloop},
-    STORIES,
-    flush_all,
-    unreported={"traceloop": ["reasoning_tokens"]},
-)
+        installed(
+            "langgraph",
+            "langchain",
+            "openinference-instrumentation-langchain",
+            "langsmith",
+            "opentelemetry-instrumentation-langchain",
+        ),
+        {"openinference": openinference, "langsmith": langsmith, "traceloop": traceloop},
+        stories,
+        flush_all,
+        unreported={"traceloop": ["reasoning_tokens"]},
+    )
+
+
+if __name__ == "__main__":
+    main(STORIES)

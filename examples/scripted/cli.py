@@ -5,12 +5,22 @@ import json
 import sys
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from .script import Script
 from .server import serve
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a run ends. A failed one names words of its error, and a pattern for the span that it came from."""
+
+    outcome: Literal["completed", "failed", "unknown"]
+    error: str = ""
+    span: str = ""
 
 
 @dataclass(frozen=True)
@@ -19,6 +29,26 @@ class Story:
 
     script: Script
     run: Callable[[str, str], None]
+    ending: Ending | None = None
+    # The ending as an instrumentation shows it, where that is not what happened. "any" stands for them all.
+    shown_by: Mapping[str, Ending] = field(default_factory=dict)
+
+    @property
+    def fails(self) -> bool:
+        return self.ending is not None and self.ending.outcome == "failed"
+
+    def play(self, session: str) -> None:
+        """Raises unless the program throws exactly when its ending says so."""
+        with serve(self.script) as url:
+            try:
+                self.run(url, session)
+            except Exception as error:
+                if not self.fails:
+                    raise
+                print(f"the run threw {error!r}")
+                return
+        if self.fails:
+            raise RuntimeError("the run should have thrown")
 
 
 def installed(*packages: str) -> dict[str, str]:
@@ -44,15 +74,19 @@ def play(
     parser.add_argument("story", nargs="*", help=f"any of {', '.join(by_name)} (default: all)")
     parser.add_argument("--instrumentation", choices=list(instrumentations), default=next(iter(instrumentations)))
     parser.add_argument("--truth", type=Path, metavar="DIR", help="write what happened to DIR/<story>/truth.json")
+    parser.add_argument("--again", action="store_true", help="play each story that fails once more, as <story>-again")
     args = parser.parse_args()
     if unknown := set(args.story) - set(by_name):
         parser.error(f"unknown story: {', '.join(sorted(unknown))}")
 
     instrumentations[args.instrumentation]()
-    for name in args.story or by_name:
+    names = args.story or list(by_name)
+    if args.again:
+        again = {f"{name}-again": by_name[name] for name in names if by_name[name]().fails}
+        by_name, names = by_name | again, [*names, *again]
+    for name in names:
         story, session = by_name[name](), str(uuid.uuid4())
-        with serve(story.script) as url:
-            story.run(url, session)
+        story.play(session)
         flush()
         truth = {
             "runtime": runtime,
@@ -63,6 +97,8 @@ def play(
             **story.script.truth(),
             "not_in_telemetry": [f"{key}: no span reports them" for key in unreported.get(args.instrumentation, [])],
         }
+        if story.ending:
+            truth["ending"] = asdict(story.shown_by.get(args.instrumentation, story.shown_by.get("any", story.ending)))
         print(f"{name}: session {session}, {truth['model_calls']} model calls")
         if args.truth:
             (args.truth / name).mkdir(parents=True, exist_ok=True)

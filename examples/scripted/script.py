@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 Json = dict[str, Any]
 
@@ -23,6 +23,8 @@ class Reply:
     text: str = ""
     calls: tuple[Call, ...] = ()
     when: str = ""  # only for a request that holds this text; tells parallel runs of one agent apart
+    # A stream may stop after the text, short of its end and its usage.
+    stream: Literal["ends", "breaks", "stalls"] = "ends"
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,15 @@ class Served:
 
 def say(text: str, when: str = "") -> Reply:
     return Reply(text=text, when=when)
+
+
+def break_off(text: str) -> Reply:
+    return Reply(text=text, stream="breaks")
+
+
+def stall(text: str) -> Reply:
+    """A stream that is still open when its reader leaves."""
+    return Reply(text=text, stream="stalls")
 
 
 def use(*calls: Call, when: str = "") -> Reply:
@@ -75,6 +86,7 @@ class Script:
 
     replies: dict[str, list[Reply]]
     starts: list[tuple[str, str]] = field(default_factory=list)  # delegations made by code, not by the model
+    silent: list[str] = field(default_factory=list)  # agents that start, but never reach the model
     default_agent: str = ""  # takes the requests whose system prompt names no agent
     metered: bool = False  # input tokens follow the size of each request, at one for four characters
     served: list[Served] = field(default_factory=list)
@@ -96,6 +108,8 @@ class Script:
                 output=30 + 3 * n,
                 reasoning=0 if cache_writes else 8,
             )
+            if reply.stream != "ends":
+                usage = Usage(0, 0, 0, 0, 0)
             self.served.append(Served(n, agent, reply, usage))
             return self.served[-1]
 
@@ -109,12 +123,12 @@ class Script:
             raise RuntimeError(f"the run ended before its script: {self.replies}")
         calls = [(s.agent, c) for s in self.served for c in s.reply.calls]
         delegations = self.starts + [(agent, c.starts) for agent, c in calls if c.starts]
-        agents = [s.agent for s in self.served] + [name for pair in delegations for name in pair]
+        agents = [s.agent for s in self.served] + [name for pair in delegations for name in pair] + self.silent
         return {
             "agents": list(dict.fromkeys(agents)),
             "tool_calls": [{"agent": agent, "tool": c.tool, "ok": c.ok} for agent, c in calls if c.is_tool],
             "delegations": [{"from": sender, "to": receiver} for sender, receiver in delegations],
-            "model_calls": len(self.served),
+            "model_calls": sum(s.reply.stream != "breaks" for s in self.served),
             "input_tokens": sum(s.usage.input for s in self.served),
             "output_tokens": sum(s.usage.output for s in self.served),
             "cache_read_tokens": sum(s.usage.cache_read for s in self.served),

@@ -1,6 +1,7 @@
 """Serves a script over the OpenAI, Anthropic and Gemini HTTP APIs."""
 
 import json
+import select
 import threading
 import uuid
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from . import wire
-from .script import Json, Script
+from .script import Json, Script, Served
 
 
 def system_prompt(request: Json) -> str:
@@ -19,23 +20,24 @@ def system_prompt(request: Json) -> str:
     return json.dumps(given, ensure_ascii=False)
 
 
-def respond(script: Script, path: str, request: Json, uid: str) -> tuple[str, str]:
-    """Returns the media type and the body of the answer."""
-    if path.endswith("/count_tokens"):
-        return "application/json", json.dumps({"input_tokens": 100})
-    anthropic = path.endswith("/messages")
-    served = script.answer(system_prompt(request), json.dumps(request, ensure_ascii=False), cache_writes=anthropic)
-    if anthropic:
-        events = wire.anthropic_stream(served, request["model"], uid)
-        return "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
-    if path.endswith(":generateContent"):
-        body = wire.gemini(served, path.rpartition("/")[2].partition(":")[0], uid)
-    elif path.endswith("/responses"):
+def respond(served: Served, path: str, request: Json, uid: str) -> tuple[Json, Iterator[Json]]:
+    """Returns the reply whole, and as the events of a stream."""
+    if path.endswith("/messages"):
+        return {}, wire.anthropic_stream(served, request["model"], uid)
+    if path.endswith("enerateContent"):
+        whole = wire.gemini(served, path.rpartition("/")[2].partition(":")[0], uid)
+        return whole, wire.gemini_stream(whole)
+    if path.endswith("/responses"):
         echoed = {"instructions": request.get("instructions"), "tools": request.get("tools", [])}
-        body = wire.openai_response(served, request["model"], uid) | echoed
-    else:
-        body = wire.openai_chat(served, request["model"], uid)
-    return "application/json", json.dumps(body)
+        whole = wire.openai_response(served, request["model"], uid) | echoed
+        return whole, wire.openai_response_stream(whole)
+    whole = wire.openai_chat(served, request["model"], uid)
+    return whole, wire.openai_chat_stream(whole)
+
+
+def server_sent(event: Json) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
 
 
 @contextmanager
@@ -62,11 +64,12 @@ class Handler(BaseHTTPRequestHandler):
         self.rfile.readline()
         return b"".join(chunks)
 
-    def send(self, status: int, media_type: str, body: str, request_id: str = "") -> None:
+    def send(self, status: int, media_type: str, body: str, request_id: str = "", missing: int = 0) -> None:
+        """missing is how many bytes it promises beyond those that it sends."""
         data = body.encode()
         self.send_response(status)
         self.send_header("Content-Type", media_type)
-        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Content-Length", str(len(data) + missing))
         if request_id:
             self.send_header("request-id", request_id)
         self.end_headers()
@@ -82,12 +85,25 @@ def serve(script: Script) -> Iterator[str]:
 
     class Model(Handler):
         def do_POST(self) -> None:
-            uid = uuid.uuid4().hex[:12]
+            path, request, uid = urlsplit(self.path).path, json.loads(self.body()), uuid.uuid4().hex[:12]
+            if path.endswith("/count_tokens"):
+                return self.send(200, "application/json", json.dumps({"input_tokens": 100}))
+            text = json.dumps(request, ensure_ascii=False)
             try:
-                self.send(200, *respond(script, urlsplit(self.path).path, json.loads(self.body()), uid), f"req_{uid}")
+                served = script.answer(system_prompt(request), text, cache_writes=path.endswith("/messages"))
             except LookupError as error:
                 problem = {"error": {"type": "invalid_request_error", "message": str(error)}}
-                self.send(400, "application/json", json.dumps(problem))
+                return self.send(400, "application/json", json.dumps(problem))
+            whole, events = respond(served, path, request, uid)
+            if not request.get("stream") and not path.endswith(":streamGenerateContent"):
+                return self.send(200, "application/json", json.dumps(whole), f"req_{uid}")
+            stream = [server_sent(event) for event in events]
+            if served.reply.stream == "ends":
+                return self.send(200, "text/event-stream", "".join(stream), f"req_{uid}")
+            closing = 3 if path.endswith("/messages") else 1  # the events that follow the text
+            self.send(200, "text/event-stream", "".join(stream[:-closing]), f"req_{uid}", missing=100)
+            # Waits for the client to hang up. Even a break waits a little, or Node would drop what it has not yet read.
+            select.select([self.connection], [], [], 30 if served.reply.stream == "stalls" else 0.3)
 
     with listen(Model) as url:
         yield url

@@ -1,9 +1,14 @@
 """A scripted reply in each provider's wire format, with usage counted as that provider counts it."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from .script import Json, Served
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\s*\S+", text)
 
 
 def openai_chat(served: Served, model: str, uid: str) -> Json:
@@ -28,6 +33,17 @@ def openai_chat(served: Served, model: str, uid: str) -> Json:
             "completion_tokens_details": {"reasoning_tokens": usage.reasoning},
         },
     }
+
+
+def openai_chat_stream(whole: Json) -> Iterator[Json]:
+    choice = whole["choices"][0]
+    chunk = whole | {"object": "chat.completion.chunk", "usage": None}
+    calls = [call | {"index": i} for i, call in enumerate(choice["message"].get("tool_calls", []))]
+    deltas: list[Json] = [{"content": word} for word in words(choice["message"]["content"] or "")]
+    for delta in deltas or [{"tool_calls": calls}]:
+        yield chunk | {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]}
+    last = {"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}
+    yield chunk | {"choices": [last], "usage": whole["usage"]}
 
 
 def openai_response(served: Served, model: str, uid: str) -> Json:
@@ -67,6 +83,16 @@ def openai_response(served: Served, model: str, uid: str) -> Json:
     }
 
 
+def openai_response_stream(whole: Json) -> Iterator[Json]:
+    yield {"type": "response.created", "response": whole | {"status": "in_progress", "output": [], "usage": None}}
+    for index, item in enumerate(whole["output"]):
+        place = {"item_id": item["id"], "output_index": index, "content_index": 0}
+        for part in item.get("content", []):
+            for word in words(part["text"]):
+                yield {"type": "response.output_text.delta", "delta": word} | place
+    yield {"type": "response.completed", "response": whole}
+
+
 def gemini(served: Served, model: str, uid: str) -> Json:
     """Gemini counts thoughts beside the candidates' tokens."""
     reply, usage = served.reply, served.usage
@@ -85,6 +111,16 @@ def gemini(served: Served, model: str, uid: str) -> Json:
             "totalTokenCount": usage.input + usage.output,
         },
     }
+
+
+def gemini_stream(whole: Json) -> Iterator[Json]:
+    candidate = whole["candidates"][0]
+    parts = candidate["content"]["parts"]
+    if "text" in parts[0]:
+        for word in words(parts[0]["text"]):
+            yield {"candidates": [{"content": {"role": "model", "parts": [{"text": word}]}}]}
+        parts = [{"text": ""}]
+    yield whole | {"candidates": [candidate | {"content": {"role": "model", "parts": parts}}]}
 
 
 def anthropic_stream(served: Served, model: str, uid: str) -> Iterator[Json]:

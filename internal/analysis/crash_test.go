@@ -27,13 +27,13 @@ func TestACrashIsAFailureWithAFindingAtItsOrigin(t *testing.T) {
 		{"a span within a node", "crash", "inner", func(s stage) {
 			s.user("Hello").Reply("Sure").Span().Start("outer").Start("inner").Throw(message)
 		}},
-		{"the agent itself", "crash", "invoke_agent helper", func(s stage) {
+		{"the agent itself", "crash", "helper", func(s stage) {
 			s.user("Hello").Call("get_order", `{}`, "shipped").Span().Throw(message)
 		}},
-		{"the agent, in a span that is not marked", "crash", "invoke_agent helper", func(s stage) {
+		{"the agent, in a span that is not marked", "crash", "helper", func(s stage) {
 			s.user("Hello").Call("get_order", `{}`, "shipped").Span().Fail(message)
 		}},
-		{"the agent, after a tool's failure that it survived", "crash", "invoke_agent helper", func(s stage) {
+		{"the agent, after a tool's failure that it survived", "crash", "helper", func(s stage) {
 			s.user("Hello").Fail("get_order", `{}`, "no access").Span().Throw(message)
 		}},
 		{"a stream that breaks", "ended_on_error", "model", func(s stage) {
@@ -86,6 +86,34 @@ func TestWhatIsCaughtOrMeantIsNoCrash(t *testing.T) {
 		if o := r.Reconstruction.Outcome; o.Status != record.Completed || len(r.Findings) > 0 {
 			t.Errorf("%s: outcome %+v, findings %+v", name, o, r.Findings)
 		}
+	}
+}
+
+func TestRecordedEndings(t *testing.T) {
+	for _, c := range parsertest.All(t) {
+		if truth := c.Truth(t); truth != nil && truth.Ending != nil {
+			t.Run(c.Name, func(t *testing.T) { truth.Ending.Check(t, c.Verdict(t)) })
+		}
+	}
+}
+
+func TestACrashKeepsItsFingerprintWhateverTheIDsInItsSpansName(t *testing.T) {
+	fingerprint := func(span, message string) string {
+		play := func(s stage) { s.user("Hello").Reply("Sure").Span().Parent().Start(span).Throw(message) }
+		return analyze(t, script.GenAI, "", "get_order", play).Findings[0].Fingerprint
+	}
+	for _, names := range [][2]string{
+		{"POST /tickets/7", "POST /tickets/8123"},
+		{"save order_90a1f3", "save order_b7712c"},
+		{"job 1b4e28ba-2fa1-11d2-883f-b9a761bde3fb", "job dead6ba7-abcd-4fed-bead-00c04fd430c8"},
+	} {
+		if fingerprint(names[0], "KeyError: 'a'") != fingerprint(names[1], "KeyError: 'b'") {
+			t.Errorf("%q are two problems", names)
+		}
+	}
+	first := fingerprint("step_1", "KeyError: 'a'")
+	if first == fingerprint("step_2", "KeyError: 'a'") || first == fingerprint("step_1", "TypeError: a") {
+		t.Error("two places, or two kinds of error, are one problem")
 	}
 }
 

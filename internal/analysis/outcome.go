@@ -33,19 +33,24 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 			fatal = &findings[i]
 		}
 	}
-	o.Crashed = fatal != nil || root.Failed
+	o.Crashed = fatal != nil || root.Crashed()
 	switch message := english.Quote(cmp.Or(english.Headline(last.Error), "no message")); {
 	case o.Crashed && last.Kind == conversation.Crash:
 		o.Reason, o.Answer = "The run crashed in "+last.Name+": "+message, ""
 	case o.Crashed && last.Failed:
 		o.Reason = "The last step, a call of " + cmp.Or(last.Name, "the model") + ", failed: " + message
-	case root.Failed:
+	case root.Crashed():
 		o.Reason = "The run of " + root.Agent.Name + " ended with an error."
 	case severe != nil:
 		o.Reason = cmp.Or(fatal, severe).Title + "."
+	case last.Span.Unfinished():
+		o.Status, o.Reason, o.Answer = record.Unknown, "The run was cancelled or cut off before its end.", ""
+	case last.Failed && last.Kind == conversation.ModelCall && answer == last.Said, root.Failed:
+		o.Status, o.Answer = record.Unknown, ""
+		o.Reason = "An error was caught, and what came of it is not in the telemetry."
 	case !answer.Empty():
 		o.Status, o.Reason = record.Completed, "The run ended with an answer. Whether the answer is right is not checked."
-	case last.Kind == conversation.ModelCall && len(last.Calls) == 0 && !last.Failed:
+	case last.Kind == conversation.ModelCall && len(last.Calls) == 0 && last.Tokens.Generated() > 0 && !last.Failed:
 		o.Status, o.Reason = record.Completed, "The run ended with a model call that asked for no tool. Its text is not in the telemetry."
 	default:
 		o.Status, o.Reason = record.Unknown, "The run ends without an answer: it may still be going."

@@ -28,6 +28,10 @@ const (
 	// showContent2 is the setting under schema 2, which leaves content out by default.
 	showContent2 = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY"
 
+	// A tool that needs a person's confirmation gives these as errors.
+	awaitsConfirmation = "This tool call requires confirmation, please approve or reject."
+	rejected           = "This tool call is rejected."
+
 	notOurs = parse.Declined("the scope is neither " + scope + " nor " + openInferenceScope)
 )
 
@@ -50,6 +54,10 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	case "invoke_workflow":
 		out.Composition = cmp.Or(e.Attrs.String("adk.workflow.name", "gen_ai.workflow.name"), subject)
 	case "call_llm", "generate_content":
+		if failedBeforeRequest(e) {
+			out.Noise = true
+			break
+		}
 		out.Run = namedAgent(e)
 		parseModel(e, subject, out)
 	case "execute_tool", "tool_call":
@@ -75,6 +83,12 @@ func namedAgent(e *event.Event) *pb.Run {
 		return &pb.Run{Agent: name}
 	}
 	return nil
+}
+
+// failedBeforeRequest holds for a call_llm that a callback or the limit on calls ended. Only the versions that give
+// error.type name the model of a request that fails.
+func failedBeforeRequest(e *event.Event) bool {
+	return e.Name == "call_llm" && e.Attrs.Get("error.type") != nil && e.Attrs.Get("gen_ai.request.model") == nil
 }
 
 func parseModel(e *event.Event, subject string, out *pb.Facts) {
@@ -108,6 +122,10 @@ func parseModel(e *event.Event, subject string, out *pb.Facts) {
 		Model:  cmp.Or(e.Attrs.String("gen_ai.request.model", "llm.model_name"), subject),
 		Tokens: usage.Tokens(),
 	}
+	// call_llm also holds the callbacks, and an error after the whole reply is theirs.
+	if e.Name == "call_llm" && usage.Output > 0 && e.Attrs.Get("gen_ai.response.finish_reasons") != nil {
+		out.Failed = false
+	}
 	out.Failed = out.Failed || (usage.Output == 0 && modelError(response) != "")
 }
 
@@ -129,15 +147,20 @@ func parseTool(e *event.Event, subject string, out *pb.Facts) {
 		out.Run, out.Noise = nil, true
 		return
 	}
+	reported := toolError(toolResult(e))
+	if reported == awaitsConfirmation { // the tool starts over once it has the answer, and that span is the call
+		out.Failed, out.Noise = false, true
+		return
+	}
 	// In JavaScript a tool that throws leaves a span with no attributes and no error status.
-	out.Failed = out.Failed || len(e.Attrs) == 0 || toolError(toolResult(e)) != ""
+	out.Failed = out.Failed || len(e.Attrs) == 0 || reported != ""
 	switch {
 	case e.Attrs.String("gen_ai.tool.type") == "AgentTool":
 		out.Message = &pb.Message{Kind: pb.Message_DELEGATION, To: []string{name}, Answered: true}
 	case name == "transfer_to_agent" && !out.Failed:
 		out.Message = genai.Handoff(parse.Field(gjson.Parse(toolArguments(e)), "agentName", "agent_name").Str)
 	default:
-		out.Tool = &pb.ToolCall{Name: name}
+		out.Tool = &pb.ToolCall{Name: name, Denied: reported == rejected}
 		if e.Attrs.Get("gen_ai.tool.type") == nil { // it may be an AgentTool, which the agent within it will show
 			out.Message = &pb.Message{Kind: pb.Message_DELEGATION, To: []string{name}, Answered: true, Tentative: true}
 		}

@@ -13,13 +13,19 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 	if e.Kind != event.Span {
 		return genai.Parser(p).Content(e)
 	}
-	switch operation, _ := splitName(e.Name); operation {
+	operation, subject := splitName(e.Name)
+	switch operation {
+	case "invoke_node":
+		c.Node, c.MarksErrors = subject, true
+	case "invoke_agent", "agent_run":
+		c.MarksErrors = true
 	case "call_llm", "generate_content":
 		if request := e.Attrs.String(requestKey); request != "" {
 			return p.modelContent(request, e.Attrs.String(responseKey))
 		}
 		c = genai.Parser(p).ModelContent(e)
 		c.Redacted = c.Redacted || lacksContent(e)
+		c.Unfinished = c.Unfinished || isPartial(e.Attrs.String("output.value"))
 	case "execute_tool", "tool_call":
 		c.Arguments, c.Result = toolArguments(e), toolResult(e)
 		c.Error, c.Redacted = toolError(c.Result), c.Arguments == hidden && c.Result == hidden
@@ -59,7 +65,14 @@ func (p Parser) modelContent(request, response string) (c parse.Content) {
 	c.Input, c.Tools = p.Memo.Setup(config.Raw, configFormat)
 	c.Input = p.Memo.AppendMessages(c.Input, contents, format)
 	c.Output = appendTurn(nil, gjson.Get(response, "content"))
+	c.Unfinished = isPartial(response)
 	return c
+}
+
+// isPartial holds for a piece of a stream. A span keeps the latest response, which is the whole once the stream ends.
+func isPartial(response string) bool {
+	return gjson.Get(response, "partial").Bool() &&
+		!parse.Field(gjson.Parse(response), "finishReason", "finish_reason").Exists()
 }
 
 var configFormat = &parse.SetupFormat{Read: func(config gjson.Result) (_ []parse.Message, tools []parse.Tool) {

@@ -71,6 +71,11 @@ func runOf(e *event.Event) *pb.Run {
 	}
 }
 
+// isInterrupted holds for a call that the user stopped, with Esc or Ctrl-C.
+func isInterrupted(e *event.Event) bool {
+	return e.Attrs.String("error_class") == "aborted" || e.Attrs.String("request_status") == "cancelled"
+}
+
 func modelCall(e *event.Event) *pb.ModelCall {
 	call := &pb.ModelCall{
 		Key:   parse.Key(e.Attrs.String("request_id")),

@@ -18,6 +18,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		return parse.Said(role, text)
 	}
 	c.Error, c.CallID = e.Attrs.String("error", "error_type"), e.Attrs.String("tool_use_id")
+	// A command that the user interrupts is reported like any other that fails.
+	c.Unfinished, c.NeverFatal = isInterrupted(e), e.Attrs.Get("tool_name") != nil
 	switch kindOf(e) {
 	case "user_prompt", "interaction":
 		c.Input = said(parse.RoleUser, "prompt", "user_prompt")

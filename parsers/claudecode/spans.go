@@ -13,7 +13,7 @@ func parseSpan(e *event.Event, out *pb.Facts) {
 	case "llm_request":
 		out.Run, out.Model = runOf(e), modelCall(e)
 		if succeeded, said := e.Attrs.Get("success").Bool(); said {
-			out.Failed = !succeeded
+			out.Failed = !succeeded && !isInterrupted(e)
 		}
 	case "tool":
 		out.Run = runOf(e)

@@ -50,6 +50,8 @@ func (p Parser) ModelContent(e *event.Event) (c parse.Content) {
 	}
 	c.Tools = p.DeclaredTools(e.Attrs)
 	c.Redacted = e.Attrs.String("input.value") == Hidden || e.Attrs.String("output.value") == Hidden
+	c.Unfinished = e.Attrs.Get("gen_ai.response.time_to_first_chunk") != nil &&
+		e.Attrs.First("gen_ai.response.finish_reasons", "gen_ai.usage.output_tokens") == nil
 	return c
 }
 
@@ -68,8 +70,8 @@ func (p Parser) agentContent(e *event.Event) (c parse.Content) {
 		c.Input = parse.Said(parse.RoleUser, shown(&c, e.Attrs.String("input.value")))
 	}
 	c.Output = lastOf(parse.RoleAssistant, appendMessages(nil, nil, e.Attrs.String("gen_ai.output.messages")))
-	if c.Output == nil {
-		c.Output = parse.Said(parse.RoleAssistant, shown(&c, e.Attrs.String("final_result", "output.value")))
+	if result := e.Attrs.String("final_result", "output.value"); c.Output == nil && !isPause(result) {
+		c.Output = parse.Said(parse.RoleAssistant, shown(&c, result))
 	}
 	return c
 }

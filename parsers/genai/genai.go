@@ -46,6 +46,7 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	case handoffSpan:
 		out.Message = Handoff(e.Attrs.String("gen_ai.handoff.to_agent"))
 	}
+	correctPydantic(e, out)
 	return nil
 }
 

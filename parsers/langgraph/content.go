@@ -27,6 +27,10 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		toolContent(input, output, &c)
 	case chainSpan: // a graph's state holds the whole history, of which the last message is the news
 		c.Input, c.Output = lastMessage(input), lastMessage(output)
+		c.MarksErrors = true
+		if s.name == s.node {
+			c.Node = s.node
+		}
 	}
 	return c
 }

@@ -42,6 +42,8 @@ const (
 // span is a LangChain run with the metadata that LangGraph gives it.
 type span struct {
 	kind spanKind
+	// threw is for an error that the span's status does not show.
+	threw bool
 	// name is empty for a tool whose name is hidden.
 	name                                 string
 	thread, user, namespace, node, agent string
@@ -99,6 +101,9 @@ type langSmith struct{}
 func (langSmith) read(e *event.Event) span {
 	s := span{name: e.Name}
 	s.noteFlattened(e.Attrs, "langsmith.metadata.")
+	// A run that is still going when its batch is exported gets the status OK, which no later error can change.
+	exception, _ := e.Exception()
+	s.threw = exception != ""
 	switch e.Attrs.String("langsmith.span.kind") { // chains repeat their model call's usage
 	case "llm":
 		s.kind = modelSpan

@@ -37,7 +37,7 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	s := d.read(e)
 	out.Context.Session = cmp.Or(out.Context.Session, s.thread)
 	out.Context.User = cmp.Or(out.Context.User, s.user)
-	out.Run = runOf(s)
+	out.Run, out.Failed = runOf(s), out.Failed || s.threw
 	switch s.kind {
 	case modelSpan:
 		out.Model = modelCall(e)

@@ -22,7 +22,7 @@ const (
 	notOurs = parse.Declined("the scope is not that of an OpenAI Agents instrumentation")
 )
 
-// Parser corrects what the generic parser reads, and leaves the content to it.
+// Parser corrects what the generic parser reads.
 type Parser struct{ genai.Parser }
 
 func (Parser) Name() string { return "openai-agents" }
@@ -45,6 +45,10 @@ func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
 		}
 	case out.Run == nil && out.Model == nil && out.Tool == nil && out.Message == nil:
 		out.Noise = e.Name == "turn" || e.Name == "unknown"
+	}
+	// The SDK puts the error of an input guardrail, which ends the run, on the turn alone.
+	if out.Noise && strings.HasPrefix(e.Status, tripwire) {
+		out.Run = &pb.Run{Ends: true}
 	}
 	return nil
 }

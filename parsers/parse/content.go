@@ -25,6 +25,21 @@ type Content struct {
 	Error  string `json:"error,omitempty"`
 	// Redacted says that the runtime left content out.
 	Redacted bool `json:"redacted,omitempty"`
+	Flow     `json:"-"`
+}
+
+// Flow is what tells a crash from a pause or a caught error, and names it. It holds no text of the run.
+type Flow struct {
+	// ErrorType is the kind of Error, such as KeyError. The chain takes it from the span's exception.
+	ErrorType string
+	// Unfinished says that the work was cancelled or cut off, so that Output is not all that there would have been.
+	Unfinished bool
+	// Node is the name of the workflow's node that the span stands for.
+	Node string
+	// MarksErrors says that the runtime marks this span as failed whenever an exception leaves it.
+	MarksErrors bool
+	// NeverFatal says that the runtime hands a tool's error to the model, so something else ends a turn that stops there.
+	NeverFatal bool
 }
 
 // Roles of a Message.

@@ -34,6 +34,8 @@ type Truth struct {
 	CacheReadTokens  *int64 `json:"cache_read_tokens"`
 	CacheWriteTokens *int64 `json:"cache_write_tokens"`
 	ReasoningTokens  *int64 `json:"reasoning_tokens"`
+	// Ending is set for a story that is about how its run ends.
+	Ending *Ending `json:"ending"`
 	// NotInTelemetry explains what cannot be known. Where an entry starts with a key and a colon,
 	// as in "agents: ...", that key's names are not compared, though its counts are.
 	NotInTelemetry []string `json:"not_in_telemetry"`

@@ -21,17 +21,20 @@ import (
 
 func TestMain(m *testing.M) { stack.Main(m) }
 
-// runtimes gives each program's arguments for Python, and its instrumentations.
+// runtimes gives each program's arguments for Python, its stories of how runs end, and its instrumentations.
 var runtimes = []struct {
-	name, program    string
-	instrumentations []string
+	name, program, endings string
+	instrumentations       []string
 }{
-	{"claude-code", "test/live/runtimes/claude_code.py", []string{"built-in"}},
-	{"langgraph", "-m examples.langgraph", []string{"openinference", "langsmith", "traceloop"}},
-	{"adk", "-m examples.adk", []string{"built-in", "no-content", "schema-1", "openinference"}},
-	{"openai-agents", "test/live/runtimes/openai_agents.py", []string{"openinference", "opentelemetry", "doubled"}},
-	{"pydantic-ai", "test/live/runtimes/pydantic_agents.py", []string{"built-in", "doubled"}},
-	{"vercel-ai", "test/live/runtimes/vercel_ai.py", []string{"built-in", "legacy"}},
+	{"claude-code", "test/live/runtimes/claude_code.py", "claude_endings.py", []string{"built-in"}},
+	{"langgraph", "-m examples.langgraph", "langgraph_endings.py", []string{"openinference", "langsmith", "traceloop"}},
+	{"adk", "-m examples.adk", "adk_endings.py", []string{"built-in", "no-content", "schema-1", "openinference"}},
+	{
+		"openai-agents", "test/live/runtimes/openai_agents.py", "openai_endings.py",
+		[]string{"openinference", "opentelemetry", "doubled"},
+	},
+	{"pydantic-ai", "test/live/runtimes/pydantic_agents.py", "pydantic_endings.py", []string{"built-in", "doubled"}},
+	{"vercel-ai", "test/live/runtimes/vercel_ai.py", "vercel_endings.py", []string{"built-in", "legacy"}},
 }
 
 func TestRuntimes(t *testing.T) {
@@ -42,27 +45,33 @@ func TestRuntimes(t *testing.T) {
 			for protocol, endpoint := range map[string]string{"http/protobuf": s.OTLPHTTP, "grpc": "http://" + s.OTLPGRPC} {
 				t.Run(r.name+"/"+instrumentation+"/"+protocol[:4], func(t *testing.T) {
 					t.Parallel()
-					client, truths := s.Client(t), t.TempDir()
-					run(t, []string{
-						"OTEL_EXPORTER_OTLP_PROTOCOL=" + protocol,
-						"OTEL_EXPORTER_OTLP_ENDPOINT=" + endpoint,
-						"OTEL_EXPORTER_OTLP_HEADERS=" + strings.ToLower(workspace.Header) + "=" + client.Workspace,
-					}, slices.Concat([]string{"python"}, strings.Fields(r.program), []string{"--instrumentation", instrumentation, "--truth", truths})...)
-					client.AwaitIdle()
-					compare(t, client, truths)
+					client := s.Client(t)
+					compare(t, client, play(t, client, protocol, endpoint, r.program+" --instrumentation "+instrumentation))
 				})
 			}
 		}
 	}
 }
 
-// compare checks that each story made exactly one session, with the story's figures and one composition.
-func compare(t *testing.T, client *stack.Client, truths string) {
-	sessions := client.Sessions()
-	paths, _ := filepath.Glob(filepath.Join(truths, "*", "truth.json"))
-	if len(paths) == 0 || len(sessions) != len(paths) {
-		t.Errorf("%d stories made %d sessions", len(paths), len(sessions))
+// play runs a Python program's stories, waits for their telemetry, and gives the path of each one's truth.
+func play(t *testing.T, client *stack.Client, protocol, endpoint, program string) (truths []string) {
+	folder := t.TempDir()
+	run(t, []string{
+		"OTEL_EXPORTER_OTLP_PROTOCOL=" + protocol,
+		"OTEL_EXPORTER_OTLP_ENDPOINT=" + endpoint,
+		"OTEL_EXPORTER_OTLP_HEADERS=" + strings.ToLower(workspace.Header) + "=" + client.Workspace,
+	}, slices.Concat([]string{"python"}, strings.Fields(program), []string{"--truth", folder})...)
+	client.AwaitIdle()
+	truths, _ = filepath.Glob(filepath.Join(folder, "*", "truth.json"))
+	if sessions := len(client.Sessions()); len(truths) == 0 || sessions != len(truths) {
+		t.Errorf("%d stories made %d sessions", len(truths), sessions)
 	}
+	return truths
+}
+
+// compare checks that each story's session has the story's figures and one composition.
+func compare(t *testing.T, client *stack.Client, paths []string) {
+	sessions := client.Sessions()
 	members := client.Cypher("MATCH (s:Session)-[:FORMS]->(:Composition)<-[:MEMBER_OF]-(a:Agent) RETURN s.id, a.name")
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/analysis/english"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/run/conversation"
-	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 // crashes finds an error that ended a run, and came from neither a tool nor a model.
@@ -16,10 +16,7 @@ func crashes(r *reading) (findings []record.Finding) {
 		if s.Kind != conversation.Crash {
 			continue
 		}
-		agent, place, kind := s.Agent.Name, s.Name, exceptionOf(s)
-		if s.Span.Kind == conversation.AgentKind {
-			place = agent
-		}
+		agent, place, kind := s.Agent.Name, s.Name, strings.Clone(s.Span.Reported().ErrorType)
 		title := fmt.Sprintf("%s crashes", agent)
 		if place != agent {
 			title += " in " + place
@@ -29,8 +26,9 @@ func crashes(r *reading) (findings []record.Finding) {
 		}
 		findings = append(findings, record.Finding{
 			Severity: record.High, Agent: agent, Subject: strings.TrimSpace(place + " " + kind), Title: title,
-			What: fmt.Sprintf("%s failed (%s). Nothing caught the error, and the run ended there.", place, errorOf(s)),
-			Why:  "The user gets no result, and the work so far is lost.",
+			What: fmt.Sprintf("%s failed (%s). Nothing caught the error, and the run ended there.",
+				place, typedErrorOf(s)),
+			Why: "The user gets no result, and the work so far is lost.",
 			Fix: fmt.Sprintf("Open the span of %s, which has the error in full, and mend its cause. "+
 				"If that can happen again, catch the error there and give the user an answer.", place),
 			Evidence: cite(record.Cite(s, "where it failed")),
@@ -40,17 +38,13 @@ func crashes(r *reading) (findings []record.Finding) {
 	return findings
 }
 
-// exceptionOf names the error's type, which tells two faults in one place apart and holds no text of the run.
-func exceptionOf(s *conversation.Step) string {
-	if s.Span.Own != nil {
-		if kind, _ := s.Span.Own.Raw().Exception(); kind != "" {
-			return strings.Clone(parse.ExceptionName(kind))
-		}
+// typedErrorOf adds the type to a message that says little without it, such as a KeyError's.
+func typedErrorOf(s *conversation.Step) string {
+	kind := s.Span.Reported().ErrorType
+	if kind == "" || strings.Contains(english.Headline(s.Error), kind) {
+		return errorOf(s)
 	}
-	if name := parse.ExceptionName(s.Error); strings.HasSuffix(name, "Error") || strings.HasSuffix(name, "Exception") {
-		return name
-	}
-	return ""
+	return kind + ", " + errorOf(s)
 }
 
 // fatalErrors finds a call whose error ended a turn before any answer.
@@ -69,9 +63,10 @@ func fatalErrors(r *reading) (findings []record.Finding) {
 		findings = append(findings, record.Finding{
 			Severity: record.High, Agent: agent, Subject: subject,
 			Title: fmt.Sprintf("An error of %s ends the run of %s", subject, agent),
-			What:  fmt.Sprintf("A call of %s failed (%s), and the turn ended there without an answer.", subject, errorOf(s)),
-			Why:   "The user gets no result, and the work so far is lost.",
-			Fix:   fix, Evidence: cite(record.Cite(s, "the last step")), Change: change,
+			What: fmt.Sprintf("A call of %s failed (%s), and the turn ended there without an answer.",
+				subject, typedErrorOf(s)),
+			Why: "The user gets no result, and the work so far is lost.",
+			Fix: fix, Evidence: cite(record.Cite(s, "the last step")), Change: change,
 		})
 	}
 	return findings
@@ -83,9 +78,12 @@ func (r *reading) endsTurn(s *conversation.Step) bool {
 	if !s.Failed || s.Denied || len(r.after(s)) > 0 {
 		return false
 	}
+	if root.Failed && !root.Crashed() || s.Span.Unfinished() || s.Span.Reported().NeverFatal {
+		return false
+	}
 	if s.Kind == conversation.ModelCall {
 		// A runtime may take what the model had written so far for the answer.
-		return root.Answer.Empty() || root.Answer == s.Said
+		return (root.Answer.Empty() || root.Answer == s.Said) && !s.Span.Caught()
 	}
 	// Until the run's own span has come, its model may still be at work on the error.
 	ended := root.Span != nil && !root.Span.Derived && root.Span != s.Span

@@ -100,7 +100,9 @@ func (s *Span) Reported() (c parse.Content) {
 		c.Tools = fullerTools(c.Tools, other.Tools)
 		c.Arguments, c.Result = longer(c.Arguments, other.Arguments), longer(c.Result, other.Result)
 		c.CallID, c.Error = longer(c.CallID, other.CallID), longer(c.Error, other.Error)
-		c.Redacted = c.Redacted || other.Redacted
+		c.ErrorType, c.Node = cmp.Or(c.ErrorType, other.ErrorType), cmp.Or(c.Node, other.Node)
+		c.Redacted, c.Unfinished = c.Redacted || other.Redacted, c.Unfinished || other.Unfinished
+		c.MarksErrors, c.NeverFatal = c.MarksErrors || other.MarksErrors, c.NeverFatal || other.NeverFatal
 	}
 	return c
 }

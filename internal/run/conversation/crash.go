@@ -2,6 +2,8 @@ package conversation
 
 import (
 	"cmp"
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -57,18 +59,51 @@ func (s *Span) ofRuntime() bool {
 	return s.Kind != OtherKind || s.Own != nil && s.Own.Facts.Context.Parser != ""
 }
 
-// endedByError gives an outermost span if it failed, or else the last top-level run in it if that did: not every
-// instrumentation marks the span around a run.
+// endedByError gives an outermost span if it failed. Not every instrumentation marks that one, so it also tries the
+// last top-level run in it, and the last turn of that run.
 func endedByError(s *Span) *Span {
-	for ; s != nil && !s.isCall() && s.Model == nil; s = lastToEnd(s.Children) {
+	inRun := false
+	for s != nil && !s.isCall() && s.Model == nil && (!inRun || s.Noise) {
 		if s.Failed {
+			if s.Caught() {
+				return nil
+			}
 			return s
 		}
-		if s.Kind == AgentKind {
-			break
-		}
+		inRun = inRun || s.Kind == AgentKind
+		s = lastToEnd(s.Children)
 	}
 	return nil
+}
+
+// Caught tells whether the runtime dealt with the span's error: a span around it that would have failed too did not.
+func (s *Span) Caught() bool {
+	threw := func(e *Event) bool {
+		exception, _ := e.Raw().Exception()
+		return exception != ""
+	}
+	if s.Model != nil && !slices.ContainsFunc(s.Events, threw) { // an error in a reply passes through no span
+		return false
+	}
+	for outer := s.Parent; outer != nil; outer = outer.Parent {
+		if !outer.Failed && outer.Reported().MarksErrors {
+			return true
+		}
+	}
+	return false
+}
+
+// Crashed tells whether the run failed, with nothing around it that caught the error.
+func (r *Run) Crashed() bool { return r.Failed && (r.Span == nil || !r.Span.Caught()) }
+
+// Unfinished tells whether the span, or one around it, was cancelled or cut off.
+func (s *Span) Unfinished() bool {
+	for ; s != nil; s = s.Parent {
+		if s.Reported().Unfinished {
+			return true
+		}
+	}
+	return false
 }
 
 func lastToEnd(spans []*Span) (last *Span) {
@@ -83,45 +118,75 @@ func lastToEnd(spans []*Span) (last *Span) {
 // origin follows an error down from a span that it ended.
 func origin(ended *Span) *Span {
 	for {
-		inner := cause(ended, ended)
+		inner := cause(ended)
 		if inner == nil {
-			return ended
+			break
 		}
 		ended = inner
 	}
+	// A second report of a call is the call, and so is the request by which a model is called.
+	plumbing := true
+	for s := ended; s != nil && s.Failed && s.Kind != AgentKind; s = s.Parent {
+		if s.Model != nil || s.isCall() && plumbing {
+			return s
+		}
+		if s.isCall() {
+			break
+		}
+		plumbing = plumbing && s.Noise
+	}
+	return ended
 }
 
-// cause gives the failed span within s whose error ended the other. Nothing can have started after it, and unless it is
-// a child the two must have one message: an earlier failure that was dealt with is not to blame.
-func cause(ended, s *Span) *Span {
-	if len(s.Children) == 0 {
-		return nil
+// cause gives the failed span within another whose error ended it: one with the same message, or else a child whose
+// error may have been wrapped in another.
+func cause(ended *Span) *Span {
+	message := ended.Reported().Error
+	if inner := lastWithError(ended, message); inner != nil {
+		return inner
 	}
-	lastStart := s.Children[len(s.Children)-1].Start
-	for _, child := range slices.Backward(s.Children) {
-		if child.End < lastStart {
+	for child := range lastChildren(ended) {
+		if !child.Failed {
 			continue
 		}
-		if !child.Failed {
-			if inner := cause(ended, child); inner != nil {
-				return inner
-			}
-		} else if s == ended && !differ(ended, child) || sameError(ended, child) {
+		// A tool may fail as the last thing before its run meets another error, such as a limit on steps.
+		reported := child.Reported()
+		if !reported.Unfinished && (!child.isCall() || message == "" || reported.Error == "") {
 			return child
 		}
 	}
 	return nil
 }
 
-func sameError(outer, inner *Span) bool {
-	line, _, _ := strings.Cut(inner.Reported().Error, "\n")
-	return line != "" && strings.Contains(outer.Reported().Error, line)
+func lastWithError(s *Span, message string) *Span {
+	for child := range lastChildren(s) {
+		if !child.Failed {
+			if inner := lastWithError(child, message); inner != nil {
+				return inner
+			}
+		} else if sameError(message, child.Reported().Error) {
+			return child
+		}
+	}
+	return nil
 }
 
-// differ is for a tool that failed as the last thing before its run met another error, such as a limit on steps.
-func differ(outer, inner *Span) bool {
-	return inner.isCall() && outer.Reported().Error != "" && inner.Reported().Error != "" && !sameError(outer, inner) &&
-		!sameError(inner, outer)
+// lastChildren visits those after which no other started, the latest first: an earlier failure was dealt with.
+func lastChildren(s *Span) iter.Seq[*Span] {
+	return func(yield func(*Span) bool) {
+		for _, child := range slices.Backward(s.Children) {
+			if child.End >= s.Children[len(s.Children)-1].Start && !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+// sameError allows for either message to have a prefix, or a stack trace, that the other lacks.
+func sameError(a, b string) bool {
+	a, _, _ = strings.Cut(a, "\n")
+	b, _, _ = strings.Cut(b, "\n")
+	return a != "" && b != "" && (strings.Contains(a, b) || strings.Contains(b, a))
 }
 
 // addCrashes marks the call that each crash came from, or else adds a step for it after all that began before.
@@ -130,7 +195,7 @@ func (r *reader) addCrashes() {
 	for _, span := range r.crashes() {
 		s := span.step
 		if s == nil || span.Kind == AgentKind {
-			s = r.newStep(Crash, span.Name, span, r.runAround(span))
+			s = r.newStep(Crash, placeOf(span), span, r.runAround(span))
 			added = append(added, s)
 		}
 		s.Failed, s.Fatal = true, true
@@ -156,13 +221,35 @@ func (r *reader) runAround(span *Span) *Run {
 	if span.Run != nil {
 		return r.run(span.Run)
 	}
-	workflow := span
+	workflow, name := span, workflowName(span)
 	for workflow.Parent != nil && workflow.Parent.ofRuntime() {
 		workflow = workflow.Parent
+		name = cmp.Or(workflowName(workflow), name)
 	}
-	name := workflow.Name
-	if !workflow.ofRuntime() {
-		name = cmp.Or(workflow.Own.Facts.Context.Service, name)
-	}
+	name = withoutIDs(cmp.Or(name, span.Own.Facts.Context.Service, workflow.Name))
 	return &Run{Agent: &Agent{Name: strings.Clone(name)}, Span: workflow, Failed: true, Asked: r.none, Answer: r.none}
 }
+
+func workflowName(s *Span) string {
+	if s.Own == nil {
+		return ""
+	}
+	return cmp.Or(s.Own.Facts.Composition, s.Own.Facts.Label)
+}
+
+// placeOf names where a crash came from, as its author would, and the same in every run.
+func placeOf(s *Span) string {
+	for s.Noise && s.Kind == OtherKind && s.Parent != nil && s.Parent.ofRuntime() {
+		s = s.Parent
+	}
+	if s.Kind == AgentKind {
+		return s.Run.Agent.Name
+	}
+	return withoutIDs(cmp.Or(s.Reported().Node, workflowName(s), s.Name))
+}
+
+// ids matches a UUID, a word with three digits or more, and a number on its own.
+var ids = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([a-z]*\d){3,}[a-z]*|\b\d+\b`)
+
+// withoutIDs is for a name such as "POST /tickets/8123", which would make a new problem of each run.
+func withoutIDs(name string) string { return ids.ReplaceAllString(name, "*") }

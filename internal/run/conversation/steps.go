@@ -58,7 +58,7 @@ const (
 	ToolCall
 	// Transfer is a handoff that does not count as a tool call.
 	Transfer
-	// Crash is an error that ended a run or a workflow, and came from no call. Name is that of its span.
+	// Crash is an error that ended a run or a workflow, and came from no call. Name is that of its node, agent or span.
 	Crash
 )
 

@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -78,6 +78,27 @@ def project(url: str) -> Iterator[tuple[Path, dict[str, str]]]:
         )
 
 
+@contextmanager
+def terminal(url: str, session: str, *flags: str) -> Iterator["pexpect.spawn[str]"]:
+    """Yields the client at its prompt, configured only by managed settings, and then leaves it."""
+    with project(url) as (work, env):
+        write(work.parent / "etc/claude-code/managed-settings.json", {"env": telemetry()})
+        command = shlex.join([*PRIVATE_ETC, str(work.parent), *COMMAND, *flags, "--session-id", session])
+        with pexpect.spawn(command, cwd=work, env=env, timeout=90, dimensions=(50, 160), encoding="utf-8") as tty:
+            tty.expect("shortcuts")
+            yield tty
+            enter(tty, "/exit")
+            tty.expect(pexpect.EOF)
+
+
+def enter(tty: "pexpect.spawn[str]", line: str) -> None:
+    # Keys that arrive together are taken for a paste, in which Enter does not submit.
+    for keys in (line, "\r"):
+        while tty.expect([r"[\s\S]+", pexpect.TIMEOUT], timeout=0.7) == 0:
+            pass
+        tty.send(keys)
+
+
 def subagents() -> Story:
     """With -p, the main agent runs the custom reviewer twice in parallel; one of the reviewer's commands fails."""
 
@@ -122,26 +143,17 @@ def interactive() -> Story:
     dialogue = {"Cut a release.": "Friday-it-is", "/compact": "Compacted", "Thank you.": "You-are-welcome"}
 
     def run(url: str, session: str) -> None:
-        with project(url) as (work, env):
-            write(work.parent / "etc/claude-code/managed-settings.json", {"env": telemetry()})
-            command = shlex.join([*PRIVATE_ETC, str(work.parent), *COMMAND, "--session-id", session])
-            with pexpect.spawn(command, cwd=work, env=env, timeout=90, dimensions=(50, 160), encoding="utf-8") as tty:
-
-                def enter(line: str) -> None:
-                    # Keys that arrive together are taken for a paste, in which Enter does not submit.
-                    for keys in (line, "\r"):
-                        while tty.expect([r"[\s\S]+", pexpect.TIMEOUT], timeout=0.7) == 0:
-                            pass
-                        tty.send(keys)
-
-                tty.expect("shortcuts")
-                for line, answer in dialogue.items():
-                    enter(line)
-                    tty.expect(answer)
-                enter("/exit")
-                tty.expect(pexpect.EOF)
+        with terminal(url, session) as tty:
+            for line, answer in dialogue.items():
+                enter(tty, line)
+                tty.expect(answer)
 
     return Story(Script({"main": replies}, default_agent="main"), run)
 
 
-play("claude-code", installed(CLIENT), {"built-in": lambda: None}, [subagents, interactive])
+def main(stories: Sequence[Callable[[], Story]]) -> None:
+    play("claude-code", installed(CLIENT), {"built-in": lambda: None}, stories)
+
+
+if __name__ == "__main__":
+    main([subagents, interactive])

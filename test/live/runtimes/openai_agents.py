@@ -1,6 +1,7 @@
 """The OpenAI Agents SDK, over the Responses API."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 
 from agents import Agent, OpenAIResponsesModel, RunConfig, Runner, Tool, function_tool, set_trace_processors
 from openai import AsyncOpenAI
@@ -64,13 +65,20 @@ def travel() -> Story:
     return Story(Script(replies), run)
 
 
-play(
-    "openai-agents",
-    installed(
-        "openai-agents", "openinference-instrumentation-openai-agents", "opentelemetry-instrumentation-openai-agents-v2"
-    ),
-    {"openinference": openinference, "opentelemetry": opentelemetry, "doubled": doubled},
-    [travel],
-    flush,
-    unreported={"opentelemetry": ["cache_read_tokens", "reasoning_tokens"]},
-)
+def main(stories: Sequence[Callable[[], Story]]) -> None:
+    play(
+        "openai-agents",
+        installed(
+            "openai-agents",
+            "openinference-instrumentation-openai-agents",
+            "opentelemetry-instrumentation-openai-agents-v2",
+        ),
+        {"openinference": openinference, "opentelemetry": opentelemetry, "doubled": doubled},
+        stories,
+        flush,
+        unreported={"opentelemetry": ["cache_read_tokens", "reasoning_tokens"]},
+    )
+
+
+if __name__ == "__main__":
+    main([travel])

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import urllib.request
+from collections.abc import Callable, Sequence
 
 from openinference.instrumentation.openai import OpenAIInstrumentor
 from opentelemetry import propagate, trace
@@ -97,10 +98,15 @@ def two_services() -> Story:
     return Story(Script(replies), run)
 
 
-play(
-    "pydantic-ai",
-    installed("pydantic-ai-slim"),
-    {"built-in": built_in, "doubled": doubled},
-    [delegation, two_services],
-    flush,
-)
+def main(stories: Sequence[Callable[[], Story]]) -> None:
+    play(
+        "pydantic-ai",
+        installed("pydantic-ai-slim"),
+        {"built-in": built_in, "doubled": doubled},
+        stories,
+        flush,
+    )
+
+
+if __name__ == "__main__":
+    main([delegation, two_services])

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Callable, Sequence
 
 from examples.scripted import Script, Story, call, play, say, use
 from node import NODE, PACKAGES, installed
@@ -28,10 +29,15 @@ def concierge() -> Story:
     return Story(Script(replies), run)
 
 
-play(
-    "vercel-ai",
-    installed("ai", "@ai-sdk/otel"),
-    {"built-in": lambda: None, "legacy": legacy},
-    [concierge],
-    unreported={"built-in": ["reasoning_tokens"]},
-)
+def main(stories: Sequence[Callable[[], Story]]) -> None:
+    play(
+        "vercel-ai",
+        installed("ai", "@ai-sdk/otel"),
+        {"built-in": lambda: None, "legacy": legacy},
+        stories,
+        unreported={"built-in": ["reasoning_tokens"]},
+    )
+
+
+if __name__ == "__main__":
+    main([concierge])

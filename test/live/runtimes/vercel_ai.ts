@@ -1,25 +1,12 @@
 // The Vercel AI SDK. Arguments: the model's URL and a session id.
 
 import { createOpenAI } from "@ai-sdk/openai";
-import { LegacyOpenTelemetry, OpenTelemetry } from "@ai-sdk/otel";
-import { OTLPTraceExporter as GrpcExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
-import { OTLPTraceExporter as HttpExporter } from "@opentelemetry/exporter-trace-otlp-proto";
-import { resourceFromAttributes } from "@opentelemetry/resources";
-import { BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
-import { registerTelemetry, tool, ToolLoopAgent, type ToolSet } from "ai";
+import { tool, ToolLoopAgent, type ToolSet } from "ai";
 import { z } from "zod";
 
-const [baseURL, sessionId] = process.argv.slice(2);
+import { provider } from "./telemetry.js";
 
-const exporter = process.env.OTEL_EXPORTER_OTLP_PROTOCOL === "grpc" ? new GrpcExporter() : new HttpExporter();
-const provider = new NodeTracerProvider({
-  resource: resourceFromAttributes({ "service.name": "vercel-ai-example" }),
-  spanProcessors: [new BatchSpanProcessor(exporter)],
-});
-provider.register();
-registerTelemetry(
-  process.env.AI_TELEMETRY === "legacy" ? new LegacyOpenTelemetry() : new OpenTelemetry({ runtimeContext: true }),
-);
+const [baseURL, sessionId] = process.argv.slice(2);
 
 async function ask(name: string, tools: ToolSet, prompt: string): Promise<string> {
   const agent = new ToolLoopAgent({
