@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,8 +18,14 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// recordBytes is about the size of a record on the raw topic.
-const recordBytes = 1 << 20
+const (
+	// recordBytes is about the size of a record on the raw topic.
+	recordBytes = 1 << 20
+	// maxBundleBytes leaves room for the framing of a bundle that is alone in its record.
+	maxBundleBytes = kafka.MaxRecordBytes - 1<<10
+	// maxBatchBytes bounds a batch's bundles. Each repeats its resource, so a small request can make any amount.
+	maxBatchBytes = 512 << 20
+)
 
 type decoder struct {
 	sources  *source.Set
@@ -36,6 +43,9 @@ func (d *decoder) handle(ctx context.Context, records []*kgo.Record) error {
 	var refusals []*pb.Refusal
 	for _, record := range records {
 		refused, err := d.decode(record)
+		if errors.Is(err, kafka.ErrTooLarge) {
+			return err
+		}
 		if err != nil {
 			rejects.Add(record, err)
 		} else if refused != nil {
@@ -77,6 +87,10 @@ func (d *decoder) decode(record *kgo.Record) (*pb.Refusal, error) {
 			d.bundles.AddEdited(envelope.Workspace, received, d.redactor.Drop(e))
 		} else {
 			d.bundles.Add(envelope.Workspace, received, e)
+		}
+		if d.bundles.Bytes() > maxBatchBytes {
+			return nil, fmt.Errorf("%w: over %d MiB, with the resource repeated for each trace",
+				kafka.ErrTooLarge, maxBatchBytes>>20)
 		}
 	}
 	if envelope.Refused+report.Refused == 0 {

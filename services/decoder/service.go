@@ -46,7 +46,8 @@ type Service struct {
 func (s Service) Run(ctx context.Context) error {
 	redactor := redact.New(s.Masker, s.Parsers)
 	decoding := &kafka.Loop{Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, MaxBytes: decodeBytes}
-	d := &decoder{sources: s.Sources, loop: decoding, content: s.Content, redactor: redactor, bundles: bundle.Builder{Masker: redactor}}
+	d := &decoder{sources: s.Sources, loop: decoding, content: s.Content, redactor: redactor}
+	d.bundles = bundle.Builder{Masker: redactor, MaxPacked: maxBundleBytes}
 	decoding.Handle = d.handle
 	writing := &kafka.Loop{Group: kafka.GroupRawWriter, Topics: []string{kafka.TopicRaw}, Linger: writeLinger}
 	writing.Handle = rawWriter{s.Store, &tombstone.Filter{Store: s.Store}}.handle

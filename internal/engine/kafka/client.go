@@ -109,7 +109,7 @@ func (c Config) security() ([]kgo.Opt, error) {
 }
 
 // Produce returns nil once Kafka has every record. Whatever it returns, their bytes may then be reused.
-// A record over MaxRecordBytes can never be written: the caller must reject what it was made from.
+// A record over MaxRecordBytes can never be written: see Loop.Produce.
 func Produce(ctx context.Context, client *kgo.Client, records ...*kgo.Record) error {
 	for _, result := range client.ProduceSync(ctx, records...) {
 		if result.Err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -41,13 +42,13 @@ type Loop struct {
 	FetchBytes int32
 
 	// Handle returns nil once its output is durable, or Rejects if that is so for all but the records named.
-	// After any other error it gets the same records again, for as long as it takes. After a panic it gets them
-	// in ever smaller parts, and a record on which it panics alone is dead-lettered. It must not change the records,
-	// and their memory is used again once it is done with them.
+	// After any other error it gets the same records again, for as long as it takes. After a panic or
+	// ErrTooLarge it gets them in ever smaller parts, and a record on which that happens alone is dead-lettered.
+	// It must not change the records, and their memory is used again once it is done with them.
 	// Its context outlives Run's by ops.DrainTimeout.
 	Handle func(ctx context.Context, records []*kgo.Record) error
 	// OnRevoked, if set, is called when state kept between batches can no longer be trusted: partitions went to
-	// another member, the loop rejoins, or Handle panicked. It never runs at the same time as Handle.
+	// another member, the loop rejoins, or a batch is split. It never runs at the same time as Handle.
 	OnRevoked func()
 	// Holder, if set, decides how far the loop commits: Handle then only has to hand the records over to it.
 	Holder Holder
@@ -58,11 +59,27 @@ type Loop struct {
 	log     *slog.Logger
 	metrics *ops.StageMetrics
 	member  *member
+	alone   bool // Handle has a single record
 }
 
+// ErrTooLarge says that what a handler makes of its records is more than Kafka takes, so that no retry can work.
+var ErrTooLarge = errors.New("the stage's output is too large")
+
 // Produce is for Handle to write its output with. It returns nil once Kafka has every record.
+// If one is over MaxRecordBytes it returns ErrTooLarge. It then writes the others only if the batch cannot be split.
 func (l *Loop) Produce(ctx context.Context, records ...*kgo.Record) error {
-	return Produce(ctx, l.member.client, records...)
+	oversized := func(r *kgo.Record) bool { return recordSize(r) > MaxRecordBytes }
+	at := slices.IndexFunc(records, oversized)
+	if at < 0 {
+		return Produce(ctx, l.member.client, records...)
+	}
+	if l.alone {
+		if err := Produce(ctx, l.member.client, slices.DeleteFunc(slices.Clone(records), oversized)...); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("%w: a record of %d bytes for %s, where the limit is %d",
+		ErrTooLarge, recordSize(records[at]), records[at].Topic, MaxRecordBytes)
 }
 
 // Run consumes until ctx ends, finishes the batch in hand and returns nil. It waits out every outage,
@@ -112,7 +129,7 @@ func (l *Loop) step(ctx, work context.Context) error {
 		if l.Holder != nil {
 			m.commitBehindHolds(ctx, work)
 		}
-		return nil
+		return m.skipCorruptBatches(ctx, work)
 	}
 	start := time.Now()
 	l.metrics.Working(b.oldest)
@@ -129,7 +146,7 @@ func (l *Loop) step(ctx, work context.Context) error {
 	l.metrics.Records.Add(float64(len(b.records)))
 	l.metrics.Bytes.Add(float64(b.bytes))
 	l.metrics.BatchSeconds.Observe(time.Since(start).Seconds())
-	return nil
+	return m.skipCorruptBatches(ctx, work)
 }
 
 // settle returns nil once each record is either handled or dead-lettered.
@@ -138,17 +155,21 @@ func (l *Loop) settle(ctx, work context.Context, records []*kgo.Record) error {
 		return nil
 	}
 	var rejects Rejects
-	var panicked error
+	var fatal error // what one of the records causes every time
+	l.alone = len(records) == 1
 	err := l.retry(ctx, work, func(attempt context.Context) error {
 		defer func() {
 			if cause := recover(); cause != nil {
-				panicked = fmt.Errorf("panic: %v", cause)
+				fatal = fmt.Errorf("panic: %v", cause)
 				if len(records) == 1 {
-					l.log.Error("the handler panicked", "error", panicked, "stack", string(debug.Stack()))
+					l.log.Error("the handler panicked", "error", fatal, "stack", string(debug.Stack()))
 				}
 			}
 		}()
-		if err := l.Handle(attempt, records); !errors.As(err, &rejects) {
+		err := l.Handle(attempt, records)
+		if errors.Is(err, ErrTooLarge) {
+			fatal = err
+		} else if !errors.As(err, &rejects) {
 			return err
 		}
 		return nil
@@ -156,17 +177,17 @@ func (l *Loop) settle(ctx, work context.Context, records []*kgo.Record) error {
 	if err != nil {
 		return err
 	}
-	if panicked != nil {
+	if fatal != nil {
 		l.metrics.Errors.Inc()
 		l.forget()
 		if half := len(records) / 2; half > 0 {
-			l.log.Warn("the handler panicked; looking for the record at fault", "records", len(records), "error", panicked)
+			l.log.Warn("a batch cannot be handled; looking for the record at fault", "records", len(records), "error", fatal)
 			if err := l.settle(ctx, work, records[:half]); err != nil {
 				return err
 			}
 			return l.settle(ctx, work, records[half:])
 		}
-		rejects.Add(records[0], panicked)
+		rejects.Add(records[0], fatal)
 	}
 	return l.deadLetter(ctx, work, rejects)
 }
@@ -180,7 +201,7 @@ func (l *Loop) deadLetter(ctx, work context.Context, rejects Rejects) error {
 		for i, r := range rejects {
 			letters[i] = r.deadLetter(StageName(l.Group))
 		}
-		return l.Produce(attempt, letters...)
+		return Produce(attempt, l.member.client, letters...)
 	})
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -25,6 +26,7 @@ type member struct {
 
 	mu        sync.Mutex
 	positions map[partition]offsetSpan // next to fetch, and the end at the last fetch
+	stalls    map[partition]stall
 }
 
 type batch struct {
@@ -32,11 +34,13 @@ type batch struct {
 	fetched int // also counts transaction markers, which are committed but not handled
 	bytes   int
 	oldest  time.Time
+	// unreadable says that a fetch failed in a way that the next would too.
+	unreadable bool
 }
 
 func join(l *Loop) (*member, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	m := &member{loop: l, cancel: cancel, positions: map[partition]offsetSpan{}}
+	m := &member{loop: l, cancel: cancel, positions: map[partition]offsetSpan{}, stalls: map[partition]stall{}}
 	opts := []kgo.Opt{
 		kgo.WithContext(ctx),
 		kgo.ConsumerGroup(l.Group),
@@ -44,6 +48,7 @@ func join(l *Loop) (*member, error) {
 		// Whenever the position is in doubt, read again rather than skip.
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
 		kgo.WithPools(&buffers),
+		kgo.WithHooks(m),
 		kgo.DisableAutoCommit(),
 		kgo.BlockRebalanceOnPoll(),
 		// A marker at the end of a partition would otherwise count as lag for ever.
@@ -149,19 +154,19 @@ func (m *member) lag() (records int64) {
 // gather waits for a first record and then for the rest of its batch. When ctx ends it returns what it has.
 func (m *member) gather(ctx context.Context) (batch, error) {
 	var b batch
-	first := ctx
+	wait := stallCheckInterval
 	if m.loop.Holder != nil { // which finishes with records while none come
-		var cancel context.CancelFunc
-		first, cancel = context.WithTimeout(ctx, holdInterval)
-		defer cancel()
+		wait = holdInterval
 	}
+	first, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
 	if err := m.poll(first, &b); err != nil || b.fetched == 0 {
 		return b, err
 	}
 	linger, cancel := context.WithTimeout(ctx, max(m.loop.Linger/4, m.loop.Linger-time.Since(m.gathered)))
 	defer cancel()
 	defer func() { m.gathered = time.Now() }()
-	for b.bytes < cmp.Or(m.loop.MaxBytes, 16<<20) && linger.Err() == nil {
+	for b.bytes < cmp.Or(m.loop.MaxBytes, 16<<20) && linger.Err() == nil && !b.unreadable {
 		if err := m.poll(linger, &b); err != nil {
 			return b, err
 		}
@@ -180,6 +185,11 @@ func (m *member) poll(ctx context.Context, b *batch) (err error) {
 		case errors.As(p.Err, &loss):
 			m.loop.metrics.Errors.Inc()
 			m.loop.log.Error("Kafka lost records that it had acknowledged", "error", loss)
+		case p.Topic != "" && p.Partition >= 0 && !errors.As(p.Err, new(*kerr.Error)):
+			if len(p.Records) == 0 { // or else the next fetch starts at the fault
+				m.noteStall(partition{p.Topic, p.Partition}, p.Err)
+				b.unreadable = true
+			}
 		default:
 			err = fmt.Errorf("fetch: %w", p.Err)
 		}
@@ -191,17 +201,25 @@ func (m *member) poll(ctx context.Context, b *batch) (err error) {
 	return err
 }
 
-// advance moves a partition's position past a fetch, and reports the records that were deleted ahead of it.
+// advance moves a partition's position past a fetch, and reports the records that it should have had.
 func (m *member) advance(p kgo.FetchTopicPartition) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	key := partition{p.Topic, p.Partition}
+	delete(m.stalls, key)
 	if lost := min(p.LogStartOffset, p.Records[0].Offset) - m.positions[key].next; lost > 0 {
 		m.loop.metrics.Trimmed.Add(float64(lost))
 		m.loop.log.Error("Kafka deleted records before this stage read them; raise the topic's retention",
 			"topic", p.Topic, "partition", p.Partition, "records", lost)
 	}
-	m.positions[key] = offsetSpan{next: p.Records[len(p.Records)-1].Offset + 1, end: p.HighWatermark}
+	// The client passes over a garbled batch without a word if a sound one follows it in the same fetch.
+	next := p.Records[len(p.Records)-1].Offset + 1
+	if lost := next - max(m.positions[key].next, p.LogStartOffset) - int64(len(p.Records)); lost > 0 {
+		m.loop.metrics.Trimmed.Add(float64(lost))
+		m.loop.log.Error("Kafka's log has a gap: records are corrupt, or were compacted away",
+			"topic", p.Topic, "partition", p.Partition, "before", next, "records", lost)
+	}
+	m.positions[key] = offsetSpan{next: next, end: p.HighWatermark}
 }
 
 func (b *batch) add(records []*kgo.Record) {

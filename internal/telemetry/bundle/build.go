@@ -29,10 +29,13 @@ type Masker interface {
 type Builder struct {
 	// Masker, if set, masks what is packed.
 	Masker Masker
+	// MaxPacked, if set, is the size past which a bundle gives up words that only searches need. Its events stay whole.
+	MaxPacked int
 
 	groups []*group
 	open   map[key]*group
 	last   *group
+	bytes  int
 
 	encoder encoder
 }
@@ -76,13 +79,18 @@ func (b *Builder) Add(workspace string, received int64, e *event.Event) {
 		b.open[k], b.groups = g, append(b.groups, g)
 	}
 	b.last = g
+	before := g.bytes
 	if n := len(g.members); n == 0 || g.members[n-1].origin != e.Raw {
 		g.bytes += len(e.Raw.Resource) + len(e.Raw.Scope)
 	}
 	g.members, g.bytes = append(g.members, member{e.ID, e.Raw, e.OTLP}), g.bytes+len(e.OTLP)
+	b.bytes += g.bytes - before
 	g.received = min(g.received, received)
 	g.first, g.latest = min(g.first, e.Start, e.End), max(g.latest, e.Start, e.End)
 }
+
+// Bytes is the size of what was added, with each bundle's own copy of its resource and scope.
+func (b *Builder) Bytes() int { return b.bytes }
 
 // AddEdited is Add for an event whose content no longer hashes to its id.
 func (b *Builder) AddEdited(workspace string, received int64, e *event.Event) {
@@ -102,6 +110,9 @@ func (b *Builder) Flush(visit func(*pb.Bundle)) {
 			m.MayHold([]byte(out.Session))) && g.mask(m) {
 			b.pack(g, &out)
 		}
+		if b.MaxPacked > 0 && out.SizeVT() > b.MaxPacked {
+			b.shrink(g, &out)
+		}
 		visit(&out)
 		if g.bytes > maxBytes {
 			b.encoder = encoder{} // or it would keep room for a very large event, and the record that it came in
@@ -120,9 +131,21 @@ func (b *Builder) pack(g *group, out *pb.Bundle) {
 	b.encoder.encode(g, out)
 }
 
+// shrink packs again with the fewest words for searches, and cuts off those for which there is still no room.
+// It must follow the scan for secrets, which reads them too.
+func (b *Builder) shrink(g *group, out *pb.Bundle) {
+	values := &b.encoder.values
+	values.tight = true
+	b.pack(g, out)
+	values.tight = false
+	if excess := out.SizeVT() - b.MaxPacked; excess > 0 {
+		out.Text = out.Text[:max(values.runBytes, len(out.Text)-excess)]
+	}
+}
+
 // Reset forgets all that was added.
 func (b *Builder) Reset() {
-	b.groups, b.last = nil, nil
+	b.groups, b.last, b.bytes = nil, nil, 0
 	clear(b.open)
 }
 

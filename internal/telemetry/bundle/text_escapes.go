@@ -50,6 +50,25 @@ func appendEscapedWords(to, text []byte) (_ []byte, spelledOut bool) {
 	return to, spelledOut
 }
 
+// appendOnlyEscapedWords is appendEscapedWords for each word with an escape by itself.
+func appendOnlyEscapedWords(to, text []byte) []byte {
+	for {
+		start := bytes.IndexByte(text, '\\')
+		if start < 0 {
+			return to
+		}
+		end := start
+		for start > 0 && isWordByte(text[start-1]) {
+			start--
+		}
+		for end < len(text) && (text[end] == '\\' || isWordByte(text[end])) {
+			end++
+		}
+		to, _ = appendEscapedWords(to, text[start:end])
+		text = text[end:]
+	}
+}
+
 // unicodeEscape reads uXXXX, with its second half if it is a surrogate. The size is 0 for anything else.
 func unicodeEscape(text []byte) (r rune, size int) {
 	const length = len("uXXXX")

@@ -26,6 +26,10 @@ type textPacker struct {
 	// words go after all the runs of Text.
 	words    []byte
 	distinct [][]byte
+	// tight spells out only the words that have an escape in them, and not the whole run around them.
+	tight bool
+	// runBytes is how much of the finished Text is runs. The rest serves searches alone.
+	runBytes int
 
 	round  uint32
 	whole  [tableSize]seen
@@ -57,6 +61,7 @@ func (p *textPacker) Reset(known ...[]byte) {
 
 // Finish gives the streams, which are valid until Reset.
 func (p *textPacker) Finish() textStreams {
+	p.runBytes = len(p.Text)
 	p.Text = append(p.Text, p.words...)
 	p.Text = appendForeignWords(p.Text, p.Text)
 	return p.textStreams
@@ -180,7 +185,9 @@ func (p *textPacker) putCopy(from place, copied []byte, toEnd bool) (quotes int)
 
 func (p *textPacker) putRun(asText, asOpaque int, run []byte) {
 	apart := false
-	if bytes.IndexByte(run, '\\') >= 0 {
+	if p.tight {
+		p.words = appendOnlyEscapedWords(p.words, run)
+	} else if bytes.IndexByte(run, '\\') >= 0 {
 		p.words, apart = appendEscapedWords(p.words, run) // nobody searches for \u escapes themselves
 	}
 	if bytes.IndexByte(run, endOfRun) >= 0 && !apart {

@@ -1,0 +1,42 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/base64"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+
+	. "github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/test/stack"
+)
+
+func TestOneSenderCannotStallTheRest(t *testing.T) {
+	t.Parallel()
+	s := stack.Up(t)
+	c := s.Client(t)
+	noise := make([]byte, 15<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	text := base64.StdEncoding.EncodeToString(noise)
+	c.Send(adk.Spans(agent(1, 1, 0, "a", "escaped"), tool(1, 2, 1, "read", "image", text+` caf\u00e9`)))
+
+	var spans []*trace.Span
+	for n := range 5000 {
+		spans = append(spans, Span(100+n, 1, 0, "ping", 0, 1))
+	}
+	c.Send(From{Service: "wide", Resource: []any{"note", text[:1<<18]}}.Spans(spans...))
+
+	c.Send(adk.Spans(agent(2, 1, 0, "a", "bystander")))
+	c.AwaitIdle()
+	if sessions := c.Sessions(); len(sessions) != 2 {
+		t.Errorf("got the sessions %v, want two", sessions)
+	}
+	if !bytes.Contains(spanBody(c, 1, 2), []byte(text)) {
+		t.Error("the large span is not whole")
+	}
+	if !strings.Contains(s.Output(), "with the resource repeated for each trace") {
+		t.Error("the request that grows to over a gigabyte was not dead-lettered")
+	}
+}
