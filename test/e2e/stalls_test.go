@@ -3,9 +3,15 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 
@@ -38,5 +44,29 @@ func TestOneSenderCannotStallTheRest(t *testing.T) {
 	}
 	if !strings.Contains(s.Output(), "with the resource repeated for each trace") {
 		t.Error("the request that grows to over a gigabyte was not dead-lettered")
+	}
+}
+
+func TestTheGraphIsRebuiltWhenItsSnapshotIsDamaged(t *testing.T) {
+	t.Parallel()
+	s := stack.Up(t)
+	c := s.Client(t)
+	c.Send(adk.Spans(agent(1, 1, 0, "a", "s"), tool(1, 2, 1, "read")))
+	c.AwaitIdle()
+	want := wholeGraph(c)
+	s.Stop(syscall.SIGTERM)
+	path := filepath.Join(s.DataDir, "falkordb", "dump.rdb")
+	if err := os.Truncate(path, stack.Must(os.Stat(path)).Size()/2); err != nil {
+		t.Fatal(err)
+	}
+	s.Restart(t, syscall.SIGTERM)
+	stack.Eventually(t, time.Minute, func() error {
+		if got := wholeGraph(c); len(got) == 0 || !slices.Equal(got, want) {
+			return fmt.Errorf("the graph has %d rows, want %d", len(got), len(want))
+		}
+		return nil
+	})
+	if !strings.Contains(s.Output(), "dump.rdb.damaged") {
+		t.Error("the log does not name the file that was set aside")
 	}
 }

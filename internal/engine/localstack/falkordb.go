@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/engine/supervise"
@@ -37,17 +36,22 @@ func (s *Stack) startFalkorDB(ctx context.Context, last Endpoints) error {
 	}
 	s.FalkorDBURL = (&url.URL{Scheme: "redis", User: url.UserPassword("", password), Host: addr}).String()
 
+	// A snapshot that was set aside is kept only until now, since no deletion reaches into it.
+	snapshot := filepath.Join(dir, "dump.rdb")
+	os.Remove(snapshot + supervise.DamagedSuffix)
+
 	err = s.supervise(ctx, supervise.Spec{
 		Name: "FalkorDB", Dir: dir, Path: engine.Server, Args: []string{"redis-server", "redis.conf"},
-		Env:   []string{"OMP_WAIT_POLICY=passive"}, // OpenMP's idle threads would otherwise spin
-		Clean: func() { removeUnfinishedSnapshots(dir) },
-		Ready: func(ctx context.Context) error { return pingRedis(ctx, addr, password) },
+		Env:     []string{"OMP_WAIT_POLICY=passive"}, // OpenMP's idle threads would otherwise spin
+		Derived: snapshot,
+		Clean:   func() { removeUnfinishedSnapshots(dir) },
+		Ready:   func(ctx context.Context) error { return pingRedis(ctx, addr, password) },
 	}, &s.pids.FalkorDB)
-	return explainFailure(err, dir)
+	return explainFailure(err)
 }
 
 // explainFailure says what to do about the known reasons why FalkorDB does not start.
-func explainFailure(err error, dir string) error {
+func explainFailure(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -56,9 +60,8 @@ func explainFailure(err error, dir string) error {
 		{"failed to load: libssl", "needs OpenSSL 3: install libssl3 (Debian, Ubuntu) or openssl-libs (Fedora)"},
 		{"version `GLIBC_", "needs glibc 2.35 or later, as in Debian 12 and Ubuntu 22.04"},
 		{"not loaded: /opt/homebrew/", "needs OpenMP and OpenSSL: brew install libomp openssl@3"},
-		{"loading (the )?DB|RDB (file|format)", "cannot load its snapshot: delete " + filepath.Join(dir, "dump.rdb") + ", and the graph is rebuilt"},
 	} {
-		if regexp.MustCompile(known.sign).MatchString(err.Error()) {
+		if strings.Contains(err.Error(), known.sign) {
 			return errors.New("FalkorDB " + known.advice)
 		}
 	}

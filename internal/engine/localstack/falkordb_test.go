@@ -9,7 +9,7 @@ import (
 )
 
 func TestAMissingLibraryIsNamed(t *testing.T) {
-	err := explainFailure(errors.New("Module falkordb.so failed to load: libgomp.so.1: cannot open shared object file"), "")
+	err := explainFailure(errors.New("Module falkordb.so failed to load: libgomp.so.1: cannot open shared object file"))
 	if !strings.Contains(err.Error(), "install libgomp1") {
 		t.Error(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -305,18 +306,53 @@ func TestWhatCannotStartGetsOneLine(t *testing.T) {
 		_, err := localstack.Start(t.Context(), localstack.Config{DataDir: t.TempDir(), Kafka: true, KafkaListen: ":0"})
 		wantOneLine(t, err, "this machine only")
 	})
-	t.Run("a damaged snapshot", func(t *testing.T) {
-		dir := t.TempDir()
-		check(t, os.Mkdir(filepath.Join(dir, "falkordb"), 0o700))
-		check(t, os.WriteFile(filepath.Join(dir, "falkordb/dump.rdb"), []byte("not a snapshot"), 0o600))
-		_, err := localstack.Start(t.Context(), localstack.Config{DataDir: dir, FalkorDB: true})
-		wantOneLine(t, err, "dump.rdb")
-	})
 }
 
 func wantOneLine(t *testing.T, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 		t.Errorf("got the error %q, want one line with %q", err, want)
+	}
+}
+
+func TestADamagedSnapshotIsSetAside(t *testing.T) {
+	var log strings.Builder
+	cfg := localstack.Config{DataDir: t.TempDir(), FalkorDB: true, Log: slog.New(slog.NewTextHandler(&log, nil))}
+	path := filepath.Join(cfg.DataDir, "falkordb/dump.rdb")
+	s := start(t, cfg)
+	const create = "UNWIND range(1, 300) AS i CREATE (:A {i: i})-[:TO]->(:B {name: toString(i)})"
+	check(t, falkor(t, s.Endpoints).Do(t.Context(), "GRAPH.QUERY", "g", create).Err())
+	check(t, s.Close())
+	sound, err := os.ReadFile(path)
+	check(t, err)
+
+	half := len(sound) / 2
+	flipped := slices.Clone(sound)
+	flipped[half] ^= 0xff
+	for name, damaged := range map[string][]byte{
+		"empty":       {},
+		"other text":  []byte("not a snapshot"),
+		"cut":         sound[:half],
+		"cut at last": sound[:len(sound)-3],
+		"zeroed tail": slices.Concat(sound[:half], make([]byte, half)),
+		"flipped":     flipped,
+	} {
+		log.Reset()
+		check(t, os.WriteFile(path, damaged, 0o600))
+		s = start(t, cfg)
+		keys := falkor(t, s.Endpoints).DBSize(t.Context()).Val()
+		check(t, s.Close())
+		aside, err := os.ReadFile(path + ".damaged")
+		if err != nil || !slices.Equal(aside, damaged) || keys != 0 || !strings.Contains(log.String(), "set aside") {
+			t.Errorf("%s: %d keys, %d bytes set aside (%v), and the log %q", name, keys, len(aside), err, &log)
+		}
+	}
+
+	check(t, os.WriteFile(path, sound, 0o600))
+	if keys := falkor(t, start(t, cfg).Endpoints).Exists(t.Context(), "g").Val(); keys != 1 {
+		t.Error("a sound snapshot was not loaded")
+	}
+	if _, err := os.Stat(path + ".damaged"); err == nil {
+		t.Error("the damaged snapshot outlasts the next start")
 	}
 }

@@ -3,6 +3,7 @@ package supervise
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -32,7 +33,14 @@ type Spec struct {
 	Ready   func(context.Context) error // nil once the server answers
 	OnReady func(pid int)               // called after each start
 	Log     *slog.Logger
+
+	// Derived, if set, is the path of a file that the server loads and can do without.
+	// If the server starts only without it, it is set aside with DamagedSuffix.
+	Derived string
 }
+
+// DamagedSuffix ends the name of a file that was set aside.
+const DamagedSuffix = ".damaged"
 
 // Process is a server that is restarted whenever it dies.
 type Process struct {
@@ -94,8 +102,25 @@ func (p *Process) keepRunning(ctx context.Context, current *child) error {
 	}
 }
 
-// launch starts the server and waits until it is ready.
+// launch starts the server, without its derived file if need be. Trying tells more than the output would:
+// a damaged file can make a server complain in many ways, or crash.
 func (p *Process) launch(ctx context.Context) (*child, error) {
+	c, err := p.tryLaunch(ctx)
+	file, aside := p.spec.Derived, p.spec.Derived+DamagedSuffix
+	if err == nil || ctx.Err() != nil || file == "" || os.Rename(file, aside) != nil {
+		return c, err
+	}
+	c, errWithout := p.tryLaunch(ctx)
+	if errWithout != nil { // the file is not at fault
+		return nil, errors.Join(errWithout, os.Rename(aside, file))
+	}
+	p.spec.Log.Warn("an engine cannot load its snapshot, which is set aside; its data will be rebuilt",
+		"engine", p.spec.Name, "file", aside, "error", err)
+	return c, nil
+}
+
+// tryLaunch starts the server and waits until it is ready.
+func (p *Process) tryLaunch(ctx context.Context) (*child, error) {
 	if p.spec.Clean != nil {
 		p.spec.Clean()
 	}
