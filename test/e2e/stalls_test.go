@@ -70,3 +70,26 @@ func TestTheGraphIsRebuiltWhenItsSnapshotIsDamaged(t *testing.T) {
 		t.Error("the log does not name the file that was set aside")
 	}
 }
+
+func TestTheBrokerKeepsNoConsumedText(t *testing.T) {
+	t.Parallel()
+	s := stack.Up(t)
+	c := s.Client(t)
+	const secret = "Zq8wX3vK7j" // too short and odd for snappy to hide
+	c.Send(adk.Spans(agent(1, 1, 0, "a", "first"), tool(1, 2, 1, "read", "text", secret)))
+	c.AwaitIdle()
+	stack.Eventually(t, time.Minute, func() error {
+		for _, path := range stack.Must(filepath.Glob(filepath.Join(s.DataDir, "kafka/partitions/*/*"))) {
+			if raw, _ := os.ReadFile(path); bytes.Contains(raw, []byte(secret)) {
+				return fmt.Errorf("%s holds the text", path)
+			}
+		}
+		return nil
+	})
+	s.Restart(t, syscall.SIGKILL)
+	c.Send(adk.Spans(agent(2, 1, 0, "a", "second")))
+	c.AwaitIdle()
+	if sessions := c.Sessions(); len(sessions) != 2 {
+		t.Errorf("got the sessions %v after a crash, want two", sessions)
+	}
+}

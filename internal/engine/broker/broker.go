@@ -12,6 +12,7 @@ import (
 	"math"
 	"net"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -24,6 +25,8 @@ import (
 
 const (
 	trimInterval = 3 * time.Second
+	// Erasing waits for the disk, so it takes the place of only some of the trims.
+	eraseInterval = 20 * time.Second
 	// A segment is the unit in which disk is freed, and in which a start reads each partition into memory.
 	segmentBytes = 4 << 20
 	century      = 100 * 365 * 24 * time.Hour
@@ -58,6 +61,7 @@ type Broker struct {
 	admin   *kadm.Client
 
 	stopTrimming func()
+	erased       map[string]int64 // by partition folder, so that an idle broker touches no file
 }
 
 // Start loads the log, listens, and begins to trim.
@@ -68,10 +72,26 @@ func Start(ctx context.Context, cfg Config) (*Broker, error) {
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})
-	b.stopTrimming = func() { cancel(); <-done }
+	b.stopTrimming = sync.OnceFunc(func() {
+		cancel()
+		<-done
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), trimInterval)
+		defer cancel()
+		if err := b.erase(ctx); err != nil {
+			cfg.Log.Warn("cannot erase consumed records from the Kafka log", "error", err)
+		}
+	})
+	var erasedAt time.Time
+	trimOrErase := func(ctx context.Context) error {
+		if time.Since(erasedAt) < eraseInterval {
+			return b.trim(ctx)
+		}
+		erasedAt = time.Now()
+		return b.erase(ctx)
+	}
 	go func() {
 		defer close(done)
-		ops.Chore{Name: "trim the Kafka log", Every: trimInterval, Do: b.trim}.Run(ctx, cfg.Log)
+		ops.Chore{Name: "trim the Kafka log", Every: trimInterval, Do: trimOrErase}.Run(ctx, cfg.Log)
 	}()
 	return b, nil
 }
@@ -81,7 +101,7 @@ func open(ctx context.Context, cfg Config) (*Broker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Kafka broker cannot listen on %s: %w", cfg.Listen, err)
 	}
-	b := &Broker{cfg: cfg, addr: listener.Addr().String(), stopTrimming: func() {}}
+	b := &Broker{cfg: cfg, addr: listener.Addr().String(), stopTrimming: func() {}, erased: map[string]int64{}}
 	if err := b.load(ctx, listener); err != nil {
 		listener.Close()
 		return nil, fmt.Errorf("start the Kafka broker in %s: %w", cfg.Dir, err)

@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,7 +19,10 @@ import (
 	"github.com/synapsee/synapsee/internal/base/files"
 )
 
+const snapshotFile = "snapshot.json"
+
 // snapshot is version 1 of the file that kfake leaves in each partition's folder at a clean stop.
+// In between, erase keeps its LogStartOffset current.
 type snapshot struct {
 	Version          int       `json:"version"`
 	HighWatermark    int64     `json:"high_watermark"`
@@ -30,6 +34,13 @@ type snapshot struct {
 type segment struct {
 	BaseOffset int64 `json:"base_offset"`
 	Size       int64 `json:"size"`
+}
+
+// path lacks the extension: .dat for the batches, and .idx for their index.
+func (s segment) path(dir string) string { return filepath.Join(dir, fmt.Sprint(s.BaseOffset)) }
+
+func (s segment) remove(dir string) error {
+	return errors.Join(os.Remove(s.path(dir)+".dat"), os.RemoveAll(s.path(dir)+".idx"))
 }
 
 // prepareDir makes kfake's folder look as it does after a clean stop with nobody connected.
@@ -61,21 +72,49 @@ func prepareDir(dir string) error {
 // writeSnapshot describes a partition's segments. With a current snapshot kfake loads them one at a time;
 // without one it holds the whole log in memory.
 func writeSnapshot(dir string) error {
-	segments, err := listSegments(dir)
-	if err == nil {
-		segments, err = cutTornWrite(dir, segments)
-	}
+	path := filepath.Join(dir, snapshotFile)
+	var last snapshot
+	_ = files.ReadJSON(path, &last) // without it, some trimmed records come back until the next trim
+	segments, err := recoverSegments(dir, last.LogStartOffset)
 	if err != nil || len(segments) == 0 {
 		return err
 	}
-	path := filepath.Join(dir, "snapshot.json")
-	var last snapshot
-	_ = files.ReadJSON(path, &last)     // without it, some trimmed records come back until the next trim
-	_ = files.WriteJSON(path, snapshot{ // on a full disk the slow way still works, and lets the backlog drain
+	next := snapshot{
 		Version: 1, Segments: segments, LogStartOffset: max(last.LogStartOffset, segments[0].BaseOffset),
 		HighWatermark: math.MaxInt64, LastStableOffset: math.MaxInt64, // kfake lowers both to the end of the log
-	})
+	}
+	if files.WriteJSON(path, next) == nil {
+		return nil
+	}
+	// A full disk has room only where the old file is. The backlog must still drain.
+	raw, _ := json.Marshal(next) // cannot fail for this type
+	if err := os.WriteFile(path, raw, 0o600); err != nil && segments[0].Size == 0 {
+		return err // the slow way would number this partition from 0 again
+	}
 	return nil
+}
+
+// recoverSegments finishes what a crash interrupted in a partition whose records are deleted before start.
+func recoverSegments(dir string, start int64) ([]segment, error) {
+	if err := blankSegments(dir, start); err != nil {
+		return nil, err
+	}
+	segments, err := listSegments(dir)
+	if err != nil {
+		return nil, err
+	}
+	segments, end, err := cutTornWrite(dir, segments)
+	if err != nil || end > start || start == 0 {
+		return segments, err
+	}
+	for _, s := range segments {
+		if err := s.remove(dir); err != nil {
+			return nil, err
+		}
+	}
+	// kfake heeds a snapshot, and so its offset, only if there is a segment.
+	empty := segment{BaseOffset: start}
+	return []segment{empty}, os.WriteFile(empty.path(dir)+".dat", nil, 0o600)
 }
 
 func listSegments(dir string) ([]segment, error) {
@@ -99,30 +138,31 @@ func listSegments(dir string) ([]segment, error) {
 }
 
 // cutTornWrite drops the half-written batch that a crash may leave at the end of the log,
-// since kfake trusts the snapshot's size when it appends.
-func cutTornWrite(dir string, segments []segment) ([]segment, error) {
+// since kfake trusts the snapshot's size when it appends. It also gives the offset at which the log then ends.
+func cutTornWrite(dir string, segments []segment) (kept []segment, end int64, err error) {
 	for ; len(segments) > 0; segments = segments[:len(segments)-1] {
 		last := &segments[len(segments)-1]
-		path := filepath.Join(dir, fmt.Sprint(last.BaseOffset))
+		path := last.path(dir)
 		raw, err := os.ReadFile(path + ".dat")
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		for last.Size = 0; ; {
-			_, size := readBatch(raw[last.Size:])
+			batch, size := readBatch(raw[last.Size:])
 			if size == 0 {
 				break
 			}
 			last.Size += int64(size)
+			end = batch.FirstOffset + int64(batch.LastOffsetDelta) + 1
 		}
 		if last.Size > 0 {
-			return segments, os.Truncate(path+".dat", last.Size)
+			return segments, end, os.Truncate(path+".dat", last.Size)
 		}
-		if err := errors.Join(os.Remove(path+".dat"), os.RemoveAll(path+".idx")); err != nil {
-			return nil, err
+		if err := last.remove(dir); err != nil {
+			return nil, 0, err
 		}
 	}
-	return nil, nil
+	return nil, 0, nil
 }
 
 // rewindLostCommits handles a power cut that kept a commit and lost the end of the log.

@@ -17,8 +17,22 @@ import (
 	"github.com/synapsee/synapsee/internal/base/files"
 )
 
-// trim deletes the records that nobody needs any more.
-func (b *Broker) trim(ctx context.Context) error {
+// trim deletes the records that nobody needs any more. That frees whole segments, and writes nothing.
+func (b *Broker) trim(ctx context.Context) error { return b.eachUnneeded(ctx, b.trimPartition) }
+
+// trimPartition keeps the last record: only with what erase saves can an empty partition keep its offset in a crash.
+func (b *Broker) trimPartition(topic string, p *kfake.PartitionInfo, before int64) error {
+	if offset := min(before, p.HighWatermark-1); offset > p.LogStartOffset {
+		return b.cluster.DeleteRecords(topic, p.Partition, offset)
+	}
+	return nil
+}
+
+// dropFunc gets rid of a partition's records before an offset.
+type dropFunc func(topic string, p *kfake.PartitionInfo, before int64) error
+
+// eachUnneeded calls drop with the records that all their readers have committed, and the expired dead letters.
+func (b *Broker) eachUnneeded(ctx context.Context, drop dropFunc) error {
 	groups, err := b.groups(ctx)
 	if err != nil {
 		return err
@@ -31,7 +45,7 @@ func (b *Broker) trim(ctx context.Context) error {
 		if topic == b.cfg.DeadLetterTopic {
 			continue
 		}
-		err = errors.Join(err, b.trimTopic(topic, func(partition int32) int64 {
+		err = errors.Join(err, b.dropFromTopic(topic, drop, func(partition int32) int64 {
 			consumed := int64(math.MaxInt64)
 			for _, name := range slices.Concat(names, b.cfg.Readers[topic]) {
 				consumed = min(consumed, groups[name].Commits[topic][partition].Offset) // 0 without a commit
@@ -39,23 +53,19 @@ func (b *Broker) trim(ctx context.Context) error {
 			return consumed
 		}))
 	}
-	return errors.Join(err, b.expireDeadLetters(ctx))
+	return errors.Join(err, b.expireDeadLetters(ctx, drop))
 }
 
-// trimTopic deletes each partition's records before an offset, but never the last one:
-// after a crash an empty partition would start again at offset 0, behind the commits.
-func (b *Broker) trimTopic(topic string, before func(partition int32) int64) error {
+func (b *Broker) dropFromTopic(topic string, drop dropFunc, before func(partition int32) int64) (failures error) {
 	for _, p := range b.cluster.PartitionInfos(topic) {
-		if offset := min(before(p.Partition), p.HighWatermark-1); offset > p.LogStartOffset {
-			if err := b.cluster.DeleteRecords(topic, p.Partition, offset); err != nil {
-				return fmt.Errorf("topic %s: %w", topic, err)
-			}
+		if err := drop(topic, p, before(p.Partition)); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("topic %s: %w", topic, err))
 		}
 	}
-	return nil
+	return failures
 }
 
-func (b *Broker) expireDeadLetters(ctx context.Context) error {
+func (b *Broker) expireDeadLetters(ctx context.Context, drop dropFunc) error {
 	topic := b.cfg.DeadLetterTopic
 	info := b.cluster.TopicInfo(topic)
 	if info == nil || info.Configs["retention.ms"] == nil {
@@ -69,7 +79,7 @@ func (b *Broker) expireDeadLetters(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return b.trimTopic(topic, func(partition int32) int64 { return young[topic][partition].Offset })
+	return b.dropFromTopic(topic, drop, func(partition int32) int64 { return young[topic][partition].Offset })
 }
 
 func (b *Broker) groups(ctx context.Context) (map[string]kfake.GroupInfo, error) {
