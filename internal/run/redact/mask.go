@@ -16,18 +16,20 @@ func (r *Redactor) MayHold(b []byte) bool { return r.masker.MayHold(b) }
 // and so does a pattern's match in the id of a session or person.
 // A match in any other fact, such as a count, is spared.
 func (r *Redactor) Mask(e *event.Event) (origin *pb.Origin, data []byte, changed bool) {
+	var keys mask.Keys
+	edit := func(key string, text []byte) ([]byte, bool) {
+		masked, found := r.masker.Mask(keys.Next(key, text), text)
+		changed = changed || found
+		return masked, found
+	}
 	if r.masked.from != e.Origin {
 		r.masked.from, r.masked.to = e.Origin, e.Origin
-		if raw := event.EditOrigin(e.Raw, r.masker.Mask); !raw.EqualVT(e.Raw) {
+		if raw := event.EditOrigin(e.Raw, edit); changed {
 			r.masked.to = event.NewOrigin(e.Topic, raw)
 		}
 	}
-	changed = r.masked.to != e.Origin
-	data = event.EditText(e.Kind, e.OTLP, func(key string, text []byte) ([]byte, bool) {
-		masked, found := r.masker.Mask(key, text)
-		changed = changed || found
-		return masked, found
-	})
+	changed, keys = r.masked.to != e.Origin, mask.Keys{}
+	data = event.EditText(e.Kind, e.OTLP, edit)
 	if !changed {
 		return e.Raw, data, false
 	}
@@ -85,7 +87,9 @@ func (m *masking) facts() reading {
 // apply masks again only the texts whose treatments have changed. The first call finds the secrets.
 func (m *masking) apply() (*pb.Origin, []byte) {
 	next := 0
+	var keys mask.Keys
 	edit := func(key string, text []byte) ([]byte, bool) {
+		key = keys.Next(key, text)
 		isNew := next == len(m.texts)
 		if isNew {
 			m.texts = append(m.texts, maskedText{first: len(m.treatments), end: len(m.treatments)})
@@ -113,7 +117,9 @@ func (m *masking) apply() (*pb.Origin, []byte) {
 		}
 		return t.text, t.end > t.first
 	}
-	return event.EditOrigin(m.event.Raw, edit), event.EditText(m.event.Kind, m.event.OTLP, edit)
+	origin := event.EditOrigin(m.event.Raw, edit)
+	keys = mask.Keys{}
+	return origin, event.EditText(m.event.Kind, m.event.OTLP, edit)
 }
 
 // reading is an event's facts, and the session under which it is stored, which a parser may overrule.

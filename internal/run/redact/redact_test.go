@@ -220,6 +220,20 @@ func TestMaskedIDsStayApart(t *testing.T) {
 	}
 }
 
+func TestSecretsNamedByTheValueBefore(t *testing.T) {
+	from := eventtest.From{Service: "s", Resource: []any{"process.command_args", []any{"run", "--token", mark, "kept"}}}
+	env := []any{eventtest.Attrs("name", "DB_PASS", "value", mark), eventtest.Attrs("name", "HOST", "value", "kept")}
+	for _, e := range eventsOf(
+		from.Spans(eventtest.Span(1, 1, 0, "n", 0, 1)),
+		eventtest.From{Service: "s"}.Spans(eventtest.Span(1, 1, 0, "n", 0, 1, "env", env)),
+	) {
+		got := bytesOf(stored(t, redactor(t), false, e))
+		if bytes.Contains(got, []byte(mark)) || !bytes.Contains(got, []byte("kept")) {
+			t.Errorf("it stores %q", got)
+		}
+	}
+}
+
 func BenchmarkDrop(b *testing.B) {
 	for _, name := range []string{"langgraph/supervisor-openinference", "adk/transfer", "claudecode/with-traces"} {
 		b.Run(name, func(b *testing.B) {

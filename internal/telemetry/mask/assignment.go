@@ -1,192 +1,210 @@
 package mask
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
-const authorization = "authorization"
-
-// assignment reads what follows a secret's name: "name": "value", name = 'value', NAME=value or name: value.
-func (s *scanner) assignment(r *rule, name, i int) (finding, bool) {
-	if s.loose {
-		return finding{}, true
-	}
-	if name < s.judged {
+// named reads what follows the word of a secret's name, which starts at i. end and known are nameEnd's.
+func (s *scanner) named(r *rule, i, end int, known bool) (finding, bool) {
+	text := s.text
+	n, ok := s.readName(r, i, end, known)
+	if !ok || i < s.judged {
 		return finding{}, false
 	}
+	if s.loose {
+		return finding{}, s.mayHaveValue(n) || r.word == secretWord && hasSuffixFold(text[:kindEnd(text, i)], "kind")
+	}
+	if string(text[n.start:n.end]) == "Secret" && hasSuffixFold(text[:kindEnd(text, i)], "kind") {
+		s.kubernetesSecret(kindEnd(text, i)-len("kind"), n.end)
+		return finding{}, false
+	}
+	if n.isBareKey() && quoteAt(text, n.end) != nil {
+		return finding{}, false
+	}
+	if f, found := s.assignment(n, false); found {
+		return f, true
+	}
+	if f, found := s.element(n); found {
+		return f, true
+	}
+	if f, found := s.call(n); found {
+		return f, true
+	}
+	s.pair(n)
+	return s.spaced(n)
+}
+
+// kindEnd gives the end of the label whose value starts at i.
+func kindEnd(text []byte, i int) int {
+	from := max(0, i-maxName)
+	return from + labelJoints.skipBack(text[from:], i-from)
+}
+
+// mayHaveValue is the loose check of a name. One everyday word needs a sign that a value follows.
+func (s *scanner) mayHaveValue(n name) bool {
 	text := s.text
-	nameQuote := quoteAt(text, i)
-	if i += len(nameQuote); len(nameQuote) > 0 && byteAt(text, i) == ']' {
+	if !n.alone || n.flag || n.min == anyValue || !lowerChars.any(text[max(n.start, n.end-3):n.end]) {
+		return true
+	}
+	if quoteAt(text, n.end) != nil {
+		return !n.isBareKey()
+	}
+	char, next := charAt(text, n.end)
+	if char < ' ' && !oneOf(char, "\x00\t\r\n") { // the end of an attribute's key
+		return !n.isBareKey()
+	}
+	if char == '=' && n.kind == password {
+		return true
+	}
+	if char != '>' {
+		next = operatorEnd(text, blanks.skipEscaped(text, n.end))
+	}
+	if next < 0 {
+		return false
+	}
+	next = blanks.skipEscaped(text, next)
+	return quoteAt(text, stringStart(text, next)) != nil || n.asSetting().admits(text[next:]) ||
+		oneOf(byteAt(text, next), "|>({`")
+}
+
+// operatorEnd gives the end of the sign of an assignment at i, or -1.
+func operatorEnd(text []byte, i int) int {
+	char, next := charAt(text, i)
+	second, end := charAt(text, next)
+	switch {
+	case second == '=' && (char == ':' || char == '?'), char == '=' && second == '>':
+		return end
+	case char == ':' || char == '=':
+		return next
+	}
+	return -1
+}
+
+// stringStart skips the letter that Python and SQL may put before a quote.
+func stringStart(text []byte, i int) int {
+	if oneOf(byteAt(text, i), "bruNE@") && byteAt(text, i+1) == '\'' ||
+		oneOf(byteAt(text, i), "br@") && quoteAt(text, i+1) != nil && !endsValue(text, i+1+len(quoteAt(text, i+1))) {
+		return i + 1
+	}
+	return i
+}
+
+var typeNames = strings.Fields("str string secretstr")
+
+// assignment reads "name": "value", name = 'value', NAME=value or name: value. inData says that it is no code.
+func (s *scanner) assignment(n name, inData bool) (finding, bool) {
+	text := s.text
+	nameQuote := quoteAt(text, n.end)
+	i := n.end + len(nameQuote)
+	if len(nameQuote) > 0 && byteAt(text, i) == ']' {
 		i++
 	}
-	operator := blanks.skip(text, i)
-	if !oneOf(byteAt(text, operator), ":=") {
+	operator := blanks.skipEscaped(text, i)
+	after := operatorEnd(text, operator)
+	if after < 0 {
 		return finding{}, false
 	}
-	value := operator + 1
-	if pair := string(text[operator:min(operator+2, len(text))]); pair == ":=" || pair == "=>" {
-		value++
+	value := blanks.skipEscaped(text, after)
+	near := text[:min(len(text), value+maxName)]
+	if end := alnum.skip(near, value); n.min == anyValue && isOneOf(text[value:end], typeNames) &&
+		hasPrefixFold(text[end:], " = ") {
+		value = end + len(" = ")
 	}
-	value = blanks.skip(text, value)
-
-	if quote := quoteAt(text, value); len(quote) > 0 {
-		return s.quotedValue(r.kind, value+len(quote), quote, bytes.Equal(quote, nameQuote))
+	tight := operator == i && value == after && text[operator] != ':'
+	if tight && n.kind == password && n.min == shortValue { // Pwd=, of a connection string
+		n.min = anyValue
+	}
+	if tight || text[operator] == ':' && !n.alone {
+		n = n.asVariable()
+	}
+	if nameQuote == nil || !hasSuffixFold(text[:n.end], "pass") { // in JSON that is mostly a test's result
+		n = n.asSetting()
+	}
+	value = stringStart(text, value)
+	if quote := quoteAt(text, value); quote != nil {
+		if third := value + 2*len(quote); bytes.Equal(quoteAt(text, value+len(quote)), quote) &&
+			bytes.Equal(quoteAt(text, third), quote) {
+			value = third
+		}
+		return s.quotedValue(n, value+len(quote), quote, bytes.Equal(quote, nameQuote))
+	}
+	if f, found := s.enclosed(n, value); found {
+		return f, true
 	}
 	if len(nameQuote) > 0 {
 		end := digitChars.skip(text, value)
-		isNumber := text[operator] == ':' && end-value >= 4 && !dotted[byteAt(text, end)]
-		return finding{start: value, end: end, kind: r.kind, quote: nameQuote}, isNumber
+		isNumber := n.min == anyValue && text[operator] == ':' && end-value >= 4 && !dotted[byteAt(text, end)]
+		return finding{start: value, end: end, kind: n.kind, quote: nameQuote}, isNumber
 	}
-	return s.bareValue(r.kind, name, operator, value)
-}
-
-// quoteAt gives the quote at i with the backslashes that escape it: none, one, three or seven, by its depth.
-func quoteAt(text []byte, i int) []byte {
-	j := backslashes.skip(text, i)
-	if n := j - i; byteAt(text, j) == '\'' || byteAt(text, j) == '"' && n&(n+1) == 0 {
-		return text[i : j+1]
-	}
-	return nil
-}
-
-func (s *scanner) quotedValue(kind string, start int, quote []byte, surelyOpens bool) (finding, bool) {
-	// In "Enter your password: ", the quote ends a string.
-	if !surelyOpens && oneOf(byteAt(s.text, start), " \t\r\n\\,:;.+)]}") && !isRandom(s.text[start:]) {
+	if n.alone && n.env && n.min > anyValue && n.kind == password { // PASS: starts a line of a test's report
 		return finding{}, false
 	}
-	return s.value(kind, start, endOfString(s.text, start, quote))
-}
-
-// isRandom reports whether text starts like a base64 secret, which may begin with + or /.
-func isRandom(text []byte) bool {
-	const enough = 24
-	head := text[:min(enough, len(text))]
-	return base64Chars.skip(head, 0) == enough && digitChars.any(head) && upperChars.any(head)
-}
-
-// endOfString finds the closing quote or, in a string cut short, the end of the line or of the string around it.
-func endOfString(text []byte, i int, quote []byte) int {
-	depth := len(quote) // the backslashes that one takes inside this string, halved
-	for ; i < len(text); i++ {
-		run := i
-		if i = backslashes.skip(text, i); i == len(text) {
-			return run
+	if char, next := charAt(text, value); text[operator] == ':' && (char == '|' || char == '>') { // a block of YAML
+		if byteAt(text, next) == '-' {
+			next++
 		}
-		switch char, n := text[i], (i-run)%(2*depth); {
-		case char == '\n' || char == '\r':
-			return run
-		case quote[depth-1] == '\'':
-			if char == '"' || char == '\'' && i-run <= depth-1 {
-				return run
-			}
-		case char == '"' && n == depth-1:
-			return i - n
-		case char == '"' && n != 2*depth-1:
-			return run
+		if line := lineBreakEnd(text, next); line >= 0 {
+			value = indentEnd(text, line)
 		}
 	}
-	return len(text)
+	if n.flag && tight {
+		return s.argument(n, value)
+	}
+	return s.bareValue(n, value, place{colon: text[operator] == ':', tight: tight, inData: inData})
 }
 
-var (
-	bareChars  = classOf(digits + upper + lower + "-._~%!$*+=:@^|#?/")
-	identifier = classOf(digits + upper + lower + "_.")
-	lowerChars = classOf(lower)
-	upperChars = classOf(upper)
-	indent     = classOf(" \t-")
-)
-
-// bareValue tells a value without quotes from code, such as password=args.password and password: str.
-func (s *scanner) bareValue(kind string, name, operator, start int) (finding, bool) {
+// enclosed reads a value in backticks, the password of auth=("user", "password"), and a map of cookies.
+func (s *scanner) enclosed(n name, i int) (finding, bool) {
 	text := s.text
-	word := start + schemeLen(text[start:])
-	end := bareChars.skipEscaped(text, word)
-	value := text[word:end]
-	s.judged = end
-	if len(value) == 0 || oneOf(value[0], "=:*/") && !isRandom(value) || oneOf(byteAt(text, end), "([{<") {
-		return finding{}, false
-	}
-	isCode := identifier.skip(value, 0) == len(value) && bytes.IndexByte(value, '.') >= 0
-	isWord := !digitChars.any(value) && !bytes.ContainsAny(bytes.TrimRight(value, "!?"), "!$@#%^+~")
-	tight := start == operator+1 && text[operator] == '='
-	isEnv := tight && !lowerChars.any(text[name:operator]) && text[operator-1] != ' '
-	isYAML := text[operator] == ':' && startsLine(text, name) && endsLine(text, end)
-	isField := tight && oneOf(byteAt(text, dotted.skipBack(text, name)-1), "?&;") // of a query or a connection string
-	if isCode && !digitChars.any(value) || isWord && !isEnv && !isYAML && !isField || len(value) < 4 && !isEnv {
-		return finding{}, false
-	}
-	return s.value(kind, start, end)
-}
-
-func startsLine(text []byte, name int) bool {
-	start := dotted.skipBack(text, name)
-	if byteAt(text, start-1) == '\\' { // the n of an escaped line break
-		return true
-	}
-	i := indent.skipBack(text, start)
-	return i == 0 || oneOf(text[i-1], "\n\"") || text[i-1] == 'n' && byteAt(text, i-2) == '\\'
-}
-
-func endsLine(text []byte, i int) bool {
-	i = blanks.skip(text, i)
-	return i == len(text) || oneOf(text[i], "\r\n\\\"#")
-}
-
-func (s *scanner) value(kind string, start, end int) (finding, bool) {
-	s.judged = end
-	value := s.text[start:end]
-	if bytes.HasPrefix(value, pemDashes) { // it may run over several lines
-		return finding{}, false
-	}
-	if kind == authorization && schemeLen(value) == 0 && (!digitChars.any(value) || len(value) < 16 || blanks.any(value)) {
-		return finding{}, false // the everyday word
-	}
-	return secretIn(s.text, start, end, kind)
-}
-
-// secretIn gives the secret part of a value that its name shows to be one.
-func secretIn(text []byte, start, end int, kind string) (finding, bool) {
-	start += schemeLen(text[start:end])
-	value := text[start:end]
-	if isPlaceholder(value) {
-		return finding{}, false
-	}
-	return finding{start: start, end: end, kind: kindOfValue(value, kind)}, true
-}
-
-func schemeLen(value []byte) int {
-	for _, scheme := range [...]string{"bearer ", "basic ", "token "} {
-		if hasPrefixFold(value, scheme) {
-			return len(scheme)
+	near := text[:min(len(text), i+maxGap)]
+	switch open := byteAt(text, i); {
+	case open == '`':
+		end := secretChars.skipEscaped(near, i+1)
+		if byteAt(text, end) == '`' && n.admits(text[i+1:]) {
+			return s.value(n.kind, i+1, end)
 		}
-	}
-	return 0
-}
-
-// notSecrets stand where a secret would, in types, schemas and forms.
-var notSecrets = [...]string{
-	"true", "false", "null", "none", "nil", "undefined", "yes", "no", "required", "optional",
-	"str", "string", "secretstr", "bytes", "text", "bool", "boolean", "password", "redacted",
-}
-
-var (
-	fillers       = classOf("*.xX ")
-	variableChars = classOf(upper + digits + "_")
-)
-
-// isPlaceholder knows marks, ****, <your key>, ${KEY}, $KEY, {key}, %s and the like.
-func isPlaceholder(value []byte) bool {
-	if fillers.skip(value, 0) == len(value) || isMark(value) {
-		return true
-	}
-	first, last := value[0], value[len(value)-1]
-	if first == '<' && last == '>' || string(value) == "%s" ||
-		first == '{' && last == '}' && bytes.IndexByte(value, '"') < 0 ||
-		first == '$' && (oneOf(byteAt(value, 1), "{(") || variableChars.skip(value, 1) == len(value)) {
-		return true
-	}
-	for _, word := range notSecrets {
-		if len(value) == len(word) && hasPrefixFold(value, word) {
-			return true
+	case open == '(' && hasSuffixFold(text[:n.end], "auth") && quoteAt(text, i+1) != nil:
+		user := secretChars.skipEscaped(near, i+1+len(quoteAt(text, i+1)))
+		if next := nextArgument(text, user); quoteAt(text, user) != nil && next > user {
+			return s.argument(name{kind: password}, next)
 		}
+	case open == '{' && n.kind == cookie && i >= s.paired:
+		s.paired = s.flowValues(text, i+1, name{kind: cookie, min: shortValue + 2})
 	}
-	return false
+	return finding{}, false
+}
+
+// call reads setPassword("value") and setenv("NAME", "value").
+func (s *scanner) call(n name) (finding, bool) {
+	text := s.text
+	i := n.end + 1
+	if n.min > anyValue && !n.env {
+		return finding{}, false
+	}
+	if quote := quoteAt(text, n.end); quote != nil {
+		if byteAt(text, n.start-len(quote)-1) != '(' && !hasSuffixFold(text[:max(0, n.start-len(quote))], "( ") {
+			return finding{}, false
+		}
+		i = nextArgument(text, n.end)
+		if i == n.end || n.flag {
+			return finding{}, false
+		}
+	} else if byteAt(text, n.end) != '(' {
+		return finding{}, false
+	}
+	quote := quoteAt(text, i)
+	if quote == nil {
+		return finding{}, false
+	}
+	start := i + len(quote)
+	near := text[:min(len(text), start+maxName)]
+	word := text[start:wordChars.skip(near, start)]
+	if namesSecret(bytes.TrimRight(word, digits)) {
+		return finding{}, false // a list of fields
+	}
+	if !n.env || !lowerChars.any(word) {
+		n = n.atLeast(shortValue)
+	}
+	return s.quotedValue(n, start, quote, false)
 }

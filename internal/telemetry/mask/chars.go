@@ -23,12 +23,26 @@ var (
 	kindChars   = classOf(lower + "-")
 	blanks      = classOf(" \t")
 	backslashes = classOf(`\`)
+	lowerChars  = classOf(lower)
+	upperChars  = classOf(upper)
+	// secretChars make one word of a file, and argumentChars one of a shell.
+	secretChars   = allBut(" \"'`\\<")
+	argumentChars = allBut(" \"'`\\<>;|&()")
 )
 
 func classOf(chars string) *class {
 	var c class
 	for i := range len(chars) {
 		c[chars[i]] = true
+	}
+	return &c
+}
+
+// allBut gives the printable characters, and those beyond ASCII, that are not in chars.
+func allBut(chars string) *class {
+	var c class
+	for b := ' '; b < 0xf8; b++ {
+		c[b] = !oneOf(byte(b), chars)
 	}
 	return &c
 }
@@ -90,6 +104,25 @@ func escapeAt(text []byte, i int) (char byte, end int) {
 	return byte(min(code, 0x80)), j + 5
 }
 
+// charAt gives the character at i, whether or not it is escaped, and its end. It gives 0 outside the text.
+func charAt(text []byte, i int) (char byte, end int) {
+	if byteAt(text, i) == '\\' {
+		if char, end := escapeAt(text, i); end > i {
+			return char, end
+		}
+	}
+	return byteAt(text, i), min(i+1, len(text))
+}
+
+// charBefore is charAt for the character that ends at i.
+func charBefore(text []byte, i int) byte {
+	if start := i - len(`\u0000`); byteAt(text, start) == '\\' && text[start+1] == 'u' {
+		char, _ := escapeAt(text, start)
+		return char
+	}
+	return byteAt(text, i-1)
+}
+
 // startsWord reports whether a word can start at i: after no letter or digit but an escape's or a colour code's.
 func startsWord(text []byte, i int) bool {
 	before := byteAt(text, i-1)
@@ -129,4 +162,28 @@ func hasPrefixFold[T string | []byte](text T, prefix string) bool {
 		}
 	}
 	return true
+}
+
+func hasSuffixFold(text []byte, suffix string) bool {
+	return len(text) >= len(suffix) && hasPrefixFold(text[len(text)-len(suffix):], suffix)
+}
+
+// isOneOf takes words in lower case.
+func isOneOf(text []byte, words []string) bool {
+	for _, word := range words {
+		if len(text) == len(word) && hasPrefixFold(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// endsWithOneOf takes words in lower case.
+func endsWithOneOf(text []byte, words []string) bool {
+	for _, word := range words {
+		if hasSuffixFold(text, word) {
+			return true
+		}
+	}
+	return false
 }

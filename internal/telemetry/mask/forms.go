@@ -122,13 +122,22 @@ func (s *scanner) pemKey(start, label int) (finding, bool) {
 	return finding{start: start, end: end, kind: "private-key"}, true
 }
 
-var authorityChars = classOf(digits + upper + lower + "-._~%!$&()*+,;=:@^|#?")
+const authority = digits + upper + lower + "-._~%!$&()*+,;=:@^|#?"
+
+var (
+	authorityChars = classOf(authority)
+	urlStart       = classOf(authority + `\`)
+)
 
 // urlPassword reads user:password@host. People leave @, # and ? unescaped in passwords, so it takes the last @.
 func (s *scanner) urlPassword(start int) (finding, bool) {
 	authority := s.text[start:authorityChars.skipEscaped(s.text, start)]
 	colon, at := bytes.IndexByte(authority, ':'), bytes.LastIndexByte(authority, '@')
-	if colon < 0 || at <= colon+1 || bytes.ContainsAny(authority[:colon], "?#") {
+	if user := authority[:max(at, 0)]; colon < 0 || colon > at { // a token may stand for both
+		isToken := len(user) >= 20 && base64URL.skip(user, 0) == len(user) && looksSecret(user, longValue)
+		return finding{start: start, end: start + at, kind: kindOfValue(user, "token")}, isToken
+	}
+	if at <= colon+1 || bytes.ContainsAny(authority[:colon], "?#") {
 		return finding{}, false
 	}
 	if port := digitChars.skip(authority, colon+1); port > colon+1 && oneOf(authority[port], "?#,;)") {
@@ -136,6 +145,60 @@ func (s *scanner) urlPassword(start int) (finding, bool) {
 	}
 	f := finding{start: start + colon + 1, end: start + at, kind: "password"}
 	return f, s.loose || !isPlaceholder(s.text[f.start:f.end])
+}
+
+// dsnPassword reads back from the @ of user:password@tcp(host), as Go's MySQL driver has it.
+func (s *scanner) dsnPassword(at int) (finding, bool) {
+	if s.loose {
+		return finding{}, true
+	}
+	from := max(0, at-2*maxName)
+	start := from + secretChars.skipBack(s.text[from:], at-from)
+	colon := start + bytes.IndexByte(s.text[start:at], ':')
+	if colon <= start || hasPrefixFold(s.text[colon:], "://") || hasSuffixFold(s.text[:colon], "[masked") {
+		return finding{}, false
+	}
+	return secretIn(s.text, colon+1, at, password)
+}
+
+// oraclePassword reads user/password@service.
+func (s *scanner) oraclePassword(i int) (finding, bool) {
+	text := s.text[:min(len(s.text), i+2*maxName)]
+	user := wordChars.skip(text, i)
+	slash, start := charAt(text, user)
+	if user == i || slash != '/' {
+		return finding{}, false
+	}
+	end := argumentChars.skipEscaped(text, start)
+	if at := bytes.LastIndexByte(text[start:end], '@'); at >= 0 {
+		end = start + at
+	}
+	return secretIn(text, start, end, password)
+}
+
+var pgpassChars = classOf(digits + upper + lower + "_-.*@")
+
+// pgpass reads port:database:user:password, which end a line of PostgreSQL's password file.
+func (s *scanner) pgpass(i int) (finding, bool) {
+	text := s.text
+	if i < s.judged {
+		return finding{}, false
+	}
+	isDatabase := text[i] == '*' && digitChars[byteAt(text, i-2)] // after any port
+	for field := range 3 {
+		end := pgpassChars.skip(text, i)
+		if end == i || byteAt(text, end) != ':' {
+			if field == 2 && isDatabase {
+				break
+			}
+			return finding{}, false
+		}
+		i = end + 1
+	}
+	if s.loose {
+		return finding{}, true
+	}
+	return s.value(password, i, secretChars.skipEscaped(text, i))
 }
 
 // kindOfValue gives the provider's kind if the whole value is a known key, else fallback.

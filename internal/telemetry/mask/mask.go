@@ -1,7 +1,7 @@
 // Package mask replaces credentials in text with a mark that names their kind, such as [masked:github-token].
 //
 // Masking twice changes nothing, JSON stays valid at every depth of escaping, and time is linear in the text.
-// A secret is known by its form or by the name that it is assigned to; one with neither is not found.
+// A secret is known by its form, by its name or by its place in a command or manifest; one with none is not found.
 package mask
 
 import (
@@ -33,7 +33,7 @@ func New(cfg Config) (*Masker, error) {
 }
 
 // MayHold reports whether Mask could change any value that b was made from. b may hold those values and
-// their keys cut at double quotes, in any order and with any bytes between the pieces. It does not allocate.
+// their keys cut after double quotes, in any order and with any bytes between the pieces. It does not allocate.
 func (m *Masker) MayHold(b []byte) bool {
 	if m.custom != nil || !m.builtin {
 		return m.custom != nil
@@ -60,6 +60,25 @@ func (m *Masker) Mask(key string, text []byte) ([]byte, bool) {
 	return maskWhole(text, "secret"), true
 }
 
+// Keys names the texts of one event, in their order. It gives a value the name that the text before it holds: that of a
+// flag in a list of arguments, or the field name of a map with the field value.
+type Keys struct {
+	key  string
+	text []byte
+}
+
+// Next gives the key to mask a text under. It borrows both until the next call.
+func (k *Keys) Next(key string, text []byte) string {
+	before := *k
+	*k = Keys{key, text}
+	isArgument := key == before.key && byteAt(before.text, 0) == '-' && byteAt(text, 0) != '-'
+	isPair := key == "value" && (before.key == "name" || before.key == "key")
+	if (isArgument || isPair) && len(before.text) <= maxName && dotted.skip(before.text, 0) == len(before.text) {
+		return string(before.text)
+	}
+	return key
+}
+
 func (m *Masker) maskOnce(key string, text []byte) ([]byte, bool) {
 	changed := false
 	if m.builtin {
@@ -74,21 +93,19 @@ func (m *Masker) maskOnce(key string, text []byte) ([]byte, bool) {
 }
 
 func maskCredentials(key string, text []byte, choice Choice) ([]byte, bool) {
-	if kind := kindOfKey(key); kind != "" {
-		if f, ok := secretIn(text, 0, len(text), kind); ok && f.start == 0 && !isMark(bytes.Trim(text, `"`)) {
+	if n, isSecret := nameOfKey([]byte(key)); isSecret && n.asVariable().admits(bytes.TrimLeft(text, `["`)) {
+		if f, ok := secretIn(text, 0, len(text), n.kind); ok && f.start == 0 && !isMark(bytes.Trim(text, `"`)) {
 			return maskWhole(text, choice.kind(text, f.kind)), true
 		} else if ok && f.start > 0 {
 			return appendMark(bytes.Clone(text[:f.start]), choice.kind(text[f.start:], f.kind)), true
 		}
 	}
 	out := splice{text: text, choice: choice}
-	for s := (scanner{text: text}); ; {
-		f, found := s.next()
-		if !found {
-			return out.result()
-		}
+	s := scanner{text: text}
+	for _, f := range s.all() {
 		out.mark(f)
 	}
+	return out.result()
 }
 
 func maskWhole(text []byte, kind string) []byte {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // body makes a secret's random part at run time, so that scanners find none in this file.
@@ -206,13 +207,22 @@ func TestPatterns(t *testing.T) {
 }
 
 // jumble strings together secrets, pieces of them and the characters that give JSON its structure.
-func jumble(r *rand.Rand) string {
-	glue := []string{`"`, `'`, `\`, "\n", " ", ":", "=", ",", "password", "API_KEY", "Bearer ", "://", "@", "12345", "x", "é", "<", "\x0e"}
+func jumble(r *rand.Rand, forms []string) string {
+	glue := []string{`"`, `'`, `\`, "\n", " ", ":", "=", ",", "password", "API_KEY", "Bearer ", "://", "@", "12345",
+		"x", "é", "<", "\x0e", "token", "key", "DB_PASS", "--", "-p", "-u ", "mysql", "curl ", "name", "value", "kind",
+		"Secret", "data", "{", "}", ">", "</", "(", ";", "|", "  ", "Cookie", "a1b2c3d4", "IDENTIFIED BY ", "echo ",
+		"sudo -S", ":5432:", "@tcp(", "- "}
 	var b strings.Builder
 	for range r.IntN(10) {
-		switch text := secrets[r.IntN(len(secrets))].text; r.IntN(8) {
+		text := secrets[r.IntN(len(secrets))].text
+		if r.IntN(2) == 0 {
+			text = forms[r.IntN(len(forms))]
+		}
+		switch r.IntN(8) {
 		case 0:
 			b.WriteString(text)
+		case 2:
+			b.WriteString(text[r.IntN(len(text)):])
 		case 1:
 			b.WriteString(text[:r.IntN(len(text))])
 		default:
@@ -222,14 +232,28 @@ func jumble(r *rand.Rand) string {
 	return b.String()
 }
 
+func allForms(t testing.TB) []string {
+	t.Helper()
+	file, err := os.ReadFile("testdata/forms.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	forms := strings.Split(strings.TrimSpace(string(file)), "\n")
+	for i, form := range forms {
+		forms[i] = strings.NewReplacer("⏎", "\n", "«", "", "»", "").Replace(form)
+	}
+	return forms
+}
+
 func TestProperties(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	maskers := []*Masker{masker(t, Config{}), masker(t, Config{Patterns: []string{`x\S+`, `\d{5}`, `n.`, `^:`}})}
+	forms := allForms(t)
 	for i := range 20000 {
 		m := maskers[i%10/9]
-		text, depth := jumble(r), r.IntN(4)
+		text, depth := jumble(r, forms), r.IntN(4)
 		for range depth {
-			b, _ := json.Marshal([]string{text, jumble(r)})
+			b, _ := json.Marshal([]string{text, jumble(r, forms)})
 			text = string(b)
 		}
 		in := []byte(text)
@@ -243,7 +267,7 @@ func TestProperties(t *testing.T) {
 		for level := string(out); depth > 0; depth-- {
 			level = unwrap(t, level)
 		}
-		pieces := slices.Compact(slices.Sorted(strings.SplitSeq(text, `"`)))
+		pieces := slices.Compact(slices.Sorted(strings.SplitAfterSeq(text, `"`)))
 		r.Shuffle(len(pieces), func(i, j int) { pieces[i], pieces[j] = pieces[j], pieces[i] })
 		for _, between := range []string{"", "A", "\x00"} {
 			if changed && !m.MayHold([]byte(between+strings.Join(pieces, between)+between)) {
@@ -315,4 +339,44 @@ func BenchmarkMask(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkGrowth repeats the start of every form, cut at each sign, and jumbles of them. It reports the worst ratio of
+// the time that a byte takes in a text and in one 16 times as long, which is 16 if time is quadratic.
+func BenchmarkGrowth(b *testing.B) {
+	m := masker(b, Config{})
+	perByte := func(unit string, size int) float64 {
+		text := bytes.Repeat([]byte(unit), size/len(unit)+1)
+		start := time.Now()
+		m.Mask("", text)
+		m.MayHold(text)
+		return float64(time.Since(start)) / float64(len(text))
+	}
+	growth := func(unit string) float64 { return perByte(unit, 32<<10) / perByte(unit, 2<<10) }
+	forms, r := allForms(b), rand.New(rand.NewPCG(1, 2))
+	var units []string
+	for _, form := range forms {
+		for i := 1; i < len(form); i++ {
+			if !alnum[form[i]] {
+				units = append(units, form[:i+1])
+			}
+		}
+	}
+	for range 10000 {
+		units = append(units, jumble(r, forms)+" "[:r.IntN(2)])
+	}
+	var worst float64
+	for b.Loop() {
+		for _, unit := range units {
+			if unit == "" || growth(unit) <= max(min(worst, 5), 2) {
+				continue
+			}
+			ratio := min(growth(unit), growth(unit), growth(unit)) // noise does not repeat
+			worst = max(worst, ratio)
+			if ratio > 5 {
+				b.Logf("%.0f times: %q", ratio, unit)
+			}
+		}
+	}
+	b.ReportMetric(worst, "growth")
 }

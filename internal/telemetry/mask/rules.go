@@ -1,8 +1,13 @@
 package mask
 
-import (
-	"slices"
-	"strings"
+import "slices"
+
+// The kinds that several rules give.
+const (
+	password      = "password"
+	apiKey        = "api-key"
+	authorization = "authorization"
+	cookie        = "cookie"
 )
 
 // A form is a way to read what stands around a rule's literal.
@@ -15,7 +20,14 @@ const (
 	basicAuth
 	pemKey
 	urlPassword
-	assignment // the literal ends a name
+	dsnPassword // the literal follows user:password
+	pgpass      // the literal starts the port
+	identified
+	oraclePassword
+	htpasswd
+	secretName  // the literal is the telling word of a name
+	commandLine // the literal is a program's name
+	piped       // the literal says that a program reads a secret from its input
 )
 
 // A rule finds one kind of secret wherever its literal occurs.
@@ -29,6 +41,11 @@ type rule struct {
 	chars *class
 	min   int
 	exact bool
+
+	word *nameWord
+	// sureEnds holds the last letters of the words that make a name sure, which rules out input_tokens quickly.
+	sureEnds *class
+	tool     *tool
 }
 
 var providerKeys = slices.Concat(
@@ -68,37 +85,44 @@ var providerKeys = slices.Concat(
 	keys("vault-token", base64URL, 24, "hvs."),
 )
 
-// secretNames end the names whose values are secret. Token, key and secret alone are everyday words.
-var secretNames = slices.Concat(
-	[]rule{
-		{kind: "password", literal: "password", anchor: 2, form: assignment, anyCase: true},
-		{kind: "password", literal: "passwd", anchor: 2, form: assignment, anyCase: true},
-		{kind: "password", literal: "passphrase", anchor: 2, form: assignment, anyCase: true},
-		{kind: "password", literal: "_pwd", form: assignment, anyCase: true},
-		{kind: authorization, literal: "authorization", anchor: 4, form: assignment, anyCase: true},
-		{kind: "cookie", literal: "set-cookie", anchor: 5, form: assignment, anyCase: true},
-		{kind: "cookie", literal: "header.cookie", anchor: 8, form: assignment, anyCase: true},
-		{kind: "secret", literal: "_secret", form: assignment, anyCase: true},
-		{kind: "token", literal: "_TOKEN", anchor: 2, form: assignment},
-	},
-	names("api-key", "api key", "secret key", "access key", "account key", "subscription key"),
-	names("private-key", "private key", "signing key", "encryption key"),
-	names("secret", "client secret", "api secret", "app secret"),
-	names("token", "access token", "refresh token", "auth token", "api token", "session token", "bearer token", "private token"),
-)
-
-var rules = slices.Concat(providerKeys, secretNames, []rule{
+var rules = slices.Concat(providerKeys, secretNames, tools, []rule{
 	{kind: "jwt", literal: ".eyJ", form: jwt},
 	{kind: "bearer-token", literal: "bearer ", form: labelledKey, anyCase: true, chars: token68, min: 16},
-	{kind: "token", literal: "?token=", form: labelledKey, chars: token68, min: 16},
-	{kind: "token", literal: "&token=", form: labelledKey, chars: token68, min: 16},
-	{kind: "slack-webhook", literal: "hooks.slack.com/services/", anchor: 3, form: labelledKey, chars: token68, min: 30},
+	labelled("signature", "sig=", 0, 32),
+	labelled("signature", "-Signature=", 1, 32),
+	labelled("token", "_PAT=", 1, 16),
+	labelled(cookie, "sessionid=", 6, 12),
+	labelled(cookie, "SESSIONID=", 6, 12),
+	labelled(cookie, "SESSID=", 3, 12),
+	labelled(cookie, ".sid=", 1, 12),
+	labelled("discord-webhook", "discord.com/api/webhooks/", 18, 30),
+	{literal: "@tcp(", form: dsnPassword},
+	{literal: "@unix(", form: dsnPassword},
+	{literal: ":543", form: pgpass},
+	{literal: ":643", form: pgpass},
+	{literal: ":654", form: pgpass},
+	{literal: "sqlplus ", form: oraclePassword},
+	{literal: "oracle:thin:", anchor: 5, form: oraclePassword},
+	{literal: "htpasswd -", form: htpasswd},
+	labelled("vault-token", "vault login ", 4, 16),
+	{literal: ":*:", form: pgpass, chars: classOf(digits + upper + lower + "_*")},
+	{literal: "identified ", anchor: 4, form: identified, anyCase: true},
+	{kind: password, literal: "--password-stdin", anchor: 4, form: piped},
+	{kind: password, literal: "sudo -S", anchor: 1, form: piped},
+	{kind: password, literal: "chpasswd", anchor: 4, form: piped},
+	{kind: "token", literal: "--with-token", anchor: 8, form: piped},
+	labelled("slack-webhook", "hooks.slack.com/services/", 3, 30),
 	{kind: "basic-auth", literal: "basic ", anchor: 1, form: basicAuth, anyCase: true},
 	{kind: "private-key", literal: "-----BEGIN ", anchor: 4, form: pemKey},
-	{kind: "password", literal: "://", form: urlPassword},
+	{kind: "password", literal: "://", form: urlPassword, chars: urlStart},
 	{kind: "password", literal: `:\/\/`, anchor: 1, form: urlPassword},
 	{kind: "password", literal: `:\\/\\/`, anchor: 3, form: urlPassword},
 })
+
+// labelled is a rule for at least min characters that follow a label.
+func labelled(kind, label string, anchor, min int) rule {
+	return rule{kind: kind, literal: label, anchor: anchor, form: labelledKey, chars: token68, min: min}
+}
 
 func keys(kind string, chars *class, min int, prefixes ...string) []rule {
 	var all []rule
@@ -108,31 +132,9 @@ func keys(kind string, chars *class, min int, prefixes ...string) []rule {
 	return all
 }
 
-// names spells each pair of words in snake, kebab and camel case.
-func names(kind string, pairs ...string) []rule {
-	var all []rule
-	for _, pair := range pairs {
-		for _, joint := range []string{"_", "-", ""} {
-			literal := strings.Replace(pair, " ", joint, 1)
-			all = append(all, rule{kind: kind, literal: literal, anchor: strings.IndexByte(pair, ' ') - 2, form: assignment, anyCase: true})
-		}
-	}
-	return all
-}
-
 func startsWith[T string | []byte](text T, r *rule) bool {
 	if r.anyCase {
 		return hasPrefixFold(text, r.literal)
 	}
 	return len(text) >= len(r.literal) && string(text[:len(r.literal)]) == r.literal
-}
-
-// kindOfKey gives the kind of secret that an attribute holds by its name, or "".
-func kindOfKey(key string) string {
-	for i := range secretNames {
-		if r := &secretNames[i]; len(key) >= len(r.literal) && startsWith(key[len(key)-len(r.literal):], r) {
-			return r.kind
-		}
-	}
-	return ""
 }
