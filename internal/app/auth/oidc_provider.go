@@ -120,6 +120,13 @@ func (p *provider) redeem(ctx context.Context, code string, a attempt) (visit, e
 	if party, named := claims["azp"]; named && party != p.cfg.ClientID {
 		return visit{}, fmt.Errorf("%w: the ID token was issued to another client", ErrProvider)
 	}
+	if graph := p.graphURL(found); graph != "" && p.hasOverage(claims) {
+		claims[p.cfg.GroupsClaim], err = p.entraGroups(ctx, graph, tokens)
+		if err != nil {
+			return visit{}, err
+		}
+		return p.user(token.Subject, claims)
+	}
 	// In the code flow, a provider may give what the scopes ask for only as UserInfo.
 	if claims[p.cfg.GroupsClaim] == nil && found.UserInfoEndpoint() != "" {
 		info, err := found.UserInfo(ctx, oauth2.StaticTokenSource(tokens))
@@ -128,6 +135,9 @@ func (p *provider) redeem(ctx context.Context, code string, a attempt) (visit, e
 				"%w: the ID token lacks the claim %q, and UserInfo gave no answer about this user",
 				ErrProvider, p.cfg.GroupsClaim)
 		}
+	}
+	if p.hasOverage(claims) {
+		return visit{}, fmt.Errorf("%w: %s", ErrProvider, tooManyGroups)
 	}
 	return p.user(token.Subject, claims)
 }
