@@ -21,7 +21,7 @@ import (
 // Config names a model. Without a Name there is none.
 type Config struct {
 	Name     string        `name:"model" help:"Language model for analysis and for Heart. It is sent the runs' prompts and payloads."`
-	Provider string        `name:"model-provider" placeholder:"API" help:"The model's API: anthropic, openai (also for any compatible server), or openai-responses for a gateway to OpenAI's models."`
+	Provider string        `name:"model-provider" placeholder:"API" help:"The model's API: anthropic, openai (also for any compatible server), or openai-responses or openai-chat to choose between OpenAI's two."`
 	URL      string        `name:"model-url" placeholder:"URL" help:"Base address of that API, such as http://127.0.0.1:8081/v1. The provider's own if empty."`
 	Key      string        `name:"model-key" placeholder:"KEY" help:"API key for the model."`
 	Window   int64         `name:"model-window" default:"100000" help:"The model's context window, in tokens."`
@@ -61,11 +61,11 @@ func New(cfg Config) (Model, error) {
 		return client{cfg, newAnthropic(cfg)}, nil
 	case cfg.Provider == "openai-responses", cfg.Provider == "openai" && isOpenAI(cfg.URL):
 		return client{cfg, newResponses(cfg)}, nil
-	case cfg.Provider == "openai":
+	case cfg.Provider == "openai", cfg.Provider == "openai-chat":
 		return client{cfg, newChat(cfg)}, nil
 	}
 	return nil, errors.New(
-		"--model-provider must be anthropic, openai (also for any compatible server) or openai-responses")
+		"--model-provider must be anthropic, openai (also for any compatible server), openai-responses or openai-chat")
 }
 
 func (c client) Name() string  { return c.cfg.Name }

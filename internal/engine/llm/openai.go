@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/openai/openai-go/v3/option"
@@ -13,11 +14,16 @@ import (
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
+// azureHost matches the three names of an Azure resource, in the public, US government and Chinese clouds.
+var azureHost = regexp.MustCompile(`\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$`)
+
 // isOpenAI tells OpenAI's and Azure's own servers, whose newer models take tools only through the Responses API.
 func isOpenAI(address string) bool {
 	u, _ := url.Parse(address) // New has checked it
-	return address == "" || strings.HasSuffix(u.Hostname(), "api.openai.com") ||
-		strings.HasSuffix(u.Hostname(), ".openai.azure.com")
+	host := "." + strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	// Azure's older routes, /models and /openai/deployments/NAME, have only Chat Completions.
+	isOlder := strings.HasPrefix(u.Path, "/models") || strings.Contains(u.Path, "/deployments/")
+	return address == "" || strings.HasSuffix(host, ".api.openai.com") || azureHost.MatchString(host) && !isOlder
 }
 
 // openAIOptions are for a service, which unlike the SDK's client reads no environment.

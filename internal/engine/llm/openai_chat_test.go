@@ -68,10 +68,31 @@ func TestErrorsOfCompatibleServers(t *testing.T) {
 	}
 }
 
+func TestChatCompletionsCanBeChosen(t *testing.T) {
+	paths := make(chan string, 3)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		paths <- r.URL.Path
+		w.WriteHeader(http.StatusBadRequest)
+	}))
+	defer server.Close()
+	model, err := New(Config{Provider: "openai-chat", Name: "m", URL: server.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := model.Complete(t.Context(), Request{}, nil); len(paths) != 1 || <-paths != "/chat/completions" {
+		t.Errorf("it did not ask Chat Completions once: %v", err)
+	}
+}
+
 // This checks text alone, and makes no connection.
 func TestOpenAIsOwnAddresses(t *testing.T) {
 	for address, want := range map[string]bool{
 		"": true, "https://eu.api.openai.com/v1": true, "https://acme.openai.azure.com/openai/v1": true, "http://127.0.0.1:8081/v1": false, "https://example.com/v1beta/openai": false,
+		"https://acme.cognitiveservices.azure.com/openai/v1/":         true,
+		"https://Acme.Services.AI.azure.com/api/projects/p/openai/v1": true,
+		"https://acme.openai.azure.us/openai/v1":                      true,
+		"https://acme.services.ai.azure.com/models":                   false,
+		"https://acme.openai.azure.com.example.com/v1":                false,
 	} {
 		if isOpenAI(address) != want {
 			t.Errorf("%q: want %t", address, want)
