@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -146,11 +145,9 @@ type inboxDeleteCommand struct {
 
 func (c *inboxDeleteCommand) Run(ctx context.Context, parent *inboxCommand) error {
 	if !c.Yes {
-		fmt.Fprintf(os.Stderr, "Delete these sessions (%d) with their events and records? It cannot be undone. [y/N] ", len(c.Sessions))
-		defer context.AfterFunc(ctx, func() { os.Exit(1) })() // a read of the terminal cannot be cancelled
-		answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-			return errors.New("nothing was deleted: answer y, or give --yes")
+		what := fmt.Sprintf("these sessions (%d) with their events and records", len(c.Sessions))
+		if err := confirmDeletion(ctx, what); err != nil {
+			return err
 		}
 	}
 	return sendBatch(ctx, parent.Client, api.Batch{IDs: c.Sessions, Delete: true})
