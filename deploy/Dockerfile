@@ -19,8 +19,10 @@ FROM source AS build
 ARG VERSION=unknown
 COPY --from=dashboard /src/web/static/app web/static/app
 RUN go build -ldflags "-s -w -X main.version=$VERSION" -o /image/bin/synapsee ./cmd/synapsee
+RUN deploy/notices > /image/THIRD_PARTY_NOTICES
 # The binary can load ClickHouse as a library, so it needs glibc's loader even without cgo.
-RUN cp --parents --dereference -t /image /etc/ssl/certs/ca-certificates.crt $(ldd /image/bin/synapsee | grep -o '/[^ ]*')
+RUN cp --parents --dereference -t /image /etc/ssl/certs/ca-certificates.crt $(ldd /image/bin/synapsee | grep -o '/[^ ]*') \
+    /usr/share/doc/libc6/copyright /usr/share/doc/ca-certificates/copyright /usr/share/common-licenses/LGPL-2.1 /usr/share/common-licenses/MPL-2.0
 
 FROM scratch
 COPY --from=build /image /

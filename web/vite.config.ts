@@ -9,6 +9,8 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // The first browsers with light-dark().
     target: ["chrome123", "firefox120", "safari17.5"],
+    // For deploy/notices. It goes to a folder with a dot, which the binary does not embed.
+    license: true,
     reportCompressedSize: false,
   },
   server: { proxy: { "/api": { target: process.env.SYNAPSEE_SERVER ?? "http://127.0.0.1:8080" } } },

@@ -29,6 +29,12 @@ func TestInstall(t *testing.T) {
 	run(t, clone, nil, "make", "install", "dist", "PREFIX="+filepath.Join(dir, "make"), "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
 	run(t, filepath.Join(clone, "dist"), nil, "shasum", "--check", "SHA256SUMS")
 	run(t, dir, nil, "sh", "-c", "mkdir archive && tar -xzf clone/dist/*.tar.gz --strip-components=1 -C archive")
+	notices := read(t, dir, "archive/THIRD_PARTY_NOTICES")
+	for _, part := range []string{"The Go Authors", "github.com/twmb/franz-go v", "tree-sitter@", "## react-dom"} {
+		if !strings.Contains(notices, part) {
+			t.Errorf("the notices lack %q", part)
+		}
+	}
 	commit := run(t, clone, nil, "git", "describe", "--tags", "--always")
 	check(t, os.RemoveAll(clone))
 	seedEngines(t, filepath.Join(dir, "cache", "synapsee"))
