@@ -9,11 +9,11 @@ import (
 func (s *scanner) named(r *rule, i, end int, known bool) (finding, bool) {
 	text := s.text
 	n, ok := s.readName(r, i, end, known)
-	if !ok || i < s.judged {
+	if !ok || i < s.judged || n.min > anyValue && oneOf(byteAt(text, end), ")]") {
 		return finding{}, false
 	}
 	if s.loose {
-		return finding{}, s.mayHaveValue(n) || r.word == secretWord && hasSuffixFold(text[:kindEnd(text, i)], "kind")
+		return finding{}, s.mayHaveValue(n) || string(text[i:end]) == "Secret" // a manifest's kind
 	}
 	if string(text[n.start:n.end]) == "Secret" && hasSuffixFold(text[:kindEnd(text, i)], "kind") {
 		s.kubernetesSecret(kindEnd(text, i)-len("kind"), n.end)
@@ -64,8 +64,10 @@ func (s *scanner) mayHaveValue(n name) bool {
 		return false
 	}
 	next = blanks.skipEscaped(text, next)
-	return quoteAt(text, stringStart(text, next)) != nil || n.asSetting().admits(text[next:]) ||
-		oneOf(byteAt(text, next), "|>({`")
+	// Only the value's length counts, since what follows it may be another piece.
+	value := text[next:]
+	return quoteAt(text, stringStart(text, next)) != nil || oneOf(byteAt(text, next), "|>({`") || n.kind == cookie ||
+		schemeLen(value) > 0 || len(firstWord(value)) >= n.min
 }
 
 // operatorEnd gives the end of the sign of an assignment at i, or -1.

@@ -49,7 +49,7 @@ var tools = numbered([]rule{
 	command("valkey-cli", 1, tool{flags: []flag{{text: "-a"}}}),
 	command("sqlcmd", 0, tool{flags: dashUpperP}),
 	command("ipmitool", 0, tool{flags: dashUpperP}),
-	command("mosquitto_", 2, tool{flags: dashUpperP, endings: strings.Fields("pub sub")}),
+	command("mosquitto_", 2, tool{flags: dashUpperP, endings: strings.Fields("pub sub")}), //nolint:misspell // its name
 	command("zip -", 1, tool{flags: dashUpperP}),
 	command("unzip", 1, tool{flags: dashUpperP}),
 	command("7z ", 0, tool{flags: mysqlFlags}),

@@ -306,6 +306,13 @@ func TestRecordingsAreUntouchedWithoutAllocating(t *testing.T) {
 	}
 }
 
+func TestRecordingsPassThePreCheck(t *testing.T) {
+	s := scanner{text: recordings(t), loose: true}
+	if _, found := s.next(); found {
+		t.Errorf("the decoder would mask them in full, for %q", s.text[max(0, s.at-30):min(len(s.text), s.at+30)])
+	}
+}
+
 func TestEverydayWordsPassThePreCheck(t *testing.T) {
 	text := innocent[0] + `input_tokens max_tokens input_token_details token_count key secret https://example.com:443/a@b`
 	if masker(t, Config{}).MayHold([]byte(text)) {

@@ -143,16 +143,20 @@ func (s *scanner) readName(r *rule, i, end int, known bool) (name, bool) {
 
 var separators = classOf("_-.")
 
-// endsKey reports whether the word of r at i surely ends a secret's name, if the name ends there.
+// endsKey reports whether the word of r at i would likely end a secret's name, if the name ended there.
 func (r *rule) endsKey(text []byte, i int) bool {
 	apart := separators[byteAt(text, i-1)]
+	isUpper := upperChars[text[i]] && upperChars[text[i+1]]
+	switch {
+	case r.word == passwordWord, r.word == secretWord && text[i] == 'S', isUpper && (apart || r.word != keyWord):
+		return true
+	case apart && (r.word.qualified == anyValue || r.word == cookieWord):
+		return true
+	}
 	if apart {
 		i--
 	}
-	switch {
-	case r.word == passwordWord, apart && (r.word == secretWord || r.word == cookieWord):
-		return true
-	case r.word == tokenWord && apart && (text[i+1] == 'T' || byteAt(text, i-1) == '-'):
+	if apart && byteAt(text, i-1) == '-' { // a flag
 		return true
 	}
 	return r.sureEnds[byteAt(text, i-1)|0x20] && endsWithOneOf(text[:i], r.word.sure)
@@ -258,7 +262,8 @@ func (n name) atLeast(length int) name {
 
 // asVariable gives the name as that of an environment variable, whose value is no code.
 func (n name) asVariable() name {
-	if n.env && n.min < longValue && (!n.alone || n.kind != apiKey) && !(n.kind == "secret" && n.min > shortValue) {
+	isAuth := n.kind == "secret" && n.min > shortValue // which as often names a method or a file
+	if n.env && n.min < longValue && !isAuth {
 		n.min = anyValue
 	}
 	return n
