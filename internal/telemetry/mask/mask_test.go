@@ -314,7 +314,8 @@ func TestRecordingsPassThePreCheck(t *testing.T) {
 }
 
 func TestEverydayWordsPassThePreCheck(t *testing.T) {
-	text := innocent[0] + `input_tokens max_tokens input_token_details token_count key secret https://example.com:443/a@b`
+	text := innocent[0] + `input_tokens max_tokens input_token_details token_count key secret ` +
+		`https://example.com:443/a@b update_passengers PASSED zip code"`
 	if masker(t, Config{}).MayHold([]byte(text)) {
 		t.Error("MayHold is true")
 	}

@@ -148,6 +148,8 @@ func (r *rule) endsKey(text []byte, i int) bool {
 	apart := separators[byteAt(text, i-1)]
 	isUpper := upperChars[text[i]] && upperChars[text[i+1]]
 	switch {
+	case r.word == passWord && byteAt(text, i+len(r.literal))|0x20 == 'e': // passed and passenger are everywhere
+		return false
 	case r.word == passwordWord, r.word == secretWord && text[i] == 'S', isUpper && (apart || r.word != keyWord):
 		return true
 	case apart && (r.word.qualified == anyValue || r.word == cookieWord):
