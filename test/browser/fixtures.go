@@ -15,7 +15,8 @@ import (
 
 // Fixtures gives the requests for each workspace besides demo.
 func Fixtures() map[string][]otlp.Request {
-	return map[string][]otlp.Request{"hostile": hostile(), "tracked": tracked(), "large": large(), "wide": wide(false), "mesh": wide(true), "triage": threads(6), "statuses": threads(3)}
+	return map[string][]otlp.Request{"hostile": hostile(), "tracked": tracked(), "large": large(), "wide": wide(false), "crowd": crowd(),
+		"mesh": wide(true), "triage": threads(6), "statuses": threads(3)}
 }
 
 // script writes one trace in the GenAI conventions.
@@ -129,6 +130,16 @@ func wide(joined bool) (requests []otlp.Request) {
 		requests = append(requests, eventtest.From{Service: service}.Spans(spans...))
 	}
 	return requests
+}
+
+// crowd is a session with more agents than the network shows.
+func crowd() []otlp.Request {
+	s := script{trace: 3}
+	lead := s.agent(0, "lead", 0, 1000, "gen_ai.conversation.id", "crowd")
+	for n := range 599 {
+		s.agent(lead, fmt.Sprint("worker_", n), n, n+1)
+	}
+	return []otlp.Request{eventtest.From{Service: "crowd"}.Spans(s.spans...)}
 }
 
 // threads is a session for each hour, from thread-0 on, for tests that change them.

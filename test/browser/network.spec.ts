@@ -31,6 +31,14 @@ test("filters narrow the network, which is also a list", async ({ page }) => {
   await expect(page.getByText("No run matches")).toBeVisible();
 });
 
+test("a long tail of agents is folded, and says so", async ({ page }) => {
+  await page.goto("/network?workspace=crowd&select=agent:others");
+  await expect(page.getByText("600 agents")).toBeVisible();
+  await expect(page.getByText("100 agents folded")).toBeVisible();
+  await expect(page.getByRole("button", { name: "100 other agents: agent, 100 runs" })).toBeAttached();
+  await expect(panelOf(page).getByText("This adds up the least busy")).toBeVisible();
+});
+
 /** The pairs of labels that cover each other by more than their letters' slack. */
 function collisions(page: Page): Promise<string[]> {
   return page.locator(".labels text").evaluateAll((labels) => {

@@ -1,8 +1,12 @@
 package mcp_test
 
 import (
+	"fmt"
 	"testing"
 
+	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -31,4 +35,15 @@ func TestReadingRuns(t *testing.T) {
 	a.refused("query_graph", args{"query": "MATCH (a:Agent) DELETE a"}).has("HTTP 400")
 	a.refused("get_session", args{"session_id": ".."}).has("HTTP 404", "session")
 	a.refused("get_trace", args{"trace_id": "x"}).has("32 hex digits")
+}
+
+func TestAFoldedNetworkSaysSo(t *testing.T) {
+	server := stack.Shared(t).Client(t)
+	spans := []*trace.Span{eventtest.Span(1, 1, 0, "invoke_agent lead", 0, 1000)}
+	for id := 2; id <= 600; id++ {
+		spans = append(spans, eventtest.Span(1, id, 1, fmt.Sprint("invoke_agent worker", id), id, id+1))
+	}
+	server.Send(eventtest.From{Service: "crowd", Scope: "gcp.vertex.agent"}.Spans(spans...))
+	server.AwaitIdle()
+	connect(t, t.TempDir(), flagsOf(server)...).call("get_network", nil).has("The 100 least busy agents are folded")
 }

@@ -21,12 +21,14 @@ type network struct {
 	Nodes []struct {
 		ID, Kind, Name, Service string
 		Count, Failures         int64
+		Folded                  int
 	}
 	Edges []struct {
 		From, To, Kind  string
 		Count, Failures int64
 	}
-	Horizon time.Time
+	OmittedEdges int `json:"omitted_edges"`
+	Horizon      time.Time
 }
 
 func (r reader) getNetwork() Tool {
@@ -38,6 +40,14 @@ func (r reader) getNetwork() Tool {
 					out.Linef("The graph holds nothing that matches.")
 				}
 				out.Block("runs have left the graph", Pairs("before", network.Horizon))
+				for _, n := range network.Nodes {
+					if n.Folded > 0 {
+						out.Linef("The %d least busy %ss are folded into one. Narrow the call to see them.", n.Folded, n.Kind)
+					}
+				}
+				if network.OmittedEdges > 0 {
+					out.Linef("The %d least busy edges are left out. Narrow the call to see them.", network.OmittedEdges)
+				}
 				names := map[string]string{}
 				for _, n := range network.Nodes {
 					names[n.ID] = n.Name

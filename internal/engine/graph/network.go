@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,10 +25,11 @@ type Filter struct {
 	Service string
 }
 
-// Network is who worked with whom and with what. Its lists are sorted, and never nil.
+// Network is who worked with whom and with what. Its lists are sorted, bounded, and never nil.
 type Network struct {
-	Nodes []NetworkNode `json:"nodes"`
-	Edges []NetworkEdge `json:"edges"`
+	Nodes        []NetworkNode `json:"nodes"`
+	Edges        []NetworkEdge `json:"edges"`
+	OmittedEdges int           `json:"omitted_edges,omitempty" doc:"How many edges are left out, past the 10,000 busiest."`
 }
 
 // The kinds of NetworkNode.
@@ -50,6 +52,8 @@ type NetworkNode struct {
 	Kind    string `json:"kind" enum:"agent,tool,composition"`
 	Name    string `json:"name"`
 	Service string `json:"service,omitempty"`
+	Members int    `json:"members,omitempty" doc:"How many agents a composition has."`
+	Folded  int    `json:"folded,omitempty" doc:"If set, this node adds up so many of its kind, past the 500 busiest."`
 	// Tally is of an agent's runs, a tool's calls or a composition's sessions. A session fails if one of its runs does.
 	Tally
 }
@@ -126,11 +130,11 @@ func (f Filter) conditions(l label) *conditions {
 //
 // It scans the steps' own properties, several labels at once, which is much faster than following their edges.
 func (db *DB) Network(ctx context.Context, workspace string, filter Filter) (Network, error) {
-	var runs, calls, messages, sessions, teams, compositions []row
-	group, ctx := errgroup.WithContext(ctx)
+	var runs, calls, messages, sessions, teams []row
+	group, scanning := errgroup.WithContext(ctx)
 	read := func(into *[]row, query string, args params) {
 		group.Go(func() (err error) {
-			*into, err = db.read(ctx, workspace, query, args)
+			*into, err = db.read(scanning, workspace, query, args)
 			return err
 		})
 	}
@@ -147,7 +151,6 @@ func (db *DB) Network(ctx context.Context, workspace string, filter Filter) (Net
 		picked = "MATCH (s:Session {_key: $session})"
 	}
 	read(&teams, picked+` WHERE s._composition <> $none RETURN s._composition, collect(s.id)`, params{"none": key(0), "session": nameKey(filter.Session)})
-	read(&compositions, `MATCH (c:Composition) WITH c MATCH (c)<-[:MEMBER_OF]-(a) RETURN c._key, c.name, a.service, a.name`, nil)
 	if err := group.Wait(); err != nil {
 		return Network{}, err
 	}
@@ -165,14 +168,25 @@ func (db *DB) Network(ctx context.Context, workspace string, filter Filter) (Net
 		n.edge(n.agent(r, 2), n.agent(r, 4), r.text(6)).add(tallyOf(r))
 	}
 	formed := sessionsByComposition(sessions, teams)
-	for _, r := range compositions {
-		if tally := formed[r.key(0)]; tally.Count > 0 {
-			composition := n.node(KindComposition, r.key(0), r.text(1), "")
-			composition.Tally = tally
-			n.edge(n.agent(r, 2), composition, KindMemberOf).Tally = tally
-		}
+	compositions, err := db.readCompositions(ctx, workspace, slices.Collect(maps.Keys(formed)))
+	if err != nil {
+		return Network{}, err
 	}
+	for _, r := range compositions {
+		n.composition(r, formed[r.key(0)])
+	}
+	n.fold()
 	return n.sorted(), nil
+}
+
+// readCompositions gives one row for each: a row for each member would repeat a name that lists them all.
+func (db *DB) readCompositions(ctx context.Context, workspace string, keys []key) ([]row, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	return db.read(ctx, workspace, `UNWIND $keys AS key MATCH (c:Composition {_key: key})
+		WITH c MATCH (c)<-[:MEMBER_OF]-(a) WITH c, collect([a.service, a.name]) AS members
+		RETURN c._key, left(c.name, $length), members`, params{"keys": keys, "length": maxCompositionName + 1})
 }
 
 // tallyOf reads a row that starts with a count and whether those steps were ok.
@@ -198,7 +212,9 @@ func sessionsByComposition(sessions, teams []row) map[key]Tally {
 				tally.add(Tally{1, failed})
 			}
 		}
-		formed[r.key(0)] = tally
+		if tally.Count > 0 {
+			formed[r.key(0)] = tally
+		}
 	}
 	return formed
 }
@@ -222,6 +238,20 @@ func (n networkSum) agent(r row, at int) *NetworkNode {
 	return n.node(KindAgent, agentKey(agent), agent.Name, agent.Service)
 }
 
+// composition adds a row of readCompositions.
+func (n networkSum) composition(r row, sessions Tally) {
+	name, members := r.text(1), r.list(2)
+	if runes := []rune(name); len(runes) > maxCompositionName {
+		name = string(runes[:maxCompositionName]) + "…"
+	}
+	composition := n.node(KindComposition, r.key(0), name, "")
+	composition.Tally = sessions
+	composition.Members = len(members)
+	for i := range members {
+		n.edge(n.agent(members.list(i), 0), composition, KindMemberOf).Tally = sessions
+	}
+}
+
 func (n networkSum) edge(from, to *NetworkNode, kind string) *NetworkEdge {
 	id := [3]string{from.ID, to.ID, kind}
 	if n.edges[id] == nil {
@@ -241,8 +271,11 @@ func (n networkSum) sorted() Network {
 	slices.SortFunc(network.Nodes, func(a, b NetworkNode) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Service, b.Service), cmp.Compare(a.ID, b.ID))
 	})
-	slices.SortFunc(network.Edges, func(a, b NetworkEdge) int {
-		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), cmp.Compare(a.Kind, b.Kind))
-	})
+	network.keepBusiestEdges()
+	slices.SortFunc(network.Edges, compareEdges)
 	return network
+}
+
+func compareEdges(a, b NetworkEdge) int {
+	return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), cmp.Compare(a.Kind, b.Kind))
 }

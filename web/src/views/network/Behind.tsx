@@ -30,6 +30,7 @@ export function Behind({ subject, network, filter, onChoose }: Props): ReactNode
   const nodes = new Map(network.nodes.map((node) => [node.id, node]));
   const node = "id" in subject ? subject : undefined;
   const edge = "id" in subject ? undefined : subject;
+  const folded = [node?.id, edge?.from, edge?.to].some((id) => id && nodes.get(id)?.folded);
   const links = (end: "from" | "to", kind: string): Tie[] =>
     network.edges
       .filter((other) => other.kind === kind && other[end] === node?.id)
@@ -53,7 +54,7 @@ export function Behind({ subject, network, filter, onChoose }: Props): ReactNode
       {node && (
         <div className="row wrap">
           <span className="muted wrap">{[sentence(node.kind), node.service].filter(Boolean).join(" in ")}</span>
-          {node.kind !== "composition" && (
+          {node.kind !== "composition" && !folded && (
             <span className="row push">
               <Link href={href("/sessions", { state: "all", [node.kind]: node.name })}>Sessions</Link>
               <Link href={href(`/${node.kind}s`, { select: node.name, of: node.service })}>Statistics</Link>
@@ -69,10 +70,14 @@ export function Behind({ subject, network, filter, onChoose }: Props): ReactNode
         }}
       />
       {ties.map(([title, list]) => list.length > 0 && <Ties key={title} title={title} list={list} onChoose={onChoose} />)}
-      <Steps
-        query={{ ...filter, ...(edge ? { edge_from: edge.from, edge_to: edge.to, edge_kind: edge.kind } : { node: node?.id }) }}
-        subject={subject}
-      />
+      {folded ? (
+        <p className="muted">This adds up the least busy. Filter by agent, session or time to see each one.</p>
+      ) : (
+        <Steps
+          query={{ ...filter, ...(edge ? { edge_from: edge.from, edge_to: edge.to, edge_kind: edge.kind } : { node: node?.id }) }}
+          subject={subject}
+        />
+      )}
     </Panel>
   );
 }

@@ -39,8 +39,7 @@ export default function Network(): ReactNode {
       layout="split"
       marks={
         <span className="muted wide-only">
-          {query.data &&
-            ["agent", "tool", "composition"].map((kind) => plural(nodes.filter((node) => node.kind === kind).length, kind)).join(" · ")}
+          {query.data && ["agent", "tool", "composition"].map((kind) => plural(total(nodes, kind), kind)).join(" · ")}
           {horizon && ` · runs since ${dateTime(horizon)}`}
         </span>
       }
@@ -54,6 +53,7 @@ export default function Network(): ReactNode {
               Failures
             </Toggle>
           </Filters>
+          {query.data && <Folded network={query.data} />}
         </>
       }
     >
@@ -72,6 +72,15 @@ export default function Network(): ReactNode {
       {query.data && subject && <Behind key={selected} subject={subject} network={query.data} filter={filter} onChoose={choose} />}
     </Page>
   );
+}
+
+const total = (nodes: NetworkData["nodes"], kind: string): number =>
+  nodes.reduce((sum, node) => sum + (node.kind === kind ? (node.folded ?? 1) : 0), 0);
+
+function Folded({ network }: { network: NetworkData }): ReactNode {
+  const parts = network.nodes.flatMap((node) => (node.folded ? `${plural(node.folded, node.kind)} folded` : []));
+  if (network.omitted_edges) parts.push(`${plural(network.omitted_edges, "edge")} left out`);
+  return parts.length > 0 && <span className="muted small">{parts.join(", ")}: the least busy. Filter to see them.</span>;
 }
 
 interface ViewProps {

@@ -70,8 +70,8 @@ export interface Layout extends Box {
 export const SMALL_GROUP = 70;
 
 /** A composition without a name of its own is named by its members, who stand next to it anyway. */
-export function labelOf({ kind, name }: Pick<Node, "kind" | "name">, length = 30): string {
-  return kind === "composition" && name.includes(" + ") ? `team of ${name.split(" + ").length}` : clip(name, length);
+export function labelOf({ kind, name, members }: Pick<Node, "kind" | "name" | "members">, length = 30): string {
+  return kind === "composition" && name.includes(" + ") ? `team of ${members ?? name.split(" + ").length}` : clip(name, length);
 }
 
 export function boxAround(points: Point[], margin: number): Box {
