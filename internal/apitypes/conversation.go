@@ -3,9 +3,7 @@ package apitypes
 import (
 	"time"
 
-	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
-	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 // ContextSizes is how the agents' prompts grew and shrank. It holds no payloads.
@@ -56,16 +54,4 @@ type Entry struct {
 	ContextTokens int64           `json:"context_tokens,omitempty" doc:"The size of a model call's prompt, cached tokens included."`
 	Tokens        *resolve.Tokens `json:"tokens,omitempty"`
 	CostUSD       *float64        `json:"cost_usd,omitempty"`
-}
-
-// SizesOf gives those of the model calls in the wanted traces.
-func SizesOf(c *conversation.Conversation, wanted func(event.TraceID) bool) (sizes []ContextSize) {
-	for _, s := range c.Spans {
-		if call := s.Model; call != nil && call.Tokens.Input() > 0 && wanted(s.TraceID) {
-			sizes = append(sizes, ContextSize{
-				call.Run.Agent.Name, call.TraceID.String(), call.SpanID.String(), Time(call.Start), call.Tokens.Input(),
-			})
-		}
-	}
-	return sizes
 }

@@ -69,8 +69,9 @@ type SessionDetail struct {
 
 // AgentShare is one agent's part of a session.
 type AgentShare struct {
-	Agent string `json:"agent"`
-	Runs  int64  `json:"runs"`
+	Agent   string `json:"agent"`
+	Service string `json:"service,omitempty" doc:"Given only if another service has an agent of that name."`
+	Runs    int64  `json:"runs"`
 	pricing.Spend
 }
 

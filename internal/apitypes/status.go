@@ -56,7 +56,15 @@ type Status struct {
 	Stages      []Stage  `json:"stages" doc:"Upstream first. All workspaces share them."`
 	Sources     []Source `json:"sources" doc:"The source topics on which something came. They may trail by a few seconds unless idle is true."`
 
+	Backfill *Backfill      `json:"backfill,omitempty" doc:"Given while data from an earlier release is being brought up to date. Figures are right meanwhile."`
 	Analyzer AnalyzerStatus `json:"analyzer" doc:"Automatic analysis follows the stages, and idle does not wait for it."`
+}
+
+// Backfill is how far the filling of a new table from the workspace's stored data has come.
+type Backfill struct {
+	Table string `json:"table"`
+	Done  uint64 `json:"done" doc:"Traces, and sessions that have only logs."`
+	Total uint64 `json:"total"`
 }
 
 // The states of the analyzers.

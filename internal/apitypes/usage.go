@@ -1,16 +1,24 @@
 package apitypes
 
 import (
+	"slices"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
+// CountedRange is the time in which the calls that were added up started.
+type CountedRange struct {
+	From    time.Time `json:"from,omitzero" doc:"The range as it was counted."`
+	To      time.Time `json:"to,omitzero" doc:"Exclusive."`
+	Widened bool      `json:"widened,omitempty" doc:"An end was moved out to a whole hour, since only hourly figures remain of a session that runs across it."`
+}
+
 // UsageReport is tokens and cost in groups.
 type UsageReport struct {
-	From    time.Time     `json:"from,omitzero" doc:"The range as it was counted: in whole hours."`
-	To      time.Time     `json:"to,omitzero"`
+	CountedRange
 	GroupBy []string      `json:"group_by"`
 	Rows    []UsageRow    `json:"rows" doc:"The costliest first."`
 	Total   pricing.Spend `json:"total"`
@@ -18,8 +26,50 @@ type UsageReport struct {
 
 // UsageRow is one group.
 type UsageRow struct {
-	Group []string `json:"group" doc:"A value for each of group_by; empty where the events state none."`
+	Group   []string `json:"group" doc:"A value for each of group_by; empty where the events state none."`
+	Service string   `json:"service,omitempty" doc:"Given only where it tells apart agents of one name."`
 	pricing.Spend
+}
+
+// Labels gives a row's group as people should read it.
+func (r UsageReport) Labels(row UsageRow) []string {
+	labels := slices.Clone(row.Group)
+	if at := slices.Index(r.GroupBy, "agent"); at >= 0 {
+		labels[at] = AgentLabel(labels[at], row.Service)
+	}
+	return labels
+}
+
+// AgentLabel is an agent's name, with its service unless that is empty.
+func AgentLabel(name, service string) string {
+	if service == "" {
+		return name
+	}
+	return name + " (" + service + ")"
+}
+
+// Namesakes gives the names that agents of several services have.
+func Namesakes(agents []resolve.Agent) map[string]bool {
+	services, shared := map[string]string{}, map[string]bool{}
+	for _, agent := range agents {
+		if service, seen := services[agent.Name]; seen && service != agent.Service {
+			shared[agent.Name] = true
+		}
+		services[agent.Name] = agent.Service
+	}
+	return shared
+}
+
+// AgentList is a page of agents.
+type AgentList struct {
+	page.List[AgentStats]
+	CountedRange
+}
+
+// ToolList is a page of tools.
+type ToolList struct {
+	page.List[ToolStats]
+	CountedRange
 }
 
 // Activity is an agent's runs, or a tool's calls.

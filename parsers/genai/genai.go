@@ -29,6 +29,9 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	}
 	s := readSpan(e.Attrs)
 	kind := s.kind()
+	if e.Name == evaluationEvent {
+		kind = evaluatorSpan
+	}
 	if kind == foreign {
 		return notASpanOfOurs
 	}
@@ -43,6 +46,8 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 		out.Run, out.Model = within(s.agent), ModelCall(e)
 	case toolSpan:
 		out.Run, out.Tool = within(s.agent), &pb.ToolCall{Key: parse.Key(s.callID), Name: cmp.Or(s.tool, subject(e, s))}
+	case evaluatorSpan:
+		out.Evaluation = true
 	case handoffSpan:
 		out.Message = Handoff(e.Attrs.String("gen_ai.handoff.to_agent"))
 	}
@@ -89,6 +94,8 @@ const (
 	detailsEvent = "gen_ai.client.inference.operation.details"
 	// choiceEvent is a model's reply in the older conventions, which have one event per message.
 	choiceEvent = "gen_ai.choice"
+	// evaluationEvent is a verdict on a reply. Some send it as a span of that name.
+	evaluationEvent = "gen_ai.evaluation.result"
 )
 
 func eventName(e *event.Event) string { return cmp.Or(e.Name, e.Attrs.String("event.name")) }
@@ -103,6 +110,8 @@ func parseLog(e *event.Event, out *pb.Facts) error {
 	switch name {
 	case detailsEvent:
 		out.Model, out.Failed = ModelCall(e), s.errorType != ""
+	case evaluationEvent:
+		out.Evaluation = true
 	case choiceEvent:
 		out.Model = &pb.ModelCall{Aside: true}
 	}

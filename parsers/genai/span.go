@@ -12,6 +12,8 @@ type span struct {
 	operation, spanKind                    string
 	agent, workflow, model, tool, callID   string
 	conversation, errorType, requestedType string
+	// scores says that it carries an evaluation's result, which a run's or a call's own span may do too.
+	scores, isEvaluator bool
 }
 
 // readSpan passes over the attributes once. A later name for a field never replaces an earlier, better one.
@@ -43,6 +45,10 @@ func readSpan(attrs event.Attrs) (s span) {
 			s.conversation = cmp.Or(s.conversation, a.Value.String())
 		case "pydantic_ai.root_conversation_id": // an agent within a tool has a conversation of its own
 			s.conversation = a.Value.String()
+		case "gen_ai.evaluation.name":
+			s.scores = true
+		case "langfuse.observation.type":
+			s.isEvaluator = a.Value.String() == "evaluator"
 		case "error.type":
 			s.errorType = a.Value.String()
 		}
@@ -69,6 +75,7 @@ const (
 	modelSpan
 	toolSpan
 	handoffSpan
+	evaluatorSpan
 )
 
 func (s span) kind() spanKind {
@@ -84,10 +91,14 @@ func (s span) kind() spanKind {
 			return toolSpan
 		case "agent_handoff":
 			return handoffSpan
+		case "EVALUATOR", "evaluator", "evaluate", "evaluation":
+			return evaluatorSpan
 		}
 	}
 	// Before the conventions named operations, the other attributes told.
 	switch {
+	case s.isEvaluator || (s.scores && s.tool == "" && s.model == ""):
+		return evaluatorSpan
 	case s.operation != "" || s.spanKind != "":
 		return otherSpan
 	case s.tool != "":

@@ -10,11 +10,12 @@
 package pb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -245,7 +246,9 @@ type Facts struct {
 	// Tells kinds of event apart: one call is reported at most once by each kind. The chain fills it.
 	Report uint32 `protobuf:"fixed32,16,opt,name=report,proto3" json:"report,omitempty"`
 	// The event has left this unit: a replay found it another. No parser sets it.
-	Retracted     bool `protobuf:"varint,17,opt,name=retracted,proto3" json:"retracted,omitempty"`
+	Retracted bool `protobuf:"varint,17,opt,name=retracted,proto3" json:"retracted,omitempty"`
+	// An evaluator's verdict on other events, or its span. It may come long after them, so it adds to no duration.
+	Evaluation    bool `protobuf:"varint,18,opt,name=evaluation,proto3" json:"evaluation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -395,6 +398,13 @@ func (x *Facts) GetReport() uint32 {
 func (x *Facts) GetRetracted() bool {
 	if x != nil {
 		return x.Retracted
+	}
+	return false
+}
+
+func (x *Facts) GetEvaluation() bool {
+	if x != nil {
+		return x.Evaluation
 	}
 	return false
 }
@@ -1029,7 +1039,7 @@ const file_facts_proto_rawDesc = "" +
 	"generation\x18\x03 \x01(\rR\n" +
 	"generation\x12\x1a\n" +
 	"\breceived\x18\x04 \x01(\x03R\breceived\x12(\n" +
-	"\x05facts\x18\x05 \x03(\v2\x12.synapsee.v1.FactsR\x05facts\"\x9e\x04\n" +
+	"\x05facts\x18\x05 \x03(\v2\x12.synapsee.v1.FactsR\x05facts\"\xbe\x04\n" +
 	"\x05Facts\x12\x19\n" +
 	"\bevent_id\x18\x01 \x01(\x06R\aeventId\x12\x15\n" +
 	"\x06is_log\x18\x02 \x01(\bR\x05isLog\x12\x1b\n" +
@@ -1048,7 +1058,10 @@ const file_facts_proto_rawDesc = "" +
 	"\x05noise\x18\x0e \x01(\bR\x05noise\x12\x1b\n" +
 	"\thidden_by\x18\x0f \x01(\tR\bhiddenBy\x12\x16\n" +
 	"\x06report\x18\x10 \x01(\aR\x06report\x12\x1c\n" +
-	"\tretracted\x18\x11 \x01(\bR\tretracted\"\xf6\x02\n" +
+	"\tretracted\x18\x11 \x01(\bR\tretracted\x12\x1e\n" +
+	"\n" +
+	"evaluation\x18\x12 \x01(\bR\n" +
+	"evaluation\"\xf6\x02\n" +
 	"\aContext\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12&\n" +

@@ -7,12 +7,13 @@ package pb
 import (
 	binary "encoding/binary"
 	fmt "fmt"
-	protohelpers "github.com/planetscale/vtprotobuf/protohelpers"
-	proto "google.golang.org/protobuf/proto"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	io "io"
 	math "math"
 	unsafe "unsafe"
+
+	protohelpers "github.com/planetscale/vtprotobuf/protohelpers"
+	proto "google.golang.org/protobuf/proto"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -71,6 +72,7 @@ func (m *Facts) CloneVT() *Facts {
 	r.HiddenBy = m.HiddenBy
 	r.Report = m.Report
 	r.Retracted = m.Retracted
+	r.Evaluation = m.Evaluation
 	if len(m.unknownFields) > 0 {
 		r.unknownFields = make([]byte, len(m.unknownFields))
 		copy(r.unknownFields, m.unknownFields)
@@ -354,6 +356,9 @@ func (this *Facts) EqualVT(that *Facts) bool {
 		return false
 	}
 	if this.Retracted != that.Retracted {
+		return false
+	}
+	if this.Evaluation != that.Evaluation {
 		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
@@ -725,6 +730,18 @@ func (m *Facts) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
+	}
+	if m.Evaluation {
+		i--
+		if m.Evaluation {
+			dAtA[i] = 1
+		} else {
+			dAtA[i] = 0
+		}
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x90
 	}
 	if m.Retracted {
 		i--
@@ -1520,6 +1537,9 @@ func (m *Facts) SizeVT() (n int) {
 		n += 6
 	}
 	if m.Retracted {
+		n += 3
+	}
+	if m.Evaluation {
 		n += 3
 	}
 	n += len(m.unknownFields)
@@ -2390,6 +2410,26 @@ func (m *Facts) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Retracted = bool(v != 0)
+		case 18:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Evaluation", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Evaluation = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -4462,6 +4502,26 @@ func (m *Facts) UnmarshalVTUnsafe(dAtA []byte) error {
 				}
 			}
 			m.Retracted = bool(v != 0)
+		case 18:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Evaluation", wireType)
+			}
+			var v int
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				v |= int(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			m.Evaluation = bool(v != 0)
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

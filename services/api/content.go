@@ -51,15 +51,18 @@ func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *
 }
 
 func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *SessionPath) (apitypes.ContextSizes, error) {
-	sizes := apitypes.ContextSizes{Calls: []apitypes.ContextSize{}}
 	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
-		return sizes, err
+		return apitypes.ContextSizes{}, err
 	}
-	err = s.loader.EachWindow(ctx, caller.Workspace, found.Session, func(w sessions.Window) {
-		sizes.Calls = append(sizes.Calls, apitypes.SizesOf(w.Conversation, w.Shows)...)
-	})
-	return sizes, s.orGone(ctx, caller, *in, err)
+	calls, err := s.sessions.ContextSizes(ctx, found)
+	if err == nil && len(calls) == 0 {
+		// A session whose events expired under the first release has only its summary.
+		if gone := s.orGone(ctx, caller, *in, sessions.ErrNoEvents); !errors.Is(gone, sessions.ErrNoEvents) {
+			err = gone
+		}
+	}
+	return apitypes.ContextSizes{Calls: calls}, err
 }
 
 func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[apitypes.LogRecord], error) {

@@ -44,20 +44,22 @@ type statsInput struct {
 
 var intervals = map[string]time.Duration{"hour": time.Hour, "day": 24 * time.Hour}
 
-func (s *Server) listAgents(ctx context.Context, caller access.Caller, in *statsInput) (page.List[apitypes.AgentStats], error) {
-	agents, err := s.usage().Agents(ctx, in.scope(caller), intervals[in.Interval])
+func (s *Server) listAgents(ctx context.Context, caller access.Caller, in *statsInput) (apitypes.AgentList, error) {
+	agents, counted, err := s.usage().Agents(ctx, in.scope(caller), intervals[in.Interval])
 	if err != nil {
-		return page.List[apitypes.AgentStats]{}, err
+		return apitypes.AgentList{}, err
 	}
-	return page.Cut(agents, in.Request)
+	list, err := page.Cut(agents, in.Request)
+	return apitypes.AgentList{List: list, CountedRange: counted}, err
 }
 
-func (s *Server) listTools(ctx context.Context, caller access.Caller, in *statsInput) (page.List[apitypes.ToolStats], error) {
-	tools, err := s.usage().Tools(ctx, in.scope(caller), intervals[in.Interval])
+func (s *Server) listTools(ctx context.Context, caller access.Caller, in *statsInput) (apitypes.ToolList, error) {
+	tools, counted, err := s.usage().Tools(ctx, in.scope(caller), intervals[in.Interval])
 	if err != nil {
-		return page.List[apitypes.ToolStats]{}, err
+		return apitypes.ToolList{}, err
 	}
-	return page.Cut(tools, in.Request)
+	list, err := page.Cut(tools, in.Request)
+	return apitypes.ToolList{List: list, CountedRange: counted}, err
 }
 
 type usageInput struct {

@@ -3,16 +3,26 @@ package api_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/proto/pb"
 )
 
 var newYear = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -106,5 +116,156 @@ func TestStatisticsAgreeWithSessions(t *testing.T) {
 	}
 	if v := get[apitypes.FilterValues](f, "/filters"); len(v.Agents) != len(agents) || len(v.Tools) != len(tools) || fmt.Sprint(v.Runtimes) != "[adk claude-code]" {
 		t.Errorf("got %+v", v)
+	}
+}
+
+// runs stores a run with a model call and a tool call for each of some times, in one trace.
+func (f fixture) runs(traceID int, service string, milliseconds ...int) {
+	f.Helper()
+	var spans []*trace.Span
+	for i, at := range milliseconds {
+		id := 10 * (i + 1)
+		span := func(offset, parent int, operation string, attrs ...any) *trace.Span {
+			attrs = append(attrs, "gen_ai.operation.name", operation, "user.id", "ann")
+			return eventtest.Span(traceID, id+offset, parent, operation, at, at+1+at%977, attrs...)
+		}
+		spans = append(spans,
+			span(0, 0, "invoke_agent", "gen_ai.agent.name", "clerk", "session.id", fmt.Sprint("s", traceID)),
+			span(1, id, "chat", "gen_ai.request.model", "gemini-2.5-pro", "gen_ai.usage.input_tokens", 150_000*(1+at/60_000%2)),
+			span(2, id, "execute_tool", "gen_ai.tool.name", "search"))
+	}
+	f.send(eventtest.From{Service: service, Scope: "genai"}.Spans(spans...))
+}
+
+func (f fixture) send(requests ...otlp.Request) {
+	f.Helper()
+	var builder bundle.Builder
+	for _, request := range requests {
+		for e := range event.InRequest(event.Kind(request.Signal), "otlp_spans", request.Body) {
+			builder.Add(f.workspace, time.Now().UnixNano(), e)
+		}
+	}
+	var bundles []*pb.Bundle
+	builder.Flush(func(b *pb.Bundle) { bundles = append(bundles, b.CloneVT()) })
+	f.add(bundles...)
+}
+
+// moment is the time that eventtest gives a span at so many milliseconds.
+func moment(milliseconds int) time.Time {
+	return time.Unix(0, int64(eventtest.Span(1, 1, 0, "", milliseconds, milliseconds).StartTimeUnixNano)).UTC()
+}
+
+func rangeOf(from, to time.Time) string {
+	return "from=" + from.Format(time.RFC3339Nano) + "&to=" + to.Format(time.RFC3339Nano)
+}
+
+func TestUsageCountsExactlyTheRange(t *testing.T) {
+	const minute = 60_000
+	f, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
+	var traces [][]int
+	for id := range 6 {
+		start, times := random.IntN(120)*minute, []int{}
+		for range 1 + id {
+			times = append(times, start+random.IntN(1+id*20)*minute+random.IntN(900)*(id%2))
+		}
+		traces = append(traces, times)
+		f.runs(1+id, "shop", times...)
+	}
+	for range 8 {
+		from := random.IntN(120) * minute
+		to := from + (1+random.IntN(100))*minute
+		// Another workspace has only the calls within the range, and counts all that it has.
+		only := f
+		only.workspace = fmt.Sprint(f.workspace, "-", from, "-", to)
+		for id, times := range traces {
+			only.runs(1+id, "shop", slices.DeleteFunc(slices.Clone(times), func(at int) bool { return at < from || at >= to })...)
+		}
+		query := rangeOf(moment(from), moment(to))
+		report := get[apitypes.UsageReport](f, "/usage?group_by=person,agent,model,day&"+query)
+		got := []any{
+			report.Rows, report.CountedRange,
+			get[apitypes.AgentList](f, "/agents?interval=hour&"+query).Items, get[apitypes.ToolList](f, "/tools?"+query).Items,
+		}
+		want := []any{
+			get[apitypes.UsageReport](only, "/usage?group_by=person,agent,model,day").Rows,
+			apitypes.CountedRange{From: moment(from), To: moment(to)},
+			get[apitypes.AgentList](only, "/agents?interval=hour").Items, get[apitypes.ToolList](only, "/tools").Items,
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Fatalf("%s (-want +got):\n%s", query, diff)
+		}
+	}
+}
+
+func TestUsageStatesARangeThatItHadToWiden(t *testing.T) {
+	f := newFixture(t)
+	long := unit(1, "old", 20*time.Minute, spends("ada", "red", "gpt-4o", 5))
+	long.End += int64(20 * time.Minute)
+	f.summarize(long, unit(2, "short", 10*time.Minute, spends("ada", "red", "gpt-4o", 7)))
+
+	exact := get[apitypes.UsageReport](f, "/usage?"+rangeOf(newYear.Add(15*time.Minute), newYear.Add(45*time.Minute)))
+	if exact.Widened || exact.Total.InputTokens != 5 {
+		t.Errorf("a range that cuts no session gave %+v", exact)
+	}
+	query := rangeOf(newYear.Add(30*time.Minute), newYear.Add(45*time.Minute))
+	want := apitypes.CountedRange{From: newYear, To: newYear.Add(45 * time.Minute), Widened: true}
+	report := get[apitypes.UsageReport](f, "/usage?"+query)
+	if report.CountedRange != want || report.Total.InputTokens != 12 || get[apitypes.ToolList](f, "/tools?"+query).CountedRange != want {
+		t.Errorf("a range that cuts a session with only hourly figures gave %+v", report)
+	}
+	csv := f.do(http.MethodGet, "/usage.csv?"+query, nil).Body.String()
+	if !strings.Contains(csv, ",counted_from,counted_to\n") || !strings.HasSuffix(csv, ",2027-01-01T00:00:00Z,2027-01-01T00:45:00Z\n") {
+		t.Errorf("the CSV is %s", csv)
+	}
+}
+
+func TestUsageKeepsNamesakesApart(t *testing.T) {
+	f := newFixture(t)
+	f.runs(1, "shop", 0, 1000)
+	f.runs(2, "bank", 0)
+	var got []string
+	for _, row := range get[apitypes.UsageReport](f, "/usage?group_by=agent").Rows {
+		got = append(got, fmt.Sprint(row.Group, " ", row.Service, " ", row.ModelCalls))
+	}
+	if diff := cmp.Diff([]string{"[clerk] shop 2", "[clerk] bank 1"}, got); diff != "" {
+		t.Error(diff)
+	}
+	if csv := f.do(http.MethodGet, "/usage.csv?group_by=agent", nil).Body.String(); !strings.Contains(csv, "\nclerk (bank),1,") {
+		t.Errorf("the CSV is %s", csv)
+	}
+}
+
+func TestALateEvaluationDoesNotStretchASession(t *testing.T) {
+	const hour = 3_600_000
+	from := eventtest.From{Service: "shop", Scope: "genai"}
+	evaluator := func(traceID, parent int, attrs ...any) *trace.Span {
+		return eventtest.Span(traceID, 5, parent, "judge", hour, hour+900, append(attrs, "session.id", "s")...)
+	}
+	judge := eventtest.Span(1, 6, 5, "chat", hour+1, hour+800, "gen_ai.request.model", "m", "gen_ai.usage.input_tokens", 9)
+	result := eventtest.Log(hour, "", "event.name", "gen_ai.evaluation.result", "session.id", "s")
+	inTrace := proto.CloneOf(result)
+	inTrace.TraceId, inTrace.SpanId = judge.TraceId, eventtest.Span(1, 1, 0, "", 0, 0).SpanId
+	for name, late := range map[string]otlp.Request{
+		"a span with a model that judges": from.Spans(evaluator(1, 1, "openinference.span.kind", "EVALUATOR"), judge),
+		"a span with a score":             from.Spans(evaluator(1, 1, "gen_ai.evaluation.name", "relevance")),
+		"a trace of its own": from.Spans(
+			evaluator(2, 4, "langfuse.observation.type", "evaluator"), eventtest.Span(2, 4, 0, "job", hour-9, hour+999)),
+		"an event in the trace":     from.Logs(inTrace),
+		"an event outside of trace": from.Logs(result),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.send(late, from.Spans(eventtest.Span(1, 1, 0, "invoke_agent", 0, 4000,
+				"gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name", "clerk", "session.id", "s")))
+			s, listed := get[apitypes.SessionDetail](f, "/sessions/s"), get[sessionList](f, "/sessions").Items
+			run := get[apitypes.AgentList](f, "/agents").Items[0]
+			if s.DurationMS != 4000 || s.Traces[0].DurationMS != 4000 || listed[0].DurationMS != 4000 || run.P50MS > 5000 {
+				t.Errorf("the session took %v ms, its traces are %+v, and its run took %v", s.DurationMS, s.Traces, run.P50MS)
+			}
+			judged := get[apitypes.UsageReport](f, "/usage?"+rangeOf(moment(hour-1), moment(hour+2))).Total.InputTokens
+			if judged != s.InputTokens {
+				t.Errorf("usage has %d of the judge's %d tokens", judged, s.InputTokens)
+			}
+		})
 	}
 }

@@ -25,14 +25,19 @@ func (in *Ingestor) handle(ctx context.Context, records []*kgo.Record) error {
 	begun := time.Now()
 	var rejects kafka.Rejects
 	batches := make([]*pb.UnitFacts, 0, len(records))
+	live := make(map[store.UnitID]bool, len(records))
 	for _, record := range records {
-		if batch, err := facts.Decode(record.Value); err != nil {
+		batch, err := facts.Decode(record.Value)
+		if err != nil {
 			rejects.Add(record, err)
-		} else {
-			batches = append(batches, batch)
+			continue
+		}
+		batches = append(batches, batch)
+		if !isBackfill(record) {
+			live[idOf(batch)] = true
 		}
 	}
-	if err := in.ingest(ctx, batches); err != nil {
+	if err := in.ingest(ctx, batches, live); err != nil {
 		return err
 	}
 	if err := in.Graph.Advance(ctx, spansOf(records), begun); err != nil {
@@ -42,7 +47,8 @@ func (in *Ingestor) handle(ctx context.Context, records []*kgo.Record) error {
 }
 
 // ingest writes the batches at one go, or in halves if their units' stored facts are too many to hold at once.
-func (in *Ingestor) ingest(ctx context.Context, batches []*pb.UnitFacts) error {
+// Only the backfill has asked for the units that are not live.
+func (in *Ingestor) ingest(ctx context.Context, batches []*pb.UnitFacts, live map[store.UnitID]bool) error {
 	batches, removed, err := in.deleted.Facts(ctx, batches)
 	if err != nil {
 		return err
@@ -59,21 +65,25 @@ func (in *Ingestor) ingest(ctx context.Context, batches []*pb.UnitFacts) error {
 			}
 			halves[side] = append(halves[side], batch)
 		}
-		if err := in.ingest(ctx, halves[0]); err != nil {
+		if err := in.ingest(ctx, halves[0], live); err != nil {
 			return err
 		}
-		return in.ingest(ctx, halves[1])
+		return in.ingest(ctx, halves[1], live)
 	}
 	if err != nil {
+		return err
+	}
+	if err := in.loadCallLedgers(ctx, units); err != nil {
 		return err
 	}
 	if err := in.storeFacts(ctx, units, batches); err != nil {
 		return err
 	}
-	if err := in.storeResolved(ctx, units); err != nil {
+	if err := in.storeResolved(ctx, units, live); err != nil {
 		return err
 	}
-	maps.DeleteFunc(units, func(_ store.UnitID, u *unit) bool { return u.partial != nil })
+	// The graph may lack something of a unit that was only backfilled, which a record that follows would have repeated.
+	maps.DeleteFunc(units, func(id store.UnitID, u *unit) bool { return u.partial != nil || !live[id] })
 	in.cache.put(maps.Values(units))
 	return nil
 }
@@ -147,8 +157,9 @@ func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb
 	return in.Store.InsertSteps(ctx, records)
 }
 
-// storeResolved writes the summaries and then the graph: a repair goes by the summaries to find what the graph may lack.
-func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
+// storeResolved writes calls, summaries and then the graph. A summary vouches for its calls,
+// and a repair goes by the summaries to find what the graph may lack.
+func (in *Ingestor) storeResolved(ctx context.Context, units unitSet, live map[store.UnitID]bool) error {
 	var changes []change
 	for _, u := range units {
 		if u.unwritten {
@@ -159,13 +170,22 @@ func (in *Ingestor) storeResolved(ctx context.Context, units unitSet) error {
 	if err != nil {
 		return err
 	}
+	var calls []store.Call
+	for _, c := range changes {
+		calls = c.calls.Revise(calls, c.unit.id.Workspace, c.resolved)
+	}
+	if err := in.Store.InsertCalls(ctx, calls); err != nil {
+		return err
+	}
+	if err := in.Store.InsertSummaries(ctx, page.Map(changes, change.summary)); err != nil {
+		return err
+	}
+	// A backfill changes no session, unless the release that wrote the unit took several for one.
+	changes = slices.DeleteFunc(changes, func(c change) bool { return !live[c.unit.id] && len(c.unit.shares) == 0 })
 	byWorkspace := map[string][]graph.Unit{}
 	for _, c := range changes {
 		workspace := c.unit.id.Workspace
 		byWorkspace[workspace] = append(byWorkspace[workspace], graph.Unit{Resolved: c.resolved, Ledger: &c.ledger})
-	}
-	if err := in.Store.InsertSummaries(ctx, page.Map(changes, change.summary)); err != nil {
-		return err
 	}
 	for workspace, units := range byWorkspace {
 		if err := in.Graph.Write(ctx, workspace, units); err != nil {

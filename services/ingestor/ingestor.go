@@ -51,6 +51,8 @@ type Ingestor struct {
 	produce func(context.Context, ...*kgo.Record) error
 
 	deleted *tombstone.Filter
+	// backfilled is when the last round of backfill ended.
+	backfilled time.Time
 
 	graphBytes, repairing prometheus.Gauge
 }
@@ -90,6 +92,7 @@ func (in *Ingestor) Run(ctx context.Context) error {
 	group.Go(func() error { return loop.Run(ctx) })
 	for task, do := range map[string]func(context.Context) error{
 		"check the graph":  func(ctx context.Context) error { return in.verify(ctx, admin) },
+		"backfill calls":   func(ctx context.Context) error { return in.backfill(ctx, admin) },
 		"repair the graph": in.repair,
 		"prune the graph":  func(ctx context.Context) error { return in.Graph.Prune(ctx, in.Store.StoredUnits) },
 		"trim the graph":   in.trim,

@@ -115,6 +115,7 @@ func (s stores) expect(t *testing.T, workspace string, batches []*pb.UnitFacts) 
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("summaries (-want +got):\n%s", diff)
 	}
+	s.expectCalls(t, workspace, resolved)
 }
 
 // scatter shuffles the facts, repeats some, and cuts them into small batches.

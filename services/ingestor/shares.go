@@ -20,6 +20,7 @@ type output struct {
 	last    *resolve.Resolved
 	session string
 	ledger  graph.Ledger
+	calls   store.CallLedger
 }
 
 // change is an output that is to be written.
@@ -35,7 +36,9 @@ func (c change) id() store.UnitID {
 
 func (c change) summary() store.UnitSummary {
 	r := c.resolved
-	return store.UnitSummary{UnitID: c.id(), Revision: r.Revision, Received: time.Unix(0, r.Received), Summary: r.Summary}
+	return store.UnitSummary{
+		UnitID: c.id(), Revision: r.Revision, Received: time.Unix(0, r.Received), HasCalls: true, Summary: r.Summary,
+	}
 }
 
 // changes gives what differs from the last write. A share that is no more is written once again, empty.
@@ -43,11 +46,7 @@ func (u *unit) changes() []change {
 	resolved := u.Resolve()
 	changes := []change{{&u.own, u, resolved}}
 	for _, share := range resolved.Shares {
-		out := u.shares[share.Unit]
-		if out == nil {
-			out = u.addShare(share.Unit)
-		}
-		if out.last != share {
+		if out := u.share(share.Unit); out.last != share {
 			changes = append(changes, change{out, u, share})
 		}
 	}
@@ -70,12 +69,17 @@ func (u *unit) changes() []change {
 	return changes
 }
 
-func (u *unit) addShare(name string) *output {
-	if u.shares == nil {
-		u.shares = map[string]*output{}
+// share gives the output of one of the unit's shares, which it adds if need be.
+func (u *unit) share(name string) *output {
+	out := u.shares[name]
+	if out == nil {
+		if u.shares == nil {
+			u.shares = map[string]*output{}
+		}
+		out = new(output)
+		u.shares[name] = out
 	}
-	u.shares[name] = new(output)
-	return u.shares[name]
+	return out
 }
 
 // recall tells traces that were just loaded what the stores hold of them, where that may be more than their facts say now.
@@ -116,8 +120,33 @@ func (in *Ingestor) recall(ctx context.Context, units unitSet) error {
 		// One whose figures retention is about to keep must not be written over.
 		if cutoff := removed[id].Cutoff; cutoff == tombstone.ForGood || cutoff.Revision() <= row.Revision {
 			u := units[store.UnitID{Workspace: id.Workspace, Unit: facts.SourceUnit(id.Unit)}]
-			u.addShare(id.Unit).session = row.Session
+			u.share(id.Unit).session = row.Session
 		}
 	}
 	return err
+}
+
+// loadCallLedgers reads what the table calls has of the units that were just loaded.
+func (in *Ingestor) loadCallLedgers(ctx context.Context, units unitSet) error {
+	ledgers := map[store.UnitID]*store.CallLedger{}
+	for id, u := range units {
+		if !u.unwritten || (u.Len() == 0 && u.partial == nil) {
+			continue
+		}
+		if u.MayBeShared() { // a crash may have left a share with calls but no summary
+			for _, share := range u.Resolve().Shares {
+				u.share(share.Unit)
+			}
+		}
+		ledgers[id] = &u.own.calls
+		for name, share := range u.shares {
+			ledgers[store.UnitID{Workspace: id.Workspace, Unit: name}] = &share.calls
+		}
+	}
+	return in.Store.LoadCallLedgers(ctx, ledgers, func(id store.UnitID) uint64 {
+		if u := units[id]; u != nil {
+			return u.cutoff.Revision() // rows from before it are about to be removed
+		}
+		return 0
+	})
 }

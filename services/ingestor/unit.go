@@ -73,6 +73,7 @@ func (u *unit) freeze() {
 	for _, out := range append(slices.Collect(maps.Values(u.shares)), &u.own) {
 		out.last = nil
 		out.ledger.Shed()
+		out.calls.Shed()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -57,10 +58,14 @@ func TestEventsExpireAndTotalsStay(t *testing.T) {
 		r.Call(http.MethodPost, "/api/v1/replay", nil, nil)
 		idle := r.session("idle")
 		r.equal("the session that goes on", []any{idle.EventsExpired, idle.Events, r.inputTokens()}, []any{"some", int64(9), int64(400)})
+		var sizes apitypes.ContextSizes
+		r.Get("/api/v1/sessions/idle/context", &sizes)
+		r.equal("its model calls", []int{len(sizes.Calls), r.rows("calls FINAL", "AND kind = 'model'")}, []int{3, 4})
 		r.equal("its graph", r.calls(), []string{"idle tool4", "long tool3"})
 
 		r.delete("/sessions/idle")
 		r.equal("tokens after its deletion", r.inputTokens(), int64(100))
+		r.equal("calls after its deletion", r.rows("calls", "AND session = 'idle'"), 0)
 	})
 }
 

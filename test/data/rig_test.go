@@ -152,7 +152,7 @@ func (r *rig) holdsNothing(when string) {
 	r.T.Helper()
 	r.equal("sessions "+when, r.Client.Sessions(), map[string]apitypes.Figures{})
 	r.equal("the graph "+when, r.Cypher(visibleNodes), []string{})
-	for _, table := range []string{"events", "steps", "units"} {
+	for _, table := range []string{"events", "steps", "units", "calls"} {
 		r.equal("rows of "+table+" "+when, r.rows(table), 0)
 	}
 }

@@ -86,6 +86,7 @@ func (r *rig) expectPeople(when string, w worker, runs map[string]int) {
 	for _, person := range people {
 		id, n := person+"-chat", runs[person]
 		stored := r.rows("events", "AND position(text, 'of", person, "') > 0")
+		r.equal(id+"'s model calls "+when, r.rows("calls FINAL", "AND kind = 'model' AND session = '", id, "'"), n)
 		if n == 0 {
 			named := r.rows("steps", "AND position(facts, '", id, "') > 0") + r.rows("units", "AND user = '", person, "'")
 			r.equal(person+"'s rows "+when, []int{stored, named}, []int{0, 0})
@@ -169,6 +170,7 @@ func TestSessionsOfOneTraceExpireApart(t *testing.T) {
 	for _, when := range []string{"after expiry", "after a resend"} {
 		expired := []string{r.session("ann-chat").EventsExpired, r.session("bob-chat").EventsExpired}
 		r.equal("expiry "+when, []any{expired, r.inputTokens()}, []any{[]string{"all", "none"}, int64(300)})
+		r.equal("model calls "+when, r.rows("calls FINAL", "AND kind = 'model'"), 3)
 		r.equal("search "+when, r.found("secret"), []string{"bob-chat"})
 		r.equal("the graph "+when, r.calls(), []string{"bob-chat tool", "bob-chat tool"})
 		r.send(request(w.spans(1, "ann", "bob")))

@@ -1,6 +1,7 @@
 package upgrade_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/synapsee/synapsee/test/stack"
@@ -33,6 +34,7 @@ func TestReleasedFolderOpensWhole(t *testing.T) {
 	flags := []string{"--analyze-after=1s", "--session-attribute=team", "--source", source}
 	f.start(today, flags...)
 	f.checkWhole()
+	f.checkBackfilled()
 
 	// Whatever the first start has converted or caught up on, a second must not do again.
 	f.stop()
@@ -106,6 +108,19 @@ func (f *folder) checkWhole() {
 	f.team.checkDeleted()
 	f.expect("sessions of a deleted workspace", f.erased.sessions(), []string{})
 	f.expect("alerts", f.team.hook.received(), f.team.alerts)
+}
+
+// checkBackfilled waits until the new tables are filled, which must change no answer.
+func (f *folder) checkBackfilled() {
+	for _, s := range f.snapshots {
+		f.eventually(func() error {
+			if progress := s.client.get("/status").Get("backfill"); progress.Exists() {
+				return fmt.Errorf("the backfill is at %s", progress.Raw)
+			}
+			return nil
+		})
+		f.awaitSame(s, s.client)
+	}
 }
 
 // awaitSame is patient, since a later release may fill new tables in the background.

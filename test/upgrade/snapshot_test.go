@@ -123,7 +123,7 @@ func (s *snapshot) addTelemetry() {
 	s.add(exact, "/sessions", "/sessions?has_errors=true", "/sessions?runtime=adk", "/sessions?tool=issue_refund",
 		"/sessions?agent=clerk", "/sessions?attribute=team=billing", "/filters",
 		"/usage.csv?"+allTime, "/agents?"+allTime, "/tools?"+allTime)
-	for _, group := range []string{"model", "user", "agent", "service", "day"} {
+	for _, group := range []string{"model", "user", "agent,service", "service", "day"} {
 		s.add(exact, "/usage?"+allTime+"&group_by="+group)
 	}
 	for _, word := range []string{"refund", "walrus", "declined"} {

@@ -4,6 +4,7 @@ package pipeline
 
 import (
 	"context"
+	"sync"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -23,6 +24,9 @@ type Monitor struct {
 
 	sources memo[[]apitypes.Source]
 	dead    memo[int64]
+	// backfilled holds the workspaces that were seen to need no backfill.
+	backfilled sync.Map
+	backfills  memo[*apitypes.Backfill]
 }
 
 // Status is cheap enough to poll.
@@ -53,11 +57,33 @@ func (m *Monitor) Status(ctx context.Context, workspace string) (apitypes.Status
 	if !progress.Idle {
 		records = inFlux
 	}
+	status.Backfill, err = m.backfills.get(workspace, records, func() (*apitypes.Backfill, error) {
+		return m.backfill(ctx, workspace)
+	})
+	if err != nil {
+		return apitypes.Status{}, err
+	}
 	status.Sources, err = m.sources.get(workspace, records, func() ([]apitypes.Source, error) { return m.readSources(ctx, workspace) })
 	for _, source := range status.Sources {
 		status.Unparsed += source.Unparsed
 	}
 	return status, err
+}
+
+// backfill gives nil once there is nothing left to fill.
+func (m *Monitor) backfill(ctx context.Context, workspace string) (*apitypes.Backfill, error) {
+	if _, done := m.backfilled.Load(workspace); done {
+		return nil, nil
+	}
+	remaining, total, err := m.Store.CallsBackfill(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	if remaining == 0 {
+		m.backfilled.Store(workspace, true)
+		return nil, nil
+	}
+	return &apitypes.Backfill{Table: "calls", Done: total - remaining, Total: total}, nil
 }
 
 // deadLetters reads the letters themselves only when there are some, and then not at every call.

@@ -50,7 +50,12 @@ func (j *job) removeEmptied(ctx context.Context, traces []uint64) error {
 	if err := j.Graph.DeleteBelow(ctx, j.Workspace, keys, math.MaxUint64); err != nil {
 		return err
 	}
-	return j.remove(ctx, "units", "workspace = ? AND unit_key IN ?", j.Workspace, keys)
+	for _, table := range slices.Backward(figureTables) { // only the summaries lead to these keys
+		if err := j.remove(ctx, table, "workspace = ? AND unit_key IN ?", j.Workspace, keys); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (j *job) rewriteEvents(ctx context.Context, traces []uint64, partials tombstone.Partials) error {

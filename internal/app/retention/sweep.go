@@ -34,7 +34,7 @@ func (j *job) sweep(ctx context.Context) error {
 	// Summaries go first: without them nothing leads to a session, so nothing new is derived from it.
 	steps := []func(context.Context) error{j.sweepSummaries, j.sweepFactsAndEvents, j.sweepOtherTables}
 	if j.Expiry {
-		steps = []func(context.Context) error{j.keepTotals, j.keepShareTotals, j.sweepFactsAndEvents}
+		steps = []func(context.Context) error{j.keepTotals, j.keepShareTotals, j.sweepMovedCalls, j.sweepFactsAndEvents}
 	}
 	steps = append(steps, j.sweepGraph, j.resume)
 	for _, step := range steps {
@@ -48,15 +48,31 @@ func (j *job) sweep(ctx context.Context) error {
 	return nil
 }
 
+// figureTables hold what the ingestor works out for each unit, by its revision.
+var figureTables = []string{"units", "calls"}
+
 func (j *job) sweepSummaries(ctx context.Context) error {
-	// The own unit of a trace that is deleted in part may have been the deleted session's. It is written anew.
-	for traces := range slices.Chunk(j.partial, store.KeysPerQuery) {
-		const old = "workspace = ? AND unit_key IN ? AND revision < ?"
-		if err := j.remove(ctx, "units", old, j.Workspace, traces, j.Cutoff.Revision()); err != nil {
+	for _, table := range figureTables {
+		// The own unit of a trace that is deleted in part may have been the deleted session's. It is written anew.
+		if err := j.removeOlder(ctx, table, j.partial); err != nil {
+			return err
+		}
+		if err := j.sweepTable(ctx, table, "unit_key", "unit_key", "revision < ?", j.Cutoff.Revision()); err != nil {
 			return err
 		}
 	}
-	return j.sweepTable(ctx, "units", "unit_key", "unit_key", "revision < ?", j.Cutoff.Revision())
+	return nil
+}
+
+// removeOlder removes the rows of some units that were written before the cutoff.
+func (j *job) removeOlder(ctx context.Context, table string, units []uint64) error {
+	for some := range slices.Chunk(units, store.KeysPerQuery) {
+		const old = "workspace = ? AND unit_key IN ? AND revision < ?"
+		if err := j.remove(ctx, table, old, j.Workspace, some, j.Cutoff.Revision()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (j *job) sweepFactsAndEvents(ctx context.Context) error {

@@ -13,7 +13,7 @@ var (
 	// spared outlast their workspace. Without its keys a server might open up, and the rest is the proof of the deletion.
 	spared = []string{"api_keys", "audit_log", "tombstones", "deletions"}
 	// piped are written by the pipeline while a deletion runs, so they are swept by the cutoff.
-	piped = []string{"events", "steps", "units"}
+	piped = []string{"events", "steps", "units", "calls"}
 )
 
 // tablesWith lists the tables that have all of some columns, and are not spared.

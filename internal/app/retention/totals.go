@@ -31,11 +31,18 @@ func (j *job) keepTotals(ctx context.Context) error {
 			return err
 		}
 		var summaries []store.UnitSummary
+		var calls []store.Call
 		for name, u := range units {
-			r := u.Resolve()
+			r := *u.Resolve()
+			r.Unit, r.Revision = facts.ExpiredUnit(name, since[name]), uint64(u.Len())
+			calls = new(store.CallLedger).Revise(calls, j.Workspace, &r)
+			expired := store.UnitID{Workspace: j.Workspace, Unit: r.Unit}
 			summaries = append(summaries,
-				store.UnitSummary{UnitID: store.UnitID{Workspace: j.Workspace, Unit: facts.ExpiredUnit(name, since[name])}, Revision: uint64(u.Len()), Summary: r.Summary},
-				store.UnitSummary{UnitID: store.UnitID{Workspace: j.Workspace, Unit: name}, Revision: j.Cutoff.Revision()})
+				store.UnitSummary{UnitID: expired, Revision: r.Revision, HasCalls: true, Summary: r.Summary},
+				j.blank(name))
+		}
+		if err := j.Store.InsertCalls(ctx, calls); err != nil {
+			return err
 		}
 		if err := j.Store.InsertSummaries(ctx, summaries); err != nil {
 			return err
@@ -54,13 +61,29 @@ func (j *job) keepShareTotals(ctx context.Context) error {
 		return err
 	}
 	var summaries []store.UnitSummary
+	var from, to []uint64
 	for _, share := range shares {
-		if !facts.IsShareUnit(share.Unit) || share.Revision >= j.Cutoff.Revision() {
+		name := share.Unit
+		if !facts.IsShareUnit(name) || share.Revision >= j.Cutoff.Revision() {
 			continue
 		}
-		blank := store.UnitSummary{UnitID: share.UnitID, Revision: j.Cutoff.Revision()}
-		share.Unit, share.Written = facts.ExpiredUnit(share.Unit, share.Received.UnixNano()), time.Time{}
-		summaries = append(summaries, share, blank)
+		share.Unit, share.Written = facts.ExpiredUnit(name, share.Received.UnixNano()), time.Time{}
+		summaries = append(summaries, share, j.blank(name))
+		from, to = append(from, store.UnitKey(name)), append(to, store.UnitKey(share.Unit))
+	}
+	if err := j.Store.CopyCalls(ctx, j.Workspace, from, to, j.Cutoff.Revision()); err != nil {
+		return err
 	}
 	return j.Store.InsertSummaries(ctx, summaries)
+}
+
+// blank is the summary of a unit that starts afresh at the cutoff.
+func (j *job) blank(unit string) store.UnitSummary {
+	id := store.UnitID{Workspace: j.Workspace, Unit: unit}
+	return store.UnitSummary{UnitID: id, Revision: j.Cutoff.Revision(), HasCalls: true}
+}
+
+// sweepMovedCalls removes the rows that the expired units now have under their own names.
+func (j *job) sweepMovedCalls(ctx context.Context) error {
+	return j.removeOlder(ctx, "calls", j.sessions)
 }

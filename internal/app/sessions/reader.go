@@ -70,7 +70,7 @@ func (r *Reader) Get(ctx context.Context, workspace, idOrName string) (apitypes.
 	detail := apitypes.SessionDetail{ByAgent: w.byAgent(r.Prices)}
 	var beside errgroup.Group
 	beside.Go(func() (err error) {
-		if detail.Traces, err = r.traces(ctx, workspace, w); err == nil {
+		if detail.Traces, err = r.traces(ctx, w); err == nil {
 			detail.EventsExpired, err = r.EventsExpired(ctx, workspace, w)
 		}
 		return err

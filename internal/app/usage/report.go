@@ -41,24 +41,29 @@ func groupingOf(name string) (store.Condition, error) {
 
 // Report adds up the scope's model calls.
 func (r Reader) Report(ctx context.Context, scope Scope, groupBy []string) (apitypes.UsageReport, error) {
-	var keys strings.Builder
-	var args []any
-	for i, name := range groupBy {
+	// An agent is a name within a service, so that is one more key.
+	names, agentAt := groupBy, slices.Index(groupBy, "agent")
+	if agentAt >= 0 && !slices.Contains(groupBy, "service") {
+		names = append(slices.Clip(names), "service")
+	}
+	var selected store.Condition
+	for i, name := range names {
 		grouping, err := groupingOf(name)
 		if err != nil {
 			return apitypes.UsageReport{}, err
 		}
-		fmt.Fprintf(&keys, "%s AS key%d, ", grouping.SQL, i)
-		args = append(args, grouping.Args...)
+		selected.SQL += fmt.Sprintf("%s AS key%d, ", grouping.SQL, i)
+		selected.Args = append(selected.Args, grouping.Args...)
 	}
-	type group struct {
-		values []string
-		bill   pricing.Bill
+	selected.SQL += modelKeys + ", " + modelSums
+	from, err := r.sources(ctx, scope, "model")
+	if err != nil {
+		return apitypes.UsageReport{}, err
 	}
-	groups, uses := map[string]*group{}, scope.uses("model")
+	groups := map[string]*group{}
 	var total pricing.Bill
-	err := r.Store.Each(ctx, "SELECT "+keys.String()+modelKeys+", "+modelSums+uses.SQL+" GROUP BY ALL", append(args, uses.Args...), func(rows driver.Rows) error {
-		values, fields := make([]string, len(groupBy)), []any(nil)
+	err = r.each(ctx, from, selected, func(rows driver.Rows) error {
+		values, fields := make([]string, len(names)), []any(nil)
 		for i := range values {
 			fields = append(fields, &values[i])
 		}
@@ -77,15 +82,36 @@ func (r Reader) Report(ctx context.Context, scope Scope, groupBy []string) (apit
 		total.Add(r.Prices, &use)
 		return nil
 	})
-	scope = scope.wholeHours()
-	report := apitypes.UsageReport{From: scope.From, To: scope.To, GroupBy: groupBy, Rows: []apitypes.UsageRow{}, Total: total.Spend()}
+	rows := rowsOf(slices.Collect(maps.Values(groups)), len(groupBy), agentAt)
+	return apitypes.UsageReport{CountedRange: from.counted, GroupBy: groupBy, Rows: rows, Total: total.Spend()}, err
+}
+
+type group struct {
+	values []string
+	bill   pricing.Bill
+}
+
+// rowsOf takes groups with so many values that were asked for. One more is the service of the agent at a position.
+func rowsOf(groups []*group, asked, agentAt int) []apitypes.UsageRow {
+	var agents []resolve.Agent
 	for _, g := range groups {
-		report.Rows = append(report.Rows, apitypes.UsageRow{Group: g.values, Spend: g.bill.Spend()})
+		if len(g.values) > asked {
+			agents = append(agents, resolve.Agent{Name: g.values[agentAt], Service: g.values[asked]})
+		}
 	}
-	slices.SortFunc(report.Rows, func(a, b apitypes.UsageRow) int {
-		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(b.InputTokens, a.InputTokens), slices.Compare(a.Group, b.Group))
+	namesakes, rows := apitypes.Namesakes(agents), []apitypes.UsageRow{}
+	for _, g := range groups {
+		row := apitypes.UsageRow{Group: g.values[:asked], Spend: g.bill.Spend()}
+		if len(g.values) > asked && namesakes[g.values[agentAt]] {
+			row.Service = g.values[asked]
+		}
+		rows = append(rows, row)
+	}
+	slices.SortFunc(rows, func(a, b apitypes.UsageRow) int {
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(b.InputTokens, a.InputTokens),
+			slices.Compare(a.Group, b.Group), cmp.Compare(a.Service, b.Service))
 	})
-	return report, err
+	return rows
 }
 
 func rank(r apitypes.UsageRow) float64 {

@@ -1,10 +1,15 @@
 // Package usage adds up calls, latency, tokens and cost across sessions.
 //
-// Units count their steps by the hour in which each started, so a range of time is widened to whole hours.
+// Units count their steps by the hour in which each started. Where a range ends within an hour, the units that run across
+// that moment are read from the table calls instead, so the range is counted exactly.
 package usage
 
 import (
+	"context"
+	"slices"
 	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
@@ -28,36 +33,146 @@ type Scope struct {
 	Agent string
 }
 
-func (s Scope) wholeHours() Scope {
-	s.From = s.From.Truncate(time.Hour)
-	if !s.To.IsZero() {
-		s.To = s.To.Add(time.Hour - 1).Truncate(time.Hour)
-	}
-	return s
+// sources holds SQL for the scope's entries, each from FROM to the end of WHERE. No entry is in two of them.
+type sources struct {
+	counted apitypes.CountedRange
+	from    []store.Condition
 }
 
-// uses is SQL for the scope's entries of some kinds, from FROM to the end of WHERE.
-func (s Scope) uses(kinds ...string) store.Condition {
-	s = s.wholeHours()
-	units := sessions.ProvenanceConditions(s.Provenance)
-	entries := []store.Condition{store.Where("workspace = ? AND uses.kind IN ?", s.Workspace, kinds)}
-	// A unit's own times spare the work of unrolling those that lie outside.
+// each runs a query over every source. Rows of one group may come from several.
+func (r Reader) each(ctx context.Context, s sources, selected store.Condition, scan func(driver.Rows) error) error {
+	for _, from := range s.from {
+		query := "SELECT " + selected.SQL + from.SQL + " GROUP BY ALL"
+		if err := r.Store.Each(ctx, query, slices.Concat(selected.Args, from.Args), scan); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lastEvent is SQL for when a unit's last event ended.
+const lastEvent = "greatest(ended, evaluated)"
+
+// cut is an end of the range that lies within an hour, with the units that have steps in that hour on either side of it.
+type cut struct {
+	hour  int64
+	units []uint64
+}
+
+// sources finds the scope's entries of some kinds.
+func (r Reader) sources(ctx context.Context, s Scope, kinds ...string) (sources, error) {
+	var cuts []cut
+	widened := false
+	for _, end := range []*time.Time{&s.From, &s.To} {
+		c, exact, err := r.cutAt(ctx, s, *end)
+		switch {
+		case err != nil:
+			return sources{}, err
+		case !exact && end == &s.From:
+			widened, *end = true, end.Truncate(time.Hour)
+		case !exact:
+			widened, *end = true, end.Truncate(time.Hour).Add(time.Hour)
+		case len(c.units) > 0:
+			cuts = append(cuts, c)
+		}
+	}
+	found := sources{counted: apitypes.CountedRange{From: s.From, To: s.To, Widened: widened}}
+	found.from = append(found.from, s.uses(kinds, cuts))
+	if len(cuts) > 0 {
+		found.from = append(found.from, s.calls(kinds, cuts))
+	}
+	return found, nil
+}
+
+// cutAt reports false if a unit that runs across a time has only its hourly figures.
+func (r Reader) cutAt(ctx context.Context, s Scope, at time.Time) (c cut, exact bool, err error) {
+	c.hour, exact = at.Truncate(time.Hour).Unix(), true
+	if at.Equal(at.Truncate(time.Hour)) {
+		return c, true, nil
+	}
+	across := store.All(append(s.units(),
+		store.Where("started < ? AND "+lastEvent+" >= ?", at.UnixNano(), at.UnixNano()))...)
+	query := "SELECT unit_key, has_calls FROM units FINAL PREWHERE unit_key IN (SELECT unit_key FROM units WHERE " +
+		across.SQL + ") WHERE has(uses.hour, ?) AND " + across.SQL
+	err = r.Store.Each(ctx, query, slices.Concat(across.Args, []any{c.hour}, across.Args), func(rows driver.Rows) error {
+		var key uint64
+		var hasCalls bool
+		err := rows.Scan(&key, &hasCalls)
+		c.units, exact = append(c.units, key), exact && hasCalls
+		return err
+	})
+	return c, exact, err
+}
+
+// units gives the conditions on a unit, but for time.
+func (s Scope) units() []store.Condition {
+	conditions := append(sessions.ProvenanceConditions(s.Provenance), store.Where("workspace = ?", s.Workspace))
+	if s.Agent != "" {
+		conditions = append(conditions, store.Where("has(agents, ?)", s.Agent))
+	}
+	return conditions
+}
+
+// uses is the hourly figures of the units, but for the hours that are cut.
+func (s Scope) uses(kinds []string, cuts []cut) store.Condition {
+	units, entries := s.units(), []store.Condition{store.Where("uses.kind IN ?", kinds)}
 	if !s.From.IsZero() {
-		units, entries = append(units, store.Where("intDiv(ended, 1000000000) >= ?", s.From.Unix())), append(entries, store.Where("uses.hour >= ?", s.From.Unix()))
+		units = append(units, store.Where(lastEvent+" >= ?", s.From.UnixNano()))
+		entries = append(entries, store.Where("uses.hour >= ?", s.From.Truncate(time.Hour).Unix()))
 	}
 	if !s.To.IsZero() {
-		units, entries = append(units, store.Where("intDiv(started, 1000000000) < ?", s.To.Unix())), append(entries, store.Where("uses.hour < ?", s.To.Unix()))
+		units = append(units, store.Where("started < ?", s.To.UnixNano()))
+		entries = append(entries, store.Where("uses.hour <= ?", s.To.Add(-1).Unix()))
 	}
 	if s.Agent != "" {
-		units, entries = append(units, store.Where("has(agents, ?)", s.Agent)), append(entries, store.Where("uses.agent = ?", s.Agent))
+		entries = append(entries, store.Where("uses.agent = ?", s.Agent))
 	}
-	where := store.All(append(units, entries...)...)
-	if len(units) == 0 {
+	for _, c := range cuts {
+		entries = append(entries, store.Where("NOT (uses.hour = ? AND unit_key IN ?)", c.hour, c.units))
+	}
+	some, where := store.All(units...), store.All(append(units, entries...)...)
+	if len(units) == 1 {
 		return store.Where(" FROM units FINAL ARRAY JOIN uses WHERE "+where.SQL, where.Args...)
 	}
 	// FINAL reads every row before any condition but one on the key.
-	some := store.All(append(units, store.Where("workspace = ?", s.Workspace))...)
-	return store.Where(" FROM units FINAL ARRAY JOIN uses PREWHERE unit_key IN (SELECT unit_key FROM units WHERE "+some.SQL+") WHERE "+where.SQL, append(some.Args, where.Args...)...)
+	return store.Where(" FROM units FINAL ARRAY JOIN uses PREWHERE unit_key IN (SELECT unit_key FROM units WHERE "+
+		some.SQL+") WHERE "+where.SQL, slices.Concat(some.Args, where.Args)...)
+}
+
+// callsAsUses gives a row of calls the columns of an entry of uses. It repeats resolve's prompt bands and latency buckets.
+const callsAsUses = `SELECT unit_key, if(kind = 'run', 'agent', toString(kind)) AS "uses.kind", toString(service) AS "uses.service",
+	toString(agent) AS "uses.agent", if(kind = 'run', '', toString(name)) AS "uses.name",
+	if(costed, 'costed', toString(arrayLast(band -> band < fresh + cache_read + cache_write, ?))) AS "uses.detail",
+	intDiv(started, 3600000000000) * 3600 AS "uses.hour", toInt64(1) AS "uses.count", toInt64(failed) AS "uses.failures",
+	fresh AS "uses.fresh", cache_read AS "uses.cache_read", cache_write AS "uses.cache_write", output AS "uses.output",
+	reasoning AS "uses.reasoning", cost_nano_usd AS "uses.cost_nano_usd", [toInt64(1)] AS "uses.latency_counts",
+	[toUInt16((greatest(toInt64(log2(intDiv(duration, 1000) + 0.5)) - 3, 0) AS shift) * 8 +
+		bitShiftRight(intDiv(duration, 1000), shift))] AS "uses.latency_buckets"
+	FROM calls FINAL WHERE `
+
+// calls is the steps within the range that started in the hours that are cut.
+func (s Scope) calls(kinds []string, cuts []cut) store.Condition {
+	var keys []uint64
+	inCuts := store.Where("0")
+	for _, c := range cuts {
+		keys = append(keys, c.units...)
+		inCuts = store.Where(inCuts.SQL+` OR (unit_key IN ? AND "uses.hour" = ?)`, append(inCuts.Args, c.units, c.hour)...)
+	}
+	ofUnits := store.Where("workspace = ? AND unit_key IN ?", s.Workspace, keys)
+	rows := []store.Condition{ofUnits, inCuts, store.Where(`"uses.kind" IN ?`, kinds)}
+	if !s.From.IsZero() {
+		rows = append(rows, store.Where("started >= ?", s.From.UnixNano()))
+	}
+	if !s.To.IsZero() {
+		rows = append(rows, store.Where("started < ?", s.To.UnixNano()))
+	}
+	if s.Agent != "" {
+		rows = append(rows, store.Where("agent = ?", s.Agent))
+	}
+	where := store.All(rows...)
+	const provenance = "SELECT unit_key, session, runtime, user, environment, build, attributes FROM units FINAL WHERE "
+	return store.Where(" FROM ("+callsAsUses+where.SQL+") AS c JOIN ("+provenance+ofUnits.SQL+") AS u USING unit_key",
+		slices.Concat([]any{resolve.PromptBands}, where.Args, ofUnits.Args)...)
 }
 
 // Calls with one price, and all or none with token counts, can be priced together.

@@ -12,31 +12,39 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // Agents gives the busiest first. The interval is a whole number of hours; days start at midnight UTC.
-func (r Reader) Agents(ctx context.Context, scope Scope, interval time.Duration) ([]apitypes.AgentStats, error) {
-	agents, uses := map[resolve.Agent]*ledger{}, scope.uses("agent", "model")
-	err := r.Store.Each(ctx, "SELECT uses.service, uses.agent, uses.kind = 'model', "+intervalKey+", "+modelKeys+", "+modelSums+", "+latencySum+uses.SQL+" GROUP BY ALL",
-		append([]any{int64(interval.Seconds())}, uses.Args...), func(rows driver.Rows) error {
-			var use resolve.ModelUse
-			var isModel bool
-			var start int64
-			var latency map[uint16]int64
-			if err := rows.Scan(slices.Concat([]any{&use.Agent.Service, &use.Agent.Name, &isModel, &start}, modelFields(&use), []any{&latency})...); err != nil {
-				return err
+func (r Reader) Agents(
+	ctx context.Context, scope Scope, interval time.Duration,
+) ([]apitypes.AgentStats, apitypes.CountedRange, error) {
+	from, err := r.sources(ctx, scope, "agent", "model")
+	if err != nil {
+		return nil, from.counted, err
+	}
+	const columns = "uses.service, uses.agent, uses.kind = 'model', " + intervalKey + ", " + modelKeys + ", " + modelSums +
+		", " + latencySum
+	agents := map[resolve.Agent]*sums{}
+	err = r.each(ctx, from, store.Where(columns, int64(interval.Seconds())), func(rows driver.Rows) error {
+		var use resolve.ModelUse
+		var isModel bool
+		var start int64
+		var latency map[uint16]int64
+		if err := rows.Scan(slices.Concat([]any{&use.Agent.Service, &use.Agent.Name, &isModel, &start}, modelFields(&use), []any{&latency})...); err != nil {
+			return err
+		}
+		for _, sum := range sumsOf(agents, use.Agent, start) {
+			if isModel {
+				sum.bill.Add(r.Prices, &use)
+			} else {
+				sum.add(use.Count, use.Failures, latency)
 			}
-			for _, sum := range sumsOf(agents, use.Agent, start) {
-				if isModel {
-					sum.bill.Add(r.Prices, &use)
-				} else {
-					sum.add(use.Count, use.Failures, latency)
-				}
-			}
-			return nil
-		})
+		}
+		return nil
+	})
 	var stats []apitypes.AgentStats
 	for agent, l := range agents {
 		stats = append(stats, apitypes.AgentStats{Agent: agent, Activity: l.total.activity(), Spend: l.total.bill.Spend(), Series: seriesOf(l, func(t time.Time, s *sum) apitypes.AgentPoint {
@@ -44,27 +52,34 @@ func (r Reader) Agents(ctx context.Context, scope Scope, interval time.Duration)
 		})})
 	}
 	slices.SortFunc(stats, func(a, b apitypes.AgentStats) int { return cmp.Or(cmp.Compare(b.Calls, a.Calls), a.Compare(b.Agent)) })
-	return stats, err
+	return stats, from.counted, err
 }
 
 // Tools is Agents for tools.
-func (r Reader) Tools(ctx context.Context, scope Scope, interval time.Duration) ([]apitypes.ToolStats, error) {
-	tools, callers, uses := map[string]*ledger{}, map[string][]string{}, scope.uses("tool")
-	err := r.Store.Each(ctx, "SELECT uses.name, "+intervalKey+", groupUniqArray(uses.agent), sum(uses.count), sum(uses.failures), "+latencySum+uses.SQL+" GROUP BY ALL",
-		append([]any{int64(interval.Seconds())}, uses.Args...), func(rows driver.Rows) error {
-			var tool string
-			var agents []string
-			var start, calls, failures int64
-			var latency map[uint16]int64
-			if err := rows.Scan(&tool, &start, &agents, &calls, &failures, &latency); err != nil {
-				return err
-			}
-			callers[tool] = append(callers[tool], agents...)
-			for _, sum := range sumsOf(tools, tool, start) {
-				sum.add(calls, failures, latency)
-			}
-			return nil
-		})
+func (r Reader) Tools(
+	ctx context.Context, scope Scope, interval time.Duration,
+) ([]apitypes.ToolStats, apitypes.CountedRange, error) {
+	from, err := r.sources(ctx, scope, "tool")
+	if err != nil {
+		return nil, from.counted, err
+	}
+	const columns = "uses.name, " + intervalKey + ", groupUniqArray(uses.agent), sum(uses.count), sum(uses.failures), " +
+		latencySum
+	tools, callers := map[string]*sums{}, map[string][]string{}
+	err = r.each(ctx, from, store.Where(columns, int64(interval.Seconds())), func(rows driver.Rows) error {
+		var tool string
+		var agents []string
+		var start, calls, failures int64
+		var latency map[uint16]int64
+		if err := rows.Scan(&tool, &start, &agents, &calls, &failures, &latency); err != nil {
+			return err
+		}
+		callers[tool] = append(callers[tool], agents...)
+		for _, sum := range sumsOf(tools, tool, start) {
+			sum.add(calls, failures, latency)
+		}
+		return nil
+	})
 	var stats []apitypes.ToolStats
 	for tool, l := range tools {
 		slices.Sort(callers[tool])
@@ -75,7 +90,7 @@ func (r Reader) Tools(ctx context.Context, scope Scope, interval time.Duration) 
 	slices.SortFunc(stats, func(a, b apitypes.ToolStats) int {
 		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Name, b.Name))
 	})
-	return stats, err
+	return stats, from.counted, err
 }
 
 const (
@@ -83,8 +98,8 @@ const (
 	latencySum  = "sumMap(mapFromArrays(uses.latency_buckets, uses.latency_counts))"
 )
 
-// ledger holds the sums of one agent or tool.
-type ledger struct {
+// sums holds those of one agent or tool.
+type sums struct {
 	total   sum
 	byStart map[int64]*sum
 }
@@ -95,18 +110,18 @@ type sum struct {
 }
 
 // sumsOf gives the sums that a row adds to: the total, and that of its interval.
-func sumsOf[Key comparable](ledgers map[Key]*ledger, key Key, start int64) [2]*sum {
-	if ledgers[key] == nil {
-		ledgers[key] = &ledger{byStart: map[int64]*sum{}}
+func sumsOf[Key comparable](series map[Key]*sums, key Key, start int64) [2]*sum {
+	if series[key] == nil {
+		series[key] = &sums{byStart: map[int64]*sum{}}
 	}
-	l := ledgers[key]
+	l := series[key]
 	if l.byStart[start] == nil {
 		l.byStart[start] = new(sum)
 	}
 	return [2]*sum{&l.total, l.byStart[start]}
 }
 
-func seriesOf[Point any](l *ledger, point func(time.Time, *sum) Point) []Point {
+func seriesOf[Point any](l *sums, point func(time.Time, *sum) Point) []Point {
 	return page.Map(slices.Sorted(maps.Keys(l.byStart)), func(start int64) Point { return point(time.Unix(start, 0).UTC(), l.byStart[start]) })
 }
 

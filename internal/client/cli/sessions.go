@@ -62,7 +62,7 @@ func Session(w io.Writer, s apitypes.SessionDetail) {
 		}
 	}
 	section(t, s.ByAgent, append([]any{"AGENT", "RUNS"}, spendHeader...), func(a apitypes.AgentShare) []any {
-		return append([]any{a.Agent, a.Runs}, spend(a.Spend)...)
+		return append([]any{apitypes.AgentLabel(a.Agent, a.Service), a.Runs}, spend(a.Spend)...)
 	})
 	section(t, s.Tools, []any{"TOOL", "AGENT", "CALLS", "FAILURES"}, func(u apitypes.ToolUse) []any {
 		return []any{u.Tool, u.Agent, u.Calls, u.Failures}

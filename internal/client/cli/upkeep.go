@@ -57,6 +57,9 @@ func Status(w io.Writer, s apitypes.Status) {
 		state = "repairing the graph"
 	}
 	fmt.Fprintf(w, "The pipeline is %s. Dead letters: %d. Unparsed events: %d.\n", state, s.DeadLetters, s.Unparsed)
+	if b := s.Backfill; b != nil {
+		fmt.Fprintf(w, "Filling the table %s from earlier data: %d of %d traces and sessions.\n", b.Table, b.Done, b.Total)
+	}
 	fmt.Fprintf(w, "%s Waiting sessions: %d. Lag: %d.\n", s.Analyzer.Message,
 		s.Analyzer.WaitingSessions, s.Analyzer.Lag)
 	t := newTable(w)

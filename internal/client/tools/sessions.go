@@ -76,7 +76,8 @@ func (r reader) getSession() Tool {
 				}
 				out.Block("the runtime would reveal more with", Pairs("settings", s.HiddenBy))
 				for _, a := range s.ByAgent {
-					out.Linef("%s", Pairs("agent", a.Agent, "runs", a.Runs, "model_calls", a.ModelCalls, "input_tokens", a.InputTokens, "output_tokens", a.OutputTokens, "usd", a.USD))
+					out.Linef("%s", Pairs("agent", apitypes.AgentLabel(a.Agent, a.Service), "runs", a.Runs,
+						"model_calls", a.ModelCalls, "input_tokens", a.InputTokens, "output_tokens", a.OutputTokens, "usd", a.USD))
 				}
 				for _, t := range s.Tools {
 					out.Linef("%s", Pairs("tool", t.Tool, "agent", t.Agent, "calls", t.Calls, "failures", t.Failures))

@@ -1,16 +1,18 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"maps"
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
 // codec writes or reads the column summary. One walk serves both ways, so the two cannot drift apart.
-// The form is stored: after changing it, summaries must be replayed.
+// The form is stored, so it can only grow at its end.
 type codec struct {
 	data    []byte
 	reading bool
@@ -59,6 +61,26 @@ func (c *codec) summary(s *resolve.Summary) {
 	list(c, &s.Claims, func(claim *resolve.Claim) {
 		c.texts(&claim.Topic, &claim.Parser)
 		c.numbers(&claim.Events)
+	})
+	if !c.reading || len(c.data) > 0 { // the first release ended here
+		c.numbers(&s.Evaluated)
+		c.flag(&s.OnlyEvaluation)
+	}
+}
+
+// extent leaves out what a row of calls has columns for.
+func (c *codec) extent(x *resolve.Extent) {
+	c.numbers(&x.Events, &x.Errors)
+	list(c, &x.Agents, func(agent *string) { c.texts(agent) })
+	list(c, &x.Traces, func(id *event.TraceID) {
+		text := "" // most are the row's own
+		if *id != x.TraceID && !c.reading {
+			text = string(id[:])
+		}
+		c.texts(&text)
+		if c.reading {
+			*id = cmp.Or(event.TraceIDOf([]byte(text)), x.TraceID)
+		}
 	})
 }
 

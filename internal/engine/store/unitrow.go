@@ -54,6 +54,8 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("attributes", "Map(String, String)", func(r *unitRow) *map[string]string { return &r.Attributes }),
 	columnOf("started", "Int64", func(r *unitRow) *int64 { return &r.Start }),
 	columnOf("ended", "Int64", func(r *unitRow) *int64 { return &r.End }),
+	columnOf("evaluated", "Int64", func(r *unitRow) *int64 { return &r.Evaluated }),
+	columnOf("has_calls", "Bool", func(r *unitRow) *bool { return &r.HasCalls }),
 	columnOf("events", "Int64", func(r *unitRow) *int64 { return &r.Events }),
 	columnOf("unparsed", "Int64", func(r *unitRow) *int64 { return &r.unparsed }),
 	columnOf("traces", "Array(FixedString(16))", func(r *unitRow) *[]string { return &r.traces }),
@@ -77,7 +79,8 @@ var units = table[unitRow]{"units", []column[unitRow]{
 }}
 
 // wholeUnits are the columns that give a summary back. Each further one would cost a seek for every unit that is read.
-var wholeUnits = units.only("workspace", "unit", "revision", "written", "received", "session", "traces", "summary")
+var wholeUnits = units.only(
+	"workspace", "unit", "revision", "written", "received", "session", "traces", "summary", "has_calls")
 
 func (r *unitRow) from(s *UnitSummary) {
 	r.UnitSummary, r.unitKey = *s, UnitKey(s.Unit)

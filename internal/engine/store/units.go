@@ -21,6 +21,8 @@ type UnitSummary struct {
 	Written time.Time
 	// Received is when its newest event came. A replay changes Written, but not this.
 	Received time.Time
+	// HasCalls says that the table calls has the unit's rows. It is false for one that the backfill has not reached.
+	HasCalls bool
 	resolve.Summary
 }
 

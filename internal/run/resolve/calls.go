@@ -115,7 +115,7 @@ func (r *resolver) describeCall(c *call) {
 	if c.owner == nil {
 		c.owner, c.Guessed = r.guessedRun(c.nodes[0]), true
 	}
-	c.owner.works = true
+	c.owner.works, c.Evaluates = true, c.nodes[0].inEvaluation
 	if c.show(span); span != nil {
 		c.cover(span.Facts, true)
 	}

@@ -152,7 +152,7 @@ func (d *division) joinRuns() {
 				d.keep(n)
 			}
 			seen[sort] = true
-			if sort.covers() && (last[run] == nil || endOf(n.Facts) > endOf(last[run].Facts)) {
+			if sort.covers(run) && (last[run] == nil || endOf(n.Facts) > endOf(last[run].Facts)) {
 				last[run] = n
 			}
 		})
@@ -281,7 +281,7 @@ func (c *chunk) relyOnEvent(hub *run, sort runEvent, n *node) {
 	if c.firsts[sort] == nil {
 		c.firsts[sort] = n.Facts
 	}
-	if end, known := c.ends[hub.key]; sort.covers() && (!known || end < endOf(n.Facts)) {
+	if end, known := c.ends[hub.key]; sort.covers(hub) && (!known || end < endOf(n.Facts)) {
 		c.ends[hub.key] = endOf(n.Facts)
 	}
 }

@@ -61,7 +61,7 @@ func tangle(random *rand.Rand, events int) (facts []*pb.Facts) {
 		f := &pb.Facts{
 			EventId: id, ParentId: min(id-1, 1+pick(hubs)),
 			Start: int64(id*10+pick(spread)) * 1e8, Duration: int64(pick(spread)) * 1e8,
-			Failed: rare(), IsLog: rare(), Label: name(), Report: uint32(pick(2)),
+			Failed: rare(), IsLog: rare(), Evaluation: rare() && rare(), Label: name(), Report: uint32(pick(2)),
 			Context: &pb.Context{TraceId: []byte("0123456789abcdef"), Service: name(), Scope: name(), Parser: name()},
 		}
 		if pick(2) == 0 {

@@ -37,6 +37,8 @@ type Part struct {
 	ModelCalls []*ModelCall
 	ToolCalls  []*ToolCall
 	Messages   []*Message
+	// Traces and Turns are filled for a unit that is a session. A turn is a top-level run with all below it.
+	Traces, Turns []*Extent
 	// Events says where each event belongs. Only Explain fills it.
 	Events []Placement
 	// RealTraces leads from a turn's derived trace id to the real one, where both are known.
@@ -45,6 +47,8 @@ type Part struct {
 	summary Summary
 	// lacksRun and lacksLaunch say that another part may hold the other end of a delegation.
 	lacksRun, lacksLaunch bool
+	// works says that it has an event of a run or a call, outside any evaluation.
+	works bool
 	// first is the key of its first event, which orders parts that start together.
 	first uint64
 }
@@ -54,6 +58,8 @@ type Placement struct {
 	Facts   *pb.Facts
 	TraceID event.TraceID
 	Run     *Run
+	// InEvaluation says that it is an evaluator's event, or lies within one's span. It adds nothing to any duration.
+	InEvaluation bool
 }
 
 // Agent is a name within a service.
@@ -78,6 +84,8 @@ type Step struct {
 	Derived bool
 	// Guessed marks an attribution that the events do not state: an agent, or a run's parent.
 	Guessed bool
+	// Evaluates marks an evaluator's own run or call, such as that of a model that judges.
+	Evaluates bool
 	// Reports are the facts of the events that tell of this very step.
 	Reports []*pb.Facts
 }

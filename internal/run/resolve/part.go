@@ -29,6 +29,9 @@ type resolver struct {
 func resolvePart(seed uint64, facts []*pb.Facts, explain bool) *Part {
 	r := newResolver(seed, facts)
 	r.summarize(witnesses{})
+	if facts[0].Context.SessionIsUnit {
+		r.emitExtents()
+	}
 	if explain {
 		r.emitPlacements()
 	}
@@ -74,16 +77,21 @@ func (r *resolver) emitCalls() {
 
 func (r *resolver) emitPlacements() {
 	for _, n := range r.byStart {
-		p := Placement{Facts: n.Facts, TraceID: r.turns.traceOf(n)}
-		owner := n.owner
-		if n.call != nil {
-			owner = n.call.owner
-		}
-		if owner = owner.nearestKept(); owner != nil {
-			p.Run, p.TraceID = owner.Run, cmp.Or(n.traceID(), owner.TraceID)
-		}
-		r.part.Events = append(r.part.Events, p)
+		r.part.Events = append(r.part.Events, r.placementOf(n))
 	}
+}
+
+func (r *resolver) placementOf(n *node) Placement {
+	p := Placement{Facts: n.Facts, TraceID: r.turns.traceOf(n), InEvaluation: n.inEvaluation}
+	owner := n.owner
+	if n.call != nil {
+		owner = n.call.owner
+	}
+	owner = owner.nearestKept()
+	if owner != nil {
+		p.Run, p.TraceID = owner.Run, cmp.Or(n.traceID(), owner.TraceID)
+	}
+	return p
 }
 
 // show points a step at the span that stands for it, or with a nil span at its derived id.

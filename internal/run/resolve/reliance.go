@@ -84,10 +84,12 @@ type spanState struct {
 	owner, top     uint64
 	depth          int32
 	inCall, isCall bool
+	inEvaluation   bool
 }
 
 func (n *node) state() spanState {
 	s := spanState{top: n.top.key, depth: n.depth, inCall: n.inTool != nil || n.inModel != nil, isCall: n.call != nil}
+	s.inEvaluation = n.inEvaluation
 	if n.owner != nil {
 		s.owner = n.owner.key
 	}
@@ -100,14 +102,14 @@ type runState struct {
 	agent                                   Agent
 	name, runtime                           string
 	identity                                pb.Run_Identity
-	guessed, firm, works                    bool
+	guessed, firm, works, evaluates         bool
 }
 
 func (run *run) state() runState {
 	s := runState{
 		id: run.ID, span: run.span.keyOrZero(), remote: run.remote.keyOrZero(), above: run.above.keyOrZero(),
 		agent: run.Agent, name: run.name, runtime: run.Runtime, identity: run.identity,
-		guessed: run.Guessed, firm: run.firm, works: run.works,
+		guessed: run.Guessed, firm: run.firm, works: run.works, evaluates: run.Evaluates,
 	}
 	if run.parent != nil {
 		s.parent = run.parent.ID
@@ -127,11 +129,11 @@ func (n *node) keyOrZero() uint64 {
 
 // runEvent is a sort of event in a run. Only the first of each sort can decide anything about the run but its end.
 type runEvent struct {
-	run, parentKey                  uint64
-	agent                           string
-	identity                        pb.Run_Identity
-	says, vague, tentative          bool
-	isCall, isLog, torn, atBoundary bool
+	run, parentKey                                uint64
+	agent                                         string
+	identity                                      pb.Run_Identity
+	says, vague, tentative                        bool
+	isCall, isLog, torn, atBoundary, inEvaluation bool
 }
 
 // eachRun visits the runs that an event counts for, with its sort in each.
@@ -139,6 +141,7 @@ func (n *node) eachRun(visit func(*run, runEvent)) {
 	sort := runEvent{
 		parentKey: n.Run.GetParentKey(), agent: n.Run.GetAgent(), identity: n.Run.GetIdentity(),
 		says: n.Run != nil, vague: n.Run.GetVague(), tentative: n.Run.GetTentative(), isLog: n.IsLog,
+		inEvaluation: n.inEvaluation,
 	}
 	if n.owner != nil && (n.call == nil || n.call.owner != n.owner) {
 		sort.run, sort.atBoundary = n.owner.key, n.isAtBoundaryOf(n.owner)
@@ -153,8 +156,10 @@ func (n *node) eachRun(visit func(*run, runEvent)) {
 	}
 }
 
-// covers tells whether the event's times count towards those of a run that it has this sort in.
-func (e runEvent) covers() bool { return e.isCall || (e.says && !e.torn) }
+// covers tells whether the times of an event of this sort count towards the run's.
+func (e runEvent) covers(run *run) bool {
+	return (e.isCall || (e.says && !e.torn)) && (!e.inEvaluation || run.Evaluates)
+}
 
 // activeState is what settled chunks may rely on.
 type activeState struct {

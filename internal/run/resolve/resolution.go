@@ -37,7 +37,12 @@ func (r *resolution) resolve() *Resolved {
 	if parts == nil {
 		parts = r.partition.resolve(func(facts []*pb.Facts) *Part { return resolvePart(r.seed, facts, r.explain) })
 	}
-	return &Resolved{Unit: r.name, Parts: parts, Summary: r.sum(parts)}
+	summary := r.sum(parts)
+	// The spans around an evaluator that has a trace of its own are no part of the session's time either.
+	if summary.Evaluated != 0 && !slices.ContainsFunc(parts, func(p *Part) bool { return p.works }) {
+		summary.OnlyEvaluation = true
+	}
+	return &Resolved{Unit: r.name, Parts: parts, Summary: summary}
 }
 
 // subtotal is the sum of a stretch of parts, which holds while they stay the same.

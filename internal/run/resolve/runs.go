@@ -56,9 +56,11 @@ func (r *resolver) describeRuns() {
 
 // include takes in one of the run's events; they come in order of start.
 func (run *run) include(n *node) {
-	run.cover(n.Facts, run.first == nil)
+	if run.isTimedBy(n) {
+		run.cover(n.Facts, run.first == nil)
+	}
 	if run.first == nil {
-		run.first = n
+		run.first, run.Evaluates = n, n.inEvaluation
 	}
 	run.TraceID = cmp.Or(run.TraceID, n.traceID())
 	says := n.Run
@@ -85,6 +87,9 @@ func (run *run) include(n *node) {
 		}
 	}
 }
+
+// isTimedBy is false for an evaluation of the run, which may come long after its end.
+func (run *run) isTimedBy(n *node) bool { return !n.inEvaluation || run.first == nil || run.Evaluates }
 
 // isAtBoundaryOf tells whether the event's parent is known, and lies outside a run.
 func (n *node) isAtBoundaryOf(run *run) bool {

@@ -23,10 +23,18 @@ func (p *Part) count(nodes []*node) {
 
 func (p *Part) countEvents(nodes []*node) {
 	s := &p.summary
-	s.Events, s.Start = int64(len(nodes)), nodes[0].Start
+	first := slices.IndexFunc(nodes, func(n *node) bool { return !n.inEvaluation })
+	s.Events, s.OnlyEvaluation = int64(len(nodes)), first < 0
+	s.Start = nodes[max(0, first)].Start
 	s.End = s.Start
 	for _, n := range nodes {
-		s.End = max(s.End, endOf(n.Facts))
+		if n.inEvaluation {
+			s.Evaluated = max(s.Evaluated, endOf(n.Facts), 1)
+		}
+		if n.inEvaluation == s.OnlyEvaluation {
+			s.End = max(s.End, endOf(n.Facts))
+		}
+		p.works = p.works || (!n.inEvaluation && (n.Run != nil || IsCall(n.Facts)))
 		c := n.Context
 		if id := n.traceID(); !id.IsZero() && (len(s.Traces) == 0 || s.Traces[len(s.Traces)-1] != id) {
 			s.Traces = append(s.Traces, id)

@@ -20,8 +20,11 @@ type Summary struct {
 	// Active says that a runtime's parser knew an event. A session shows only if one of its units is active.
 	Active bool
 	Provenance
-	// Start and End are Unix nanoseconds.
+	// Start and End are Unix nanoseconds. They leave out evaluations, unless there is nothing else.
 	Start, End int64
+	// Evaluated is when the last evaluation ended, or 0. OnlyEvaluation says that there is no other work.
+	Evaluated      int64
+	OnlyEvaluation bool
 	// Events counts distinct spans and log records.
 	Events int64
 	// Traces holds real and derived ids.
@@ -146,14 +149,19 @@ func Sum(summaries []*Summary) Summary {
 	summaries = slices.Clone(summaries)
 	slices.SortStableFunc(summaries, func(a, b *Summary) int { return cmp.Compare(a.Start, b.Start) })
 	var sum Summary
-	for i, s := range summaries {
-		if i == 0 {
-			sum.Start, sum.End = s.Start, s.End
-		}
+	first := slices.IndexFunc(summaries, func(s *Summary) bool { return !s.OnlyEvaluation })
+	if len(summaries) > 0 {
+		start := summaries[max(0, first)].Start
+		sum.Start, sum.End, sum.OnlyEvaluation = start, start, first < 0
+	}
+	for _, s := range summaries {
 		if sum.Session == "" {
 			sum.Session, sum.Placeholder = s.Session, s.Placeholder
 		}
-		sum.End = max(sum.End, s.End)
+		if s.OnlyEvaluation == sum.OnlyEvaluation {
+			sum.End = max(sum.End, s.End)
+		}
+		sum.Evaluated = max(sum.Evaluated, s.Evaluated)
 		sum.Active = sum.Active || s.Active
 		if s.Active {
 			sum.fill(s.Provenance)

@@ -18,6 +18,8 @@ type node struct {
 	depth int32
 	// position is its place in order of start.
 	position int32
+	// inEvaluation says that it, or a span above it, is an evaluator's.
+	inEvaluation bool
 	// cut says that its parent link was dropped, since it closed a cycle.
 	cut bool
 	// holdsCalls says that a model or a tool was called within it, in its own service.
@@ -71,6 +73,7 @@ func buildTree(facts []*pb.Facts) (byStart, topDown []*node) {
 			n.parent = byStart[parents[at]]
 			n.top, n.depth = n.parent.top, n.parent.depth+1
 		}
+		n.inEvaluation = n.Evaluation || (n.parent != nil && n.parent.inEvaluation)
 	}
 	return byStart, topDown
 }

@@ -44,12 +44,19 @@ func Fill(t testing.TB, s *store.Store, bundles ...*pb.Bundle) (units []*resolve
 		stored[id] = append(stored[id], batch)
 	}))
 	var summaries []store.UnitSummary
+	var calls []store.Call
 	for id, batches := range stored {
 		for _, unit := range resolve.Explain(id.Unit, batches...).All() {
 			id.Unit, units = unit.Unit, append(units, unit)
-			summaries = append(summaries, store.UnitSummary{UnitID: id, Revision: unit.Revision, Summary: unit.Summary})
+			ledger := new(store.CallLedger)
+			ledgers := map[store.UnitID]*store.CallLedger{id: ledger}
+			check(t, s.LoadCallLedgers(t.Context(), ledgers, func(store.UnitID) uint64 { return 0 }))
+			calls = ledger.Revise(calls, id.Workspace, unit)
+			summary := store.UnitSummary{UnitID: id, Revision: unit.Revision, HasCalls: true, Summary: unit.Summary}
+			summaries = append(summaries, summary)
 		}
 	}
+	check(t, s.InsertCalls(t.Context(), calls))
 	check(t, s.InsertSummaries(t.Context(), summaries))
 	return units
 }

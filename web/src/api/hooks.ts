@@ -68,6 +68,11 @@ export function useList<P extends PathOf<Page>>(path: P, params: Params<P>, opti
   return list as List<Item<P>>;
 }
 
+/** Gives what a list's first page says beside its items. Call it where useList is called with the same arguments. */
+export function useFirstPage<P extends PathOf<Page>>(path: P, params: Params<P>): Answer<P> | undefined {
+  return useQueryClient().getQueryData<{ pages: Answer<P>[] }>([path, params, "list"])?.pages[0];
+}
+
 function useRefetch({ version, enabled = true }: Options, refetch: (options: { cancelRefetch: boolean }) => unknown): void {
   const seen = useRef(version);
   useEffect(() => {

@@ -15,6 +15,7 @@ const ofDay = new Intl.DateTimeFormat(undefined, {
 export const count = (n: number): string => whole.format(n);
 export const compact = (n: number): string => (Math.abs(n) < 10_000 ? whole.format(n) : short.format(n));
 export const plural = (n: number, one: string, many = `${one}s`): string => `${compact(n)} ${n === 1 ? one : many}`;
+export const agentLabel = (name: string, service?: string): string => (service ? `${name} (${service})` : name);
 export const dateTime = (time: string | number): string => exact.format(new Date(time));
 export const clock = (time: string): string => ofDay.format(new Date(time));
 

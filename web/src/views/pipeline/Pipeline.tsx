@@ -43,6 +43,11 @@ export default function Pipeline(): ReactNode {
       <Loaded query={query}>
         {(status) => (
           <>
+            {status.backfill && (
+              <Notice tone="warn">
+                Data from an earlier release is being brought up to date: {count(status.backfill.done)} of {count(status.backfill.total)}.
+              </Notice>
+            )}
             {status.repairing && (
               <Notice tone="warn">The graph lacks some writes, which are being made again. The Network view trails until then.</Notice>
             )}

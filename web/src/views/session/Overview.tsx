@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
-import { compact, dateTime } from "../../lib/format";
+import { agentLabel, compact, dateTime } from "../../lib/format";
 import { recordHref } from "../../lib/url";
 import { FindingCounts } from "../../ui/analysis";
 import { ContextChart } from "../../ui/ContextChart";
@@ -49,10 +49,10 @@ export function Overview({ session, colorOf }: SessionProps): ReactNode {
             {
               name: "Agent",
               kind: "grow",
-              cell: ({ agent }) => (
-                <span className="row" title={agent}>
+              cell: ({ agent, service }) => (
+                <span className="row" title={agentLabel(agent, service)}>
                   <Swatch color={colorOf(agent)} />
-                  <span className="clip">{agent}</span>
+                  <span className="clip">{agentLabel(agent, service)}</span>
                 </span>
               ),
             },

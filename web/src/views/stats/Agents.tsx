@@ -1,14 +1,16 @@
 import type { ReactNode } from "react";
-import { SLOW, useList } from "../../api/hooks";
+import { SLOW, useFirstPage, useList } from "../../api/hooks";
 import { compact, cost } from "../../lib/format";
 import { Cost } from "../../ui/marks";
 import { Statistics, useScope } from "./Statistics";
 
 export default function Agents(): ReactNode {
+  const params = { query: useScope() };
   return (
     <Statistics
       kind="agent"
-      list={useList("/api/v1/agents", { query: useScope() }, { every: SLOW, keep: true })}
+      list={useList("/api/v1/agents", params, { every: SLOW, keep: true })}
+      counted={useFirstPage("/api/v1/agents", params)}
       about={{
         name: "Service",
         kind: "grow",

@@ -8,6 +8,7 @@ import { periodsOf, type Interval } from "../../lib/periods";
 import { href, setParams, useChoice, useParams } from "../../lib/url";
 import { Chart, type Series } from "../../ui/Chart";
 import { Tabs } from "../../ui/controls";
+import { Counted, type CountedRange } from "../../ui/Counted";
 import { Filters, provenance, useFilters, type FilterQuery } from "../../ui/filters";
 import { KindIcon } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
@@ -36,13 +37,14 @@ export function useScope(): FilterQuery<(typeof filters)[number]> & { interval: 
 interface Props<T extends Subject> {
   kind: "agent" | "tool";
   list: List<T>;
+  counted?: CountedRange;
   /** The second column, and those at the end. */
   about: Column<T>;
   columns?: Column<T>[];
   plots?: Plot<T["series"][number]>[];
 }
 
-export function Statistics<T extends Subject>({ kind, list, about, columns = [], plots = [] }: Props<T>): ReactNode {
+export function Statistics<T extends Subject>({ kind, list, counted, about, columns = [], plots = [] }: Props<T>): ReactNode {
   const [title, calls] = kind === "agent" ? ["Agents", "Runs"] : ["Tools", "Calls"];
   const [interval, setInterval] = useChoice("interval", intervals);
   const params = useParams();
@@ -86,6 +88,7 @@ export function Statistics<T extends Subject>({ kind, list, about, columns = [],
         <Tabs label="Step of the charts" value={interval} options={intervals} text={(step) => `By ${step}`} onChange={setInterval} />
       }
     >
+      <Counted range={counted} />
       <Loaded query={list} empty={<Empty title={`No ${kind} in this range`} />}>
         {(rows) => (
           <>

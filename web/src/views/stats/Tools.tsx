@@ -1,12 +1,14 @@
 import type { ReactNode } from "react";
-import { SLOW, useList } from "../../api/hooks";
+import { SLOW, useFirstPage, useList } from "../../api/hooks";
 import { Statistics, useScope } from "./Statistics";
 
 export default function Tools(): ReactNode {
+  const params = { query: useScope() };
   return (
     <Statistics
       kind="tool"
-      list={useList("/api/v1/tools", { query: useScope() }, { every: SLOW, keep: true })}
+      list={useList("/api/v1/tools", params, { every: SLOW, keep: true })}
+      counted={useFirstPage("/api/v1/tools", params)}
       about={{
         name: "Called by",
         kind: "grow",

@@ -4,12 +4,13 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, download, type Schema } from "../../api/client";
 import { SLOW, useGet } from "../../api/hooks";
-import { compact, cost, count, percent, plural, sentence } from "../../lib/format";
+import { agentLabel, compact, cost, count, percent, plural, sentence } from "../../lib/format";
 import { periodsOf } from "../../lib/periods";
 import { seriesColor } from "../../lib/theme";
 import { sessionHref, useParam } from "../../lib/url";
 import { Chart } from "../../ui/Chart";
 import { Select } from "../../ui/controls";
+import { Counted } from "../../ui/Counted";
 import { Filters, provenance, useFilters } from "../../ui/filters";
 import { Cost, Meter, Stats } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
@@ -58,6 +59,7 @@ export default function Usage(): ReactNode {
       }
     >
       {save.error && <Notice tone="bad">{save.error.message}</Notice>}
+      <Counted range={report.data} />
       <Loaded query={report}>
         {({ total, rows, group_by }) =>
           rows.length === 0 ? (
@@ -80,14 +82,14 @@ export default function Usage(): ReactNode {
                 </Notice>
               )}
               <Card title="Cost by day" aside="UTC">
-                <Loaded query={daily}>{(days) => <Daily rows={days.rows} />}</Loaded>
+                <Loaded query={daily}>{(days) => <Daily rows={labelled(days.rows, days.group_by)} />}</Loaded>
               </Card>
               <Card
                 title={`By ${group_by.join(" and ")}`}
                 flush
                 aside={rows.length > MOST_ROWS && `The costliest ${MOST_ROWS} of ${count(rows.length)}; the CSV has all`}
               >
-                <Table label="Usage" rows={rows.slice(0, MOST_ROWS)} columns={columnsOf(group_by, total.cost_usd)} />
+                <Table label="Usage" rows={labelled(rows.slice(0, MOST_ROWS), group_by)} columns={columnsOf(group_by, total.cost_usd)} />
               </Card>
             </>
           )
@@ -95,6 +97,11 @@ export default function Usage(): ReactNode {
       </Loaded>
     </Page>
   );
+}
+
+/** Adds its service to each agent that has a namesake. */
+function labelled(rows: Row[], groups: string[]): Row[] {
+  return rows.map((row) => ({ ...row, group: row.group.map((value, i) => (groups[i] === "agent" ? agentLabel(value, row.service) : value)) }));
 }
 
 function columnsOf(groups: string[], total: number | null): Column<Row>[] {
