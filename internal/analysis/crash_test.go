@@ -4,11 +4,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/internal/testkit/script"
+	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
@@ -159,5 +164,27 @@ func TestNoScoreWithUnderHalfChecked(t *testing.T) {
 		if r := analysis.Analyze(parsertest.Named(t, name).Conversation(t)); (r.Score != nil) != scored {
 			t.Errorf("%s has the score %v", name, r.Score)
 		}
+	}
+}
+
+func TestALateEvaluatorIsNoPartOfTheRun(t *testing.T) {
+	const hour = 3_600_000
+	chat := []any{"gen_ai.operation.name", "chat", "gen_ai.request.model", "m", "gen_ai.usage.output_tokens", 10}
+	request := eventtest.From{Service: "shop", Scope: "shop"}.Spans(
+		eventtest.Span(1, 1, 0, "invoke_agent desk", 0, 4000, "gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name", "desk"),
+		eventtest.Span(1, 2, 1, "chat m", 100, 3900, chat...),
+		eventtest.Failed(eventtest.Span(1, 3, 1, "judge", hour, hour+900, "openinference.span.kind", "EVALUATOR"), "quota"),
+		eventtest.Failed(eventtest.Span(1, 4, 3, "chat m", hour, hour+800, chat...), "quota"),
+	)
+	builder := conversation.NewBuilder(parsers.Config{})
+	if err := builder.AddRequest(event.Span, "", request.Body); err != nil {
+		t.Fatal(err)
+	}
+	r := analysis.Analyze(builder.Build())
+	if took := r.Provenance.End.Sub(r.Provenance.Start); took != 4*time.Second {
+		t.Errorf("the run took %s", took)
+	}
+	if r.Reconstruction.Outcome.Status != record.Completed || len(r.Findings) > 0 {
+		t.Errorf("outcome %+v, findings %+v", r.Reconstruction.Outcome, r.Findings)
 	}
 }

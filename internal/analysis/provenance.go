@@ -34,11 +34,13 @@ func provenance(t *conversation.Conversation) (session string, p record.Provenan
 		if span.Own != nil {
 			p.Events++
 		}
-		end = max(end, span.End)
+		if !span.Evaluates && !span.Placeholder {
+			end = max(end, span.End)
+		}
 	}
 	p.Models = slices.Sorted(maps.Keys(models))
 	if len(t.Spans) > 0 {
-		p.Start, p.End = time.Unix(0, t.Spans[0].Start).UTC(), time.Unix(0, end).UTC()
+		p.Start, p.End = time.Unix(0, t.Spans[0].Start).UTC(), time.Unix(0, max(end, t.Spans[0].Start)).UTC()
 	}
 	return session, p
 }

@@ -18,7 +18,7 @@ type Figures struct {
 	OutputTokens     int64        `json:"output_tokens" doc:"Reasoning tokens included."`
 	// Tokens splits the two counts above into disjoint buckets.
 	Tokens resolve.Tokens `json:"tokens"`
-	Errors int64          `json:"errors" doc:"Failed runs, model calls and tool calls."`
+	Errors int64          `json:"errors" doc:"Failed runs, model calls and tool calls, and crashes of a workflow around them."`
 	Events int64          `json:"events" doc:"Distinct spans and log records."`
 }
 
@@ -39,7 +39,7 @@ type Delegation struct {
 
 // FiguresOf reads the summary of a unit, or the resolve.Sum of several.
 func FiguresOf(s *resolve.Summary) Figures {
-	f := Figures{Agents: []string{}, Events: s.Events}
+	f := Figures{Agents: []string{}, Events: s.Events, Errors: s.Crashes}
 	for _, a := range s.Agents {
 		f.Agents, f.Errors = append(f.Agents, a.Agent.Name), f.Errors+a.Failures
 	}

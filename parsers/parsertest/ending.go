@@ -12,9 +12,6 @@ import (
 	"github.com/synapsee/synapsee/internal/run/pricing"
 )
 
-// countsWorkflowErrors is whether a session's errors include that of a span which is neither a run nor a call.
-const countsWorkflowErrors = false
-
 // Ending is how a run ends, as far as its telemetry shows.
 type Ending struct {
 	Outcome record.Status `json:"outcome"`
@@ -86,8 +83,7 @@ func (want *Ending) Check(t testing.TB, got Verdict) {
 	if !slices.ContainsFunc(got.Entries, shows) {
 		t.Errorf("no entry of the conversation shows the error of span %s", cited.SpanID)
 	}
-	inRunOrCall := func(e apitypes.Entry) bool { return e.Status == "error" && e.Kind != apitypes.KindCrash }
-	if got.Errors == 0 && (countsWorkflowErrors || slices.ContainsFunc(got.Entries, inRunOrCall)) {
+	if got.Errors == 0 {
 		t.Error("the session counts no error")
 	}
 }

@@ -8,13 +8,17 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	logs "go.opentelemetry.io/proto/otlp/logs/v1"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
-	"github.com/synapsee/synapsee/internal/telemetry/bundle"
-	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/internal/testkit/script"
+	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -33,13 +37,7 @@ func longSession(turns, history int) *script.Session {
 }
 
 func (f fixture) addScript(session *script.Session) {
-	var builder bundle.Builder
-	for e := range event.InRequest(event.Span, "otlp_spans", session.Request()) {
-		builder.Add(f.workspace, e.End, e)
-	}
-	var bundles []*pb.Bundle
-	builder.Flush(func(b *pb.Bundle) { bundles = append(bundles, b.CloneVT()) })
-	f.add(bundles...)
+	f.add(recordstest.Pack(f.workspace, otlp.Request{Signal: otlp.Traces, Body: session.Request()})...)
 }
 
 func allPages[T any](f fixture, path string, limit int) (all []T) {
@@ -83,15 +81,68 @@ func TestALongSessionReadsInPagesAsItDoesWhole(t *testing.T) {
 	}
 }
 
-// BenchmarkFirstPage should take about as long on both sessions.
+// longClaudeCode is one unit of logs with no trace ids, in bundles that straddle its turns.
+func longClaudeCode(workspace string, turns int) (bundles []*pb.Bundle) {
+	from, at := eventtest.From{Service: "claude-code", Scope: "com.anthropic.claude_code.events"}, 0
+	var records []*logs.LogRecord
+	for i := range turns {
+		add := func(name string, attrs ...any) {
+			at += 100
+			attrs = append(attrs, "event.name", name, "session.id", script.SessionID, "prompt.id", fmt.Sprint("p", i))
+			records = append(records, eventtest.Log(at, "claude_code."+name, attrs...))
+		}
+		add("hook_registered")
+		add("user_prompt", "prompt", fmt.Sprint("Question ", i))
+		add("api_request", "model", "claude-sonnet-4-6", "request_id", fmt.Sprint("a", i), "input_tokens", 10)
+		add("tool_decision", "tool_name", "Bash", "tool_use_id", fmt.Sprint("t", i), "decision", "accept")
+		add("tool_result", "tool_name", "Bash", "tool_use_id", fmt.Sprint("t", i), "success", "true")
+		add("api_request", "model", "claude-sonnet-4-6", "request_id", fmt.Sprint("b", i), "input_tokens", 20)
+		add("assistant_response", "request_id", fmt.Sprint("b", i), "response", fmt.Sprint("Answer ", i))
+	}
+	for some := range slices.Chunk(records, 10) {
+		bundles = append(bundles, recordstest.Pack(workspace, from.Logs(some...))...)
+	}
+	return bundles
+}
+
+func TestALongSessionOfLogsReadsInPagesAsItDoesWhole(t *testing.T) {
+	const turns = 600
+	f := newFixture(t)
+	bundles, whole := longClaudeCode(f.workspace, turns), conversation.NewBuilder(parsers.Config{})
+	f.add(bundles...)
+	for _, b := range bundles {
+		must(0, whole.Add(b))
+	}
+	want := apitypes.EntriesOf(whole.Build(), must(pricing.Load(pricing.Config{})), nil)
+	path := "/sessions/" + script.SessionID
+	if diff := cmp.Diff(want, allPages[apitypes.Entry](f, path+"/conversation", 700)); diff != "" || len(want) != 5*turns {
+		t.Errorf("of %d entries (-whole +pages):\n%.3000s", len(want), diff)
+	}
+	records := allPages[apitypes.LogRecord](f, path+"/logs", 1000)
+	for i, record := range records {
+		if !record.Time.Equal(apitypes.Time(int64(eventtest.At(100 * (i + 1))))) {
+			t.Fatalf("log record %d is that of %s", i, record.Time)
+		}
+	}
+	if len(records) != 7*turns {
+		t.Errorf("%d log records, want %d", len(records), 7*turns)
+	}
+}
+
+// BenchmarkFirstPage should take about as long on a session of either length.
 func BenchmarkFirstPage(b *testing.B) {
 	for _, turns := range []int{5_000, 50_000} {
-		b.Run(fmt.Sprint(turns, " traces"), func(b *testing.B) {
-			f := newFixture(b)
-			f.addScript(longSession(turns, 4))
-			for b.Loop() {
-				call[page.List[apitypes.Entry]](f, http.MethodGet, "/sessions/"+script.SessionID+"/conversation", nil)
-			}
-		})
+		for name, fill := range map[string]func(fixture){
+			"traces":        func(f fixture) { f.addScript(longSession(turns, 4)) },
+			"turns of logs": func(f fixture) { f.add(longClaudeCode(f.workspace, turns)...) },
+		} {
+			b.Run(fmt.Sprint(turns, " ", name), func(b *testing.B) {
+				f := newFixture(b)
+				fill(f)
+				for b.Loop() {
+					get[page.List[apitypes.Entry]](f, "/sessions/"+script.SessionID+"/conversation")
+				}
+			})
+		}
 	}
 }

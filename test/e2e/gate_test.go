@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/testkit/problemstest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -30,6 +31,12 @@ func TestACrashedBuildPassesNoGate(t *testing.T) {
 	if result.Before.Completed != 6 || result.After.Failed != 6 || len(result.Fixed) != 0 ||
 		len(result.New) != 1 || result.New[0].Rule != "crash" || result.InputTokens.ChangePercent != nil {
 		t.Errorf("got %+v", result)
+	}
+
+	var failed page.List[apitypes.Session]
+	c.Get("/api/v1/sessions?has_errors=true", &failed)
+	if len(failed.Items) != 6 || failed.Items[0].Errors != 1 || failed.Items[0].Build != "7.2" {
+		t.Errorf("the sessions with errors are %+v", failed.Items)
 	}
 
 	back := succeeds(t, compare("7.2", "7.1", "--fail-on-regression", "--fail-on-inconclusive")...)

@@ -157,9 +157,3 @@ func (d *Load) set(c *conversation.Conversation) error {
 	}
 	return nil
 }
-
-func (d *Load) fetchSelection(ctx context.Context, selection store.Selection) ([]*pb.Bundle, error) {
-	return d.Fetch(ctx, maxLoadBytes, func(visit func(*pb.Bundle) error) error {
-		return d.store.EachBundle(ctx, selection, visit)
-	})
-}

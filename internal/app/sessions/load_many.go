@@ -53,9 +53,11 @@ func eventsOf(workspace string, sessions ...Location) store.Condition {
 	for _, at := range sessions {
 		ids, traces = append(ids, at.Session), append(traces, at.Traces...)
 	}
-	return store.All(
-		store.Where("workspace = ? AND signal != ?", workspace, uint8(event.Point)),
-		store.InTracesOrSessions(traces, ids))
+	return store.All(spansAndLogs(workspace), store.InTracesOrSessions(traces, ids))
+}
+
+func spansAndLogs(workspace string) store.Condition {
+	return store.Where("workspace = ? AND signal != ?", workspace, uint8(event.Point))
 }
 
 // FetchSessions reads the events of some sessions with one query, as Fetch does.

@@ -9,6 +9,7 @@ import (
 	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/proto/pb"
 )
 
 // Trace loads a trace by its id, real or derived.
@@ -52,7 +53,9 @@ func (d *Load) loadTrace(ctx context.Context, workspace string, id event.TraceID
 }
 
 func (d *Load) addSelection(ctx context.Context, selection store.Selection) error {
-	bundles, err := d.fetchSelection(ctx, selection)
+	bundles, err := d.Fetch(ctx, maxLoadBytes, func(visit func(*pb.Bundle) error) error {
+		return d.store.EachBundle(ctx, selection, visit)
+	})
 	if err != nil {
 		return err
 	}

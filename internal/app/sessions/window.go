@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/proto/pb"
 )
 
 // Window is a Conversation of some of a session's turns. It may hold parts of others too, such as the turn before,
@@ -26,7 +28,7 @@ func (w Window) Shows(trace event.TraceID) bool { return w.plan.isWhole || w.pla
 // OwnLogs gives the log records that no other window has.
 func (w Window) OwnLogs() []*conversation.Event {
 	return slices.DeleteFunc(slices.Clone(w.Logs), func(e *conversation.Event) bool {
-		if len(e.Bundle.TraceId) > 0 {
+		if !e.Facts.Context.SessionIsUnit {
 			return !w.Shows(e.TraceID)
 		}
 		return e.Time() < w.plan.from || e.Time() >= w.plan.to
@@ -52,7 +54,7 @@ func (l Loader) walk(ctx context.Context, plan *windowPlan, visit func(Window) b
 		goOn, next := true, plan.next
 		err := l.loadWindow(ctx, plan, func(w Window) { outcome, goOn = nil, visit(w) })
 		if errors.Is(err, ErrNoEvents) {
-			err = l.skipExpired(ctx, plan.Workspace, next)
+			err = l.skipExpired(ctx, plan.workspace, next)
 		}
 		if err != nil {
 			return err
@@ -60,7 +62,7 @@ func (l Loader) walk(ctx context.Context, plan *windowPlan, visit func(Window) b
 		if !goOn || next == nil {
 			break
 		}
-		if plan, err = l.plan(ctx, plan.Workspace, plan.session, *next); err != nil {
+		if plan, err = l.plan(ctx, plan.workspace, plan.session, *next); err != nil {
 			return err
 		}
 	}
@@ -70,7 +72,10 @@ func (l Loader) walk(ctx context.Context, plan *windowPlan, visit func(Window) b
 func (l Loader) loadWindow(ctx context.Context, plan *windowPlan, visit func(Window)) error {
 	d := l.Begin()
 	defer d.Close()
-	bundles, err := d.fetchSelection(ctx, plan.Selection)
+	where := store.All(spansAndLogs(plan.workspace), plan.where)
+	bundles, err := d.Fetch(ctx, maxLoadBytes, func(visit func(*pb.Bundle) error) error {
+		return l.Store.EachBundleWhere(ctx, "PREWHERE "+where.SQL, where.Args, visit)
+	})
 	if err != nil {
 		return err
 	}
@@ -114,7 +119,7 @@ func Page[Item, Shown any](
 		items := itemsOf(w)
 		first := min(int(at.Skip), len(items))
 		end := min(first+request.Limit-len(shown), len(items))
-		shown, at.Skip = append(shown, page.Map(items[first:end], show)...), 0
+		shown, at.Skip = append(shown, page.Map(items[first:end], show)...), at.Skip-uint32(first)
 		if end < len(items) {
 			next = &cursor{w.plan.start, uint32(end)}
 		} else if len(shown) == request.Limit && w.plan.next != nil {

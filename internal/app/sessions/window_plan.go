@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
@@ -41,15 +43,15 @@ func (s windowStart) limits() (turns int, events int64) {
 
 // windowPlan says what a window loads, and what of that it shows.
 type windowPlan struct {
-	store.Selection
-	session string
-	start   windowStart
+	workspace, session string
+	where              store.Condition
+	start              windowStart
 	// next is nil for the last.
 	next *windowStart
 
 	isWhole bool
 	traces  map[event.TraceID]bool
-	// from and to bound its own events among those that have no trace id. to is exclusive.
+	// from and to bound its own events among those of a unit that is the session. to is exclusive.
 	from, to int64
 }
 
@@ -78,9 +80,10 @@ func (l Loader) plan(ctx context.Context, workspace, session string, start windo
 		return nil, err
 	}
 	p := &windowPlan{
-		Selection: store.Selection{Workspace: workspace}, session: session, start: start,
+		workspace: workspace, session: session, start: start,
 		traces: map[event.TraceID]bool{}, from: math.MinInt64, to: math.MaxInt64,
 	}
+	var traces []event.TraceID
 	turns, next := found.turns, found.next
 	if start.Index > 0 {
 		p.from = start.From.Start
@@ -91,7 +94,7 @@ func (l Loader) plan(ctx context.Context, workspace, session string, start windo
 			turns, next = turns[:i], &t.at
 			break
 		}
-		p.Traces = append(p.Traces, t.traces...)
+		traces = append(traces, t.traces...)
 		for _, id := range t.traces {
 			if own {
 				p.traces[id] = true
@@ -107,11 +110,16 @@ func (l Loader) plan(ctx context.Context, workspace, session string, start windo
 		}
 	}
 	p.isWhole = start.Index == 0 && next == nil
-	if found.withoutTraces || p.isWhole {
-		p.Session, p.From, p.To = session, p.from, p.to
+	p.where = store.InTracesOrSessions(traces, nil)
+	if p.isWhole {
+		p.where = store.InTracesOrSessions(traces, []string{session})
+	} else if found.withoutTraces {
+		from, to := p.from, p.to
 		for _, t := range turns {
-			p.From, p.To = min(p.From, t.at.Start), max(p.To, t.end)
+			from, to = min(from, t.at.Start), max(to, t.end)
 		}
+		p.where.SQL += " OR session = ? AND last_time >= ? AND first_time <= ?"
+		p.where.Args = append(p.where.Args, session, from, to)
 	}
 	return p, nil
 }
@@ -127,23 +135,44 @@ type turnList struct {
 
 func (l Loader) turns(ctx context.Context, r store.UnitRange) (list turnList, err error) {
 	units, whole, next, err := l.Store.UnitsInRange(ctx, r)
-	list.next = next
+	if err != nil {
+		return list, err
+	}
 	if whole != nil {
-		list.withoutTraces = true
+		list.withoutTraces, list.active = true, whole.Active
+		if list.turns, err = l.turnsWithin(ctx, whole, r); err != nil {
+			return list, err
+		}
 		// An application's spans may share a trace with a session that is a unit.
 		units = slices.DeleteFunc(units, func(u store.UnitSummary) bool {
 			return len(u.Traces) > 0 && slices.Contains(whole.Traces, u.Traces[0])
 		})
-		if at := whole.Position(); at.Compare(r.From) >= 0 && (next == nil || at.Compare(*next) < 0) {
-			units = append(units, *whole)
-		}
 	}
 	for _, u := range units {
 		list.active = list.active || u.Active
 		list.turns = append(list.turns, turn{u.Position(), u.End, u.Events, u.Traces})
 	}
+	list.turns = slices.DeleteFunc(list.turns, func(t turn) bool { return next != nil && t.at.Compare(*next) >= 0 })
 	slices.SortFunc(list.turns, func(a, b turn) int { return a.at.Compare(b.at) })
-	return list, err
+	list.next = next
+	if len(list.turns) > r.Limit {
+		list.turns, list.next = list.turns[:r.Limit], &list.turns[r.Limit].at
+	}
+	return list, nil
+}
+
+// turnsWithin divides a unit that is a session, unless it is short. It gives one more than the limit, if there is one.
+func (l Loader) turnsWithin(ctx context.Context, whole *store.UnitSummary, r store.UnitRange) ([]turn, error) {
+	if whole.Events <= firstEvents {
+		if whole.Position().Compare(r.From) < 0 {
+			return nil, nil
+		}
+		return []turn{{whole.Position(), whole.End, whole.Events, whole.Traces}}, nil
+	}
+	extents, err := l.Store.Turns(ctx, *whole, r.From, r.Limit+1)
+	return page.Map(extents, func(x resolve.Extent) turn {
+		return turn{store.Position{Start: x.Start, Key: x.ID}, x.End, x.Events, x.Traces}
+	}), err
 }
 
 // skipExpired has the windows from next on pass over what came before the oldest event that is left.

@@ -48,7 +48,8 @@ func (c *codec) summary(s *resolve.Summary) {
 		c.texts(&m.Model)
 		c.flag(&m.Costed)
 		tally(&m.Agent, &m.Tally)
-		c.numbers(&m.Tokens.Fresh, &m.Tokens.CacheRead, &m.Tokens.CacheWrite, &m.Tokens.Output, &m.Tokens.Reasoning, &m.CostNanoUSD, &m.Above)
+		c.numbers(&m.Tokens.Fresh, &m.Tokens.CacheRead, &m.Tokens.CacheWrite, &m.Tokens.Output, &m.Tokens.Reasoning,
+			&m.CostNanoUSD, &m.Above)
 	})
 	list(c, &s.Tools, func(t *resolve.ToolUse) {
 		c.texts(&t.Tool)
@@ -63,7 +64,7 @@ func (c *codec) summary(s *resolve.Summary) {
 		c.numbers(&claim.Events)
 	})
 	if !c.reading || len(c.data) > 0 { // the first release ended here
-		c.numbers(&s.Evaluated)
+		c.numbers(&s.Evaluated, &s.Crashes)
 		c.flag(&s.OnlyEvaluation)
 	}
 }

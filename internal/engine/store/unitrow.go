@@ -60,7 +60,8 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("unparsed", "Int64", func(r *unitRow) *int64 { return &r.unparsed }),
 	columnOf("traces", "Array(FixedString(16))", func(r *unitRow) *[]string { return &r.traces }),
 	columnOf("summary", "String", func(r *unitRow) *string { return &r.encoded }),
-	columnOf("uses.kind", "Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'claim' = 4))", func(r *unitRow) *[]string { return &r.uses.kind }),
+	columnOf("uses.kind", "Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'claim' = 4))",
+		func(r *unitRow) *[]string { return &r.uses.kind }),
 	columnOf("uses.service", "Array(String)", func(r *unitRow) *[]string { return &r.uses.service }),
 	columnOf("uses.agent", "Array(String)", func(r *unitRow) *[]string { return &r.uses.agent }),
 	columnOf("uses.name", "Array(String)", func(r *unitRow) *[]string { return &r.uses.name }),
@@ -74,7 +75,8 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("uses.output", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.output }),
 	columnOf("uses.reasoning", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.reasoning }),
 	columnOf("uses.cost_nano_usd", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.cost }),
-	columnOf("uses.latency_buckets", "Array(Array(UInt16))", func(r *unitRow) *[][]uint16 { return &r.uses.latencyBuckets }),
+	columnOf("uses.latency_buckets", "Array(Array(UInt16))",
+		func(r *unitRow) *[][]uint16 { return &r.uses.latencyBuckets }),
 	columnOf("uses.latency_counts", "Array(Array(Int64))", func(r *unitRow) *[][]int64 { return &r.uses.latencyCounts }),
 }}
 
@@ -118,8 +120,11 @@ func (r *unitRow) from(s *UnitSummary) {
 	for _, t := range s.Tools {
 		r.uses.add(useTool, t.Agent, t.Tool, "", t.Tally, resolve.Tokens{}, 0)
 	}
+	crashes := s.Crashes // go with the first claim, since the column failed adds up the failures of all uses
 	for _, c := range s.Claims {
-		r.uses.add(useClaim, resolve.Agent{}, c.Parser, c.Topic, resolve.Tally{Count: c.Events}, resolve.Tokens{}, 0)
+		tally := resolve.Tally{Count: c.Events, Failures: crashes}
+		crashes = 0
+		r.uses.add(useClaim, resolve.Agent{}, c.Parser, c.Topic, tally, resolve.Tokens{}, 0)
 		if c.Parser == "" {
 			r.unparsed += c.Events
 		}
@@ -141,12 +146,17 @@ func carve[T any](n int, lists ...*[]T) {
 	}
 }
 
-func (u *uses) add(kind string, agent resolve.Agent, name, detail string, tally resolve.Tally, tokens resolve.Tokens, cost int64) {
+func (u *uses) add(
+	kind string, agent resolve.Agent, name, detail string, tally resolve.Tally, tokens resolve.Tokens, cost int64,
+) {
 	u.kind, u.service, u.agent = append(u.kind, kind), append(u.service, agent.Service), append(u.agent, agent.Name)
 	u.name, u.detail = append(u.name, name), append(u.detail, detail)
-	u.hour, u.count, u.failures = append(u.hour, tally.Hour), append(u.count, tally.Count), append(u.failures, tally.Failures)
-	u.fresh, u.cacheRead, u.cacheWrite = append(u.fresh, tokens.Fresh), append(u.cacheRead, tokens.CacheRead), append(u.cacheWrite, tokens.CacheWrite)
-	u.output, u.reasoning, u.cost = append(u.output, tokens.Output), append(u.reasoning, tokens.Reasoning), append(u.cost, cost)
+	u.hour, u.count, u.failures = append(u.hour, tally.Hour), append(u.count, tally.Count),
+		append(u.failures, tally.Failures)
+	u.fresh, u.cacheRead, u.cacheWrite = append(u.fresh, tokens.Fresh), append(u.cacheRead, tokens.CacheRead),
+		append(u.cacheWrite, tokens.CacheWrite)
+	u.output, u.reasoning, u.cost = append(u.output, tokens.Output), append(u.reasoning, tokens.Reasoning),
+		append(u.cost, cost)
 	buckets, counts := make([]uint16, len(tally.Latency)), make([]int64, len(tally.Latency))
 	for i, l := range tally.Latency {
 		buckets[i], counts[i] = l.Bucket, l.Count

@@ -79,6 +79,8 @@ type Span struct {
 	Derived, Placeholder bool
 	// Noise is framework plumbing, or a second report of a step.
 	Noise bool
+	// Evaluates marks an evaluator's span, and all within it. It may come long after the work that it judges.
+	Evaluates bool
 	// Guessed marks an attribution that the events do not state.
 	Guessed bool
 	// CycleCut marks a span whose parent link was dropped, and EndsBeforeStart one whose End was moved.

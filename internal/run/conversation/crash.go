@@ -42,6 +42,9 @@ func (c *Conversation) crashes() (origins []*Span) {
 
 // appendOutermost adds the runtime's outermost spans, or in their place an application's span that failed around them.
 func appendOutermost(spans []*Span, s *Span) []*Span {
+	if s.Evaluates {
+		return spans
+	}
 	if s.ofRuntime() {
 		return append(spans, s)
 	}
@@ -108,7 +111,7 @@ func (s *Span) Unfinished() bool {
 
 func lastToEnd(spans []*Span) (last *Span) {
 	for _, s := range spans {
-		if last == nil || s.End >= last.End {
+		if !s.Evaluates && (last == nil || s.End >= last.End) {
 			last = s
 		}
 	}

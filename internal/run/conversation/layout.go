@@ -28,7 +28,8 @@ func refOf(f *pb.Facts) eventRef {
 // keepBetter chooses between events with one id as the resolver does.
 func (l *layout) keepBetter(e *Event) {
 	ref := refOf(e.Facts)
-	if held := l.events[ref]; held == nil || cmp.Or(resolve.Rank(e.Facts, held.Facts), cmp.Compare(e.digest, held.digest)) > 0 {
+	if held := l.events[ref]; held == nil ||
+		cmp.Or(resolve.Rank(e.Facts, held.Facts), cmp.Compare(e.digest, held.digest)) > 0 {
 		l.events[ref] = e
 	}
 }
@@ -72,8 +73,10 @@ func (l *layout) addEvents(part *resolve.Part, session string) {
 			continue
 		}
 		e.Span = l.add(&Span{
-			TraceID: p.TraceID, ID: event.SpanID(f.EventId), parentID: event.SpanID(f.ParentId), Name: e.Name, Kind: OtherKind,
+			TraceID: p.TraceID, ID: event.SpanID(f.EventId), parentID: event.SpanID(f.ParentId), Name: e.Name,
+			Kind:  OtherKind,
 			Start: f.Start, End: max(f.Start, f.Start+f.Duration), Failed: f.Failed, Run: p.Run,
+			Evaluates: p.InEvaluation,
 			// One that reports a call is noise unless it turns out to stand for it.
 			Noise:           f.Noise || f.Model != nil || f.Tool != nil,
 			EndsBeforeStart: e.endsBeforeStart, Own: e, Events: []*Event{e},
@@ -113,7 +116,9 @@ func (l *layout) addStep(step *resolve.Step, kind Kind, name string, run *resolv
 	}
 	s := l.Span(step.TraceID, step.SpanID)
 	if s == nil {
-		s = l.add(&Span{TraceID: step.TraceID, ID: step.SpanID, Name: name, Start: step.Start, End: step.End, Derived: true})
+		s = l.add(&Span{
+			TraceID: step.TraceID, ID: step.SpanID, Name: name, Start: step.Start, End: step.End, Derived: true,
+		})
 	}
 	s.Kind, s.Run, s.Failed, s.Guessed, s.Noise = kind, run, step.Failed, step.Guessed, false
 	l.byStep[step] = s
@@ -154,7 +159,9 @@ func (l *layout) link() {
 			s.Parent = nil
 		}
 	}
-	slices.SortStableFunc(l.Spans, func(a, b *Span) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End)) })
+	slices.SortStableFunc(l.Spans, func(a, b *Span) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End))
+	})
 	positions := make(map[*Span]int, len(l.Spans))
 	for i, s := range l.Spans {
 		positions[s] = i
@@ -195,7 +202,10 @@ func (l *layout) parentOf(s *Span) *Span {
 	}
 	parent := l.Span(s.TraceID, s.parentID)
 	if parent == nil {
-		parent = l.add(&Span{TraceID: s.TraceID, ID: s.parentID, Name: "missing parent", Kind: OtherKind, Placeholder: true, Start: s.Start, End: s.End})
+		parent = l.add(&Span{
+			TraceID: s.TraceID, ID: s.parentID, Name: "missing parent", Kind: OtherKind, Placeholder: true, Start: s.Start,
+			End: s.End,
+		})
 	}
 	if parent.Placeholder {
 		parent.Start, parent.End = min(parent.Start, s.Start), max(parent.End, s.End)

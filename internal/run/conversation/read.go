@@ -62,6 +62,7 @@ func (c *Conversation) Read() *Conversation {
 			r.addCall(span, handoffs[span])
 		}
 	}
+	r.leaveOutEvaluations()
 	r.addCrashes()
 	r.number()
 	r.findAnswers()
@@ -191,6 +192,19 @@ func (r *reader) verbatim(body string) string {
 		return text.Body
 	}
 	return strings.Clone(body)
+}
+
+// leaveOutEvaluations keeps a judge's calls from passing for the agents'. Their spans still lead to them.
+func (r *reader) leaveOutEvaluations() {
+	if !slices.ContainsFunc(r.Spans, func(s *Span) bool { return s.Evaluates }) {
+		return
+	}
+	r.Steps = slices.DeleteFunc(r.Steps, func(s *Step) bool { return s.Span.Evaluates })
+	working := map[*Agent]bool{}
+	for _, s := range r.Steps {
+		working[s.Agent] = true
+	}
+	r.Agents = slices.DeleteFunc(r.Agents, func(a *Agent) bool { return !working[a] })
 }
 
 // number puts each call that has no span after the model call that asked for it, and counts the steps.

@@ -38,6 +38,7 @@ func (r *resolution) resolve() *Resolved {
 		parts = r.partition.resolve(func(facts []*pb.Facts) *Part { return resolvePart(r.seed, facts, r.explain) })
 	}
 	summary := r.sum(parts)
+	summary.settleCrashes()
 	// The spans around an evaluator that has a trace of its own are no part of the session's time either.
 	if summary.Evaluated != 0 && !slices.ContainsFunc(parts, func(p *Part) bool { return p.works }) {
 		summary.OnlyEvaluation = true

@@ -35,6 +35,9 @@ func (p *Part) countEvents(nodes []*node) {
 			s.End = max(s.End, endOf(n.Facts))
 		}
 		p.works = p.works || (!n.inEvaluation && (n.Run != nil || IsCall(n.Facts)))
+		if n.endsWorkflow() {
+			s.Crashes++
+		}
 		c := n.Context
 		if id := n.traceID(); !id.IsZero() && (len(s.Traces) == 0 || s.Traces[len(s.Traces)-1] != id) {
 			s.Traces = append(s.Traces, id)
@@ -51,6 +54,30 @@ func (p *Part) countEvents(nodes []*node) {
 	// A turn's derived id keeps working after its real one has come.
 	for derived := range p.RealTraces {
 		s.Traces = append(s.Traces, derived)
+	}
+}
+
+// endsWorkflow tells whether the event is a failed span that stands for no step, and has nothing of the runtime's
+// around it that could have caught the error. Some runtimes mark only a turn, right within a top-level run.
+func (n *node) endsWorkflow() bool {
+	if !n.Failed || n.IsLog || n.call != nil || n.inEvaluation || n.Context.SessionIsUnit {
+		return false
+	}
+	outer := n.parent
+	switch run := n.owner.nearestKept(); {
+	case run != nil:
+		return n.Noise && run.Parent == nil && outer != nil && outer == run.span
+	case outer == nil:
+		return true
+	}
+	return n.Context.Parser != "" && outer.Context.Parser == ""
+}
+
+// settleCrashes takes the sum of a unit's parts, in which one error may have been counted at several spans.
+func (s *Summary) settleCrashes() {
+	s.Crashes = min(s.Crashes, 1)
+	if !s.Active || slices.ContainsFunc(s.Agents, func(a AgentUse) bool { return a.Failures > 0 }) {
+		s.Crashes = 0
 	}
 }
 
@@ -88,7 +115,9 @@ func (p *Part) countSteps() {
 func (s *Step) hour() int64 { return s.Start / int64(time.Hour) * 3600 }
 
 func (s *Step) tally() Tally {
-	t := Tally{Hour: s.hour(), Count: 1, Latency: []LatencyCount{{latencyBucket(time.Duration(max(0, s.End-s.Start))), 1}}}
+	t := Tally{
+		Hour: s.hour(), Count: 1, Latency: []LatencyCount{{latencyBucket(time.Duration(max(0, s.End-s.Start))), 1}},
+	}
 	if s.Failed {
 		t.Failures = 1
 	}

@@ -25,6 +25,8 @@ type Summary struct {
 	// Evaluated is when the last evaluation ended, or 0. OnlyEvaluation says that there is no other work.
 	Evaluated      int64
 	OnlyEvaluation bool
+	// Crashes counts the traces that an error ended, though it failed no run: that of a workflow around the agents.
+	Crashes int64
 	// Events counts distinct spans and log records.
 	Events int64
 	// Traces holds real and derived ids.
@@ -161,6 +163,7 @@ func Sum(summaries []*Summary) Summary {
 		if s.OnlyEvaluation == sum.OnlyEvaluation {
 			sum.End = max(sum.End, s.End)
 		}
+		sum.Crashes += s.Crashes
 		sum.Evaluated = max(sum.Evaluated, s.Evaluated)
 		sum.Active = sum.Active || s.Active
 		if s.Active {

@@ -52,7 +52,7 @@ func Parent(workspace, session string, trace int) []*pb.Bundle {
 // Pack gives a request of spans as the store takes it.
 func Pack(workspace string, request otlp.Request) (bundles []*pb.Bundle) {
 	var b bundle.Builder
-	for e := range event.InRequest(event.Span, "otlp_spans", request.Body) {
+	for e := range event.InRequest(event.Kind(request.Signal), "otlp_spans", request.Body) {
 		b.Add(workspace, time.Now().UnixNano(), e)
 	}
 	b.Flush(func(packed *pb.Bundle) { bundles = append(bundles, packed.CloneVT()) })
