@@ -15,8 +15,10 @@ import (
 
 // Fixtures gives the requests for each workspace besides demo.
 func Fixtures() map[string][]otlp.Request {
-	return map[string][]otlp.Request{"hostile": hostile(), "tracked": tracked(), "large": large(), "wide": wide(false), "crowd": crowd(),
-		"mesh": wide(true), "triage": threads(6), "statuses": threads(3)}
+	return map[string][]otlp.Request{
+		"hostile": hostile(), "tracked": tracked(), "large": large(), "wide": wide(false),
+		"crowd": crowd(), "mesh": wide(true), "triage": threads(6), "statuses": threads(3),
+	}
 }
 
 // script writes one trace in the GenAI conventions.

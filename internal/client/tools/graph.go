@@ -42,7 +42,8 @@ func (r reader) getNetwork() Tool {
 				out.Block("runs have left the graph", Pairs("before", network.Horizon))
 				for _, n := range network.Nodes {
 					if n.Folded > 0 {
-						out.Linef("The %d least busy %ss are folded into one. Narrow the call to see them.", n.Folded, n.Kind)
+						out.Linef("The %d least busy %ss are folded into one. Narrow the call to see them.",
+							n.Folded, n.Kind)
 					}
 				}
 				if network.OmittedEdges > 0 {

@@ -27,9 +27,10 @@ type Filter struct {
 
 // Network is who worked with whom and with what. Its lists are sorted, bounded, and never nil.
 type Network struct {
-	Nodes        []NetworkNode `json:"nodes"`
-	Edges        []NetworkEdge `json:"edges"`
-	OmittedEdges int           `json:"omitted_edges,omitempty" doc:"How many edges are left out, past the 10,000 busiest."`
+	Nodes []NetworkNode `json:"nodes"`
+	Edges []NetworkEdge `json:"edges"`
+
+	OmittedEdges int `json:"omitted_edges,omitempty" doc:"How many edges are left out, past the 10,000 busiest."`
 }
 
 // The kinds of NetworkNode.

@@ -57,7 +57,8 @@ func (n networkSum) foldNodes() map[string]*NetworkNode {
 			continue
 		}
 		slices.SortFunc(nodes, func(a, b *NetworkNode) int {
-			return cmp.Or(cmp.Compare(weights[b.ID], weights[a.ID]), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+			busier := cmp.Compare(weights[b.ID], weights[a.ID])
+			return cmp.Or(busier, cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 		})
 		tail := nodes[maxNodesOfKind:]
 		rest := &NetworkNode{ID: kind + ":others", Kind: kind, Folded: len(tail)}

@@ -130,7 +130,8 @@ func (m *member) findCorruptBatch(ctx context.Context, p partition) (*corruptBat
 		var header kmsg.RecordBatch
 		_ = header.ReadFrom(fetched.RecordBatches)
 		end := header.FirstOffset + int64(header.NumRecords)
-		if header.NumRecords == header.LastOffsetDelta+1 && header.FirstOffset <= offset && end <= fetched.HighWatermark {
+		agrees := header.NumRecords == header.LastOffsetDelta+1
+		if agrees && header.FirstOffset <= offset && end <= fetched.HighWatermark {
 			bad.end = max(bad.end, end)
 		}
 		return bad, nil

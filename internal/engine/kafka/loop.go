@@ -181,7 +181,8 @@ func (l *Loop) settle(ctx, work context.Context, records []*kgo.Record) error {
 		l.metrics.Errors.Inc()
 		l.forget()
 		if half := len(records) / 2; half > 0 {
-			l.log.Warn("a batch cannot be handled; looking for the record at fault", "records", len(records), "error", fatal)
+			l.log.Warn("a batch cannot be handled; looking for the record at fault",
+				"records", len(records), "error", fatal)
 			if err := l.settle(ctx, work, records[:half]); err != nil {
 				return err
 			}

@@ -1,10 +1,15 @@
 package kafka_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"hash/crc32"
+	"math"
+	"os"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -43,6 +48,39 @@ func TestLoopPassesOverACorruptBatch(t *testing.T) {
 			}))
 			equal(t, "records reported as lost", lost, 6)
 			equal(t, "the last dead letter", last, 5)
+		})
+	}
+}
+
+// passThrough is a Holder of one partition that holds nothing back.
+type passThrough struct{ assigned atomic.Bool }
+
+func (h *passThrough) Assigned(int32) { h.assigned.Store(true) }
+func (h *passThrough) Revoked(int32)  { h.assigned.Store(false) }
+func (h *passThrough) Full() bool     { return false }
+
+func (h *passThrough) Holds() map[int32]kafka.Hold {
+	if !h.assigned.Load() {
+		return nil
+	}
+	return map[int32]kafka.Hold{0: {Offset: math.MaxInt64}}
+}
+
+func TestLoopPassesOverABatchThatRottedOnTheDisk(t *testing.T) {
+	for name, holder := range map[string]kafka.Holder{"plain": nil, "with a holder": &passThrough{}} {
+		t.Run(name, func(t *testing.T) {
+			p := newPipeline(t, 1)
+			for _, value := range []string{"a", "rots", "b", "rots"} {
+				p.produce(input, value)
+			}
+			path := filepath.Join(p.Dir, "partitions", input+"-0", "0.dat")
+			raw, err := os.ReadFile(path)
+			must(t, err)
+			must(t, os.WriteFile(path, bytes.ReplaceAll(raw, []byte("rots"), []byte("ROTS")), 0o600))
+			p.run(kafka.Loop{Holder: holder})
+			p.settle()
+			equal(t, "handled", p.handled(), []string{"a", "b"})
+			equal(t, "dead letters", len(p.Records(kafka.TopicDead)), 2)
 		})
 	}
 }

@@ -20,6 +20,7 @@ const patience = 30 * time.Second
 type Broker struct {
 	*kfake.Cluster
 	Config kafka.Config
+	Dir    string // holds its files
 
 	t       testing.TB
 	options []kfake.Opt
@@ -28,8 +29,9 @@ type Broker struct {
 // Start starts a broker that stops with the test. New topics have one partition.
 func Start(t testing.TB, options ...kfake.Opt) *Broker {
 	b := &Broker{t: t, Config: kafka.Config{Brokers: []string{"127.0.0.1:0"}, Partitions: 1}}
+	b.Dir = t.TempDir()
 	listen := func(string, string) (net.Listener, error) { return net.Listen("tcp", b.Config.Brokers[0]) }
-	b.options = append(options, kfake.NumBrokers(1), kfake.DataDir(t.TempDir()), kfake.ListenFn(listen))
+	b.options = append(options, kfake.NumBrokers(1), kfake.DataDir(b.Dir), kfake.ListenFn(listen))
 	b.Restart()
 	b.Config.Brokers = b.ListenAddrs()
 	t.Cleanup(func() { b.Close() })
