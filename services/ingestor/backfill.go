@@ -57,7 +57,8 @@ func (in *Ingestor) backfillRecords(ctx context.Context, workspace string, keys 
 		batch.Facts = batch.Facts[:1]
 		r := facts.RecordOf(batch)
 		records = append(records, &kgo.Record{
-			Topic: kafka.TopicParsed, Key: r.Key(), Value: r.Encoded, Headers: []kgo.RecordHeader{{Key: backfillHeader}},
+			Topic: kafka.TopicParsed, Key: r.Key(), Value: r.Encoded,
+			Headers: []kgo.RecordHeader{{Key: backfillHeader}},
 		})
 	})
 	return records, err

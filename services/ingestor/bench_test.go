@@ -110,7 +110,7 @@ func benchmarkLongTrace(b *testing.B, shape string, hasRoot bool, events int) {
 	}
 	var poll []*pb.Facts
 	if hasRoot {
-		poll = append(poll, &pb.Facts{EventId: root, Duration: 1e15, Context: shared})
+		poll = append(poll, &pb.Facts{EventId: root, Duration: 1e9, Context: shared})
 		if shape == "one run" {
 			poll[0].Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Agent: "clerk"}
 		}

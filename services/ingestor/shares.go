@@ -82,7 +82,8 @@ func (u *unit) share(name string) *output {
 	return out
 }
 
-// recall tells traces that were just loaded what the stores hold of them, where that may be more than their facts say now.
+// recall tells traces that were just loaded what the stores hold of them, where that may be more than their facts
+// say now.
 func (in *Ingestor) recall(ctx context.Context, units unitSet) error {
 	traces := map[string][]event.TraceID{}
 	for id, u := range units {

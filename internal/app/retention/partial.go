@@ -63,7 +63,8 @@ func (j *job) rewriteEvents(ctx context.Context, traces []uint64, partials tombs
 	return j.rewriteBundles(ctx, where, partials.Without, nil)
 }
 
-// rewriteBundles replaces each selected bundle by what edit leaves of it. before, if set, runs before anything is removed.
+// rewriteBundles replaces each selected bundle by what edit leaves of it.
+// before, if set, runs before anything is removed.
 func (j *job) rewriteBundles(
 	ctx context.Context, where store.Condition, edit func(*pb.Bundle) []*pb.Bundle, before func() error,
 ) error {

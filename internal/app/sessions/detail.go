@@ -75,8 +75,8 @@ func (r *Reader) traces(ctx context.Context, w *Whole) ([]apitypes.SessionTrace,
 		x, err := c.Extent()
 		failure = cmp.Or(failure, err)
 		traces = append(traces, apitypes.SessionTrace{
-			TraceID: x.TraceID.String(), Start: apitypes.Time(x.Start), DurationMS: apitypes.Milliseconds(x.End - x.Start),
-			Events: x.Events, Agents: page.NotNil(x.Agents), Errors: x.Errors,
+			TraceID: x.TraceID.String(), Start: apitypes.Time(x.Start), Events: x.Events,
+			DurationMS: apitypes.Milliseconds(x.End - x.Start), Agents: page.NotNil(x.Agents), Errors: x.Errors,
 		})
 	})
 	if err := cmp.Or(err, failure); err != nil {

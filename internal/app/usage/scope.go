@@ -1,7 +1,7 @@
 // Package usage adds up calls, latency, tokens and cost across sessions.
 //
-// Units count their steps by the hour in which each started. Where a range ends within an hour, the units that run across
-// that moment are read from the table calls instead, so the range is counted exactly.
+// Units count their steps by the hour in which each started. Where a range ends within an hour, the units that run
+// across that moment are read from the table calls instead, so the range is counted exactly.
 package usage
 
 import (
@@ -53,7 +53,7 @@ func (r Reader) each(ctx context.Context, s sources, selected store.Condition, s
 // lastEvent is SQL for when a unit's last event ended.
 const lastEvent = "greatest(ended, evaluated)"
 
-// cut is an end of the range that lies within an hour, with the units that have steps in that hour on either side of it.
+// cut is an end of the range that lies within an hour, with the units that run across it and have steps in that hour.
 type cut struct {
 	hour  int64
 	units []uint64
@@ -94,7 +94,8 @@ func (r Reader) cutAt(ctx context.Context, s Scope, at time.Time) (c cut, exact 
 		store.Where("started < ? AND "+lastEvent+" >= ?", at.UnixNano(), at.UnixNano()))...)
 	query := "SELECT unit_key, has_calls FROM units FINAL PREWHERE unit_key IN (SELECT unit_key FROM units WHERE " +
 		across.SQL + ") WHERE has(uses.hour, ?) AND " + across.SQL
-	err = r.Store.Each(ctx, query, slices.Concat(across.Args, []any{c.hour}, across.Args), func(rows driver.Rows) error {
+	args := slices.Concat(across.Args, []any{c.hour}, across.Args)
+	err = r.Store.Each(ctx, query, args, func(rows driver.Rows) error {
 		var key uint64
 		var hasCalls bool
 		err := rows.Scan(&key, &hasCalls)
@@ -139,11 +140,14 @@ func (s Scope) uses(kinds []string, cuts []cut) store.Condition {
 		some.SQL+") WHERE "+where.SQL, slices.Concat(some.Args, where.Args)...)
 }
 
-// callsAsUses gives a row of calls the columns of an entry of uses. It repeats resolve's prompt bands and latency buckets.
-const callsAsUses = `SELECT unit_key, if(kind = 'run', 'agent', toString(kind)) AS "uses.kind", toString(service) AS "uses.service",
-	toString(agent) AS "uses.agent", if(kind = 'run', '', toString(name)) AS "uses.name",
+// callsAsUses gives a row of calls the columns of an entry of uses.
+// It repeats resolve's prompt bands and latency buckets.
+const callsAsUses = `SELECT unit_key, if(kind = 'run', 'agent', toString(kind)) AS "uses.kind",
+	toString(service) AS "uses.service", toString(agent) AS "uses.agent",
+	if(kind = 'run', '', toString(name)) AS "uses.name",
 	if(costed, 'costed', toString(arrayLast(band -> band < fresh + cache_read + cache_write, ?))) AS "uses.detail",
-	intDiv(started, 3600000000000) * 3600 AS "uses.hour", toInt64(1) AS "uses.count", toInt64(failed) AS "uses.failures",
+	intDiv(started, 3600000000000) * 3600 AS "uses.hour",
+	toInt64(1) AS "uses.count", toInt64(failed) AS "uses.failures",
 	fresh AS "uses.fresh", cache_read AS "uses.cache_read", cache_write AS "uses.cache_write", output AS "uses.output",
 	reasoning AS "uses.reasoning", cost_nano_usd AS "uses.cost_nano_usd", [toInt64(1)] AS "uses.latency_counts",
 	[toUInt16((greatest(toInt64(log2(intDiv(duration, 1000) + 0.5)) - 3, 0) AS shift) * 8 +
@@ -156,7 +160,8 @@ func (s Scope) calls(kinds []string, cuts []cut) store.Condition {
 	inCuts := store.Where("0")
 	for _, c := range cuts {
 		keys = append(keys, c.units...)
-		inCuts = store.Where(inCuts.SQL+` OR (unit_key IN ? AND "uses.hour" = ?)`, append(inCuts.Args, c.units, c.hour)...)
+		inCuts.SQL += ` OR (unit_key IN ? AND "uses.hour" = ?)`
+		inCuts.Args = append(inCuts.Args, c.units, c.hour)
 	}
 	ofUnits := store.Where("workspace = ? AND unit_key IN ?", s.Workspace, keys)
 	rows := []store.Condition{ofUnits, inCuts, store.Where(`"uses.kind" IN ?`, kinds)}

@@ -25,15 +25,16 @@ func (r Reader) Agents(
 	if err != nil {
 		return nil, from.counted, err
 	}
-	const columns = "uses.service, uses.agent, uses.kind = 'model', " + intervalKey + ", " + modelKeys + ", " + modelSums +
-		", " + latencySum
+	const columns = "uses.service, uses.agent, uses.kind = 'model', " + intervalKey + ", " + modelKeys + ", " +
+		modelSums + ", " + latencySum
 	agents := map[resolve.Agent]*sums{}
 	err = r.each(ctx, from, store.Where(columns, int64(interval.Seconds())), func(rows driver.Rows) error {
 		var use resolve.ModelUse
 		var isModel bool
 		var start int64
 		var latency map[uint16]int64
-		if err := rows.Scan(slices.Concat([]any{&use.Agent.Service, &use.Agent.Name, &isModel, &start}, modelFields(&use), []any{&latency})...); err != nil {
+		keys := []any{&use.Agent.Service, &use.Agent.Name, &isModel, &start}
+		if err := rows.Scan(slices.Concat(keys, modelFields(&use), []any{&latency})...); err != nil {
 			return err
 		}
 		for _, sum := range sumsOf(agents, use.Agent, start) {
@@ -63,8 +64,8 @@ func (r Reader) Tools(
 	if err != nil {
 		return nil, from.counted, err
 	}
-	const columns = "uses.name, " + intervalKey + ", groupUniqArray(uses.agent), sum(uses.count), sum(uses.failures), " +
-		latencySum
+	const columns = "uses.name, " + intervalKey + ", groupUniqArray(uses.agent), " +
+		"sum(uses.count), sum(uses.failures), " + latencySum
 	tools, callers := map[string]*sums{}, map[string][]string{}
 	err = r.each(ctx, from, store.Where(columns, int64(interval.Seconds())), func(rows driver.Rows) error {
 		var tool string

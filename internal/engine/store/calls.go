@@ -116,7 +116,8 @@ func (s *Store) CopyCalls(ctx context.Context, workspace string, from, to []uint
 	if len(from) == 0 {
 		return nil
 	}
-	return s.conn.Exec(ctx, `INSERT INTO calls SELECT * REPLACE (toUInt64(arrayElement($3, indexOf($2, unit_key))) AS unit_key)
+	return s.conn.Exec(ctx, `INSERT INTO calls
+		SELECT * REPLACE (toUInt64(arrayElement($3, indexOf($2, unit_key))) AS unit_key)
 		FROM (SELECT * FROM calls FINAL WHERE workspace = $1 AND has($2, unit_key) AND revision < $4)`,
 		workspace, from, to, below)
 }
@@ -188,7 +189,8 @@ func (s *Store) Turns(ctx context.Context, unit UnitSummary, from Position, limi
 	}
 	var err error
 	if unit.HasCalls {
-		const clauses = `FINAL WHERE workspace = ? AND unit_key = ? AND kind = ? AND started >= ? AND (started > ? OR span_id >= ?)
+		const clauses = `FINAL WHERE workspace = ? AND unit_key = ? AND kind = ?
+			AND started >= ? AND (started > ? OR span_id >= ?)
 			ORDER BY workspace, unit_key, kind, started, span_id LIMIT ?`
 		args := []any{unit.Workspace, UnitKey(unit.Unit), KindTurn, from.Start, from.Start, from.Key, limit}
 		err = extentsOnly.each(ctx, s, clauses, args, func(c *Call) error {
@@ -212,7 +214,7 @@ const withoutCalls = `SELECT workspace, unit_key FROM units WHERE (workspace, un
 			SELECT workspace, unit_key FROM units WHERE NOT has_calls))
 	GROUP BY workspace, unit_key HAVING NOT argMax(has_calls, (revision, written))`
 
-// CallsBackfill counts a workspace's units that still lack their rows in calls, and, unless that is none, all its units.
+// CallsBackfill counts a workspace's units that still lack their rows in calls, and if any do, all its units.
 func (s *Store) CallsBackfill(ctx context.Context, workspace string) (remaining, total uint64, err error) {
 	err = s.conn.QueryRow(ctx, "SELECT count() FROM ("+withoutCalls+") WHERE workspace = ?", workspace).Scan(&remaining)
 	if err == nil && remaining > 0 {

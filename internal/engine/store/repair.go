@@ -42,7 +42,8 @@ func (s *Store) NewestUnits(ctx context.Context, workspace string, since time.Ti
 	return page, err
 }
 
-// StoredUnits picks the unit keys that have facts, of their own or in the trace that they share. A summary may outlast them.
+// StoredUnits picks the unit keys that have facts, of their own or in the trace that they share.
+// A summary may outlast them.
 func (s *Store) StoredUnits(ctx context.Context, workspace string, keys []uint64) (map[uint64]bool, error) {
 	const shares = "units WHERE workspace = $1 AND unit_key IN $2 AND startsWith(unit, 'share/')"
 	stored := map[uint64]bool{}

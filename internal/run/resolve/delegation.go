@@ -88,13 +88,17 @@ func (h *handoff) deliver(to *run) {
 
 func (r *resolver) findReceiver(h *handoff) {
 	sender := h.call.owner
-	from := sort.Search(len(r.runs), func(i int) bool { return r.runs[i].Start >= h.call.Start-clockSlack })
+	runs, search := r.runs, runSearch
+	if h.to != "" && !h.call.nodes[0].Context.SessionIsUnit {
+		runs, search = r.runsNamed(h.to), searchByName(h.to)
+	}
+	from := sort.Search(len(runs), func(i int) bool { return runs[i].Start >= h.call.Start-clockSlack })
 	var found *run
 	looked, until := 0, int64(math.MaxInt64)
 	if h.call.Failed {
 		until = h.call.End
 	}
-	for _, run := range r.runs[from:] {
+	for _, run := range runs[from:] {
 		if run.launch != nil {
 			continue
 		}
@@ -113,13 +117,24 @@ func (r *resolver) findReceiver(h *handoff) {
 			break
 		}
 	}
-	r.seek(runSearch, h.call.nodes[0], h.call.Start-clockSlack, until)
+	r.seek(search, h.call.nodes[0], h.call.Start-clockSlack, until)
 	if found != nil {
 		found.Guessed = found.Guessed || h.to == "" || found.Agent.Name != h.to
 		h.deliver(found)
 	} else if h.call.nodes[0].Context.SessionIsUnit && !h.call.Failed {
 		r.part.lacksRun = true
 	}
+}
+
+// runsNamed gives an agent's runs in order of start. A run's name changes only once it is delivered to.
+func (r *resolver) runsNamed(name string) []*run {
+	if r.byName == nil {
+		r.byName = map[string][]*run{}
+		for _, run := range r.runs {
+			r.byName[run.Agent.Name] = append(r.byName[run.Agent.Name], run)
+		}
+	}
+	return r.byName[name]
 }
 
 func (h *handoff) couldStart(run *run) bool {

@@ -105,8 +105,18 @@ func (d *division) findHubs(earlier []*chunk) {
 		}
 		n.eachRun(func(run *run, _ runEvent) { events[run]++ })
 	}
+	for _, run := range d.everyRun {
+		for _, other := range d.reliedOnBy(run) {
+			events[other]++
+		}
+	}
 	for run, count := range events {
-		d.hubRuns[run] = d.hubRuns[run] || count > pieceSize
+		if run.identity == pb.Run_INHERITED && run.span == nil {
+			count *= 16 // its events may lie in many subtrees, which it would all tie together
+		}
+		if count > pieceSize || (run.span != nil && d.hubSpans[run.span.position]) {
+			d.hubRuns[run] = true
+		}
 	}
 }
 
@@ -157,17 +167,22 @@ func (d *division) joinRuns() {
 			}
 		})
 	}
+	for _, n := range d.byStart {
+		if rival := d.rivalOf(n); rival != nil && !d.hubRuns[rival] {
+			d.join(n, members[rival])
+		}
+	}
 	for _, run := range d.everyRun {
 		own := members[run]
 		if d.hubRuns[run] || (run.identity == pb.Run_ENCLOSING_SPAN && run.Start <= d.numberedUntil) {
-			d.keep(own, last[run])
+			d.keep(own, last[run], run.namedBy)
 		}
 		d.join(own, run.span)
 		d.join(own, run.remote)
 		if run.launch != nil {
 			d.join(own, run.launch.nodes[0])
 		}
-		for _, other := range d.reliedOnBy(run, own) {
+		for _, other := range d.reliedOnBy(run) {
 			if !d.hubRuns[other] {
 				d.join(own, members[other])
 			}
@@ -175,16 +190,24 @@ func (d *division) joinRuns() {
 	}
 }
 
-// reliedOnBy lists the other runs that a run's place depends on. own is one of its events.
-func (r *resolver) reliedOnBy(of *run, own *node) []*run {
+// reliedOnBy lists the other runs that a run's place depends on.
+func (r *resolver) reliedOnBy(of *run) []*run {
 	others := []*run{of.parent, of.enclosing(), r.runByKey[of.parentKey]}
 	if of.launch != nil {
 		others = append(others, of.launch.owner)
 	}
-	if of.identity == pb.Run_INHERITED && own != nil { // it may have lost the missing parent's key to another
-		others = append(others, r.runByKey[spanKey(own.Context.TraceId, own.top.ParentId)])
-	}
 	return slices.DeleteFunc(others, func(other *run) bool { return other == nil || other == of })
+}
+
+// rivalOf gives the run, if any, that has the key which the event's own would have had: see namedRun.
+func (r *resolver) rivalOf(n *node) *run {
+	if n.Run.GetAgent() == "" || n.Run.Identity != pb.Run_INHERITED || n.top.ParentId == 0 {
+		return nil
+	}
+	if n.parent != nil && n.parent.owner != nil {
+		return nil
+	}
+	return r.runByKey[spanKey(n.Context.TraceId, n.top.ParentId)]
 }
 
 func (d *division) joinCalls() {
@@ -251,12 +274,15 @@ func (d *division) fill(chunkOf []*chunk, windows []window) {
 		if n.parent != nil && chunkOf[n.parent.position] == nil {
 			c.spans[n.parent.key] = n.parent.state()
 		}
+		if rival := d.rivalOf(n); d.hubRuns[rival] {
+			c.runs[rival.key] = rival.state()
+		}
 		n.eachRun(func(run *run, sort runEvent) {
 			if d.hubRuns[run] {
 				c.relyOnEvent(run, sort, n)
 			} else if ofRun[run.Run] == nil {
 				ofRun[run.Run], runs[c] = c, append(runs[c], run)
-				c.relyOnRuns(d, run, n)
+				c.relyOnRuns(d, run)
 			}
 		})
 	}
@@ -286,8 +312,8 @@ func (c *chunk) relyOnEvent(hub *run, sort runEvent, n *node) {
 	}
 }
 
-func (c *chunk) relyOnRuns(d *division, own *run, n *node) {
-	for _, other := range d.reliedOnBy(own, n) {
+func (c *chunk) relyOnRuns(d *division, own *run) {
+	for _, other := range d.reliedOnBy(own) {
 		if d.hubRuns[other] {
 			c.runs[other.key] = other.state()
 		}

@@ -61,7 +61,7 @@ func tangle(random *rand.Rand, events int) (facts []*pb.Facts) {
 		f := &pb.Facts{
 			EventId: id, ParentId: min(id-1, 1+pick(hubs)),
 			Start: int64(id*10+pick(spread)) * 1e8, Duration: int64(pick(spread)) * 1e8,
-			Failed: rare(), IsLog: rare(), Evaluation: rare() && rare(), Label: name(), Report: uint32(pick(2)),
+			Failed: rare(), IsLog: rare(), Evaluation: pick(odds*odds) == 0, Label: name(), Report: uint32(pick(2)),
 			Context: &pb.Context{TraceId: []byte("0123456789abcdef"), Service: name(), Scope: name(), Parser: name()},
 		}
 		if pick(2) == 0 {
@@ -100,7 +100,7 @@ func tangle(random *rand.Rand, events int) (facts []*pb.Facts) {
 }
 
 func TestALongTraceResolvesAsIfFromScratch(t *testing.T) {
-	const seeds = 120
+	const seeds = 150
 	settled := 0
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -162,5 +162,43 @@ func TestRecordedRunsInOneLongTraceResolveAsIfFromScratch(t *testing.T) {
 			disorder(random, facts, 1+seed%3*4)
 			checkGrowth(t, random, facts, 1+len(facts)/8)
 		})
+	}
+}
+
+// The tests above would pass too if nothing stayed settled.
+func TestMoreEventsLeaveMostOfALongTraceAlone(t *testing.T) {
+	const times = 60
+	for _, c := range parsertest.All(t) {
+		first := c.Facts(t, "default")
+		if len(first) == 0 || first[0].Facts[0].Context.SessionIsUnit {
+			continue
+		}
+		recorded := byUnit(first)[first[0].Unit]
+		for _, root := range []string{"absent", "a plain span", "a run that has ended"} {
+			resolve.SetPieceSize(t, 2*len(recorded))
+			facts := repeated(recorded, times)
+			worker, facts := facts[len(facts)-1], facts[:len(facts)-1]
+			if root == "a run that has ended" {
+				worker.Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Agent: "worker"}
+			}
+			if root != "absent" {
+				facts = slices.Insert(facts, 0, worker)
+			}
+			u, last := resolve.NewUnit("unit"), len(facts)-len(recorded)
+			u.Add(&pb.UnitFacts{Facts: facts[:last]})
+			before := partsOf(u.Resolve())
+			u.Add(&pb.UnitFacts{Facts: facts[last:]})
+			redone, all := 0, 0
+			for _, part := range partsOf(u.Resolve()) {
+				steps := len(part.Runs) + len(part.ModelCalls) + len(part.ToolCalls)
+				all += steps
+				if !slices.Contains(before, part) {
+					redone += steps
+				}
+			}
+			if redone > 1+all/3 {
+				t.Errorf("%s, whose root is %s: %d of %d steps were resolved again", c.Name, root, redone, all)
+			}
+		}
 	}
 }

@@ -30,7 +30,7 @@ type Resolved struct {
 // All gives the unit and its shares. All that one of them holds is of the session that its Summary names.
 func (r *Resolved) All() []*Resolved { return append([]*Resolved{r}, r.Shares...) }
 
-// Part is a trace or a stretch of a long one, or in a unit that is a session, the turns that its subagents tie together.
+// Part is a trace or a stretch of a long one. In a unit that is a session, it is the turns that subagents tie together.
 // Each list is in order of start.
 type Part struct {
 	Runs       []*Run

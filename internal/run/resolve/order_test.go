@@ -51,15 +51,18 @@ func dumpUnit(r *resolve.Resolved) string {
 	return out.String()
 }
 
+func partsOf(r *resolve.Resolved) (parts []*resolve.Part) {
+	for _, unit := range r.All() {
+		parts = append(parts, unit.Parts...)
+	}
+	return parts
+}
+
 // checkWhole fails if a step leads to a run outside its part, or two steps have one id.
 func checkWhole(t *testing.T, r *resolve.Resolved) {
 	t.Helper()
 	ids := map[uint64]bool{}
-	var parts []*resolve.Part
-	for _, unit := range r.All() {
-		parts = append(parts, unit.Parts...)
-	}
-	for _, p := range parts {
+	for _, p := range partsOf(r) {
 		check := func(s resolve.Step, runs ...*resolve.Run) {
 			if ids[s.ID] || s.TraceID.IsZero() || s.SpanID == 0 || s.End < s.Start {
 				t.Fatalf("a step is repeated or incomplete: %+v", s)

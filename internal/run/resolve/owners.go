@@ -73,8 +73,8 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 	}
 	if owner != nil && says.Vague {
 		owner.vagueName = cmp.Or(owner.vagueName, says.Agent)
-	} else if owner != nil {
-		owner.name = cmp.Or(owner.name, says.Agent)
+	} else if owner != nil && owner.name == "" && says.Agent != "" {
+		owner.name, owner.namedBy = says.Agent, n
 	}
 	return owner
 }

@@ -18,6 +18,7 @@ type resolver struct {
 	// runs ends up with those that are an agent's, and everyRun keeps the others too.
 	runs, everyRun []*run
 	runByKey       map[uint64]*run
+	byName         map[string][]*run
 	models, tools  []*call
 	part           *Part
 

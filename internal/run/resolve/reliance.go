@@ -44,11 +44,13 @@ type window struct {
 	node       *node
 }
 
-// The kinds of window, beside one for each count of tokens, and their sides.
+// The kinds of window, beside one for each name and each count of tokens, and their sides.
 const (
 	runSearch, modelSearch uint64 = 1, 2
 	seeker, sought         uint64 = 0, 1
 )
+
+func searchByName(agent string) uint64 { return combine(ofRun, parse.Key(agent)) }
 
 // seek notes that n looked for a run or a model call by time.
 func (r *resolver) seek(kind uint64, n *node, from, to int64) {
@@ -59,7 +61,9 @@ func (r *resolver) windows() []window {
 	windows := slices.Clone(r.searches)
 	for _, run := range r.everyRun {
 		if run.first != nil {
-			windows = append(windows, window{runSearch, sought, run.Start, run.Start, run.first})
+			windows = append(windows,
+				window{runSearch, sought, run.Start, run.Start, run.first},
+				window{searchByName(run.Agent.Name), sought, run.Start, run.Start, run.first})
 		}
 	}
 	for _, n := range r.byStart {
@@ -99,8 +103,9 @@ func (n *node) state() spanState {
 // runState is what a run passes on to its steps and to the runs below it.
 type runState struct {
 	id, span, remote, above, parent, launch uint64
+	namedBy                                 uint64
 	agent                                   Agent
-	name, runtime                           string
+	runtime                                 string
 	identity                                pb.Run_Identity
 	guessed, firm, works, evaluates         bool
 }
@@ -108,7 +113,7 @@ type runState struct {
 func (run *run) state() runState {
 	s := runState{
 		id: run.ID, span: run.span.keyOrZero(), remote: run.remote.keyOrZero(), above: run.above.keyOrZero(),
-		agent: run.Agent, name: run.name, runtime: run.Runtime, identity: run.identity,
+		agent: run.Agent, namedBy: run.namedBy.keyOrZero(), runtime: run.Runtime, identity: run.identity,
 		guessed: run.Guessed, firm: run.firm, works: run.works, evaluates: run.Evaluates,
 	}
 	if run.parent != nil {
@@ -156,9 +161,9 @@ func (n *node) eachRun(visit func(*run, runEvent)) {
 	}
 }
 
-// covers tells whether the times of an event of this sort count towards the run's.
+// covers tells whether the times of an event of this sort count towards those of a run, which has no span.
 func (e runEvent) covers(run *run) bool {
-	return (e.isCall || (e.says && !e.torn)) && (!e.inEvaluation || run.Evaluates)
+	return run.span == nil && (e.isCall || (e.says && !e.torn)) && (!e.inEvaluation || run.Evaluates)
 }
 
 // activeState is what settled chunks may rely on.

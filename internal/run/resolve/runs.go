@@ -19,6 +19,8 @@ type run struct {
 	// ending reports that it finished and answered.
 	ending          *node
 	name, vagueName string
+	// namedBy gave the name. Events before it were matched against none.
+	namedBy *node
 
 	// firm says that it is an agent for certain, and works that it has calls of its own.
 	firm, works bool

@@ -101,7 +101,10 @@ export default function Usage(): ReactNode {
 
 /** Adds its service to each agent that has a namesake. */
 function labelled(rows: Row[], groups: string[]): Row[] {
-  return rows.map((row) => ({ ...row, group: row.group.map((value, i) => (groups[i] === "agent" ? agentLabel(value, row.service) : value)) }));
+  return rows.map((row) => ({
+    ...row,
+    group: row.group.map((value, i) => (groups[i] === "agent" ? agentLabel(value, row.service) : value)),
+  }));
 }
 
 function columnsOf(groups: string[], total: number | null): Column<Row>[] {
