@@ -46,6 +46,7 @@ func (l leeway) compareObjects(where string, old, now object) (r report) {
 		is, found := now[name]
 		switch {
 		case slices.Contains(l.ignore, name), mayBeAbsent(name) && is == nil:
+		case l.fuller && name == "error" && isCoreOf(is, was):
 		case !found:
 			r.add(where+"."+name, "is gone")
 		default:
@@ -53,6 +54,12 @@ func (l leeway) compareObjects(where string, old, now object) (r report) {
 		}
 	}
 	return r
+}
+
+// isCoreOf tells whether an error's message has only lost the words that its framework put around it.
+func isCoreOf(now, old any) bool {
+	message, _ := now.(string)
+	return message != "" && strings.Contains(fmt.Sprint(old), message)
 }
 
 func (l leeway) compareLists(where string, old, now []any) (r report) {
@@ -87,6 +94,8 @@ func TestChangedAnswersAreNoticed(t *testing.T) {
 		old, now, want string
 	}{
 		{leeway{}, `{"a": 1, "score": 70}`, `{"a": 1, "b": 2}`, ""},
+		{content, `{"error": "Failed: {'why': 'locked'}"}`, `{"error": "locked"}`, ""},
+		{content, `{"error": "locked"}`, `{"error": "open"}`, "x.error: is open, and was locked"},
 		{leeway{}, `{"score": 70}`, `{"score": 0}`, "x.score: is 0, and was 70"},
 		{leeway{}, `{"a": [{"b": "c"}]}`, `{"a": [{"b": "cd"}]}`, "x.a[0].b: is cd, and was c"},
 		{leeway{}, `{"a": false}`, `{}`, "x.a: is gone"},
