@@ -163,21 +163,25 @@ func TestADeletionSparesThoseWhoComeLaterInTheTrace(t *testing.T) {
 
 func TestSessionsOfOneTraceExpireApart(t *testing.T) {
 	r, w := sharedRig(t), workers["plain"]
-	r.sendAt(time.Now().Add(-2*day), request(w.spans(1, "ann", "bob")))
-	r.send(request(w.conversation(1, "bob", 50), w.root(1)))
-	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"event_retention_days": 1}, nil)
-	stack.Eventually(t, time.Minute, func() error { return same(r.rows("deletions FINAL", "AND stage = 2"), 1) })
+	keepFor := func(days, rounds int) {
+		r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"event_retention_days": days}, nil)
+		stack.Eventually(t, time.Minute, func() error { return same(r.rows("deletions FINAL", "AND stage = 2"), rounds) })
+	}
+	later := time.Now().Add(-2 * day)
+	r.sendAt(later.Add(-2*day), request(w.spans(1, "ann", "bob")))
+	r.sendAt(later, request(w.conversation(1, "bob", 50), w.root(1)))
+	keepFor(3, 1)
 	for _, when := range []string{"after expiry", "after a resend"} {
 		expired := []string{r.session("ann-chat").EventsExpired, r.session("bob-chat").EventsExpired}
 		r.equal("expiry "+when, []any{expired, r.inputTokens()}, []any{[]string{"all", "none"}, int64(300)})
 		r.equal("model calls "+when, r.rows("calls FINAL", "AND kind = 'model'"), 3)
 		r.equal("search "+when, r.found("secret"), []string{"bob-chat"})
 		r.equal("the graph "+when, r.calls(), []string{"bob-chat tool", "bob-chat tool"})
-		r.send(request(w.spans(1, "ann", "bob")))
+		r.sendAt(later, request(w.spans(1, "ann", "bob")))
 	}
-	r.send(request(w.conversation(1, "ann", 60)))
+	r.sendAt(later, request(w.conversation(1, "ann", 60)))
 	r.equal("the session that goes on", []any{r.session("ann-chat").EventsExpired, r.inputTokens()}, []any{"some", int64(400)})
 
-	r.check(r.Expire(t.Context(), time.Now().Add(2*day)))
+	keepFor(1, 2)
 	r.equal("all expired", []any{r.session("bob-chat").EventsExpired, r.inputTokens(), r.calls()}, []any{"all", int64(400), []string{}})
 }
