@@ -55,6 +55,9 @@ func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *
 	if err != nil {
 		return apitypes.ContextSizes{}, err
 	}
+	if len(found.Units) == 0 { // a talk with no telemetry
+		return apitypes.ContextSizes{}, sessions.ErrNoEvents
+	}
 	calls, err := s.sessions.ContextSizes(ctx, found)
 	if err == nil && len(calls) == 0 {
 		// A session whose events expired under the first release has only its summary.
