@@ -48,15 +48,19 @@ func ResumeCommand(runtime, session string) string {
 	return strings.Join(words, " ")
 }
 
-// FileUse tells which file a tool call dealt with, if any. Tools that the runtime does not know are read by their customary arguments.
+// FileUse tells which file a tool call dealt with, if any. Tools that the runtime does not know are read by their
+// customary arguments.
 func FileUse(runtime, tool, arguments, result string) (use parse.FileUse) {
 	if r := reopener(runtime); r != nil {
-		if use = r.FileUse(tool, arguments, result); use.Path != "" {
+		use = r.FileUse(tool, arguments, result)
+		if use.Path != "" {
 			return use
 		}
 	}
 	given, name := gjson.Parse(arguments), strings.ToLower(tool)
-	use = parse.FileUse{Action: parse.FileNamed, Path: parse.Field(given, "file_path", "filePath", "filepath", "filename", "file_name").Str}
+	use = parse.FileUse{
+		Action: parse.FileNamed, Path: parse.Field(given, "file_path", "filePath", "filepath", "filename", "file_name").Str,
+	}
 	// A bare path may as well be a folder's or a URL's.
 	if use.Path == "" && strings.Contains(name, "file") {
 		use.Path = parse.Field(given, "path", "file").Str

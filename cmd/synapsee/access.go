@@ -10,7 +10,9 @@ import (
 
 // openKeys reads the keys, and refuses listeners that would show a service without keys to other machines.
 // With enforce, keys are in force even if there is none.
-func (p *process) openKeys(ctx context.Context, cfg auth.KeyConfig, enforce bool, listeners ...net.Listener) (err error) {
+func (p *process) openKeys(
+	ctx context.Context, cfg auth.KeyConfig, enforce bool, listeners ...net.Listener,
+) (err error) {
 	table := auth.KeyTable{Store: p.store}
 	if err := table.AddInitial(ctx, cfg, p.log); err != nil {
 		return err
@@ -25,14 +27,17 @@ func (p *process) openKeys(ctx context.Context, cfg auth.KeyConfig, enforce bool
 	}
 	for _, listener := range listeners {
 		if !p.keys.InForce() && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-			return fmt.Errorf("there are no keys, so %s would be open to anyone: run `synapsee keys create --role admin` or set --admin-key, or listen on 127.0.0.1", listener.Addr())
+			return fmt.Errorf("there are no keys, so %s would be open to anyone: run `synapsee keys create --role admin` "+
+				"or set --admin-key, or listen on 127.0.0.1", listener.Addr())
 		}
 	}
 	return nil
 }
 
 // openGate is openKeys for a process that browsers sign in to.
-func (p *process) openGate(ctx context.Context, cfg auth.KeyConfig, browsers auth.SignInConfig, listeners ...net.Listener) (err error) {
+func (p *process) openGate(
+	ctx context.Context, cfg auth.KeyConfig, browsers auth.SignInConfig, listeners ...net.Listener,
+) (err error) {
 	if err := browsers.Validate(); err != nil { // first, since a mistaken --oidc-issuer would put keys in force for good
 		return err
 	}

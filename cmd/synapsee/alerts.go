@@ -44,9 +44,10 @@ func (a *addAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
 		Name: a.Name, Format: a.Format, DashboardURL: c.Client.Address(), Service: a.Service,
 		Problems: a.Problems, SpendUSD: a.SpendUSD, Tokens: a.Tokens, Failures: a.Failures, SilentMinutes: a.SilentMinutes,
 	}
-	return call(ctx, c.Client, http.MethodPost, "/api/v1/alerts", apitypes.NewAlert{AlertRule: rule, URL: a.WebhookURL}, func(w io.Writer, made apitypes.CreatedAlert) {
-		fmt.Fprintf(w, "Set %s. Its signing secret is shown only now:\n%s\n", made.ID, made.Secret)
-	})
+	return call(ctx, c.Client, http.MethodPost, "/api/v1/alerts", apitypes.NewAlert{AlertRule: rule, URL: a.WebhookURL},
+		func(w io.Writer, made apitypes.CreatedAlert) {
+			fmt.Fprintf(w, "Set %s. Its signing secret is shown only now:\n%s\n", made.ID, made.Secret)
+		})
 }
 
 type alertArgument struct {
@@ -78,5 +79,6 @@ func (a *alertDeliveriesCommand) Run(ctx context.Context, c *alertsCommand) erro
 type removeAlertCommand struct{ alertArgument }
 
 func (a *removeAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
-	return call(ctx, c.Client, http.MethodDelete, a.path(), nil, func(w io.Writer, gone apitypes.Alert) { fmt.Fprintf(w, "Removed %s.\n", gone.ID) })
+	return call(ctx, c.Client, http.MethodDelete, a.path(), nil,
+		func(w io.Writer, gone apitypes.Alert) { fmt.Fprintf(w, "Removed %s.\n", gone.ID) })
 }

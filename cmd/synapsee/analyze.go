@@ -53,7 +53,8 @@ func (c *analyzeCommand) Run(ctx context.Context) error {
 	if c.Record != "" {
 		err = c.Client.Do(ctx, http.MethodGet, "/api/v1/records/"+apiclient.Segment(c.Record), nil, &r)
 	} else {
-		err = c.Client.Do(ctx, http.MethodPost, "/api/v1/records", apitypes.AnalysisRequest{SessionID: c.Session, TraceID: c.Trace, RulesOnly: c.RulesOnly}, &r)
+		err = c.Client.Do(ctx, http.MethodPost, "/api/v1/records",
+			apitypes.AnalysisRequest{SessionID: c.Session, TraceID: c.Trace, RulesOnly: c.RulesOnly}, &r)
 	}
 	if err != nil && len(c.Targets) > 0 {
 		return fmt.Errorf("there is no file %q, and as a session: %w", c.Session, err)

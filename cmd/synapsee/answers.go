@@ -13,7 +13,9 @@ import (
 
 // printed makes a request and prints the answer: for people, or with --json as it came.
 // It returns the answer too, so that a command's exit status does not depend on how it prints.
-func printed[Answer any](ctx context.Context, server apiclient.Options, method, path string, body any, forPeople func(io.Writer, Answer)) (answer Answer, err error) {
+func printed[Answer any](
+	ctx context.Context, server apiclient.Options, method, path string, body any, forPeople func(io.Writer, Answer),
+) (answer Answer, err error) {
 	var raw json.RawMessage
 	if err := server.Do(ctx, method, path, body, &raw); err != nil {
 		return answer, err
@@ -30,13 +32,17 @@ func printed[Answer any](ctx context.Context, server apiclient.Options, method, 
 }
 
 // call is printed for a command that any answer satisfies.
-func call[Answer any](ctx context.Context, server apiclient.Options, method, path string, body any, forPeople func(io.Writer, Answer)) error {
+func call[Answer any](
+	ctx context.Context, server apiclient.Options, method, path string, body any, forPeople func(io.Writer, Answer),
+) error {
 	_, err := printed(ctx, server, method, path, body, forPeople)
 	return err
 }
 
 // show is call for a read.
-func show[Answer any](ctx context.Context, server apiclient.Options, path string, forPeople func(io.Writer, Answer)) error {
+func show[Answer any](
+	ctx context.Context, server apiclient.Options, path string, forPeople func(io.Writer, Answer),
+) error {
 	return call(ctx, server, http.MethodGet, path, nil, forPeople)
 }
 

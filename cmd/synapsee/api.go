@@ -34,23 +34,24 @@ type apiCommand struct {
 }
 
 func (c *apiCommand) Run(ctx context.Context) error {
-	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store, Graph: &c.Graph}, func(p *process) error {
-		listener, err := listen("--listen", c.Listen)
-		if err != nil {
-			return err
-		}
-		if err := p.openGate(ctx, c.Keys, c.SignIn, listener); err != nil {
-			return err
-		}
-		server, err := p.newAPI(c.API, c.Parsers, c.Mask)
-		if err != nil {
-			return err
-		}
-		p.log.Info("the API is listening", "address", listener.Addr().String())
-		return p.run(ctx, server.Run, func(ctx context.Context) error {
-			return ops.Serve(ctx, listener, auth.Guard(p.keys)(server.Handler()), p.flags.TLS)
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store, Graph: &c.Graph},
+		func(p *process) error {
+			listener, err := listen("--listen", c.Listen)
+			if err != nil {
+				return err
+			}
+			if err := p.openGate(ctx, c.Keys, c.SignIn, listener); err != nil {
+				return err
+			}
+			server, err := p.newAPI(c.API, c.Parsers, c.Mask)
+			if err != nil {
+				return err
+			}
+			p.log.Info("the API is listening", "address", listener.Addr().String())
+			return p.run(ctx, server.Run, func(ctx context.Context) error {
+				return ops.Serve(ctx, listener, auth.Guard(p.keys)(server.Handler()), p.flags.TLS)
+			})
 		})
-	})
 }
 
 func (p *process) newAPI(cfg api.Config, parsing parsers.Config, masking mask.Config) (*api.Server, error) {

@@ -20,5 +20,7 @@ type askCommand struct {
 
 func (c *askCommand) Run(ctx context.Context) error {
 	data, _ := dataDir(c.DataDir) // without a home there is no such folder
-	return cli.Ask(ctx, c.Config, talksIn(data), cli.Terminal{In: os.Stdin, Interactive: isatty.IsTerminal(os.Stdin.Fd()), Out: os.Stdout, Notes: os.Stderr})
+	return cli.Ask(ctx, c.Config, talksIn(data), cli.Terminal{
+		In: os.Stdin, Interactive: isatty.IsTerminal(os.Stdin.Fd()), Out: os.Stdout, Notes: os.Stderr,
+	})
 }

@@ -24,7 +24,8 @@ type listDeadLettersCommand struct {
 }
 
 func (c *listDeadLettersCommand) Run(ctx context.Context) error {
-	return show(ctx, c.Client, fmt.Sprintf("/api/v1/dead-letters?limit=%d&cursor=%s", c.Limit, url.QueryEscape(c.Cursor)), cli.DeadLetters)
+	return show(ctx, c.Client, fmt.Sprintf("/api/v1/dead-letters?limit=%d&cursor=%s", c.Limit, url.QueryEscape(c.Cursor)),
+		cli.DeadLetters)
 }
 
 type retryDeadLettersCommand struct {
@@ -32,7 +33,8 @@ type retryDeadLettersCommand struct {
 }
 
 func (c *retryDeadLettersCommand) Run(ctx context.Context) error {
-	return call(ctx, c.Client, http.MethodPost, "/api/v1/dead-letters/retry", nil, func(w io.Writer, result apitypes.Retried) {
-		fmt.Fprintf(w, "Records put back: %d. One that fails again becomes a new dead letter.\n", result.Retried)
-	})
+	return call(ctx, c.Client, http.MethodPost, "/api/v1/dead-letters/retry", nil,
+		func(w io.Writer, result apitypes.Retried) {
+			fmt.Fprintf(w, "Records put back: %d. One that fails again becomes a new dead letter.\n", result.Retried)
+		})
 }

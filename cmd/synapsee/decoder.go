@@ -25,18 +25,20 @@ type decoderCommand struct {
 }
 
 func (c *decoderCommand) Run(ctx context.Context) error {
-	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store}, func(p *process) error {
-		service, err := p.newDecoder(c.Mask, c.Content, c.Parsers)
-		if err != nil {
-			return err
-		}
-		return p.runWithHealth(ctx, c.Listen, service.Run)
-	})
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store},
+		func(p *process) error {
+			service, err := p.newDecoder(c.Mask, c.Content, c.Parsers)
+			if err != nil {
+				return err
+			}
+			return p.runWithHealth(ctx, c.Listen, service.Run)
+		})
 }
 
 func (p *process) newDecoder(cfg mask.Config, content redact.Config, parsing parsers.Config) (decoder.Service, error) {
 	masker, err := mask.New(cfg)
 	return decoder.Service{
-		Kafka: p.kafka, Sources: p.sources, Masker: masker, Content: content, Parsers: parsing, Store: p.store, Log: p.log, Registry: p.registry,
+		Kafka: p.kafka, Sources: p.sources, Masker: masker, Content: content, Parsers: parsing, Store: p.store, Log: p.log,
+		Registry: p.registry,
 	}, errors.Join(err, content.Validate())
 }

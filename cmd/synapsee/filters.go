@@ -48,7 +48,8 @@ type sessionFilterFlags struct {
 func (f sessionFilterFlags) query(under url.Values) string {
 	only := map[bool][]string{true: {"true"}}
 	set, _ := url.ParseQuery(f.Filter.query(url.Values{ // it was just encoded
-		"tool": {f.Tool}, "has_errors": only[f.Errors], "state": {f.State}, "status": f.Status, "label": f.Label, "flagged": only[f.Flagged],
+		"tool": {f.Tool}, "has_errors": only[f.Errors], "state": {f.State}, "status": f.Status, "label": f.Label,
+		"flagged":  only[f.Flagged],
 		"assignee": {f.Assignee}, "area": {f.Area}, "severity": {f.Severity}, "kind": {f.Kind},
 	})[1:])
 	maps.Copy(under, set)

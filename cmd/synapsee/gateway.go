@@ -39,21 +39,22 @@ type gatewayCommand struct {
 }
 
 func (c *gatewayCommand) Run(ctx context.Context) error {
-	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store}, func(p *process) error {
-		httpListener, grpcListener, err := c.OTLP.listen()
-		if err != nil {
-			return err
-		}
-		if err := p.openKeys(ctx, c.Keys, false, httpListener, grpcListener); err != nil {
-			return err
-		}
-		server, err := p.newGateway(c.OTLP.Config)
-		if err != nil {
-			return err
-		}
-		p.log.Info("the gateway is listening", "http", httpListener.Addr().String(), "grpc", grpcListener.Addr().String())
-		return p.run(ctx, func(ctx context.Context) error { return server.Run(ctx, httpListener, grpcListener) })
-	})
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store},
+		func(p *process) error {
+			httpListener, grpcListener, err := c.OTLP.listen()
+			if err != nil {
+				return err
+			}
+			if err := p.openKeys(ctx, c.Keys, false, httpListener, grpcListener); err != nil {
+				return err
+			}
+			server, err := p.newGateway(c.OTLP.Config)
+			if err != nil {
+				return err
+			}
+			p.log.Info("the gateway is listening", "http", httpListener.Addr().String(), "grpc", grpcListener.Addr().String())
+			return p.run(ctx, func(ctx context.Context) error { return server.Run(ctx, httpListener, grpcListener) })
+		})
 }
 
 func (p *process) newGateway(cfg gateway.Config) (*gateway.Gateway, error) {

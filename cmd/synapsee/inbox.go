@@ -98,7 +98,10 @@ type inboxSetCommand struct {
 }
 
 func (c *inboxSetCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	change := apitypes.Change{Status: c.Status, AddLabels: c.Label, RemoveLabels: c.Unlabel, Flagged: c.Flag, Archived: c.Archive, Assignee: c.Assignee}
+	change := apitypes.Change{
+		Status: c.Status, AddLabels: c.Label, RemoveLabels: c.Unlabel, Flagged: c.Flag, Archived: c.Archive,
+		Assignee: c.Assignee,
+	}
 	if change.IsEmpty() {
 		return errors.New("nothing to change: give --status, --label, --unlabel, --flag, --archive or --assignee")
 	}
@@ -106,13 +109,14 @@ func (c *inboxSetCommand) Run(ctx context.Context, parent *inboxCommand) error {
 }
 
 func sendBatch(ctx context.Context, server apiclient.Options, batch api.Batch) error {
-	outcome, err := printed(ctx, server, http.MethodPost, "/api/v1/sessions/batch", batch, func(w io.Writer, outcome api.BatchOutcome) {
-		if batch.Delete {
-			fmt.Fprintf(w, "Sessions deleted: %d.\n", outcome.Changed)
-		} else {
-			fmt.Fprintf(w, "Sessions changed: %d. To take it back: synapsee inbox undo %s\n", outcome.Changed, outcome.Undo)
-		}
-	})
+	outcome, err := printed(ctx, server, http.MethodPost, "/api/v1/sessions/batch", batch,
+		func(w io.Writer, outcome api.BatchOutcome) {
+			if batch.Delete {
+				fmt.Fprintf(w, "Sessions deleted: %d.\n", outcome.Changed)
+			} else {
+				fmt.Fprintf(w, "Sessions changed: %d. To take it back: synapsee inbox undo %s\n", outcome.Changed, outcome.Undo)
+			}
+		})
 	if err == nil && len(outcome.NotFound) > 0 {
 		err = fmt.Errorf("no such sessions: %q", outcome.NotFound)
 	}
@@ -124,9 +128,10 @@ type inboxUndoCommand struct {
 }
 
 func (c *inboxUndoCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	return call(ctx, parent.Client, http.MethodPost, "/api/v1/inbox/undo", map[string]string{"undo": c.Change}, func(w io.Writer, undone apitypes.Undone) {
-		fmt.Fprintf(w, "Sessions restored: %d.\n", undone.Restored)
-	})
+	return call(ctx, parent.Client, http.MethodPost, "/api/v1/inbox/undo", map[string]string{"undo": c.Change},
+		func(w io.Writer, undone apitypes.Undone) {
+			fmt.Fprintf(w, "Sessions restored: %d.\n", undone.Restored)
+		})
 }
 
 type inboxNoteCommand struct {
@@ -135,7 +140,8 @@ type inboxNoteCommand struct {
 }
 
 func (c *inboxNoteCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	return act(ctx, parent.Client, http.MethodPost, c.path("/notes"), map[string]string{"text": strings.Join(c.Text, " ")}, "Noted.")
+	return act(ctx, parent.Client, http.MethodPost, c.path("/notes"),
+		map[string]string{"text": strings.Join(c.Text, " ")}, "Noted.")
 }
 
 type inboxDeleteCommand struct {

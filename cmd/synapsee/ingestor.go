@@ -29,5 +29,7 @@ func (c *ingestorCommand) Run(ctx context.Context) error {
 }
 
 func (p *process) newIngestor(cfg ingestor.Config) (*ingestor.Ingestor, error) {
-	return ingestor.New(cfg, ingestor.Deps{Kafka: p.kafka, Store: p.store, Graph: p.graph, Log: p.log, Registry: p.registry})
+	return ingestor.New(cfg, ingestor.Deps{
+		Kafka: p.kafka, Store: p.store, Graph: p.graph, Log: p.log, Registry: p.registry,
+	})
 }

@@ -43,7 +43,9 @@ func (c *keysCommand) with(ctx context.Context, line *kong.Context, work func(au
 		return p.Flag != nil && (p.Flag.Name == "data-dir" || p.Flag.Name == "clickhouse-url")
 	})
 	if (c.Server != "" || c.Key != "") && !namesStore {
-		return work(auth.RemoteKeys{Client: apiclient.Options{Server: cmp.Or(c.Server, "http://127.0.0.1:8080"), Key: c.Key, Workspace: c.Workspace}})
+		return work(auth.RemoteKeys{
+			Client: apiclient.Options{Server: cmp.Or(c.Server, "http://127.0.0.1:8080"), Key: c.Key, Workspace: c.Workspace},
+		})
 	}
 	by := access.Caller{Workspace: c.Workspace, Name: "synapsee keys"}
 	by.Address, _ = os.Hostname() // only for the audit log
@@ -82,7 +84,9 @@ func (c *keysCommand) startStore(ctx context.Context, mayBeNew bool) (*localstac
 	if _, err := os.Stat(dir); err != nil && !mayBeNew {
 		return nil, fmt.Errorf("%w: name the stack's folder with --data-dir, or a server with --server and --key", err)
 	}
-	return localstack.Start(ctx, localstack.Config{DataDir: dir, ClickHouse: true, Unlisted: true, Progress: os.Stderr, Log: c.Log.Logger(os.Stderr)})
+	return localstack.Start(ctx, localstack.Config{
+		DataDir: dir, ClickHouse: true, Unlisted: true, Progress: os.Stderr, Log: c.Log.Logger(os.Stderr),
+	})
 }
 
 type keysCreateCommand struct {
@@ -99,7 +103,8 @@ func (c *keysCreateCommand) Run(ctx context.Context, line *kong.Context, parent 
 		if parent.JSON {
 			return json.NewEncoder(os.Stdout).Encode(key)
 		}
-		fmt.Fprintf(os.Stderr, "Made key %s: role %s, workspace %s. It is not shown again. Every request to this server needs a key.\n", key.ID, key.Role, key.Workspace)
+		fmt.Fprintf(os.Stderr, "Made key %s: role %s, workspace %s. It is not shown again. Every request to this server "+
+			"needs a key.\n", key.ID, key.Role, key.Workspace)
 		_, err = fmt.Println(key.Secret)
 		return err
 	})

@@ -49,7 +49,8 @@ func (f *operatorFlags) findLocal() error {
 		return fmt.Errorf("%w: run this as the user who runs synapsee up", err)
 	}
 	if err != nil || local.PIDs.Stack == 0 || syscall.Kill(local.PIDs.Stack, 0) == syscall.ESRCH { //nolint:errorlint // never wrapped
-		return fmt.Errorf("%w on %s: start it, name its folder with --data-dir, or give the engines' addresses (see --help)", errNoStack, dir)
+		return fmt.Errorf("%w on %s: start it, name its folder with --data-dir, or give the engines' addresses "+
+			"(see --help)", errNoStack, dir)
 	}
 	if hasKafka {
 		local.KafkaBroker = ""

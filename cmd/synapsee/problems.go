@@ -32,10 +32,12 @@ func (c *problemsCommand) Run(ctx context.Context) error {
 	case c.Mark != "" && c.Problem == "":
 		return errors.New("--mark needs a problem's id")
 	case c.Mark != "":
-		return call(ctx, c.Client, http.MethodPatch, path, apitypes.NewMark{Status: apitypes.ProblemStatus(c.Mark), Build: c.Build, Note: c.Note}, cli.Marked)
+		return call(ctx, c.Client, http.MethodPatch, path,
+			apitypes.NewMark{Status: apitypes.ProblemStatus(c.Mark), Build: c.Build, Note: c.Note}, cli.Marked)
 	case c.Problem != "":
 		return show(ctx, c.Client, path, cli.Brief)
 	}
 	query := url.Values{"status": c.Status, "area": {c.Area}, "severity": {c.Severity}, "limit": {strconv.Itoa(c.Limit)}}
-	return show(ctx, c.Client, "/api/v1/problems"+filterFlags{Agent: c.Agent, Service: c.Service, Build: c.Build}.query(query), cli.Problems)
+	return show(ctx, c.Client,
+		"/api/v1/problems"+filterFlags{Agent: c.Agent, Service: c.Service, Build: c.Build}.query(query), cli.Problems)
 }

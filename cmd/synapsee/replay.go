@@ -75,7 +75,8 @@ func replayPrinter() func(apitypes.Progress) {
 			return
 		}
 		phase, printed = p.Phase, time.Now()
-		switch fmt.Print(p.Workspace, ": "); p.Phase {
+		fmt.Print(p.Workspace, ": ")
+		switch p.Phase {
 		case apitypes.ReplayWaiting:
 			fmt.Println("starting")
 		case apitypes.ReplayParsing:
@@ -83,7 +84,8 @@ func replayPrinter() func(apitypes.Progress) {
 		case apitypes.ReplaySettling:
 			fmt.Println("removing the earlier facts")
 		case apitypes.ReplayDone:
-			fmt.Printf("done. Events parsed: %d, moved to another unit: %d, damaged bundles: %d\n", p.Events, p.Moved, p.Damaged)
+			fmt.Printf("done. Events parsed: %d, moved to another unit: %d, damaged bundles: %d\n", p.Events, p.Moved,
+				p.Damaged)
 		}
 	}
 }

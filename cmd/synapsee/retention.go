@@ -20,5 +20,6 @@ func (c *retentionCommand) Run(ctx context.Context) error {
 	if c.EventDays == nil && c.RecordDays == nil {
 		return show(ctx, c.Client, path, cli.Retention)
 	}
-	return call(ctx, c.Client, http.MethodPatch, path, apitypes.Settings{EventRetentionDays: c.EventDays, RecordRetentionDays: c.RecordDays}, cli.Retention)
+	return call(ctx, c.Client, http.MethodPatch, path,
+		apitypes.Settings{EventRetentionDays: c.EventDays, RecordRetentionDays: c.RecordDays}, cli.Retention)
 }

@@ -63,9 +63,10 @@ func (c *upCommand) Run(ctx context.Context) (err error) {
 	if on.otlpHTTP, on.otlpGRPC, err = c.OTLP.listen(); err != nil {
 		return err
 	}
-	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store, Graph: &c.Graph}, func(p *process) error {
-		return c.serve(ctx, p, on)
-	})
+	return c.Process.withProcess(ctx, engines{Kafka: &c.Kafka, Sources: c.Sources, Store: &c.Store, Graph: &c.Graph},
+		func(p *process) error {
+			return c.serve(ctx, p, on)
+		})
 }
 
 // startEngines starts those that no flag gives, and puts their addresses in the flags' place.

@@ -51,7 +51,8 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 	case !answer.Empty():
 		o.Status, o.Reason = record.Completed, "The run ended with an answer. Whether the answer is right is not checked."
 	case last.Kind == conversation.ModelCall && len(last.Calls) == 0 && last.Tokens.Generated() > 0 && !last.Failed:
-		o.Status, o.Reason = record.Completed, "The run ended with a model call that asked for no tool. Its text is not in the telemetry."
+		o.Status, o.Reason = record.Completed,
+			"The run ended with a model call that asked for no tool. Its text is not in the telemetry."
 	default:
 		o.Status, o.Reason = record.Unknown, "The run ends without an answer: it may still be going."
 	}

@@ -148,5 +148,6 @@ func (c Comparison) Findings() []FindingGroup {
 }
 
 func (s Saving) String() string {
-	return fmt.Sprintf("estimated %.0f input tokens a run, measured %.0f (a call: %.0f and %.0f)", s.Estimated, s.Measured, s.EstimatedPerCall, s.MeasuredPerCall)
+	return fmt.Sprintf("estimated %.0f input tokens a run, measured %.0f (a call: %.0f and %.0f)", s.Estimated,
+		s.Measured, s.EstimatedPerCall, s.MeasuredPerCall)
 }

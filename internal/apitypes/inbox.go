@@ -14,7 +14,8 @@ type Change struct {
 
 // IsEmpty reports whether the change names nothing.
 func (c Change) IsEmpty() bool {
-	return c.Status == "" && len(c.AddLabels)+len(c.RemoveLabels) == 0 && c.Flagged == nil && c.Archived == nil && c.Assignee == nil
+	return c.Status == "" && len(c.AddLabels)+len(c.RemoveLabels) == 0 && c.Flagged == nil && c.Archived == nil &&
+		c.Assignee == nil
 }
 
 // Undone is the outcome of an undo.

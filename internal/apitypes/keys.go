@@ -57,7 +57,8 @@ func (k Key) Caller() access.Caller {
 // Agrees refuses a Synapsee-Workspace header that names another workspace than the key's.
 func (k Key) Agrees(workspaceHeader string) error {
 	if workspaceHeader != "" && workspaceHeader != k.Workspace {
-		return fmt.Errorf("%w: the key is for workspace %s, and the header %s names another", workspace.ErrForbidden, k.Workspace, workspace.Header)
+		return fmt.Errorf("%w: the key is for workspace %s, and the header %s names another", workspace.ErrForbidden,
+			k.Workspace, workspace.Header)
 	}
 	return nil
 }

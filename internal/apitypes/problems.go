@@ -29,7 +29,8 @@ type Cause struct {
 // BuildNames lists the latest few of the affected builds that have a name.
 func (p Problem) BuildNames() string {
 	const shown = 5
-	names := slices.DeleteFunc(page.Map(p.Builds, func(b AffectedBuild) string { return b.Build }), func(name string) bool { return name == "" })
+	names := slices.DeleteFunc(page.Map(p.Builds, func(b AffectedBuild) string { return b.Build }),
+		func(name string) bool { return name == "" })
 	if len(names) > shown {
 		names = append([]string{"…"}, names[len(names)-shown:]...)
 	}

@@ -103,9 +103,13 @@ func (r *Record) Summary() RecordSummary {
 	p, told := &r.Provenance, &r.Reconstruction
 	s := RecordSummary{
 		ID: r.ID, SessionID: r.SessionID, TraceID: r.TraceID, CreatedAt: r.CreatedAt, Automatic: r.Automatic,
-		Provenance: Provenance{Runtime: p.Runtime, Service: p.Service, User: p.User, Environment: p.Environment, Build: p.Build, Attributes: p.Attributes},
-		Agents:     page.Map(told.Steps, func(s record.Step) string { return s.Agent }), Checked: []string{},
-		Start: p.Start, Outcome: string(told.Outcome.Status), Score: r.Score, InputTokens: told.InputTokens, OutputTokens: told.OutputTokens,
+		Provenance: Provenance{
+			Runtime: p.Runtime, Service: p.Service, User: p.User, Environment: p.Environment, Build: p.Build,
+			Attributes: p.Attributes,
+		},
+		Agents: page.Map(told.Steps, func(s record.Step) string { return s.Agent }), Checked: []string{},
+		Start: p.Start, Outcome: string(told.Outcome.Status), Score: r.Score, InputTokens: told.InputTokens,
+		OutputTokens: told.OutputTokens,
 		Findings: page.Map(r.Findings, func(f record.Finding) FindingSummary {
 			return FindingSummary{f.Fingerprint, string(f.Area), string(f.Severity), f.Agent, f.Title}
 		}),

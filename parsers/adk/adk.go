@@ -1,4 +1,5 @@
-// Package adk reads the spans of Google's Agent Development Kit, in JavaScript and Python, with or without OpenInference.
+// Package adk reads the spans of Google's Agent Development Kit, in JavaScript and Python, with or without
+// OpenInference.
 package adk
 
 import (
@@ -47,10 +48,13 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 		out.Noise = true
 		return nil
 	}
-	out.Context.Session = cmp.Or(e.Attrs.String("gen_ai.conversation.id", "gcp.vertex.agent.session_id"), out.Context.Session)
+	out.Context.Session = cmp.Or(e.Attrs.String("gen_ai.conversation.id", "gcp.vertex.agent.session_id"),
+		out.Context.Session)
 	switch operation, subject := splitName(e.Name); operation {
 	case "invoke_agent", "agent_run":
-		out.Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Agent: cmp.Or(e.Attrs.String("gen_ai.agent.name", "agent.name"), subject)}
+		out.Run = &pb.Run{
+			Identity: pb.Run_THIS_SPAN, Agent: cmp.Or(e.Attrs.String("gen_ai.agent.name", "agent.name"), subject),
+		}
 	case "invoke_workflow":
 		out.Composition = cmp.Or(e.Attrs.String("adk.workflow.name", "gen_ai.workflow.name"), subject)
 	case "call_llm", "generate_content":
@@ -131,7 +135,8 @@ func parseModel(e *event.Event, subject string, out *pb.Facts) {
 
 // lacksContent holds for a model call under schema 2, which names the provider, with its default settings.
 func lacksContent(e *event.Event) bool {
-	return e.Scope == scope && e.Attrs.Get("gen_ai.provider.name") != nil && e.Attrs.First(requestKey, "gen_ai.input.messages") == nil
+	return e.Scope == scope && e.Attrs.Get("gen_ai.provider.name") != nil &&
+		e.Attrs.First(requestKey, "gen_ai.input.messages") == nil
 }
 
 func modelError(response string) string {

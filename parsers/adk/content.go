@@ -94,10 +94,15 @@ func appendTurn(messages []parse.Message, turn gjson.Result) []parse.Message {
 	message := parse.Message{Role: parse.Role(turn.Get("role").Str), Text: parse.Text(parts)}
 	for _, part := range parts.Array() {
 		if call := parse.Field(part, "functionCall", "function_call"); call.Exists() {
-			message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: call.Get("args").Raw})
+			message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{
+				ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: call.Get("args").Raw,
+			})
 		}
 		if result := parse.Field(part, "functionResponse", "function_response"); result.Exists() {
-			messages = append(messages, parse.Message{Role: parse.RoleTool, Name: result.Get("name").Str, CallID: result.Get("id").Str, Text: result.Get("response").Raw})
+			messages = append(messages, parse.Message{
+				Role: parse.RoleTool, Name: result.Get("name").Str, CallID: result.Get("id").Str,
+				Text: result.Get("response").Raw,
+			})
 		}
 	}
 	return parse.AppendSaid(messages, message)

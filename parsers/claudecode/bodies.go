@@ -30,9 +30,13 @@ func appendMessage(messages []parse.Message, from gjson.Result) []parse.Message 
 	for _, block := range blocks.Array() {
 		switch block.Get("type").Str {
 		case "tool_use":
-			message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{ID: block.Get("id").Str, Name: block.Get("name").Str, Arguments: block.Get("input").Raw})
+			message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{
+				ID: block.Get("id").Str, Name: block.Get("name").Str, Arguments: block.Get("input").Raw,
+			})
 		case "tool_result":
-			messages = append(messages, parse.Message{Role: parse.RoleTool, CallID: block.Get("tool_use_id").Str, Text: parse.Text(block.Get("content"))})
+			messages = append(messages, parse.Message{
+				Role: parse.RoleTool, CallID: block.Get("tool_use_id").Str, Text: parse.Text(block.Get("content")),
+			})
 		}
 	}
 	return parse.AppendSaid(messages, message)

@@ -61,7 +61,8 @@ func runOf(e *event.Event) *pb.Run {
 	}
 	name := e.Attrs.String("agent.name", "agent_type")
 	if name == "" { // logs say agent:builtin:Explore or agent:custom, and spans put dots
-		if source := e.Attrs.String("query_source", "query_source_safe"); len(source) > len("agent:") && strings.HasPrefix(source, "agent") {
+		if source := e.Attrs.String("query_source", "query_source_safe"); len(source) > len("agent:") &&
+			strings.HasPrefix(source, "agent") {
 			name = strings.TrimPrefix(strings.TrimPrefix(source[len("agent:"):], "builtin:"), "builtin.")
 		}
 	}
@@ -82,7 +83,8 @@ func modelCall(e *event.Event) *pb.ModelCall {
 		Model: e.Attrs.String("model"),
 		Tokens: parse.Usage{
 			Input: e.Attrs.Int("input_tokens"), Output: e.Attrs.Int("output_tokens"),
-			CacheRead: e.Attrs.Int("cache_read_tokens"), CacheWrite: e.Attrs.Int("cache_creation_tokens"), CacheBesideInput: true,
+			CacheRead: e.Attrs.Int("cache_read_tokens"), CacheWrite: e.Attrs.Int("cache_creation_tokens"),
+			CacheBesideInput: true,
 		}.Tokens(),
 	}
 	if cost, given := e.Attrs.Get("cost_usd").Float(); given {
@@ -94,14 +96,17 @@ func modelCall(e *event.Event) *pb.ModelCall {
 // parseTool reads any event about a tool call, and the message that a call of Agent or SendMessage is.
 func parseTool(e *event.Event, out *pb.Facts) {
 	name := e.Attrs.String("tool_name")
-	out.Tool = &pb.ToolCall{Key: parse.Key(e.Attrs.String("tool_use_id")), Name: name, Denied: e.Attrs.String("decision") == "reject"}
+	out.Tool = &pb.ToolCall{
+		Key: parse.Key(e.Attrs.String("tool_use_id")), Name: name, Denied: e.Attrs.String("decision") == "reject",
+	}
 	if succeeded, said := e.Attrs.Get("success").Bool(); said {
 		out.Failed = !succeeded
 	}
 	switch name {
 	case "mcp_tool":
 		server, tool := argument(e, "mcp_server_name"), argument(e, "mcp_tool_name")
-		if out.Tool.Vague = server == "" || tool == ""; !out.Tool.Vague {
+		out.Tool.Vague = server == "" || tool == ""
+		if !out.Tool.Vague {
 			out.Tool.Name = "mcp__" + server + "__" + tool
 		}
 	case "Agent", "Task":

@@ -12,7 +12,8 @@ import (
 func (p Parser) Content(e *event.Event) (c parse.Content) {
 	said := func(role string, keys ...string) []parse.Message {
 		text := e.Attrs.String(keys...)
-		if c.Redacted = text == redacted; c.Redacted {
+		c.Redacted = text == redacted
+		if c.Redacted {
 			return nil
 		}
 		return parse.Said(role, text)
@@ -47,7 +48,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 // spanArguments gathers the few arguments that a tool's span shows.
 func spanArguments(e *event.Event) string {
 	arguments := map[string]string{}
-	for name, key := range map[string]string{"file_path": "file_path", "command": "full_command", "subagent_type": "subagent_type"} {
+	for name, key := range map[string]string{"file_path": "file_path", "command": "full_command",
+		"subagent_type": "subagent_type"} {
 		if value := e.Attrs.String(key); value != "" {
 			arguments[name] = value
 		}

@@ -18,7 +18,9 @@ func (Parser) FileUse(tool, arguments, result string) parse.FileUse {
 	case "Write":
 		return parse.FileUse{Path: given("file_path"), Action: parse.FileWritten, Text: given("content")}
 	case "Edit", "MultiEdit":
-		return parse.FileUse{Path: given("file_path"), Action: parse.FileEdited, Text: given("new_string"), Replaced: given("old_string")}
+		return parse.FileUse{
+			Path: given("file_path"), Action: parse.FileEdited, Text: given("new_string"), Replaced: given("old_string"),
+		}
 	case "NotebookEdit":
 		return parse.FileUse{Path: given("notebook_path"), Action: parse.FileEdited, Text: given("new_source")}
 	}

@@ -34,7 +34,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 func (p Parser) ModelContent(e *event.Event) (c parse.Content) {
 	c.Input = appendMessages(p.Memo, systemInstructions(e), e.Attrs.String("gen_ai.input.messages"))
 	c.Output = appendMessages(nil, nil, e.Attrs.String("gen_ai.output.messages"))
-	if len(c.Input) > 1 && c.Input[1].Role == parse.RoleSystem && parse.Readable(c.Input[1].Text) == parse.Readable(c.Input[0].Text) {
+	if len(c.Input) > 1 && c.Input[1].Role == parse.RoleSystem &&
+		parse.Readable(c.Input[1].Text) == parse.Readable(c.Input[0].Text) {
 		c.Input = c.Input[1:] // given in both places
 	}
 	if c.Input == nil {
@@ -58,14 +59,17 @@ func (p Parser) ModelContent(e *event.Event) (c parse.Content) {
 // ToolContent reads a tool call's id, arguments and result.
 func ToolContent(e *event.Event) (c parse.Content) {
 	c.CallID = e.Attrs.String("gen_ai.tool.call.id", "tool.id")
-	c.Arguments = shown(&c, e.Attrs.String("gen_ai.tool.call.arguments", "tool_arguments", "input.value", "traceloop.entity.input"))
-	c.Result = shown(&c, parse.Unquote(e.Attrs.String("gen_ai.tool.call.result", "tool_response", "output.value", "traceloop.entity.output")))
+	c.Arguments = shown(&c,
+		e.Attrs.String("gen_ai.tool.call.arguments", "tool_arguments", "input.value", "traceloop.entity.input"))
+	c.Result = shown(&c, parse.Unquote(e.Attrs.String("gen_ai.tool.call.result", "tool_response", "output.value",
+		"traceloop.entity.output")))
 	return c
 }
 
 // agentContent gives what a run was asked and what it answered; its model calls have the rest.
 func (p Parser) agentContent(e *event.Event) (c parse.Content) {
-	c.Input = lastOf(parse.RoleUser, appendMessages(p.Memo, nil, e.Attrs.String("gen_ai.input.messages", "pydantic_ai.all_messages")))
+	c.Input = lastOf(parse.RoleUser,
+		appendMessages(p.Memo, nil, e.Attrs.String("gen_ai.input.messages", "pydantic_ai.all_messages")))
 	if c.Input == nil {
 		c.Input = parse.Said(parse.RoleUser, shown(&c, e.Attrs.String("input.value")))
 	}
@@ -111,7 +115,9 @@ func (p Parser) DeclaredTools(attrs event.Attrs) []parse.Tool {
 		tools = append(tools, p.Memo.Tools(gjson.Parse(tool.String("tool.json_schema")))...)
 	}
 	for _, tool := range parse.Flattened(attrs, "llm.request.functions") {
-		tools = append(tools, parse.Tool{Name: tool.String("name"), Description: tool.String("description"), Parameters: tool.String("parameters")})
+		tools = append(tools, parse.Tool{
+			Name: tool.String("name"), Description: tool.String("description"), Parameters: tool.String("parameters"),
+		})
 	}
 	if tools == nil {
 		return p.Memo.Tools(gjson.Get(attrs.String("llm.invocation_parameters"), "tools"))

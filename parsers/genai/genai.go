@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	notASpanOfOurs = parse.Declined("no attribute names a GenAI operation, model, tool, agent or conversation, or an OpenInference span kind")
-	notALogOfOurs  = parse.Declined("the event name does not start with gen_ai.")
+	notASpanOfOurs = parse.Declined("no attribute names a GenAI operation, model, tool, agent or conversation, or an " +
+		"OpenInference span kind")
+	notALogOfOurs = parse.Declined("the event name does not start with gen_ai.")
 )
 
 // Parser goes by attributes, whatever the scope.

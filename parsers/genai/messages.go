@@ -33,7 +33,9 @@ func messagesOrText(value, role string) []parse.Message {
 func appendMessage(all []parse.Message, role, json string) []parse.Message {
 	item := gjson.Parse(json)
 	parts := item.Get("parts")
-	message := parse.Message{Role: role, Name: item.Get("name").Str, Text: cmp.Or(textOf(parts), parse.Text(item.Get("content")))}
+	message := parse.Message{
+		Role: role, Name: item.Get("name").Str, Text: cmp.Or(textOf(parts), parse.Text(item.Get("content"))),
+	}
 	if role == parse.RoleTool {
 		message.CallID = parse.Field(item, "tool_call_id", "id").Str
 	}
@@ -41,10 +43,14 @@ func appendMessage(all []parse.Message, role, json string) []parse.Message {
 		switch id := part.Get("id").Str; part.Get("type").Str {
 		case "tool_call", "function":
 			message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{
-				ID: id, Name: parse.Field(part, "name", "function.name").Str, Arguments: parse.Field(part, "arguments", "function.arguments").String(),
+				ID: id, Name: parse.Field(part, "name", "function.name").Str,
+				Arguments: parse.Field(part, "arguments", "function.arguments").String(),
 			})
 		case "tool_call_response":
-			all = append(all, parse.Message{Role: parse.RoleTool, Name: part.Get("name").Str, CallID: id, Text: parse.Field(part, "response", "result").String()})
+			all = append(all, parse.Message{
+				Role: parse.RoleTool, Name: part.Get("name").Str, CallID: id,
+				Text: parse.Field(part, "response", "result").String(),
+			})
 		}
 	}
 	return parse.AppendSaid(all, message)

@@ -44,7 +44,8 @@ func Usage(attrs event.Attrs) (u parse.Usage) {
 func countNamed(u *parse.Usage, key string) *int64 {
 	name, known := strings.CutPrefix(key, "gen_ai.usage.")
 	if !known {
-		if name, known = strings.CutPrefix(key, "llm.token_count."); !known && key != "llm.usage.total_tokens" {
+		name, known = strings.CutPrefix(key, "llm.token_count.")
+		if !known && key != "llm.usage.total_tokens" {
 			return nil
 		}
 	}
@@ -55,12 +56,15 @@ func countNamed(u *parse.Usage, key string) *int64 {
 		return &u.Output
 	case "total_tokens", "total", "llm.usage.total_tokens":
 		return &u.Total
-	case "cache_read.input_tokens", "cache_read_input_tokens", "input_tokens.cached", "details.cache_read_tokens", "prompt_details.cache_read":
+	case "cache_read.input_tokens", "cache_read_input_tokens", "input_tokens.cached", "details.cache_read_tokens",
+		"prompt_details.cache_read":
 		return &u.CacheRead
-	case "cache_creation.input_tokens", "cache_creation_input_tokens", "cache_write.input_tokens", "cache_write_input_tokens",
+	case "cache_creation.input_tokens", "cache_creation_input_tokens", "cache_write.input_tokens",
+		"cache_write_input_tokens",
 		"details.cache_write_tokens", "prompt_details.cache_write":
 		return &u.CacheWrite
-	case "reasoning.output_tokens", "reasoning_tokens", "output_tokens.reasoning", "details.reasoning_tokens", "details.thoughts_tokens",
+	case "reasoning.output_tokens", "reasoning_tokens", "output_tokens.reasoning", "details.reasoning_tokens",
+		"details.thoughts_tokens",
 		"completion_details.reasoning":
 		return &u.Reasoning
 	}

@@ -35,7 +35,9 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 	return c
 }
 
-var format = &parse.MessageFormat{Append: func(to []parse.Message, item gjson.Result) []parse.Message { return append(to, readMessage(item)) }}
+var format = &parse.MessageFormat{
+	Append: func(to []parse.Message, item gjson.Result) []parse.Message { return append(to, readMessage(item)) },
+}
 
 func (p Parser) modelContent(e *event.Event, input, output string, c *parse.Content) {
 	c.Input = p.Memo.AppendMessages(nil, gjson.Get(input, "messages.0"), format)
@@ -49,7 +51,8 @@ func (p Parser) modelContent(e *event.Event, input, output string, c *parse.Cont
 		return
 	}
 	conventional := genai.Parser(p).ModelContent(e)
-	if c.Tools = conventional.Tools; c.Input == nil {
+	c.Tools = conventional.Tools
+	if c.Input == nil {
 		c.Input = conventional.Input
 	}
 	// LangSmith keeps LangChain's own values under the conventions' oldest keys, where they are no text.
@@ -70,7 +73,8 @@ func toolContent(input, output string, c *parse.Content) {
 	if update := parse.Last(result.Get("update.messages")); update.Exists() { // a Command
 		result = fieldsOf(update)
 	}
-	if c.CallID = result.Get("tool_call_id").Str; c.CallID != "" {
+	c.CallID = result.Get("tool_call_id").Str
+	if c.CallID != "" {
 		result = result.Get("content")
 	}
 	c.Result = cmp.Or(parse.Text(result), result.Raw)
@@ -105,7 +109,9 @@ func readMessage(serialized gjson.Result) parse.Message {
 		CallID: fields.Get("tool_call_id").Str,
 	}
 	for _, call := range fields.Get("tool_calls").Array() {
-		message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: call.Get("args").Raw})
+		message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{
+			ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: call.Get("args").Raw,
+		})
 	}
 	return message
 }

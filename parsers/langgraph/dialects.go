@@ -122,7 +122,8 @@ func (traceloop) read(e *event.Event) span {
 	operation, subject, _ := strings.Cut(e.Name, " ")
 	s := span{name: cmp.Or(e.Attrs.String("traceloop.entity.name"), subject, e.Name)}
 	s.noteFlattened(e.Attrs, "traceloop.association.properties.")
-	switch operation = cmp.Or(e.Attrs.String("gen_ai.operation.name", "llm.request.type"), operation); {
+	operation = cmp.Or(e.Attrs.String("gen_ai.operation.name", "llm.request.type"), operation)
+	switch {
 	case operation == "chat" || operation == "completion" || operation == "text_completion":
 		s.kind = modelSpan
 	case operation == "execute_tool" || e.Attrs.String("traceloop.span.kind") == "tool":

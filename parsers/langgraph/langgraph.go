@@ -84,7 +84,9 @@ func runOf(s span) *pb.Run {
 	if !strings.Contains(lastSegment(graph), ":") { // a node that runs several graphs numbers them: tools:<id>|1
 		place = enclosingGraph(graph)
 	}
-	run := &pb.Run{Identity: pb.Run_KEY, Key: parse.Key(graph), ParentKey: parse.Key(enclosingGraph(place)), Tentative: true}
+	run := &pb.Run{
+		Identity: pb.Run_KEY, Key: parse.Key(graph), ParentKey: parse.Key(enclosingGraph(place)), Tentative: true,
+	}
 	run.Agent, _, _ = strings.Cut(lastSegment(place), ":")
 	if run.Agent == toolsNode { // a tool runs this graph, and the node's name is no name for it
 		run.Agent, run.Vague = s.agent, true
@@ -104,5 +106,6 @@ func isPlumbing(name string) bool {
 		"agent", "model", "model_request", toolsNode, "_write", "_route", "_control_branch", "CompiledStateGraph":
 		return true
 	}
-	return strings.HasPrefix(name, "Runnable") || strings.HasPrefix(name, "ChannelWrite") || strings.HasPrefix(name, "Branch<")
+	return strings.HasPrefix(name, "Runnable") || strings.HasPrefix(name, "ChannelWrite") ||
+		strings.HasPrefix(name, "Branch<")
 }

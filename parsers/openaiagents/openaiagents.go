@@ -36,11 +36,13 @@ func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
 	}
 	switch {
 	case out.Tool != nil && isHandoff(e):
-		out.Tool, out.Message = nil, genai.Handoff(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(e.Name, "handoff"), " to ")))
+		out.Tool, out.Message = nil,
+			genai.Handoff(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(e.Name, "handoff"), " to ")))
 	case out.Run.GetAgent() == anyAgent:
 		out.Run = nil
 	case out.Run.GetTentative() && isWorkflow(e):
-		if out.Run, out.Label = nil, ""; e.Name != unnamedWorkflow {
+		out.Run, out.Label = nil, ""
+		if e.Name != unnamedWorkflow {
 			out.Composition = e.Name
 		}
 	case out.Run == nil && out.Model == nil && out.Tool == nil && out.Message == nil:

@@ -52,7 +52,8 @@ func DeclaredTool(definition gjson.Result) Tool {
 	return Tool{
 		Name:        cmp.Or(definition.Get("name").String(), definition.Get("type").String()),
 		Description: definition.Get("description").String(),
-		Parameters:  Field(definition, "parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema").Raw,
+		Parameters: Field(definition, "parameters", "input_schema", "inputSchema", "parametersJsonSchema",
+			"parameters_json_schema").Raw,
 	}
 }
 

@@ -113,7 +113,9 @@ func (m *Memo) Setup(json string, format *SetupFormat) ([]Message, []Tool) {
 	return slices.Clone(s.messages), slices.Clip(s.tools)
 }
 
-var toolList = &SetupFormat{Read: func(definitions gjson.Result) ([]Message, []Tool) { return nil, DeclaredTools(definitions) }}
+var toolList = &SetupFormat{
+	Read: func(definitions gjson.Result) ([]Message, []Tool) { return nil, DeclaredTools(definitions) },
+}
 
 // Tools is DeclaredTools.
 func (m *Memo) Tools(definitions gjson.Result) []Tool {
@@ -125,7 +127,8 @@ func (m *Memo) Tools(definitions gjson.Result) []Tool {
 func (m *Memo) keep(json string) string {
 	const perEntry = 256
 	cost := 2*len(json) + perEntry
-	if m.size += cost; m.size > memoBytes || m.messages == nil {
+	m.size += cost
+	if m.size > memoBytes || m.messages == nil {
 		m.messages, m.setups, m.size = map[formatted[MessageFormat]]*remembered{}, map[formatted[SetupFormat]]setup{}, cost
 	}
 	return strings.Clone(json)
@@ -139,7 +142,8 @@ func objectSize(json string) (size int, closed bool) {
 		case '{', '[', '(': // gjson counts all three
 			depth++
 		case '}', ']', ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1, true
 			}
 		case '"':

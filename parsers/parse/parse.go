@@ -41,7 +41,9 @@ func (u Usage) Tokens() *pb.Tokens {
 		return nil
 	}
 	cached, beyond := u.CacheRead+u.CacheWrite, u.Total-u.Input-u.Output
-	t := &pb.Tokens{Fresh: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output, Reasoning: u.Reasoning}
+	t := &pb.Tokens{
+		Fresh: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output, Reasoning: u.Reasoning,
+	}
 	if u.CacheBesideInput || cached > u.Input || beyond == cached || beyond == cached+u.Reasoning {
 		beyond -= cached
 	} else {

@@ -34,7 +34,9 @@ func All(t testing.TB) (cases []Case) {
 	dirs, _ := filepath.Glob(filepath.Join(Root(t), "parsers", "*", "testdata", "*"))
 	for _, dir := range dirs {
 		if info, err := os.Stat(dir); err == nil && info.IsDir() && filepath.Base(dir) != "fuzz" {
-			cases = append(cases, Case{Name: filepath.Base(filepath.Dir(filepath.Dir(dir))) + "/" + filepath.Base(dir), Dir: dir})
+			cases = append(cases, Case{
+				Name: filepath.Base(filepath.Dir(filepath.Dir(dir))) + "/" + filepath.Base(dir), Dir: dir,
+			})
 		}
 	}
 	if len(cases) == 0 {

@@ -105,7 +105,10 @@ func (truth *Truth) checkBucket(t testing.TB, key string, want *int64, got int64
 // Check compares the figures of all the sessions that a case made, by id, with the truth.
 func (truth *Truth) Check(t testing.TB, sessions map[string]apitypes.Figures) {
 	t.Helper()
-	want := totals{slices.Clone(truth.Sessions), slices.Clone(truth.Agents), map[string]int64{}, map[string]int64{}, truth.ModelCalls, truth.InputTokens, truth.OutputTokens}
+	want := totals{
+		slices.Clone(truth.Sessions), slices.Clone(truth.Agents), map[string]int64{}, map[string]int64{}, truth.ModelCalls,
+		truth.InputTokens, truth.OutputTokens,
+	}
 	for _, call := range truth.ToolCalls {
 		want.ToolCalls[truth.toolKey(call.Agent, call.Tool, call.OK)]++
 	}
@@ -117,7 +120,8 @@ func (truth *Truth) Check(t testing.TB, sessions map[string]apitypes.Figures) {
 	for id, f := range sessions {
 		tokens.Add(f.Tokens)
 		got.Sessions, got.Agents = append(got.Sessions, id), append(got.Agents, f.Agents...)
-		got.ModelCalls, got.InputTokens, got.OutputTokens = got.ModelCalls+f.ModelCalls, got.InputTokens+f.InputTokens, got.OutputTokens+f.OutputTokens
+		got.ModelCalls, got.InputTokens, got.OutputTokens = got.ModelCalls+f.ModelCalls, got.InputTokens+f.InputTokens,
+			got.OutputTokens+f.OutputTokens
 		for _, use := range f.Tools {
 			for ok, count := range map[bool]int64{true: use.Calls - use.Failures, false: use.Failures} {
 				if count > 0 {
@@ -134,7 +138,8 @@ func (truth *Truth) Check(t testing.TB, sessions map[string]apitypes.Figures) {
 	truth.checkBucket(t, "reasoning_tokens", truth.ReasoningTokens, tokens.Reasoning)
 	for _, side := range []*totals{&want, &got} {
 		for key, names := range map[string]*[]string{"sessions": &side.Sessions, "agents": &side.Agents} {
-			if *names = slices.Compact(slices.Sorted(slices.Values(*names))); truth.Hides(key) {
+			*names = slices.Compact(slices.Sorted(slices.Values(*names)))
+			if truth.Hides(key) {
 				*names = nil
 			}
 		}

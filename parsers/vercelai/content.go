@@ -30,7 +30,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		}
 	default:
 		prompt := gjson.Parse(e.Attrs.String("ai.prompt"))
-		c.Input = parse.Said(parse.RoleUser, cmp.Or(prompt.Get("prompt").Str, parse.Text(prompt.Get("messages|@reverse|0.content"))))
+		c.Input = parse.Said(parse.RoleUser,
+			cmp.Or(prompt.Get("prompt").Str, parse.Text(prompt.Get("messages|@reverse|0.content"))))
 		c.Output = parse.Said(parse.RoleAssistant, answer)
 	}
 	return c
@@ -48,12 +49,17 @@ func appendMessage(messages []parse.Message, from gjson.Result) []parse.Message 
 			message.ToolCalls = append(message.ToolCalls, request(part))
 		case "tool-result":
 			result := parse.Field(part, "output.value", "result").String()
-			messages = append(messages, parse.Message{Role: parse.RoleTool, Name: part.Get("toolName").Str, CallID: part.Get("toolCallId").Str, Text: result})
+			messages = append(messages, parse.Message{
+				Role: parse.RoleTool, Name: part.Get("toolName").Str, CallID: part.Get("toolCallId").Str, Text: result,
+			})
 		}
 	}
 	return parse.AppendSaid(messages, message)
 }
 
 func request(call gjson.Result) parse.ToolRequest {
-	return parse.ToolRequest{ID: call.Get("toolCallId").Str, Name: call.Get("toolName").Str, Arguments: parse.Field(call, "input", "args").String()}
+	return parse.ToolRequest{
+		ID: call.Get("toolCallId").Str, Name: call.Get("toolName").Str,
+		Arguments: parse.Field(call, "input", "args").String(),
+	}
 }

@@ -47,27 +47,30 @@ func parseLegacy(e *event.Event, operation string, out *pb.Facts) {
 		out.Tool = &pb.ToolCall{Name: e.Attrs.String("ai.toolCall.name")}
 	default:
 		if isModelCall(operation) {
-			out.Model = &pb.ModelCall{Key: parse.Key(e.Attrs.String("ai.response.id")), Model: e.Attrs.String("ai.model.id"), Tokens: parse.Usage{
-				Input:      e.Attrs.Int("ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens"),
-				Output:     e.Attrs.Int("ai.usage.outputTokens", "ai.usage.completionTokens"),
-				Total:      e.Attrs.Int("ai.usage.totalTokens"),
-				CacheRead:  e.Attrs.Int("ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"),
-				CacheWrite: e.Attrs.Int("ai.usage.inputTokenDetails.cacheWriteTokens"),
-				Reasoning:  e.Attrs.Int("ai.usage.outputTokenDetails.reasoningTokens", "ai.usage.reasoningTokens"),
-			}.Tokens()}
+			out.Model = &pb.ModelCall{Key: parse.Key(e.Attrs.String("ai.response.id")), Model: e.Attrs.String("ai.model.id"),
+				Tokens: parse.Usage{
+					Input:      e.Attrs.Int("ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens"),
+					Output:     e.Attrs.Int("ai.usage.outputTokens", "ai.usage.completionTokens"),
+					Total:      e.Attrs.Int("ai.usage.totalTokens"),
+					CacheRead:  e.Attrs.Int("ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"),
+					CacheWrite: e.Attrs.Int("ai.usage.inputTokenDetails.cacheWriteTokens"),
+					Reasoning:  e.Attrs.Int("ai.usage.outputTokenDetails.reasoningTokens", "ai.usage.reasoningTokens"),
+				}.Tokens()}
 		}
 	}
 }
 
 // isModelCall holds for a request to the provider, such as ai.streamText.doStream.
 func isModelCall(operation string) bool {
-	return strings.HasSuffix(operation, ".doGenerate") || strings.HasSuffix(operation, ".doStream") || strings.HasSuffix(operation, ".doEmbed")
+	return strings.HasSuffix(operation, ".doGenerate") || strings.HasSuffix(operation, ".doStream") ||
+		strings.HasSuffix(operation, ".doEmbed")
 }
 
 // readContext takes the session and the user from what the application passed, since the SDK knows neither.
 func readContext(attrs event.Attrs, to *pb.Context) {
 	for _, a := range attrs {
-		for _, prefix := range [...]string{"ai.settings.context.", "ai.settings.runtimeContext.", "ai.telemetry.metadata."} {
+		for _, prefix := range [...]string{"ai.settings.context.", "ai.settings.runtimeContext.",
+			"ai.telemetry.metadata."} {
 			switch key, given := strings.CutPrefix(a.Key, prefix); {
 			case !given:
 			case key == "sessionId" || key == "conversationId" || key == "threadId":

@@ -16,7 +16,8 @@ func (s *Server) alertRoutes() {
 	route(s, access.Admin, op("POST /alerts", "createAlert", "Set an alert"), s.createAlert)
 	route(s, access.Admin, op("DELETE /alerts/{id}", "deleteAlert", "Remove an alert"), s.deleteAlert)
 	route(s, access.Admin, op("POST /alerts/{id}/test", "testAlert", "Send a test message now"), s.testAlert)
-	route(s, access.Admin, op("GET /alerts/{id}/deliveries", "listDeliveries", "List an alert's latest deliveries"), s.listDeliveries)
+	route(s, access.Admin, op("GET /alerts/{id}/deliveries", "listDeliveries", "List an alert's latest deliveries"),
+		s.listDeliveries)
 }
 
 // withoutSecrets keeps the refusal of a new alert from quoting its body, and with it the webhook's URL.
@@ -33,7 +34,9 @@ func (s *Server) alertRules(caller access.Caller) alerts.Rules {
 	return alerts.Rules{Store: s.Store, Workspace: caller.Workspace}
 }
 
-func (s *Server) listAlerts(ctx context.Context, caller access.Caller, in *page.Request) (page.List[alerts.Alert], error) {
+func (s *Server) listAlerts(
+	ctx context.Context, caller access.Caller, in *page.Request,
+) (page.List[alerts.Alert], error) {
 	all, err := s.alertRules(caller).List(ctx)
 	if err != nil {
 		return page.List[alerts.Alert]{}, err
@@ -41,7 +44,9 @@ func (s *Server) listAlerts(ctx context.Context, caller access.Caller, in *page.
 	return page.Cut(all, *in)
 }
 
-func (s *Server) createAlert(ctx context.Context, caller access.Caller, in *struct{ Body apitypes.NewAlert }) (apitypes.CreatedAlert, error) {
+func (s *Server) createAlert(
+	ctx context.Context, caller access.Caller, in *struct{ Body apitypes.NewAlert },
+) (apitypes.CreatedAlert, error) {
 	created, err := s.alertRules(caller).Prepare(ctx, in.Body)
 	if err == nil {
 		err = s.audit(ctx, caller, "alert.create", created.ID)
@@ -81,7 +86,9 @@ type listDeliveriesInput struct {
 	page.Request
 }
 
-func (s *Server) listDeliveries(ctx context.Context, caller access.Caller, in *listDeliveriesInput) (list page.List[alerts.Delivery], err error) {
+func (s *Server) listDeliveries(
+	ctx context.Context, caller access.Caller, in *listDeliveriesInput,
+) (list page.List[alerts.Delivery], err error) {
 	if _, err = s.alertRules(caller).Get(ctx, in.ID); err != nil {
 		return list, err
 	}

@@ -133,7 +133,8 @@ func New(cfg Config, deps Deps) (*Server, error) {
 		loader: shared.Loader,
 		intake: &pipeline.Monitor{Store: deps.Store, Graph: deps.Graph, Kafka: deps.Kafka, Sources: deps.Sources},
 		seconds: promauto.With(deps.Registry).NewHistogramVec(prometheus.HistogramOpts{
-			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.", Buckets: []float64{.01, .04, .1, .2, 1, 5},
+			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.",
+			Buckets: []float64{.01, .04, .1, .2, 1, 5},
 		}, []string{"operation", "status"}),
 	}
 	if err := s.joinHeart(); err != nil {
@@ -155,7 +156,8 @@ func (s *Server) Handler() http.Handler {
 	sameOrigin.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, http.StatusForbidden, "pages of other origins may not send this request")
 	}))
-	compress, _ := gzhttp.NewWrapper(gzhttp.MinSize(4<<10), gzhttp.CompressionLevel(1), gzhttp.ExceptContentTypes([]string{"text/event-stream"})) // the options are valid
+	compress, _ := gzhttp.NewWrapper(gzhttp.MinSize(4<<10), gzhttp.CompressionLevel(1),
+		gzhttp.ExceptContentTypes([]string{"text/event-stream"})) // the options are valid
 	return compress(sameOrigin.Handler(http.HandlerFunc(s.serve)))
 }
 

@@ -10,7 +10,8 @@ import (
 )
 
 func (s *Server) auditRoutes() {
-	route(s, access.Admin, op("GET /audit", "listAudit", "List the workspace's key changes, exports and deletions, newest first"), s.listAudit)
+	route(s, access.Admin,
+		op("GET /audit", "listAudit", "List the workspace's key changes, exports and deletions, newest first"), s.listAudit)
 }
 
 // audit notes an action, such as "session.export", on each target. Call it before the act, and give up if it fails.
@@ -24,6 +25,8 @@ type listAuditInput struct {
 	Action string `query:"action" doc:"Only this action, such as key.create."`
 }
 
-func (s *Server) listAudit(ctx context.Context, caller access.Caller, in *listAuditInput) (page.List[apitypes.AuditEntry], error) {
+func (s *Server) listAudit(
+	ctx context.Context, caller access.Caller, in *listAuditInput,
+) (page.List[apitypes.AuditEntry], error) {
 	return auth.AuditLog{Store: s.Store}.List(ctx, caller.Workspace, in.Action, in.Request)
 }

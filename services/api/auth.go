@@ -14,7 +14,8 @@ import (
 
 func (s *Server) authRoutes() {
 	route(s, access.Anyone, op("GET /auth", "getAuth", "Get who is signed in, and how one can sign in"), s.getAuth)
-	route(s, access.Anyone, op("POST /auth/sign-in", "signIn", "Trade the key in the Authorization header for a cookie"), s.signIn)
+	route(s, access.Anyone, op("POST /auth/sign-in", "signIn", "Trade the key in the Authorization header for a cookie"),
+		s.signIn)
 	rawRoute(s, access.Anyone, op("POST /auth/sign-out", "signOut", "End the cookie"), s.signOut)
 
 	start := op("GET /auth/oidc", "startOIDC", "Send the browser to the OIDC provider")

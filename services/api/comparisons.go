@@ -36,7 +36,9 @@ type compareRecordsInput struct {
 	After  string `query:"after" required:"true" minLength:"1" maxLength:"4096"`
 }
 
-func (s *Server) compareRecords(ctx context.Context, caller access.Caller, in *compareRecordsInput) (apitypes.Comparison, error) {
+func (s *Server) compareRecords(
+	ctx context.Context, caller access.Caller, in *compareRecordsInput,
+) (apitypes.Comparison, error) {
 	return s.comparer(caller).Records(ctx, in.Before, in.After)
 }
 
@@ -61,7 +63,9 @@ type compareGroupsInput struct {
 	Runs
 }
 
-func (s *Server) compareGroups(ctx context.Context, caller access.Caller, in *compareGroupsInput) (apitypes.Comparison, error) {
+func (s *Server) compareGroups(
+	ctx context.Context, caller access.Caller, in *compareGroupsInput,
+) (apitypes.Comparison, error) {
 	before, after, err := in.groups()
 	if err != nil {
 		return apitypes.Comparison{}, huma.Error422UnprocessableEntity(err.Error())
@@ -98,13 +102,15 @@ func (in *compareGroupsInput) groups() (before, after findings.RunFilter, err er
 		return before, after, fmt.Errorf("give two different values of %.100q as before and after, or a time as at", in.By)
 	}
 	for f, value := range map[*findings.RunFilter]string{&before: in.Before, &after: in.After} {
-		field := map[string]*string{"build": &f.Build, "environment": &f.Environment, "service": &f.Service, "user": &f.User, "runtime": &f.Runtime}[in.By]
+		field := map[string]*string{"build": &f.Build, "environment": &f.Environment, "service": &f.Service,
+			"user": &f.User, "runtime": &f.Runtime}[in.By]
 		if key, is := strings.CutPrefix(in.By, "attribute:"); is && key != "" {
 			f.Attributes[key] = value
 		} else if field != nil {
 			*field = value
 		} else {
-			return before, after, fmt.Errorf("by is %.100q: expected build, environment, service, user, runtime or attribute:KEY", in.By)
+			return before, after, fmt.Errorf("by is %.100q: expected build, environment, service, user, runtime or "+
+				"attribute:KEY", in.By)
 		}
 	}
 	return before, after, nil

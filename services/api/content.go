@@ -14,10 +14,16 @@ import (
 
 // contentRoutes read a session's raw events.
 func (s *Server) contentRoutes() {
-	route(s, access.Read, op("GET /sessions/{id}/conversation", "getConversation", "Read a session as a conversation"), s.getConversation)
-	route(s, access.Usage, op("GET /sessions/{id}/context", "getContextSizes", "Get the size of the prompt of each of a session's model calls"), s.getContextSizes)
-	route(s, access.Read, op("GET /sessions/{id}/logs", "listSessionLogs", "List a session's log records, oldest first"), s.listSessionLogs)
-	route(s, access.Usage, op("GET /sessions/{id}/metrics", "listSessionMetrics", "List the totals of a session's metrics"), s.listSessionMetrics)
+	route(s, access.Read, op("GET /sessions/{id}/conversation", "getConversation", "Read a session as a conversation"),
+		s.getConversation)
+	route(s, access.Usage,
+		op("GET /sessions/{id}/context", "getContextSizes",
+			"Get the size of the prompt of each of a session's model calls"), s.getContextSizes)
+	route(s, access.Read, op("GET /sessions/{id}/logs", "listSessionLogs", "List a session's log records, oldest first"),
+		s.listSessionLogs)
+	route(s, access.Usage,
+		op("GET /sessions/{id}/metrics", "listSessionMetrics", "List the totals of a session's metrics"),
+		s.listSessionMetrics)
 }
 
 type sessionPageInput struct {
@@ -44,13 +50,17 @@ func (s *Server) entriesOf(w sessions.Window) []apitypes.Entry {
 	return apitypes.EntriesOf(w.Conversation, s.prices, w.Shows)
 }
 
-func (s *Server) getConversation(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[apitypes.Entry], error) {
+func (s *Server) getConversation(
+	ctx context.Context, caller access.Caller, in *sessionPageInput,
+) (page.List[apitypes.Entry], error) {
 	list, err := sessions.Page(ctx, s.sessions, s.loader, caller.Workspace, in.ID, in.Request,
 		s.entriesOf, func(e apitypes.Entry) apitypes.Entry { return e })
 	return list, s.orGone(ctx, caller, in.SessionPath, err)
 }
 
-func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *SessionPath) (apitypes.ContextSizes, error) {
+func (s *Server) getContextSizes(
+	ctx context.Context, caller access.Caller, in *SessionPath,
+) (apitypes.ContextSizes, error) {
 	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return apitypes.ContextSizes{}, err
@@ -68,13 +78,17 @@ func (s *Server) getContextSizes(ctx context.Context, caller access.Caller, in *
 	return apitypes.ContextSizes{Calls: calls}, err
 }
 
-func (s *Server) listSessionLogs(ctx context.Context, caller access.Caller, in *sessionPageInput) (page.List[apitypes.LogRecord], error) {
+func (s *Server) listSessionLogs(
+	ctx context.Context, caller access.Caller, in *sessionPageInput,
+) (page.List[apitypes.LogRecord], error) {
 	list, err := sessions.Page(ctx, s.sessions, s.loader, caller.Workspace, in.ID, in.Request,
 		sessions.Window.OwnLogs, apitypes.LogOf)
 	return list, s.orGone(ctx, caller, in.SessionPath, err)
 }
 
-func (s *Server) listSessionMetrics(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[apitypes.Metric], err error) {
+func (s *Server) listSessionMetrics(
+	ctx context.Context, caller access.Caller, in *sessionPageInput,
+) (list page.List[apitypes.Metric], err error) {
 	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return list, err

@@ -14,15 +14,20 @@ import (
 
 func (s *Server) deletionRoutes() {
 	route(s, access.Write, op("DELETE /sessions/{id}", "deleteSession", "Delete a session for good"), s.deleteSession)
-	route(s, access.Admin, op("DELETE /users/{user}/sessions", "deleteUserSessions", "Delete a person's sessions for good"), s.deleteUserSessions)
-	route(s, access.Admin, op("DELETE /workspace", "deleteWorkspace", "Delete all of the workspace but its keys and audit log, for good"), s.deleteWorkspace)
+	route(s, access.Admin,
+		op("DELETE /users/{user}/sessions", "deleteUserSessions", "Delete a person's sessions for good"),
+		s.deleteUserSessions)
+	route(s, access.Admin,
+		op("DELETE /workspace", "deleteWorkspace", "Delete all of the workspace but its keys and audit log, for good"),
+		s.deleteWorkspace)
 }
 
 func (s *Server) deleter() retention.Deleter {
 	return retention.Deleter{Store: s.Store, Graph: s.Graph, Kafka: s.Kafka, Swept: s.PruneTalkFiles}
 }
 
-// deleteSessions audits and deletes sessions, by the runtime's own ids. It takes a second or two for any number of them.
+// deleteSessions audits and deletes sessions, by the runtime's own ids. It takes a second or two for any number of
+// them.
 func (s *Server) deleteSessions(ctx context.Context, caller access.Caller, ids ...string) (apitypes.Deleted, error) {
 	if len(ids) == 0 {
 		return apitypes.Deleted{}, nil
@@ -57,9 +62,13 @@ type deleteWorkspaceInput struct {
 	Confirm string `query:"confirm" required:"true" doc:"The workspace's name."`
 }
 
-func (s *Server) deleteWorkspace(ctx context.Context, caller access.Caller, in *deleteWorkspaceInput) (apitypes.Deleted, error) {
+func (s *Server) deleteWorkspace(
+	ctx context.Context, caller access.Caller, in *deleteWorkspaceInput,
+) (apitypes.Deleted, error) {
 	if in.Confirm != caller.Workspace {
-		return apitypes.Deleted{}, huma.Error422UnprocessableEntity("this request is for the workspace " + caller.Workspace + ", and confirm names another")
+		return apitypes.Deleted{},
+			huma.Error422UnprocessableEntity("this request is for the workspace " + caller.Workspace +
+				", and confirm names another")
 	}
 	if err := s.audit(ctx, caller, "workspace.delete", caller.Workspace); err != nil {
 		return apitypes.Deleted{}, err

@@ -17,7 +17,8 @@ import (
 	"github.com/synapsee/synapsee/internal/client/apiclient"
 )
 
-// heartRoutes all need the role read, since a talk holds payloads. No tool needs more, so a talk shows nothing that its reader may not see.
+// heartRoutes all need the role read, since a talk holds payloads. No tool needs more, so a talk shows nothing that its
+// reader may not see.
 func (s *Server) heartRoutes() {
 	sized := func(o huma.Operation, bytes int64) huma.Operation {
 		o.MaxBodyBytes = bytes
@@ -26,15 +27,21 @@ func (s *Server) heartRoutes() {
 	route(s, access.Read, op("GET /heart", "getHeart", "Get Heart's model and skills"), s.getHeart)
 	route(s, access.Read, op("GET /talks", "listTalks", "List the talks with Heart, newest first"), s.listTalks)
 	route(s, access.Read, op("GET /talks/{id}", "getTalk", "Get a talk with its messages"), s.getTalk)
-	route(s, access.Read, sized(op("POST /talks", "ask", "Ask Heart, in a new talk or an earlier one"), 8*transcript.MaxAttached), s.ask)
+	route(s, access.Read, sized(op("POST /talks", "ask", "Ask Heart, in a new talk or an earlier one"),
+		8*transcript.MaxAttached), s.ask)
 	route(s, access.Read, op("POST /talks/{id}/pause", "pauseTalk", "Stop the answer under way"), s.pauseTalk)
 	route(s, access.Read, op("POST /talks/{id}/resume", "resumeTalk", "Go on with an unfinished answer"), s.resumeTalk)
-	route(s, access.Read, sized(op("PUT /talks/{id}", "restoreTalk", "Make a talk of saved messages, unless it is here with them all"), 3*heart.MaxTalkBytes), s.restoreTalk)
+	route(s, access.Read, sized(op("PUT /talks/{id}", "restoreTalk",
+		"Make a talk of saved messages, unless it is here with them all"), 3*heart.MaxTalkBytes), s.restoreTalk)
 
-	follow := op("GET /talks/{id}/events", "followTalk", "Stream a talk's messages and its answer as server-sent events, until no answer is under way")
-	follow.Responses = map[string]*huma.Response{"200": {Description: "Each event's data is one of these.", Content: map[string]*huma.MediaType{
-		"text/event-stream": {Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[transcript.TalkEvent](), true, "")},
-	}}}
+	follow := op("GET /talks/{id}/events", "followTalk",
+		"Stream a talk's messages and its answer as server-sent events, until no answer is under way")
+	follow.Responses = map[string]*huma.Response{"200": {Description: "Each event's data is one of these.",
+		Content: map[string]*huma.MediaType{
+			"text/event-stream": {
+				Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[transcript.TalkEvent](), true, ""),
+			},
+		}}}
 	rawRoute(s, access.Read, follow, s.followTalk)
 }
 
@@ -51,7 +58,8 @@ type HeartInfo struct {
 }
 
 func (s *Server) getHeart(_ context.Context, caller access.Caller, _ *struct{}) (info HeartInfo, err error) {
-	if info.Workspace = caller.Workspace; s.heart.Model != nil {
+	info.Workspace = caller.Workspace
+	if s.heart.Model != nil {
 		info.Model = s.heart.Model.Name()
 	}
 	info.Skills, err = s.heart.Skills()
@@ -63,7 +71,9 @@ type TalkPath struct {
 	ID string `path:"id" maxLength:"200" doc:"The talk's id or readable name."`
 }
 
-func (s *Server) listTalks(ctx context.Context, caller access.Caller, in *page.Request) (page.List[transcript.Talk], error) {
+func (s *Server) listTalks(
+	ctx context.Context, caller access.Caller, in *page.Request,
+) (page.List[transcript.Talk], error) {
 	return s.heart.Log(caller.Workspace).List(ctx, *in)
 }
 
@@ -119,12 +129,13 @@ func (s *Server) followTalk(ctx context.Context, caller access.Caller, in *follo
 		flush := http.NewResponseController(w).Flush
 		_ = flush() // a client that is gone shows below
 		// A stream that ends without its last event tells the client to connect again.
-		_ = s.heart.Follow(ctx, caller.Workspace, found.ID, min(in.After, found.Length), func(event transcript.TalkEvent) error {
-			data, _ := json.Marshal(event) // it is plain data
-			if _, err := fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event.Type, data); err != nil {
-				return err
-			}
-			return flush()
-		})
+		_ = s.heart.Follow(ctx, caller.Workspace, found.ID, min(in.After, found.Length),
+			func(event transcript.TalkEvent) error {
+				data, _ := json.Marshal(event) // it is plain data
+				if _, err := fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event.Type, data); err != nil {
+					return err
+				}
+				return flush()
+			})
 	}}, err
 }

@@ -15,9 +15,12 @@ import (
 
 // inboxRoutes keep what a workspace defines for its inbox.
 func (s *Server) inboxRoutes() {
-	route(s, access.Usage, op("GET /inbox", "getInbox", "Get the statuses, saved views, labels and assignees"), s.getInbox)
+	route(s, access.Usage, op("GET /inbox", "getInbox", "Get the statuses, saved views, labels and assignees"),
+		s.getInbox)
 	route(s, access.Write, op("PUT /inbox/statuses/{id}", "saveStatus", "Add or change a status"), s.saveStatus)
-	route(s, access.Write, op("DELETE /inbox/statuses/{id}", "deleteStatus", "Delete a status; its sessions become todo or done"), s.deleteStatus)
+	route(s, access.Write,
+		op("DELETE /inbox/statuses/{id}", "deleteStatus", "Delete a status; its sessions become todo or done"),
+		s.deleteStatus)
 	route(s, access.Write, op("PUT /inbox/views/{id}", "saveView", "Add or change a saved view"), s.saveView)
 	route(s, access.Write, op("DELETE /inbox/views/{id}", "deleteView", "Delete a saved view"), s.deleteView)
 }
@@ -36,11 +39,15 @@ type saveStatusInput struct {
 	Body apitypes.StatusStyle
 }
 
-func (s *Server) saveStatus(ctx context.Context, caller access.Caller, in *saveStatusInput) (apitypes.ThreadStatus, error) {
+func (s *Server) saveStatus(
+	ctx context.Context, caller access.Caller, in *saveStatusInput,
+) (apitypes.ThreadStatus, error) {
 	return s.inbox.SaveStatus(ctx, caller.Workspace, in.ID, in.Body)
 }
 
-func (s *Server) deleteStatus(ctx context.Context, caller access.Caller, in *DefinitionPath) (apitypes.ThreadStatus, error) {
+func (s *Server) deleteStatus(
+	ctx context.Context, caller access.Caller, in *DefinitionPath,
+) (apitypes.ThreadStatus, error) {
 	if err := s.audit(ctx, caller, "status.delete", in.ID); err != nil {
 		return apitypes.ThreadStatus{}, err
 	}
@@ -58,7 +65,8 @@ func (s *Server) saveView(ctx context.Context, caller access.Caller, in *saveVie
 		err = s.checkFilters(query)
 	}
 	if err != nil {
-		return apitypes.SavedView{}, huma.Error422UnprocessableEntity(fmt.Sprintf("the view's query is not one of GET /sessions: %.300v", err))
+		return apitypes.SavedView{},
+			huma.Error422UnprocessableEntity(fmt.Sprintf("the view's query is not one of GET /sessions: %.300v", err))
 	}
 	view := apitypes.SavedView{ID: in.ID, ViewFilter: apitypes.ViewFilter{Name: in.Body.Name, Query: query.Encode()}}
 	return view, s.inbox.SaveView(ctx, caller.Workspace, view)

@@ -14,9 +14,14 @@ import (
 )
 
 func (s *Server) networkRoutes() {
-	route(s, access.Usage, op("GET /network", "getNetwork", "Get the agents, tools and compositions, and the traffic between them"), s.getNetwork)
-	route(s, access.Usage, op("GET /network/steps", "listNetworkSteps", "List the runs, calls or messages behind a node or an edge, newest first"), s.listNetworkSteps)
-	route(s, access.Usage, op("POST /graph/query", "queryGraph", "Run read-only Cypher on the workspace's graph"), s.queryGraph)
+	route(s, access.Usage,
+		op("GET /network", "getNetwork", "Get the agents, tools and compositions, and the traffic between them"),
+		s.getNetwork)
+	route(s, access.Usage,
+		op("GET /network/steps", "listNetworkSteps",
+			"List the runs, calls or messages behind a node or an edge, newest first"), s.listNetworkSteps)
+	route(s, access.Usage, op("POST /graph/query", "queryGraph", "Run read-only Cypher on the workspace's graph"),
+		s.queryGraph)
 }
 
 // NetworkFilter picks the steps that a network adds up.
@@ -29,7 +34,9 @@ type NetworkFilter struct {
 }
 
 func (s *Server) graphFilter(ctx context.Context, caller access.Caller, in NetworkFilter) (graph.Filter, error) {
-	filter := graph.Filter{From: in.from, To: in.to, Session: in.Session, Agent: in.Agent, Runtime: in.Runtime, Service: in.Service}
+	filter := graph.Filter{
+		From: in.from, To: in.to, Session: in.Session, Agent: in.Agent, Runtime: in.Runtime, Service: in.Service,
+	}
 	if in.Session == "" {
 		return filter, nil
 	}
@@ -48,7 +55,9 @@ type NetworkView struct {
 	Horizon time.Time `json:"horizon,omitzero" doc:"If set, runs that ended before this time have left the graph to bound its memory."`
 }
 
-func (s *Server) getNetwork(ctx context.Context, caller access.Caller, in *NetworkFilter) (view NetworkView, err error) {
+func (s *Server) getNetwork(
+	ctx context.Context, caller access.Caller, in *NetworkFilter,
+) (view NetworkView, err error) {
 	filter, err := s.graphFilter(ctx, caller, *in)
 	if err != nil {
 		return view, err
@@ -70,7 +79,9 @@ type listNetworkStepsInput struct {
 	Failed   bool   `query:"failed" doc:"Only the steps that failed."`
 }
 
-func (s *Server) listNetworkSteps(ctx context.Context, caller access.Caller, in *listNetworkStepsInput) (page.List[graph.Step], error) {
+func (s *Server) listNetworkSteps(
+	ctx context.Context, caller access.Caller, in *listNetworkStepsInput,
+) (page.List[graph.Step], error) {
 	filter, err := s.graphFilter(ctx, caller, in.NetworkFilter)
 	if err != nil {
 		return page.List[graph.Step]{}, err
@@ -94,7 +105,9 @@ func (q *GraphQuery) UnmarshalJSON(data []byte) error {
 	return decoder.Decode((*plain)(q))
 }
 
-func (s *Server) queryGraph(ctx context.Context, caller access.Caller, in *struct{ Body GraphQuery }) (graph.Result, error) {
+func (s *Server) queryGraph(
+	ctx context.Context, caller access.Caller, in *struct{ Body GraphQuery },
+) (graph.Result, error) {
 	result, err := s.Graph.Query(ctx, caller.Workspace, in.Body.Query, in.Body.Params)
 	if err == nil {
 		result.Horizon, err = s.Graph.Horizon(ctx, caller.Workspace)

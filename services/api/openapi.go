@@ -21,7 +21,8 @@ func Document() *huma.OpenAPI {
 
 func (s *Server) registerRoutes() {
 	config := huma.DefaultConfig("Synapsee", "1")
-	config.Info.Description = "What AI agents did together. A key names the workspace; on a server without keys the header Synapsee-Workspace does."
+	config.Info.Description = "What AI agents did together. A key names the workspace; on a server without keys the " +
+		"header Synapsee-Workspace does."
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.RejectUnknownQueryParameters = true // a misspelt filter would otherwise select everything
 	config.Transformers = append(config.Transformers, withoutSecrets)

@@ -71,7 +71,8 @@ type Provenance struct {
 
 func (p *Provenance) Resolve(huma.Context) (problems []error) {
 	p.provenance = apitypes.Provenance{
-		Runtime: p.Runtime, User: p.User, Service: p.Service, Environment: p.Environment, Build: p.Build, Attributes: map[string]string{},
+		Runtime: p.Runtime, User: p.User, Service: p.Service, Environment: p.Environment, Build: p.Build,
+		Attributes: map[string]string{},
 	}
 	for _, attribute := range p.Attributes {
 		key, value, _ := strings.Cut(attribute, "=")

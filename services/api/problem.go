@@ -86,10 +86,12 @@ func (s *Server) problem(ctx context.Context, operation string, err error) huma.
 // noRoute answers a request that no route takes.
 func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch,
+		http.MethodDelete} {
 		other := *r
 		other.Method = method
-		if _, pattern := s.mux.Handler(&other); strings.HasPrefix(pattern, method+" ") && !strings.HasSuffix(pattern, " /") {
+		if _, pattern := s.mux.Handler(&other); strings.HasPrefix(pattern, method+" ") &&
+			!strings.HasSuffix(pattern, " /") {
 			allowed = append(allowed, method)
 		}
 	}

@@ -21,10 +21,13 @@ func (s *Server) recordRoutes() {
 	route(s, access.Read, o, s.listRecords)
 	route(s, access.Read, op("GET /records/{id}", "getRecord", "Get a record"), s.getRecord)
 	route(s, access.Read, op("GET /records/{id}/evidence", "getEvidence", "Get a record's evidence"), s.getEvidence)
-	route(s, access.Read, op("GET /records/{id}/traces/{trace_id}/spans/{span_id}", "getCitedSpan", "Get a cited span, from saved evidence before the live events"), s.getCitedSpan)
+	route(s, access.Read, op("GET /records/{id}/traces/{trace_id}/spans/{span_id}", "getCitedSpan",
+		"Get a cited span, from saved evidence before the live events"), s.getCitedSpan)
 }
 
-func (s *Server) createRecord(ctx context.Context, caller access.Caller, in *struct{ Body apitypes.AnalysisRequest }) (*findings.Record, error) {
+func (s *Server) createRecord(
+	ctx context.Context, caller access.Caller, in *struct{ Body apitypes.AnalysisRequest },
+) (*findings.Record, error) {
 	if (in.Body.SessionID == "") == (in.Body.TraceID == "") {
 		return nil, huma.Error422UnprocessableEntity("give either session_id or trace_id")
 	}
@@ -54,7 +57,9 @@ type listRecordsInput struct {
 	Latest      bool   `query:"latest" doc:"Only each session's latest record of the whole session."`
 }
 
-func (s *Server) listRecords(ctx context.Context, caller access.Caller, in *listRecordsInput) (page.List[apitypes.RecordSummary], error) {
+func (s *Server) listRecords(
+	ctx context.Context, caller access.Caller, in *listRecordsInput,
+) (page.List[apitypes.RecordSummary], error) {
 	return s.records.List(ctx, caller.Workspace, findings.Filter{
 		Session: in.Session, From: in.from, To: in.to, Provenance: in.provenance, Latest: in.Latest,
 		Area: record.Area(in.Area), Severity: record.Severity(in.Severity), Fingerprint: in.Fingerprint, Agent: in.Agent,
@@ -80,7 +85,9 @@ type getCitedSpanInput struct {
 	SpanID string `path:"span_id" pattern:"^[0-9a-fA-F]{16}$" patternDescription:"16 hex digits"`
 }
 
-func (s *Server) getCitedSpan(ctx context.Context, caller access.Caller, in *getCitedSpanInput) (apitypes.CitedSpan, error) {
+func (s *Server) getCitedSpan(
+	ctx context.Context, caller access.Caller, in *getCitedSpanInput,
+) (apitypes.CitedSpan, error) {
 	var span event.SpanID
 	_ = span.UnmarshalText([]byte(in.SpanID)) // the pattern has checked it
 	return s.records.Span(ctx, caller.Workspace, in.ID, in.id(), span)

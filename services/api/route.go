@@ -35,7 +35,9 @@ type response[Body any] struct{ Body Body }
 
 // route registers a handler that answers with JSON, for callers with at least the given role.
 // Its errors become problems; see knownErrors.
-func route[In, Body any](s *Server, role access.Role, o huma.Operation, handle func(context.Context, access.Caller, *In) (Body, error)) {
+func route[In, Body any](
+	s *Server, role access.Role, o huma.Operation, handle func(context.Context, access.Caller, *In) (Body, error),
+) {
 	rawRoute(s, role, o, func(ctx context.Context, caller access.Caller, in *In) (*response[Body], error) {
 		if o.Method == http.MethodGet {
 			var cancel context.CancelFunc
@@ -48,7 +50,9 @@ func route[In, Body any](s *Server, role access.Role, o huma.Operation, handle f
 }
 
 // rawRoute is route for a handler that gives one of huma's output structs: headers, bytes or a stream.
-func rawRoute[In, Out any](s *Server, role access.Role, o huma.Operation, handle func(context.Context, access.Caller, *In) (*Out, error)) {
+func rawRoute[In, Out any](
+	s *Server, role access.Role, o huma.Operation, handle func(context.Context, access.Caller, *In) (*Out, error),
+) {
 	if role != access.Anyone {
 		o.Description = strings.TrimSpace(o.Description + "\n\nNeeds the role `" + string(role) + "`.")
 	}

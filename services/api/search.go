@@ -10,7 +10,8 @@ import (
 )
 
 func (s *Server) searchRoutes() {
-	route(s, access.Read, op("GET /search", "search", "Search prompts, replies, tool input and output, errors and logs"), s.search)
+	route(s, access.Read, op("GET /search", "search", "Search prompts, replies, tool input and output, errors and logs"),
+		s.search)
 }
 
 type searchInput struct {

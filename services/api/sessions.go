@@ -14,7 +14,8 @@ import (
 func (s *Server) sessionRoutes() {
 	route(s, access.Usage, op("GET /sessions", "listSessions", "List sessions, newest first"), s.listSessions)
 	route(s, access.Usage, op("GET /sessions/{id}", "getSession", "Get a session's summary"), s.getSession)
-	route(s, access.Usage, op("GET /filters", "getFilterValues", "Get the values that sessions can be filtered by"), s.getFilterValues)
+	route(s, access.Usage, op("GET /filters", "getFilterValues", "Get the values that sessions can be filtered by"),
+		s.getFilterValues)
 }
 
 type listSessionsInput struct {
@@ -39,17 +40,24 @@ type listSessionsInput struct {
 func (in *listSessionsInput) filter() inbox.Filter {
 	optional := func(text string) *bool { return map[string]*bool{"true": new(true), "false": new(false)}[text] }
 	const day = 24 * time.Hour
-	if length, given := map[string]time.Duration{"1h": time.Hour, "24h": day, "7d": 7 * day, "30d": 30 * day}[in.Range]; given {
+	if length, given := map[string]time.Duration{"1h": time.Hour, "24h": day, "7d": 7 * day,
+		"30d": 30 * day}[in.Range]; given {
 		in.from = time.Now().Add(-length)
 	}
 	return inbox.Filter{
-		Filter: sessions.Filter{From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent, Tool: in.Tool, HasErrors: optional(in.HasErrors), Kind: in.Kind},
-		State:  in.State, Statuses: in.Statuses, Labels: in.Labels, Flagged: optional(in.Flagged), Assignee: in.Assignee, Assigned: optional(in.Assigned),
-		Area: in.Area, Severity: in.Severity,
+		Filter: sessions.Filter{
+			From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent, Tool: in.Tool,
+			HasErrors: optional(in.HasErrors), Kind: in.Kind,
+		},
+		State: in.State, Statuses: in.Statuses, Labels: in.Labels, Flagged: optional(in.Flagged), Assignee: in.Assignee,
+		Assigned: optional(in.Assigned),
+		Area:     in.Area, Severity: in.Severity,
 	}
 }
 
-func (s *Server) listSessions(ctx context.Context, caller access.Caller, in *listSessionsInput) (page.List[apitypes.Session], error) {
+func (s *Server) listSessions(
+	ctx context.Context, caller access.Caller, in *listSessionsInput,
+) (page.List[apitypes.Session], error) {
 	list, err := s.inbox.List(ctx, caller.Workspace, in.filter(), in.Request)
 	for i := range list.Items {
 		hideTitle(caller, &list.Items[i])
@@ -57,7 +65,9 @@ func (s *Server) listSessions(ctx context.Context, caller access.Caller, in *lis
 	return list, err
 }
 
-func (s *Server) getSession(ctx context.Context, caller access.Caller, in *SessionPath) (apitypes.SessionDetail, error) {
+func (s *Server) getSession(
+	ctx context.Context, caller access.Caller, in *SessionPath,
+) (apitypes.SessionDetail, error) {
 	detail, err := s.sessions.Get(ctx, caller.Workspace, in.ID)
 	hideTitle(caller, &detail.Session)
 	return detail, err
@@ -70,6 +80,8 @@ func hideTitle(caller access.Caller, s *apitypes.Session) {
 	}
 }
 
-func (s *Server) getFilterValues(ctx context.Context, caller access.Caller, _ *struct{}) (apitypes.FilterValues, error) {
+func (s *Server) getFilterValues(
+	ctx context.Context, caller access.Caller, _ *struct{},
+) (apitypes.FilterValues, error) {
 	return s.sessions.FilterValues(ctx, caller.Workspace)
 }

@@ -10,9 +10,11 @@ import (
 )
 
 func (s *Server) statusRoutes() {
-	route(s, access.Usage, op("GET /status", "getStatus", "Get the pipeline's progress, and what each source sent"), s.getStatus)
+	route(s, access.Usage, op("GET /status", "getStatus", "Get the pipeline's progress, and what each source sent"),
+		s.getStatus)
 	route(s, access.Usage, op("GET /caller", "getCaller", "Get the caller's workspace and role"), s.getCaller)
-	route(s, access.Usage, op("GET /workspaces", "listWorkspaces", "List the caller's workspaces that have data"), s.listWorkspaces)
+	route(s, access.Usage, op("GET /workspaces", "listWorkspaces", "List the caller's workspaces that have data"),
+		s.listWorkspaces)
 }
 
 func (s *Server) getStatus(ctx context.Context, caller access.Caller, _ *struct{}) (apitypes.Status, error) {
@@ -27,7 +29,9 @@ func (s *Server) getCaller(_ context.Context, caller access.Caller, _ *struct{})
 	return caller, nil
 }
 
-func (s *Server) listWorkspaces(ctx context.Context, caller access.Caller, in *page.Request) (page.List[apitypes.Workspace], error) {
+func (s *Server) listWorkspaces(
+	ctx context.Context, caller access.Caller, in *page.Request,
+) (page.List[apitypes.Workspace], error) {
 	only := caller.Workspace
 	if caller.AnyWorkspace || len(caller.Grants) > 1 {
 		only = ""

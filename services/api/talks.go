@@ -17,7 +17,8 @@ import (
 // joinHeart ties talks to the inbox, the pipeline and the data folder.
 func (s *Server) joinHeart() (err error) {
 	s.heart, err = heart.New(s.cfg.Heart, heart.Deps{
-		Store: s.Store, Names: s.sessions.Names, Model: s.model, Provider: s.cfg.Model.Provider, Masker: s.Masker, Logger: s.Log,
+		Store: s.Store, Names: s.sessions.Names, Model: s.model, Provider: s.cfg.Model.Provider, Masker: s.Masker,
+		Logger:  s.Log,
 		Changed: s.talkChanged, Export: s.exportHeart,
 	})
 	return err
@@ -26,11 +27,17 @@ func (s *Server) joinHeart() (err error) {
 // exportHeart writes OTLP as a Collector does. The gateway would refuse the key of an asker who may only read.
 func (s *Server) exportHeart(ctx context.Context, workspace string, request []byte) error {
 	topic, _ := s.Sources.TopicOf(source.Default, otlp.Traces) // it is built in
-	return s.Kafka.Produce(ctx, &kgo.Record{Topic: topic.Name, Value: request, Headers: source.Envelope{Workspace: workspace, Encoding: source.Proto}.Headers()})
+	return s.Kafka.Produce(ctx, &kgo.Record{
+		Topic: topic.Name, Value: request, Headers: source.Envelope{Workspace: workspace, Encoding: source.Proto}.Headers(),
+	})
 }
 
-func (s *Server) talkChanged(ctx context.Context, workspace string, t transcript.Talk, messages []transcript.Message) error {
-	_, err := s.sessions.SaveTalk(ctx, workspace, sessions.Talk{ID: t.ID, Title: t.Title, User: t.Asker, Start: t.Start, Updated: t.Updated})
+func (s *Server) talkChanged(
+	ctx context.Context, workspace string, t transcript.Talk, messages []transcript.Message,
+) error {
+	_, err := s.sessions.SaveTalk(ctx, workspace, sessions.Talk{
+		ID: t.ID, Title: t.Title, User: t.Asker, Start: t.Start, Updated: t.Updated,
+	})
 	if err != nil || s.cfg.TalkFolder == "" {
 		return err
 	}

@@ -13,9 +13,12 @@ import (
 // trackingRoutes follow findings across runs.
 func (s *Server) trackingRoutes() {
 	route(s, access.Read, op("GET /problems", "listProblems", "List problems, the most pressing first"), s.listProblems)
-	route(s, access.Read, op("GET /problems/{id}", "getProblem", "Get a problem with its remediation brief"), s.getProblem)
-	route(s, access.Write, op("PATCH /problems/{id}", "markProblem", "Mark a problem open, acknowledged, fixed or dismissed"), s.markProblem)
-	route(s, access.Read, op("GET /trends", "listTrends", "Count runs and findings over time, by area, agent or build"), s.listTrends)
+	route(s, access.Read, op("GET /problems/{id}", "getProblem", "Get a problem with its remediation brief"),
+		s.getProblem)
+	route(s, access.Write,
+		op("PATCH /problems/{id}", "markProblem", "Mark a problem open, acknowledged, fixed or dismissed"), s.markProblem)
+	route(s, access.Read, op("GET /trends", "listTrends", "Count runs and findings over time, by area, agent or build"),
+		s.listTrends)
 }
 
 func (s *Server) tracker(caller access.Caller) problems.Tracker {
@@ -33,14 +36,17 @@ type listProblemsInput struct {
 	Words    string   `query:"q" maxLength:"4096" doc:"Words, of which the title must have one. The closest come first."`
 }
 
-func (s *Server) listProblems(ctx context.Context, caller access.Caller, in *listProblemsInput) (page.List[apitypes.Problem], error) {
+func (s *Server) listProblems(
+	ctx context.Context, caller access.Caller, in *listProblemsInput,
+) (page.List[apitypes.Problem], error) {
 	all, err := s.tracker(caller).All(ctx)
 	if err != nil {
 		return page.List[apitypes.Problem]{}, err
 	}
 	return page.Cut(problems.Filter{
 		Statuses: page.Map(in.Status, func(s string) apitypes.ProblemStatus { return apitypes.ProblemStatus(s) }),
-		Area:     record.Area(in.Area), Severity: record.Severity(in.Severity), Agent: in.Agent, Service: in.Service, Build: in.Build, Words: in.Words,
+		Area:     record.Area(in.Area), Severity: record.Severity(in.Severity), Agent: in.Agent, Service: in.Service,
+		Build: in.Build, Words: in.Words,
 	}.Select(all), in.Request)
 }
 
@@ -52,7 +58,9 @@ type ProblemPath struct {
 
 func (p ProblemPath) ref() problems.Ref { return problems.Ref{ID: p.ID, Service: p.Service} }
 
-func (s *Server) getProblem(ctx context.Context, caller access.Caller, in *ProblemPath) (apitypes.ProblemDetail, error) {
+func (s *Server) getProblem(
+	ctx context.Context, caller access.Caller, in *ProblemPath,
+) (apitypes.ProblemDetail, error) {
 	return s.tracker(caller).Detail(ctx, s.records, in.ref())
 }
 
@@ -61,7 +69,9 @@ type markProblemInput struct {
 	Body apitypes.NewMark
 }
 
-func (s *Server) markProblem(ctx context.Context, caller access.Caller, in *markProblemInput) (apitypes.Problem, error) {
+func (s *Server) markProblem(
+	ctx context.Context, caller access.Caller, in *markProblemInput,
+) (apitypes.Problem, error) {
 	return s.tracker(caller).Mark(ctx, in.ref(), in.Body, caller.Name)
 }
 
@@ -71,7 +81,9 @@ type listTrendsInput struct {
 	Runs
 }
 
-func (s *Server) listTrends(ctx context.Context, caller access.Caller, in *listTrendsInput) (page.List[apitypes.Trend], error) {
+func (s *Server) listTrends(
+	ctx context.Context, caller access.Caller, in *listTrendsInput,
+) (page.List[apitypes.Trend], error) {
 	trends, err := s.tracker(caller).Trends(ctx, in.TrendQuery, in.filter())
 	if err != nil {
 		return page.List[apitypes.Trend]{}, err

@@ -17,7 +17,8 @@ import (
 func (s *Server) triageRoutes() {
 	route(s, access.Write, op("POST /sessions/batch", "changeSessions", "Change or delete sessions"), s.changeSessions)
 	route(s, access.Write, op("POST /inbox/undo", "undoChange", "Take back a batch change"), s.undoChange)
-	route(s, access.Read, op("GET /sessions/{id}/notes", "listNotes", "List a session's notes, oldest first"), s.listNotes)
+	route(s, access.Read, op("GET /sessions/{id}/notes", "listNotes", "List a session's notes, oldest first"),
+		s.listNotes)
 	route(s, access.Write, op("POST /sessions/{id}/notes", "addNote", "Write a note on a session"), s.addNote)
 	route(s, access.Write, op("DELETE /sessions/{id}/notes/{note}", "deleteNote", "Delete a note"), s.deleteNote)
 }
@@ -36,17 +37,21 @@ type BatchOutcome struct {
 	Undo     string   `json:"undo,omitempty" doc:"For POST /inbox/undo, within a week."`
 }
 
-func (s *Server) changeSessions(ctx context.Context, caller access.Caller, in *struct{ Body Batch }) (BatchOutcome, error) {
+func (s *Server) changeSessions(
+	ctx context.Context, caller access.Caller, in *struct{ Body Batch },
+) (BatchOutcome, error) {
 	batch, outcome := in.Body, BatchOutcome{NotFound: []string{}}
 	if batch.IsEmpty() != batch.Delete {
-		return outcome, huma.Error422UnprocessableEntity("give either delete, or any of status, add_labels, remove_labels, flagged, archived and assignee")
+		return outcome, huma.Error422UnprocessableEntity("give either delete, or any of status, add_labels, " +
+			"remove_labels, flagged, archived and assignee")
 	}
 	found, err := s.sessions.FindAll(ctx, caller.Workspace, batch.IDs...)
 	if err != nil {
 		return outcome, err
 	}
 	if len(found) == 0 {
-		return outcome, fmt.Errorf("%w in the workspace %s: %.200q", sessions.ErrNotFound, caller.Workspace, batch.IDs[:min(3, len(batch.IDs))])
+		return outcome, fmt.Errorf("%w in the workspace %s: %.200q", sessions.ErrNotFound, caller.Workspace,
+			batch.IDs[:min(3, len(batch.IDs))])
 	}
 	for _, id := range batch.IDs {
 		if found[id] == nil {
@@ -54,7 +59,8 @@ func (s *Server) changeSessions(ctx context.Context, caller access.Caller, in *s
 		}
 	}
 	selected := inbox.Distinct(found)
-	if outcome.Changed = len(selected); batch.Delete {
+	outcome.Changed = len(selected)
+	if batch.Delete {
 		_, err = s.deleteSessions(ctx, caller, page.Map(selected, func(w *sessions.Whole) string { return w.Session })...)
 	} else {
 		outcome.Undo, err = s.inbox.Apply(ctx, caller.Workspace, selected, batch.Change)
@@ -72,7 +78,9 @@ func (s *Server) undoChange(ctx context.Context, caller access.Caller, in *undoI
 	return s.inbox.Undo(ctx, caller.Workspace, in.Body.Undo)
 }
 
-func (s *Server) listNotes(ctx context.Context, caller access.Caller, in *sessionPageInput) (list page.List[apitypes.Note], err error) {
+func (s *Server) listNotes(
+	ctx context.Context, caller access.Caller, in *sessionPageInput,
+) (list page.List[apitypes.Note], err error) {
 	session, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err != nil {
 		return list, err

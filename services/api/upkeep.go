@@ -14,8 +14,10 @@ import (
 )
 
 func (s *Server) upkeepRoutes() {
-	route(s, access.Admin, op("GET /dead-letters", "listDeadLetters", "List the records that a stage gave up on"), s.listDeadLetters)
-	route(s, access.Admin, op("POST /dead-letters/retry", "retryDeadLetters", "Put those records back on their topics"), s.retryDeadLetters)
+	route(s, access.Admin, op("GET /dead-letters", "listDeadLetters", "List the records that a stage gave up on"),
+		s.listDeadLetters)
+	route(s, access.Admin, op("POST /dead-letters/retry", "retryDeadLetters", "Put those records back on their topics"),
+		s.retryDeadLetters)
 	o := op("POST /replay", "replay", "Parse the stored events again")
 	o.Description = "Answers when the replay is done. Hanging up interrupts it, which is safe."
 	route(s, access.Admin, o, s.replay)
@@ -25,7 +27,9 @@ func (s *Server) deadLetters() pipeline.DeadLetters {
 	return pipeline.DeadLetters{Kafka: s.Kafka, Sources: s.Sources}
 }
 
-func (s *Server) listDeadLetters(ctx context.Context, caller access.Caller, in *page.Request) (page.List[apitypes.DeadLetter], error) {
+func (s *Server) listDeadLetters(
+	ctx context.Context, caller access.Caller, in *page.Request,
+) (page.List[apitypes.DeadLetter], error) {
 	return s.deadLetters().List(ctx, caller.Workspace, s.Masker, *in)
 }
 
@@ -37,7 +41,9 @@ type replayRequest struct {
 	Since time.Time `query:"since" doc:"Only events received from then on."`
 }
 
-func (s *Server) replay(ctx context.Context, caller access.Caller, in *replayRequest) (last apitypes.Progress, err error) {
+func (s *Server) replay(
+	ctx context.Context, caller access.Caller, in *replayRequest,
+) (last apitypes.Progress, err error) {
 	if _, running := s.replays.LoadOrStore(caller.Workspace, true); running {
 		return last, huma.Error409Conflict("a replay of this workspace is running")
 	}

@@ -15,11 +15,16 @@ import (
 const csvType = "text/csv; charset=utf-8"
 
 func (s *Server) usageRoutes() {
-	route(s, access.Usage, op("GET /agents", "listAgents", "List agents with their runs, latency, tokens and cost, the busiest first"), s.listAgents)
-	route(s, access.Usage, op("GET /tools", "listTools", "List tools with their calls and latency, the busiest first"), s.listTools)
+	route(s, access.Usage,
+		op("GET /agents", "listAgents", "List agents with their runs, latency, tokens and cost, the busiest first"),
+		s.listAgents)
+	route(s, access.Usage, op("GET /tools", "listTools", "List tools with their calls and latency, the busiest first"),
+		s.listTools)
 	route(s, access.Usage, op("GET /usage", "getUsage", "Report tokens and cost, in groups"), s.getUsage)
 	download := op("GET /usage.csv", "getUsageCSV", "Report tokens and cost as CSV")
-	download.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}}}
+	download.Responses = map[string]*huma.Response{
+		"200": {Content: map[string]*huma.MediaType{"text/csv": {Schema: &huma.Schema{Type: huma.TypeString}}}},
+	}
 	rawRoute(s, access.Usage, download, s.getUsageCSV)
 }
 

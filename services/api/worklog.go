@@ -18,15 +18,21 @@ func (s *Server) worklogRoutes() {
 
 	route(s, access.Read, op("GET /memories", "listMemories", "Recall a project's memories"), s.listMemories)
 	route(s, access.Write, op("POST /memories", "createMemory", "Save a memory"), withBody(s, worklog.Log.Remember))
-	route(s, access.Write, op("DELETE /memories/{id}", "deleteMemory", "Forget a memory"), audited(s, "memory.delete", withID(s, worklog.Log.Forget)))
+	route(s, access.Write, op("DELETE /memories/{id}", "deleteMemory", "Forget a memory"),
+		audited(s, "memory.delete", withID(s, worklog.Log.Forget)))
 
 	route(s, access.Read, op("GET /rules", "listRules", "List the rules in effect in a project"), s.listRules)
 	route(s, access.Write, op("POST /rules", "createRule", "Put a rule into effect"), withBody(s, worklog.Log.AddRule))
-	route(s, access.Write, op("DELETE /rules/{id}", "deleteRule", "End a rule"), audited(s, "rule.delete", withID(s, worklog.Log.RemoveRule)))
+	route(s, access.Write, op("DELETE /rules/{id}", "deleteRule", "End a rule"),
+		audited(s, "rule.delete", withID(s, worklog.Log.RemoveRule)))
 
-	route(s, access.Read, op("GET /handover", "getHandover", "Get the caller's last summary and saved state in a project"), s.getHandover)
-	route(s, access.Write, op("PUT /handover/state", "saveState", "Save a coding agent's state"), withBody(s, worklog.Log.SaveState))
-	route(s, access.Write, op("POST /handover/summaries", "endWorkSession", "Save a session's summary and drop its state"), withBody(s, worklog.Log.EndSession))
+	route(s, access.Read, op("GET /handover", "getHandover",
+		"Get the caller's last summary and saved state in a project"), s.getHandover)
+	route(s, access.Write, op("PUT /handover/state", "saveState", "Save a coding agent's state"),
+		withBody(s, worklog.Log.SaveState))
+	route(s, access.Write,
+		op("POST /handover/summaries", "endWorkSession", "Save a session's summary and drop its state"),
+		withBody(s, worklog.Log.EndSession))
 }
 
 // InProject names a project within the caller's workspace.
@@ -47,16 +53,22 @@ type projectBody[Body any] struct {
 }
 
 func (s *Server) worklog(caller access.Caller, in InProject) worklog.Log {
-	return worklog.Log{Store: s.Store, Workspace: caller.Workspace, Project: in.Project, Key: caller.Name, Person: in.Person}
+	return worklog.Log{
+		Store: s.Store, Workspace: caller.Workspace, Project: in.Project, Key: caller.Name, Person: in.Person,
+	}
 }
 
-func withID[Out any](s *Server, do func(worklog.Log, context.Context, string) (Out, error)) func(context.Context, access.Caller, *ProjectItem) (Out, error) {
+func withID[Out any](
+	s *Server, do func(worklog.Log, context.Context, string) (Out, error),
+) func(context.Context, access.Caller, *ProjectItem) (Out, error) {
 	return func(ctx context.Context, caller access.Caller, in *ProjectItem) (Out, error) {
 		return do(s.worklog(caller, in.InProject), ctx, in.ID)
 	}
 }
 
-func audited[Out any](s *Server, action string, do func(context.Context, access.Caller, *ProjectItem) (Out, error)) func(context.Context, access.Caller, *ProjectItem) (Out, error) {
+func audited[Out any](
+	s *Server, action string, do func(context.Context, access.Caller, *ProjectItem) (Out, error),
+) func(context.Context, access.Caller, *ProjectItem) (Out, error) {
 	return func(ctx context.Context, caller access.Caller, in *ProjectItem) (none Out, err error) {
 		if err := s.audit(ctx, caller, action, in.ID); err != nil {
 			return none, err
@@ -65,7 +77,9 @@ func audited[Out any](s *Server, action string, do func(context.Context, access.
 	}
 }
 
-func withBody[Body, Out any](s *Server, do func(worklog.Log, context.Context, Body) (Out, error)) func(context.Context, access.Caller, *projectBody[Body]) (Out, error) {
+func withBody[Body, Out any](
+	s *Server, do func(worklog.Log, context.Context, Body) (Out, error),
+) func(context.Context, access.Caller, *projectBody[Body]) (Out, error) {
 	return func(ctx context.Context, caller access.Caller, in *projectBody[Body]) (Out, error) {
 		return do(s.worklog(caller, in.InProject), ctx, in.Body)
 	}
@@ -77,7 +91,9 @@ type listTasksInput struct {
 	State string `query:"state" enum:"open,closed" default:"open" doc:"Closed tasks are the completed and the cancelled."`
 }
 
-func (s *Server) listTasks(ctx context.Context, caller access.Caller, in *listTasksInput) (page.List[apitypes.Task], error) {
+func (s *Server) listTasks(
+	ctx context.Context, caller access.Caller, in *listTasksInput,
+) (page.List[apitypes.Task], error) {
 	list := s.worklog(caller, in.InProject).OpenTasks
 	if in.State == "closed" {
 		list = s.worklog(caller, in.InProject).ClosedTasks
@@ -104,7 +120,9 @@ type listMemoriesInput struct {
 	worklog.Recall
 }
 
-func (s *Server) listMemories(ctx context.Context, caller access.Caller, in *listMemoriesInput) (page.List[apitypes.Memory], error) {
+func (s *Server) listMemories(
+	ctx context.Context, caller access.Caller, in *listMemoriesInput,
+) (page.List[apitypes.Memory], error) {
 	memories, err := s.worklog(caller, in.InProject).Recall(ctx, in.Recall)
 	if err != nil {
 		return page.List[apitypes.Memory]{}, err
@@ -117,7 +135,9 @@ type listRulesInput struct {
 	page.Request
 }
 
-func (s *Server) listRules(ctx context.Context, caller access.Caller, in *listRulesInput) (page.List[apitypes.Rule], error) {
+func (s *Server) listRules(
+	ctx context.Context, caller access.Caller, in *listRulesInput,
+) (page.List[apitypes.Rule], error) {
 	rules, err := s.worklog(caller, in.InProject).Rules(ctx)
 	if err != nil {
 		return page.List[apitypes.Rule]{}, err
@@ -130,6 +150,8 @@ type getHandoverInput struct {
 	AgentID string `query:"agent_id" maxLength:"200" doc:"Only this agent's state."`
 }
 
-func (s *Server) getHandover(ctx context.Context, caller access.Caller, in *getHandoverInput) (apitypes.Handover, error) {
+func (s *Server) getHandover(
+	ctx context.Context, caller access.Caller, in *getHandoverInput,
+) (apitypes.Handover, error) {
 	return s.worklog(caller, in.InProject).Handover(ctx, in.AgentID)
 }

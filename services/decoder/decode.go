@@ -97,8 +97,10 @@ func (d *decoder) decode(record *kgo.Record) (*pb.Refusal, error) {
 		return nil, nil
 	}
 	return &pb.Refusal{
-		Id: fmt.Sprint(record.Partition, "/", record.Offset, "/", record.Timestamp.UnixMilli()), Workspace: envelope.Workspace, Topic: topic.Name, Received: received,
-		Events: uint32(envelope.Refused + report.Refused), Reason: strings.ToValidUTF8(envelope.Reason+report.Reason, "\uFFFD"),
+		Id:        fmt.Sprint(record.Partition, "/", record.Offset, "/", record.Timestamp.UnixMilli()),
+		Workspace: envelope.Workspace, Topic: topic.Name, Received: received,
+		Events: uint32(envelope.Refused + report.Refused),
+		Reason: strings.ToValidUTF8(envelope.Reason+report.Reason, "\uFFFD"),
 	}, nil
 }
 

@@ -45,7 +45,9 @@ type Service struct {
 // Run works until ctx ends.
 func (s Service) Run(ctx context.Context) error {
 	redactor := redact.New(s.Masker, s.Parsers)
-	decoding := &kafka.Loop{Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, MaxBytes: decodeBytes}
+	decoding := &kafka.Loop{
+		Group: kafka.GroupDecoder, Topics: s.Sources.TopicNames(), Linger: decodeLinger, MaxBytes: decodeBytes,
+	}
 	d := &decoder{sources: s.Sources, loop: decoding, content: s.Content, redactor: redactor}
 	d.bundles = bundle.Builder{Masker: redactor, MaxPacked: maxBundleBytes}
 	decoding.Handle = d.handle

@@ -106,7 +106,8 @@ func (in *Ingestor) restore(ctx context.Context, workspace string, units unitSet
 func (in *Ingestor) resolveStored(u *unit) []change {
 	defer func() {
 		if cause := recover(); cause != nil {
-			in.log.Error("the repair passes over a unit that cannot be resolved", "workspace", u.id.Workspace, "unit", u.id.Unit, "error", cause)
+			in.log.Error("the repair passes over a unit that cannot be resolved", "workspace", u.id.Workspace, "unit",
+				u.id.Unit, "error", cause)
 		}
 	}()
 	if u.Len() == 0 {

@@ -61,7 +61,10 @@ func (u *unit) add(batch *pb.UnitFacts) (record facts.Record, count int) {
 	}
 	fresh := u.Add(batch)
 	if len(fresh) > 0 {
-		record = facts.RecordOf(&pb.UnitFacts{Workspace: batch.Workspace, Unit: batch.Unit, Generation: batch.Generation, Received: batch.Received, Facts: fresh})
+		record = facts.RecordOf(&pb.UnitFacts{
+			Workspace: batch.Workspace, Unit: batch.Unit, Generation: batch.Generation, Received: batch.Received,
+			Facts: fresh,
+		})
 		u.encoded = append(u.encoded, slices.Clone(record.Encoded)) // without the room to spare
 	}
 	u.events = u.Len()

@@ -31,7 +31,8 @@ type Service struct {
 // Run works until ctx ends.
 func (s Service) Run(ctx context.Context) error {
 	failures := promauto.With(s.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "synapsee_parser_failures_total", Help: "Events on which a parser erred or panicked, and which went to the next.",
+		Name: "synapsee_parser_failures_total",
+		Help: "Events on which a parser erred or panicked, and which went to the next.",
 	}, []string{"parser"})
 	logged := map[string]bool{}
 	gatherer := &facts.Gatherer{Chain: parsers.NewChain(s.Parsers, parsers.Builtin())}
@@ -43,7 +44,8 @@ func (s Service) Run(ctx context.Context) error {
 		}
 	}
 	loop := &kafka.Loop{
-		Kafka: s.Kafka, Group: kafka.GroupParser, Topics: []string{kafka.TopicRaw}, Linger: linger, Log: s.Log, Registry: s.Registry,
+		Kafka: s.Kafka, Group: kafka.GroupParser, Topics: []string{kafka.TopicRaw}, Linger: linger, Log: s.Log,
+		Registry: s.Registry,
 	}
 	loop.Handle = func(ctx context.Context, records []*kgo.Record) error { return handle(ctx, gatherer, loop, records) }
 	return loop.Run(ctx)

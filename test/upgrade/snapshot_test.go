@@ -172,7 +172,8 @@ func (s *snapshot) addMarks() {
 
 func (s *snapshot) addAnalyses() {
 	s.t.Helper()
-	s.add(exact, "/records", "/records?latest=true", "/trends?"+allTime)
+	s.add(exact, "/records", "/records?latest=true")
+	s.add(leeway{ignore: []string{"score"}}, "/trends?"+allTime) // a mean leaves out the records that lack a score
 	records := s.values("/records", "items.#.id")
 	for _, id := range records {
 		path := "/records/" + id

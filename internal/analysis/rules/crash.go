@@ -58,7 +58,8 @@ func fatalErrors(r *reading) (findings []record.Finding) {
 			"so that %s can try another way or explain.", subject, agent)
 		if s.Kind == conversation.ModelCall {
 			subject, change = "the model", record.Change{Kind: record.ChangeCapability, Name: "model fallback"}
-			fix = fmt.Sprintf("Give %s retries with a longer backoff or a fallback model, and a reply for when both fail.", agent)
+			fix = fmt.Sprintf("Give %s retries with a longer backoff or a fallback model, and a reply for when both fail.",
+				agent)
 		}
 		findings = append(findings, record.Finding{
 			Severity: record.High, Agent: agent, Subject: subject,

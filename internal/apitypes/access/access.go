@@ -67,7 +67,8 @@ type Caller struct {
 
 // Knows reports whether the caller has a role in a workspace.
 func (c Caller) Knows(name string) bool {
-	return c.AnyWorkspace || name == c.Workspace || slices.ContainsFunc(c.Grants, func(g Grant) bool { return g.Workspace == name })
+	return c.AnyWorkspace || name == c.Workspace ||
+		slices.ContainsFunc(c.Grants, func(g Grant) bool { return g.Workspace == name })
 }
 
 // Authenticator finds a request's caller. It refuses one with an error of package workspace; any other is an outage.

@@ -63,7 +63,10 @@ const (
 )
 
 // Areas lists them all, in the order in which they are shown.
-var Areas = []Area{MissingTools, Hallucination, UnusedTools, ErrorRecovery, ContextLoss, PromptRedundancy, Delegation, UnsupportedPromises}
+var Areas = []Area{
+	MissingTools, Hallucination, UnusedTools, ErrorRecovery, ContextLoss, PromptRedundancy, Delegation,
+	UnsupportedPromises,
+}
 
 // MinScoredAreas is half of them. A score over fewer would pass for a verdict on the run.
 const MinScoredAreas = 4

@@ -52,7 +52,9 @@ func files(runtime string, messages []Message) []ThreadFile {
 				use.Text = "" // the result is the error
 			}
 			if use.Path != "" {
-				uses[use.Path] = append(uses[use.Path], FileUse{use.Action, use.Text, use.Replaced, m.Failed, m.Agent, m.Time, m.TraceID, m.SpanID})
+				uses[use.Path] = append(uses[use.Path], FileUse{
+					use.Action, use.Text, use.Replaced, m.Failed, m.Agent, m.Time, m.TraceID, m.SpanID,
+				})
 			}
 		}
 		for _, file := range m.Files {

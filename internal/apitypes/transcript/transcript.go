@@ -97,20 +97,24 @@ func writeLine(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// Read reads a whole session. It drops a last message that a crash cut short, so Write the file anew before appending to it.
+// Read reads a whole session. It drops a last message that a crash cut short, so Write the file anew before appending
+// to it.
 func Read(r io.Reader) (header Header, messages []Message, err error) {
 	lines := bufio.NewReader(r)
 	for number, ended := 1, false; !ended; number++ {
 		line, err := lines.ReadBytes('\n')
-		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+		ended = errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return header, nil, err
 		}
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(line) == 0 {
 			continue
 		}
 		if header.Format == "" {
 			if json.Unmarshal(line, &header) != nil || header.Format != Format {
-				return header, nil, fmt.Errorf(`line %d is not a session's header: expected JSON in UTF-8 with "format": %q`, number, Format)
+				return header, nil, fmt.Errorf(`line %d is not a session's header: expected JSON in UTF-8 with "format": %q`,
+					number, Format)
 			}
 			continue
 		}
@@ -134,7 +138,8 @@ func Read(r io.Reader) (header Header, messages []Message, err error) {
 func Messages(entries []apitypes.Entry) (messages []Message) {
 	for _, e := range entries {
 		m := Message{
-			Role: e.Kind, Time: e.Time, Agent: e.Agent, To: e.To, Model: e.Model, Text: e.Text, Tool: e.Tool, Arguments: e.Arguments, Result: e.Result,
+			Role: e.Kind, Time: e.Time, Agent: e.Agent, To: e.To, Model: e.Model, Text: e.Text, Tool: e.Tool,
+			Arguments: e.Arguments, Result: e.Result,
 			Failed: e.Status != "ok", Error: e.Error, Redacted: e.Redacted, TraceID: e.TraceID, SpanID: e.SpanID,
 		}
 		if e.Kind == apitypes.KindToolCall {
@@ -143,7 +148,8 @@ func Messages(entries []apitypes.Entry) (messages []Message) {
 		if e.Kind == apitypes.KindRun && e.Error != "" && e.Depth == 0 {
 			m.Role = apitypes.KindCrash
 		}
-		if silent := e.Kind == Assistant && e.Text == "" && !e.Redacted && !m.Failed; !silent && m.Role != apitypes.KindRun {
+		if silent := e.Kind == Assistant && e.Text == "" && !e.Redacted && !m.Failed; !silent &&
+			m.Role != apitypes.KindRun {
 			messages = append(messages, m)
 		}
 	}

@@ -45,8 +45,10 @@ type Rules struct {
 
 // Prepare checks a new alert, and gives it an id and a secret.
 func (r Rules) Prepare(ctx context.Context, given apitypes.NewAlert) (Alert, error) {
-	if given.Problems == "" && given.SpendUSD == 0 && given.Tokens == 0 && given.Failures == 0 && given.SilentMinutes == 0 {
-		return Alert{}, fmt.Errorf("%w: give at least one of problems, spend_usd, tokens, failures and silent_minutes", ErrInvalid)
+	if given.Problems == "" && given.SpendUSD == 0 && given.Tokens == 0 && given.Failures == 0 &&
+		given.SilentMinutes == 0 {
+		return Alert{}, fmt.Errorf("%w: give at least one of problems, spend_usd, tokens, failures and silent_minutes",
+			ErrInvalid)
 	}
 	target, err := checkTarget(strings.TrimSpace(given.URL))
 	if err != nil {
@@ -90,13 +92,15 @@ func (r Rules) Add(ctx context.Context, a Alert) error {
 	if err != nil {
 		return err
 	}
-	return r.Store.InsertRows(ctx, "alerts (workspace, id, body, url, secret)", []any{r.Workspace, a.ID, body, a.url, a.secret})
+	return r.Store.InsertRows(ctx, "alerts (workspace, id, body, url, secret)",
+		[]any{r.Workspace, a.ID, body, a.url, a.secret})
 }
 
 // Remove ends an alert, and with it the attempts to deliver its events.
 // A mutation takes its secrets off the disk, where a later row or a DELETE would leave them until some merge.
 func (r Rules) Remove(ctx context.Context, id string) error {
-	return r.Store.Conn().Exec(ctx, "ALTER TABLE alerts DELETE WHERE workspace = ? AND id = ? SETTINGS mutations_sync = 2", r.Workspace, id)
+	return r.Store.Conn().Exec(ctx,
+		"ALTER TABLE alerts DELETE WHERE workspace = ? AND id = ? SETTINGS mutations_sync = 2", r.Workspace, id)
 }
 
 // List gives the alerts, the oldest first.
@@ -120,16 +124,17 @@ func (r Rules) Get(ctx context.Context, id string) (Alert, error) {
 // readAlerts gives them by workspace.
 func readAlerts(ctx context.Context, s *store.Store, condition string, args ...any) (map[string][]Alert, error) {
 	all := map[string][]Alert{}
-	err := s.Each(ctx, "SELECT workspace, body, url, secret FROM alerts FINAL WHERE "+condition, args, func(rows driver.Rows) error {
-		var a Alert
-		var body string
-		if err := rows.Scan(&a.workspace, &body, &a.url, &a.secret); err != nil {
+	err := s.Each(ctx, "SELECT workspace, body, url, secret FROM alerts FINAL WHERE "+condition, args,
+		func(rows driver.Rows) error {
+			var a Alert
+			var body string
+			if err := rows.Scan(&a.workspace, &body, &a.url, &a.secret); err != nil {
+				return err
+			}
+			err := json.Unmarshal([]byte(body), &a)
+			all[a.workspace] = append(all[a.workspace], a)
 			return err
-		}
-		err := json.Unmarshal([]byte(body), &a)
-		all[a.workspace] = append(all[a.workspace], a)
-		return err
-	})
+		})
 	for _, some := range all {
 		slices.SortFunc(some, func(a, b Alert) int { return a.Created.Compare(b.Created) })
 	}

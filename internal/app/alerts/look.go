@@ -82,10 +82,13 @@ func (r *round) silences(ctx context.Context, alerts []Alert) error {
 			err := rows.Scan(&service, &last)
 			for _, a := range alerts {
 				if fell := last.Add(quiet(a)); a.covers(service) && fell.Before(r.now) && fell.After(r.since(a)) {
-					r.found = append(r.found, a.delivery(r.now, "source.silent", fmt.Sprint(last.Unix(), " ", service), "/pipeline", apitypes.AlertEventData{
-						Service: service, Value: float64(r.now.Sub(last) / time.Minute), Threshold: float64(a.SilentMinutes),
-						Text: fmt.Sprintf("The service %s has sent nothing since %s.", service, last.UTC().Format("2006-01-02 15:04 MST")),
-					}))
+					r.found = append(r.found,
+						a.delivery(r.now, "source.silent", fmt.Sprint(last.Unix(), " ", service), "/pipeline",
+							apitypes.AlertEventData{
+								Service: service, Value: float64(r.now.Sub(last) / time.Minute), Threshold: float64(a.SilentMinutes),
+								Text: fmt.Sprintf("The service %s has sent nothing since %s.", service,
+									last.UTC().Format("2006-01-02 15:04 MST")),
+							}))
 				}
 			}
 			return err
@@ -97,7 +100,8 @@ func (r *round) problems(ctx context.Context, alerts []Alert) error {
 	if r.now.Before(r.problemsDue) {
 		return nil
 	}
-	state, err := store.Column[string](ctx, r.Store, "SELECT toString((count(), max(created))) FROM records WHERE workspace = ?", r.workspace)
+	state, err := store.Column[string](ctx, r.Store,
+		"SELECT toString((count(), max(created))) FROM records WHERE workspace = ?", r.workspace)
 	if err != nil || state[0] == r.records {
 		return err
 	}

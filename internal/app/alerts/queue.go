@@ -35,7 +35,9 @@ type Delivery struct {
 }
 
 // pauses come after each failed attempt, and add up to about a day.
-var pauses = []time.Duration{5 * time.Second, time.Minute, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 16 * time.Hour}
+var pauses = []time.Duration{
+	5 * time.Second, time.Minute, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 16 * time.Hour,
+}
 
 const (
 	// lease is how long an attempt is left to the process that claimed it.
@@ -53,24 +55,29 @@ func (r Rules) Deliveries(ctx context.Context, alert string) ([]Delivery, error)
 }
 
 func (q queue) read(ctx context.Context, clauses string, args ...any) (found []Delivery, err error) {
-	err = q.Store.Each(ctx, "SELECT "+deliveryColumns+" FROM alert_deliveries FINAL WHERE workspace = ? AND "+clauses, append([]any{q.Workspace}, args...), func(rows driver.Rows) error {
-		var d Delivery
-		var event string
-		err := rows.Scan(&d.alert, &d.ID, &d.step, &d.holder, &d.State, &d.Attempts, &d.Created, &d.Due, &d.Error, &event)
-		if err == nil {
-			err = json.Unmarshal([]byte(event), &d.Event)
-		}
-		found = append(found, d)
-		return err
-	})
+	err = q.Store.Each(ctx, "SELECT "+deliveryColumns+" FROM alert_deliveries FINAL WHERE workspace = ? AND "+clauses,
+		append([]any{q.Workspace}, args...), func(rows driver.Rows) error {
+			var d Delivery
+			var event string
+			err := rows.Scan(&d.alert, &d.ID, &d.step, &d.holder, &d.State, &d.Attempts, &d.Created, &d.Due, &d.Error, &event)
+			if err == nil {
+				err = json.Unmarshal([]byte(event), &d.Event)
+			}
+			found = append(found, d)
+			return err
+		})
 	return found, err
 }
 
 func (q queue) write(ctx context.Context, deliveries ...Delivery) error {
-	return q.Store.InsertRows(ctx, "alert_deliveries (workspace, session, resume, "+deliveryColumns+")", page.Map(deliveries, func(d Delivery) []any {
-		event, _ := json.Marshal(d.Event) // plain values always encode
-		return []any{q.Workspace, d.Event.Data.SessionID, d.resume, d.alert, d.ID, d.step, d.holder, d.State, d.Attempts, d.Created, d.Due, d.Error, event}
-	})...)
+	return q.Store.InsertRows(ctx, "alert_deliveries (workspace, session, resume, "+deliveryColumns+")",
+		page.Map(deliveries, func(d Delivery) []any {
+			event, _ := json.Marshal(d.Event) // plain values always encode
+			return []any{
+				q.Workspace, d.Event.Data.SessionID, d.resume, d.alert, d.ID, d.step, d.holder, d.State, d.Attempts, d.Created,
+				d.Due, d.Error, event,
+			}
+		})...)
 }
 
 // add leaves out those that are there. Should two processes both add one, its later steps still outrank both rows.
@@ -94,19 +101,23 @@ func (q queue) add(ctx context.Context, deliveries []Delivery) error {
 func (d Delivery) repeats(other Delivery) bool {
 	a, b := &d.Event, &other.Event
 	return d.ID == other.ID ||
-		strings.HasPrefix(a.Type, "session.") && d.alert == other.alert && a.Type == b.Type && a.Data.SessionID == b.Data.SessionID
+		strings.HasPrefix(a.Type, "session.") && d.alert == other.alert && a.Type == b.Type &&
+			a.Data.SessionID == b.Data.SessionID
 }
 
-// due gives the next few of each of some alerts, the longest waiting first. It leaves out an alert whose receiver asked for a pause.
+// due gives the next few of each of some alerts, the longest waiting first. It leaves out an alert whose receiver asked
+// for a pause.
 func (q queue) due(ctx context.Context, alerts []Alert, now time.Time) ([]Delivery, error) {
 	return q.read(ctx, `alert IN ? AND state = ? AND toUnixTimestamp64Milli(due) <= ?
 		AND alert NOT IN (SELECT alert FROM alert_deliveries WHERE workspace = ? AND resume > ?) ORDER BY due, id LIMIT ? BY alert`,
-		page.Map(alerts, func(a Alert) string { return a.ID }), Pending, now.UnixMilli(), q.Workspace, now.UnixMilli(), perRound)
+		page.Map(alerts, func(a Alert) string { return a.ID }), Pending, now.UnixMilli(), q.Workspace, now.UnixMilli(),
+		perRound)
 }
 
 // claim reports whether the next attempt is this caller's to make.
 func (q queue) claim(ctx context.Context, d *Delivery, now time.Time) (bool, error) {
-	// A token outlasts its row when a session is deleted. Without the last part, the same event after that could never be claimed.
+	// A token outlasts its row when a session is deleted. Without the last part, the same event after that could never be
+	// claimed.
 	token := fmt.Sprint(d.ID, "/", d.step, "/", int64(now.Sub(d.Due)/time.Hour))
 	d.step, d.holder, d.Due = d.step+1, rand.Text(), now.Add(lease)
 	d.Attempts++
@@ -132,7 +143,8 @@ func (q queue) settle(ctx context.Context, d *Delivery, failure error, now time.
 		if answer.wait > 0 {
 			d.resume = now.Add(answer.wait).UnixMilli()
 		}
-		if d.State, d.Error = Abandoned, failure.Error(); int(d.Attempts) <= len(pauses) && answer.status != http.StatusGone {
+		d.State, d.Error = Abandoned, failure.Error()
+		if int(d.Attempts) <= len(pauses) && answer.status != http.StatusGone {
 			d.State, d.Due = Pending, now.Add(max(pauses[d.Attempts-1], answer.wait))
 		}
 	}

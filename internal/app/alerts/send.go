@@ -28,7 +28,10 @@ var sender = &http.Client{
 	Timeout:       sendTimeout,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	Transport: &http.Transport{
-		DialContext:     (&net.Dialer{Control: func(_, address string, _ syscall.RawConn) error { return checkDial(address) }}).DialContext,
+		DialContext: (&net.Dialer{Control: func(_, address string,
+			_ syscall.RawConn) error {
+			return checkDial(address)
+		}}).DialContext,
 		IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10,
 	},
 }
@@ -73,7 +76,8 @@ func (a Alert) send(ctx context.Context, d Delivery) error {
 	if err != nil {
 		return explain(err)
 	}
-	if response.Body.Close(); response.StatusCode/100 == 2 {
+	response.Body.Close()
+	if response.StatusCode/100 == 2 {
 		return nil
 	}
 	return refusal{response.StatusCode, retryAfter(response.Header.Get("Retry-After"), now)}
@@ -114,7 +118,8 @@ func explain(err error) error {
 
 // Try sends a test message, once.
 func (a Alert) Try(ctx context.Context) apitypes.Trial {
-	if err := a.send(ctx, a.delivery(time.Now(), "test", rand.Text(), "/alerts", apitypes.AlertEventData{Text: "This is a test of the alert " + a.Name + "."})); err != nil {
+	if err := a.send(ctx, a.delivery(time.Now(), "test", rand.Text(), "/alerts",
+		apitypes.AlertEventData{Text: "This is a test of the alert " + a.Name + "."})); err != nil {
 		return apitypes.Trial{Error: err.Error()}
 	}
 	return apitypes.Trial{Delivered: true}

@@ -21,7 +21,8 @@ func parseWebURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// checkTarget refuses what can be seen in the URL. A name is checked at each connection, by the address that it has then.
+// checkTarget refuses what can be seen in the URL. A name is checked at each connection, by the address that it has
+// then.
 func checkTarget(text string) (*url.URL, error) {
 	u, err := parseWebURL(text)
 	if err != nil {
@@ -35,13 +36,17 @@ func checkTarget(text string) (*url.URL, error) {
 
 var (
 	// metadata are the clouds' metadata services that are not link-local: AWS's and Google's over IPv6, and Alibaba's.
-	metadata = []netip.Prefix{netip.MustParsePrefix("fd00:ec2::/32"), netip.MustParsePrefix("fd20:ce::254/128"), netip.MustParsePrefix("100.100.100.200/32")}
-	nat64    = netip.MustParsePrefix("64:ff9b::/96")
+	metadata = []netip.Prefix{
+		netip.MustParsePrefix("fd00:ec2::/32"), netip.MustParsePrefix("fd20:ce::254/128"),
+		netip.MustParsePrefix("100.100.100.200/32"),
+	}
+	nat64 = netip.MustParsePrefix("64:ff9b::/96")
 )
 
 // checkAddress lets loopback and private addresses pass, since a self-hosted server's receivers are often there.
 func checkAddress(address netip.Addr) error {
-	if address = address.WithZone("").Unmap(); nat64.Contains(address) {
+	address = address.WithZone("").Unmap()
+	if nat64.Contains(address) {
 		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
 	}
 	if address.IsLinkLocalUnicast() || address.IsMulticast() || address.IsUnspecified() ||

@@ -71,7 +71,8 @@ func (w *Watcher) startSending(ctx context.Context, q queue, alerts []Alert, now
 			defer w.sending.Delete(a.ID)
 			for i := 0; i < len(own) && ctx.Err() == nil; i++ {
 				if err := w.attempt(ctx, q, a, &own[i], clock); err != nil {
-					w.Log.Warn("an alert was not delivered", "workspace", q.Workspace, "alert", a.ID, "attempt", own[i].Attempts, "state", own[i].State, "error", err)
+					w.Log.Warn("an alert was not delivered", "workspace", q.Workspace, "alert", a.ID, "attempt", own[i].Attempts,
+						"state", own[i].State, "error", err)
 					return // the rest would fare no better just now
 				}
 			}

@@ -213,7 +213,9 @@ func (b *Bulk) analyzeJobs(ctx context.Context, jobs []job, recent bool) error {
 }
 
 // fetch gives the jobs' bundles by session. It gives none for a single job that is too large for that.
-func (b *Bulk) fetch(ctx context.Context, load *sessions.Load, jobs []job, recent bool) (map[string][]*pb.Bundle, error) {
+func (b *Bulk) fetch(
+	ctx context.Context, load *sessions.Load, jobs []job, recent bool,
+) (map[string][]*pb.Bundle, error) {
 	fitting := slices.DeleteFunc(page.Map(jobs, func(j job) sessions.Location { return j.Location }), b.tooLong)
 	bundles, err := load.FetchSessions(ctx, jobs[0].workspace, fitting, recent, 3*loadBytes)
 	var size int64

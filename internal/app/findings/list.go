@@ -41,7 +41,8 @@ func (f Filter) conditions(workspace string) []store.Condition {
 		all = append(all, store.Where("toUnixTimestamp64Micro(created) < ?", f.To.UnixMicro()))
 	}
 	if f.Latest {
-		all = append(all, store.Where("trace_id = '' AND (run_key, run_rank) IN (SELECT run_key, max(run_rank) FROM records WHERE workspace = ? GROUP BY run_key)", workspace))
+		all = append(all, store.Where("trace_id = '' AND (run_key, run_rank) IN (SELECT run_key, max(run_rank) FROM "+
+			"records WHERE workspace = ? GROUP BY run_key)", workspace))
 	}
 	if f.Area != "" || f.Severity != "" || f.Fingerprint != "" {
 		arrays := "findings.area, findings.severity, findings.fingerprint, findings.agent"
@@ -64,12 +65,15 @@ type position struct {
 }
 
 // List gives a page of records, the newest first.
-func (s *Service) List(ctx context.Context, workspace string, filter Filter, request page.Request) (list page.List[apitypes.RecordSummary], err error) {
+func (s *Service) List(
+	ctx context.Context, workspace string, filter Filter, request page.Request,
+) (list page.List[apitypes.RecordSummary], err error) {
 	conditions := filter.conditions(workspace)
 	if after, err := page.After[position](request); err != nil {
 		return list, err
 	} else if after != nil {
-		conditions = append(conditions, store.Where("(toUnixTimestamp64Micro(created), id) < (?, ?)", after.Created, after.ID))
+		conditions = append(conditions,
+			store.Where("(toUnixTimestamp64Micro(created), id) < (?, ?)", after.Created, after.ID))
 	}
 	if filter.Session != "" {
 		ids, err := s.idsOf(ctx, workspace, filter.Session)
@@ -82,7 +86,9 @@ func (s *Service) List(ctx context.Context, workspace string, filter Filter, req
 	var places []position
 	var sessions []string
 	where := store.All(conditions...)
-	err = s.Store.Each(ctx, "SELECT toUnixTimestamp64Micro(created), id, session FROM records WHERE "+where.SQL+" ORDER BY created DESC, id DESC LIMIT ?",
+	err = s.Store.Each(ctx,
+		"SELECT toUnixTimestamp64Micro(created), id, session FROM records WHERE "+where.SQL+
+			" ORDER BY created DESC, id DESC LIMIT ?",
 		append(where.Args, request.Limit+1), func(rows driver.Rows) error {
 			if len(places) == request.Limit {
 				list.NextCursor = page.Cursor(places[len(places)-1])
@@ -92,11 +98,14 @@ func (s *Service) List(ctx context.Context, workspace string, filter Filter, req
 			last := len(places) - 1
 			return rows.Scan(&places[last].Created, &places[last].ID, &sessions[last])
 		})
-	if list.Items = []apitypes.RecordSummary{}; err != nil || len(places) == 0 {
+	list.Items = []apitypes.RecordSummary{}
+	if err != nil || len(places) == 0 {
 		return list, err
 	}
-	err = s.Store.Each(ctx, "SELECT "+summaryColumns+" FROM records FINAL PREWHERE workspace = ? AND session IN ? AND id IN ? ORDER BY created DESC, id DESC",
-		[]any{workspace, sessions, page.Map(places, func(p position) string { return p.ID })}, func(rows driver.Rows) error {
+	err = s.Store.Each(ctx, "SELECT "+summaryColumns+" FROM records FINAL PREWHERE workspace = ? AND session IN ? AND "+
+		"id IN ? ORDER BY created DESC, id DESC",
+		[]any{workspace, sessions, page.Map(places, func(p position) string { return p.ID })},
+		func(rows driver.Rows) error {
 			var r row
 			err := rows.Scan(r.fields()...)
 			// A record that was stored twice is listed in the place of the copy that counts.
@@ -125,7 +134,9 @@ func (s *Service) idsOf(ctx context.Context, workspace, idOrName string) ([]stri
 }
 
 // Analyses tells, by their ids, of the sessions that have a record of the whole session.
-func (s *Service) Analyses(ctx context.Context, workspace string, found []*sessions.Whole) (map[string]apitypes.Analysis, error) {
+func (s *Service) Analyses(
+	ctx context.Context, workspace string, found []*sessions.Whole,
+) (map[string]apitypes.Analysis, error) {
 	owners, ids := map[string]*sessions.Whole{}, []string{}
 	for _, w := range found {
 		for _, id := range append(w.Predecessors(), w.Session) {
@@ -147,7 +158,8 @@ func (s *Service) Analyses(ctx context.Context, workspace string, found []*sessi
 				return err
 			}
 			w := owners[id]
-			if a.Score = scoreOf(score); a.Events != w.Events || id != w.Session {
+			a.Score = scoreOf(score)
+			if a.Events != w.Events || id != w.Session {
 				a.State = apitypes.Outdated
 			}
 			for _, severity := range severities {

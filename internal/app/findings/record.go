@@ -33,7 +33,8 @@ type Record struct {
 func (r *Record) link() {
 	self := "/api/v1/records/" + r.ID
 	r.Links = map[string]string{
-		"self": self, "evidence": self + "/evidence", "span": self + "/traces/{trace_id}/spans/{span_id}", "page": "/records/" + r.ID,
+		"self": self, "evidence": self + "/evidence", "span": self + "/traces/{trace_id}/spans/{span_id}",
+		"page": "/records/" + r.ID,
 	}
 	if r.SessionID != "" {
 		r.Links["session"] = "/api/v1/sessions/" + url.PathEscape(r.SessionID)

@@ -22,7 +22,8 @@ type RunFilter struct {
 }
 
 // Runs is a condition on the records table that leaves one record of each session, however often it was analysed:
-// its latest, or failing that the latest of one of its traces. A retracted placeholder session gives way to its successor.
+// its latest, or failing that the latest of one of its traces. A retracted placeholder session gives way to its
+// successor.
 // It also leaves out a record that was stored twice, so the query needs no FINAL.
 func Runs(workspace string, f RunFilter) store.Condition {
 	// A placeholder's id is its unit's name, so its run_key is that unit's key.

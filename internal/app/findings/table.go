@@ -25,14 +25,16 @@ type row struct {
 	fingerprints, areas, severities, agents, titles []string
 }
 
-const summaryColumns = "id, session, trace_id, created, automatic, runtime, service, user, environment, build, attributes, agents, " +
+const summaryColumns = "id, session, trace_id, created, automatic, runtime, service, user, environment, build, " +
+	"attributes, agents, " +
 	"started, outcome, score, checked, input_tokens, output_tokens, " +
 	"`findings.fingerprint`, `findings.area`, `findings.severity`, `findings.agent`, `findings.title`"
 
 // fields points to the values of summaryColumns.
 func (r *row) fields() []any {
 	return []any{
-		&r.ID, &r.SessionID, &r.TraceID, &r.CreatedAt, &r.Automatic, &r.Runtime, &r.Service, &r.User, &r.Environment, &r.Build, &r.Attributes, &r.Agents,
+		&r.ID, &r.SessionID, &r.TraceID, &r.CreatedAt, &r.Automatic, &r.Runtime, &r.Service, &r.User, &r.Environment,
+		&r.Build, &r.Attributes, &r.Agents,
 		&r.started, &r.Outcome, &r.score, &r.Checked, &r.InputTokens, &r.OutputTokens,
 		&r.fingerprints, &r.areas, &r.severities, &r.agents, &r.titles,
 	}
@@ -56,7 +58,8 @@ func rowOf(s apitypes.RecordSummary) *row {
 		r.started = s.Start.UnixNano()
 	}
 	for _, f := range s.Findings {
-		r.fingerprints, r.areas, r.severities = append(r.fingerprints, f.Fingerprint), append(r.areas, f.Area), append(r.severities, f.Severity)
+		r.fingerprints, r.areas, r.severities = append(r.fingerprints, f.Fingerprint), append(r.areas, f.Area),
+			append(r.severities, f.Severity)
 		r.agents, r.titles = append(r.agents, f.Agent), append(r.titles, f.Title)
 	}
 	return r
@@ -94,7 +97,8 @@ func (s *Service) save(ctx context.Context, drafts ...draft) error {
 	var bundles, rows [][]any
 	now := time.Now().UTC().Truncate(time.Microsecond)
 	for _, d := range drafts {
-		if d.CreatedAt = now; d.evidence != nil {
+		d.CreatedAt = now
+		if d.evidence != nil {
 			bundles = append(bundles, []any{d.Workspace, d.SessionID, d.ID, now, d.evidence})
 		}
 	}
@@ -112,7 +116,8 @@ func (s *Service) save(ctx context.Context, drafts ...draft) error {
 			return fmt.Errorf("%w: %w", errUnencodable, err)
 		}
 		d.link()
-		stored[i], rows = d.Record, append(rows, slices.Concat(rowOf(d.listed()).values(), d.compared(), []any{d.Workspace, d.sessionEvents, body}))
+		stored[i], rows = d.Record,
+			append(rows, slices.Concat(rowOf(d.listed()).values(), d.compared(), []any{d.Workspace, d.sessionEvents, body}))
 	}
 	if s.FollowUp != nil {
 		if err := s.FollowUp(ctx, stored[0].Workspace, stored); err != nil {
@@ -131,7 +136,8 @@ func (r *row) values() []any {
 	return values
 }
 
-const evidenceLost = "The evidence could not be saved, so citations last only as long as the events. The server's log has the cause."
+const evidenceLost = "The evidence could not be saved, so citations last only as long as the events. The server's " +
+	"log has the cause."
 
 func (r *Record) loseEvidence() {
 	r.Evidence, r.Notes = apitypes.LostEvidence, append(r.Notes, evidenceLost)

@@ -33,7 +33,8 @@ func (a *answer) step(ctx context.Context, last bool) (done bool, err error) {
 		})
 	}
 	if last {
-		request.System += "\nYou have used up your tool calls. Answer now with what you have, and say what you could not check."
+		request.System += "\nYou have used up your tool calls. Answer now with what you have, and say what you " +
+			"could not check."
 	}
 	a.setDoing("")
 	reply, said, err := a.complete(ctx, request, func(text string) {

@@ -65,7 +65,8 @@ func (l TalkLog) List(ctx context.Context, request page.Request) (list page.List
 		return list, err
 	}
 	after = cmp.Or(after, &position{Start: 1<<63 - 1})
-	talks, err := l.latest(ctx, request.Limit+1, "(toUnixTimestamp64Nano(started), session) < (?, ?)", after.Start, after.ID)
+	talks, err := l.latest(ctx, request.Limit+1, "(toUnixTimestamp64Nano(started), session) < (?, ?)", after.Start,
+		after.ID)
 	if len(talks) <= request.Limit {
 		return page.Of(talks, ""), err
 	}
@@ -74,7 +75,9 @@ func (l TalkLog) List(ctx context.Context, request page.Request) (list page.List
 }
 
 // latest gives talks as of their last steps.
-func (l TalkLog) latest(ctx context.Context, limit int, condition string, args ...any) (talks []transcript.Talk, err error) {
+func (l TalkLog) latest(
+	ctx context.Context, limit int, condition string, args ...any,
+) (talks []transcript.Talk, err error) {
 	query := fmt.Sprintf(`SELECT session, step, step_id, started, asker, asker_id, title, state, reason, length, bytes, written,
 			written > now64(9) - %[1]d OR session IN (SELECT session FROM talk_drafts WHERE workspace = ? AND written > now64(9) - %[1]d)
 		FROM talk_steps WHERE workspace = ? AND %[2]s ORDER BY started DESC, session DESC, step DESC LIMIT 1 BY session LIMIT %[3]d`, lease/time.Second, condition, limit)
@@ -83,8 +86,10 @@ func (l TalkLog) latest(ctx context.Context, limit int, condition string, args .
 		var length uint32
 		var size uint64
 		var alive bool
-		err := rows.Scan(&t.ID, &t.Step, &t.StepID, &t.Start, &t.Asker, &t.AskerID, &t.Title, (*string)(&t.State), &t.Reason, &length, &size, &t.Updated, &alive)
-		if t.Length, t.Bytes = int(length), int(size); t.State == transcript.TalkAnswering && !alive {
+		err := rows.Scan(&t.ID, &t.Step, &t.StepID, &t.Start, &t.Asker, &t.AskerID, &t.Title, (*string)(&t.State),
+			&t.Reason, &length, &size, &t.Updated, &alive)
+		t.Length, t.Bytes = int(length), int(size)
+		if t.State == transcript.TalkAnswering && !alive {
 			t.State = transcript.TalkInterrupted
 		}
 		talks = append(talks, t)
@@ -93,7 +98,9 @@ func (l TalkLog) latest(ctx context.Context, limit int, condition string, args .
 	if err != nil {
 		return nil, err
 	}
-	given, err := l.Names.Give(ctx, l.Workspace, page.Map(talks, func(t transcript.Talk) sessions.NameSubject { return sessions.NameSubject{ID: t.ID, Start: t.Start} }))
+	given, err := l.Names.Give(ctx, l.Workspace, page.Map(talks, func(t transcript.Talk) sessions.NameSubject {
+		return sessions.NameSubject{ID: t.ID, Start: t.Start}
+	}))
 	for i := range talks {
 		talks[i].Name = given[talks[i].ID]
 	}
@@ -107,7 +114,8 @@ func (l TalkLog) Read(ctx context.Context, idOrName string, skip int) (transcrip
 		return transcript.Transcript{}, err
 	}
 	read := transcript.Transcript{Talk: t, Messages: []transcript.Message{}}
-	err = l.Store.Each(ctx, "SELECT messages FROM talk_steps WHERE workspace = ? AND session = ? AND step <= ? AND length > ? ORDER BY step LIMIT 1 BY step",
+	err = l.Store.Each(ctx, "SELECT messages FROM talk_steps WHERE workspace = ? AND session = ? AND step <= ? AND "+
+		"length > ? ORDER BY step LIMIT 1 BY step",
 		[]any{l.Workspace, t.ID, t.Step, skip}, func(rows driver.Rows) error {
 			var encoded string
 			var added []transcript.Message
@@ -122,13 +130,18 @@ func (l TalkLog) Read(ctx context.Context, idOrName string, skip int) (transcrip
 	if err != nil || t.State == transcript.TalkIdle {
 		return read, err
 	}
-	return read, l.Store.Each(ctx, "SELECT text, doing FROM talk_drafts WHERE workspace = ? AND session = ? AND length = ? ORDER BY written DESC LIMIT 1",
-		[]any{l.Workspace, t.ID, t.Length}, func(rows driver.Rows) error { return rows.Scan(&read.Draft.Text, &read.Draft.Doing) })
+	return read, l.Store.Each(ctx, "SELECT text, doing FROM talk_drafts WHERE workspace = ? AND session = ? AND length "+
+		"= ? ORDER BY written DESC LIMIT 1",
+		[]any{l.Workspace, t.ID, t.Length}, func(rows driver.Rows) error {
+			return rows.Scan(&read.Draft.Text, &read.Draft.Doing)
+		})
 }
 
 // Append adds a step with t's State and Reason, unless another has been added since t was read.
 // For a talk that is not stored yet, t has only what its creator sets.
-func (l TalkLog) Append(ctx context.Context, t transcript.Talk, messages ...transcript.Message) (transcript.Talk, error) {
+func (l TalkLog) Append(
+	ctx context.Context, t transcript.Talk, messages ...transcript.Message,
+) (transcript.Talk, error) {
 	// The token alone would let a talk go on after its deletion, or after the token has left ClickHouse's window.
 	if t.StepID != "" {
 		if err := l.Check(ctx, t); err != nil {
@@ -172,7 +185,8 @@ func (l TalkLog) Check(ctx context.Context, t transcript.Talk) error {
 }
 
 func (l TalkLog) stepID(ctx context.Context, id, condition string, step uint32) (stepID string, err error) {
-	err = l.Store.Each(ctx, "SELECT step_id FROM talk_steps WHERE workspace = ? AND session = ? AND "+condition+" ORDER BY step DESC LIMIT 1",
+	err = l.Store.Each(ctx,
+		"SELECT step_id FROM talk_steps WHERE workspace = ? AND session = ? AND "+condition+" ORDER BY step DESC LIMIT 1",
 		[]any{l.Workspace, id, step}, func(rows driver.Rows) error { return rows.Scan(&stepID) })
 	return stepID, err
 }
@@ -181,12 +195,15 @@ func (l TalkLog) stepID(ctx context.Context, id, condition string, step uint32) 
 func (l TalkLog) SaveDraft(ctx context.Context, t transcript.Talk, draft transcript.Draft) error {
 	// A replicated table would take an unchanged draft for a repeated insert, and drop it.
 	ctx = store.NoRepeat(ctx)
-	return l.Store.InsertRows(ctx, "talk_drafts (workspace, session, length, text, doing)", []any{l.Workspace, t.ID, uint32(t.Length), draft.Text, draft.Doing})
+	return l.Store.InsertRows(ctx, "talk_drafts (workspace, session, length, text, doing)", []any{
+		l.Workspace, t.ID, uint32(t.Length), draft.Text, draft.Doing,
+	})
 }
 
 // IDs gives the ids of all talks.
 func (l TalkLog) IDs(ctx context.Context) (map[string]bool, error) {
-	ids, err := store.Column[string](ctx, l.Store, "SELECT DISTINCT session FROM talk_steps WHERE workspace = ?", l.Workspace)
+	ids, err := store.Column[string](ctx, l.Store, "SELECT DISTINCT session FROM talk_steps WHERE workspace = ?",
+		l.Workspace)
 	set := make(map[string]bool, len(ids))
 	for _, id := range ids {
 		set[id] = true
@@ -196,7 +213,8 @@ func (l TalkLog) IDs(ctx context.Context) (map[string]bool, error) {
 
 // wasDeleted reports whether a deletion may have taken a talk with this id. Its later sweeps would take a new one too.
 func (l TalkLog) wasDeleted(ctx context.Context, id string) (bool, error) {
-	found, err := store.Column[uint8](ctx, l.Store, "SELECT 1 FROM tombstones WHERE workspace = ? AND (kind = ? OR key = ?) LIMIT 1",
+	found, err := store.Column[uint8](ctx, l.Store,
+		"SELECT 1 FROM tombstones WHERE workspace = ? AND (kind = ? OR key = ?) LIMIT 1",
 		l.Workspace, string(tombstone.Workspace), tombstone.SessionKey(id))
 	return len(found) > 0, err
 }

@@ -63,7 +63,9 @@ func valuesOf(c apitypes.Change, statuses Statuses) (map[slot]string, error) {
 }
 
 // Apply changes all the sessions or none, and gives the id by which Undo takes that back.
-func (in *Inbox) Apply(ctx context.Context, workspace string, selected []*sessions.Whole, change apitypes.Change) (undo string, err error) {
+func (in *Inbox) Apply(
+	ctx context.Context, workspace string, selected []*sessions.Whole, change apitypes.Change,
+) (undo string, err error) {
 	statuses, current, err := in.current(ctx, workspace, selected)
 	if err != nil {
 		return "", err
@@ -78,7 +80,9 @@ func (in *Inbox) Apply(ctx context.Context, workspace string, selected []*sessio
 	set := func(w *sessions.Whole, at slot, value string) {
 		m, was := markOn(w, at.field, at.item, value), current[w.Session][at]
 		m.change = id
-		written, before = append(written, m), append(before, []any{workspace, id, w.Session, at.field, at.item, was.value, was.change})
+		written, before = append(written, m), append(before, []any{
+			workspace, id, w.Session, at.field, at.item, was.value, was.change,
+		})
 	}
 	reopens := change.Archived != nil && !*change.Archived && change.Status == ""
 	for _, w := range selected {
@@ -89,7 +93,8 @@ func (in *Inbox) Apply(ctx context.Context, workspace string, selected []*sessio
 			set(w, slot{field: fieldStatus}, Todo)
 		}
 	}
-	if err := in.Store.InsertRows(ctx, "marks_before (workspace, undoes, session, field, item, value, change)", before...); err != nil {
+	if err := in.Store.InsertRows(ctx, "marks_before (workspace, undoes, session, field, item, value, change)",
+		before...); err != nil {
 		return "", err
 	}
 	return strconv.FormatUint(id, 16), in.write(ctx, workspace, written...)
@@ -100,12 +105,14 @@ func (in *Inbox) Undo(ctx context.Context, workspace, undo string) (apitypes.Und
 	id, _ := strconv.ParseUint(undo, 16, 64) // no change has the id 0
 	var before []mark
 	var ids []string
-	err := in.Store.Each(ctx, "SELECT session, field, item, value, change FROM marks_before WHERE workspace = ? AND undoes = ?", []any{workspace, id}, func(rows driver.Rows) error {
-		var m mark
-		err := rows.Scan(&m.session, &m.field, &m.item, &m.value, &m.change)
-		before, ids = append(before, m), append(ids, m.session)
-		return err
-	})
+	err := in.Store.Each(ctx,
+		"SELECT session, field, item, value, change FROM marks_before WHERE workspace = ? AND undoes = ?",
+		[]any{workspace, id}, func(rows driver.Rows) error {
+			var m mark
+			err := rows.Scan(&m.session, &m.field, &m.item, &m.value, &m.change)
+			before, ids = append(before, m), append(ids, m.session)
+			return err
+		})
 	if err != nil {
 		return apitypes.Undone{}, err
 	}

@@ -14,7 +14,8 @@ const maxDefinitions = 200
 
 // definitions reads a workspace's statuses or views, by id.
 func definitions[T any](ctx context.Context, in *Inbox, workspace, kind string) (all []T, err error) {
-	err = in.Store.Each(ctx, "SELECT value FROM inbox_definitions FINAL WHERE workspace = ? AND kind = ? AND value != '' ORDER BY id",
+	err = in.Store.Each(ctx, "SELECT value FROM inbox_definitions FINAL WHERE workspace = ? AND kind = ? AND value != "+
+		"'' ORDER BY id",
 		[]any{workspace, kind}, func(rows driver.Rows) error {
 			var value string
 			if err := rows.Scan(&value); err != nil {
@@ -31,7 +32,8 @@ func (in *Inbox) define(ctx context.Context, workspace, kind, id string, definit
 	var value []byte
 	if definition != nil {
 		var others uint64
-		const count = "SELECT count() FROM inbox_definitions FINAL WHERE workspace = ? AND kind = ? AND id != ? AND value != ''"
+		const count = "SELECT count() FROM inbox_definitions FINAL WHERE workspace = ? AND kind = ? AND id != ? AND " +
+			"value != ''"
 		if err := in.Store.Conn().QueryRow(ctx, count, workspace, kind, id).Scan(&others); err != nil {
 			return err
 		}
@@ -42,5 +44,6 @@ func (in *Inbox) define(ctx context.Context, workspace, kind, id string, definit
 			return err
 		}
 	}
-	return in.Store.InsertRows(store.NoRepeat(ctx), "inbox_definitions (workspace, kind, id, value)", []any{workspace, kind, id, string(value)})
+	return in.Store.InsertRows(store.NoRepeat(ctx), "inbox_definitions (workspace, kind, id, value)",
+		[]any{workspace, kind, id, string(value)})
 }

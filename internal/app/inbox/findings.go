@@ -48,9 +48,11 @@ func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*f
 // withFinding selects the units of sessions whose latest record has such a finding. An empty area or severity is any.
 // A retracted placeholder's records are found by its unit, whose name was its id.
 func withFinding(workspace, area, severity string) sessions.Lookup {
-	has := store.Where("arrayExists((area, severity) -> (? = '' OR area = ?) AND (? = '' OR severity = ?), findings.area, findings.severity)", area, area, severity, severity)
+	has := store.Where("arrayExists((area, severity) -> (? = '' OR area = ?) AND (? = '' OR severity = ?), "+
+		"findings.area, findings.severity)", area, area, severity, severity)
 	recorded := func(clauses string, args ...any) store.Condition {
-		found, args := "(SELECT run_key FROM records WHERE workspace = ? AND trace_id = '' "+clauses+")", append([]any{workspace}, args...)
+		found, args := "(SELECT run_key FROM records WHERE workspace = ? AND trace_id = '' "+clauses+")",
+			append([]any{workspace}, args...)
 		return store.Where("session_key IN "+found+" OR unit_key IN "+found, slices.Concat(args, args)...)
 	}
 	return sessions.Lookup{Rough: recorded("AND "+has.SQL, has.Args...), Exact: func(among []uint64) store.Condition {

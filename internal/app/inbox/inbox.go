@@ -5,10 +5,13 @@
 //
 // A session is observed, or is a talk with Heart. To make a talk one:
 //
-//  1. Call session.Reader.SaveTalk when it begins and after each answer, with an id of your own. It gives the readable name.
-//     From then on the talk is listed, found, triaged and deleted like any session, with the kind "talk".
-//  2. Keep its messages in a table with the columns workspace and session, which deletion then empties.
-//  3. Give them as transcript.Message in the API server's messagesOf, from which the export and its files come.
+//  1. Call session.Reader.SaveTalk when it begins and after each answer, with an id of your own. It gives the readable
+//
+// name.
+//
+//	   From then on the talk is listed, found, triaged and deleted like any session, with the kind "talk".
+//	2. Keep its messages in a table with the columns workspace and session, which deletion then empties.
+//	3. Give them as transcript.Message in the API server's messagesOf, from which the export and its files come.
 //
 // Telemetry that names the talk's id as its session adds figures and traces to the same session.
 package inbox
@@ -50,8 +53,11 @@ func New(sessions *sessions.Reader) *Inbox {
 	return in
 }
 
-// triage is on the way of every read of a session, so it asks for the workspace's own statuses only if a session has one.
-func (in *Inbox) triage(ctx context.Context, workspace string, selected []*sessions.Whole) (map[string]apitypes.Triage, error) {
+// triage is on the way of every read of a session, so it asks for the workspace's own statuses only if a session has
+// one.
+func (in *Inbox) triage(
+	ctx context.Context, workspace string, selected []*sessions.Whole,
+) (map[string]apitypes.Triage, error) {
 	marks, err := in.marksOf(ctx, workspace, selected)
 	statuses := builtIn
 	if err == nil && slices.ContainsFunc(selected, func(w *sessions.Whole) bool {
@@ -67,7 +73,9 @@ func (in *Inbox) triage(ctx context.Context, workspace string, selected []*sessi
 }
 
 // current reads the workspace's statuses, and the marks of some sessions.
-func (in *Inbox) current(ctx context.Context, workspace string, selected []*sessions.Whole) (Statuses, map[string]marks, error) {
+func (in *Inbox) current(
+	ctx context.Context, workspace string, selected []*sessions.Whole,
+) (Statuses, map[string]marks, error) {
 	if len(selected) == 0 {
 		return nil, nil, nil
 	}

@@ -94,7 +94,8 @@ func (in *Inbox) move(ctx context.Context, workspace string, successors map[stri
 			if heir == nil || m.anchor == 0 || (heir.Session == id && m.anchor == heir.Anchor()) {
 				continue
 			}
-			if m.written++; heir.Session != id {
+			m.written++
+			if heir.Session != id {
 				moved = append(moved, mark{session: id, slot: m.slot, written: m.written})
 			}
 			m.session, m.anchor = heir.Session, heir.Anchor()

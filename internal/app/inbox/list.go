@@ -26,7 +26,9 @@ type Filter struct {
 }
 
 // List gives a page of sessions, the one that started last first.
-func (in *Inbox) List(ctx context.Context, workspace string, filter Filter, request page.Request) (page.List[apitypes.Session], error) {
+func (in *Inbox) List(
+	ctx context.Context, workspace string, filter Filter, request page.Request,
+) (page.List[apitypes.Session], error) {
 	if !filter.asksOfMarks() {
 		return in.Reader.List(ctx, workspace, filter.narrowed(workspace, nil), request)
 	}
@@ -50,7 +52,8 @@ func marked(workspace string, has bool, fields []string, condition string, args 
 	if !has {
 		in = "NOT IN"
 	}
-	return store.Where("session_key "+in+" (SELECT session_key FROM marks FINAL WHERE workspace = ? AND field IN ? AND value != '' AND ("+condition+"))",
+	return store.Where("session_key "+in+
+		" (SELECT session_key FROM marks FINAL WHERE workspace = ? AND field IN ? AND value != '' AND ("+condition+"))",
 		append([]any{workspace, fields}, args...)...)
 }
 
@@ -61,12 +64,16 @@ func (f Filter) narrowed(workspace string, statuses Statuses) sessions.Filter {
 	}
 	if f.State != "" {
 		closed := statuses.ids(func(s apitypes.ThreadStatus) bool { return s.Category == Closed })
-		narrowed.Also = append(narrowed.Also, marked(workspace, f.State == Closed, []string{fieldStatus, fieldArchived}, "field = 'archived' OR value IN ?", closed))
+		narrowed.Also = append(narrowed.Also,
+			marked(workspace, f.State == Closed, []string{fieldStatus, fieldArchived}, "field = 'archived' OR value IN ?",
+				closed))
 	}
 	if len(f.Statuses) > 0 {
 		// A session without a status is Todo, so that is found by the lack of any other.
 		has := !slices.Contains(f.Statuses, Todo)
-		add(has, fieldStatus, "has(?, value)", statuses.ids(func(s apitypes.ThreadStatus) bool { return slices.Contains(f.Statuses, s.ID) == has }))
+		add(has, fieldStatus, "has(?, value)", statuses.ids(func(s apitypes.ThreadStatus) bool {
+			return slices.Contains(f.Statuses, s.ID) == has
+		}))
 	}
 	for _, label := range f.Labels {
 		add(true, fieldLabel, "item = ?", tidy(label))

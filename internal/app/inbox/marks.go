@@ -46,12 +46,15 @@ func markOn(w *sessions.Whole, field, item, value string) mark {
 }
 
 // read gives the marks of some sessions, and any that were ever anchored at some units.
-func (in *Inbox) read(ctx context.Context, workspace string, ids []string, anchors ...uint64) (map[string]marks, error) {
+func (in *Inbox) read(
+	ctx context.Context, workspace string, ids []string, anchors ...uint64,
+) (map[string]marks, error) {
 	found := map[string]marks{}
 	err := in.Store.Each(ctx, `SELECT session, toString(field), item, value, body, unit_key, change, written FROM marks FINAL
 		PREWHERE workspace = ? AND (session_key IN ? OR unit_key IN ?)`, []any{workspace, page.Map(ids, store.SessionKey), anchors}, func(rows driver.Rows) error {
 		var m mark
-		if err := rows.Scan(&m.session, &m.field, &m.item, &m.value, &m.body, &m.anchor, &m.change, &m.written); err != nil {
+		if err := rows.Scan(&m.session, &m.field, &m.item, &m.value, &m.body, &m.anchor, &m.change,
+			&m.written); err != nil {
 			return err
 		}
 		if found[m.session] == nil {
@@ -71,10 +74,12 @@ func (m mark) row(workspace string) []any {
 
 // write stores all the marks or none, as the latest.
 func (in *Inbox) write(ctx context.Context, workspace string, all ...mark) error {
-	return in.Store.InsertRows(store.NoRepeat(ctx), "marks ("+markColumns+")", page.Map(all, func(m mark) []any { return m.row(workspace) })...)
+	return in.Store.InsertRows(store.NoRepeat(ctx), "marks ("+markColumns+")",
+		page.Map(all, func(m mark) []any { return m.row(workspace) })...)
 }
 
 // backdate is write for marks that keep their own time, and so lose to whatever was written after it.
 func (in *Inbox) backdate(ctx context.Context, workspace string, all ...mark) error {
-	return in.Store.InsertRows(ctx, "marks ("+markColumns+", written)", page.Map(all, func(m mark) []any { return append(m.row(workspace), m.written) })...)
+	return in.Store.InsertRows(ctx, "marks ("+markColumns+", written)",
+		page.Map(all, func(m mark) []any { return append(m.row(workspace), m.written) })...)
 }

@@ -23,12 +23,16 @@ func (in *Inbox) Notes(ctx context.Context, workspace string, w *sessions.Whole)
 			err = cmp.Or(err, json.Unmarshal([]byte(m.body), &notes[len(notes)-1]))
 		}
 	}
-	slices.SortFunc(notes, func(a, b apitypes.Note) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(notes, func(a, b apitypes.Note) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
+	})
 	return notes, err
 }
 
 // AddNote writes a note.
-func (in *Inbox) AddNote(ctx context.Context, workspace string, w *sessions.Whole, author, text string) (apitypes.Note, error) {
+func (in *Inbox) AddNote(
+	ctx context.Context, workspace string, w *sessions.Whole, author, text string,
+) (apitypes.Note, error) {
 	note := apitypes.Note{
 		ID: strings.ToLower(rand.Text()[:12]), Author: author, Created: time.Now().UTC(),
 		Text: strings.TrimSpace(text),
@@ -46,7 +50,9 @@ func (in *Inbox) AddNote(ctx context.Context, workspace string, w *sessions.Whol
 }
 
 // DeleteNote gives the note that it deleted.
-func (in *Inbox) DeleteNote(ctx context.Context, workspace string, w *sessions.Whole, id string) (apitypes.Note, error) {
+func (in *Inbox) DeleteNote(
+	ctx context.Context, workspace string, w *sessions.Whole, id string,
+) (apitypes.Note, error) {
 	notes, err := in.Notes(ctx, workspace, w)
 	if err != nil {
 		return apitypes.Note{}, err

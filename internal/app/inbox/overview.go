@@ -17,7 +17,8 @@ func (in *Inbox) Overview(ctx context.Context, workspace string) (o apitypes.Inb
 		return o, err
 	}
 	views, err := definitions[apitypes.SavedView](ctx, in, workspace, "view")
-	if o.Views = page.NotNil(views); err != nil {
+	o.Views = page.NotNil(views)
+	if err != nil {
 		return o, err
 	}
 	err = in.Store.Each(ctx, `SELECT arraySort(groupUniqArrayIf(1000)(item, field = 'label')), arraySort(groupUniqArrayIf(1000)(value, field = 'assignee'))

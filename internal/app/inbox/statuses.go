@@ -27,11 +27,16 @@ const (
 type Statuses []apitypes.ThreadStatus
 
 var builtIn = Statuses{
-	{ID: Todo, StatusStyle: apitypes.StatusStyle{Name: "To do", Category: Open, Color: "#6b7280", Icon: "○"}, BuiltIn: true},
-	{ID: "in-progress", StatusStyle: apitypes.StatusStyle{Name: "In progress", Category: Open, Color: "#2f7de1", Icon: "◐"}, BuiltIn: true},
-	{ID: NeedsReview, StatusStyle: apitypes.StatusStyle{Name: "Needs review", Category: Open, Color: "#d97706", Icon: "◉"}, BuiltIn: true},
-	{ID: Done, StatusStyle: apitypes.StatusStyle{Name: "Done", Category: Closed, Color: "#16a34a", Icon: "✓"}, BuiltIn: true},
-	{ID: "cancelled", StatusStyle: apitypes.StatusStyle{Name: "Cancelled", Category: Closed, Color: "#6b7280", Icon: "✕"}, BuiltIn: true},
+	{ID: Todo, StatusStyle: apitypes.StatusStyle{Name: "To do", Category: Open, Color: "#6b7280", Icon: "○"},
+		BuiltIn: true},
+	{ID: "in-progress", StatusStyle: apitypes.StatusStyle{Name: "In progress", Category: Open, Color: "#2f7de1",
+		Icon: "◐"}, BuiltIn: true},
+	{ID: NeedsReview, StatusStyle: apitypes.StatusStyle{Name: "Needs review", Category: Open, Color: "#d97706",
+		Icon: "◉"}, BuiltIn: true},
+	{ID: Done, StatusStyle: apitypes.StatusStyle{Name: "Done", Category: Closed, Color: "#16a34a", Icon: "✓"},
+		BuiltIn: true},
+	{ID: "cancelled", StatusStyle: apitypes.StatusStyle{Name: "Cancelled", Category: Closed, Color: "#6b7280", Icon: "✕"},
+		BuiltIn: true},
 }
 
 func (all Statuses) index(id string) int {
@@ -49,7 +54,8 @@ func (all Statuses) get(id string) apitypes.ThreadStatus {
 func (all Statuses) check(ids ...string) error {
 	for _, id := range ids {
 		if all.index(id) < 0 {
-			return invalid("no status %.100q: this workspace has %s", id, strings.Join(page.Map(all, func(s apitypes.ThreadStatus) string { return s.ID }), ", "))
+			return invalid("no status %.100q: this workspace has %s", id,
+				strings.Join(page.Map(all, func(s apitypes.ThreadStatus) string { return s.ID }), ", "))
 		}
 	}
 	return nil
@@ -73,7 +79,9 @@ func (in *Inbox) Statuses(ctx context.Context, workspace string) (Statuses, erro
 }
 
 // SaveStatus adds a status, or changes one that is not built in.
-func (in *Inbox) SaveStatus(ctx context.Context, workspace, id string, style apitypes.StatusStyle) (apitypes.ThreadStatus, error) {
+func (in *Inbox) SaveStatus(
+	ctx context.Context, workspace, id string, style apitypes.StatusStyle,
+) (apitypes.ThreadStatus, error) {
 	if builtIn.index(id) >= 0 {
 		return apitypes.ThreadStatus{}, invalid("the status %s is built in", id)
 	}

@@ -27,8 +27,10 @@ func (in *Inbox) Tidy(ctx context.Context, now time.Time) error {
 	return errors.Join(err, listing)
 }
 
-// closeClean makes Done the sessions that have been quiet since a time, that nobody has taken up, and whose record covers
-// all their events and shows nothing worse than low findings. The marks are dated 1, so they lose to any person's.
+// closeClean makes Done the sessions that have been quiet since a time, that nobody has taken up, and whose record
+// covers
+// all their events and shows nothing worse than low findings. The marks are dated 1, so they lose to any
+// person's.
 func (in *Inbox) closeClean(ctx context.Context, workspace string, quietSince time.Time) error {
 	return in.Store.Conn().Exec(ctx, `INSERT INTO marks (workspace, session, field, value, unit_key, written)
 		SELECT ?, session, 'status', ?, anchor, 1 FROM (

@@ -30,7 +30,9 @@ func (b DeadLetters) Count(ctx context.Context, workspace string) (count int64, 
 }
 
 // List gives a page of a workspace's letters, the oldest of each partition first.
-func (b DeadLetters) List(ctx context.Context, workspace string, masker *mask.Masker, request page.Request) (page.List[apitypes.DeadLetter], error) {
+func (b DeadLetters) List(
+	ctx context.Context, workspace string, masker *mask.Masker, request page.Request,
+) (page.List[apitypes.DeadLetter], error) {
 	after, err := page.After[map[int32]int64](request)
 	if err != nil {
 		return page.List[apitypes.DeadLetter]{}, err
@@ -52,7 +54,10 @@ func (b DeadLetters) List(ctx context.Context, workspace string, masker *mask.Ma
 		}
 		r := l.Record
 		reason, _ := masker.Mask("", []byte(l.Reason))
-		letter := apitypes.DeadLetter{Time: l.Time.UTC(), Stage: l.Stage, Reason: string(reason), Topic: r.Topic, Partition: r.Partition, Offset: r.Offset, Bytes: len(r.Value)}
+		letter := apitypes.DeadLetter{
+			Time: l.Time.UTC(), Stage: l.Stage, Reason: string(reason), Topic: r.Topic, Partition: r.Partition,
+			Offset: r.Offset, Bytes: len(r.Value),
+		}
 		if _, isSource := b.Sources.Lookup(r.Topic); isSource {
 			letter.Sample = sample(masker, r.Value)
 		}
@@ -69,7 +74,9 @@ func (b DeadLetters) Retry(ctx context.Context, workspace string) (apitypes.Retr
 }
 
 func (b DeadLetters) each(ctx context.Context, workspace string, visit func(kafka.DeadLetter) bool) error {
-	return b.Kafka.EachDeadLetter(ctx, workspace, func(l kafka.DeadLetter) bool { return !b.narrow(l.Record, workspace) || visit(l) })
+	return b.Kafka.EachDeadLetter(ctx, workspace, func(l kafka.DeadLetter) bool {
+		return !b.narrow(l.Record, workspace) || visit(l)
+	})
 }
 
 // narrow reports whether a record holds data of a workspace, and takes out that of others.

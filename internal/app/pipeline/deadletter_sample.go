@@ -17,7 +17,8 @@ const (
 )
 
 // attribute matches a string attribute of OTLP JSON, even one that is cut short.
-var attribute = regexp.MustCompile(`("key"\s*:\s*"([^"]*)"\s*,\s*"value"\s*:\s*\{\s*"string_?[vV]alue"\s*:\s*")((?:[^"\\]|\\.)*)`)
+var attribute = regexp.MustCompile(
+	`("key"\s*:\s*"([^"]*)"\s*,\s*"value"\s*:\s*\{\s*"string_?[vV]alue"\s*:\s*")((?:[^"\\]|\\.)*)`)
 
 // sample shows no text of a binary record, whose broken structure would hide from the masker which texts are secrets.
 func sample(masker *mask.Masker, value []byte) string {

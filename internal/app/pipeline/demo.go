@@ -56,7 +56,10 @@ func samples(sources *source.Set) (requests []*kgo.Record, err error) {
 			}
 			body, err := fs.ReadFile(folder, name)
 			topic, _ := sources.TopicOf(source.Default, signal) // it always exists
-			requests = append(requests, &kgo.Record{Topic: topic.Name, Value: body, Headers: source.Envelope{Workspace: DemoWorkspace, Encoding: source.Proto}.Headers()})
+			requests = append(requests, &kgo.Record{
+				Topic: topic.Name, Value: body,
+				Headers: source.Envelope{Workspace: DemoWorkspace, Encoding: source.Proto}.Headers(),
+			})
 			return err
 		}))
 	}

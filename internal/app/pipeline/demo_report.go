@@ -44,7 +44,8 @@ func ReportDemo(ctx context.Context, to io.Writer, tables *store.Store, graphs *
 			delegations += d.Count
 		}
 		agents := strings.Trim(fmt.Sprintf("%q", strings.Join(f.Agents, ", ")), `"`)
-		lines = append(lines, fmt.Sprintf("  %s\t%d\t%d\t%d\t%d\t%s\n", sum.Runtime, f.ModelCalls, calls, delegations, f.Errors, agents))
+		lines = append(lines, fmt.Sprintf("  %s\t%d\t%d\t%d\t%d\t%s\n", sum.Runtime, f.ModelCalls, calls, delegations,
+			f.Errors, agents))
 	}
 	slices.Sort(lines)
 	fmt.Fprint(table, strings.Join(lines, ""))

@@ -44,6 +44,8 @@ func (m *memo[T]) get(key string, version int64, compute func() (T, error)) (T, 
 	if m.entries == nil {
 		m.entries = map[string]memoEntry[T]{}
 	}
-	m.entries[key] = memoEntry[T]{value, version, time.Now().Add(min(max(minLife, lifeFactor*time.Since(begun)), time.Minute))}
+	m.entries[key] = memoEntry[T]{
+		value, version, time.Now().Add(min(max(minLife, lifeFactor*time.Since(begun)), time.Minute)),
+	}
 	return value, nil
 }

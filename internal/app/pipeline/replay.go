@@ -47,7 +47,9 @@ type job struct {
 
 // Run replays the events that a workspace received at or after a time, and returns once both stores show the result.
 // It waits for the ingestors, however long they are away.
-func (r Replayer) Run(ctx context.Context, workspace string, since time.Time, report func(apitypes.Progress)) (err error) {
+func (r Replayer) Run(
+	ctx context.Context, workspace string, since time.Time, report func(apitypes.Progress),
+) (err error) {
 	if r.PageSize == 0 {
 		r.PageSize = 1000
 	}

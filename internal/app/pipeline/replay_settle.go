@@ -91,7 +91,9 @@ func (j *job) renew(ctx context.Context, keys []uint64) (done, renewed []uint64,
 		case touched:
 			renewed = append(renewed, key)
 			for some := range slices.Chunk(u.old, factsPerRecord) {
-				batch := &pb.UnitFacts{Workspace: j.progress.Workspace, Generation: j.stored.Generation, Received: u.received, Facts: some}
+				batch := &pb.UnitFacts{
+					Workspace: j.progress.Workspace, Generation: j.stored.Generation, Received: u.received, Facts: some,
+				}
 				records = append(records, facts.Record{Workspace: batch.Workspace, Unit: u.name, Encoded: facts.Encode(batch)})
 			}
 		}

@@ -46,10 +46,13 @@ func (t *tally) readSamples(ctx context.Context) error {
 		}
 	}
 	selected := store.All(store.InTracesOrSessions(traces, sessions),
-		store.Where("workspace = ? AND topic IN ? AND length(text) + length(opaque) + length(binary) <= ?", t.workspace, topics, maxSampledBytes))
+		store.Where("workspace = ? AND topic IN ? AND length(text) + length(opaque) + length(binary) <= ?", t.workspace,
+			topics, maxSampledBytes))
 	// The subquery finds the latest bundles without reading the payloads of the rest.
-	latest := "(trace_id, session, received) IN (SELECT trace_id, session, received FROM events WHERE " + selected.SQL + " ORDER BY received DESC LIMIT ? BY topic)"
-	return t.Store.EachBundleSorted(ctx, "PREWHERE "+selected.SQL+" AND "+latest+" ORDER BY received DESC LIMIT ? BY topic",
+	latest := "(trace_id, session, received) IN (SELECT trace_id, session, received FROM events WHERE " + selected.SQL +
+		" ORDER BY received DESC LIMIT ? BY topic)"
+	return t.Store.EachBundleSorted(ctx,
+		"PREWHERE "+selected.SQL+" AND "+latest+" ORDER BY received DESC LIMIT ? BY topic",
 		slices.Concat(selected.Args, selected.Args, []any{sampledBundles, sampledBundles}), t.sampler())
 }
 
@@ -68,7 +71,8 @@ func (t *tally) sampler() func(*pb.Bundle) error {
 			if e.Kind == event.Point || len(source.Samples) == maxSamples || slices.ContainsFunc(source.Samples, alike) {
 				return
 			}
-			if declined = nil; chain.Parse(e, &parsed) != nil {
+			declined = nil
+			if chain.Parse(e, &parsed) != nil {
 				return
 			}
 			span := e.ID
@@ -76,7 +80,8 @@ func (t *tally) sampler() func(*pb.Bundle) error {
 				span = e.ParentID
 			}
 			source.Samples = append(source.Samples, apitypes.Sample{
-				Name: strings.Clone(event.Clip(e.Name)), Scope: strings.Clone(parsed.Context.Scope), Service: strings.Clone(parsed.Context.Service),
+				Name: strings.Clone(event.Clip(e.Name)), Scope: strings.Clone(parsed.Context.Scope),
+				Service:   strings.Clone(parsed.Context.Service),
 				SessionID: b.Session, TraceID: e.TraceID.String(), SpanID: span.String(), Declined: page.NotNil(declined),
 			})
 		})

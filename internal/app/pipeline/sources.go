@@ -33,7 +33,9 @@ type tally struct {
 
 func (t *tally) source(topic string) *apitypes.Source {
 	if t.byTopic[topic] == nil {
-		t.byTopic[topic] = &apitypes.Source{Topic: topic, Claimed: []apitypes.Claim{}, Refusals: []apitypes.Refusal{}, Samples: []apitypes.Sample{}}
+		t.byTopic[topic] = &apitypes.Source{
+			Topic: topic, Claimed: []apitypes.Claim{}, Refusals: []apitypes.Refusal{}, Samples: []apitypes.Sample{},
+		}
 	}
 	return t.byTopic[topic]
 }
@@ -45,7 +47,8 @@ func (m *Monitor) readSources(ctx context.Context, workspace string) ([]apitypes
 			return nil, err
 		}
 	}
-	return page.Map(slices.Sorted(maps.Keys(t.byTopic)), func(topic string) apitypes.Source { return *t.byTopic[topic] }), nil
+	return page.Map(slices.Sorted(maps.Keys(t.byTopic)), func(topic string) apitypes.Source { return *t.byTopic[topic] }),
+		nil
 }
 
 func (t *tally) readClaims(ctx context.Context) error {
@@ -83,7 +86,8 @@ func (t *tally) readLoose(ctx context.Context) error {
 		var signal uint8
 		var distinct, all int64
 		err := rows.Scan(&topic, &signal, &distinct, &all)
-		if kinds[topic] = event.Kind(signal); all > maxExact {
+		kinds[topic] = event.Kind(signal)
+		if all > maxExact {
 			counts[topic] = distinct
 		} else {
 			few = append(few, topic)
@@ -102,7 +106,8 @@ func (t *tally) readLoose(ctx context.Context) error {
 	}
 	for topic, count := range counts {
 		source := t.source(topic)
-		if source.Accepted += count; kinds[topic] != event.Point {
+		source.Accepted += count
+		if kinds[topic] != event.Point {
 			source.Unparsed += count
 		}
 	}

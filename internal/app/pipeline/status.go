@@ -63,7 +63,8 @@ func (m *Monitor) Status(ctx context.Context, workspace string) (apitypes.Status
 	if err != nil {
 		return apitypes.Status{}, err
 	}
-	status.Sources, err = m.sources.get(workspace, records, func() ([]apitypes.Source, error) { return m.readSources(ctx, workspace) })
+	status.Sources, err = m.sources.get(workspace, records,
+		func() ([]apitypes.Source, error) { return m.readSources(ctx, workspace) })
 	for _, source := range status.Sources {
 		status.Unparsed += source.Unparsed
 	}
@@ -99,7 +100,8 @@ func (m *Monitor) deadLetters(ctx context.Context, workspace string) (int64, err
 
 // Workspaces lists them by name: all, or only the one that is named.
 func (m *Monitor) Workspaces(ctx context.Context, only string) (all []apitypes.Workspace, err error) {
-	err = m.Store.Each(ctx, `SELECT workspace, max(received) FROM events WHERE ? IN ('', workspace) GROUP BY workspace ORDER BY workspace`,
+	err = m.Store.Each(ctx,
+		`SELECT workspace, max(received) FROM events WHERE ? IN ('', workspace) GROUP BY workspace ORDER BY workspace`,
 		[]any{only}, func(rows driver.Rows) error {
 			var w apitypes.Workspace
 			err := rows.Scan(&w.Name, &w.LastReceived)

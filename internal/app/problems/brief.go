@@ -119,10 +119,12 @@ func brief(d apitypes.ProblemDetail) string {
 	section("Verify")
 	line("1. Mark the problem fixed: complete its task, or run `synapsee problems %s --mark fixed`.", d.ID)
 	line(
-		"2. Run the agent again on the same task, as a new build (`service.version`). If the build keeps its name, give that name when you mark the problem.",
+		"2. Run the agent again on the same task, as a new build (`service.version`). If the build keeps its name, give " +
+			"that name when you mark the problem.",
 	)
 	line(
-		"3. Compare: `synapsee compare %s NEW_SESSION`, or the tool compare. The finding must be fixed and the task still completed.",
+		"3. Compare: `synapsee compare %s NEW_SESSION`, or the tool compare. The finding must be fixed and the task "+
+			"still completed.",
 		d.RecordID,
 	)
 	line("4. Later comparable runs verify the problem, or reopen it.")

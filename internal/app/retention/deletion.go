@@ -30,7 +30,8 @@ type Deleter struct {
 	Swept func(ctx context.Context, workspace string) error
 }
 
-// Sessions deletes sessions, by the runtime's own ids. No reader sees them once it returns, which takes a second or two.
+// Sessions deletes sessions, by the runtime's own ids. No reader sees them once it returns, which takes a second or
+// two.
 func (d Deleter) Sessions(ctx context.Context, workspace string, ids ...string) (apitypes.Deleted, error) {
 	return d.delete(ctx, workspace, tombstone.Session, page.Map(ids, tombstone.SessionKey)...)
 }
@@ -45,7 +46,9 @@ func (d Deleter) Everything(ctx context.Context, workspace string) (apitypes.Del
 	return d.delete(ctx, workspace, tombstone.Workspace, 0)
 }
 
-func (d Deleter) delete(ctx context.Context, workspace string, kind tombstone.Kind, keys ...uint64) (apitypes.Deleted, error) {
+func (d Deleter) delete(
+	ctx context.Context, workspace string, kind tombstone.Kind, keys ...uint64,
+) (apitypes.Deleted, error) {
 	// The cutoff lies ahead, so that the stages know of the deletion before they meet any new activity.
 	cutoff := tombstone.NewCutoff(time.Now().Add(tombstone.Notice + 1100*time.Millisecond))
 	j := &job{Deleter: d, Deletion: tombstone.Deletion{Workspace: workspace, Cutoff: cutoff}}
@@ -105,7 +108,8 @@ func (j *job) catchUp(ctx context.Context) {
 func (j *job) count(ctx context.Context) (sessions int, err error) {
 	err = j.inScope(j.sessions, tombstone.SessionKeySQL, func(scope string, args ...any) error {
 		var n uint64
-		err := j.Store.Conn().QueryRow(ctx, "SELECT uniqExact(session) FROM units FINAL WHERE active AND session != '' AND "+scope, args...).Scan(&n)
+		err := j.Store.Conn().QueryRow(ctx,
+			"SELECT uniqExact(session) FROM units FINAL WHERE active AND session != '' AND "+scope, args...).Scan(&n)
 		sessions += int(n)
 		return err
 	})

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// abandonedAfter is when a deletion that is not yet hidden counts as having lost its process. Doing one twice is safe.
+	// abandonedAfter is when a deletion that is not yet hidden counts as having lost its process. Doing one twice is
+	// safe.
 	abandonedAfter = 30 * time.Second
 	// purgeAfter lets work end that had read the data before it was hidden, such as an analysis.
 	purgeAfter = 5 * time.Minute
@@ -49,7 +50,8 @@ func (d Deleter) Finish(ctx context.Context, now time.Time) error {
 
 // unfinished lists them oldest first.
 func (d Deleter) unfinished(ctx context.Context) (jobs []*job, err error) {
-	err = d.Store.Each(ctx, "SELECT workspace, id, cutoff, expiry, stage, changed FROM deletions FINAL WHERE stage < ? ORDER BY cutoff",
+	err = d.Store.Each(ctx, "SELECT workspace, id, cutoff, expiry, stage, changed FROM deletions FINAL WHERE stage < ? "+
+		"ORDER BY cutoff",
 		[]any{uint8(tombstone.Purged)}, func(rows driver.Rows) error {
 			j := &job{Deleter: d}
 			jobs = append(jobs, j)
@@ -75,7 +77,8 @@ func (d Deleter) purge(ctx context.Context, jobs []*job) error {
 	}
 	for _, table := range tables {
 		// 2 waits for every replica, as a DELETE does by default.
-		if err := d.Store.Conn().Exec(ctx, "ALTER TABLE `"+table+"` APPLY DELETED MASK SETTINGS mutations_sync = 2"); err != nil {
+		if err := d.Store.Conn().Exec(ctx,
+			"ALTER TABLE `"+table+"` APPLY DELETED MASK SETTINGS mutations_sync = 2"); err != nil {
 			return err
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// sweepLoose removes the events that only a parser can tie to the deletion: log records outside any trace that name their
-// session in a runtime's own way, and a person's log records and data points outside any session that has a unit.
+// sweepLoose removes the events that only a parser can tie to the deletion: log records outside any trace that name
+// their session in a runtime's own way, and a person's log records and data points outside any session that has a unit.
 // They may share a bundle with those of others, which is then written anew.
 func (j *job) sweepLoose(ctx context.Context) error {
 	users, err := j.Keys(ctx, j.Store, tombstone.User)

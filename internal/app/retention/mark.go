@@ -26,7 +26,8 @@ const (
 // a person's sessions, a session's traces, and the events that no trace's tombstone covers.
 func (j *job) mark(ctx context.Context) error {
 	whole, err := j.Keys(ctx, j.Store, tombstone.Workspace)
-	if j.whole = len(whole) > 0; err != nil {
+	j.whole = len(whole) > 0
+	if err != nil {
 		return err
 	}
 	if j.whole {
@@ -44,10 +45,12 @@ func (j *job) markWorkspace(ctx context.Context) error {
 	const events = " AS key FROM events WHERE workspace = ? AND received < " + instant + " AND "
 	const units = " UNION ALL SELECT unit_key FROM units WHERE workspace = ? AND revision < ? AND "
 	args := []any{j.Workspace, j.Cutoff.Seconds(), j.Workspace, j.Cutoff.Revision()}
-	if err := j.AddSelected(ctx, j.Store, tombstone.Trace, "SELECT "+tombstone.TraceKeySQL+events+"NOT "+store.NoTrace+units+"NOT "+isSessionUnit, args...); err != nil {
+	if err := j.AddSelected(ctx, j.Store, tombstone.Trace,
+		"SELECT "+tombstone.TraceKeySQL+events+"NOT "+store.NoTrace+units+"NOT "+isSessionUnit, args...); err != nil {
 		return err
 	}
-	return j.AddSelected(ctx, j.Store, tombstone.Session, "SELECT "+tombstone.SessionKeySQL+events+store.NoTrace+units+isSessionUnit, args...)
+	return j.AddSelected(ctx, j.Store, tombstone.Session,
+		"SELECT "+tombstone.SessionKeySQL+events+store.NoTrace+units+isSessionUnit, args...)
 }
 
 func (j *job) markUnits(ctx context.Context) error {
@@ -143,16 +146,19 @@ func (j *job) markEvents(ctx context.Context) error {
 		uncovered = tombstone.TraceKeySQL + " NOT IN (SELECT key FROM tombstones WHERE workspace = ? AND deletion = ?)"
 	}
 	err := j.inScope(j.sessions, tombstone.SessionKeySQL, func(scope string, args ...any) error {
-		if args = append(args, j.Cutoff.Seconds()); !j.whole {
+		args = append(args, j.Cutoff.Seconds())
+		if !j.whole {
 			args = append(args, j.Workspace, j.ID)
 		}
-		return j.Store.EachBundleWhere(ctx, "PREWHERE "+scope+" AND received < "+instant+" AND "+uncovered+" SETTINGS max_block_size = 32", args, func(b *pb.Bundle) error {
-			_ = reader.Each(b, func(e *event.Event) { keys = append(keys, tombstone.EventKey(e)) }) // a damaged bundle is deleted all the same
-			if len(keys) < store.KeysPerQuery {
-				return nil
-			}
-			return flush()
-		})
+		return j.Store.EachBundleWhere(ctx,
+			"PREWHERE "+scope+" AND received < "+instant+" AND "+uncovered+" SETTINGS max_block_size = 32", args,
+			func(b *pb.Bundle) error {
+				_ = reader.Each(b, func(e *event.Event) { keys = append(keys, tombstone.EventKey(e)) }) // a damaged bundle is deleted all the same
+				if len(keys) < store.KeysPerQuery {
+					return nil
+				}
+				return flush()
+			})
 	})
 	if err != nil {
 		return err

@@ -40,7 +40,9 @@ func daysBefore(now time.Time, days int) time.Time {
 }
 
 func (d Deleter) expiry(workspace string, before time.Time) *job {
-	return &job{Deleter: d, Deletion: tombstone.Deletion{Workspace: workspace, Cutoff: tombstone.NewCutoff(before), Expiry: true}}
+	return &job{
+		Deleter: d, Deletion: tombstone.Deletion{Workspace: workspace, Cutoff: tombstone.NewCutoff(before), Expiry: true},
+	}
 }
 
 func (d Deleter) expireEvents(ctx context.Context, workspace string, before time.Time) error {
@@ -71,22 +73,28 @@ func (d Deleter) expireEvents(ctx context.Context, workspace string, before time
 	const place = "xxh3(concat(toString(hex(trace_id)), session))"
 	const units = " NOT IN (SELECT unit_key FROM steps WHERE workspace = ?)"
 	places, err := store.Column[uint64](ctx, d.Store, "SELECT DISTINCT "+place+" FROM events WHERE "+old+
-		" AND "+tombstone.TraceKeySQL+units+" AND "+tombstone.SessionKeySQL+units, workspace, before.Unix(), workspace, workspace)
+		" AND "+tombstone.TraceKeySQL+units+" AND "+tombstone.SessionKeySQL+units, workspace, before.Unix(), workspace,
+		workspace)
 	for some := range slices.Chunk(places, store.KeysPerQuery) {
-		err = errors.Join(err, d.expireRows(ctx, workspace, before, "events", old+" AND "+place+" IN ?", workspace, before.Unix(), some))
+		err = errors.Join(err,
+			d.expireRows(ctx, workspace, before, "events", old+" AND "+place+" IN ?", workspace, before.Unix(), some))
 	}
 	return err
 }
 
 // idleUnits gives the keys of some of the units of which nothing was received since a time.
-func (d Deleter) idleUnits(ctx context.Context, workspace string, before time.Time) (map[tombstone.Kind][]uint64, error) {
+func (d Deleter) idleUnits(
+	ctx context.Context, workspace string, before time.Time,
+) (map[tombstone.Kind][]uint64, error) {
 	idle := map[tombstone.Kind][]uint64{}
-	// The events have the last word: they include data points, and those of a session's unit within an application's trace.
+	// The events have the last word: they include data points, and those of a session's unit within an application's
+	// trace.
 	err := d.Store.Each(ctx, `WITH idle AS (SELECT unit_key FROM steps WHERE workspace = ? GROUP BY unit_key HAVING max(received) < toDateTime(?))
 		SELECT DISTINCT unit_key, `+isSessionUnit+` FROM units WHERE workspace = ? AND unit_key IN (SELECT unit_key FROM idle) AND unit_key NOT IN (
 			SELECT arrayJoin([`+tombstone.TraceKeySQL+`, `+tombstone.SessionKeySQL+`]) AS key FROM events
 			WHERE workspace = ? AND received >= `+instant+` AND key IN (SELECT unit_key FROM idle)) LIMIT ?`,
-		[]any{workspace, before.Unix(), workspace, workspace, before.Unix(), store.KeysPerQuery}, func(rows driver.Rows) error {
+		[]any{workspace, before.Unix(), workspace, workspace, before.Unix(), store.KeysPerQuery},
+		func(rows driver.Rows) error {
 			var key uint64
 			var isSession bool
 			err := rows.Scan(&key, &isSession)
@@ -124,8 +132,10 @@ func (j *job) idleShares(ctx context.Context) (map[tombstone.Kind][]uint64, erro
 }
 
 func (d Deleter) expireRecords(ctx context.Context, workspace string, before time.Time) error {
-	talks, err := store.Column[string](ctx, d.Store, "SELECT DISTINCT session FROM talk_sources WHERE workspace = ? AND source IN (SELECT "+
-		tombstone.RecordKeySQL+" FROM records WHERE workspace = ? AND created < "+instant+")", workspace, workspace, before.Unix())
+	talks, err := store.Column[string](ctx, d.Store,
+		"SELECT DISTINCT session FROM talk_sources WHERE workspace = ? AND source IN (SELECT "+
+			tombstone.RecordKeySQL+" FROM records WHERE workspace = ? AND created < "+instant+")", workspace, workspace,
+		before.Unix())
 	if err == nil {
 		_, err = d.talks(ctx, workspace, talks)
 	}
@@ -133,7 +143,8 @@ func (d Deleter) expireRecords(ctx context.Context, workspace string, before tim
 		return err
 	}
 	for _, table := range recordTables {
-		if err := d.expireRows(ctx, workspace, before, table, "workspace = ? AND created < "+instant, workspace, before.Unix()); err != nil {
+		if err := d.expireRows(ctx, workspace, before, table, "workspace = ? AND created < "+instant, workspace,
+			before.Unix()); err != nil {
 			return err
 		}
 	}
@@ -141,7 +152,9 @@ func (d Deleter) expireRecords(ctx context.Context, workspace string, before tim
 }
 
 // expireRows hides rows that need no tombstones, and has them taken off the disk.
-func (d Deleter) expireRows(ctx context.Context, workspace string, before time.Time, table, condition string, args ...any) error {
+func (d Deleter) expireRows(
+	ctx context.Context, workspace string, before time.Time, table, condition string, args ...any,
+) error {
 	if found, err := d.holds(ctx, table, condition, args...); err != nil || !found {
 		return err
 	}

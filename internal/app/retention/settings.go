@@ -25,13 +25,14 @@ type SettingsTable struct{ Store *store.Store }
 // Get gives a workspace's settings.
 func (t SettingsTable) Get(ctx context.Context, workspace string) (apitypes.Settings, error) {
 	s := defaults()
-	err := t.Store.Each(ctx, "SELECT name, value FROM workspace_settings FINAL WHERE workspace = ?", []any{workspace}, func(rows driver.Rows) error {
-		var name, value string
-		if err := rows.Scan(&name, &value); err != nil {
-			return err
-		}
-		return json.Unmarshal([]byte(`{"`+name+`":`+value+`}`), &s)
-	})
+	err := t.Store.Each(ctx, "SELECT name, value FROM workspace_settings FINAL WHERE workspace = ?", []any{workspace},
+		func(rows driver.Rows) error {
+			var name, value string
+			if err := rows.Scan(&name, &value); err != nil {
+				return err
+			}
+			return json.Unmarshal([]byte(`{"`+name+`":`+value+`}`), &s)
+		})
 	return s, err
 }
 

@@ -26,7 +26,8 @@ func (j *job) sweep(ctx context.Context) error {
 	}
 	noticed, first := time.Now().Add(tombstone.Notice), j.Stage == tombstone.Asked
 	// Should another process have come first, its caller may have begun anew since.
-	if hidden, err := j.holds(ctx, "deletions", "workspace = ? AND id = ? AND stage > ?", j.Workspace, j.ID, uint8(j.Stage)); err != nil {
+	if hidden, err := j.holds(ctx, "deletions", "workspace = ? AND id = ? AND stage > ?", j.Workspace, j.ID,
+		uint8(j.Stage)); err != nil {
 		return err
 	} else if hidden {
 		j.Stage = tombstone.Hidden
@@ -79,16 +80,19 @@ func (j *job) sweepFactsAndEvents(ctx context.Context) error {
 	if err := j.sweepPartial(ctx); err != nil {
 		return err
 	}
-	if err := j.sweepTable(ctx, "steps", "unit_key", "unit_key", "received < toDateTime(?)", j.Cutoff.Seconds()); err != nil {
+	if err := j.sweepTable(ctx, "steps", "unit_key", "unit_key", "received < toDateTime(?)",
+		j.Cutoff.Seconds()); err != nil {
 		return err
 	}
-	return j.sweepTable(ctx, "events", tombstone.TraceKeySQL, tombstone.SessionKeySQL, "received < "+instant, j.Cutoff.Seconds())
+	return j.sweepTable(ctx, "events", tombstone.TraceKeySQL, tombstone.SessionKeySQL, "received < "+instant,
+		j.Cutoff.Seconds())
 }
 
 // sweepTable removes the traces' rows, and those of the sessions or the workspace that are old by a condition.
 func (j *job) sweepTable(ctx context.Context, table, traceKey, sessionKey, old string, limit any) error {
 	if !j.whole {
-		if err := j.inScope(j.traces, traceKey, func(scope string, args ...any) error { return j.remove(ctx, table, scope, args...) }); err != nil {
+		if err := j.inScope(j.traces, traceKey,
+			func(scope string, args ...any) error { return j.remove(ctx, table, scope, args...) }); err != nil {
 			return err
 		}
 	}

@@ -71,11 +71,14 @@ func (j *job) sweepOtherTables(ctx context.Context) error {
 	return nil
 }
 
-// liveSessions gives the keys of the deleted sessions that have units again. Of a deleted workspace it gives one at most.
+// liveSessions gives the keys of the deleted sessions that have units again. Of a deleted workspace it gives one at
+// most.
 func (j *job) liveSessions(ctx context.Context) (map[uint64]bool, error) {
 	live := map[uint64]bool{}
 	return live, j.inScope(j.sessions, tombstone.SessionKeySQL, func(scope string, args ...any) error {
-		keys, err := store.Column[uint64](ctx, j.Store, "SELECT DISTINCT "+tombstone.SessionKeySQL+" FROM units WHERE "+scope+" LIMIT ?", append(args, max(1, len(j.sessions)))...)
+		keys, err := store.Column[uint64](ctx, j.Store,
+			"SELECT DISTINCT "+tombstone.SessionKeySQL+" FROM units WHERE "+scope+" LIMIT ?",
+			append(args, max(1, len(j.sessions)))...)
 		for _, key := range keys {
 			live[key] = true
 		}

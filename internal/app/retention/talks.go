@@ -16,7 +16,9 @@ func (j *job) deleteTalks(ctx context.Context, readBefore time.Time) (int, error
 	}
 	var talks []string
 	err := j.inScope(slices.Concat(j.sessions, j.traces, j.partial), "source", func(scope string, args ...any) error {
-		some, err := store.Column[string](ctx, j.Store, "SELECT DISTINCT session FROM talk_sources WHERE "+scope+" AND toUnixTimestamp64Milli(read) <= ?", append(args, readBefore.UnixMilli())...)
+		some, err := store.Column[string](ctx, j.Store,
+			"SELECT DISTINCT session FROM talk_sources WHERE "+scope+" AND toUnixTimestamp64Milli(read) <= ?",
+			append(args, readBefore.UnixMilli())...)
 		talks = append(talks, some...)
 		return err
 	})
@@ -28,7 +30,8 @@ func (j *job) deleteTalks(ctx context.Context, readBefore time.Time) (int, error
 
 // talks deletes talks, and with them those that read them. It gives the number of both.
 func (d Deleter) talks(ctx context.Context, workspace string, ids []string) (int, error) {
-	if slices.Sort(ids); len(ids) == 0 {
+	slices.Sort(ids)
+	if len(ids) == 0 {
 		return 0, nil
 	}
 	ids = slices.Compact(ids)

@@ -15,7 +15,8 @@ import (
 const sessionsAtOnce = 50
 
 // keepTotals moves the summary of each expiring unit that is a session to a unit of its own, since the session may go
-// on. One insert adds that and blanks the old one, so no reader counts both. A trace never goes on, and keeps its summary.
+// on. One insert adds that and blanks the old one, so no reader counts both. A trace never goes on, and keeps its
+// summary.
 func (j *job) keepTotals(ctx context.Context) error {
 	for sessions := range slices.Chunk(j.sessions, sessionsAtOnce) {
 		units, since := map[string]*resolve.Unit{}, map[string]int64{}

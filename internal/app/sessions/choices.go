@@ -15,7 +15,8 @@ func (r *Reader) FilterValues(ctx context.Context, workspace string) (v apitypes
 	var lists []string
 	for _, values := range []string{
 		"groupUniqArray(1000)(runtime)", "groupUniqArray(1000)(service)", "groupUniqArray(1000)(user)",
-		"groupUniqArray(1000)(environment)", "groupUniqArray(1000)(build)", "groupUniqArrayArray(1000)(agents)", "groupUniqArrayArray(1000)(tools)",
+		"groupUniqArray(1000)(environment)", "groupUniqArray(1000)(build)", "groupUniqArrayArray(1000)(agents)",
+		"groupUniqArrayArray(1000)(tools)",
 	} {
 		lists = append(lists, fmt.Sprintf("arraySort(arrayFilter(value -> value != '', %s))", values))
 	}

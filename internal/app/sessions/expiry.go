@@ -15,7 +15,9 @@ func (r *Reader) EventsExpired(ctx context.Context, workspace string, w *Whole) 
 			keys = append(keys, store.UnitKey(unit.Unit))
 		}
 	}
-	traces, err := store.Column[uint64](ctx, r.Store, "SELECT DISTINCT key FROM tombstones WHERE workspace = ? AND key IN ? AND kind = 'trace' AND expiry", workspace, keys)
+	traces, err := store.Column[uint64](ctx, r.Store,
+		"SELECT DISTINCT key FROM tombstones WHERE workspace = ? AND key IN ? AND kind = 'trace' AND expiry", workspace,
+		keys)
 	switch len(keys) - len(traces) {
 	case len(w.Units):
 		return "none", err

@@ -35,7 +35,8 @@ type Lookup struct {
 
 // ProvenanceConditions gives one condition on a unit for each field that is set.
 func ProvenanceConditions(p apitypes.Provenance) (conditions []store.Condition) {
-	for _, field := range [][2]string{{"runtime", p.Runtime}, {"service", p.Service}, {"user", p.User}, {"environment", p.Environment}, {"build", p.Build}} {
+	for _, field := range [][2]string{{"runtime", p.Runtime}, {"service", p.Service}, {"user", p.User},
+		{"environment", p.Environment}, {"build", p.Build}} {
 		if field[1] != "" {
 			conditions = append(conditions, store.Where(field[0]+" = ?", field[1]))
 		}

@@ -22,7 +22,9 @@ func (r *Reader) Load(ctx context.Context, workspace string, ids ...string) ([]*
 }
 
 // assemble makes sessions of their units and talks, in the order of their keys.
-func (r *Reader) assemble(ctx context.Context, workspace string, keys []uint64, readUnits func() ([]store.UnitSummary, error)) (found []*Whole, err error) {
+func (r *Reader) assemble(
+	ctx context.Context, workspace string, keys []uint64, readUnits func() ([]store.UnitSummary, error),
+) (found []*Whole, err error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}

@@ -35,7 +35,9 @@ func (p *position) show(key uint64) (isNew bool) {
 }
 
 // List gives a page of sessions, the one that started last first.
-func (r *Reader) List(ctx context.Context, workspace string, filter Filter, request page.Request) (page.List[apitypes.Session], error) {
+func (r *Reader) List(
+	ctx context.Context, workspace string, filter Filter, request page.Request,
+) (page.List[apitypes.Session], error) {
 	found, next, err := r.Select(ctx, workspace, filter, request)
 	if err != nil {
 		return page.List[apitypes.Session]{}, err
@@ -45,7 +47,9 @@ func (r *Reader) List(ctx context.Context, workspace string, filter Filter, requ
 }
 
 // Select is List for sessions that are not to be shown, and so need no names.
-func (r *Reader) Select(ctx context.Context, workspace string, filter Filter, request page.Request) (found []*Whole, next string, err error) {
+func (r *Reader) Select(
+	ctx context.Context, workspace string, filter Filter, request page.Request,
+) (found []*Whole, next string, err error) {
 	after, err := page.After[position](request)
 	if err != nil {
 		return nil, "", err

@@ -63,7 +63,8 @@ func (t *metricTotals) Add(e *event.Event) {
 	var metric metricspb.Metric
 	_ = proto.Unmarshal(e.OTLP, &metric) // the decoder has checked it
 	r := readingOf(&metric)
-	if r.kind == "" || math.IsNaN(r.value) || math.IsInf(r.value, 0) || r.flags&uint32(metricspb.DataPointFlags_DATA_POINT_FLAGS_NO_RECORDED_VALUE_MASK) != 0 {
+	if r.kind == "" || math.IsNaN(r.value) || math.IsInf(r.value, 0) ||
+		r.flags&uint32(metricspb.DataPointFlags_DATA_POINT_FLAGS_NO_RECORDED_VALUE_MASK) != 0 {
 		return
 	}
 	attributes, _ := json.Marshal(e.Attrs.Map()) // with its keys sorted
@@ -73,7 +74,9 @@ func (t *metricTotals) Add(e *event.Event) {
 	}
 	s := t.series[key]
 	if s == nil {
-		s = &series{apitypes.Metric{Name: metric.Name, Unit: metric.Unit, Type: r.kind}, map[event.SpanID]bool{}, map[term]reading{}}
+		s = &series{
+			apitypes.Metric{Name: metric.Name, Unit: metric.Unit, Type: r.kind}, map[event.SpanID]bool{}, map[term]reading{},
+		}
 		decoder := json.NewDecoder(strings.NewReader(string(attributes)))
 		decoder.UseNumber()
 		_ = decoder.Decode(&s.Attributes) // a copy, since e's bytes are borrowed
@@ -98,8 +101,10 @@ func (t *metricTotals) Metrics() []apitypes.Metric {
 		s := t.series[key]
 		m, last := s.Metric, uint64(0)
 		// Sorted, since the sum of floats depends on their order.
-		for _, r := range slices.SortedFunc(maps.Values(s.terms), func(a, b reading) int { return cmp.Compare(a.value, b.value) }) {
-			m.Value, m.Count, last = min(max(m.Value+r.value, -math.MaxFloat64), math.MaxFloat64), m.Count+r.count, max(last, r.time)
+		for _, r := range slices.SortedFunc(maps.Values(s.terms),
+			func(a, b reading) int { return cmp.Compare(a.value, b.value) }) {
+			m.Value, m.Count, last = min(max(m.Value+r.value, -math.MaxFloat64), math.MaxFloat64), m.Count+r.count,
+				max(last, r.time)
 		}
 		m.Points, m.Last = len(s.seen), apitypes.Time(int64(last))
 		return m
@@ -129,7 +134,9 @@ func readingOf(m *metricspb.Metric) reading {
 }
 
 func number(kind string, cumulative bool, p *metricspb.NumberDataPoint) reading {
-	return reading{kind, cumulative, p.GetAsDouble() + float64(p.GetAsInt()), 0, p.StartTimeUnixNano, p.TimeUnixNano, p.Flags}
+	return reading{
+		kind, cumulative, p.GetAsDouble() + float64(p.GetAsInt()), 0, p.StartTimeUnixNano, p.TimeUnixNano, p.Flags,
+	}
 }
 
 func distribution(kind string, cumulative bool, p interface {
@@ -139,5 +146,7 @@ func distribution(kind string, cumulative bool, p interface {
 	GetTimeUnixNano() uint64
 	GetFlags() uint32
 }) reading {
-	return reading{kind, cumulative, p.GetSum(), p.GetCount(), p.GetStartTimeUnixNano(), p.GetTimeUnixNano(), p.GetFlags()}
+	return reading{
+		kind, cumulative, p.GetSum(), p.GetCount(), p.GetStartTimeUnixNano(), p.GetTimeUnixNano(), p.GetFlags(),
+	}
 }

@@ -20,7 +20,8 @@ type NameSubject struct {
 	Start time.Time
 	// Unit is the key of one of its units, if it has any.
 	Unit uint64
-	// Predecessors are the ids of retracted sessions that it may have replaced. It takes over the name of the first that has one.
+	// Predecessors are the ids of retracted sessions that it may have replaced. It takes over the name of the first that
+	// has one.
 	Predecessors []string
 }
 
@@ -66,7 +67,8 @@ func (r *Names) Give(ctx context.Context, workspace string, subjects []NameSubje
 	for _, s := range subjects {
 		given[s.ID], _ = r.known.Get(keyOf(workspace, s))
 	}
-	if subjects = slices.DeleteFunc(slices.Clone(subjects), named); len(subjects) == 0 {
+	subjects = slices.DeleteFunc(slices.Clone(subjects), named)
+	if len(subjects) == 0 {
 		return given, nil
 	}
 	select {
@@ -109,7 +111,8 @@ func (r *Names) Give(ctx context.Context, workspace string, subjects []NameSubje
 
 // RetireNames keeps taken the names of the rows that an SQL condition selects, so that those rows can be deleted.
 func RetireNames(ctx context.Context, s *store.Store, condition string, args ...any) error {
-	return s.Conn().Exec(ctx, "INSERT INTO names (workspace, session, name) SELECT workspace, concat('deleted/', name), name FROM names WHERE "+condition, args...)
+	return s.Conn().Exec(ctx, "INSERT INTO names (workspace, session, name) SELECT workspace, concat('deleted/', "+
+		"name), name FROM names WHERE "+condition, args...)
 }
 
 const attemptsPerRead = 6
@@ -130,7 +133,8 @@ func (r *Names) read(ctx context.Context, workspace string, subjects []NameSubje
 		}
 	}
 	seen := snapshot{names: map[string]string{}, taken: map[string]bool{}}
-	err := r.store.Each(ctx, `SELECT session, name, batch FROM names WHERE workspace = '' OR (workspace = ? AND (session IN ? OR name IN ?))`,
+	err := r.store.Each(ctx,
+		`SELECT session, name, batch FROM names WHERE workspace = '' OR (workspace = ? AND (session IN ? OR name IN ?))`,
 		[]any{workspace, ids, candidates}, func(rows driver.Rows) error {
 			var id, name string
 			var batch uint64
@@ -165,5 +169,7 @@ func (r *Names) write(ctx context.Context, workspace string, number uint64, entr
 	for _, e := range entries {
 		args = append(args, workspace, e.ID, e.Name, e.Unit, number)
 	}
-	return r.store.Conn().Exec(ctx, "INSERT INTO names (workspace, session, name, unit_key, batch) VALUES "+values+strings.Repeat(", (?, ?, ?, ?, ?)", len(entries)), args...)
+	return r.store.Conn().Exec(ctx,
+		"INSERT INTO names (workspace, session, name, unit_key, batch) VALUES "+values+
+			strings.Repeat(", (?, ?, ?, ?, ?)", len(entries)), args...)
 }

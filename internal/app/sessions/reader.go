@@ -56,7 +56,8 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 	}
 	return page.Map(sessions, func(w *Whole) apitypes.Session {
 		s := w.describe(given[w.Session], r.Prices)
-		s.Triage, s.Analysis = triage[w.Session], cmp.Or(analyses[w.Session], apitypes.Analysis{State: apitypes.NotAnalysed})
+		s.Triage, s.Analysis = triage[w.Session],
+			cmp.Or(analyses[w.Session], apitypes.Analysis{State: apitypes.NotAnalysed})
 		return s
 	}), nil
 }

@@ -73,8 +73,9 @@ func (w *Whole) describe(name string, prices *pricing.Table) apitypes.Session {
 			Runtime: w.Runtime, Service: w.Service, User: w.User, Environment: w.Environment, Build: w.Build,
 			Attributes: w.Attributes,
 		},
-		Composition: w.Composition, Start: apitypes.Time(w.Start), End: apitypes.Time(w.End), DurationMS: apitypes.Milliseconds(w.End - w.Start),
-		Figures: apitypes.FiguresOf(&w.Summary), Models: []string{}, HiddenBy: page.NotNil(w.HiddenBy),
+		Composition: w.Composition, Start: apitypes.Time(w.Start), End: apitypes.Time(w.End),
+		DurationMS: apitypes.Milliseconds(w.End - w.Start),
+		Figures:    apitypes.FiguresOf(&w.Summary), Models: []string{}, HiddenBy: page.NotNil(w.HiddenBy),
 	}
 	if w.Talk != nil {
 		s.Kind, s.Title, s.Updated = apitypes.KindTalk, w.Talk.Title, w.Talk.Updated

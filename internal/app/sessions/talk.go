@@ -20,13 +20,17 @@ type Talk struct {
 }
 
 // talksAsUnits gives talks the columns that filters ask of units.
-const talksAsUnits = "(SELECT workspace, xxh3(session) AS session_key, toUInt64(0) AS unit_key, started, ended, user, true AS active, '" + TalkRuntime + "' AS runtime, " +
+const talksAsUnits = "(SELECT workspace, xxh3(session) AS session_key, toUInt64(0) AS unit_key, started, ended, " +
+	"user, true AS active, '" + TalkRuntime + "' AS runtime, " +
 	"'' AS service, '' AS environment, '' AS build, map('', '') AS attributes, " +
 	"[''] AS agents, [''] AS tools, false AS failed FROM talks FINAL)"
 
 // SaveTalk adds a talk to the workspace's sessions, or replaces it if Updated is later, and gives its readable name.
 func (r *Reader) SaveTalk(ctx context.Context, workspace string, talk Talk) (name string, err error) {
-	row := []any{workspace, talk.ID, talk.Title, talk.User, talk.Start.UnixNano(), max(talk.Start.UnixNano(), talk.Updated.UnixNano())}
+	row := []any{
+		workspace, talk.ID, talk.Title, talk.User, talk.Start.UnixNano(),
+		max(talk.Start.UnixNano(), talk.Updated.UnixNano()),
+	}
 	if err := r.Store.InsertRows(ctx, "talks (workspace, session, title, user, started, ended)", row); err != nil {
 		return "", err
 	}
@@ -37,7 +41,8 @@ func (r *Reader) SaveTalk(ctx context.Context, workspace string, talk Talk) (nam
 }
 
 func (r *Reader) talks(ctx context.Context, workspace string, keys []uint64) (talks []*Talk, err error) {
-	err = r.Store.Each(ctx, "SELECT session, title, user, started, ended FROM talks FINAL WHERE workspace = ? AND xxh3(session) IN ?",
+	err = r.Store.Each(ctx, "SELECT session, title, user, started, ended FROM talks FINAL WHERE workspace = ? AND "+
+		"xxh3(session) IN ?",
 		[]any{workspace, keys}, func(rows driver.Rows) error {
 			var talk Talk
 			var start, end int64
@@ -54,5 +59,6 @@ func (w *Whole) join(talk *Talk) {
 	if len(w.Units) == 0 || talk.Start.UnixNano() < w.Start {
 		w.Start = talk.Start.UnixNano()
 	}
-	w.Talk, w.Session, w.Runtime, w.User, w.End = talk, talk.ID, TalkRuntime, talk.User, max(w.End, talk.Updated.UnixNano())
+	w.Talk, w.Session, w.Runtime, w.User, w.End = talk, talk.ID, TalkRuntime, talk.User,
+		max(w.End, talk.Updated.UnixNano())
 }

@@ -25,7 +25,8 @@ func CSV(r apitypes.UsageReport) []byte {
 	}
 	for _, row := range r.Rows {
 		line, t := page.Map(r.Labels(row), asText), row.Tokens
-		for _, n := range []int64{row.ModelCalls, row.InputTokens, row.OutputTokens, t.Fresh, t.CacheRead, t.CacheWrite, t.Reasoning, row.Unpriced} {
+		for _, n := range []int64{row.ModelCalls, row.InputTokens, row.OutputTokens, t.Fresh, t.CacheRead, t.CacheWrite,
+			t.Reasoning, row.Unpriced} {
 			line = append(line, strconv.FormatInt(n, 10))
 		}
 		cost := ""
@@ -48,7 +49,8 @@ func timeCell(t time.Time) string {
 
 // asText keeps a spreadsheet from running a cell as a formula.
 func asText(cell string) string {
-	if strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\t\r\n") == 0 {
+	if strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 ||
+		strings.IndexAny(cell, "\t\r\n") == 0 {
 		return "'" + cell
 	}
 	return cell

@@ -34,7 +34,9 @@ func groupingOf(name string) (store.Condition, error) {
 		return store.Where("attributes[?]", key), nil
 	}
 	if groupings[name] == "" {
-		return store.Condition{}, fmt.Errorf("%w: %.100q is not one of %s, or attribute:KEY", ErrGrouping, name, strings.Join(slices.Sorted(maps.Keys(groupings)), ", "))
+		return store.Condition{},
+			fmt.Errorf("%w: %.100q is not one of %s, or attribute:KEY", ErrGrouping, name,
+				strings.Join(slices.Sorted(maps.Keys(groupings)), ", "))
 	}
 	return store.Where(groupings[name]), nil
 }
@@ -76,7 +78,8 @@ func (r Reader) Report(ctx context.Context, scope Scope, groupBy []string) (apit
 			groups[key] = &group{values: values}
 		}
 		if len(groups) > maxGroups {
-			return fmt.Errorf("%w: that makes over %d groups; choose fewer groupings or a shorter time", ErrGrouping, maxGroups)
+			return fmt.Errorf("%w: that makes over %d groups; choose fewer groupings or a shorter time", ErrGrouping,
+				maxGroups)
 		}
 		groups[key].bill.Add(r.Prices, &use)
 		total.Add(r.Prices, &use)

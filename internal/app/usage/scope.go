@@ -191,5 +191,8 @@ const (
 // modelFields is where a row's modelKeys and modelSums go.
 func modelFields(use *resolve.ModelUse) []any {
 	t := &use.Tokens
-	return []any{&use.Model, &use.Costed, &use.Above, new(bool), &use.Count, &use.Failures, &t.Fresh, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Reasoning, &use.CostNanoUSD}
+	return []any{
+		&use.Model, &use.Costed, &use.Above, new(bool), &use.Count, &use.Failures, &t.Fresh, &t.CacheRead, &t.CacheWrite,
+		&t.Output, &t.Reasoning, &use.CostNanoUSD,
+	}
 }

@@ -48,11 +48,14 @@ func (r Reader) Agents(
 	})
 	var stats []apitypes.AgentStats
 	for agent, l := range agents {
-		stats = append(stats, apitypes.AgentStats{Agent: agent, Activity: l.total.activity(), Spend: l.total.bill.Spend(), Series: seriesOf(l, func(t time.Time, s *sum) apitypes.AgentPoint {
-			return apitypes.AgentPoint{Time: t, Activity: s.activity(), Spend: s.bill.Spend()}
-		})})
+		stats = append(stats, apitypes.AgentStats{Agent: agent, Activity: l.total.activity(), Spend: l.total.bill.Spend(),
+			Series: seriesOf(l, func(t time.Time, s *sum) apitypes.AgentPoint {
+				return apitypes.AgentPoint{Time: t, Activity: s.activity(), Spend: s.bill.Spend()}
+			})})
 	}
-	slices.SortFunc(stats, func(a, b apitypes.AgentStats) int { return cmp.Or(cmp.Compare(b.Calls, a.Calls), a.Compare(b.Agent)) })
+	slices.SortFunc(stats, func(a, b apitypes.AgentStats) int {
+		return cmp.Or(cmp.Compare(b.Calls, a.Calls), a.Compare(b.Agent))
+	})
 	return stats, from.counted, err
 }
 
@@ -84,9 +87,10 @@ func (r Reader) Tools(
 	var stats []apitypes.ToolStats
 	for tool, l := range tools {
 		slices.Sort(callers[tool])
-		stats = append(stats, apitypes.ToolStats{Name: tool, Agents: slices.Compact(callers[tool]), Activity: l.total.activity(), Series: seriesOf(l, func(t time.Time, s *sum) apitypes.ToolPoint {
-			return apitypes.ToolPoint{Time: t, Activity: s.activity()}
-		})})
+		stats = append(stats, apitypes.ToolStats{Name: tool, Agents: slices.Compact(callers[tool]),
+			Activity: l.total.activity(), Series: seriesOf(l, func(t time.Time, s *sum) apitypes.ToolPoint {
+				return apitypes.ToolPoint{Time: t, Activity: s.activity()}
+			})})
 	}
 	slices.SortFunc(stats, func(a, b apitypes.ToolStats) int {
 		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Name, b.Name))
@@ -123,13 +127,16 @@ func sumsOf[Key comparable](series map[Key]*sums, key Key, start int64) [2]*sum 
 }
 
 func seriesOf[Point any](l *sums, point func(time.Time, *sum) Point) []Point {
-	return page.Map(slices.Sorted(maps.Keys(l.byStart)), func(start int64) Point { return point(time.Unix(start, 0).UTC(), l.byStart[start]) })
+	return page.Map(slices.Sorted(maps.Keys(l.byStart)), func(start int64) Point {
+		return point(time.Unix(start, 0).UTC(), l.byStart[start])
+	})
 }
 
 func (s *sum) add(calls, failures int64, latency map[uint16]int64) {
-	s.tally.Add(resolve.Tally{Count: calls, Failures: failures, Latency: page.Map(slices.Sorted(maps.Keys(latency)), func(bucket uint16) resolve.LatencyCount {
-		return resolve.LatencyCount{Bucket: bucket, Count: latency[bucket]}
-	})})
+	s.tally.Add(resolve.Tally{Count: calls, Failures: failures,
+		Latency: page.Map(slices.Sorted(maps.Keys(latency)), func(bucket uint16) resolve.LatencyCount {
+			return resolve.LatencyCount{Bucket: bucket, Count: latency[bucket]}
+		})})
 }
 
 func (s *sum) activity() apitypes.Activity {
@@ -137,7 +144,8 @@ func (s *sum) activity() apitypes.Activity {
 	percentile := func(percent float64) float64 {
 		rank := int64(math.Ceil(float64(t.Count) * percent / 100))
 		for _, l := range t.Latency {
-			if rank -= l.Count; rank <= 0 {
+			rank -= l.Count
+			if rank <= 0 {
 				return apitypes.Milliseconds(int64(resolve.BucketDuration(l.Bucket)))
 			}
 		}

@@ -28,19 +28,22 @@ func (l Log) Task(ctx context.Context, id string) (apitypes.Task, error) {
 
 // OpenTasks gives what is neither completed nor cancelled, the most pressing first.
 func (l Log) OpenTasks(ctx context.Context) ([]apitypes.Task, error) {
-	tasks, err := l.tasks().list(ctx, 0, "JSONExtractString(fields['status']) NOT IN (?, ?)", apitypes.TaskCompleted, apitypes.TaskCancelled)
+	tasks, err := l.tasks().list(ctx, 0, "JSONExtractString(fields['status']) NOT IN (?, ?)", apitypes.TaskCompleted,
+		apitypes.TaskCancelled)
 	sortTasks(tasks)
 	return tasks, err
 }
 
 // ClosedTasks gives the rest, newest first.
 func (l Log) ClosedTasks(ctx context.Context) ([]apitypes.Task, error) {
-	return l.tasks().list(ctx, 0, "JSONExtractString(fields['status']) IN (?, ?)", apitypes.TaskCompleted, apitypes.TaskCancelled)
+	return l.tasks().list(ctx, 0, "JSONExtractString(fields['status']) IN (?, ?)", apitypes.TaskCompleted,
+		apitypes.TaskCancelled)
 }
 
 // sortTasks puts first what is under way, then goes by priority, and then by age.
 func sortTasks(tasks []apitypes.Task) {
-	statuses, priorities := []string{apitypes.TaskInProgress, apitypes.TaskPending, apitypes.TaskBlocked}, []string{"high", "medium", "low"}
+	statuses, priorities := []string{apitypes.TaskInProgress, apitypes.TaskPending, apitypes.TaskBlocked},
+		[]string{"high", "medium", "low"}
 	slices.SortStableFunc(tasks, func(a, b apitypes.Task) int {
 		return cmp.Or(
 			slices.Index(statuses, a.Status)-slices.Index(statuses, b.Status),

@@ -92,7 +92,8 @@ func (s shelf[Item]) write(ctx context.Context, id string, parts ...any) error {
 		masked, _ := masker.Mask("", value)
 		rows = append(rows, []any{s.Workspace, s.Project, s.kind, s.owner, id, field, string(masked)})
 	}
-	return s.Store.InsertRows(store.NoRepeat(ctx), "worklog (workspace, project, kind, person, id, field, value)", rows...)
+	return s.Store.InsertRows(store.NoRepeat(ctx), "worklog (workspace, project, kind, person, id, field, value)",
+		rows...)
 }
 
 func (s shelf[Item]) get(ctx context.Context, id string) (item Item, err error) {
@@ -114,23 +115,24 @@ func (s shelf[Item]) list(ctx context.Context, limit int, condition string, args
 	if limit > 0 {
 		query += fmt.Sprint(" LIMIT ", limit)
 	}
-	err = s.Store.Each(ctx, query, append([]any{s.Workspace, s.Project, s.kind, s.owner}, args...), func(rows driver.Rows) error {
-		var id string
-		var fields map[string]string
-		var updated time.Time
-		if err := rows.Scan(&id, &fields, &updated); err != nil {
-			return err
-		}
-		object := map[string]any{"id": id, "updated": updated.UTC()}
-		for field, value := range fields {
-			object[field] = json.RawMessage(value)
-		}
-		encoded, err := json.Marshal(object)
-		if err != nil {
-			return err
-		}
-		items = append(items, *new(Item))
-		return json.Unmarshal(encoded, &items[len(items)-1])
-	})
+	err = s.Store.Each(ctx, query, append([]any{s.Workspace, s.Project, s.kind, s.owner}, args...),
+		func(rows driver.Rows) error {
+			var id string
+			var fields map[string]string
+			var updated time.Time
+			if err := rows.Scan(&id, &fields, &updated); err != nil {
+				return err
+			}
+			object := map[string]any{"id": id, "updated": updated.UTC()}
+			for field, value := range fields {
+				object[field] = json.RawMessage(value)
+			}
+			encoded, err := json.Marshal(object)
+			if err != nil {
+				return err
+			}
+			items = append(items, *new(Item))
+			return json.Unmarshal(encoded, &items[len(items)-1])
+		})
 	return items, err
 }

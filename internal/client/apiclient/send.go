@@ -64,7 +64,8 @@ func (s *Sender) Send(ctx context.Context, requests iter.Seq2[otlp.Request, erro
 		case err == nil:
 			result.Requests++
 			result.Events += request.Report.Accepted
-		case problem != nil && (problem.Status == http.StatusBadRequest || problem.Status == http.StatusRequestEntityTooLarge):
+		case problem != nil &&
+			(problem.Status == http.StatusBadRequest || problem.Status == http.StatusRequestEntityTooLarge):
 			result.Problems = append(result.Problems, fmt.Sprintf("%s: %v", request.Name, err))
 		default:
 			return result, fmt.Errorf("stopped at %s: %w", request.Name, err)

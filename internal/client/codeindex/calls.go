@@ -80,7 +80,8 @@ func affinity(caller *symbol, call syntax.Reference, def *symbol) int {
 		return impossible
 	case samePackage && caller.Owner == def.Owner && isReceiver(caller, call.Qualifier):
 		return certain
-	case samePackage || def.Owner != "" && (from.imports[def.Owner].Name != "" || strings.EqualFold(strings.ReplaceAll(tail, "_", ""), def.Owner)):
+	case samePackage || def.Owner != "" &&
+		(from.imports[def.Owner].Name != "" || strings.EqualFold(strings.ReplaceAll(tail, "_", ""), def.Owner)):
 		return nearby
 	}
 	return byNameOnly
@@ -143,7 +144,8 @@ func (s *Snapshot) callers(def *symbol) (sites []site) {
 			}
 		}
 		for _, r := range f.references {
-			if r.Kind != syntax.Call || r.Name != def.Name && !slices.Contains(aliases, r.Name) || f.calledName(r) != def.Name {
+			if r.Kind != syntax.Call || r.Name != def.Name && !slices.Contains(aliases, r.Name) ||
+				f.calledName(r) != def.Name {
 				continue
 			}
 			caller := f.ownerAt(r.At)

@@ -44,7 +44,8 @@ const (
 	maxTies    = 100
 )
 
-// Context gives the best matches first: what the query names, else what holds it as text, and then what shares its words.
+// Context gives the best matches first: what the query names, else what holds it as text, and then what shares its
+// words.
 func (s *Snapshot) Context(q Question) ([]Match, error) {
 	query := strings.TrimSpace(q.Query)
 	if query == "" {
@@ -60,7 +61,8 @@ func (s *Snapshot) Context(q Question) ([]Match, error) {
 		if len(matches) < Detailed {
 			s.detail(&m, sym, query, q.Debug)
 		}
-		if seen[sym], matches = true, append(matches, m); len(matches) == maxMatches {
+		seen[sym], matches = true, append(matches, m)
+		if len(matches) == maxMatches {
 			break
 		}
 	}
@@ -78,7 +80,9 @@ func (s *Snapshot) candidates(query string, plain bool) (found []*symbol) {
 				found = append(found, f.symbols...)
 			}
 		}
-		found = slices.DeleteFunc(found, func(sym *symbol) bool { return strings.TrimSpace(sym.file.lines(sym.first, sym.last)) == "" })
+		found = slices.DeleteFunc(found, func(sym *symbol) bool {
+			return strings.TrimSpace(sym.file.lines(sym.first, sym.last)) == ""
+		})
 		found = append(found, s.byNames(query, nameHoldsWords)...)
 	}
 	// An error message, or a sentence of a prompt.
@@ -94,7 +98,8 @@ func (s *Snapshot) candidates(query string, plain bool) (found []*symbol) {
 	}
 	// Names among the words, such as issue_refund or RetryPolicy.
 	for _, field := range fields[:min(len(fields), 64)] {
-		if field = strings.TrimFunc(field, func(r rune) bool { return !isNamePart(r) }); len(slices.Collect(text.SplitWords(field))) > 1 {
+		field = strings.TrimFunc(field, func(r rune) bool { return !isNamePart(r) })
+		if len(slices.Collect(text.SplitWords(field))) > 1 {
 			named := s.byNames(field, nameExact)
 			found = append(found, named[:min(len(named), 2)]...)
 		}

@@ -46,7 +46,8 @@ type symbol struct {
 
 func newFile(name, content string, outline syntax.Outline) *file {
 	f := &file{
-		path: name, language: languageOf(name), text: content, folded: fold(content), test: isTest(name), broken: outline.Broken,
+		path: name, language: languageOf(name), text: content, folded: fold(content), test: isTest(name),
+		broken:     outline.Broken,
 		references: outline.References, imports: map[string]syntax.Reference{},
 	}
 	f.folder, f.stem = path.Dir(name), strings.TrimSuffix(name, path.Ext(name))
@@ -57,7 +58,8 @@ func newFile(name, content string, outline syntax.Outline) *file {
 	}
 	for _, r := range f.references {
 		if r.Kind == syntax.Import {
-			if f.imports[r.Local] = r; r.Name != "" && r.Name != r.Local {
+			f.imports[r.Local] = r
+			if r.Name != "" && r.Name != r.Local {
 				f.renamed = append(f.renamed, r)
 			}
 		}
@@ -79,10 +81,14 @@ func newFile(name, content string, outline syntax.Outline) *file {
 }
 
 func (f *file) addDefinition(d syntax.Definition) {
-	sym := &symbol{Definition: d, file: f, first: f.lineAt(d.Start), line: f.lineAt(d.At), last: f.lineAt(max(d.At, d.End-1)), nameTerms: text.Terms(d.Name)}
+	sym := &symbol{
+		Definition: d, file: f, first: f.lineAt(d.Start), line: f.lineAt(d.At), last: f.lineAt(max(d.At, d.End-1)),
+		nameTerms: text.Terms(d.Name),
+	}
 	sym.foldedName = fold(d.Name)
 	outer := f.owners[sym.line-1]
-	sym.nested = outer != nil && d.End <= outer.End && d.Kind == syntax.Function && (outer.Kind == syntax.Function || outer.Kind == syntax.Method)
+	sym.nested = outer != nil && d.End <= outer.End && d.Kind == syntax.Function &&
+		(outer.Kind == syntax.Function || outer.Kind == syntax.Method)
 	for sym.first > 1 && f.owners[sym.first-2] == outer && isComment(f.lines(sym.first-1, sym.first-1)) {
 		sym.first--
 	}
@@ -103,7 +109,9 @@ func (f *file) addPassages() {
 			continue
 		}
 		if passage == nil || i+1-passage.first == passageLines {
-			passage = &symbol{Definition: syntax.Definition{Kind: Text, Start: int(f.starts[i])}, file: f, first: i + 1, line: i + 1}
+			passage = &symbol{
+				Definition: syntax.Definition{Kind: Text, Start: int(f.starts[i])}, file: f, first: i + 1, line: i + 1,
+			}
 			f.symbols = append(f.symbols, passage)
 		}
 		passage.last, passage.End, f.owners[i] = i+1, f.endOf(i+1), passage
@@ -143,13 +151,15 @@ func (s *symbol) references() []syntax.Reference {
 
 func isComment(line string) bool {
 	line = strings.TrimSpace(line)
-	return slices.ContainsFunc([]string{"//", "#", "/*", "*", "@"}, func(mark string) bool { return strings.HasPrefix(line, mark) })
+	return slices.ContainsFunc([]string{"//", "#", "/*", "*", "@"},
+		func(mark string) bool { return strings.HasPrefix(line, mark) })
 }
 
 func isTest(name string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/._-", r) }), func(word string) bool {
-		return word == "test" || word == "tests" || word == "spec" || word == "testdata" || word == "conftest"
-	})
+	return slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/._-", r) }),
+		func(word string) bool {
+			return word == "test" || word == "tests" || word == "spec" || word == "testdata" || word == "conftest"
+		})
 }
 
 func fold(text string) string {

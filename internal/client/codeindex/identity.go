@@ -41,7 +41,9 @@ func (s *Snapshot) Identity() Identity {
 			}
 		}
 	}
-	id.Languages = slices.SortedFunc(maps.Keys(lines), func(a, b string) int { return cmp.Or(lines[b]-lines[a], cmp.Compare(a, b)) })
+	id.Languages = slices.SortedFunc(maps.Keys(lines), func(a, b string) int {
+		return cmp.Or(lines[b]-lines[a], cmp.Compare(a, b))
+	})
 	id.Frameworks = frameworks(used)
 	switch {
 	case id.Lines < 2_000:
@@ -76,7 +78,9 @@ func manifestName(f *file) string {
 
 // dependencies gives the words of a manifest that stand where a package's name would.
 func dependencies(manifest *file) (names []string) {
-	for _, found := range regexp.MustCompile(`(?m)(?:^\s*(?:require )?"?|[\[,{]\s*["'])([\w@][\w@./-]*)(.*// indirect)?`).FindAllStringSubmatch(manifest.folded, -1) {
+	for _, found := range regexp.MustCompile(
+		`(?m)(?:^\s*(?:require )?"?|[\[,{]\s*["'])([\w@][\w@./-]*)(.*// indirect)?`).FindAllStringSubmatch(manifest.folded,
+		-1) {
 		if found[2] == "" {
 			names = append(names, found[1])
 		}
@@ -98,7 +102,8 @@ func frameworks(used map[string]bool) (found []string) {
 		{"Django", "django"}, {"FastAPI", "fastapi"}, {"Flask", "flask"},
 		{"Next.js", "next"}, {"NestJS", "@nestjs/core"}, {"Express", "express"}, {"Angular", "@angular/core"},
 		{"React", "react"}, {"Vue", "vue"}, {"Svelte", "svelte"},
-		{"Gin", "github.com/gin-gonic/gin"}, {"Echo", "github.com/labstack/echo"}, {"chi", "github.com/go-chi/chi"}, {"Fiber", "github.com/gofiber/fiber"},
+		{"Gin", "github.com/gin-gonic/gin"}, {"Echo", "github.com/labstack/echo"}, {"chi", "github.com/go-chi/chi"},
+		{"Fiber", "github.com/gofiber/fiber"},
 	} {
 		for module := range used {
 			if slices.ContainsFunc(framework[1:], func(name string) bool {

@@ -48,7 +48,8 @@ func ignored(rules []ignoreRule, file string, isFolder bool) bool {
 		if rule.anchored {
 			subject = file[len(rule.folder):]
 		}
-		if (isFolder || !rule.foldersOnly) && (subject == rule.glob || !rule.raw && doublestar.MatchUnvalidated(rule.glob, subject)) {
+		if (isFolder || !rule.foldersOnly) &&
+			(subject == rule.glob || !rule.raw && doublestar.MatchUnvalidated(rule.glob, subject)) {
 			return !rule.negated
 		}
 	}

@@ -75,8 +75,10 @@ func (x *Index) Snapshot(ctx context.Context) (*Snapshot, error) {
 		workers.Go(func() {
 			var parser syntax.Parser
 			defer parser.Close()
-			for i := next.Add(1) - 1; i < int64(len(entries)) && held.Load() <= maxTotalBytes && ctx.Err() == nil; i = next.Add(1) - 1 {
-				if entries[i] = x.read(ctx, &parser, w.found[i]); entries[i].file != nil {
+			for i := next.Add(1) - 1; i < int64(len(entries)) && held.Load() <= maxTotalBytes &&
+				ctx.Err() == nil; i = next.Add(1) - 1 {
+				entries[i] = x.read(ctx, &parser, w.found[i])
+				if entries[i].file != nil {
 					held.Add(entries[i].size)
 				}
 			}

@@ -75,7 +75,8 @@ func (s *Snapshot) byNames(query string, least int) []*symbol {
 				match = nameStarts
 			case strings.Contains(own, folded):
 				match = nameHolds
-			case len(wanted) > 0 && !slices.ContainsFunc(wanted, func(t text.Term) bool { return sym.nameTerms.Count(t) == 0 }):
+			case len(wanted) > 0 &&
+				!slices.ContainsFunc(wanted, func(t text.Term) bool { return sym.nameTerms.Count(t) == 0 }):
 				match = nameHoldsWords
 			}
 			if match >= least {
@@ -86,7 +87,8 @@ func (s *Snapshot) byNames(query string, least int) []*symbol {
 	return best(found)
 }
 
-// byWords ranks symbols and passages by BM25, where a word in the name or the path counts for more than one in the body.
+// byWords ranks symbols and passages by BM25, where a word in the name or the path counts for more than one in the
+// body.
 func (s *Snapshot) byWords(query string) []*symbol {
 	const saturation, lengthShare, nameWeight, pathWeight, maxTerms = 1.2, 0.6, 1.5, 0.4, 64
 	wanted := slices.Compact(text.Terms(query))

@@ -30,7 +30,10 @@ type Hit struct {
 
 func (f *file) hit(at int, kind syntax.Kind) Hit {
 	line := f.lineAt(at)
-	return Hit{Path: f.path, Line: line, Kind: kind, Symbol: f.owners[line-1].fullName(), Text: around(f.lines(line, line), at-int(f.starts[line-1]))}
+	return Hit{
+		Path: f.path, Line: line, Kind: kind, Symbol: f.owners[line-1].fullName(),
+		Text: around(f.lines(line, line), at-int(f.starts[line-1])),
+	}
 }
 
 func (s *symbol) hit() Hit {
@@ -39,7 +42,8 @@ func (s *symbol) hit() Hit {
 	return hit
 }
 
-// around cuts a long line down to the part near an offset, between words, so that a secret is shown to the masker whole or not at all.
+// around cuts a long line down to the part near an offset, between words, so that a secret is shown to the masker whole
+// or not at all.
 func around(line string, at int) string {
 	const before, after = 80, 160
 	if len(line) <= before+after {
@@ -55,13 +59,17 @@ func around(line string, at int) string {
 }
 
 // SearchKinds are the values of Search's kind.
-var SearchKinds = []string{"all", "symbol", "function", "method", "type", "class", "constant", "variable", "call", "import", "error", "file", "text"}
+var SearchKinds = []string{
+	"all", "symbol", "function", "method", "type", "class", "constant", "variable", "call", "import", "error", "file",
+	"text",
+}
 
 var errNoQuery = errors.New("the query is empty")
 
 // Search gives definitions, best first, and then other lines that hold the query, whatever its case.
 func (s *Snapshot) Search(query, kind string) ([]Hit, error) {
-	if query = strings.TrimSpace(query); query == "" {
+	query = strings.TrimSpace(query)
+	if query == "" {
 		return nil, errNoQuery
 	}
 	var sources []iter.Seq[Hit]
@@ -100,7 +108,8 @@ func distinct(limit int, sources ...iter.Seq[Hit]) (hits []Hit) {
 	for _, source := range sources {
 		for hit := range source {
 			if key := (Hit{Path: hit.Path, Line: hit.Line}); !seen[key] {
-				if seen[key], hits = true, append(hits, hit); len(hits) == limit {
+				seen[key], hits = true, append(hits, hit)
+				if len(hits) == limit {
 					return hits
 				}
 			}

@@ -24,7 +24,8 @@ func skipFolder(name string, entries []fs.DirEntry) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == file })
 	}
 	switch name {
-	case ".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", "site-packages", ".ssh", ".aws", ".gnupg", ".kube", ".docker", ".terraform":
+	case ".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", "site-packages", ".ssh", ".aws", ".gnupg", ".kube",
+		".docker", ".terraform":
 		return true
 	case "vendor":
 		return holds("modules.txt")
@@ -38,7 +39,8 @@ func skipFile(name string) bool {
 	name = strings.ToLower(name)
 	extension := path.Ext(name)
 	switch name {
-	case ".git", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dev.vars", "kubeconfig",
+	case ".git", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dev.vars",
+		"kubeconfig",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "package-lock.json", "pnpm-lock.yaml":
 		return true
 	}
@@ -46,7 +48,8 @@ func skipFile(name string) bool {
 	case ".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".tfstate", ".tfvars", ".lock", ".sum", ".map":
 		return true
 	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt":
-		if stem := strings.Trim(strings.TrimSuffix(name, extension), "."); stem == "credentials" || stem == "secrets" || stem == "secret" {
+		if stem := strings.Trim(strings.TrimSuffix(name, extension), "."); stem == "credentials" || stem == "secrets" ||
+			stem == "secret" {
 			return true
 		}
 	}

@@ -29,7 +29,8 @@ func (w *walker) walk(folder string, rules []ignoreRule) {
 		return
 	}
 	w.entries += len(entries)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" && e.Type().IsRegular() }) {
+	if slices.ContainsFunc(entries,
+		func(e fs.DirEntry) bool { return e.Name() == ".gitignore" && e.Type().IsRegular() }) {
 		text, _ := w.root.ReadFile(folder + ".gitignore")
 		rules = slices.Concat(rules, parseIgnore(folder, string(text)))
 	}

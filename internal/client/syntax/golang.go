@@ -55,7 +55,9 @@ func (f *goFile) add(kind Kind, whole ast.Node, name *ast.Ident, owner string) {
 		return
 	}
 	at := f.offset(name.Pos())
-	f.Definitions = append(f.Definitions, Definition{kind, name.Name, owner, f.offset(whole.Pos()), at, max(at, f.offset(whole.End()))})
+	f.Definitions = append(f.Definitions, Definition{
+		kind, name.Name, owner, f.offset(whole.Pos()), at, max(at, f.offset(whole.End())),
+	})
 }
 
 func (f *goFile) note(n ast.Node, r Reference) {

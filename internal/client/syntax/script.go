@@ -16,7 +16,8 @@ func (o *Outline) visitScript(n treesitter.Node) {
 		if kind := n.Parent().Kind(); kind != "variable_declarator" && kind != "assignment_expression" && kind != "pair" {
 			o.define(Function, n, n.Field("name"), "")
 		}
-	case "class_declaration", "abstract_class_declaration", "interface_declaration", "type_alias_declaration", "enum_declaration":
+	case "class_declaration", "abstract_class_declaration", "interface_declaration", "type_alias_declaration",
+		"enum_declaration":
 		o.define(Type, n, n.Field("name"), "")
 	case "method_definition", "method_signature", "abstract_method_signature":
 		o.define(Method, n, n.Field("name"), scriptOwner(n))

@@ -65,7 +65,8 @@ type grammar struct {
 
 func grammarOf(file string) (grammar, bool) {
 	script := func(language treesitter.Language) (grammar, bool) {
-		return grammar{sitter(language, (*Outline).visitScript), []string{"export ", "function ", "async function ", "class ", "interface ", "const "}}, true
+		return grammar{sitter(language, (*Outline).visitScript),
+			[]string{"export ", "function ", "async function ", "class ", "interface ", "const "}}, true
 	}
 	switch strings.ToLower(path.Ext(file)) {
 	case ".go":
@@ -145,7 +146,9 @@ func (o Outline) topLevel() (count int) {
 	return count
 }
 
-func sitter(language treesitter.Language, visit func(*Outline, treesitter.Node)) func(context.Context, *Parser, string) Outline {
+func sitter(
+	language treesitter.Language, visit func(*Outline, treesitter.Node),
+) func(context.Context, *Parser, string) Outline {
 	return func(ctx context.Context, p *Parser, src string) (outline Outline) {
 		tree, err := p.sitter.Parse(ctx, language, src)
 		if err != nil {

@@ -17,11 +17,13 @@ type compareInput struct {
 }
 
 func (r reader) compare() Tool {
-	return Define("compare", "Compare two records, or two groups of runs: a verdict, outcomes, findings fixed, remaining, new and unchecked, tool failures, tokens, cost, time, and the estimated saving against the real one.",
+	return Define("compare", "Compare two records, or two groups of runs: a verdict, outcomes, findings fixed, "+
+		"remaining, new and unchecked, tool failures, tokens, cost, time, and the estimated saving against the real one.",
 		func(ctx context.Context, in compareInput) (string, error) {
 			path := Path("/comparisons", "before", in.Before, "after", in.After)
 			if in.By != "" || in.At != "" {
-				path = Path("/comparisons/groups", "by", in.By, "before", in.Before, "after", in.After, "at", in.At, "agent", in.Agent, "service", in.Service)
+				path = Path("/comparisons/groups", "by", in.By, "before", in.Before, "after", in.After, "at", in.At, "agent",
+					in.Agent, "service", in.Service)
 			}
 			return in.Whole(func(out *Text) error {
 				c, err := Get[apitypes.Comparison](ctx, r.api, path)
@@ -42,8 +44,9 @@ func writeComparison(out *Text, c apitypes.Comparison) {
 		out.Block("caveat", caveat)
 	}
 	for i, s := range []apitypes.Side{c.Before, c.After} {
-		out.Linef("%s: %s", []string{"before", "after"}[i], Pairs("runs", s.Runs, "completed", s.Completed, "failed", s.Failed, "unknown", s.Unknown,
-			"builds", s.Builds, "record_id", s.RecordID, "session_id", s.SessionID))
+		out.Linef("%s: %s", []string{"before", "after"}[i],
+			Pairs("runs", s.Runs, "completed", s.Completed, "failed", s.Failed, "unknown", s.Unknown,
+				"builds", s.Builds, "record_id", s.RecordID, "session_id", s.SessionID))
 	}
 	for _, m := range c.Measures() {
 		out.Linef("%s per run: %s -> %s %s", m.Name, m.Before, m.After, m.Change)

@@ -32,10 +32,13 @@ type network struct {
 }
 
 func (r reader) getNetwork() Tool {
-	return Define("get_network", "Get the agents and tools, which agent uses which tool and who delegates to whom, with counts and failures.",
+	return Define("get_network", "Get the agents and tools, which agent uses which tool and who delegates to whom, "+
+		"with counts and failures.",
 		func(ctx context.Context, in networkInput) (string, error) {
 			return in.Whole(func(out *Text) error {
-				network, err := Get[network](ctx, r.api, Path("/network", "from", in.From, "to", in.To, "session", in.SessionID, "agent", in.Agent, "service", in.Service))
+				network, err := Get[network](ctx, r.api,
+					Path("/network", "from", in.From, "to", in.To, "session", in.SessionID, "agent", in.Agent, "service",
+						in.Service))
 				if len(network.Nodes) == 0 {
 					out.Linef("The graph holds nothing that matches.")
 				}
@@ -55,7 +58,8 @@ func (r reader) getNetwork() Tool {
 					out.Linef("%s", Pairs(n.Kind, n.Name, "service", n.Service, "count", n.Count, "failures", n.Failures))
 				}
 				for _, e := range network.Edges {
-					out.Linef("%s -%s-> %s %s", names[e.From], e.Kind, names[e.To], Pairs("count", e.Count, "failures", e.Failures))
+					out.Linef("%s -%s-> %s %s", names[e.From], e.Kind, names[e.To],
+						Pairs("count", e.Count, "failures", e.Failures))
 				}
 				return err
 			})
@@ -83,7 +87,8 @@ func (r reader) queryGraph() Tool {
 				Rows      []json.RawMessage
 				Truncated bool
 			}
-			err := r.api.Do(ctx, http.MethodPost, Path("/graph/query"), map[string]any{"query": in.Query, "params": in.Params}, &result)
+			err := r.api.Do(ctx, http.MethodPost, Path("/graph/query"),
+				map[string]any{"query": in.Query, "params": in.Params}, &result)
 			out.Linef("%d rows of [%s]", len(result.Rows), strings.Join(result.Columns, ", "))
 			if result.Truncated {
 				out.Linef("There are more than these: narrow the query, or use SKIP.")

@@ -18,15 +18,19 @@ type problemsInput struct {
 }
 
 func (r reader) problems() Tool {
-	return Define("problems", "List problems, which are findings counted across sessions, the most pressing first. With problem_id: its brief, with the evidence, what to change and how to verify.",
+	return Define("problems", "List problems, which are findings counted across sessions, the most pressing first. "+
+		"With problem_id: its brief, with the evidence, what to change and how to verify.",
 		func(ctx context.Context, in problemsInput) (string, error) {
 			if in.ProblemID != "" {
 				return Brief(ctx, r.api, in.ProblemID, in.Service, in.Paging)
 			}
 			return in.Page(func(cursor string, out *Text) (string, error) {
-				list, err := Get[page.List[apitypes.Problem]](ctx, r.api, Path("/problems", "cursor", cursor, "status", in.Status, "agent", in.Agent, "service", in.Service, "build", in.Build))
+				list, err := Get[page.List[apitypes.Problem]](ctx, r.api,
+					Path("/problems", "cursor", cursor, "status", in.Status, "agent", in.Agent, "service", in.Service, "build",
+						in.Build))
 				for _, p := range list.Items {
-					out.Block(Pairs("problem_id", p.ID, "status", p.Status, "severity", p.Severity, "area", p.Area, "sessions", p.Sessions,
+					out.Block(Pairs("problem_id", p.ID, "status", p.Status, "severity", p.Severity, "area", p.Area, "sessions",
+						p.Sessions,
 						"first_seen", p.FirstSeen, "last_seen", p.LastSeen, "builds", p.BuildNames(),
 						"service", p.Service, "record_id", p.RecordID), p.Title)
 					if p.Verification != nil {
@@ -34,7 +38,8 @@ func (r reader) problems() Tool {
 					}
 				}
 				if len(list.Items) == 0 {
-					out.Linef("No problem matches. That says nothing of sessions that are not analysed: list_sessions shows which those are.")
+					out.Linef("No problem matches. That says nothing of sessions that are not analysed: list_sessions shows " +
+						"which those are.")
 				}
 				return list.NextCursor, err
 			})

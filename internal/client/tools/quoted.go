@@ -16,7 +16,8 @@ type Quoted struct {
 	seen map[string]bool
 }
 
-// overviews give ids, names and figures of many sessions, and none of their text. They can still be asked about one session or person.
+// overviews give ids, names and figures of many sessions, and none of their text. They can still be asked about one
+// session or person.
 var overviews = []string{"list_sessions", "list_records", "problems", "get_network", "query_graph"}
 
 var citedID = regexp.MustCompile(`\b(session_id|trace_id|record_id)=("(?:[^"\\]|\\.)*"|\S+)`)
@@ -27,7 +28,8 @@ func (q *Quoted) Add(tool, arguments, reply string) {
 		q.seen = map[string]bool{}
 	}
 	add := func(key, id string) {
-		if ids := map[string]*[]string{"session_id": &q.Sessions, "trace_id": &q.Traces, "record_id": &q.Records}[key]; id != "" && !q.seen[key+id] {
+		if ids := map[string]*[]string{"session_id": &q.Sessions, "trace_id": &q.Traces,
+			"record_id": &q.Records}[key]; id != "" && !q.seen[key+id] {
 			*ids, q.seen[key+id] = append(*ids, id), true
 		}
 	}

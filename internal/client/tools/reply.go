@@ -42,9 +42,11 @@ func WithoutCursor(reply string) string {
 	return reply
 }
 
-var errCursor = errors.New("the cursor is not one that this call gave, or the answer has changed since: call again without it")
+var errCursor = errors.New("the cursor is not one that this call gave, or the answer has changed since: call " +
+	"again without it")
 
-// Page gives the part of a text that the cursor points to. fetch writes out one page of the API, and gives the API's next cursor.
+// Page gives the part of a text that the cursor points to. fetch writes out one page of the API, and gives the API's
+// next cursor.
 func (p Paging) Page(fetch func(cursor string, out *Text) (next string, err error)) (string, error) {
 	offsetText, from, _ := strings.Cut(p.Cursor, ".")
 	offset, err := strconv.ParseUint(offsetText, 10, 31)
@@ -88,7 +90,8 @@ type Text struct{ strings.Builder }
 // Linef adds a line.
 func (t *Text) Linef(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
 
-// Block adds a labelled value, unless that is empty. Its further lines are indented, so that recorded text cannot pass for the reply's own.
+// Block adds a labelled value, unless that is empty. Its further lines are indented, so that recorded text cannot pass
+// for the reply's own.
 func (t *Text) Block(label, value string) {
 	if value != "" {
 		t.Linef("%s: %s", label, strings.ReplaceAll(value, "\n", "\n    "))
@@ -116,7 +119,8 @@ func Pairs(pairs ...any) string {
 		case float64:
 			text = strings.TrimPrefix(strconv.FormatFloat(value, 'f', 0, 64), "0")
 		default:
-			if text = fmt.Sprint(value); text == "0" || text == "false" {
+			text = fmt.Sprint(value)
+			if text == "0" || text == "false" {
 				text = ""
 			}
 		}

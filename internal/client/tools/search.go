@@ -14,12 +14,15 @@ type searchInput struct {
 }
 
 func (r reader) searchRuns() Tool {
-	return Define("search_runs", "Search the prompts, replies, tool arguments and results, errors and logs of observed runs.",
+	return Define("search_runs",
+		"Search the prompts, replies, tool arguments and results, errors and logs of observed runs.",
 		func(ctx context.Context, in searchInput) (string, error) {
 			return in.Page(func(cursor string, out *Text) (string, error) {
-				list, err := Get[page.List[apitypes.Hit]](ctx, r.api, Path("/search", "q", in.Query, "from", in.From, "to", in.To, "limit", "20", "cursor", cursor))
+				list, err := Get[page.List[apitypes.Hit]](ctx, r.api,
+					Path("/search", "q", in.Query, "from", in.From, "to", in.To, "limit", "20", "cursor", cursor))
 				for _, hit := range list.Items {
-					out.Linef("%s %s", Pairs("session_id", hit.SessionID, "time", hit.Time, "agent", hit.Agent, "span", hit.Name), cite(hit.TraceID, hit.SpanID))
+					out.Linef("%s %s", Pairs("session_id", hit.SessionID, "time", hit.Time, "agent", hit.Agent, "span", hit.Name),
+						cite(hit.TraceID, hit.SpanID))
 					out.Block("  "+hit.Field, hit.Snippet)
 				}
 				if len(list.Items) == 0 && list.NextCursor == "" {

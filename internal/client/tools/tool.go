@@ -48,7 +48,9 @@ func Read(api API) []Tool {
 // Define makes a tool whose arguments are the fields of In. The tag jsonschema describes a field,
 // the tag enum lists its values, and one without omitempty is required.
 func Define[In any](name, description string, run func(context.Context, In) (string, error)) Tool {
-	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}}})
+	schema, err := jsonschema.For[In](&jsonschema.ForOptions{
+		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}},
+	})
 	if err != nil {
 		panic(err)
 	}
@@ -69,16 +71,18 @@ func Define[In any](name, description string, run func(context.Context, In) (str
 	if err != nil {
 		panic(err)
 	}
-	return Tool{Name: name, Description: description, Schema: schema, Call: func(ctx context.Context, arguments json.RawMessage) (string, error) {
-		var in In
-		if err := decode(resolved, arguments, &in); err != nil {
-			return "", fmt.Errorf("%s takes %s: %.500s", name, strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "), err.Error())
-		}
-		if paged, is := any(&in).(interface{ takeBudget(context.Context) }); is {
-			paged.takeBudget(ctx)
-		}
-		return run(ctx, in)
-	}}
+	return Tool{Name: name, Description: description, Schema: schema,
+		Call: func(ctx context.Context, arguments json.RawMessage) (string, error) {
+			var in In
+			if err := decode(resolved, arguments, &in); err != nil {
+				return "", fmt.Errorf("%s takes %s: %.500s", name,
+					strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "), err.Error())
+			}
+			if paged, is := any(&in).(interface{ takeBudget(context.Context) }); is {
+				paged.takeBudget(ctx)
+			}
+			return run(ctx, in)
+		}}
 }
 
 func decode(schema *jsonschema.Resolved, arguments json.RawMessage, in any) error {

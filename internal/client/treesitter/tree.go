@@ -26,7 +26,10 @@ func newTree(src string, flat []byte, names *names) *Tree {
 	open := int32(-1)
 	for i := range nodes {
 		b, le := flat[i*nodeSize:], binary.LittleEndian
-		n := node{kind: le.Uint16(b), field: le.Uint16(b[2:]), depth: le.Uint32(b[4:]), start: le.Uint32(b[8:]), end: le.Uint32(b[12:])}
+		n := node{
+			kind: le.Uint16(b), field: le.Uint16(b[2:]), depth: le.Uint32(b[4:]), start: le.Uint32(b[8:]),
+			end: le.Uint32(b[12:]),
+		}
 		for ; open >= 0 && nodes[open].depth >= n.depth; open = nodes[open].parent {
 			nodes[open].after = int32(i)
 		}

@@ -68,7 +68,8 @@ type Parser struct {
 
 type names struct{ kinds, fields []string }
 
-// Parse gives the tree of src, which may hold nodes of kind ERROR. It gives up on input that costs far more than code does.
+// Parse gives the tree of src, which may hold nodes of kind ERROR. It gives up on input that costs far more than code
+// does.
 func (p *Parser) Parse(ctx context.Context, language Language, src string) (*Tree, error) {
 	tree, err := p.run(ctx, language, src)
 	if err != nil {
@@ -124,7 +125,8 @@ func (p *Parser) prepare(ctx context.Context, language Language) error {
 		if p.module, err = program.runtime.InstantiateModule(ctx, program.compiled, config); err != nil {
 			return err
 		}
-		p.reserve, p.parse, p.nodes = p.module.ExportedFunction("reserve"), p.module.ExportedFunction("parse"), p.module.ExportedFunction("nodes")
+		p.reserve, p.parse, p.nodes = p.module.ExportedFunction("reserve"), p.module.ExportedFunction("parse"),
+			p.module.ExportedFunction("nodes")
 	}
 	if p.names[language] != nil {
 		return nil

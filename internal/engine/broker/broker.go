@@ -1,8 +1,9 @@
 // Package broker runs a Kafka-protocol broker on disk, inside this process.
 //
-// It is franz-go's kfake, made fit to hold real data: what it has acknowledged survives kill -9, a backlog costs disk and
-// not memory, and a record is deleted only once all its readers have committed it. Topics must be created with the admin
-// API, since kfake loses an auto-created one in a crash. Transactions and compacted topics are not supported.
+// It is franz-go's kfake, made fit to hold real data: what it has acknowledged survives kill -9, a backlog costs disk
+// and
+// not memory, and a record is deleted only once all its readers have committed it. Topics must be created with
+// the admin API, since kfake loses an auto-created one in a crash. Transactions and compacted topics are not supported.
 package broker
 
 import (

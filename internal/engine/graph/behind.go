@@ -45,14 +45,17 @@ const defaultPage, maxPage = 50, 1000
 // agent, a composition or a membership, calls for a tool or its use, and messages for an edge between agents.
 // Pass next as the cursor for the following page; it is empty after the last. A malformed selection or cursor
 // gives a *QueryError, and a node that no longer exists an empty list.
-func (db *DB) Behind(ctx context.Context, workspace string, of Selection, filter Filter, limit int, cursor string) (steps []Step, next string, err error) {
+func (db *DB) Behind(
+	ctx context.Context, workspace string, of Selection, filter Filter, limit int, cursor string,
+) (steps []Step, next string, err error) {
 	l, ends, err := of.parse()
 	if err != nil {
 		return nil, "", err
 	}
 	c := filter.conditions(l)
 	for i, end := range ends {
-		rows, err := db.read(ctx, workspace, `MATCH (n:`+labels[end.label].name+` {_key: $key}) RETURN n.name, n.service`, params{"key": end.key})
+		rows, err := db.read(ctx, workspace, `MATCH (n:`+labels[end.label].name+` {_key: $key}) RETURN n.name, n.service`,
+			params{"key": end.key})
 		if err != nil || len(rows) == 0 {
 			return []Step{}, "", err
 		}
@@ -77,7 +80,8 @@ func (db *DB) Behind(ctx context.Context, workspace string, of Selection, filter
 	}
 	if cursor != "" {
 		at, id, found := strings.Cut(cursor, ".")
-		if c.args["before"], err = strconv.ParseInt(at, 10, 64); err != nil || !found {
+		c.args["before"], err = strconv.ParseInt(at, 10, 64)
+		if err != nil || !found {
 			return nil, "", &QueryError{"the cursor is not one that this list gave"}
 		}
 		c.add("n.started_at <= $before AND (n.started_at < $before OR n.id < $id)", "id", id)
@@ -95,8 +99,10 @@ func (db *DB) Behind(ctx context.Context, workspace string, of Selection, filter
 	steps = make([]Step, len(rows))
 	for i, r := range rows {
 		steps[i] = Step{
-			ID: r.text(0), Kind: cmp.Or(stepKinds[l], r.text(1)), Agent: r.text(2), Service: r.text(3), Target: r.text(4), Session: r.text(5),
-			TraceID: r.text(6), SpanID: r.text(7), Time: r.at(8), DurationMS: r.int(9) - r.int(8), OK: r.bool(10), Guessed: r.bool(11),
+			ID: r.text(0), Kind: cmp.Or(stepKinds[l], r.text(1)), Agent: r.text(2), Service: r.text(3), Target: r.text(4),
+			Session: r.text(5),
+			TraceID: r.text(6), SpanID: r.text(7), Time: r.at(8), DurationMS: r.int(9) - r.int(8), OK: r.bool(10),
+			Guessed: r.bool(11),
 		}
 	}
 	return steps, next, nil

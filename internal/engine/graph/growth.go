@@ -16,9 +16,13 @@ const (
 )
 
 var (
-	errGrowth = &QueryError{"an expression could build a value of millions of items: use UNWIND in place of nested lists and loops"}
+	errGrowth = &QueryError{
+		"an expression could build a value of millions of items: use UNWIND in place of nested lists and loops",
+	}
 	errRange  = &QueryError{"the bounds of range() must be whole numbers, parameters, size() or length()"}
-	errReduce = &QueryError{"the body of reduce() may use its accumulator once, and no loop or function that makes text longer"}
+	errReduce = &QueryError{
+		"the body of reduce() may use its accumulator once, and no loop or function that makes text longer",
+	}
 )
 
 type growth struct {
@@ -173,7 +177,8 @@ func (g *growth) reduce() float64 {
 	g.at++
 	g.accumulator, g.uses = name, 0
 	size := g.body(source)
-	if g.accumulator = ""; g.uses > 1 {
+	g.accumulator = ""
+	if g.uses > 1 {
 		g.fail(errReduce)
 	}
 	return start + size

@@ -22,18 +22,22 @@ type head struct {
 }
 
 func (h head) properties() map[string]any {
-	return map[string]any{"_stamp": h.stamp, "_writes": h.writes, "_written": h.written, "_size": h.size, "_horizon": h.horizon}
+	return map[string]any{
+		"_stamp": h.stamp, "_writes": h.writes, "_written": h.written, "_size": h.size, "_horizon": h.horizon,
+	}
 }
 
 func (db *DB) head(ctx context.Context, workspace string) (head, error) {
-	rows, err := db.read(ctx, workspace, `MATCH (h:_Graph) RETURN h._version, h._stamp, h._writes, h._written, h._size, h._horizon`, nil)
+	rows, err := db.read(ctx, workspace,
+		`MATCH (h:_Graph) RETURN h._version, h._stamp, h._writes, h._written, h._size, h._horizon`, nil)
 	if err != nil || len(rows) == 0 {
 		return head{}, err
 	}
 	r := rows[0]
 	h := head{r.int(0), r.int(1), r.int(2), r.int(3), r.int(4), r.int(5)}
 	if known := int64(len(migrationFiles())); h.version > known {
-		return head{}, fmt.Errorf("the graph of workspace %q is at version %d and this binary knows only %d: %w", workspace, h.version, known, migrations.ErrNewer)
+		return head{}, fmt.Errorf("the graph of workspace %q is at version %d and this binary knows only %d: %w", workspace,
+			h.version, known, migrations.ErrNewer)
 	}
 	return h, nil
 }
@@ -71,7 +75,9 @@ func (db *DB) migrate(ctx context.Context, workspace string, h head) (head, erro
 		return h, nil
 	}
 	for i := int(h.version); i < len(files); i++ {
-		record := fmt.Sprintf(`MERGE (h:_Graph) ON CREATE SET h._version = 0, h._stamp = 0 WITH h WHERE h._version < %d SET h._version = %[1]d`, i+1)
+		record := fmt.Sprintf(
+			`MERGE (h:_Graph) ON CREATE SET h._version = 0, h._stamp = 0 WITH h WHERE h._version < %d SET h._version = %[1]d`,
+			i+1)
 		for statement := range strings.SplitSeq(files[i]+record, ";\n") {
 			_, err := db.run(ctx, "GRAPH.QUERY", workspace, []byte(statement))
 			if err != nil && !strings.Contains(err.Error(), "already indexed") {

@@ -63,7 +63,10 @@ type revised struct {
 
 // revise adds to p the nodes that differ. Their edges follow in relink, once all that they lead to has a handle.
 func (l *Ledger) revise(p *patch, unit key, r *resolve.Resolved) *revision {
-	v := &revision{from: l, session: r.Summary.Session, parts: make(map[*resolve.Part]bool, len(r.Parts)), steps: map[ref]*revised{}, size: l.size}
+	v := &revision{
+		from: l, session: r.Summary.Session, parts: make(map[*resolve.Part]bool, len(r.Parts)), steps: map[ref]*revised{},
+		size: l.size,
+	}
 	for _, part := range r.Parts {
 		v.parts[part] = true
 		if l.has(part, v.session) {
@@ -73,7 +76,8 @@ func (l *Ledger) revise(p *patch, unit key, r *resolve.Resolved) *revision {
 			old, exists := l.steps[s.ref]
 			now := &revised{ref: s.ref, placed: old, handle: existing(old.id), before: old.edges}
 			v.steps[s.ref] = now
-			if now.digest = s.digest(); exists && now.digest == old.digest {
+			now.digest = s.digest()
+			if exists && now.digest == old.digest {
 				continue
 			}
 			now.size, now.edges = s.size(), s.edges()

@@ -41,7 +41,8 @@ var labels = [labelCount]struct {
 }
 
 func stepProperties(own ...string) []string {
-	return append([]string{"started_at", "ended_at", "ok", "agent", "service", "session", "runtime", "id", "trace_id", "span_id", "guessed"}, own...)
+	return append([]string{"started_at", "ended_at", "ok", "agent", "service", "session", "runtime", "id", "trace_id",
+		"span_id", "guessed"}, own...)
 }
 
 // relation is a type of edge.

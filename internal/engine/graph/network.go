@@ -151,7 +151,9 @@ func (db *DB) Network(ctx context.Context, workspace string, filter Filter) (Net
 	if filter.Session != "" {
 		picked = "MATCH (s:Session {_key: $session})"
 	}
-	read(&teams, picked+` WHERE s._composition <> $none RETURN s._composition, collect(s.id)`, params{"none": key(0), "session": nameKey(filter.Session)})
+	read(&teams, picked+` WHERE s._composition <> $none RETURN s._composition, collect(s.id)`, params{
+		"none": key(0), "session": nameKey(filter.Session),
+	})
 	if err := group.Wait(); err != nil {
 		return Network{}, err
 	}
@@ -270,7 +272,8 @@ func (n networkSum) sorted() Network {
 		network.Edges = append(network.Edges, *edge)
 	}
 	slices.SortFunc(network.Nodes, func(a, b NetworkNode) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Service, b.Service), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Service, b.Service),
+			cmp.Compare(a.ID, b.ID))
 	})
 	network.keepBusiestEdges()
 	slices.SortFunc(network.Edges, compareEdges)

@@ -102,12 +102,14 @@ var patchQuery = func() string {
 		for i, name := range def.properties {
 			properties[i] = fmt.Sprintf("%s: v[%d]", name, i)
 		}
-		add(`CALL { UNWIND $n%d AS v CREATE (n:%s {%s}) RETURN collect(n) AS fresh%[1]d }`, l, def.name, strings.Join(properties, ", "))
+		add(`CALL { UNWIND $n%d AS v CREATE (n:%s {%s}) RETURN collect(n) AS fresh%[1]d }`, l, def.name,
+			strings.Join(properties, ", "))
 		fresh = append(fresh, fmt.Sprint("fresh", l))
 	}
 	add(`WITH known + %s AS nodes`, strings.Join(fresh, " + "))
 	for r, name := range relations {
-		add(`CALL { WITH nodes UNWIND $e%d AS e WITH nodes[e / %d] AS a, nodes[e %% %[2]d] AS b CREATE (a)-[:%s]->(b) }`, r, pairBase, name)
+		add(`CALL { WITH nodes UNWIND $e%d AS e WITH nodes[e / %d] AS a, nodes[e %% %[2]d] AS b CREATE (a)-[:%s]->(b) }`, r,
+			pairBase, name)
 	}
 	add(`RETURN [n IN nodes[size($known)..] | id(n)]`)
 	return q.String()
@@ -143,7 +145,10 @@ func (db *DB) apply(ctx context.Context, workspace string, p *patch, from, to he
 		}
 	}
 	deleted := slices.Sorted(maps.Keys(p.deleted))
-	args := params{"stamp": from.stamp, "head": to.properties(), "known": known, "cut": cuts, "deleted": deleted, "updated": []any{literal(p.updated)}}
+	args := params{
+		"stamp": from.stamp, "head": to.properties(), "known": known, "cut": cuts, "deleted": deleted,
+		"updated": []any{literal(p.updated)},
+	}
 
 	var first [labelCount]int64
 	var created int64

@@ -29,7 +29,8 @@ type QueryError struct{ Reason string }
 
 func (e *QueryError) Error() string { return e.Reason }
 
-// Result is ready for JSON. A cell is nil, a bool, a number, a string, a []any, a map[string]any, a Node, an Edge or a Path.
+// Result is ready for JSON. A cell is nil, a bool, a number, a string, a []any, a map[string]any, a Node, an Edge or a
+// Path.
 type Result struct {
 	Columns []string `json:"columns"`
 	Rows    [][]any  `json:"rows"`
@@ -94,7 +95,8 @@ func (db *DB) runBounded(ctx context.Context, graph string, query []byte) ([]any
 	reply, err := db.runFor(ctx, graph, query, min(queryTrial, allowed))
 	limit := allowed
 	if !sample.Stop() && errors.Is(err, errTimedOut) {
-		if limit = min(allowed, sampleAt*maxQueryMemory/time.Duration(max(1, <-grown))); limit > queryTrial {
+		limit = min(allowed, sampleAt*maxQueryMemory/time.Duration(max(1, <-grown)))
+		if limit > queryTrial {
 			reply, err = db.runFor(ctx, graph, query, limit)
 		}
 	}
@@ -135,7 +137,8 @@ func (db *DB) usedMemory(ctx context.Context) (int64, error) {
 	return strconv.ParseInt(bytes, 10, 64)
 }
 
-// graphOrBlank gives, for a workspace without a graph, one that stays empty: a count is then 0, and a mistake still shows.
+// graphOrBlank gives, for a workspace without a graph, one that stays empty: a count is then 0, and a mistake still
+// shows.
 func (db *DB) graphOrBlank(ctx context.Context, workspace string) (string, error) {
 	exists, err := db.do(ctx, "EXISTS", db.graphKey(workspace)).Bool()
 	if err != nil || exists {
@@ -146,12 +149,15 @@ func (db *DB) graphOrBlank(ctx context.Context, workspace string) (string, error
 }
 
 var (
-	errReplyTooLarge = &QueryError{fmt.Sprintf("the result is over %d MiB: return less, or add a LIMIT", maxReplyBytes>>20)}
-	errTooLarge      = &QueryError{"the query needs too much memory: narrow it, or add a LIMIT"}
-	errTimedOut      = errors.New("FalkorDB stopped the query at its time limit")
+	errReplyTooLarge = &QueryError{
+		fmt.Sprintf("the result is over %d MiB: return less, or add a LIMIT", maxReplyBytes>>20),
+	}
+	errTooLarge = &QueryError{"the query needs too much memory: narrow it, or add a LIMIT"}
+	errTimedOut = errors.New("FalkorDB stopped the query at its time limit")
 )
 
-// dialLimited makes a client for one query. It stops reading at maxReplyBytes, so a large result never fills this process.
+// dialLimited makes a client for one query. It stops reading at maxReplyBytes, so a large result never fills this
+// process.
 func (db *DB) dialLimited() *redis.Client {
 	options := db.options
 	dial := db.falkor.Conn.(*redis.Client).Options().Dialer // which knows the primary behind a sentinel
@@ -191,7 +197,8 @@ func blame(err error) error {
 	}
 	reason := refusal.Error()
 	switch code, _, _ := strings.Cut(reason, " "); {
-	case code == "LOADING", code == "NOAUTH", code == "WRONGPASS", code == "NOPERM", code == "BUSY", code == "OOM", code == "MASTERDOWN",
+	case code == "LOADING", code == "NOAUTH", code == "WRONGPASS", code == "NOPERM", code == "BUSY", code == "OOM",
+		code == "MASTERDOWN",
 		isNoGraph(err), strings.HasPrefix(reason, "Max pending queries"):
 		return err
 	case strings.Contains(reason, "only on read-only queries"):

@@ -57,7 +57,8 @@ func (r *Repair) Finish(ctx context.Context) error {
 
 func (r *Repair) step(ctx context.Context, script string) error {
 	next := rand.Text()
-	held, err := r.db.do(ctx, "EVAL", `if redis.call('HGET', KEYS[1], 'token') ~= ARGV[1] then return 0 end `+script+` return 1`,
+	held, err := r.db.do(ctx, "EVAL",
+		`if redis.call('HGET', KEYS[1], 'token') ~= ARGV[1] then return 0 end `+script+` return 1`,
 		2, r.db.repairKey(), r.db.leaseKey(), r.token, next, r.owner, repairLease.Milliseconds()).Bool()
 	if err == nil && !held {
 		return ErrRepairSuperseded

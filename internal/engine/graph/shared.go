@@ -41,7 +41,8 @@ func (c *counts[T]) add(item T, n int) {
 	if *c == nil {
 		*c = counts[T]{}
 	}
-	if (*c)[item] += n; (*c)[item] == 0 {
+	(*c)[item] += n
+	if (*c)[item] == 0 {
 		delete(*c, item)
 	}
 }

@@ -44,7 +44,8 @@ func stepsOf(part *resolve.Part, session string) iter.Seq[*step] {
 		}
 		for _, run := range part.Runs {
 			begin(traceLabel, &run.Step, run)
-			if s.run = 0; run.Parent != nil {
+			s.run = 0
+			if run.Parent != nil {
 				s.run = key(run.Parent.ID)
 			}
 			if !yield(&s) {
@@ -53,13 +54,15 @@ func stepsOf(part *resolve.Part, session string) iter.Seq[*step] {
 		}
 		for _, call := range part.ToolCalls {
 			begin(toolCallLabel, &call.Step, call.Run)
-			if s.detail, s.denied = call.Tool, call.Denied; !yield(&s) {
+			s.detail, s.denied = call.Tool, call.Denied
+			if !yield(&s) {
 				return
 			}
 		}
 		for _, message := range part.Messages {
 			begin(messageLabel, &message.Step, message.Run)
-			if s.detail, s.to = string(message.Kind), message.To; !yield(&s) {
+			s.detail, s.to = string(message.Kind), message.To
+			if !yield(&s) {
 				return
 			}
 		}
@@ -85,7 +88,9 @@ func (s *step) edges() [3]edge {
 	agent := agentKey(s.agent)
 	switch s.label {
 	case traceLabel:
-		return [3]edge{{agent, agentLabel, runBy}, {s.run, traceLabel, childOf}, {nameKey(s.session), sessionLabel, inSession}}
+		return [3]edge{
+			{agent, agentLabel, runBy}, {s.run, traceLabel, childOf}, {nameKey(s.session), sessionLabel, inSession},
+		}
 	case toolCallLabel:
 		return [3]edge{{agent, agentLabel, madeBy}, {s.run, traceLabel, inTrace}, {nameKey(s.detail), toolLabel, uses}}
 	default:

@@ -7,8 +7,9 @@ import (
 )
 
 var (
-	cypherToken = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "\\$?`[^`]*`" + `|\$?[\pL\pN_]+|\.\.|[!-~]`)
-	isWord      = regexp.MustCompile(`^[\pL\pN_]+$`).MatchString
+	cypherToken = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "\\$?`[^`]*`" +
+		`|\$?[\pL\pN_]+|\.\.|[!-~]`)
+	isWord = regexp.MustCompile(`^[\pL\pN_]+$`).MatchString
 
 	separators = map[string]bool{",": true, "|": true, "where": true}
 	closers    = map[string]bool{")": true, "]": true, "}": true}

@@ -74,7 +74,9 @@ func (t *transaction) plan(ctx context.Context, changes []change) error {
 			continue
 		}
 		u.revision = ledger.revise(&t.patch, u.key, u.Resolved)
-		u.now = &unitState{u.Resolved.Revision, t.to.stamp, t.age(u.Resolved), unitBytes + u.revision.size, t.supportOf(u.Resolved)}
+		u.now = &unitState{
+			u.Resolved.Revision, t.to.stamp, t.age(u.Resolved), unitBytes + u.revision.size, t.supportOf(u.Resolved),
+		}
 		t.to.size += u.now.Size
 		values := []any{u.key, string(must(json.Marshal(u.now))), u.now.Age, u.now.Size}
 		if u.before == nil {
@@ -130,7 +132,8 @@ func (t *transaction) admit(ctx context.Context, changes []change) error {
 func (t *transaction) due(u *unitChange) bool {
 	switch {
 	case u.Resolved == nil:
-		return u.before != nil && (u.ifAge == nil || *u.ifAge == u.before.Age) && (u.below == 0 || u.before.Revision < u.below)
+		return u.before != nil && (u.ifAge == nil || *u.ifAge == u.before.Age) &&
+			(u.below == 0 || u.before.Revision < u.below)
 	case u.before == nil:
 		return !u.restoring || t.from.horizon == 0 || t.age(u.Resolved) > t.from.horizon
 	case u.restoring:
@@ -199,7 +202,8 @@ func (t *transaction) lookUp(ctx context.Context, l label, keys []key) (map[key]
 		return nil, nil
 	}
 	rows, err := t.db.read(ctx, t.workspace,
-		`UNWIND $keys AS key MATCH (n:`+labels[l].name+` {_key: key}) RETURN key, id(n), n._state, n.name`, params{"keys": keys})
+		`UNWIND $keys AS key MATCH (n:`+labels[l].name+` {_key: key}) RETURN key, id(n), n._state, n.name`,
+		params{"keys": keys})
 	found := make(map[key]row, len(rows))
 	for _, r := range rows {
 		found[r.key(0)] = r

@@ -37,7 +37,9 @@ func vet(cypher string, parameters params, paramBytes int) (string, error) {
 	case len(tokens) > 1 && (tokens[0] == "cypher" || tokens[1] == "="):
 		return "", &QueryError{"give parameters beside the query, not before it"}
 	case slices.Contains(tokens, "sspaths") || slices.Contains(tokens, "sppaths"):
-		return "", &QueryError{"algo.SSpaths and algo.SPpaths are not allowed, since they can outlast the time limit; use shortestPath"}
+		return "", &QueryError{
+			"algo.SSpaths and algo.SPpaths are not allowed, since they can outlast the time limit; use shortestPath",
+		}
 	case nesting(tokens) > maxNesting:
 		return "", &QueryError{fmt.Sprintf("the query is nested more than %d deep", maxNesting)}
 	}
@@ -53,7 +55,8 @@ func limitRows(cypher string, tokens []string, ends []int, parameters params) (s
 	var limited strings.Builder
 	copied, depth, returns, limit := 0, 0, false, -1
 	for i, token := range append(tokens, ";") {
-		switch depth += depthChange(token); {
+		depth += depthChange(token)
+		switch {
 		case depth != 0:
 		case token == "return":
 			returns, limit = true, -1

@@ -34,7 +34,8 @@ end
 
 // RequestRepair has the ingestors write again what was stored since the given time; the zero time means everything.
 func (db *DB) RequestRepair(ctx context.Context, since time.Time) error {
-	return db.do(ctx, "EVAL", requestRepairLua+`request(ARGV[2]) return 0`, 1, db.repairKey(), rand.Text(), max(0, since.UnixMilli())).Err()
+	return db.do(ctx, "EVAL", requestRepairLua+`request(ARGV[2]) return 0`, 1, db.repairKey(), rand.Text(),
+		max(0, since.UnixMilli())).Err()
 }
 
 // Adopt asks for a whole repair the first time that an ingestor sees this server, if there is anything to repair from.
@@ -150,7 +151,8 @@ func (db *DB) heads(ctx context.Context) (heads map[string]head, behind []string
 	}
 	heads = map[string]head{}
 	for workspace, writes := range counted {
-		if heads[workspace], err = db.head(ctx, workspace); err != nil {
+		heads[workspace], err = db.head(ctx, workspace)
+		if err != nil {
 			return nil, nil, err
 		}
 		if heads[workspace].writes < writes {

@@ -1,4 +1,5 @@
-// Package install fetches pinned engine binaries into a cache, through the package clients that their makers publish to.
+// Package install fetches pinned engine binaries into a cache, through the package clients that their makers publish
+// to.
 //
 // An entry appears whole or not at all, and any number of processes may ask for it at once. Once it is there,
 // neither the network nor the package client is needed.
@@ -25,8 +26,11 @@ type Cache struct {
 	Progress io.Writer
 }
 
-// Ensure returns the folder of an entry. If the entry lacks one of its files, fill is called to make the entry anew in an empty folder.
-func (c Cache) Ensure(ctx context.Context, name string, wanted []string, title string, fill func(dir string) error) (string, error) {
+// Ensure returns the folder of an entry. If the entry lacks one of its files, fill is called to make the entry anew in
+// an empty folder.
+func (c Cache) Ensure(
+	ctx context.Context, name string, wanted []string, title string, fill func(dir string) error,
+) (string, error) {
 	entry := filepath.Join(c.Dir, name)
 	if holds(entry, wanted) {
 		return entry, nil

@@ -24,7 +24,8 @@ func falkorDBWheel(wheelPlatform, module, checksum string) pin {
 }
 
 var clickHouseBuilds = map[string]pin{
-	"linux/amd64":  chdb("linux-x64-gnu", "sha512-XP97mMqnc5tZpKQywR8N7cLTsHNiTmHr30pC5mzo3jWmukjKn2IBa60c2B/gWUNcuFjOMjWoorQICCqBVj5wpw=="),
+	"linux/amd64": chdb("linux-x64-gnu",
+		"sha512-XP97mMqnc5tZpKQywR8N7cLTsHNiTmHr30pC5mzo3jWmukjKn2IBa60c2B/gWUNcuFjOMjWoorQICCqBVj5wpw=="),
 	"linux/arm64":  chdb("linux-arm64-gnu", ""),
 	"darwin/arm64": chdb("darwin-arm64", ""),
 }
@@ -38,13 +39,16 @@ var falkorDBBuilds = map[string][]pin{
 			checksum: "sha512-0X4Olb3lBnMkxvGsRiTTT4q/SNTkDPaNPBGWNm8qSBoWkbY6VxgCs9jHRkkZWB11hIzjLRJbcoVSjjGuroXp6w==",
 			files:    []string{"falkordb.so", "redis-server"},
 		},
-		falkorDBWheel("manylinux_2_17_x86_64", "falkordb.so", "sha512-XbzER28LEesyyBta6TDnbEolZ/h6vFGdz5nTMjlwP+BJUqMVmkvdTfnldhWmgJidtPDcTM90GWABCmWitPHMxQ=="),
+		falkorDBWheel("manylinux_2_17_x86_64", "falkordb.so",
+			"sha512-XbzER28LEesyyBta6TDnbEolZ/h6vFGdz5nTMjlwP+BJUqMVmkvdTfnldhWmgJidtPDcTM90GWABCmWitPHMxQ=="),
 	},
 	"linux/arm64": {
-		falkorDBWheel("manylinux_2_17_aarch64", "falkordb.so", "sha512-HyqlWUiW6+1Z+JlLevBxfjzXLis6lLSRuRMGggd+PMFfwkgQxSEgffw2MVEvw+Nn8gALYBDc7toqRc/HqyuXUg=="),
+		falkorDBWheel("manylinux_2_17_aarch64", "falkordb.so",
+			"sha512-HyqlWUiW6+1Z+JlLevBxfjzXLis6lLSRuRMGggd+PMFfwkgQxSEgffw2MVEvw+Nn8gALYBDc7toqRc/HqyuXUg=="),
 	},
 	"darwin/arm64": {
-		falkorDBWheel("macosx_11_0_arm64", "falkordb.dylib", "sha512-2yVV1g28fCunMDt3h9tA2xJxLkezJ/zXqRp+15Vi9hu0S5vY1e02jpvIOtrnt4b2AoFX0qrse0jrp7StHUscsw=="),
+		falkorDBWheel("macosx_11_0_arm64", "falkordb.dylib",
+			"sha512-2yVV1g28fCunMDt3h9tA2xJxLkezJ/zXqRp+15Vi9hu0S5vY1e02jpvIOtrnt4b2AoFX0qrse0jrp7StHUscsw=="),
 	},
 }
 

@@ -32,7 +32,8 @@ type pin struct {
 
 // fetch returns the folder that holds the package's files. No code of the package runs here.
 func (c Cache) fetch(ctx context.Context, p pin) (string, error) {
-	entry := strings.NewReplacer("@", "", "/", "-").Replace(strings.TrimSuffix(p.name+"-"+p.version+"-"+p.wheelPlatform, "-"))
+	entry := strings.NewReplacer("@", "", "/",
+		"-").Replace(strings.TrimSuffix(p.name+"-"+p.version+"-"+p.wheelPlatform, "-"))
 	return c.Ensure(ctx, entry, p.files, p.title, func(dir string) error {
 		download, unpack := p.npmPack, untar
 		if p.wheelPlatform != "" {
@@ -52,7 +53,8 @@ func (c Cache) fetch(ctx context.Context, p pin) (string, error) {
 			return err
 		}
 		return unpack(archive, func(name string, content io.Reader) error {
-			if name = path.Base(name); !slices.Contains(p.files, name) {
+			name = path.Base(name)
+			if !slices.Contains(p.files, name) {
 				return nil
 			}
 			return writeExecutable(filepath.Join(dir, name), content)
@@ -60,7 +62,8 @@ func (c Cache) fetch(ctx context.Context, p pin) (string, error) {
 	})
 }
 
-// npmPack downloads the package into dir and returns the file's name. With a cache of its own, npm leaves no second copy.
+// npmPack downloads the package into dir and returns the file's name. With a cache of its own, npm leaves no second
+// copy.
 func (p pin) npmPack(ctx context.Context, dir string) (string, error) {
 	if _, err := exec.LookPath("npm"); err != nil {
 		return "", errors.New("npm is not on the PATH: install Node.js")
@@ -73,10 +76,12 @@ func (p pin) npmPack(ctx context.Context, dir string) (string, error) {
 // pipDownload is npmPack for a wheel. The wheel holds plain binaries, so any version of Python may fetch it.
 func (p pin) pipDownload(ctx context.Context, dir string) (string, error) {
 	if run(ctx, dir, "python3", "-c", "import pip") != nil && ctx.Err() == nil {
-		return "", errors.New("this system needs the makers' PyPI build, and `python3 -m pip` is missing: install pip (python3-pip)")
+		return "", errors.New("this system needs the makers' PyPI build, and `python3 -m pip` is missing: install pip " +
+			"(python3-pip)")
 	}
 	err := run(ctx, dir, "python3", "-m", "pip", "download", p.name+"=="+p.version, "--no-deps", "--only-binary=:all:",
-		"--python-version=3.13", "--platform="+p.wheelPlatform, "--no-cache-dir", "--disable-pip-version-check", "--quiet", "--dest=.")
+		"--python-version=3.13", "--platform="+p.wheelPlatform, "--no-cache-dir", "--disable-pip-version-check", "--quiet",
+		"--dest=.")
 	return fmt.Sprintf("%s-%s-cp313-cp313-%s.whl", p.name, p.version, p.wheelPlatform), err
 }
 

@@ -39,7 +39,9 @@ type DeadLetter struct {
 }
 
 func readDeadLetter(r *kgo.Record) DeadLetter {
-	letter := DeadLetter{Time: r.Timestamp, Partition: r.Partition, Offset: r.Offset, Record: &kgo.Record{Key: r.Key, Value: r.Value}}
+	letter := DeadLetter{
+		Time: r.Timestamp, Partition: r.Partition, Offset: r.Offset, Record: &kgo.Record{Key: r.Key, Value: r.Value},
+	}
 	for _, h := range r.Headers {
 		switch value := string(h.Value); h.Key {
 		case headerReason:
@@ -82,7 +84,9 @@ func (a *Admin) EachDeadLetter(ctx context.Context, workspace string, visit func
 
 // RetryDeadLetters puts those that are the workspace's own back on the topics that they came from, and counts them.
 // own may change the record. One that fails again becomes a new dead letter, which this call leaves alone.
-func (a *Admin) RetryDeadLetters(ctx context.Context, workspace string, own func(*kgo.Record) bool) (retried int, err error) {
+func (a *Admin) RetryDeadLetters(
+	ctx context.Context, workspace string, own func(*kgo.Record) bool,
+) (retried int, err error) {
 	err = a.scanDead(ctx, workspace, func(records []*kgo.Record) (bool, error) {
 		var originals []*kgo.Record
 		for _, r := range records {
@@ -103,7 +107,9 @@ func (a *Admin) RetryDeadLetters(ctx context.Context, workspace string, own func
 }
 
 // scanDead hands visit the dead letters that wait at the time of the call, in runs from one partition.
-func (a *Admin) scanDead(ctx context.Context, workspace string, visit func([]*kgo.Record) (more bool, err error)) error {
+func (a *Admin) scanDead(
+	ctx context.Context, workspace string, visit func([]*kgo.Record) (more bool, err error),
+) error {
 	spans, err := a.unread(ctx, retriedGroup(workspace), TopicDead)
 	if err != nil {
 		return err
@@ -133,7 +139,8 @@ func (a *Admin) scanDead(ctx context.Context, workspace string, visit func([]*kg
 			if p.Records[len(p.Records)-1].Offset+1 >= end {
 				delete(pending, p.Partition)
 			}
-			if records := slices.DeleteFunc(p.Records, func(r *kgo.Record) bool { return r.Offset >= end }); len(records) > 0 {
+			if records := slices.DeleteFunc(p.Records,
+				func(r *kgo.Record) bool { return r.Offset >= end }); len(records) > 0 {
 				more, err = visit(records)
 			}
 		})

@@ -210,7 +210,8 @@ func (l *Loop) deadLetter(ctx, work context.Context, rejects Rejects) error {
 	l.metrics.DeadLetters.Add(float64(len(rejects)))
 	first := rejects[0]
 	l.log.Warn("records moved to the dead-letter topic", "count", len(rejects),
-		"topic", first.Record.Topic, "partition", first.Record.Partition, "offset", first.Record.Offset, "reason", first.Reason)
+		"topic", first.Record.Topic, "partition", first.Record.Partition, "offset", first.Record.Offset, "reason",
+		first.Reason)
 	return nil
 }
 

@@ -110,7 +110,9 @@ func (m *member) commit(ctx, work context.Context) error {
 	return nil
 }
 
-func (m *member) assigned(_ context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+func (m *member) assigned(
+	_ context.Context, offsets map[string]map[int32]kgo.Offset,
+) (map[string]map[int32]kgo.Offset, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for topic, partitions := range offsets {

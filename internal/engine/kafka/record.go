@@ -7,7 +7,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// HeaderReceived holds the Unix milliseconds at which a retried record first came: a deletion tells old from new by that.
+// HeaderReceived holds the Unix milliseconds at which a retried record first came: a deletion tells old from new by
+// that.
 // Its timestamp cannot, since producers and brokers give up on a record that is old.
 const HeaderReceived = "synapsee-received"
 

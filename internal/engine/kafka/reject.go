@@ -32,7 +32,9 @@ func (r Rejects) Err() error {
 func (r Rejects) Error() string { return fmt.Sprintf("%d records can never be handled", len(r)) }
 
 func (r Reject) deadLetter(stage string) *kgo.Record {
-	letter := &kgo.Record{Topic: TopicDead, Key: r.Record.Key, Value: r.Record.Value, Headers: slices.Clone(r.Record.Headers)}
+	letter := &kgo.Record{
+		Topic: TopicDead, Key: r.Record.Key, Value: r.Record.Value, Headers: slices.Clone(r.Record.Headers),
+	}
 	reason := fmt.Sprintf("%.1000v", r.Reason)
 	if size := recordSize(letter); size > MaxRecordBytes {
 		// Another producer may write more than we can. Failing on it for ever would stop the partition.

@@ -91,7 +91,8 @@ func (a *Admin) create(ctx context.Context, topics []string) error {
 		// Kafka deletes whole segments, and by default fills one for a week. Hosted brokers refuse very short times.
 		configs["segment.ms"] = new(strconv.FormatInt(max(a.cfg.Retention/12, 10*time.Minute).Milliseconds(), 10))
 	}
-	created, err := a.admin.CreateTopics(ctx, cmp.Or(a.cfg.Partitions, -1), cmp.Or(a.cfg.Replication, -1), configs, topics...)
+	created, err := a.admin.CreateTopics(ctx, cmp.Or(a.cfg.Partitions, -1), cmp.Or(a.cfg.Replication, -1), configs,
+		topics...)
 	if err != nil {
 		return fmt.Errorf("create Kafka topics: %w", err)
 	}

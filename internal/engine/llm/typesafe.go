@@ -32,7 +32,8 @@ type TypeSafe struct{ cfg TypeSafeConfig }
 
 // NewTypeSafe gives nil without a key.
 func NewTypeSafe(cfg TypeSafeConfig) (*TypeSafe, error) {
-	if cfg.Key = strings.TrimSpace(cfg.Key); cfg.Key == "" {
+	cfg.Key = strings.TrimSpace(cfg.Key)
+	if cfg.Key == "" {
 		return nil, nil
 	}
 	if _, err := ops.ParseURL("--typesafe-url", cfg.URL, "https://api.typesafe.ai"); err != nil {
@@ -70,7 +71,9 @@ const (
 )
 
 // Ask gives errors that hold neither the key nor the address, so they may be shown to users.
-func (c *TypeSafe) Ask(ctx context.Context, state any, questions map[string]TypeSafeQuestion) (result TypeSafeResult, err error) {
+func (c *TypeSafe) Ask(
+	ctx context.Context, state any, questions map[string]TypeSafeQuestion,
+) (result TypeSafeResult, err error) {
 	body, err := json.Marshal(map[string]any{"model": c.cfg.Model, "state": state, "questions": questions})
 	if err != nil {
 		return result, err
@@ -101,7 +104,8 @@ func (c *TypeSafe) Ask(ctx context.Context, state any, questions map[string]Type
 func (c *TypeSafe) post(ctx context.Context, body []byte, attempt int) (status int, header http.Header, answer []byte) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(c.cfg.URL, "/")+"/v1/systemone", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(c.cfg.URL, "/")+"/v1/systemone",
+		bytes.NewReader(body))
 	if err != nil {
 		return 0, nil, nil
 	}
@@ -155,5 +159,6 @@ func (c *TypeSafe) explain(status int, answer []byte) error {
 	}
 	detail := gjson.GetBytes(answer, "detail")
 	said := cmp.Or(detail.Str, detail.Get("0.msg").Str, detail.Get("error_type").Str, http.StatusText(status))
-	return errors.New(strings.TrimSuffix(fmt.Sprintf("the server answered %d: %.300s", status, strings.ReplaceAll(said, c.cfg.Key, "[key]")), ": "))
+	return errors.New(strings.TrimSuffix(fmt.Sprintf("the server answered %d: %.300s", status,
+		strings.ReplaceAll(said, c.cfg.Key, "[key]")), ": "))
 }

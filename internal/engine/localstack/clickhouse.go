@@ -42,7 +42,8 @@ func (s *Stack) startClickHouse(ctx context.Context, last Endpoints) error {
 	if err != nil {
 		return err
 	}
-	s.ClickHouseURL = (&url.URL{Scheme: "http", User: url.UserPassword(user, password), Host: addr, Path: "/synapsee"}).String()
+	s.ClickHouseURL = (&url.URL{Scheme: "http", User: url.UserPassword(user, password), Host: addr,
+		Path: "/synapsee"}).String()
 
 	args := []string{
 		clickHouseChild, library, "--config-file=config.xml", "--listen_host=" + loopback, "--http_port=" + portOf(addr),

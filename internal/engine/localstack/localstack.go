@@ -1,7 +1,7 @@
 // Package localstack runs Kafka, ClickHouse and FalkorDB on one machine, with no Docker and no root.
 //
-// The broker runs in this process. ClickHouse and FalkorDB are supervised children that listen on loopback, come back on
-// the same port when they die, and never outlive this process. A program that calls Start must call RunChild first.
+// The broker runs in this process. ClickHouse and FalkorDB are supervised children that listen on loopback, come back
+// on the same port when they die, and never outlive this process. A program that calls Start must call RunChild first.
 package localstack
 
 import (

@@ -43,9 +43,11 @@ func (s *Store) InsertBundles(ctx context.Context, bundles []*pb.Bundle) error {
 		traceID := event.TraceIDOf(b.TraceId)
 		rows[i] = eventRow{
 			workspace: b.Workspace, traceID: string(traceID[:]), session: b.Session, topic: b.Topic,
-			received: time.Unix(0, b.Received), sender: uint8(b.Sender), signal: uint8(b.Signal), firstTime: b.FirstTime, lastTime: b.LastTime,
-			events: b.Events,
-			shapes: asString(b.Shapes), refs: asString(b.Refs), text: asString(b.Text), opaque: asString(b.Opaque), binary: asString(b.Binary),
+			received: time.Unix(0, b.Received), sender: uint8(b.Sender), signal: uint8(b.Signal), firstTime: b.FirstTime,
+			lastTime: b.LastTime,
+			events:   b.Events,
+			shapes:   asString(b.Shapes), refs: asString(b.Refs), text: asString(b.Text), opaque: asString(b.Opaque),
+			binary: asString(b.Binary),
 		}
 	}
 	return events.insert(ctx, s.forEvents, rows)
@@ -71,7 +73,8 @@ func (s *Store) EachBundle(ctx context.Context, sel Selection, visit func(*pb.Bu
 	} else if len(sel.Traces) == 0 {
 		return nil
 	}
-	where := All(InTracesOrSessions(sel.Traces, sessions), Where("workspace = ? AND (signal = ?) = ?", sel.Workspace, uint8(event.Point), sel.Points))
+	where := All(InTracesOrSessions(sel.Traces, sessions),
+		Where("workspace = ? AND (signal = ?) = ?", sel.Workspace, uint8(event.Point), sel.Points))
 	if sel.From != 0 || sel.To != 0 {
 		where = All(where, Where("NOT "+NoTrace+" OR last_time >= ? AND first_time <= ?", sel.From, sel.To))
 	}
@@ -83,19 +86,23 @@ func (s *Store) EachBundleWhere(ctx context.Context, clauses string, args []any,
 	return events.each(ctx, s, clauses, args, asBundles(visit))
 }
 
-// EachBundleSorted is EachBundleWhere for clauses with ORDER BY. ClickHouse would send sorted rows as one block of any size,
-// which the driver holds whole, so an ARRAY JOIN cuts them into a block each.
+// EachBundleSorted is EachBundleWhere for clauses with ORDER BY. ClickHouse would send sorted rows as one block of any
+// size, which the driver holds whole, so an ARRAY JOIN cuts them into a block each.
 func (s *Store) EachBundleSorted(ctx context.Context, clauses string, args []any, visit func(*pb.Bundle) error) error {
 	sorted := "SELECT * FROM (SELECT " + events.names() + " FROM events " + clauses + ") SETTINGS max_block_size = 65409"
-	return events.eachOf(ctx, s, "SELECT "+events.names()+" FROM ("+sorted+") ARRAY JOIN [0] AS once SETTINGS max_block_size = 1", args, asBundles(visit))
+	return events.eachOf(ctx, s,
+		"SELECT "+events.names()+" FROM ("+sorted+") ARRAY JOIN [0] AS once SETTINGS max_block_size = 1", args,
+		asBundles(visit))
 }
 
 func asBundles(visit func(*pb.Bundle) error) func(*eventRow) error {
 	return func(r *eventRow) error {
 		b := &pb.Bundle{
-			Workspace: r.workspace, Topic: r.topic, Sender: uint32(r.sender), Signal: uint32(r.signal), Session: r.session, Received: r.received.UnixNano(),
+			Workspace: r.workspace, Topic: r.topic, Sender: uint32(r.sender), Signal: uint32(r.signal), Session: r.session,
+			Received:  r.received.UnixNano(),
 			FirstTime: r.firstTime, LastTime: r.lastTime, Events: r.events,
-			Shapes: asBytes(r.shapes), Refs: asBytes(r.refs), Text: asBytes(r.text), Opaque: asBytes(r.opaque), Binary: asBytes(r.binary),
+			Shapes: asBytes(r.shapes), Refs: asBytes(r.refs), Text: asBytes(r.text), Opaque: asBytes(r.opaque),
+			Binary: asBytes(r.binary),
 		}
 		if id := event.TraceIDOf([]byte(r.traceID)); !id.IsZero() {
 			b.TraceId = id[:]
@@ -107,7 +114,8 @@ func asBundles(visit func(*pb.Bundle) error) func(*eventRow) error {
 // NoTrace is an SQL condition for the bundles that have no trace id.
 const NoTrace = "trace_id = toFixedString('', 16)"
 
-// InTracesOrSessions is an SQL condition for the bundles of some traces, and those of some sessions that have no trace id.
+// InTracesOrSessions is an SQL condition for the bundles of some traces, and those of some sessions that have no trace
+// id.
 func InTracesOrSessions(traces []event.TraceID, sessions []string) Condition {
 	condition, args := "0", []any(nil)
 	if len(traces) > 0 {

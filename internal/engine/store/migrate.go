@@ -30,7 +30,8 @@ func knownMigrations() (known []migration) {
 	return known
 }
 
-// Migrate creates the database if need be and brings it up to date. It is safe to run twice, and from two places at once.
+// Migrate creates the database if need be and brings it up to date. It is safe to run twice, and from two places at
+// once.
 func (s *Store) Migrate(ctx context.Context) error {
 	replicated, err := s.ensureDatabase(ctx)
 	if err != nil {
@@ -79,7 +80,8 @@ func (s *Store) pendingMigrations(ctx context.Context) ([]migration, error) {
 		}
 		at := slices.IndexFunc(pending, func(m migration) bool { return m.version == version })
 		if at < 0 {
-			return fmt.Errorf("the ClickHouse database has migration %d, which this binary does not know: %w", version, migrations.ErrNewer)
+			return fmt.Errorf("the ClickHouse database has migration %d, which this binary does not know: %w", version,
+				migrations.ErrNewer)
 		}
 		pending = slices.Delete(pending, at, at+1)
 		return nil
@@ -97,7 +99,8 @@ func (s *Store) ensureDatabase(ctx context.Context) (replicated string, err erro
 	}
 	defer conn.Close()
 	var engine string
-	if err := conn.QueryRow(ctx, "SELECT any(engine) FROM system.databases WHERE name = ?", name).Scan(&engine); err != nil {
+	if err := conn.QueryRow(ctx, "SELECT any(engine) FROM system.databases WHERE name = ?",
+		name).Scan(&engine); err != nil {
 		return "", fmt.Errorf("reach ClickHouse: %w", err)
 	}
 	switch engine {

@@ -27,18 +27,21 @@ func (s *Store) WorkspacesWrittenSince(ctx context.Context, since time.Time) (wo
 
 // NewestUnits gives a page of the units whose summary was written at or after a time, those that ended last first.
 // It starts after the given mark, if any. A unit may come more than once.
-func (s *Store) NewestUnits(ctx context.Context, workspace string, since time.Time, after *UnitMark, limit int) (page []UnitMark, err error) {
+func (s *Store) NewestUnits(
+	ctx context.Context, workspace string, since time.Time, after *UnitMark, limit int,
+) (page []UnitMark, err error) {
 	query := `SELECT unit, ended, events FROM units WHERE workspace = ? AND written >= fromUnixTimestamp64Milli(?)`
 	args := []any{workspace, max(0, since.UnixMilli())}
 	if after != nil {
 		query, args = query+` AND (ended, unit_key) < (?, ?)`, append(args, after.End, UnitKey(after.Unit))
 	}
-	err = s.Each(ctx, query+` ORDER BY ended DESC, unit_key DESC LIMIT ?`, append(args, limit), func(rows driver.Rows) error {
-		var m UnitMark
-		err := rows.Scan(&m.Unit, &m.End, &m.Events)
-		page = append(page, m)
-		return err
-	})
+	err = s.Each(ctx, query+` ORDER BY ended DESC, unit_key DESC LIMIT ?`, append(args, limit),
+		func(rows driver.Rows) error {
+			var m UnitMark
+			err := rows.Scan(&m.Unit, &m.End, &m.Events)
+			page = append(page, m)
+			return err
+		})
 	return page, err
 }
 

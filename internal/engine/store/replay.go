@@ -41,7 +41,8 @@ type bundleKey struct {
 // after is SQL for the bundles that come later. The primary key does not serve a comparison of tuples.
 func (k *bundleKey) after() (condition string, args []any) {
 	const trace = "toFixedString(unhex(?), 16)"
-	return "(sender > ? OR (sender = ? AND (trace_id > " + trace + " OR (trace_id = " + trace + " AND session > unhex(?)))))",
+	return "(sender > ? OR (sender = ? AND (trace_id > " + trace + " OR (trace_id = " + trace +
+			" AND session > unhex(?)))))",
 		[]any{k.sender, k.sender, k.trace, k.trace, k.session}
 }
 
@@ -67,7 +68,8 @@ func (s *Store) BeginReplay(ctx context.Context, workspace string, since time.Ti
 
 // bundles selects those that are still to be read.
 func (r *Replay) bundles() (where string, args []any) {
-	where, args = "WHERE workspace = ? AND signal != ? AND received >= toDateTime64(?, 3)", []any{r.workspace, uint8(event.Point), r.since}
+	where, args = "WHERE workspace = ? AND signal != ? AND received >= toDateTime64(?, 3)",
+		[]any{r.workspace, uint8(event.Point), r.since}
 	if r.lastBundle != nil {
 		later, more := r.lastBundle.after()
 		where, args = where+" AND "+later, append(args, more...)
@@ -79,7 +81,9 @@ func (r *Replay) bundles() (where string, args []any) {
 func (r *Replay) NextBundles(ctx context.Context, rows int, visit func(*pb.Bundle) error) (found bool, err error) {
 	where, args := r.bundles()
 	var end *bundleKey
-	err = r.store.Each(ctx, "SELECT sender, hex(trace_id), hex(session) FROM events "+where+" ORDER BY workspace, sender, trace_id, session LIMIT ?",
+	err = r.store.Each(ctx,
+		"SELECT sender, hex(trace_id), hex(session) FROM events "+where+
+			" ORDER BY workspace, sender, trace_id, session LIMIT ?",
 		append(slices.Clip(args), rows), func(rows driver.Rows) error {
 			end = new(bundleKey)
 			return rows.Scan(&end.sender, &end.trace, &end.session)
@@ -90,7 +94,8 @@ func (r *Replay) NextBundles(ctx context.Context, rows int, visit func(*pb.Bundl
 	r.lastBundle = end
 	later, more := end.after()
 	// The driver holds a block at a time, and a bundle can be large.
-	return true, r.store.EachBundleWhere(ctx, where+" AND NOT "+later+" SETTINGS max_block_size = 32, max_threads = 1", append(args, more...), visit)
+	return true, r.store.EachBundleWhere(ctx, where+" AND NOT "+later+" SETTINGS max_block_size = 32, max_threads = 1",
+		append(args, more...), visit)
 }
 
 // Placement says that an event belongs to a unit, by their keys.
@@ -109,7 +114,8 @@ func (r *Replay) Place(ctx context.Context, placed []Placement) error {
 func (r *Replay) Placed(ctx context.Context, events []uint64) (map[uint64][]uint64, error) {
 	units := map[uint64][]uint64{}
 	for some := range slices.Chunk(events, 50_000) {
-		err := r.store.Each(ctx, "SELECT DISTINCT event_key, unit_key FROM replayed WHERE run = ? AND event_key IN ?", []any{r.run, some},
+		err := r.store.Each(ctx, "SELECT DISTINCT event_key, unit_key FROM replayed WHERE run = ? AND event_key IN ?",
+			[]any{r.run, some},
 			func(rows driver.Rows) error {
 				var p Placement
 				err := rows.Scan(&p.Event, &p.Unit)
@@ -154,7 +160,8 @@ func (r *Replay) DeleteOldSteps(ctx context.Context, keys []uint64) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	return r.store.conn.Exec(ctx, "DELETE FROM steps WHERE workspace = ? AND generation < ? AND unit_key IN ?", r.workspace, r.Generation, keys)
+	return r.store.conn.Exec(ctx, "DELETE FROM steps WHERE workspace = ? AND generation < ? AND unit_key IN ?",
+		r.workspace, r.Generation, keys)
 }
 
 // FreeDisk rewrites the parts in which rows are hidden.

@@ -61,7 +61,8 @@ func (s *Store) UnitsInRange(
 		return err
 	})
 	slices.SortFunc(positions, Position.Compare)
-	if positions = slices.Compact(positions); len(positions) > r.Limit {
+	positions = slices.Compact(positions)
+	if len(positions) > r.Limit {
 		next = &positions[r.Limit]
 	}
 	for _, u := range current {

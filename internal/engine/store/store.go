@@ -79,7 +79,10 @@ func Open(cfg Config) (*Store, error) {
 		err = errors.Join(err, failure)
 		return conn
 	}
-	s := &Store{conn: pool(options.MaxOpenConns, options.MaxIdleConns), forEvents: pool(1, 1), forUnits: pool(8, 2), options: options}
+	s := &Store{
+		conn: pool(options.MaxOpenConns, options.MaxIdleConns), forEvents: pool(1, 1), forUnits: pool(8, 2),
+		options: options,
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
 	}
@@ -100,7 +103,9 @@ func (s *Store) Close() error {
 // Each runs a query and calls scan at each row. A ? in the query takes an argument, quoted.
 func (s *Store) Each(ctx context.Context, query string, args []any, scan func(driver.Rows) error) error {
 	// Over HTTP, ClickHouse otherwise finishes a query whose caller has left.
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"readonly": 2, "cancel_http_readonly_queries_on_client_close": 1}))
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
+		"readonly": 2, "cancel_http_readonly_queries_on_client_close": 1,
+	}))
 	rows, err := s.conn.Query(ctx, query, args...)
 	if err != nil {
 		return fmt.Errorf("query ClickHouse: %w", err)

@@ -45,14 +45,16 @@ func columnOf[Row, Value any](name, kind string, field func(*Row) *Value) column
 
 // only is the same table with fewer columns.
 func (t table[Row]) only(names ...string) table[Row] {
-	t.columns = slices.DeleteFunc(slices.Clone(t.columns), func(c column[Row]) bool { return !slices.Contains(names, c.name) })
+	t.columns = slices.DeleteFunc(slices.Clone(t.columns),
+		func(c column[Row]) bool { return !slices.Contains(names, c.name) })
 	return t
 }
 
 // zeros is never written, so it takes no memory.
 var zeros [32 << 20]byte
 
-// reserve makes room in a column at one go. The driver has no call for it, and growing by steps allocates five times as much.
+// reserve makes room in a column at one go. The driver has no call for it, and growing by steps allocates five times as
+// much.
 func reserve(to columns.Interface, texts []string) {
 	size := 0
 	for _, text := range texts {

@@ -38,7 +38,8 @@ func (c *codec) summary(s *resolve.Summary) {
 		c.numbers(&t.Count, &t.Failures)
 		list(c, &t.Latency, func(l *resolve.LatencyCount) {
 			bucket := int64(l.Bucket)
-			if c.numbers(&bucket, &l.Count); c.reading {
+			c.numbers(&bucket, &l.Count)
+			if c.reading {
 				l.Bucket = uint16(bucket)
 			}
 		})
@@ -100,7 +101,8 @@ func (c *codec) numbers(numbers ...*int64) {
 // offset is for a number that lies close to one that is known.
 func (c *codec) offset(n *int64, base int64) {
 	difference := *n - base
-	if c.numbers(&difference); c.reading {
+	c.numbers(&difference)
+	if c.reading {
 		*n = base + difference
 	}
 }
@@ -108,7 +110,8 @@ func (c *codec) offset(n *int64, base int64) {
 // length is that of something that follows, and takes at least a byte for each of its parts.
 func (c *codec) length(written int) int {
 	n := int64(written)
-	if c.numbers(&n); c.reading && (n < 0 || n > int64(len(c.data))) {
+	c.numbers(&n)
+	if c.reading && (n < 0 || n > int64(len(c.data))) {
 		c.err, n = ErrMalformedSummary, 0
 	}
 	return int(n)
@@ -119,7 +122,8 @@ func (c *codec) flag(set *bool) {
 	if *set {
 		n = 1
 	}
-	if c.numbers(&n); c.reading {
+	c.numbers(&n)
+	if c.reading {
 		*set = n == 1
 	}
 }
@@ -141,7 +145,8 @@ func (c *codec) attributes(attributes *map[string]string) {
 	}
 	list(c, &keys, func(key *string) {
 		value := (*attributes)[*key]
-		if c.texts(key, &value); c.reading {
+		c.texts(key, &value)
+		if c.reading {
 			(*attributes)[*key] = value
 		}
 	})

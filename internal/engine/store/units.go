@@ -54,8 +54,11 @@ func (s *Store) Summaries(ctx context.Context, workspace string, keys []uint64) 
 	return s.currentSummaries(ctx, "unit_key IN ?", []any{workspace, keys})
 }
 
-// SummariesFrom is Summaries for units that are known not to have started before a time, which spares reading older parts.
-func (s *Store) SummariesFrom(ctx context.Context, workspace string, keys []uint64, start int64) ([]UnitSummary, error) {
+// SummariesFrom is Summaries for units that are known not to have started before a time, which spares reading older
+// parts.
+func (s *Store) SummariesFrom(
+	ctx context.Context, workspace string, keys []uint64, start int64,
+) ([]UnitSummary, error) {
 	return s.currentSummaries(ctx, "unit_key IN ? AND started >= ?", []any{workspace, keys, start})
 }
 
@@ -101,7 +104,9 @@ func (s *Store) TraceUnits(ctx context.Context, workspace string, traces ...even
 }
 
 // UnitsWrittenSince visits the units of a workspace whose summary was written at or after a time, the latest first.
-func (s *Store) UnitsWrittenSince(ctx context.Context, workspace string, since time.Time, visit func(unit string, written time.Time) error) error {
+func (s *Store) UnitsWrittenSince(
+	ctx context.Context, workspace string, since time.Time, visit func(unit string, written time.Time) error,
+) error {
 	return s.Each(ctx, `SELECT unit, max(written) AS latest FROM units WHERE workspace = ? AND written >= fromUnixTimestamp64Milli(?)
 		GROUP BY unit ORDER BY latest DESC`, []any{workspace, max(0, since.UnixMilli())}, func(rows driver.Rows) error {
 		var unit string

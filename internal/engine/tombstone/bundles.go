@@ -64,7 +64,8 @@ func (f *Filter) Bundles(ctx context.Context, bundles []*pb.Bundle) ([]*pb.Bundl
 		return nil, err
 	}
 	for _, b := range doubtful {
-		kept = append(kept, bundle.Without(b, func(e *event.Event) bool { return events.of(b.Workspace, EventKey(e)) != 0 })...)
+		kept = append(kept, bundle.Without(b,
+			func(e *event.Event) bool { return events.of(b.Workspace, EventKey(e)) != 0 })...)
 	}
 	return f.withoutPartial(ctx, stones, kept)
 }

@@ -101,7 +101,9 @@ func (f *Filter) Removed(ctx context.Context, units []store.UnitID) (map[store.U
 // Stragglers picks the units that turn out to be of a deleted session or person, though the deletion did not know them:
 // their events were in flight, or had not yet named the session. It has them deleted too.
 // since gives the Unix nanoseconds at which a unit began to arrive.
-func (f *Filter) Stragglers(ctx context.Context, units []store.UnitSummary, since func(store.UnitID) int64) (map[store.UnitID]bool, error) {
+func (f *Filter) Stragglers(
+	ctx context.Context, units []store.UnitSummary, since func(store.UnitID) int64,
+) (map[store.UnitID]bool, error) {
 	workspaces, err := f.workspaces(ctx)
 	if err != nil || len(workspaces) == 0 {
 		return nil, err

@@ -38,13 +38,14 @@ func (f *Filter) workspaces(ctx context.Context) (map[string]Cutoff, error) {
 		return f.latest, nil
 	}
 	latest := map[string]Cutoff{}
-	err := f.Store.Each(ctx, "SELECT workspace, max(cutoff) FROM deletions GROUP BY workspace", nil, func(rows driver.Rows) error {
-		var workspace string
-		var cutoff uint64
-		err := rows.Scan(&workspace, &cutoff)
-		latest[workspace] = Cutoff(cutoff)
-		return err
-	})
+	err := f.Store.Each(ctx, "SELECT workspace, max(cutoff) FROM deletions GROUP BY workspace", nil,
+		func(rows driver.Rows) error {
+			var workspace string
+			var cutoff uint64
+			err := rows.Scan(&workspace, &cutoff)
+			latest[workspace] = Cutoff(cutoff)
+			return err
+		})
 	if err == nil {
 		f.read, f.latest = now, latest
 	}
@@ -79,13 +80,15 @@ func (f *Filter) lookUp(ctx context.Context, c cutoffs, condition string) error 
 		for i, p := range some {
 			workspaces[p.workspace], keys[i] = true, p.key
 		}
-		err := f.Store.Each(ctx, "SELECT workspace, key, kind IN ('trace', 'event'), cutoff FROM tombstones WHERE workspace IN ? AND key IN ? AND "+condition,
+		err := f.Store.Each(ctx, "SELECT workspace, key, kind IN ('trace', 'event'), cutoff FROM tombstones WHERE "+
+			"workspace IN ? AND key IN ? AND "+condition,
 			[]any{slices.Collect(maps.Keys(workspaces)), keys}, func(rows driver.Rows) error {
 				var p place
 				var lasting bool
 				var cutoff uint64
 				err := rows.Scan(&p.workspace, &p.key, &lasting, &cutoff)
-				if c[p] = max(c[p], Cutoff(cutoff)); lasting {
+				c[p] = max(c[p], Cutoff(cutoff))
+				if lasting {
 					c[p] = ForGood
 				}
 				return err

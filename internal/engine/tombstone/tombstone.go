@@ -153,11 +153,14 @@ func (d *Deletion) Add(ctx context.Context, s *store.Store, keys map[Kind][]uint
 
 // AddSelected stores a tombstone for each value in the column key of a query.
 func (d *Deletion) AddSelected(ctx context.Context, s *store.Store, kind Kind, query string, args ...any) error {
-	return s.Conn().Exec(ctx, "INSERT INTO tombstones (workspace, key, kind, deletion, cutoff, expiry) SELECT DISTINCT ?, key, ?, ?, ?, ? FROM ("+query+")",
+	return s.Conn().Exec(ctx, "INSERT INTO tombstones (workspace, key, kind, deletion, cutoff, expiry) SELECT DISTINCT "+
+		"?, key, ?, ?, ?, ? FROM ("+query+")",
 		append([]any{d.Workspace, string(kind), d.ID, uint64(d.Cutoff), d.Expiry}, args...)...)
 }
 
 // Keys gives those of the deletion's tombstones of one kind.
 func (d *Deletion) Keys(ctx context.Context, s *store.Store, kind Kind) ([]uint64, error) {
-	return store.Column[uint64](ctx, s, "SELECT DISTINCT key FROM tombstones WHERE workspace = ? AND deletion = ? AND kind = ?", d.Workspace, d.ID, string(kind))
+	return store.Column[uint64](ctx, s,
+		"SELECT DISTINCT key FROM tombstones WHERE workspace = ? AND deletion = ? AND kind = ?", d.Workspace, d.ID,
+		string(kind))
 }

@@ -26,7 +26,8 @@ func Install(path string, handle uintptr, exported string) error {
 	slot, err := findSlot(path, handle, exported)
 	if err == nil {
 		offset := int(uintptr(unsafe.Pointer(slot))) % os.Getpagesize()
-		err = unix.Mprotect(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(slot), -offset)), os.Getpagesize()), unix.PROT_READ|unix.PROT_WRITE)
+		err = unix.Mprotect(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(slot), -offset)), os.Getpagesize()),
+			unix.PROT_READ|unix.PROT_WRITE)
 	}
 	if err != nil {
 		return fmt.Errorf("guard the writes of %s: %w", path, err)

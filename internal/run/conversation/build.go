@@ -22,7 +22,8 @@ type Builder struct {
 	Chain *parsers.Chain
 	// Masker, if set, masks what AddRequest takes.
 	Masker bundle.Masker
-	// KeepBytes is how much of the events stays unpacked from the start, for a caller that will read most of their content.
+	// KeepBytes is how much of the events stays unpacked from the start, for a caller that will read most of their
+	// content.
 	KeepBytes int
 	// Parsed, if set, sees each event with its facts. Both are valid only during the call.
 	Parsed func(*event.Event, *pb.Facts)
@@ -39,7 +40,9 @@ type Builder struct {
 // NewBuilder parses with the built-in parsers.
 func NewBuilder(cfg parsers.Config) *Builder {
 	chain := parsers.NewChain(cfg, parsers.Builtin())
-	return &Builder{Chain: chain, gatherer: facts.Gatherer{Chain: chain}, unpacker: newUnpacker(), events: map[string][]*Event{}}
+	return &Builder{
+		Chain: chain, gatherer: facts.Gatherer{Chain: chain}, unpacker: newUnpacker(), events: map[string][]*Event{},
+	}
 }
 
 // Add takes a bundle, which it keeps.
@@ -53,7 +56,8 @@ func (b *Builder) Add(packed *pb.Bundle) error {
 		from.note(e)
 		if unit := facts.UnitOf(f.Context); unit != "" {
 			events = append(events, Event{
-				Name: strings.Clone(e.Name), endsBeforeStart: e.End < e.Start, digest: xxh3.Hash(e.OTLP), Bundle: packed, from: from, position: position,
+				Name: strings.Clone(e.Name), endsBeforeStart: e.End < e.Start, digest: xxh3.Hash(e.OTLP), Bundle: packed,
+				from: from, position: position,
 			})
 			b.events[unit] = append(b.events[unit], &events[len(events)-1])
 		}
@@ -79,7 +83,8 @@ func (b *Builder) AddRequest(kind event.Kind, topic string, request []byte) (err
 // AddFacts takes facts of events that need not be added, but that bear on those that are.
 func (b *Builder) AddFacts(batch *pb.UnitFacts) { b.known = append(b.known, batch) }
 
-// Reset starts on another Conversation in the same memory. The last one, and all text read from its events, is then void.
+// Reset starts on another Conversation in the same memory. The last one, and all text read from its events, is then
+// void.
 func (b *Builder) Reset() {
 	b.gatherer.Take()
 	b.unpacker.reset()
@@ -109,7 +114,10 @@ func (b *Builder) build(only *event.TraceID) *Conversation {
 	for _, events := range b.events {
 		n += len(events)
 	}
-	l := layout{Conversation: &Conversation{byID: make(map[spanRef]*Span, n), byStep: map[*resolve.Step]*Span{}}, events: make(map[eventRef]*Event, n), only: only}
+	l := layout{
+		Conversation: &Conversation{byID: make(map[spanRef]*Span, n), byStep: map[*resolve.Step]*Span{}},
+		events:       make(map[eventRef]*Event, n), only: only,
+	}
 	for _, record := range b.gatherer.Take() {
 		batch, _ := facts.Decode(record.Encoded) // just encoded
 		events := b.events[record.Unit]
@@ -125,7 +133,9 @@ func (b *Builder) build(only *event.TraceID) *Conversation {
 	for _, unit := range slices.Sorted(maps.Keys(batches)) {
 		l.Units = append(l.Units, b.unitsOf(unit, batches[unit])...)
 	}
-	slices.SortStableFunc(l.Units, func(a, b *resolve.Resolved) int { return cmp.Compare(a.Summary.Start, b.Summary.Start) })
+	slices.SortStableFunc(l.Units, func(a, b *resolve.Resolved) int {
+		return cmp.Compare(a.Summary.Start, b.Summary.Start)
+	})
 	l.layOut()
 	return l.Conversation
 }

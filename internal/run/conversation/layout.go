@@ -143,7 +143,8 @@ func (l *layout) nestDerived(part *resolve.Part) {
 		if s == nil || !s.Derived || run.Parent == nil {
 			continue
 		}
-		if s.Parent = l.byStep[&run.Parent.Step]; run.Via != nil {
+		s.Parent = l.byStep[&run.Parent.Step]
+		if run.Via != nil {
 			s.Parent = cmp.Or(l.Span(run.Via.TraceID, run.Via.SpanID), s.Parent)
 		}
 	}
@@ -168,7 +169,8 @@ func (l *layout) link() {
 	}
 	parents := make([]int, len(l.Spans))
 	for i, s := range l.Spans {
-		if parents[i] = resolve.NoParent; s.Parent != nil {
+		parents[i] = resolve.NoParent
+		if s.Parent != nil {
 			parents[i] = positions[s.Parent]
 		}
 	}

@@ -27,7 +27,8 @@ func SessionOfUnit(unit string) (session string, ok bool) {
 	return strings.CutPrefix(unit, sessionPrefix)
 }
 
-// ExpiredUnit names the unit that keeps the summary of a session's expired events, which began to arrive at some Unix nanoseconds.
+// ExpiredUnit names the unit that keeps the summary of a session's expired events, which began to arrive at some Unix
+// nanoseconds.
 func ExpiredUnit(unit string, since int64) string { return fmt.Sprint(expiredPrefix, since, "/", unit) }
 
 // IsExpiredUnit tells the names that ExpiredUnit gives.
@@ -108,9 +109,13 @@ func (e *Encoder) Size() int { return len(e.encoded) }
 
 // Finish gives the message, with the head's fields but not its facts, and empties the Encoder.
 func (e *Encoder) Finish(head *pb.UnitFacts) Record {
-	encoded := appendMessage(e.encoded, &pb.UnitFacts{Workspace: head.Workspace, Generation: head.Generation, Received: head.Received})
+	encoded := appendMessage(e.encoded, &pb.UnitFacts{
+		Workspace: head.Workspace, Generation: head.Generation, Received: head.Received,
+	})
 	e.encoded, e.start = nil, 0
-	return Record{Workspace: head.Workspace, Unit: head.Unit, Generation: head.Generation, Received: head.Received, Encoded: encoded}
+	return Record{
+		Workspace: head.Workspace, Unit: head.Unit, Generation: head.Generation, Received: head.Received, Encoded: encoded,
+	}
 }
 
 // Encode is an Encoder at one go. The caveat of Add holds.

@@ -62,7 +62,8 @@ func (g *Gatherer) Add(b *pb.Bundle) error {
 			g.Parsed(e, &g.facts)
 		}
 		if c := g.facts.Context; to == nil || !to.holds(c) {
-			if to = g.unitFor(b.Workspace, c); to == nil {
+			to = g.unitFor(b.Workspace, c)
+			if to == nil {
 				return
 			}
 		}

@@ -64,7 +64,9 @@ func (t *Table) OfCall(call *resolve.ModelCall) *float64 {
 	if call.CostUSD != nil {
 		return call.CostUSD
 	}
-	use := resolve.ModelUse{Model: call.Model, Tokens: call.Tokens, Above: call.Tokens.PromptBand(), Tally: resolve.Tally{Count: 1}}
+	use := resolve.ModelUse{
+		Model: call.Model, Tokens: call.Tokens, Above: call.Tokens.PromptBand(), Tally: resolve.Tally{Count: 1},
+	}
 	if call.Failed {
 		use.Failures = 1
 	}
@@ -74,6 +76,7 @@ func (t *Table) OfCall(call *resolve.ModelCall) *float64 {
 }
 
 func (p Price) nanoUSD(t resolve.Tokens) int64 {
-	perMillion := float64(t.Fresh)*p.Input + float64(t.CacheRead)*p.CacheRead + float64(t.CacheWrite)*p.CacheWrite + float64(t.Generated())*p.Output
+	perMillion := float64(t.Fresh)*p.Input + float64(t.CacheRead)*p.CacheRead + float64(t.CacheWrite)*p.CacheWrite +
+		float64(t.Generated())*p.Output
 	return int64(math.Round(min(perMillion*1e3, 1<<60)))
 }

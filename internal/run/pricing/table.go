@@ -69,7 +69,8 @@ var decorations = []*regexp.Regexp{
 	regexp.MustCompile(`[-@](20\d{6}|20\d\d-\d\d-\d\d|00\d|latest)$`),
 }
 
-// Lookup finds a model by its name, less any provider and date. It never goes by a mere prefix: gpt-5 is not gpt-5-mini.
+// Lookup finds a model by its name, less any provider and date. It never goes by a mere prefix: gpt-5 is not
+// gpt-5-mini.
 // band is the prompt's resolve.PromptBand.
 func (t *Table) Lookup(model string, band int64) (Price, bool) {
 	prices, held := t.found.Get(model)
@@ -158,7 +159,8 @@ func parsePrice(cells []string) (p Price, above int64, err error) {
 		}
 	}
 	cell := strings.TrimSpace(cells[len(fields)])
-	if above, err = strconv.ParseInt(cmp.Or(cell, "0"), 10, 64); err != nil || !slices.Contains(resolve.PromptBands, above) {
+	if above, err = strconv.ParseInt(cmp.Or(cell, "0"), 10, 64); err != nil ||
+		!slices.Contains(resolve.PromptBands, above) {
 		return p, 0, fmt.Errorf("above is %q: expected one of %v", cell, resolve.PromptBands[1:])
 	}
 	return p, above, nil

@@ -116,7 +116,8 @@ func (r *resolver) describeCall(c *call) {
 		c.owner, c.Guessed = r.guessedRun(c.nodes[0]), true
 	}
 	c.owner.works, c.Evaluates = true, c.nodes[0].inEvaluation
-	if c.show(span); span != nil {
+	c.show(span)
+	if span != nil {
 		c.cover(span.Facts, true)
 	}
 }
@@ -159,7 +160,8 @@ func (c *call) modelCall() *ModelCall {
 func (c *call) tokens() (best Tokens) {
 	for _, n := range c.nodes {
 		t := tokensOf(n.Model.Tokens)
-		if cmp.Or(cmp.Compare(t.Input()+t.Generated(), best.Input()+best.Generated()), cmp.Compare(best.Fresh+best.Output, t.Fresh+t.Output)) > 0 {
+		if cmp.Or(cmp.Compare(t.Input()+t.Generated(), best.Input()+best.Generated()),
+			cmp.Compare(best.Fresh+best.Output, t.Fresh+t.Output)) > 0 {
 			best = t
 		}
 	}
@@ -167,5 +169,8 @@ func (c *call) tokens() (best Tokens) {
 }
 
 func tokensOf(t *pb.Tokens) Tokens {
-	return Tokens{Fresh: t.GetFresh(), CacheRead: t.GetCacheRead(), CacheWrite: t.GetCacheWrite(), Output: t.GetOutput(), Reasoning: t.GetReasoning()}
+	return Tokens{
+		Fresh: t.GetFresh(), CacheRead: t.GetCacheRead(), CacheWrite: t.GetCacheWrite(), Output: t.GetOutput(),
+		Reasoning: t.GetReasoning(),
+	}
 }

@@ -46,7 +46,8 @@ func (r *resolver) matchDelegations() (handoffs []*handoff) {
 	var byCall map[*call][]*handoff
 	for _, c := range r.tools {
 		says := c.message()
-		if says == nil || says.Kind != pb.Message_DELEGATION || slices.ContainsFunc(c.nodes, func(n *node) bool { return n.Tool.GetDenied() }) {
+		if says == nil || says.Kind != pb.Message_DELEGATION ||
+			slices.ContainsFunc(c.nodes, func(n *node) bool { return n.Tool.GetDenied() }) {
 			continue
 		}
 		from := len(handoffs)

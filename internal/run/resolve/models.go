@@ -123,7 +123,8 @@ func (r *resolver) mergeRequests() {
 		distance := func(n *node) int64 { return max(n.Start-request.Start, request.Start-n.Start) }
 		var nearest *node
 		for _, n := range ofRun[max(0, end-maxTwinCandidates):end] {
-			if n.Model.Model == request.Model.Model && endOf(n.Facts) > request.Start && (nearest == nil || distance(n) < distance(nearest)) {
+			if n.Model.Model == request.Model.Model && endOf(n.Facts) > request.Start &&
+				(nearest == nil || distance(n) < distance(nearest)) {
 				nearest = n
 			}
 		}

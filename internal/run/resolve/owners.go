@@ -55,7 +55,8 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 			outer.remote = n
 			return outer
 		}
-		if owner = r.runFor(n.key, says.Identity); !n.IsLog {
+		owner = r.runFor(n.key, says.Identity)
+		if !n.IsLog {
 			owner.span = n
 		}
 	case pb.Run_ENCLOSING_SPAN:
@@ -148,7 +149,8 @@ func (r *resolver) guessedRun(n *node) *run {
 	if n.Context.SessionIsUnit {
 		return r.turnRun(n)
 	}
-	owner := r.runFor(combine(ofUnclaimedWork, spanKey(n.Context.TraceId, parse.Key(n.Context.Service))), pb.Run_INHERITED)
+	owner := r.runFor(combine(ofUnclaimedWork, spanKey(n.Context.TraceId, parse.Key(n.Context.Service))),
+		pb.Run_INHERITED)
 	owner.Guessed = true
 	return owner
 }

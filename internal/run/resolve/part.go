@@ -100,7 +100,8 @@ func (s *Step) show(span *node) {
 	if span != nil {
 		s.TraceID, s.SpanID = span.traceID(), event.SpanID(span.EventId)
 	}
-	if s.Derived = span == nil; s.Derived || span.Context.SessionIsUnit {
+	s.Derived = span == nil
+	if s.Derived || span.Context.SessionIsUnit {
 		s.DerivedID = event.SpanID(s.ID)
 	}
 	s.SpanID = cmp.Or(s.SpanID, s.DerivedID)

@@ -37,7 +37,8 @@ func findTurns(seed uint64, byStart []*node) turns {
 	return t
 }
 
-// traceOf gives an event's own trace, else its turn's. An event that names no turn is of the last one to begin before it ended.
+// traceOf gives an event's own trace, else its turn's. An event that names no turn is of the last one to begin before
+// it ended.
 func (t turns) traceOf(n *node) event.TraceID {
 	if len(n.Context.TraceId) > 0 {
 		return n.traceID()

@@ -60,7 +60,8 @@ func (s *scanner) basicAuth(start int) (finding, bool) {
 		if value < 0 {
 			break
 		}
-		if bits, held = bits<<6&0xffff|value, held+6; held < 8 {
+		bits, held = bits<<6&0xffff|value, held+6
+		if held < 8 {
 			continue
 		}
 		held -= 8
@@ -68,7 +69,8 @@ func (s *scanner) basicAuth(start int) (finding, bool) {
 		if char == ':' && decoded >= 2 {
 			return finding{start: start, end: end, kind: "basic-auth"}, end-start >= 8
 		}
-		if decoded++; char < ' ' || char > '~' {
+		decoded++
+		if char < ' ' || char > '~' {
 			break
 		}
 	}

@@ -46,7 +46,8 @@ func (s *splice) replace(start, end int, with []byte) {
 }
 
 func (s *splice) mark(f finding) {
-	if f.kind = s.choice.kind(bytes.Trim(s.text[f.start:f.end], `"`), f.kind); f.kind == "" {
+	f.kind = s.choice.kind(bytes.Trim(s.text[f.start:f.end], `"`), f.kind)
+	if f.kind == "" {
 		return
 	}
 	s.replace(f.start, f.end, f.quote)

@@ -62,7 +62,8 @@ type scanner struct {
 	// loose drops every check that looks past a double quote, or that further bytes could make fail.
 	loose bool
 	at    int
-	// judged is the end of the last value found to be no secret. Reading it again for each name inside would be quadratic.
+	// judged is the end of the last value found to be no secret. Reading it again for each name inside would be
+	// quadratic.
 	judged int
 	// These do the same for values with any sign, pairs, Kubernetes' manifests and each tool's commands.
 	widened, paired, manifest int

@@ -38,7 +38,8 @@ func endOfString(text []byte, i int, quote []byte) int {
 	depth := len(quote) // the backslashes that one takes inside this string, halved
 	for ; i < len(text); i++ {
 		run := i
-		if i = backslashes.skip(text, i); i == len(text) {
+		i = backslashes.skip(text, i)
+		if i == len(text) {
 			return run
 		}
 		switch char, n := text[i], (i-run)%(2*depth); {

@@ -36,7 +36,8 @@ func spanID(n int) []byte {
 	return binary.BigEndian.AppendUint64(nil, uint64(n))
 }
 
-// Span makes a span of the nth trace. A parent of 0 is none, times are as for At, and attrs are keys and values in turn.
+// Span makes a span of the nth trace. A parent of 0 is none, times are as for At, and attrs are keys and values in
+// turn.
 func Span(traceN, id, parent int, name string, from, to int, attrs ...any) *trace.Span {
 	traceID := TraceID(traceN)
 	return &trace.Span{
@@ -104,19 +105,28 @@ type From struct {
 }
 
 func (f From) origin() (*resource.Resource, *common.InstrumentationScope) {
-	return &resource.Resource{Attributes: Attrs(append([]any{"service.name", f.Service}, f.Resource...)...)}, &common.InstrumentationScope{Name: f.Scope}
+	return &resource.Resource{Attributes: Attrs(append([]any{"service.name", f.Service}, f.Resource...)...)},
+		&common.InstrumentationScope{Name: f.Scope}
 }
 
 // Spans makes an export request.
 func (f From) Spans(spans ...*trace.Span) otlp.Request {
 	of, scope := f.origin()
-	return Request(otlp.Traces, &trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{Resource: of, ScopeSpans: []*trace.ScopeSpans{{Scope: scope, Spans: spans}}}}})
+	return Request(otlp.Traces, &trace.TracesData{
+		ResourceSpans: []*trace.ResourceSpans{
+			{Resource: of, ScopeSpans: []*trace.ScopeSpans{{Scope: scope, Spans: spans}}},
+		},
+	})
 }
 
 // Logs makes an export request.
 func (f From) Logs(records ...*logs.LogRecord) otlp.Request {
 	of, scope := f.origin()
-	return Request(otlp.Logs, &logs.LogsData{ResourceLogs: []*logs.ResourceLogs{{Resource: of, ScopeLogs: []*logs.ScopeLogs{{Scope: scope, LogRecords: records}}}}})
+	return Request(otlp.Logs, &logs.LogsData{
+		ResourceLogs: []*logs.ResourceLogs{
+			{Resource: of, ScopeLogs: []*logs.ScopeLogs{{Scope: scope, LogRecords: records}}},
+		},
+	})
 }
 
 // Request encodes a TracesData, LogsData or MetricsData, which is the same on the wire as an export request.

@@ -59,7 +59,8 @@ func Dump(t testing.TB, db *graph.DB, workspace string) []string {
 			if err != nil {
 				t.Fatalf("%s: %v", query, err)
 			}
-			if all = append(all, result.Rows...); !result.Truncated {
+			all = append(all, result.Rows...)
+			if !result.Truncated {
 				return all
 			}
 		}
@@ -95,8 +96,10 @@ func want(units []*resolve.Resolved) []string {
 		id := unit.Summary.Session
 		step := func(label string, s resolve.Step, run *resolve.Run, own properties) string {
 			maps.Copy(own, properties{
-				"id": fmt.Sprintf("%016x", s.ID), "trace_id": s.TraceID.String(), "span_id": s.SpanID.String(), "ok": !s.Failed, "guessed": s.Guessed,
-				"started_at": s.Start / 1e6, "ended_at": s.End / 1e6, "session": id, "runtime": run.Runtime, "agent": run.Agent.Name, "service": run.Agent.Service,
+				"id": fmt.Sprintf("%016x", s.ID), "trace_id": s.TraceID.String(), "span_id": s.SpanID.String(), "ok": !s.Failed,
+				"guessed":    s.Guessed,
+				"started_at": s.Start / 1e6, "ended_at": s.End / 1e6, "session": id, "runtime": run.Runtime,
+				"agent": run.Agent.Name, "service": run.Agent.Service,
 			})
 			return node(label, own)
 		}
@@ -120,7 +123,9 @@ func want(units []*resolve.Resolved) []string {
 				link(n, "IN_TRACE", trace(call.Run))
 			}
 			for _, m := range part.Messages {
-				n := step("Message", m.Step, m.Run, properties{"kind": string(m.Kind), "to_agent": m.To.Name, "to_service": m.To.Service})
+				n := step("Message", m.Step, m.Run, properties{
+					"kind": string(m.Kind), "to_agent": m.To.Name, "to_service": m.To.Service,
+				})
 				link(n, "SENT_BY", agent(m.Run.Agent))
 				link(n, "SENT_TO", agent(m.To))
 				link(n, "IN_TRACE", trace(m.Run))

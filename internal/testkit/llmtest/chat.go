@@ -20,12 +20,20 @@ func (chat) read(body request) (r llm.Request, err error) {
 	r.MaxTokens = cmp.Or(body.Get("max_completion_tokens").Int(), body.Get("max_tokens").Int())
 	r.Schema, _ = body.Get("response_format.json_schema.schema").Value().(object)
 	for _, tool := range body.Get("tools.#.function").Array() {
-		r.Tools = append(r.Tools, llm.Tool{Name: tool.Get("name").Str, Description: tool.Get("description").Str, Schema: tool.Get("parameters").Value()})
+		r.Tools = append(r.Tools, llm.Tool{
+			Name: tool.Get("name").Str, Description: tool.Get("description").Str, Schema: tool.Get("parameters").Value(),
+		})
 	}
 	for _, message := range body.Get("messages").Array() {
-		m := llm.Message{Role: llm.Role(message.Get("role").Str), Text: textOf(message.Get("content")), CallID: message.Get("tool_call_id").Str}
+		m := llm.Message{
+			Role: llm.Role(message.Get("role").Str), Text: textOf(message.Get("content")),
+			CallID: message.Get("tool_call_id").Str,
+		}
 		for _, call := range message.Get("tool_calls").Array() {
-			m.Calls = append(m.Calls, llm.Call{ID: call.Get("id").Str, Name: call.Get("function.name").Str, Arguments: []byte(call.Get("function.arguments").Str)})
+			m.Calls = append(m.Calls, llm.Call{
+				ID: call.Get("id").Str, Name: call.Get("function.name").Str,
+				Arguments: []byte(call.Get("function.arguments").Str),
+			})
 		}
 		if message.Get("reasoning_content").Str == thinking {
 			m.Thought = new(llm.Thought)
@@ -51,7 +59,10 @@ func (chat) problem(status int, message string) object {
 }
 
 func chunk(usage any, choices ...object) object {
-	return object{"id": "chatcmpl-scripted", "object": "chat.completion.chunk", "created": 1, "model": "scripted", "choices": append([]object{}, choices...), "usage": usage}
+	return object{
+		"id": "chatcmpl-scripted", "object": "chat.completion.chunk", "created": 1, "model": "scripted",
+		"choices": append([]object{}, choices...), "usage": usage,
+	}
 }
 
 func (send sender) delta(delta object, reason any) {
@@ -70,16 +81,19 @@ func (chat) begin(send sender, a Answer, _ request) {
 
 func (chat) end(send sender, a Answer, body request) {
 	for i, call := range a.Calls {
-		send.delta(object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": ""}}}}, nil)
+		send.delta(object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function",
+			"function": object{"name": call.Name, "arguments": ""}}}}, nil)
 		for _, piece := range pieces(string(call.Arguments)) {
 			send.delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}}, nil)
 		}
 	}
-	send.delta(object{}, map[llm.Stop]string{llm.Done: "stop", llm.WantsTools: "tool_calls", llm.OutOfRoom: "length", llm.Refused: "content_filter"}[a.Stop])
+	send.delta(object{}, map[llm.Stop]string{llm.Done: "stop", llm.WantsTools: "tool_calls", llm.OutOfRoom: "length",
+		llm.Refused: "content_filter"}[a.Stop])
 	if u := a.Usage; body.Get("stream_options.include_usage").Bool() {
 		send("", chunk(object{
 			"prompt_tokens": u.Input(), "completion_tokens": u.Generated(), "total_tokens": u.Input() + u.Generated(),
-			"prompt_tokens_details": object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite}, "completion_tokens_details": object{"reasoning_tokens": u.Reasoning},
+			"prompt_tokens_details":     object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},
+			"completion_tokens_details": object{"reasoning_tokens": u.Reasoning},
 		}))
 	}
 	send("", "[DONE]")

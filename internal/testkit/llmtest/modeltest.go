@@ -1,5 +1,5 @@
-// Package llmtest is a scripted model server. It speaks Anthropic's Messages API and OpenAI's Chat Completions and Responses APIs,
-// all streamed, and refuses the requests that their documents say they refuse.
+// Package llmtest is a scripted model server. It speaks Anthropic's Messages API and OpenAI's Chat Completions and
+// Responses APIs, all streamed, and refuses the requests that their documents say they refuse.
 package llmtest
 
 import (
@@ -41,12 +41,14 @@ type Answer struct {
 
 	// Status refuses the request, with Text as the message. The client tries a 429 or a 5xx twice more, at once.
 	Status int
-	// After the text, Hold waits until it is closed or the client leaves, Fail sends an error event, and Cut ends the stream.
+	// After the text, Hold waits until it is closed or the client leaves, Fail sends an error event, and Cut ends the
+	// stream.
 	Hold      <-chan struct{}
 	Fail, Cut bool
 }
 
-// Script answers a request, one at a time. The request is as the client was given it, but for what the API cannot carry.
+// Script answers a request, one at a time. The request is as the client was given it, but for what the API cannot
+// carry.
 type Script func(llm.Request) Answer
 
 // InTurn gives the answers in order, and refuses any further request.
@@ -162,7 +164,8 @@ func (s *Server) handler(api dialect) http.HandlerFunc {
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		send := streamTo(w)
-		if api.begin(send, a, body); a.Hold != nil {
+		api.begin(send, a, body)
+		if a.Hold != nil {
 			select {
 			case <-a.Hold:
 			case <-r.Context().Done():
@@ -196,9 +199,12 @@ func (s *Server) answer(request llm.Request, size int) Answer {
 	a := s.script(request)
 	a.Calls = slices.Clone(a.Calls)
 	for i := range a.Calls {
-		a.Calls[i].ID, a.Stop = cmp.Or(a.Calls[i].ID, fmt.Sprintf("call_%d_%d", len(s.requests), i)), cmp.Or(a.Stop, llm.WantsTools)
+		a.Calls[i].ID, a.Stop = cmp.Or(a.Calls[i].ID, fmt.Sprintf("call_%d_%d", len(s.requests), i)),
+			cmp.Or(a.Stop, llm.WantsTools)
 	}
-	a.Stop, a.Usage = cmp.Or(a.Stop, llm.Done), cmp.Or(a.Usage, resolve.Tokens{Fresh: int64(size / 4), Output: int64(1 + len(a.Text)/4)})
+	a.Stop, a.Usage = cmp.Or(a.Stop, llm.Done), cmp.Or(a.Usage, resolve.Tokens{
+		Fresh: int64(size / 4), Output: int64(1 + len(a.Text)/4),
+	})
 	return a
 }
 

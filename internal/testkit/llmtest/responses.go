@@ -21,7 +21,9 @@ func (responses) read(body request) (r llm.Request, err error) {
 		if tool.Get("strict").Type != gjson.False {
 			return r, errors.New("a strict tool must require all its arguments")
 		}
-		r.Tools = append(r.Tools, llm.Tool{Name: tool.Get("name").Str, Description: tool.Get("description").Str, Schema: tool.Get("parameters").Value()})
+		r.Tools = append(r.Tools, llm.Tool{
+			Name: tool.Get("name").Str, Description: tool.Get("description").Str, Schema: tool.Get("parameters").Value(),
+		})
 	}
 	reply := func() *llm.Message {
 		if n := len(r.Messages); n == 0 || r.Messages[n-1].Role != llm.Assistant {
@@ -37,9 +39,13 @@ func (responses) read(body request) (r llm.Request, err error) {
 			reply().Thought = new(llm.Thought)
 		case kind == "function_call":
 			m := reply()
-			m.Calls = append(m.Calls, llm.Call{ID: item.Get("call_id").Str, Name: item.Get("name").Str, Arguments: []byte(item.Get("arguments").Str)})
+			m.Calls = append(m.Calls, llm.Call{
+				ID: item.Get("call_id").Str, Name: item.Get("name").Str, Arguments: []byte(item.Get("arguments").Str),
+			})
 		case kind == "function_call_output":
-			r.Messages = append(r.Messages, llm.Message{Role: llm.ToolResult, CallID: item.Get("call_id").Str, Text: item.Get("output").Str})
+			r.Messages = append(r.Messages, llm.Message{
+				Role: llm.ToolResult, CallID: item.Get("call_id").Str, Text: item.Get("output").Str,
+			})
 		case item.Get("role").Str == "assistant":
 			reply().Text += textOf(item.Get("content"))
 		default:
@@ -50,7 +56,9 @@ func (responses) read(body request) (r llm.Request, err error) {
 }
 
 func (responses) begin(send sender, a Answer, _ request) {
-	send.event("response.created", object{"response": object{"id": "resp_scripted", "status": "in_progress", "output": []any{}, "error": nil}})
+	send.event("response.created", object{
+		"response": object{"id": "resp_scripted", "status": "in_progress", "output": []any{}, "error": nil},
+	})
 	for _, piece := range pieces(a.Text) {
 		send.event("response.output_text.delta", object{"item_id": "msg_scripted", "delta": piece})
 	}
@@ -59,13 +67,21 @@ func (responses) begin(send sender, a Answer, _ request) {
 func (responses) end(send sender, a Answer, _ request) {
 	output := []object{}
 	if a.Thinks {
-		output = append(output, object{"type": "reasoning", "id": "rs_scripted", "summary": []any{}, "encrypted_content": thinking})
+		output = append(output, object{
+			"type": "reasoning", "id": "rs_scripted", "summary": []any{}, "encrypted_content": thinking,
+		})
 	}
 	if a.Text != "" {
-		output = append(output, object{"type": "message", "id": "msg_scripted", "role": "assistant", "content": []object{{"type": "output_text", "text": a.Text}}})
+		output = append(output, object{
+			"type": "message", "id": "msg_scripted", "role": "assistant",
+			"content": []object{{"type": "output_text", "text": a.Text}},
+		})
 	}
 	for _, call := range a.Calls {
-		output = append(output, object{"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name, "arguments": string(call.Arguments)})
+		output = append(output, object{
+			"type": "function_call", "id": "fc_" + call.ID, "call_id": call.ID, "name": call.Name,
+			"arguments": string(call.Arguments),
+		})
 	}
 	for i, item := range output {
 		send.event("response.output_item.done", object{"output_index": i, "item": item})
@@ -73,14 +89,18 @@ func (responses) end(send sender, a Answer, _ request) {
 	u := a.Usage
 	response := object{"id": "resp_scripted", "status": "completed", "output": output, "usage": object{
 		"input_tokens": u.Input(), "output_tokens": u.Generated(), "total_tokens": u.Input() + u.Generated(),
-		"input_tokens_details": object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite}, "output_tokens_details": object{"reasoning_tokens": u.Reasoning},
+		"input_tokens_details":  object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},
+		"output_tokens_details": object{"reasoning_tokens": u.Reasoning},
 	}}
-	if reason := map[llm.Stop]string{llm.OutOfRoom: "max_output_tokens", llm.Refused: "content_filter"}[a.Stop]; reason != "" {
+	if reason := map[llm.Stop]string{llm.OutOfRoom: "max_output_tokens",
+		llm.Refused: "content_filter"}[a.Stop]; reason != "" {
 		response["status"], response["incomplete_details"] = "incomplete", object{"reason": reason}
 	}
 	send.event("response."+response["status"].(string), object{"response": response})
 }
 
 func (responses) fail(send sender) {
-	send.event("response.failed", object{"response": object{"status": "failed", "error": object{"code": "server_error", "message": "Overloaded"}}})
+	send.event("response.failed", object{
+		"response": object{"status": "failed", "error": object{"code": "server_error", "message": "Overloaded"}},
+	})
 }

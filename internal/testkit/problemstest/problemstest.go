@@ -47,15 +47,18 @@ func (r Run) Request() otlp.Request {
 		return fmt.Sprintf(`[{"role":%q,"parts":[{"type":"text","content":%q}]}]`, role, text)
 	}
 	chat := []any{
-		"gen_ai.operation.name", "chat", "gen_ai.request.model", "gpt-4o", "gen_ai.usage.input_tokens", 12 + len(prompt)/4, "gen_ai.usage.output_tokens", 6,
-		"gen_ai.input.messages", said("user", "When do you open?"), "gen_ai.output.messages", said("assistant", "We open in the morning."),
+		"gen_ai.operation.name", "chat", "gen_ai.request.model", "gpt-4o", "gen_ai.usage.input_tokens", 12 + len(prompt)/4,
+		"gen_ai.usage.output_tokens", 6,
+		"gen_ai.input.messages", said("user", "When do you open?"), "gen_ai.output.messages",
+		said("assistant", "We open in the morning."),
 	}
 	if !r.Hidden {
 		chat = append(chat, "gen_ai.system_instructions", fmt.Sprintf(`[{"type":"text","content":%q}]`, prompt))
 	}
 	trace := int(crc32.ChecksumIEEE([]byte(r.Session)) >> 1)
 	spans := []*tracepb.Span{
-		eventtest.Span(trace, 1, 0, "invoke_agent", 0, 0, "gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name", cmp.Or(r.Agent, "clerk"), "gen_ai.conversation.id", r.Session),
+		eventtest.Span(trace, 1, 0, "invoke_agent", 0, 0, "gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name",
+			cmp.Or(r.Agent, "clerk"), "gen_ai.conversation.id", r.Session),
 		eventtest.Span(trace, 2, 1, "chat", 0, 0, chat...),
 	}
 	for i := range r.Calls {

@@ -17,7 +17,8 @@ var app = eventtest.From{Service: "shop", Scope: "shop", Resource: []any{"servic
 
 const rootSpan, agentSpan = 1, 2
 
-// Request is one trace of the agent "clerk", whose tool fails so many times in the same way. Three times make a finding.
+// Request is one trace of the agent "clerk", whose tool fails so many times in the same way. Three times make a
+// finding.
 // The session may be empty. Its root span is left to Parent.
 func Request(session string, trace, failures int) otlp.Request {
 	at := trace * 1000
@@ -27,13 +28,15 @@ func Request(session string, trace, failures int) otlp.Request {
 	}
 	spans := []*tracepb.Span{
 		eventtest.Span(trace, agentSpan, rootSpan, "invoke_agent", at, at+900, agent...),
-		eventtest.Span(trace, 3, agentSpan, "chat", at+800, at+890, "gen_ai.operation.name", "chat", "gen_ai.request.model", "small", "gen_ai.usage.input_tokens", 70,
+		eventtest.Span(trace, 3, agentSpan, "chat", at+800, at+890, "gen_ai.operation.name", "chat", "gen_ai.request.model",
+			"small", "gen_ai.usage.input_tokens", 70,
 			"gen_ai.input.messages", `[{"role":"user","parts":[{"type":"text","content":"When do you open?"}]}]`,
 			"gen_ai.output.messages", `[{"role":"assistant","parts":[{"type":"text","content":"We open in the morning."}]}]`),
 	}
 	for i := range failures {
 		spans = append(spans, eventtest.Failed(eventtest.Span(trace, 4+i, agentSpan, "execute_tool", at+1+i*10, at+9+i*10,
-			"gen_ai.operation.name", "execute_tool", "gen_ai.tool.name", "get_hours", "gen_ai.tool.call.arguments", `{"day":"today"}`), "no such day"))
+			"gen_ai.operation.name", "execute_tool", "gen_ai.tool.name", "get_hours", "gen_ai.tool.call.arguments",
+			`{"day":"today"}`), "no such day"))
 	}
 	return app.Spans(spans...)
 }

@@ -88,7 +88,8 @@ func (c modelCall) declarations() (tools []object) {
 var GenAI = Shape{
 	Name: "genai", scope: "eval", setsStatus: true,
 	agent: func(name string) attributes {
-		return attributes{}.with("gen_ai.operation.name", "invoke_agent").with("gen_ai.agent.name", name).with("gen_ai.conversation.id", SessionID)
+		return attributes{}.with("gen_ai.operation.name", "invoke_agent").with("gen_ai.agent.name",
+			name).with("gen_ai.conversation.id", SessionID)
 	},
 	model: func(c modelCall) (string, attributes) {
 		input, output := c.tokens()
@@ -119,7 +120,9 @@ func genAIMessages(messages ...parse.Message) (list []object) {
 			parts = append(parts, object{"type": "text", "content": m.Text})
 		}
 		for _, call := range m.ToolCalls {
-			parts = append(parts, object{"type": "tool_call", "id": call.ID, "name": call.Name, "arguments": data(call.Arguments)})
+			parts = append(parts, object{
+				"type": "tool_call", "id": call.ID, "name": call.Name, "arguments": data(call.Arguments),
+			})
 		}
 		list = append(list, object{"role": m.Role, "name": m.Name, "parts": parts})
 	}
@@ -135,7 +138,8 @@ var OpenInference = Shape{
 	model: func(c modelCall) (string, attributes) {
 		input, output := c.tokens()
 		attrs := attributes{}.with("openinference.span.kind", "LLM").with("llm.model_name", "model").
-			with("llm.token_count.prompt", input).with("llm.token_count.completion", output).flatten("llm.output_messages.0", c.reply)
+			with("llm.token_count.prompt", input).with("llm.token_count.completion", output).flatten("llm.output_messages.0",
+			c.reply)
 		for i, m := range c.prompt {
 			attrs = attrs.flatten(fmt.Sprint("llm.input_messages.", i), m)
 		}
@@ -145,7 +149,8 @@ var OpenInference = Shape{
 		return "ChatCompletion", attrs
 	},
 	tool: func(call parse.ToolRequest, result string, failed bool) attributes {
-		attrs := attributes{}.with("openinference.span.kind", "TOOL").with("tool.name", call.Name).with("input.value", call.Arguments)
+		attrs := attributes{}.with("openinference.span.kind", "TOOL").with("tool.name", call.Name).with("input.value",
+			call.Arguments)
 		if failed {
 			return attrs
 		}
@@ -178,15 +183,19 @@ var ADK = Shape{
 				contents = append(contents, adkContent(m))
 			}
 		}
-		return "call_llm", attributes{}.with("gen_ai.request.model", "model").with("gen_ai.usage.input_tokens", input).with("gen_ai.usage.output_tokens", output).
-			with("gcp.vertex.agent.llm_request", object{"config": config, "contents": contents}).with("gcp.vertex.agent.llm_response", object{"content": adkContent(c.reply)})
+		return "call_llm", attributes{}.with("gen_ai.request.model", "model").with("gen_ai.usage.input_tokens",
+			input).with("gen_ai.usage.output_tokens", output).
+			with("gcp.vertex.agent.llm_request",
+				object{"config": config, "contents": contents}).with("gcp.vertex.agent.llm_response",
+			object{"content": adkContent(c.reply)})
 	},
 	tool: func(call parse.ToolRequest, result string, failed bool) attributes {
 		if failed {
 			return nil
 		}
 		return attributes{}.with("gen_ai.operation.name", "execute_tool").with("gen_ai.tool.name", call.Name).
-			with("gcp.vertex.agent.tool_call_args", call.Arguments).with("gcp.vertex.agent.tool_response", adkResponse(result))
+			with("gcp.vertex.agent.tool_call_args", call.Arguments).with("gcp.vertex.agent.tool_response",
+			adkResponse(result))
 	},
 }
 

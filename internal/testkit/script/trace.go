@@ -54,8 +54,9 @@ func (s *Session) Turn() *Span {
 func (s *Session) start(parent *Span, name string, attrs attributes) *Span {
 	s.now += 2 * tick
 	span := &Span{s, parent, &trace.Span{
-		TraceId: binary.BigEndian.AppendUint64(make([]byte, 8), s.traces), SpanId: binary.BigEndian.AppendUint64(nil, uint64(len(s.spans)+1)),
-		Name: name, StartTimeUnixNano: s.now, Attributes: attrs,
+		TraceId: binary.BigEndian.AppendUint64(make([]byte, 8), s.traces),
+		SpanId:  binary.BigEndian.AppendUint64(nil, uint64(len(s.spans)+1)),
+		Name:    name, StartTimeUnixNano: s.now, Attributes: attrs,
 	}}
 	if parent != nil {
 		span.otlp.ParentSpanId = parent.otlp.SpanId

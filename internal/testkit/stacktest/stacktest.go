@@ -72,7 +72,8 @@ func Kafka(t testing.TB) Broker {
 
 // Opts returns the options that connect a franz-go client to the broker, followed by more.
 func (b Broker) Opts(more ...kgo.Opt) []kgo.Opt {
-	return append([]kgo.Opt{kgo.SeedBrokers(b.Addr), kgo.SASL(plain.Auth{User: b.User, Pass: b.Password}.AsMechanism())}, more...)
+	return append([]kgo.Opt{kgo.SeedBrokers(b.Addr), kgo.SASL(plain.Auth{User: b.User, Pass: b.Password}.AsMechanism())},
+		more...)
 }
 
 type engine struct {
