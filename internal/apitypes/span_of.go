@@ -1,6 +1,7 @@
 package apitypes
 
 import (
+	"cmp"
 	"encoding/hex"
 
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
@@ -27,6 +28,7 @@ func SpanDetailOf(t *conversation.Conversation, s *conversation.Span, prices *pr
 	if s.Own == nil {
 		return detail
 	}
+	detail.SessionID = cmp.Or(s.Own.Session, detail.SessionID) // a trace may hold several
 	raw := s.Own.Raw()
 	detail.Origin, detail.StatusMessage = originOf(s.Own), raw.Status
 	for noted := range raw.SpanEvents() {

@@ -33,7 +33,7 @@ func (s *Server) messagesOf(
 		return read.Messages, err
 	}
 	var messages []transcript.Message
-	err := s.loader.EachWindow(ctx, workspace, found.Session, func(w sessions.Window) {
+	err := s.loader.EachWindow(ctx, workspace, found, func(w sessions.Window) {
 		messages = append(messages, transcript.Messages(s.entriesOf(w))...)
 	})
 	return messages, err

@@ -35,9 +35,12 @@ func (w Window) OwnLogs() []*conversation.Event {
 	})
 }
 
-// EachWindow visits a session in order, by its own id. A Window is void once visit returns.
-func (l Loader) EachWindow(ctx context.Context, workspace, session string, visit func(Window)) error {
-	plan, err := l.plan(ctx, workspace, session, windowStart{})
+// EachWindow visits a session in order. A Window is void once visit returns.
+func (l Loader) EachWindow(ctx context.Context, workspace string, session *Whole, visit func(Window)) (err error) {
+	plan := planOfShort(workspace, session)
+	if plan == nil {
+		plan, err = l.plan(ctx, workspace, session.Session, windowStart{})
+	}
 	if err != nil || plan == nil {
 		return cmp.Or(err, ErrNoEvents)
 	}

@@ -63,6 +63,17 @@ type turn struct {
 	traces []event.TraceID
 }
 
+// planOfShort spares a query where the summaries are at hand. It gives nil for a session of several windows.
+func planOfShort(workspace string, session *Whole) *windowPlan {
+	if len(session.Units) > firstTurns || session.Events > firstEvents {
+		return nil
+	}
+	return &windowPlan{
+		workspace: workspace, session: session.Session, isWhole: true, from: math.MinInt64, to: math.MaxInt64,
+		where: store.InTracesOrSessions(session.Location().Traces, []string{session.Session}),
+	}
+}
+
 // plan gives nil if there is no such session.
 func (l Loader) plan(ctx context.Context, workspace, session string, start windowStart) (*windowPlan, error) {
 	if session == "" {

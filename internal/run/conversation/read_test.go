@@ -5,12 +5,17 @@ import (
 	"strings"
 	"testing"
 
+	trace "go.opentelemetry.io/proto/otlp/trace/v1"
+
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/transcript"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/internal/testkit/script"
+	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
@@ -146,6 +151,24 @@ func TestWhatIsNewInAPrompt(t *testing.T) {
 		}
 		if strings.Join(got, " ") != calls[i].want {
 			t.Errorf("%+v gave %q", calls[i], got)
+		}
+	}
+}
+
+func TestASpanOfASharedTraceNamesItsOwnSession(t *testing.T) {
+	run := func(id int, session string) *trace.Span {
+		return eventtest.Span(1, id, 1, "invoke_agent desk", id, 9,
+			"gen_ai.operation.name", "invoke_agent", "gen_ai.conversation.id", session)
+	}
+	request := eventtest.From{Service: "shop"}.Spans(eventtest.Span(1, 1, 0, "worker", 0, 10), run(2, "a"), run(3, "b"))
+	builder := conversation.NewBuilder(parsers.Config{})
+	if err := builder.AddRequest(event.Span, "", request.Body); err != nil {
+		t.Fatal(err)
+	}
+	c := builder.Build()
+	for id, want := range map[event.SpanID]string{2: "a", 3: "b"} {
+		if got := apitypes.SpanDetailOf(c, c.SpanInTrace(id), prices(t)).SessionID; got != want {
+			t.Errorf("span %s is of the session %q, want %q", id, got, want)
 		}
 	}
 }
