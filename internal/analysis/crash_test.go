@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/base/page"
@@ -186,5 +188,30 @@ func TestALateEvaluatorIsNoPartOfTheRun(t *testing.T) {
 	}
 	if r.Reconstruction.Outcome.Status != record.Completed || len(r.Findings) > 0 {
 		t.Errorf("outcome %+v, findings %+v", r.Reconstruction.Outcome, r.Findings)
+	}
+}
+
+func TestAnApplicationsFailedSpanIsAnErrorOnlyAroundTheAgents(t *testing.T) {
+	const request, work, job = 1, 2, 3
+	for failed, want := range map[int]int64{work: 1, job: 0} {
+		spans := []*tracepb.Span{
+			eventtest.Span(1, request, 0, "request", 0, 5000),
+			eventtest.Span(1, work, request, "support", 10, 4500),
+			eventtest.Span(1, job, request, "POST /metrics", 4600, 4700),
+			eventtest.Span(1, 4, work, "invoke_agent desk", 20, 4000,
+				"gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name", "desk"),
+			eventtest.Span(1, 5, 4, "chat m", 100, 3900, "gen_ai.operation.name", "chat", "gen_ai.request.model", "m"),
+		}
+		eventtest.Failed(spans[failed-1], "KeyError: 'plan'")
+		builder := conversation.NewBuilder(parsers.Config{})
+		body := eventtest.From{Service: "shop", Scope: "shop"}.Spans(spans...).Body
+		if err := builder.AddRequest(event.Span, "", body); err != nil {
+			t.Fatal(err)
+		}
+		c := builder.Build()
+		crashed := analysis.Analyze(c).Reconstruction.Outcome.Crashed
+		if got := c.Units[0].Summary.Crashes; got != want || crashed != (want == 1) {
+			t.Errorf("with %s failed, the summary has %d crashes, and the record says %t", spans[failed-1].Name, got, crashed)
+		}
 	}
 }

@@ -70,7 +70,8 @@ func (n *node) endsWorkflow() bool {
 	case outer == nil:
 		return true
 	}
-	return n.Context.Parser != "" && outer.Context.Parser == ""
+	// An application's own span counts when the agents worked within it, and not when it is a side job.
+	return outer.Context.Parser == "" && (n.Context.Parser != "" || n.holdsCalls)
 }
 
 // settleCrashes takes the sum of a unit's parts, in which one error may have been counted at several spans.
