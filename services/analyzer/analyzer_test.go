@@ -25,6 +25,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/testkit/graphtest"
 	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/internal/testkit/stacktest"
 	"github.com/synapsee/synapsee/internal/testkit/storetest"
@@ -33,17 +34,6 @@ import (
 )
 
 func TestMain(m *testing.M) { stacktest.Main(m) }
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 const (
 	workspace = "w"
@@ -63,16 +53,16 @@ func newRig(t *testing.T, partitions int32) *rig {
 	t.Parallel()
 	r := &rig{T: t, broker: kafkatest.Start(t), store: storetest.Open(t)}
 	r.broker.Config.Partitions = partitions
-	r.admin = must(kafka.NewAdmin(r.broker.Config, nil))
+	r.admin = must.Get(kafka.NewAdmin(r.broker.Config, nil))
 	t.Cleanup(r.admin.Close)
-	check(r.admin.EnsureTopics(t.Context()))
+	must.Succeed(r.admin.EnsureTopics(t.Context()))
 	return r
 }
 
 func (r *rig) analyzer(quiet time.Duration) *Analyzer {
 	log := slog.New(slog.NewTextHandler(r.Output(), nil))
-	return must(New(Config{Quiet: quiet, Share: 1, AlertEvery: brief}, Deps{
-		App: must(app.New(app.Config{}, r.store, parsers.Config{}, log)), Graph: graphtest.Open(r, graphtest.Config(r)),
+	return must.Get(New(Config{Quiet: quiet, Share: 1, AlertEvery: brief}, Deps{
+		App: must.Get(app.New(app.Config{}, r.store, parsers.Config{}, log)), Graph: graphtest.Open(r, graphtest.Config(r)),
 		Kafka: r.broker.Config, Admin: r.admin, Log: log,
 	}))
 }
@@ -83,7 +73,7 @@ func (r *rig) start(a *Analyzer) (stop func()) {
 	go func() { stopped <- a.Run(ctx) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		check(<-stopped)
+		must.Succeed(<-stopped)
 	})
 	r.Cleanup(stop)
 	return stop
@@ -112,13 +102,13 @@ func (r *rig) announce(ids ...string) {
 	for _, id := range ids {
 		records = append(records, kafka.Session{Workspace: workspace, ID: id}.Changed())
 	}
-	check(r.admin.Produce(r.Context(), records...))
+	must.Succeed(r.admin.Produce(r.Context(), records...))
 }
 
-func (r *rig) exec(statement string) { check(r.store.Conn().Exec(r.Context(), statement)) }
+func (r *rig) exec(statement string) { must.Succeed(r.store.Conn().Exec(r.Context(), statement)) }
 
 func (r *rig) status() apitypes.AnalyzerStatus {
-	return must((&pipeline.Monitor{Kafka: r.admin}).AnalyzerStatus(r.Context()))
+	return must.Get((&pipeline.Monitor{Kafka: r.admin}).AnalyzerStatus(r.Context()))
 }
 
 func (r *rig) awaitState(state string) {
@@ -128,7 +118,7 @@ func (r *rig) awaitState(state string) {
 
 // recorded gives the session of each row that was ever inserted and is still there.
 func (r *rig) recorded() []string {
-	return must(store.Column[string](r.Context(), r.store, "SELECT session FROM records ORDER BY session"))
+	return must.Get(store.Column[string](r.Context(), r.store, "SELECT session FROM records ORDER BY session"))
 }
 
 func (r *rig) expectRecords(want ...string) {
@@ -147,7 +137,7 @@ func (r *rig) alertOnFailures() *atomic.Int64 {
 	r.Cleanup(hook.Close)
 	rules := alerts.Rules{Store: r.store, Workspace: workspace}
 	rule := apitypes.NewAlert{AlertRule: apitypes.AlertRule{Name: "failures", Failures: 3}, URL: hook.URL}
-	check(rules.Add(r.Context(), must(rules.Prepare(r.Context(), rule))))
+	must.Succeed(rules.Add(r.Context(), must.Get(rules.Prepare(r.Context(), rule))))
 	return alerted
 }
 
@@ -197,7 +187,7 @@ func TestCommitsStayBehindTheSessionsThatWait(t *testing.T) {
 	r.announce("quiet")
 	r.announce(slices.Repeat([]string{"never quiet"}, 10)...)
 	await(2, 11)
-	if a.queue.len() != 2 || !must(r.admin.Progress(t.Context())).Idle {
+	if a.queue.len() != 2 || !must.Get(r.admin.Progress(t.Context())).Idle {
 		t.Errorf("%d entries, or the pipeline is not idle while they wait", a.queue.len())
 	}
 }
@@ -214,7 +204,7 @@ func TestABacklogIsReadNoFasterThanItIsAnalysed(t *testing.T) {
 	kafkatest.Eventually(t, "the queue is full", func() bool { return r.status().WaitingSessions == 20 })
 	r.announce(ids[20:]...)
 	kafkatest.Eventually(t, "the alerter has read all", func() bool {
-		commit, _ := must(r.admin.Commits(t.Context(), kafka.GroupAlerter)).Lookup(kafka.TopicChanged, 0)
+		commit, _ := must.Get(r.admin.Commits(t.Context(), kafka.GroupAlerter)).Lookup(kafka.TopicChanged, 0)
 		return commit.At == 40
 	})
 	time.Sleep(3 * linger)
@@ -252,11 +242,11 @@ func TestWhatWasNeverAnnouncedOrCameWhileAnalysisWasOffIsFound(t *testing.T) {
 
 func TestTheSearchKnowsEachSessionsPartition(t *testing.T) {
 	r := newRig(t, 5)
-	partitionOf := must(r.admin.ChangedPartitioner(t.Context()))
+	partitionOf := must.Get(r.admin.ChangedPartitioner(t.Context()))
 	for _, id := range sessionIDs(30) {
 		session := kafka.Session{Workspace: workspace, ID: id}
 		record := session.Changed()
-		check(r.admin.Produce(t.Context(), record))
+		must.Succeed(r.admin.Produce(t.Context(), record))
 		if got := partitionOf(session); got != record.Partition {
 			t.Errorf("%s went to the partition %d, and not to %d", id, record.Partition, got)
 		}
@@ -271,7 +261,7 @@ func TestAShorterRetentionAppliesAtOnceAndExpiredRecordsStayAway(t *testing.T) {
 	r.exec("ALTER TABLE units UPDATE received = now() - INTERVAL 3 DAY WHERE 1 SETTINGS mutations_sync = 2")
 	r.exec("ALTER TABLE records UPDATE created = now() - INTERVAL 3 DAY WHERE 1 SETTINGS mutations_sync = 2")
 	shorter := apitypes.Settings{RecordRetentionDays: new(1)}
-	check(retention.SettingsTable{Store: r.store}.Change(t.Context(), workspace, shorter))
+	must.Succeed(retention.SettingsTable{Store: r.store}.Change(t.Context(), workspace, shorter))
 	r.announce("")
 	kafkatest.Eventually(t, "the record has expired", func() bool { return len(r.recorded()) == 0 })
 	stop()
@@ -285,7 +275,7 @@ func TestAShorterRetentionAppliesAtOnceAndExpiredRecordsStayAway(t *testing.T) {
 func TestAnalysisWaitsForThePipeline(t *testing.T) {
 	r := newRig(t, 1)
 	a := r.started(brief)
-	check(r.admin.Produce(t.Context(), &kgo.Record{Topic: kafka.TopicParsed}))
+	must.Succeed(r.admin.Produce(t.Context(), &kgo.Record{Topic: kafka.TopicParsed}))
 	r.fill("s")
 	r.announce("s")
 	kafkatest.Eventually(t, "the session is overdue", func() bool { return a.queue.overdue(time.Now()) > time.Second })
@@ -294,14 +284,14 @@ func TestAnalysisWaitsForThePipeline(t *testing.T) {
 	}
 	var done kadm.Offsets
 	done.AddOffset(kafka.TopicParsed, 0, 1, -1)
-	check(kadm.NewClient(r.broker.Client()).CommitAllOffsets(t.Context(), kafka.GroupIngestor, done))
+	must.Succeed(kadm.NewClient(r.broker.Client()).CommitAllOffsets(t.Context(), kafka.GroupIngestor, done))
 	r.expectRecords("s")
 }
 
 func TestARecordThatNamesNoSessionIsADeadLetter(t *testing.T) {
 	r := newRig(t, 1)
 	r.started(brief)
-	check(r.admin.Produce(t.Context(), &kgo.Record{Topic: kafka.TopicChanged, Key: []byte("noise")}))
+	must.Succeed(r.admin.Produce(t.Context(), &kgo.Record{Topic: kafka.TopicChanged, Key: []byte("noise")}))
 	r.fill("s")
 	r.announce("gone", "s")
 	r.expectRecords("s")

@@ -29,6 +29,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/problemstest"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 )
@@ -64,8 +65,8 @@ func newReceiver(f fixture, rule apitypes.AlertRule, statuses ...int) *receiver 
 func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	body, id := must(io.ReadAll(request.Body)), request.Header.Get("webhook-id")
-	mac := hmac.New(sha256.New, must(base64.StdEncoding.DecodeString(strings.TrimPrefix(r.Secret, "whsec_"))))
+	body, id := must.Get(io.ReadAll(request.Body)), request.Header.Get("webhook-id")
+	mac := hmac.New(sha256.New, must.Get(base64.StdEncoding.DecodeString(strings.TrimPrefix(r.Secret, "whsec_"))))
 	fmt.Fprintf(mac, "%s.%s.%s", id, request.Header.Get("webhook-timestamp"), body)
 	if request.Header.Get("webhook-signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) || request.URL.Path != "/"+hookToken {
 		r.Errorf("%s: wrong signature or path in %v", request.URL, request.Header)
@@ -87,10 +88,10 @@ func (r *receiver) expect(after time.Duration, want ...string) {
 	r.Helper()
 	var processes sync.WaitGroup
 	log := slog.New(slog.NewTextHandler(&r.log, nil))
-	ids := must(store.Column[string](r.Context(), r.deps.Store, "SELECT DISTINCT session FROM units WHERE workspace = ?", r.workspace))
+	ids := must.Get(store.Column[string](r.Context(), r.deps.Store, "SELECT DISTINCT session FROM units WHERE workspace = ?", r.workspace))
 	changed := map[string][]string{r.workspace: ids}
 	for range 3 {
-		w := &alerts.Watcher{Store: r.deps.Store, Sessions: &sessions.Reader{Store: r.deps.Store}, Prices: must(pricing.Load(pricing.Config{})), Log: log}
+		w := &alerts.Watcher{Store: r.deps.Store, Sessions: &sessions.Reader{Store: r.deps.Store}, Prices: must.Get(pricing.Load(pricing.Config{})), Log: log}
 		processes.Go(func() {
 			defer w.Wait()
 			_, err := w.CheckThresholds(r.Context(), changed, time.Now().Add(after))
@@ -264,7 +265,7 @@ func TestAlerts(t *testing.T) {
 				t.Errorf("%s: %d", body, answer.Code)
 			}
 		}
-		if rows := must(store.Column[string](t.Context(), f.deps.Store, "SELECT id FROM alerts WHERE id = ? SETTINGS apply_deleted_mask = 0", closed.ID)); len(rows) > 0 {
+		if rows := must.Get(store.Column[string](t.Context(), f.deps.Store, "SELECT id FROM alerts WHERE id = ? SETTINGS apply_deleted_mask = 0", closed.ID)); len(rows) > 0 {
 			t.Error("a removed alert is still stored")
 		}
 		for _, path := range []string{"/alerts", "/alerts/" + r.ID + "/deliveries", "/audit"} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 func TestMistakesNameTheirCause(t *testing.T) {
@@ -55,7 +56,7 @@ func TestAnOutageLeaksNothing(t *testing.T) {
 	f := newFixture(t)
 	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "inner detail", http.StatusBadGateway) }))
 	defer failing.Close()
-	f.deps.Store = must(store.Open(store.Config{URL: failing.URL + "/db"}))
+	f.deps.Store = must.Get(store.Open(store.Config{URL: failing.URL + "/db"}))
 	defer f.deps.Store.Close()
 	answer := f.restarted().do(http.MethodGet, "/sessions", nil)
 	_, port, _ := net.SplitHostPort(failing.Listener.Addr().String())
@@ -68,7 +69,7 @@ func TestTheDocumentStandsAloneAndIsCompressed(t *testing.T) {
 	request, answer := httptest.NewRequest(http.MethodGet, "/openapi.json", nil), httptest.NewRecorder()
 	request.Header.Set("Accept-Encoding", "gzip")
 	newFixture(t).handler.ServeHTTP(answer, request)
-	text := string(must(io.ReadAll(must(gzip.NewReader(answer.Body)))))
+	text := string(must.Get(io.ReadAll(must.Get(gzip.NewReader(answer.Body)))))
 	if !strings.Contains(text, `"operationId":"listSessions"`) || strings.Contains(text, "$schema") || strings.Contains(text, `["array","null"]`) {
 		t.Errorf("got %.500s", text)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/mask"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/internal/testkit/graphtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/stacktest"
 	"github.com/synapsee/synapsee/internal/testkit/storetest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
@@ -42,21 +43,14 @@ type fixture struct {
 
 const roleHeader = "Test-Role"
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newFixture(t testing.TB) fixture {
 	t.Helper()
 	broker := stacktest.Kafka(t)
 	f := fixture{TB: t, workspace: workspace.Default, role: access.Admin}
 	f.kafka = kafka.Config{Brokers: []string{broker.Addr}, User: broker.User, Password: broker.Password, SASL: "plain", Partitions: 1}
-	f.deps.Sources, f.deps.Masker = must(source.NewSet(source.Config{})), must(mask.New(mask.Config{}))
+	f.deps.Sources, f.deps.Masker = must.Get(source.NewSet(source.Config{})), must.Get(mask.New(mask.Config{}))
 	f.deps.Store, f.deps.Graph = storetest.Open(t), graphtest.Open(t, graphtest.Config(t))
-	f.deps.Kafka = must(kafka.NewAdmin(f.kafka, f.deps.Sources.TopicNames()))
+	f.deps.Kafka = must.Get(kafka.NewAdmin(f.kafka, f.deps.Sources.TopicNames()))
 	t.Cleanup(f.deps.Kafka.Close)
 	if err := f.deps.Kafka.EnsureTopics(t.Context()); err != nil {
 		t.Fatal(err)
@@ -76,7 +70,7 @@ func newFixture(t testing.TB) fixture {
 
 // restarted is another process on the same engines.
 func (f fixture) restarted() fixture {
-	f.handler = must(api.New(api.Config{}, f.deps)).Handler()
+	f.handler = must.Get(api.New(api.Config{}, f.deps)).Handler()
 	return f
 }
 
@@ -124,7 +118,7 @@ func (f fixture) summarize(summaries ...store.UnitSummary) {
 func (f fixture) request(method, path string, body any) *http.Request {
 	var content io.Reader
 	if body != nil {
-		content = bytes.NewReader(must(json.Marshal(body)))
+		content = bytes.NewReader(must.Get(json.Marshal(body)))
 	}
 	request := httptest.NewRequestWithContext(f.Context(), method, "/api/v1"+path, content)
 	request.Header.Set("Content-Type", "application/json")

@@ -18,6 +18,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/services/api"
 )
 
@@ -201,7 +202,7 @@ func (f fixture) reader() *sessions.Reader {
 }
 
 func (f fixture) talk(id string, after time.Duration) (name string) {
-	return must(f.reader().SaveTalk(f.Context(), f.workspace, sessions.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: newYear.Add(after)}))
+	return must.Get(f.reader().SaveTalk(f.Context(), f.workspace, sessions.Talk{ID: id, Title: "Why did it fail?", User: "Ada", Start: newYear.Add(after)}))
 }
 
 func TestATalkIsASession(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/services/api"
 )
 
@@ -54,6 +55,6 @@ func TestAnswersFromTheGraphSayWhenItsBoundHasDroppedRuns(t *testing.T) {
 		if network.Horizon.IsZero() == dropped || !result.Horizon.Equal(network.Horizon) {
 			t.Errorf("dropped: %t, but the horizons are %v and %v", dropped, network.Horizon, result.Horizon)
 		}
-		must(f.deps.Graph.Trim(t.Context(), 1))
+		must.Get(f.deps.Graph.Trim(t.Context(), 1))
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -23,7 +24,7 @@ import (
 func (f fixture) addRequest(kind event.Kind, topic string, request proto.Message) {
 	f.Helper()
 	var builder bundle.Builder
-	for e := range event.InRequest(kind, topic, must(proto.Marshal(request))) {
+	for e := range event.InRequest(kind, topic, must.Get(proto.Marshal(request))) {
 		builder.Add(f.workspace, newYear.UnixNano(), e)
 	}
 	builder.Flush(func(b *pb.Bundle) { f.add(b.CloneVT()) })

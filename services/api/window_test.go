@@ -16,6 +16,7 @@ import (
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/internal/testkit/script"
 	"github.com/synapsee/synapsee/parsers"
@@ -57,7 +58,7 @@ func allPages[T any](f fixture, path string, limit int) (all []T) {
 func TestALongSessionReadsInPagesAsItDoesWhole(t *testing.T) {
 	f, session := newFixture(t), longSession(170, 40)
 	f.addScript(session)
-	want := apitypes.EntriesOf(must(session.Conversation()), must(pricing.Load(pricing.Config{})), nil)
+	want := apitypes.EntriesOf(must.Get(session.Conversation()), must.Get(pricing.Load(pricing.Config{})), nil)
 	path := "/sessions/" + script.SessionID
 	for _, limit := range []int{161, 1000} { // the first window has 161 entries
 		if diff := cmp.Diff(want, allPages[apitypes.Entry](f, path+"/conversation", limit)); diff != "" {
@@ -111,9 +112,9 @@ func TestALongSessionOfLogsReadsInPagesAsItDoesWhole(t *testing.T) {
 	bundles, whole := longClaudeCode(f.workspace, turns), conversation.NewBuilder(parsers.Config{})
 	f.add(bundles...)
 	for _, b := range bundles {
-		must(0, whole.Add(b))
+		must.Get(0, whole.Add(b))
 	}
-	want := apitypes.EntriesOf(whole.Build(), must(pricing.Load(pricing.Config{})), nil)
+	want := apitypes.EntriesOf(whole.Build(), must.Get(pricing.Load(pricing.Config{})), nil)
 	path := "/sessions/" + script.SessionID
 	if diff := cmp.Diff(want, allPages[apitypes.Entry](f, path+"/conversation", 700)); diff != "" || len(want) != 5*turns {
 		t.Errorf("of %d entries (-whole +pages):\n%.3000s", len(want), diff)

@@ -24,6 +24,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 func TestGRPC(t *testing.T) {
@@ -34,15 +35,15 @@ func TestGRPC(t *testing.T) {
 	ctx := metadata.AppendToOutgoingContext(t.Context(), sourceKey, "adk", workspace.Header, "acme")
 
 	large := span(strings.Repeat("a", 6<<20))
-	equal(t, "response", must(traces.Export(ctx, exportOf(large))), &coltracepb.ExportTraceServiceResponse{})
-	partial := must(traces.Export(ctx, exportOf(span("b"), &tracepb.Span{}), grpc.UseCompressor("gzip")))
+	equal(t, "response", must.Get(traces.Export(ctx, exportOf(large))), &coltracepb.ExportTraceServiceResponse{})
+	partial := must.Get(traces.Export(ctx, exportOf(span("b"), &tracepb.Span{}), grpc.UseCompressor("gzip")))
 	equal(t, "rejected", partial.PartialSuccess.RejectedSpans, 1)
 	spans, envelopes := r.stored("adk.spans")
 	equal(t, "spans", spans, []*tracepb.Span{large, span("b")})
 	equal(t, "workspace", envelopes[0].Workspace, "acme")
 
-	must(collogspb.NewLogsServiceClient(conn).Export(ctx, &collogspb.ExportLogsServiceRequest{}))
-	must(colmetricspb.NewMetricsServiceClient(conn).Export(ctx, &colmetricspb.ExportMetricsServiceRequest{}))
+	must.Get(collogspb.NewLogsServiceClient(conn).Export(ctx, &collogspb.ExportLogsServiceRequest{}))
+	must.Get(colmetricspb.NewMetricsServiceClient(conn).Export(ctx, &colmetricspb.ExportMetricsServiceRequest{}))
 
 	err := conn.Invoke(ctx, "/"+grpcServices[otlp.Logs]+"/Export", exportOf(span("a")), &collogspb.ExportLogsServiceResponse{})
 	equal(t, "spans as logs", status.Code(err), codes.InvalidArgument)
@@ -58,8 +59,8 @@ func TestBothListenersSpeakTLS(t *testing.T) {
 	donor := httptest.NewTLSServer(nil) // for its certificate, which is valid for 127.0.0.1
 	donor.Close()
 	file := filepath.Join(t.TempDir(), "tls.pem")
-	key := must(x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey))
-	must(0, os.WriteFile(file, append(
+	key := must.Get(x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey))
+	must.Get(0, os.WriteFile(file, append(
 		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	roots := x509.NewCertPool()
@@ -69,7 +70,7 @@ func TestBothListenersSpeakTLS(t *testing.T) {
 	r.client, r.scheme = donor.Client(), "https://"
 	equal(t, "status", r.post("/v1/traces", bodyOf(span("a"))).status, http.StatusOK)
 	conn := r.dial(grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{RootCAs: roots})))
-	must(coltracepb.NewTraceServiceClient(conn).Export(t.Context(), exportOf(span("b"))))
+	must.Get(coltracepb.NewTraceServiceClient(conn).Export(t.Context(), exportOf(span("b"))))
 	spans, _ := r.stored("otlp_spans")
 	equal(t, "spans", spans, []*tracepb.Span{span("a"), span("b")})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 func TestEveryFormIsStoredAsProtobuf(t *testing.T) {
@@ -51,8 +52,8 @@ func TestEveryFormIsStoredAsProtobuf(t *testing.T) {
 func TestThePathPicksTheTopic(t *testing.T) {
 	t.Parallel()
 	r := start(t, Config{})
-	logs := must(os.ReadFile("../../parsers/claudecode/testdata/errors/002.logs.pb"))
-	metrics := must(os.ReadFile("../../parsers/claudecode/testdata/errors/003.metrics.pb"))
+	logs := must.Get(os.ReadFile("../../parsers/claudecode/testdata/errors/002.logs.pb"))
+	metrics := must.Get(os.ReadFile("../../parsers/claudecode/testdata/errors/003.metrics.pb"))
 	for _, c := range []struct {
 		path, topic string
 		body        []byte
@@ -180,7 +181,7 @@ func TestTheLargestRequestFitsTheBudgetHoweverItsBufferGrows(t *testing.T) {
 // BenchmarkExport includes the broker, which runs in the same process.
 func BenchmarkExport(b *testing.B) {
 	handler := start(b, Config{}).Handler(nil)
-	body := must(os.ReadFile("../../parsers/langgraph/testdata/supervisor-openinference/002.traces.pb"))
+	body := must.Get(os.ReadFile("../../parsers/langgraph/testdata/supervisor-openinference/002.traces.pb"))
 	b.SetBytes(int64(len(body)))
 	b.ReportAllocs()
 	for b.Loop() {

@@ -20,6 +20,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 // wantRetry checks that both protocols tell a sender to come back.
@@ -77,13 +78,13 @@ func TestBacklogOfALaterStage(t *testing.T) {
 	for i := range records {
 		records[i] = &kgo.Record{Topic: kafka.TopicParsed}
 	}
-	must(0, kafka.Produce(t.Context(), client, records...))
+	must.Get(0, kafka.Produce(t.Context(), client, records...))
 	r.postUntil(http.StatusServiceUnavailable, "a")
 	r.wantRetry(http.StatusServiceUnavailable, codes.Unavailable, "the ingestor is 5001 records behind")
 
 	var done kadm.Offsets
 	done.AddOffset(kafka.TopicParsed, 0, 1, -1)
-	must(0, kadm.NewClient(client).CommitAllOffsets(t.Context(), kafka.GroupIngestor, done))
+	must.Get(0, kadm.NewClient(client).CommitAllOffsets(t.Context(), kafka.GroupIngestor, done))
 	r.postUntil(http.StatusOK, "b")
 }
 
@@ -148,7 +149,7 @@ func TestATopicThatVanishesIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	r := start(t, Config{})
 	r.postUntil(http.StatusOK, "before")
-	must(0, r.broker.DeleteTopic("otlp_spans"))
+	must.Get(0, r.broker.DeleteTopic("otlp_spans"))
 	r.postUntil(http.StatusOK, "after")
 	spans, _ := r.stored("otlp_spans")
 	equal(t, "spans", spans, []*tracepb.Span{span("after")})

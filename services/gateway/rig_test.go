@@ -23,6 +23,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 // rig is a running gateway on a broker of its own.
@@ -39,13 +40,13 @@ func start(t testing.TB, cfg Config, adjust ...func(*Deps)) *rig {
 	r := &rig{t: t, broker: kafkatest.Start(t), client: &http.Client{Transport: &http.Transport{}}, scheme: "http://"}
 	deps := Deps{
 		Kafka: r.broker.Config, Authorize: keyless, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Sources: must(source.NewSet(source.Config{Sources: []source.Source{{Name: "billing", Workspace: "acme"}}})),
+		Sources: must.Get(source.NewSet(source.Config{Sources: []source.Source{{Name: "billing", Workspace: "acme"}}})),
 	}
 	for _, change := range adjust {
 		change(&deps)
 	}
-	r.Gateway = must(New(cfg, deps))
-	httpListener, grpcListener := must(net.Listen("tcp", "127.0.0.1:0")), must(net.Listen("tcp", "127.0.0.1:0"))
+	r.Gateway = must.Get(New(cfg, deps))
+	httpListener, grpcListener := must.Get(net.Listen("tcp", "127.0.0.1:0")), must.Get(net.Listen("tcp", "127.0.0.1:0"))
 	r.httpAddr, r.grpcAddr = httpListener.Addr().String(), grpcListener.Addr().String()
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
@@ -75,7 +76,7 @@ func (r *rig) post(path string, body []byte, headers ...string) answer {
 }
 
 func (r *rig) do(method, path string, body io.Reader, headers ...string) answer {
-	request := must(http.NewRequest(method, r.scheme+r.httpAddr+path, body))
+	request := must.Get(http.NewRequest(method, r.scheme+r.httpAddr+path, body))
 	request.Header.Set("Content-Type", typeProto)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
@@ -85,14 +86,14 @@ func (r *rig) do(method, path string, body io.Reader, headers ...string) answer 
 		r.t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return answer{response.StatusCode, response.Header, must(io.ReadAll(response.Body))}
+	return answer{response.StatusCode, response.Header, must.Get(io.ReadAll(response.Body))}
 }
 
 func (a answer) decode(m proto.Message) {
 	if a.header.Get("Content-Type") == typeJSON {
-		must(0, protojson.Unmarshal(a.body, m))
+		must.Get(0, protojson.Unmarshal(a.body, m))
 	} else {
-		must(0, proto.Unmarshal(a.body, m))
+		must.Get(0, proto.Unmarshal(a.body, m))
 	}
 }
 
@@ -104,7 +105,7 @@ func (a answer) message() string {
 
 func (r *rig) dial(options ...grpc.DialOption) *grpc.ClientConn {
 	options = append([]grpc.DialOption{grpc.WithTransportCredentials(insecure.NewCredentials())}, options...)
-	conn := must(grpc.NewClient("passthrough:///"+r.grpcAddr, options...))
+	conn := must.Get(grpc.NewClient("passthrough:///"+r.grpcAddr, options...))
 	r.t.Cleanup(func() { conn.Close() })
 	return conn
 }
@@ -113,9 +114,9 @@ func (r *rig) dial(options ...grpc.DialOption) *grpc.ClientConn {
 func (r *rig) stored(topicName string) (spans []*tracepb.Span, envelopes []source.Envelope) {
 	topic, _ := r.deps.Sources.Lookup(topicName)
 	for _, record := range r.broker.Records(topicName) {
-		envelopes = append(envelopes, must(topic.Envelope(record.Headers)))
+		envelopes = append(envelopes, must.Get(topic.Envelope(record.Headers)))
 		var data tracepb.TracesData
-		must(0, proto.Unmarshal(record.Value, &data))
+		must.Get(0, proto.Unmarshal(record.Value, &data))
 		for _, resource := range data.ResourceSpans {
 			spans = append(spans, resource.ScopeSpans[0].Spans...)
 		}
@@ -131,7 +132,7 @@ func exportOf(spans ...*tracepb.Span) *coltracepb.ExportTraceServiceRequest {
 	return &coltracepb.ExportTraceServiceRequest{ResourceSpans: []*tracepb.ResourceSpans{{ScopeSpans: []*tracepb.ScopeSpans{{Spans: spans}}}}}
 }
 
-func bodyOf(spans ...*tracepb.Span) []byte { return must(proto.Marshal(exportOf(spans...))) }
+func bodyOf(spans ...*tracepb.Span) []byte { return must.Get(proto.Marshal(exportOf(spans...))) }
 
 func jsonOf(name, traceID string) []byte {
 	return []byte(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"` + traceID + `","spanId":"0202020202020202","name":"` + name + `"}]}]}]}`)
@@ -141,17 +142,10 @@ const goodTraceID = "01010101010101010101010101010101"
 
 func gzipped(body []byte) []byte {
 	var buf bytes.Buffer
-	w := must(gzip.NewWriterLevel(&buf, gzip.BestSpeed))
-	must(w.Write(body))
-	must(0, w.Close())
+	w := must.Get(gzip.NewWriterLevel(&buf, gzip.BestSpeed))
+	must.Get(w.Write(body))
+	must.Get(0, w.Close())
 	return buf.Bytes()
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 func equal[T any](t testing.TB, what string, got, want T) {

@@ -25,6 +25,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 var seeds = flag.Uint64("seeds", 40, "random requests per signal")
@@ -47,16 +48,9 @@ func newReference(signal otlp.Signal) proto.Message {
 	}[signal]
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func decode(signal otlp.Signal, body []byte) protoreflect.Message {
 	m := newReference(signal)
-	must(0, proto.Unmarshal(body, m))
+	must.Get(0, proto.Unmarshal(body, m))
 	return m.ProtoReflect()
 }
 
@@ -78,11 +72,11 @@ func TestFromJSONReadsWhatProtojsonWritesWithHexIDs(t *testing.T) {
 	forRandomRequests(t, false, func(t *testing.T, g generator, signal otlp.Signal, request proto.Message) {
 		coin := func() bool { return g.IntN(2) == 0 }
 		options := protojson.MarshalOptions{Multiline: coin(), UseEnumNumbers: coin(), UseProtoNames: coin(), EmitUnpopulated: coin()}
-		text := idInJSON.ReplaceAllFunc(must(options.Marshal(request)), func(member []byte) []byte {
+		text := idInJSON.ReplaceAllFunc(must.Get(options.Marshal(request)), func(member []byte) []byte {
 			parts := idInJSON.FindSubmatch(member)
-			return hex.AppendEncode(slices.Clone(parts[1]), must(base64.StdEncoding.DecodeString(string(parts[2]))))
+			return hex.AppendEncode(slices.Clone(parts[1]), must.Get(base64.StdEncoding.DecodeString(string(parts[2]))))
 		})
-		if got := decode(signal, must(otlp.FromJSON(signal, text))); !proto.Equal(got.Interface(), request) {
+		if got := decode(signal, must.Get(otlp.FromJSON(signal, text))); !proto.Equal(got.Interface(), request) {
 			t.Errorf("differs from the original with %+v", options)
 		}
 	})
@@ -91,11 +85,11 @@ func TestFromJSONReadsWhatProtojsonWritesWithHexIDs(t *testing.T) {
 func TestFromJSONAgreesWithTheCollector(t *testing.T) {
 	forRandomRequests(t, false, func(t *testing.T, _ generator, signal otlp.Signal, request proto.Message) {
 		original, theirs, ours := newCollectorRequest(signal), newCollectorRequest(signal), newCollectorRequest(signal)
-		must(0, original.UnmarshalProto(must(proto.Marshal(request))))
-		text := must(original.MarshalJSON())
-		must(0, theirs.UnmarshalJSON(text))
-		must(0, ours.UnmarshalProto(must(otlp.FromJSON(signal, text))))
-		if !bytes.Equal(must(ours.MarshalJSON()), must(theirs.MarshalJSON())) {
+		must.Get(0, original.UnmarshalProto(must.Get(proto.Marshal(request))))
+		text := must.Get(original.MarshalJSON())
+		must.Get(0, theirs.UnmarshalJSON(text))
+		must.Get(0, ours.UnmarshalProto(must.Get(otlp.FromJSON(signal, text))))
+		if !bytes.Equal(must.Get(ours.MarshalJSON()), must.Get(theirs.MarshalJSON())) {
 			t.Error("the two readings differ")
 		}
 	})
@@ -104,7 +98,7 @@ func TestFromJSONAgreesWithTheCollector(t *testing.T) {
 // events lists the events under m, each with all that is said of it on the way down, and counts those with a bad id.
 func events(m protoreflect.Message, context string) (good []string, bad int) {
 	wire := func(m protoreflect.Message) string {
-		return string(must(proto.MarshalOptions{Deterministic: true}.Marshal(m.Interface())))
+		return string(must.Get(proto.MarshalOptions{Deterministic: true}.Marshal(m.Interface())))
 	}
 	if name := string(m.Descriptor().Name()); name == "Span" || name == "LogRecord" || strings.HasSuffix(name, "DataPoint") {
 		if name != "LogRecord" && hasBadID(m) { // OTLP takes a log record's invalid id as none
@@ -152,7 +146,7 @@ func hasBadID(m protoreflect.Message) (bad bool) {
 func TestCheckAndSplitKeepEveryGoodEventInItsContext(t *testing.T) {
 	forRandomRequests(t, true, func(t *testing.T, g generator, signal otlp.Signal, request proto.Message) {
 		want, refused := events(request.ProtoReflect(), "")
-		clean, report, err := otlp.Check(signal, must(proto.Marshal(request)))
+		clean, report, err := otlp.Check(signal, must.Get(proto.Marshal(request)))
 		if err != nil || report.Accepted != len(want) || report.Refused != refused {
 			t.Fatalf("got %+v and %v, want %d accepted and %d refused", report, err, len(want), refused)
 		}
@@ -177,7 +171,7 @@ func TestCheckAndSplitKeepEveryGoodEventInItsContext(t *testing.T) {
 func TestCheckPassesNoDamagedBodyThatTheReferenceRefuses(t *testing.T) {
 	var passed, failed int
 	forRandomRequests(t, false, func(t *testing.T, g generator, signal otlp.Signal, request proto.Message) {
-		body := must(proto.Marshal(request))
+		body := must.Get(proto.Marshal(request))
 		for range min(20, len(body)) {
 			damaged := slices.Clone(body)
 			damaged[g.IntN(len(body))] ^= 1 << g.IntN(8)

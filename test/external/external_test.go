@@ -26,6 +26,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/proto/pb"
 	"github.com/synapsee/synapsee/test/apachekafka"
@@ -38,13 +39,6 @@ import (
 func TestMain(m *testing.M) {
 	localstack.RunChild()
 	stack.Main(m)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // engines are reached over TLS, the stores through proxies that end it.
@@ -62,12 +56,12 @@ const user, password = "synapsee", "right-Kafka-secret"
 func TestExternalEngines(t *testing.T) {
 	e := &engines{ca: certs.New(t)}
 	e.broker = apachekafka.Start(t, apachekafka.Options{TLS: e.ca, User: user, Password: password})
-	e.admin = kadm.NewClient(must(e.broker.Direct.NewClient()))
+	e.admin = kadm.NewClient(must.Get(e.broker.Direct.NewClient()))
 	defer e.admin.Close()
-	e.stores = must(localstack.Start(t.Context(), localstack.Config{DataDir: t.TempDir(), ClickHouse: true, ClickHouseNative: true, FalkorDB: true}))
+	e.stores = must.Get(localstack.Start(t.Context(), localstack.Config{DataDir: t.TempDir(), ClickHouse: true, ClickHouseNative: true, FalkorDB: true}))
 	defer e.stores.Close()
 	behindTLS := func(scheme, plain, target string) string {
-		u := must(url.Parse(plain))
+		u := must.Get(url.Parse(plain))
 		if target == "" {
 			target = u.Host
 		}
@@ -106,7 +100,7 @@ func (e *engines) expectNoSecret(t *testing.T, output string, more ...string) {
 	t.Helper()
 	secrets := append(more, password)
 	for _, address := range []string{e.https, e.rediss} {
-		secret, _ := must(url.Parse(address)).User.Password()
+		secret, _ := must.Get(url.Parse(address)).User.Password()
 		secrets = append(secrets, secret)
 	}
 	for _, secret := range secrets {
@@ -119,7 +113,7 @@ func (e *engines) expectNoSecret(t *testing.T, output string, more ...string) {
 func (e *engines) testLargeSpan(t *testing.T) {
 	// With the broker's limit of 1 MB. Synapsee makes the remaining topics.
 	for _, topic := range []string{"otlp_spans", kafka.TopicRaw} {
-		must(e.admin.CreateTopic(t.Context(), 2, 1, nil, topic))
+		must.Get(e.admin.CreateTopic(t.Context(), 2, 1, nil, topic))
 	}
 	c := stack.Up(t, e.flags("plain", e.https)...).Client(t)
 	var text strings.Builder
@@ -130,14 +124,14 @@ func (e *engines) testLargeSpan(t *testing.T) {
 	export := load.HTTP(c.OTLPHTTP, http.Header{workspace.Header: {c.Workspace}})
 	stack.Eventually(t, 2*time.Minute, func() error { return export(t.Context(), load.Request{Signal: request.Signal, Body: request.Body}) })
 	c.AwaitIdle()
-	tables := must(store.Open(store.Config{URL: e.stores.ClickHouseURL}))
+	tables := must.Get(store.Open(store.Config{URL: e.stores.ClickHouseURL}))
 	defer tables.Close()
 	var reader bundle.Reader
 	whole := false
 	err := tables.EachBundleWhere(t.Context(), "WHERE workspace = ?", []any{c.Workspace}, func(b *pb.Bundle) error {
 		return reader.Each(b, func(e *event.Event) { whole = e.Attrs.String("text") == text.String() })
 	})
-	if units := must(tables.SummariesWhere(t.Context(), c.Workspace, "1")); err != nil || !whole || len(units) != 1 {
+	if units := must.Get(tables.SummariesWhere(t.Context(), c.Workspace, "1")); err != nil || !whole || len(units) != 1 {
 		t.Errorf("stored whole: %v, in %d units, with the error %v", whole, len(units), err)
 	}
 }
@@ -181,7 +175,7 @@ func (e *engines) testMechanisms(t *testing.T) {
 
 // testRestore follows docs/operations.md.
 func (e *engines) testRestore(t *testing.T) {
-	server := must(store.Open(store.Config{URL: strings.TrimSuffix(e.stores.ClickHouseURL, "synapsee") + "system"}))
+	server := must.Get(store.Open(store.Config{URL: strings.TrimSuffix(e.stores.ClickHouseURL, "synapsee") + "system"}))
 	defer server.Close()
 	run := func(statement string) {
 		if err := server.Conn().Exec(t.Context(), statement); err != nil {
@@ -206,7 +200,7 @@ func (e *engines) testRestore(t *testing.T) {
 
 	// With the old Kafka, which still has what came after the backup.
 	stack.Eventually(t, time.Minute, func() error {
-		return must(e.admin.DeleteGroups(t.Context(), kafka.GroupRawWriter, kafka.GroupIngestor)).Error()
+		return must.Get(e.admin.DeleteGroups(t.Context(), kafka.GroupRawWriter, kafka.GroupIngestor)).Error()
 	})
 	again := stack.Up(t, append(e.flags("plain", e.https), "--falkordb-prefix", "restored")...)
 	expect(&stack.Client{T: t, API: again.API, Workspace: c.Workspace}, first, second)
@@ -215,11 +209,11 @@ func (e *engines) testRestore(t *testing.T) {
 func (e *engines) testFailures(t *testing.T) {
 	const wrong = "wrong-Secret"
 	withPassword := func(address, secret string) string {
-		u := must(url.Parse(address))
+		u := must.Get(url.Parse(address))
 		return fmt.Sprintf("%s://%s:%s@%s%s?%s", u.Scheme, u.User.Username(), secret, u.Host, u.Path, u.RawQuery)
 	}
 	closed := func(address string) string {
-		return strings.Replace(address, must(url.Parse(address)).Host, stack.FreeAddress(t), 1)
+		return strings.Replace(address, must.Get(url.Parse(address)).Host, stack.FreeAddress(t), 1)
 	}
 	otherCA, notPEM := certs.New(t).CA, filepath.Join(t.TempDir(), "key.txt")
 	if err := os.WriteFile(notPEM, []byte(wrong), 0o600); err != nil {
@@ -228,7 +222,7 @@ func (e *engines) testFailures(t *testing.T) {
 	toKafka := func(mechanism string, more ...string) []string { return append(e.kafkaFlags(mechanism), more...) }
 	toStore := func(address string, more ...string) []string { return append(e.storeFlags(address), more...) }
 	toGraph := func(more ...string) []string { return append(e.graphFlags(), more...) }
-	inQuery := strings.Replace(e.https, must(url.Parse(e.https)).User.String()+"@", "", 1) + "?username=synapsee&password=" + wrong
+	inQuery := strings.Replace(e.https, must.Get(url.Parse(e.https)).User.String()+"@", "", 1) + "?username=synapsee&password=" + wrong
 	for name, test := range map[string]struct {
 		cause string
 		flags []string

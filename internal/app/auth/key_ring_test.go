@@ -20,17 +20,11 @@ import (
 	"github.com/synapsee/synapsee/internal/app/auth"
 	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/stacktest"
 )
 
 func TestMain(m *testing.M) { stacktest.Main(m) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // rig is a ring whose queries are counted.
 type rig struct {
@@ -42,28 +36,28 @@ type rig struct {
 var acme = access.Caller{Workspace: "acme"}
 
 func newRig(t testing.TB) *rig {
-	r, address := &rig{}, must(url.Parse(stacktest.ClickHouse(t)))
+	r, address := &rig{}, must.Get(url.Parse(stacktest.ClickHouse(t)))
 	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address.Host})
 	counter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.queries.Add(1)
 		// Or the server closes the request under the proxy once the answer begins.
-		must(0, http.NewResponseController(w).EnableFullDuplex())
+		must.Get(0, http.NewResponseController(w).EnableFullDuplex())
 		forward.ServeHTTP(w, request)
 	}))
 	t.Cleanup(counter.Close)
 	address.Host = counter.Listener.Addr().String()
-	r.table.Store = must(store.Open(store.Config{URL: address.String()}))
+	r.table.Store = must.Get(store.Open(store.Config{URL: address.String()}))
 	t.Cleanup(func() { r.table.Store.Close() })
-	must(0, r.table.Store.Migrate(t.Context()))
-	r.KeyRing = must(auth.NewKeyRing(t.Context(), r.table, slog.Default()))
+	must.Get(0, r.table.Store.Migrate(t.Context()))
+	r.KeyRing = must.Get(auth.NewKeyRing(t.Context(), r.table, slog.Default()))
 	var running sync.WaitGroup
-	running.Go(func() { must(0, r.Run(t.Context())) })
+	running.Go(func() { must.Get(0, r.Run(t.Context())) })
 	t.Cleanup(running.Wait)
 	return r
 }
 
 func (r *rig) create(ctx context.Context) apitypes.NewKey {
-	return must(r.table.Create(ctx, acme, apitypes.KeySpec{Name: "test", Role: access.Ingest}))
+	return must.Get(r.table.Create(ctx, acme, apitypes.KeySpec{Name: "test", Role: access.Ingest}))
 }
 
 func TestAKeyWorksFromTheMomentItIsMade(t *testing.T) {
@@ -74,7 +68,7 @@ func TestAKeyWorksFromTheMomentItIsMade(t *testing.T) {
 			t.Errorf("got %q, %v", name, err)
 		}
 		var stored string
-		must(0, r.table.Store.Conn().QueryRow(t.Context(), "SELECT toString((SELECT groupArray(tuple(*)) FROM api_keys)) || toString((SELECT groupArray(tuple(*)) FROM audit_log))").Scan(&stored))
+		must.Get(0, r.table.Store.Conn().QueryRow(t.Context(), "SELECT toString((SELECT groupArray(tuple(*)) FROM api_keys)) || toString((SELECT groupArray(tuple(*)) FROM audit_log))").Scan(&stored))
 		if !strings.Contains(stored, key.Hash) || strings.Contains(stored, key.Secret[5:]) {
 			t.Errorf("the store holds %s", stored)
 		}
@@ -104,10 +98,10 @@ func TestAStoreThatGoesBackOpensNothing(t *testing.T) {
 	r := newRig(t)
 	ctx, conn := t.Context(), r.table.Store.Conn()
 	key := r.create(ctx)
-	must(0, conn.Exec(ctx, "CREATE TABLE earlier ENGINE = Memory AS SELECT * FROM api_keys"))
-	must(r.table.Revoke(ctx, acme, key.ID))
+	must.Get(0, conn.Exec(ctx, "CREATE TABLE earlier ENGINE = Memory AS SELECT * FROM api_keys"))
+	must.Get(r.table.Revoke(ctx, acme, key.ID))
 	for _, change := range []string{"SELECT 1", "TRUNCATE TABLE api_keys", "INSERT INTO api_keys SELECT * FROM earlier"} {
-		must(0, errors.Join(conn.Exec(ctx, change), r.Refresh(ctx)))
+		must.Get(0, errors.Join(conn.Exec(ctx, change), r.Refresh(ctx)))
 		for _, header := range []string{"", "Bearer " + key.Secret} {
 			if _, err := r.Sender(ctx, header, ""); !errors.Is(err, workspace.ErrUnauthenticated) {
 				t.Errorf("after %s, %.7q gave %v", change, header, err)
@@ -119,9 +113,9 @@ func TestAStoreThatGoesBackOpensNothing(t *testing.T) {
 func BenchmarkSender(b *testing.B) {
 	r := newRig(b)
 	header := "Bearer " + r.create(b.Context()).Secret
-	must(0, r.Refresh(b.Context()))
+	must.Get(0, r.Refresh(b.Context()))
 	b.ReportAllocs()
 	for b.Loop() {
-		must(r.Sender(b.Context(), header, ""))
+		must.Get(r.Sender(b.Context(), header, ""))
 	}
 }

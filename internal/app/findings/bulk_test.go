@@ -23,6 +23,7 @@ import (
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/internal/testkit/llmtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/internal/testkit/stacktest"
 	"github.com/synapsee/synapsee/internal/testkit/storetest"
@@ -30,13 +31,6 @@ import (
 )
 
 func TestMain(m *testing.M) { stacktest.Main(m) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 const quiet = time.Hour
 
@@ -61,8 +55,8 @@ func newRig(t *testing.T) *rig {
 
 // process is a new one on the same store.
 func (r *rig) process() *findings.Bulk {
-	prices := must(pricing.Load(pricing.Config{}))
-	return must(findings.New(r.cfg, findings.Deps{
+	prices := must.Get(pricing.Load(pricing.Config{}))
+	return must.Get(findings.New(r.cfg, findings.Deps{
 		Store: r.store, Sessions: &sessions.Reader{Store: r.store, Names: sessions.NewNames(r.store), Prices: prices},
 		Loader: sessions.Loader{Store: r.store},
 		Prices: prices, Model: r.model, Log: slog.New(slog.NewTextHandler(r.Output(), nil)),
@@ -85,7 +79,7 @@ func (r *rig) send(id string, firstTrace, traces, failures int) {
 func (r *rig) offer(quietFor time.Duration, b *findings.Bulk) error {
 	r.followed = nil
 	var offered []*findings.Candidate
-	for _, id := range must(store.Column[string](r.Context(), r.store, "SELECT DISTINCT session FROM units")) {
+	for _, id := range must.Get(store.Column[string](r.Context(), r.store, "SELECT DISTINCT session FROM units")) {
 		c := &findings.Candidate{ID: id, QuietFor: quietFor}
 		if before := r.candidates[id]; before != nil {
 			c.IncompleteAt = before.IncompleteAt
@@ -137,7 +131,7 @@ func TestQuietSessionsAreAnalysedOnce(t *testing.T) {
 	r.send("good", 2, 1, 0)
 	one := r.process()
 	for _, made := range r.expect(quiet, 2, one) {
-		e := must(one.Evidence(t.Context(), made.Workspace, made.ID))
+		e := must.Get(one.Evidence(t.Context(), made.Workspace, made.ID))
 		m := e.Manifest
 		if made.SessionID == "good" {
 			if m.Extent != apitypes.NoEvidence || len(e.Traces) != 0 || len(m.Missing) == 0 {
@@ -151,11 +145,11 @@ func TestQuietSessionsAreAnalysedOnce(t *testing.T) {
 	r.send("good", 2, 1, 0) // a repeat is no growth
 	r.expect(quiet, 0, one)
 
-	first := must(one.List(t.Context(), "a", findings.Filter{Session: "good"}, page.Request{Limit: 9})).Items
+	first := must.Get(one.List(t.Context(), "a", findings.Filter{Session: "good"}, page.Request{Limit: 9})).Items
 	r.send("good", 3, 1, 3)
 	restarted := r.process()
 	r.expect(quiet, 1, restarted)
-	both := must(one.List(t.Context(), "a", findings.Filter{Session: "good"}, page.Request{Limit: 9})).Items
+	both := must.Get(one.List(t.Context(), "a", findings.Filter{Session: "good"}, page.Request{Limit: 9})).Items
 	if diff := cmp.Diff(first, both[1:]); diff != "" || len(both[0].Findings) == 0 {
 		t.Errorf("after growth: %s %+v", diff, both)
 	}
@@ -175,7 +169,7 @@ func TestTwoProcessesThatTakeOneSessionMakeOneRecord(t *testing.T) {
 		return nil
 	}
 	r.expect(quiet, 2, r.process())
-	if listed := must(other.List(t.Context(), "a", findings.Filter{}, page.Request{Limit: 9})).Items; len(listed) != 1 {
+	if listed := must.Get(other.List(t.Context(), "a", findings.Filter{}, page.Request{Limit: 9})).Items; len(listed) != 1 {
 		t.Errorf("%d records", len(listed))
 	}
 }
@@ -222,7 +216,7 @@ func TestBadSessionsHoldUpNoOther(t *testing.T) {
 		}
 		return llmtest.Answer{Text: `{"findings":[]}`}
 	})
-	r.model = must(llm.New(server.Config("anthropic")))
+	r.model = must.Get(llm.New(server.Config("anthropic")))
 	r.cfg.Review = review.Config{RecordTokens: 1e5, DailyTokens: 1e6}
 	r.options.WithModel, r.options.Timeout = true, 3*time.Second
 	r.send("endless", 5, 1, 3) // the last, since the scripted model answers one call at a time
@@ -320,7 +314,7 @@ func TestTheModelIsUsedOnlyIfAskedAndWithinTheDaysCap(t *testing.T) {
 	server := llmtest.New(t, func(llm.Request) llmtest.Answer {
 		return llmtest.Answer{Text: `{"findings":[]}`, Usage: resolve.Tokens{Fresh: 4000}}
 	})
-	r.model, r.cfg.Review = must(llm.New(server.Config("anthropic"))), review.Config{RecordTokens: 8000, DailyTokens: 10_000}
+	r.model, r.cfg.Review = must.Get(llm.New(server.Config("anthropic"))), review.Config{RecordTokens: 8000, DailyTokens: 10_000}
 	r.send("first", 1, 1, 0)
 	if r.expect(quiet, 1, r.process()); len(server.Requests()) != 0 {
 		t.Fatal("automatic analysis used the model unasked")
@@ -329,7 +323,7 @@ func TestTheModelIsUsedOnlyIfAskedAndWithinTheDaysCap(t *testing.T) {
 	r.send("second", 2, 1, 0)
 	r.expect(quiet, 1, r.process())
 	for _, want := range []string{"[]", "for one day"} {
-		if made := must(r.process().AnalyzeSession(t.Context(), "a", "first", true)); !strings.Contains(fmt.Sprint(made.Notes), want) || len(server.Requests()) != 2 {
+		if made := must.Get(r.process().AnalyzeSession(t.Context(), "a", "first", true)); !strings.Contains(fmt.Sprint(made.Notes), want) || len(server.Requests()) != 2 {
 			t.Errorf("want %q, got %q after %d calls", want, made.Notes, len(server.Requests()))
 		}
 	}

@@ -20,16 +20,10 @@ import (
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/testkit/llmtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/parsers"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // run has so many turns, each of three failed calls and a reply.
 func run(t *testing.T, turns int) *conversation.Conversation {
@@ -52,7 +46,7 @@ func (l *ledger) Add(_ context.Context, tokens int64) (int64, error) {
 var roomy = review.Config{RecordTokens: 1e6, DailyTokens: 1e7}
 
 func reviewer(cfg review.Config, m llm.Config, spent *ledger) review.Reviewer {
-	return must(review.New(cfg, must(llm.New(m)), spent, must(pricing.Load(pricing.Config{}))))
+	return must.Get(review.New(cfg, must.Get(llm.New(m)), spent, must.Get(pricing.Load(pricing.Config{}))))
 }
 
 func TestModelFindingsPassTheSameChecks(t *testing.T) {
@@ -138,7 +132,7 @@ func TestRecordedTextStaysData(t *testing.T) {
 // systemOne follows TypeSafe's documented contract. It refuses the first attempts at each request.
 func systemOne(refusals, status int, refusal string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		body := gjson.ParseBytes(must(io.ReadAll(r.Body)))
+		body := gjson.ParseBytes(must.Get(io.ReadAll(r.Body)))
 		w.Header().Set("Retry-After-Ms", "1")
 		switch levels := len(body.Get("questions.impact.criteria").Array()); {
 		case r.Method != http.MethodPost || r.URL.Path != "/v1/systemone" || r.Header.Get("Content-Type") != "application/json":

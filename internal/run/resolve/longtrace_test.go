@@ -121,6 +121,25 @@ func TestALongTraceResolvesAsIfFromScratch(t *testing.T) {
 	}
 }
 
+// shiftKeys gives an event's own keys, and one other, the values of its nth repetition.
+func shiftKeys(f *pb.Facts, n uint64, other *uint64) {
+	keys := []*uint64{&f.EventId, other}
+	if f.Run != nil {
+		keys = append(keys, &f.Run.Key, &f.Run.ParentKey)
+	}
+	if f.Model != nil {
+		keys = append(keys, &f.Model.Key)
+	}
+	if f.Tool != nil {
+		keys = append(keys, &f.Tool.Key)
+	}
+	for _, key := range keys {
+		if *key != 0 {
+			*key += n << 32
+		}
+	}
+}
+
 // repeated gives a recorded trace several times over, each later and with other ids, under a span of a worker.
 func repeated(recorded []*pb.Facts, times uint64) (facts []*pb.Facts) {
 	const worker = 1
@@ -128,21 +147,7 @@ func repeated(recorded []*pb.Facts, times uint64) (facts []*pb.Facts) {
 		for _, f := range recorded {
 			f = f.CloneVT()
 			f.Start += int64(n) * 600e9
-			keys := []*uint64{&f.EventId, &f.ParentId}
-			if f.Run != nil {
-				keys = append(keys, &f.Run.Key, &f.Run.ParentKey)
-			}
-			if f.Model != nil {
-				keys = append(keys, &f.Model.Key)
-			}
-			if f.Tool != nil {
-				keys = append(keys, &f.Tool.Key)
-			}
-			for _, key := range keys {
-				if *key != 0 {
-					*key += n << 32
-				}
-			}
+			shiftKeys(f, n, &f.ParentId)
 			f.ParentId = max(f.ParentId, worker)
 			facts = append(facts, f)
 		}

@@ -214,21 +214,7 @@ func longSession(t testing.TB, turns int) (batches []*pb.UnitFacts) {
 			for _, f := range b.Facts {
 				f = f.CloneVT()
 				f.Start += int64(turn) * 60e9
-				keys := []*uint64{&f.EventId, &f.Context.Turn}
-				if f.Run != nil {
-					keys = append(keys, &f.Run.Key, &f.Run.ParentKey)
-				}
-				if f.Model != nil {
-					keys = append(keys, &f.Model.Key)
-				}
-				if f.Tool != nil {
-					keys = append(keys, &f.Tool.Key)
-				}
-				for _, key := range keys {
-					if *key != 0 {
-						*key += turn << 32
-					}
-				}
+				shiftKeys(f, turn, &f.Context.Turn)
 				batch.Facts = append(batch.Facts, f)
 			}
 		}

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 const (
@@ -21,16 +23,16 @@ const (
 func gzipped(s string) string {
 	var buf bytes.Buffer
 	w := gzip.NewWriter(&buf)
-	must(w.Write([]byte(s)))
-	must(0, w.Close())
+	must.Get(w.Write([]byte(s)))
+	must.Get(0, w.Close())
 	return buf.String()
 }
 
 func TestRead(t *testing.T) {
-	logsProto := string(must(FromJSON(Logs, []byte(logsFileJSON))))
+	logsProto := string(must.Get(FromJSON(Logs, []byte(logsFileJSON))))
 	pretty := strings.ReplaceAll(logsFileJSON, "[", "[\r\n  ")
 	// Its first resource is 123 bytes long, so that it starts with a line feed and a brace.
-	bracedProto := string(must(FromJSON(Logs, []byte(strings.Replace(logsFileJSON, "é", strings.Repeat("x", 113), 1)))))
+	bracedProto := string(must.Get(FromJSON(Logs, []byte(strings.Replace(logsFileJSON, "é", strings.Repeat("x", 113), 1)))))
 	if !strings.HasPrefix(bracedProto, "\n{") {
 		t.Fatalf("the sample starts with %.2q", bracedProto)
 	}
@@ -65,14 +67,14 @@ func TestRead(t *testing.T) {
 			"a.json[0] logs 2", "a.json[1] traces 1", "b.jsonl: not a JSON array",
 		}},
 		"as Windows tools save it": {files{
-			"a.json": "\ufeff" + pretty, "b.json": must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(logsFileJSON)),
+			"a.json": "\ufeff" + pretty, "b.json": must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(logsFileJSON)),
 		}, ".", 0, []string{"a.json logs 2", "b.json logs 2"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			for path, content := range c.files {
-				must(0, os.MkdirAll(filepath.Dir(path), 0o700))
-				must(0, os.WriteFile(path, []byte(content), 0o600))
+				must.Get(0, os.MkdirAll(filepath.Dir(path), 0o700))
+				must.Get(0, os.WriteFile(path, []byte(content), 0o600))
 			}
 			var got []string
 			for request, err := range (FileOptions{strings.Fields(c.paths), c.signal}).Read(strings.NewReader(c.files["-"])) {
@@ -92,7 +94,7 @@ func TestRead(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add([]byte(logsFileJSON + "\n" + tracesJSON))
 	f.Add([]byte("\ufeff{\n" + logsFileJSON[1:] + tracesJSON))
-	f.Add([]byte(gzipped(string(must(FromJSON(Logs, []byte(logsFileJSON)))))))
+	f.Add([]byte(gzipped(string(must.Get(FromJSON(Logs, []byte(logsFileJSON)))))))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		yielded := false
 		for request, err := range (FileOptions{[]string{"-"}, Logs}).Read(bytes.NewReader(content)) {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"google.golang.org/protobuf/proto"
+
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 const metricsJSON = `{"resourceMetrics":[{"resource":{"attributes":[{"key":"k","value":{"boolValue":true}}]},"scopeMetrics":[{"metrics":[
@@ -46,7 +48,7 @@ func checkPromises(t *testing.T, signal Signal, body []byte) error {
 
 func FuzzCheck(f *testing.F) {
 	for signal, body := range seedsInJSON() {
-		f.Add(uint8(signal-1), must(FromJSON(signal, body)))
+		f.Add(uint8(signal-1), must.Get(FromJSON(signal, body)))
 	}
 	f.Add(uint8(0), traces(nested(3), spanWith(text("a")), spanWith(text(strings.Repeat("b", 200)))))
 	f.Fuzz(func(t *testing.T, signal uint8, body []byte) { _ = checkPromises(t, Signals[signal%3], body) })
@@ -56,7 +58,7 @@ func FuzzFromJSON(f *testing.F) {
 	for signal, body := range seedsInJSON() {
 		f.Add(uint8(signal-1), body)
 	}
-	f.Add(uint8(1), must(os.ReadFile(claudeJSONFile))[:600])
+	f.Add(uint8(1), must.Get(os.ReadFile(claudeJSONFile))[:600])
 	f.Fuzz(func(t *testing.T, signal uint8, text []byte) {
 		if size := sizeOfJSON(text); size > len(text) || size == 0 && len(text) > 0 {
 			t.Fatalf("SizeOfJSON is %d of %d", size, len(text))

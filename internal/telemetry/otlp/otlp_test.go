@@ -17,6 +17,8 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/testing/protocmp"
+
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 const (
@@ -24,13 +26,6 @@ const (
 	claudeLogsFile = "../../../parsers/claudecode/testdata/errors/002.logs.pb"
 	claudeJSONFile = "../../../parsers/claudecode/testdata/json/001.logs.json"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func newRequest(signal Signal) proto.Message {
 	return [...]proto.Message{Traces: &tracepb.TracesData{}, Logs: &logspb.LogsData{}, Metrics: &metricspb.MetricsData{}}[signal]
@@ -57,7 +52,7 @@ func spanWith(v *commonpb.AnyValue) *tracepb.Span {
 }
 
 func traces(resource *commonpb.AnyValue, spans ...*tracepb.Span) []byte {
-	return must(proto.Marshal(&tracepb.TracesData{ResourceSpans: []*tracepb.ResourceSpans{{
+	return must.Get(proto.Marshal(&tracepb.TracesData{ResourceSpans: []*tracepb.ResourceSpans{{
 		Resource:   &resourcepb.Resource{Attributes: attribute(resource)},
 		ScopeSpans: []*tracepb.ScopeSpans{{Spans: spans, SchemaUrl: "scope"}},
 	}}}))
@@ -66,8 +61,8 @@ func traces(resource *commonpb.AnyValue, spans ...*tracepb.Span) []byte {
 func sameRequest(t *testing.T, signal Signal, got, want []byte) {
 	t.Helper()
 	a, b := newRequest(signal), newRequest(signal)
-	must(0, proto.Unmarshal(want, a))
-	must(0, proto.Unmarshal(got, b))
+	must.Get(0, proto.Unmarshal(want, a))
+	must.Get(0, proto.Unmarshal(got, b))
 	if !proto.Equal(a, b) {
 		t.Errorf("(-want +got):\n%.2000s", cmp.Diff(a, b, protocmp.Transform()))
 	}
@@ -75,12 +70,12 @@ func sameRequest(t *testing.T, signal Signal, got, want []byte) {
 
 func TestCheckTakesEveryRecordingWithoutAllocating(t *testing.T) {
 	for _, signal := range Signals {
-		files := must(filepath.Glob("../../../parsers/*/testdata/*/*." + signal.String() + ".pb"))
+		files := must.Get(filepath.Glob("../../../parsers/*/testdata/*/*." + signal.String() + ".pb"))
 		if len(files) == 0 {
 			t.Fatalf("no recordings of %s", signal)
 		}
 		for _, file := range files {
-			body := must(os.ReadFile(file))
+			body := must.Get(os.ReadFile(file))
 			clean, report, err := Check(signal, body)
 			if err != nil || report.Accepted == 0 || report.Refused > 0 || &clean[0] != &body[0] {
 				t.Errorf("%s: %+v, %v", file, report, err)
@@ -132,7 +127,7 @@ func TestCheckRefusesOnlyTheEventAtFault(t *testing.T) {
 }
 
 func TestCheckKeepsALogRecordWhoseIDsAreInvalid(t *testing.T) {
-	body := must(FromJSON(Logs, []byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"traceId":"0102030405060708"},{"spanId":"none"}]}]}]}`)))
+	body := must.Get(FromJSON(Logs, []byte(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"traceId":"0102030405060708"},{"spanId":"none"}]}]}]}`)))
 	if clean, report, err := Check(Logs, body); err != nil || report != (Report{Accepted: 2}) || !bytes.Equal(clean, body) {
 		t.Errorf("got %+v and %v", report, err)
 	}
@@ -159,7 +154,7 @@ func TestCheckNamesWhyABodyIsNotOTLP(t *testing.T) {
 		"this is not protobuf":       "malformed",
 		"hi":                         "none of the fields",
 		string(whole[:len(whole)-1]): "cut short",
-		string(must(os.ReadFile(claudeLogsFile))): "another signal",
+		string(must.Get(os.ReadFile(claudeLogsFile))): "another signal",
 	} {
 		if _, _, err := Check(Traces, []byte(body)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", body, err, want)
@@ -218,7 +213,7 @@ func TestFromJSONSpellings(t *testing.T) {
 			want.TraceId, want.SpanId = append(bytes.Repeat([]byte{1}, 14), 0xab, 0xcd), bytes.Repeat([]byte{2}, 8)
 			request := &tracepb.TracesData{ResourceSpans: []*tracepb.ResourceSpans{{ScopeSpans: []*tracepb.ScopeSpans{{Spans: []*tracepb.Span{want}}}}}}
 			body := append([]byte(byteOrderMark), spanJSON(fields)...)
-			sameRequest(t, Traces, must(FromJSON(Traces, body)), must(proto.Marshal(request)))
+			sameRequest(t, Traces, must.Get(FromJSON(Traces, body)), must.Get(proto.Marshal(request)))
 		})
 	}
 }
@@ -231,7 +226,7 @@ func TestFromJSONLeavesBadEventsToCheck(t *testing.T) {
 		`"parentSpanId":"AgICAgICAgI="`:         {0, 1, reasonSpanID},
 		`"attributes":[{"value":` + deep + `}]`: {0, 1, reasonDepth},
 	} {
-		if _, report, err := Check(Traces, must(FromJSON(Traces, spanJSON(fields)))); err != nil || report != want {
+		if _, report, err := Check(Traces, must.Get(FromJSON(Traces, spanJSON(fields)))); err != nil || report != want {
 			t.Errorf("%.40s: got %+v and %v", fields, report, err)
 		}
 	}
@@ -259,7 +254,7 @@ func TestFromJSONNamesTheCause(t *testing.T) {
 
 func BenchmarkCheck(b *testing.B) {
 	for signal, file := range map[Signal]string{Traces: langGraphFile, Logs: claudeLogsFile} {
-		body := must(os.ReadFile(file))
+		body := must.Get(os.ReadFile(file))
 		b.Run(signal.String(), func(b *testing.B) {
 			b.SetBytes(int64(len(body)))
 			b.ReportAllocs()
@@ -271,11 +266,11 @@ func BenchmarkCheck(b *testing.B) {
 }
 
 func BenchmarkFromJSON(b *testing.B) {
-	body := must(os.ReadFile(claudeJSONFile))
+	body := must.Get(os.ReadFile(claudeJSONFile))
 	buf := make([]byte, 0, len(body))
 	b.SetBytes(int64(len(body)))
 	b.ReportAllocs()
 	for b.Loop() {
-		must(AppendFromJSON(buf, Logs, body))
+		must.Get(AppendFromJSON(buf, Logs, body))
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/stacktest"
 	"github.com/synapsee/synapsee/internal/testkit/storetest"
 	"github.com/synapsee/synapsee/parsers"
@@ -28,17 +29,6 @@ import (
 )
 
 func TestMain(m *testing.M) { stacktest.Main(m) }
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 func BenchmarkAutomatic(b *testing.B) {
 	for _, name := range load.Names {
@@ -52,7 +42,7 @@ func BenchmarkAutomatic(b *testing.B) {
 func fill(b *testing.B, s *store.Store, options load.Options) (events float64) {
 	var bundles []*pb.Bundle
 	var builder bundle.Builder
-	for request := range must(load.New(options)).Requests() {
+	for request := range must.Get(load.New(options)).Requests() {
 		for e := range event.InRequest(event.Kind(request.Signal), "", request.Body) {
 			builder.Add("w", time.Now().UnixNano(), e)
 		}
@@ -62,7 +52,7 @@ func fill(b *testing.B, s *store.Store, options load.Options) (events float64) {
 	for some := range slices.Chunk(bundles, 2000) { // the connection keeps a buffer as large as its largest insert
 		storetest.Fill(b, s, some...)
 	}
-	check(s.Conn().Exec(b.Context(), "OPTIMIZE TABLE events FINAL")) // a read costs most where its rows lie among many others
+	must.Succeed(s.Conn().Exec(b.Context(), "OPTIMIZE TABLE events FINAL")) // a read costs most where its rows lie among many others
 	return events
 }
 
@@ -70,18 +60,18 @@ func measure(b *testing.B, options load.Options) {
 	ctx, s := b.Context(), storetest.Open(b)
 	events := fill(b, s, options)
 	figure := func(query string) float64 {
-		return must(store.Column[float64](ctx, s, "SELECT toFloat64(("+query+"))"))[0]
+		return must.Get(store.Column[float64](ctx, s, "SELECT toFloat64(("+query+"))"))[0]
 	}
 	microseconds := func() (own, clickhouse float64) {
 		var usage syscall.Rusage
-		check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		must.Succeed(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3,
 			figure("SELECT sum(value) FROM system.events WHERE event IN ('UserTimeMicroseconds', 'SystemTimeMicroseconds')")
 	}
-	service := must(app.New(app.Config{Records: findings.Config{MaxEvents: 20_000}}, s, parsers.Config{}, nil)).Records
+	service := must.Get(app.New(app.Config{Records: findings.Config{MaxEvents: 20_000}}, s, parsers.Config{}, nil)).Records
 	bulk := service.NewBulk(findings.BulkOptions{Timeout: time.Minute, Pause: func(context.Context) error { return nil }})
 	var candidates []*findings.Candidate
-	check(service.EachUnanalysed(ctx, "w", time.Time{}, func(id string) error {
+	must.Succeed(service.EachUnanalysed(ctx, "w", time.Time{}, func(id string) error {
 		candidates = append(candidates, &findings.Candidate{ID: id})
 		return nil
 	}))
@@ -94,11 +84,11 @@ func measure(b *testing.B, options load.Options) {
 	runtime.GC() // which empties the pools that filling left
 	stop := watchHeap()
 	own, clickhouse := microseconds()
-	pprof.Do(ctx, pprof.Labels("phase", "analysis"), func(ctx context.Context) { check(bulk.Analyze(ctx, "w", candidates)) })
+	pprof.Do(ctx, pprof.Labels("phase", "analysis"), func(ctx context.Context) { must.Succeed(bulk.Analyze(ctx, "w", candidates)) })
 	ownAfter, clickhouseAfter := microseconds()
 	b.ReportMetric((figure(decompressed)-before)/events, "decompressed-B/event")
 	for _, table := range []string{"records", "evidence"} {
-		check(s.Conn().Exec(ctx, "OPTIMIZE TABLE "+table+" FINAL"))
+		must.Succeed(s.Conn().Exec(ctx, "OPTIMIZE TABLE "+table+" FINAL"))
 		b.ReportMetric(figure("SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase() AND table = '"+table+"'")/events, table+"-B/event")
 	}
 	b.ReportMetric(0, "ns/op")
