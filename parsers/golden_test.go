@@ -29,6 +29,7 @@ func TestGolden(t *testing.T) {
 				}
 				truth.Check(t, sessions)
 			}
+			c.CheckExpected(t)
 			text := declinedLine.ReplaceAllString(got.Text(false), "")
 			path := filepath.Join(c.Dir, "want.txt")
 			if *update {

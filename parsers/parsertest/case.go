@@ -1,7 +1,8 @@
 // Package parsertest gives tests the recordings: each folder parsers/<parser>/testdata/<case> is a case.
 //
 // A case holds saved OTLP files, want.txt with what `synapsee parse` should print for them, and
-// truth.json where the script that made the run knows what happened.
+// truth.json where the script that made the run knows what happened. An expect.json pins fields of the session's
+// summary and texts of its conversation.
 package parsertest
 
 import (
