@@ -23,6 +23,9 @@ import (
 const (
 	typeProto = "application/x-protobuf"
 	typeJSON  = "application/json"
+
+	// langfusePrefix is what Langfuse's SDKs put between their host and /v1/traces.
+	langfusePrefix = "/api/public/otel"
 )
 
 var rejectedField = [...]string{
@@ -44,6 +47,9 @@ func parsePath(urlPath string) (name string, signal otlp.Signal, ok bool) {
 	// An endpoint that was set with a trailing slash gives a double one.
 	prefix, last, found := strings.Cut(path.Clean(urlPath), "/v1/")
 	name = cmp.Or(strings.TrimPrefix(prefix, "/"), source.Default)
+	if prefix == langfusePrefix {
+		name = source.Langfuse
+	}
 	ok = found && name != source.Reserved && !strings.Contains(name, "/") && signal.UnmarshalText([]byte(last)) == nil
 	return name, signal, ok
 }

@@ -61,6 +61,7 @@ func TestThePathPicksTheTopic(t *testing.T) {
 		{"/v1/logs", "otlp_logs", logs},
 		{"/claude-code/v1/metrics", "claude-code.metrics", metrics},
 		{"/langgraph//v1/traces", "langgraph.spans", bodyOf(span("a"))},
+		{"/api/public/otel/v1/traces", "langfuse.spans", bodyOf(span("c"))},
 		{"/billing/v1/traces", "billing.spans", bodyOf(span("b"))},
 	} {
 		equal(t, c.path, r.post(c.path, c.body, workspace.Header, "acme").status, http.StatusOK)

@@ -56,7 +56,8 @@ func (g *Gate) Methods() []string {
 	return []string{}
 }
 
-// Authenticate is an access.Authenticator. A key in the header wins over a cookie.
+// Authenticate is an access.Authenticator. A bearer token wins over a cookie. Basic credentials do not,
+// since a browser sends those that a proxy has asked it for.
 func (g *Gate) Authenticate(r *http.Request) (access.Caller, error) {
 	caller, err := g.identify(r)
 	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)

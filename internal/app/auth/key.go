@@ -2,6 +2,7 @@ package auth
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -53,12 +54,29 @@ func KeyID(idOrSecret string) string {
 	return hashKey(idOrSecret)[:keyIDLength]
 }
 
-// bearerToken gives the token in an Authorization header, or "". Some exporters want the space in
-// OTEL_EXPORTER_OTLP_HEADERS written as %20, and others pass that on as it is.
-func bearerToken(authorization string) string {
-	scheme, token, _ := strings.Cut(strings.Replace(authorization, "%20", " ", 1), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
+// secretIn gives the key in an Authorization header, or "": a bearer token, or the password of Basic authentication,
+// which is all that Langfuse's SDKs can send.
+func secretIn(authorization string) string {
+	encoded := credentials(authorization, "Basic")
+	if encoded == "" {
+		return bearerToken(authorization)
+	}
+	decoded, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
 		return ""
 	}
-	return strings.TrimSpace(token)
+	_, password, _ := strings.Cut(string(decoded), ":")
+	return password
+}
+
+func bearerToken(authorization string) string { return credentials(authorization, "Bearer") }
+
+// credentials gives what follows the scheme in an Authorization header, or "". Some exporters want the space in
+// OTEL_EXPORTER_OTLP_HEADERS written as %20, and others pass that on as it is.
+func credentials(authorization, scheme string) string {
+	given, rest, _ := strings.Cut(strings.Replace(authorization, "%20", " ", 1), " ")
+	if !strings.EqualFold(given, scheme) {
+		return ""
+	}
+	return strings.TrimSpace(rest)
 }

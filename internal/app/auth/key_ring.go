@@ -146,7 +146,7 @@ func (r *KeyRing) awaitRead(ctx context.Context) error {
 
 // Check gives the key in an Authorization header, or nil while keys are not in force.
 func (r *KeyRing) Check(ctx context.Context, authorization string) (*apitypes.Key, error) {
-	secret := bearerToken(authorization)
+	secret := secretIn(authorization)
 	hash := hashKey(secret)
 	// What does not look like one of ours is not worth a read.
 	// Without keys, it is a header meant for some other backend.

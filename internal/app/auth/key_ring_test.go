@@ -2,6 +2,7 @@ package auth_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -71,6 +72,24 @@ func TestAKeyWorksFromTheMomentItIsMade(t *testing.T) {
 		must.Get(0, r.table.Store.Conn().QueryRow(t.Context(), "SELECT toString((SELECT groupArray(tuple(*)) FROM api_keys)) || toString((SELECT groupArray(tuple(*)) FROM audit_log))").Scan(&stored))
 		if !strings.Contains(stored, key.Hash) || strings.Contains(stored, key.Secret[5:]) {
 			t.Errorf("the store holds %s", stored)
+		}
+	}
+}
+
+func TestAKeyMayBeThePasswordOfBasicAuthentication(t *testing.T) {
+	r := newRig(t)
+	key := r.create(t.Context())
+	basic := func(pair string) string { return "Basic " + base64.StdEncoding.EncodeToString([]byte(pair)) }
+	for _, header := range []string{
+		basic("pk-lf-1:" + key.Secret), basic(":" + key.Secret), strings.Replace(basic("a:"+key.Secret), " ", "%20", 1),
+	} {
+		if name, err := r.Sender(t.Context(), header, ""); name != "acme" || err != nil {
+			t.Errorf("%s: got %q, %v", header, name, err)
+		}
+	}
+	for _, header := range []string{basic("pk-lf-1:sk-lf-2"), basic(key.Secret + ":"), "Basic " + key.Secret, "Basic"} {
+		if _, err := r.Sender(t.Context(), header, ""); !errors.Is(err, workspace.ErrUnauthenticated) {
+			t.Errorf("%s: got %v", header, err)
 		}
 	}
 }

@@ -17,8 +17,11 @@ const Default = "otlp"
 // Reserved cannot name a source, whose endpoint would then lie among the routes of the API.
 const Reserved = "api"
 
+// Langfuse is the source behind the path that Langfuse's SDKs post to.
+const Langfuse = "langfuse"
+
 // builtin sources exist without being configured.
-var builtin = []string{Default, "langgraph", "adk", "claude-code"}
+var builtin = []string{Default, "langgraph", "adk", "claude-code", "codex", "gemini-cli", Langfuse}
 
 // A name is a path segment and the part of a topic's name before the dot.
 var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)

@@ -34,8 +34,8 @@ func TestFlagsConfigureTopics(t *testing.T) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
-	if got := len(set.TopicNames()); got != 18 {
-		t.Errorf("got %d topics, want 18", got)
+	if got := len(set.TopicNames()); got != 27 {
+		t.Errorf("got %d topics, want 27", got)
 	}
 }
 
