@@ -1,9 +1,9 @@
 // Package broker runs a Kafka-protocol broker on disk, inside this process.
 //
-// It is franz-go's kfake, made fit to hold real data: what it has acknowledged survives kill -9, a backlog costs disk
-// and
-// not memory, and a record is deleted only once all its readers have committed it. Topics must be created with
-// the admin API, since kfake loses an auto-created one in a crash. Transactions and compacted topics are not supported.
+// It is franz-go's kfake, made fit to hold real data: what it has acknowledged survives kill -9 and a power cut, a
+// backlog costs disk and not memory, and a record is deleted only once all its readers have committed it. Topics must
+// be created with the admin API, since kfake loses an auto-created one in a crash. Transactions and compacted topics
+// are not supported.
 package broker
 
 import (
@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"math"
 	"net"
+	"os"
 	"strconv"
 	"sync"
 	"time"
@@ -52,6 +53,8 @@ type Config struct {
 	// Readers lists, by topic, groups to wait for even before they first connect.
 	Readers map[string][]string
 	Log     *slog.Logger
+
+	fsync func(*os.File) error // a test's way to see what a power cut would leave
 }
 
 // Broker is a running broker.
@@ -59,10 +62,13 @@ type Broker struct {
 	cfg     Config
 	addr    string
 	cluster *kfake.Cluster
+	syncer  *syncer
 	admin   *kadm.Client
 
 	stopTrimming func()
 	erased       map[string]int64 // by partition folder, so that an idle broker touches no file
+	// syncedCommitBytes is the size of commitsFile at its last sync.
+	syncedCommitBytes int64
 }
 
 // Start loads the log, listens, and begins to trim.
@@ -102,6 +108,9 @@ func open(ctx context.Context, cfg Config) (*Broker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Kafka broker cannot listen on %s: %w", cfg.Listen, err)
 	}
+	if cfg.fsync == nil {
+		cfg.fsync = (*os.File).Sync
+	}
 	b := &Broker{cfg: cfg, addr: listener.Addr().String(), stopTrimming: func() {}, erased: map[string]int64{}}
 	if err := b.load(ctx, listener); err != nil {
 		listener.Close()
@@ -129,6 +138,8 @@ func (b *Broker) load(ctx context.Context, listener *listener) (err error) {
 	}
 	disk.attach(b.cluster)
 	refuseEmptyPasswords(b.cluster)
+	b.syncer = newSyncer(b.cfg, b.cluster)
+	listener.beforeResponse = b.syncer.before
 	listener.open()
 
 	auth := plain.Auth{User: b.cfg.User, Pass: b.cfg.Password}

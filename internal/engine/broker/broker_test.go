@@ -35,9 +35,14 @@ func testConfig(dir string) Config {
 
 func newRig(t testing.TB, dir string) rig {
 	t.Helper()
+	return newRigWith(t, testConfig(dir))
+}
+
+func newRigWith(t testing.TB, cfg Config) rig {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
-	b, err := open(ctx, testConfig(dir))
+	b, err := open(ctx, cfg)
 	check(t, err)
 	t.Cleanup(b.Close)
 	return rig{b, t, ctx}

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
 
@@ -25,13 +23,13 @@ func (b *Broker) erase(ctx context.Context) error { return b.eachUnneeded(ctx, b
 // erasePartition first saves the offset, from which a start after a crash finishes the job and numbers new records.
 func (b *Broker) erasePartition(topic string, p *kfake.PartitionInfo, before int64) error {
 	before = max(min(before, p.HighWatermark), p.LogStartOffset)
-	dir := filepath.Join(b.cfg.Dir, "partitions", fmt.Sprint(url.PathEscape(topic), "-", p.Partition))
+	dir := partitionDir(b.cfg.Dir, topic, p.Partition)
 	if before == 0 || before == b.erased[dir] && before == p.LogStartOffset {
 		return nil
 	}
 	err := files.WriteJSON(filepath.Join(dir, snapshotFile), snapshot{Version: 1, LogStartOffset: before})
 	if err == nil {
-		err = syncDir(dir)
+		err = b.syncer.syncPath(dir)
 	}
 	if err != nil { // as on a full disk, which must still be freed
 		return errors.Join(err, b.trimPartition(topic, p, before))
@@ -44,14 +42,6 @@ func (b *Broker) erasePartition(topic string, p *kfake.PartitionInfo, before int
 	}
 	b.erased[dir] = before
 	return nil
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
 
 // blankSegments zeroes the records of a partition's batches that end before an offset. kfake must not serve them.

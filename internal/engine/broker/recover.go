@@ -1,8 +1,6 @@
 package broker
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,8 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/synapsee/synapsee/internal/base/files"
 )
@@ -53,6 +49,9 @@ func prepareDir(dir string) error {
 		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+	}
+	if err := cutTornCommit(filepath.Join(dir, commitsFile)); err != nil {
+		return err
 	}
 	partitions, err := os.ReadDir(filepath.Join(dir, "partitions"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -117,23 +116,35 @@ func recoverSegments(dir string, start int64) ([]segment, error) {
 	return []segment{empty}, os.WriteFile(empty.path(dir)+".dat", nil, 0o600)
 }
 
-func listSegments(dir string) ([]segment, error) {
+// segmentBases gives the base offsets of a partition's segments, in order.
+func segmentBases(dir string) ([]int64, error) {
 	files, err := os.ReadDir(dir)
+	var bases []int64
+	for _, file := range files {
+		name, isSegment := strings.CutSuffix(file.Name(), ".dat")
+		base, err := strconv.ParseInt(name, 10, 64)
+		if isSegment && err == nil {
+			bases = append(bases, base)
+		}
+	}
+	slices.Sort(bases)
+	return bases, err
+}
+
+func listSegments(dir string) ([]segment, error) {
+	bases, err := segmentBases(dir)
 	if err != nil {
 		return nil, err
 	}
-	var segments []segment
-	for _, file := range files {
-		name, isSegment := strings.CutSuffix(file.Name(), ".dat")
-		if base, err := strconv.ParseInt(name, 10, 64); isSegment && err == nil {
-			info, err := file.Info()
-			if err != nil {
-				return nil, err
-			}
-			segments = append(segments, segment{base, info.Size()})
+	segments := make([]segment, len(bases))
+	for i, base := range bases {
+		segments[i].BaseOffset = base
+		info, err := os.Stat(segments[i].path(dir) + ".dat")
+		if err != nil {
+			return nil, err
 		}
+		segments[i].Size = info.Size()
 	}
-	slices.SortFunc(segments, func(a, b segment) int { return cmp.Compare(a.BaseOffset, b.BaseOffset) })
 	return segments, nil
 }
 
@@ -163,29 +174,4 @@ func cutTornWrite(dir string, segments []segment) (kept []segment, end int64, er
 		}
 	}
 	return nil, 0, nil
-}
-
-// rewindLostCommits handles a power cut that kept a commit and lost the end of the log.
-// New records reuse those offsets, and the group would skip them.
-func (b *Broker) rewindLostCommits(ctx context.Context) error {
-	groups, err := b.groups(ctx)
-	if err != nil {
-		return err
-	}
-	for name, group := range groups {
-		var rewound kadm.Offsets
-		for topic, commits := range group.Commits {
-			for _, p := range b.cluster.PartitionInfos(topic) {
-				if commits[p.Partition].Offset > p.HighWatermark {
-					rewound.AddOffset(topic, p.Partition, p.HighWatermark, -1)
-				}
-			}
-		}
-		if len(rewound) > 0 {
-			if err := b.admin.CommitAllOffsets(ctx, name, rewound); err != nil {
-				return fmt.Errorf("rewind the group %s: %w", name, err)
-			}
-		}
-	}
-	return nil
 }

@@ -41,6 +41,8 @@ func (b *Broker) eachUnneeded(ctx context.Context, drop dropFunc) error {
 	if readers == nil {
 		return err
 	}
+	// Or after a power cut a group would miss the records that go now, and report them as lost.
+	err = errors.Join(err, b.syncCommits())
 	for topic, names := range readers {
 		if topic == b.cfg.DeadLetterTopic {
 			continue
