@@ -170,7 +170,11 @@ func (in *Ingestor) storeResolved(ctx context.Context, units unitSet, live map[s
 	if err != nil {
 		return err
 	}
-	var calls []store.Call
+	unwritten := 0
+	for _, c := range changes {
+		unwritten += c.calls.Unwritten(c.resolved)
+	}
+	calls := make([]store.Call, 0, unwritten)
 	for _, c := range changes {
 		calls = c.calls.Revise(calls, c.unit.id.Workspace, c.resolved)
 	}

@@ -21,7 +21,12 @@ func (p params) header() ([]byte, error) {
 	if len(p) == 0 {
 		return nil, nil
 	}
-	b := []byte("CYPHER ")
+	size := 0
+	for _, value := range p {
+		list, _ := value.(encodedList)
+		size += len(list)
+	}
+	b := append(make([]byte, 0, size+size/8), "CYPHER "...)
 	for name, value := range p {
 		if !paramName.MatchString(name) {
 			return nil, fmt.Errorf("the parameter name %q is not letters, digits and underscores", name)
@@ -35,8 +40,8 @@ func (p params) header() ([]byte, error) {
 	return b, nil
 }
 
-// literal is a value that is already encoded.
-type literal []byte
+// encodedList is a list's items, already encoded.
+type encodedList []byte
 
 // appendValue takes what encoding/json decodes to, and this package's own types.
 func appendValue(b []byte, value any, depth int) ([]byte, error) {
@@ -46,8 +51,8 @@ func appendValue(b []byte, value any, depth int) ([]byte, error) {
 	switch v := value.(type) {
 	case nil:
 		return append(b, "null"...), nil
-	case literal:
-		return append(b, v...), nil
+	case encodedList:
+		return append(append(append(b, '['), v...), ']'), nil
 	case string:
 		return appendText(b, v), nil
 	case key:

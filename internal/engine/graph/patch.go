@@ -39,6 +39,9 @@ type cut struct {
 
 func (p *patch) create(l label, values []any) handle {
 	c := &p.created[l]
+	if cap(c.rows)-len(c.rows) < 1<<10 { // append grows a large slice by a quarter, and so copies it five times
+		c.rows = slices.Grow(c.rows, len(c.rows))
+	}
 	c.rows = must(appendList(separate(c.rows), values, 0))
 	c.count++
 	return handle{c.count - 1, l, true}
@@ -147,13 +150,13 @@ func (db *DB) apply(ctx context.Context, workspace string, p *patch, from, to he
 	deleted := slices.Sorted(maps.Keys(p.deleted))
 	args := params{
 		"stamp": from.stamp, "head": to.properties(), "known": known, "cut": cuts, "deleted": deleted,
-		"updated": []any{literal(p.updated)},
+		"updated": encodedList(p.updated),
 	}
 
 	var first [labelCount]int64
 	var created int64
 	for l, c := range p.created {
-		args[fmt.Sprint("n", l)] = []any{literal(c.rows)}
+		args[fmt.Sprint("n", l)] = encodedList(c.rows)
 		first[l], created = created, created+c.count
 	}
 	place := func(h handle) int64 {
@@ -167,7 +170,7 @@ func (db *DB) apply(ctx context.Context, workspace string, p *patch, from, to he
 		for _, pair := range pairs {
 			packed = strconv.AppendInt(separate(packed), place(pair[0])*pairBase+place(pair[1]), 10)
 		}
-		args[fmt.Sprint("e", r)] = []any{literal(packed)}
+		args[fmt.Sprint("e", r)] = encodedList(packed)
 	}
 
 	rows, err := db.run(ctx, "GRAPH.QUERY", workspace, append(must(args.header()), patchQuery...))

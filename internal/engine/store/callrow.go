@@ -3,6 +3,7 @@ package store
 import (
 	"hash/maphash"
 	"math"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -19,6 +20,8 @@ const (
 	KindTurn    = "turn"
 	KindTrace   = "trace"
 )
+
+var kinds = []string{KindRun, KindModel, KindTool, "retrieval", KindMessage, KindTurn, KindTrace}
 
 // Call is a row of the table calls; the migration says what the columns hold.
 type Call struct {
@@ -37,6 +40,20 @@ type callKey struct {
 	SpanID uint64
 	tag    uint16
 }
+
+// rowKey is a callKey with no pointer in it, so that the garbage collector passes over the ledgers.
+type rowKey struct {
+	start  int64
+	spanID uint64
+	tag    uint16
+	kind   uint8
+}
+
+func (k *callKey) key() rowKey {
+	return rowKey{k.Start, k.SpanID, k.tag, uint8(slices.Index(kinds, k.Kind))}
+}
+
+func (k rowKey) call() callKey { return callKey{kinds[k.kind], k.start, k.spanID, k.tag} }
 
 type callValue struct {
 	session, traceID     string

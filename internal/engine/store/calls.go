@@ -17,11 +17,22 @@ import (
 type CallLedger struct {
 	session string
 	parts   map[*resolve.Part]bool
-	digests map[callKey]uint64
+	digests map[rowKey]uint64
 }
 
 // Shed lets go of the resolved unit, at the price of comparing every row at the next write.
 func (l *CallLedger) Shed() { l.parts, l.session = nil, "" }
+
+// Unwritten is about the number of rows that Revise will give.
+func (l *CallLedger) Unwritten(r *resolve.Resolved) (rows int) {
+	for _, part := range r.Parts {
+		if !l.parts[part] {
+			rows += len(part.Runs) + len(part.ModelCalls) + len(part.ToolCalls) + len(part.Messages)
+			rows += len(part.Turns) + len(part.Traces)
+		}
+	}
+	return rows
+}
 
 // Revise appends the rows that bring the table in line with a unit, and takes them as written.
 func (l *CallLedger) Revise(rows []Call, workspace string, r *resolve.Resolved) []Call {
@@ -30,7 +41,7 @@ func (l *CallLedger) Revise(rows []Call, workspace string, r *resolve.Resolved) 
 		l.parts = nil
 	}
 	if l.digests == nil {
-		l.digests = map[callKey]uint64{}
+		l.digests = make(map[rowKey]uint64, l.Unwritten(r))
 	}
 	parts := make(map[*resolve.Part]bool, len(r.Parts))
 	for _, part := range r.Parts {
@@ -42,9 +53,10 @@ func (l *CallLedger) Revise(rows []Call, workspace string, r *resolve.Resolved) 
 			continue
 		}
 		eachCall(part, session, func(c *Call) {
-			delete(doubtful, c.callKey)
-			if digest := c.digest(); l.digests[c.callKey] != digest {
-				l.digests[c.callKey] = digest
+			key, digest := c.key(), c.digest()
+			delete(doubtful, key)
+			if l.digests[key] != digest {
+				l.digests[key] = digest
 				c.workspace, c.unitKey, c.revision = workspace, unitKey, r.Revision
 				rows = append(rows, *c)
 			}
@@ -52,7 +64,7 @@ func (l *CallLedger) Revise(rows []Call, workspace string, r *resolve.Resolved) 
 	}
 	for key := range doubtful {
 		delete(l.digests, key)
-		retraction := Call{workspace: workspace, unitKey: unitKey, revision: r.Revision, retracted: 1, callKey: key}
+		retraction := Call{workspace: workspace, unitKey: unitKey, revision: r.Revision, retracted: 1, callKey: key.call()}
 		retraction.traceID = asString(zeros[:16])
 		rows = append(rows, retraction)
 	}
@@ -61,14 +73,14 @@ func (l *CallLedger) Revise(rows []Call, workspace string, r *resolve.Resolved) 
 }
 
 // rowsOutside gives the keys of the rows that were written from other parts than these.
-func (l *CallLedger) rowsOutside(parts map[*resolve.Part]bool) map[callKey]uint64 {
+func (l *CallLedger) rowsOutside(parts map[*resolve.Part]bool) map[rowKey]uint64 {
 	if l.parts == nil {
 		return maps.Clone(l.digests)
 	}
-	keys := map[callKey]uint64{}
+	keys := map[rowKey]uint64{}
 	for part := range l.parts {
 		if !parts[part] {
-			eachCall(part, l.session, func(c *Call) { keys[c.callKey] = 0 })
+			eachCall(part, l.session, func(c *Call) { keys[c.key()] = 0 })
 		}
 	}
 	return keys
@@ -99,9 +111,9 @@ func (s *Store) LoadCallLedgers(ctx context.Context, ledgers map[UnitID]*CallLed
 			}
 			l := ledgers[id]
 			if l.digests == nil {
-				l.digests = map[callKey]uint64{}
+				l.digests = map[rowKey]uint64{}
 			}
-			l.digests[c.callKey] = c.digest()
+			l.digests[c.key()] = c.digest()
 			return nil
 		})
 		if err != nil {

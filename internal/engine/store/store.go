@@ -25,9 +25,9 @@ type Config struct {
 // Store is a pool of connections to one database.
 type Store struct {
 	conn driver.Conn
-	// A connection keeps a buffer as large as its largest insert, so the pipeline's inserts have pools of their own.
-	forEvents, forUnits driver.Conn
-	options             *clickhouse.Options
+	// A connection keeps a buffer as large as its largest insert, so inserts have small pools of their own.
+	forEvents, forUnits, forRows driver.Conn
+	options                      *clickhouse.Options
 }
 
 // Open connects on first use. The database need not exist until Migrate has run.
@@ -81,7 +81,7 @@ func Open(cfg Config) (*Store, error) {
 	}
 	s := &Store{
 		conn: pool(options.MaxOpenConns, options.MaxIdleConns), forEvents: pool(1, 1), forUnits: pool(8, 2),
-		options: options,
+		forRows: pool(16, 1), options: options,
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
@@ -97,7 +97,7 @@ func (s *Store) Ping(ctx context.Context) error { return s.conn.Ping(ctx) }
 
 // Close ends the connections.
 func (s *Store) Close() error {
-	return errors.Join(s.conn.Close(), s.forEvents.Close(), s.forUnits.Close())
+	return errors.Join(s.conn.Close(), s.forEvents.Close(), s.forUnits.Close(), s.forRows.Close())
 }
 
 // Each runs a query and calls scan at each row. A ? in the query takes an argument, quoted.
@@ -127,9 +127,10 @@ func (s *Store) InsertRows(ctx context.Context, into string, rows ...[]any) erro
 	if len(rows) == 0 {
 		return nil
 	}
-	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+into)
+	batch, err := s.forRows.PrepareBatch(ctx, "INSERT INTO "+into)
 	if err == nil {
 		defer batch.Close()
+		reserveBytes(batch.Columns(), rows)
 	}
 	for i := 0; err == nil && i < len(rows); i++ {
 		err = batch.Append(rows[i]...)

@@ -35,7 +35,11 @@ func columnOf[Row, Value any](name, kind string, field func(*Row) *Value) column
 			}
 			// Over the native protocol the column has the table's own type, which may be LowCardinality.
 			if texts, is := any(values).([]string); is && to.Type() == "String" {
-				reserve(to, texts)
+				size := 0
+				for _, text := range texts {
+					size += len(text)
+				}
+				reserve(to, size)
 			}
 			_, err := to.Append(values)
 			return err
@@ -55,13 +59,23 @@ var zeros [32 << 20]byte
 
 // reserve makes room in a column at one go. The driver has no call for it, and growing by steps allocates five times as
 // much.
-func reserve(to columns.Interface, texts []string) {
-	size := 0
-	for _, text := range texts {
-		size += len(text)
-	}
+func reserve(to columns.Interface, size int) {
 	_ = to.AppendRow(zeros[:min(size, len(zeros))]) // at worst there is no room yet
 	to.Reset()
+}
+
+// reserveBytes makes room for the values that are given as bytes, which are the large ones.
+func reserveBytes(all []columns.Interface, rows [][]any) {
+	for i, to := range all {
+		size := 0
+		for _, row := range rows {
+			value, _ := row[i].([]byte)
+			size += len(value)
+		}
+		if size > 0 && to.Type() == "String" {
+			reserve(to, size)
+		}
+	}
 }
 
 func (t table[Row]) names() string {
