@@ -63,8 +63,8 @@ func (p Parser) modelContent(request, response string) (c parse.Content) {
 		return !config.Exists() || !contents.Exists()
 	})
 	c.Input, c.Tools = p.Memo.Setup(config.Raw, configFormat)
-	c.Input = p.Memo.AppendMessages(c.Input, contents, format)
-	c.Output = appendTurn(nil, gjson.Get(response, "content"))
+	c.Input = p.Memo.AppendMessages(c.Input, contents, parse.AnyMessage)
+	c.Output = parse.AppendCandidate(nil, gjson.Parse(response))
 	c.Unfinished = isPartial(response)
 	return c
 }
@@ -75,35 +75,7 @@ func isPartial(response string) bool {
 		!parse.Field(gjson.Parse(response), "finishReason", "finish_reason").Exists()
 }
 
-var configFormat = &parse.SetupFormat{Read: func(config gjson.Result) (_ []parse.Message, tools []parse.Tool) {
+var configFormat = &parse.SetupFormat{Read: func(config gjson.Result) ([]parse.Message, []parse.Tool) {
 	system := parse.Field(config, "systemInstruction", "system_instruction")
-	if system.IsObject() {
-		system = system.Get("parts")
-	}
-	for _, group := range config.Get("tools").Array() {
-		tools = append(tools, parse.DeclaredTools(parse.Field(group, "functionDeclarations", "function_declarations"))...)
-	}
-	return parse.Said(parse.RoleSystem, parse.Text(system)), tools
+	return parse.SystemPrompt(system), parse.DeclaredTools(config.Get("tools"))
 }}
-
-var format = &parse.MessageFormat{Append: appendTurn}
-
-// appendTurn adds a turn's text and requests as one message, and each result that it holds as another.
-func appendTurn(messages []parse.Message, turn gjson.Result) []parse.Message {
-	parts := turn.Get("parts")
-	message := parse.Message{Role: parse.Role(turn.Get("role").Str), Text: parse.Text(parts)}
-	for _, part := range parts.Array() {
-		if call := parse.Field(part, "functionCall", "function_call"); call.Exists() {
-			message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{
-				ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: call.Get("args").Raw,
-			})
-		}
-		if result := parse.Field(part, "functionResponse", "function_response"); result.Exists() {
-			messages = append(messages, parse.Message{
-				Role: parse.RoleTool, Name: result.Get("name").Str, CallID: result.Get("id").Str,
-				Text: result.Get("response").Raw,
-			})
-		}
-	}
-	return parse.AppendSaid(messages, message)
-}

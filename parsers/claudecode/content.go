@@ -29,7 +29,7 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 	case "api_request_body":
 		p.requestContent(e.Attrs.String("body"), !isCut(e), &c)
 	case "api_response_body":
-		c.Output = appendMessage(nil, gjson.Parse(e.Attrs.String("body")))
+		c.Output = parse.AppendMessage(nil, parse.RoleAssistant, gjson.Parse(e.Attrs.String("body")))
 	case "llm_request":
 		c.Tools = p.Memo.Tools(gjson.Parse(e.Attrs.String("gen_ai.tool.definitions")))
 	case "tool_decision":

@@ -11,12 +11,15 @@ import (
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
-// Hidden is what OpenInference puts for a value that it was told to hide.
-const Hidden = "__REDACTED__"
+// Hidden is what OpenInference puts for a value that it was told to hide, and hiddenByStrands what Strands does.
+const (
+	Hidden          = "__REDACTED__"
+	hiddenByStrands = "[REDACTED]"
+)
 
 func (p Parser) Content(e *event.Event) (c parse.Content) {
 	if name := eventName(e); e.Kind != event.Span && name != detailsEvent {
-		addMessageEvent(&c, name, gjson.Parse(e.Body.String()))
+		addMessageEvent(&c, name, e.Body, e.Attrs)
 		return c
 	}
 	switch kind := readSpan(e.Attrs).kind(); {
@@ -30,79 +33,190 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 	return c
 }
 
-// ModelContent reads a model call's prompt, reply and tools.
-func (p Parser) ModelContent(e *event.Event) (c parse.Content) {
-	c.Input = appendMessages(p.Memo, systemInstructions(e), e.Attrs.String("gen_ai.input.messages"))
-	c.Output = appendMessages(nil, nil, e.Attrs.String("gen_ai.output.messages"))
-	if len(c.Input) > 1 && c.Input[1].Role == parse.RoleSystem &&
-		parse.Readable(c.Input[1].Text) == parse.Readable(c.Input[0].Text) {
-		c.Input = c.Input[1:] // given in both places
+// ModelContent reads a model call's prompt, reply and tools. Where no convention's attributes have them, it reads the
+// bodies of the request and the response.
+func (p Parser) ModelContent(e *event.Event) parse.Content {
+	c := p.StatedContent(e)
+	if c.Embeds {
+		return c
 	}
 	if c.Input == nil {
-		c.Input = olderMessages(e.Attrs, "llm.input_messages", "gen_ai.prompt", parse.RoleUser)
-	}
-	if c.Output == nil {
-		c.Output = olderMessages(e.Attrs, "llm.output_messages", "gen_ai.completion", parse.RoleAssistant)
-	}
-	if c.Input == nil && c.Output == nil {
-		for noted := range e.SpanEvents() {
-			addSpanEvent(&c, noted)
+		var tools []parse.Tool
+		c.Input, tools = p.Memo.Prompt(promptIn(shown(&c, e.Attrs.String("gen_ai.prompt", "input.value"))))
+		if c.Tools == nil {
+			c.Tools = tools
 		}
 	}
+	output := shown(&c, e.Attrs.String("gen_ai.completion", "output.value"))
+	if c.Output == nil && !isRepr(output) {
+		c.Output = parse.Reply(output)
+	} else if mayHoldHostedCalls(output) {
+		c.Output = withHostedCalls(c.Output, parse.Reply(output))
+	}
+	readTemplates(e, &c)
+	return c
+}
+
+// StatedContent is ModelContent without the bodies, for a runtime that keeps values of its own in their place.
+func (p Parser) StatedContent(e *event.Event) parse.Content {
+	if isEmbedding(e.Attrs) {
+		return p.embeddingContent(e)
+	}
+	c := p.conversationOf(e)
+	if !holdsDialogue(c.Input) {
+		c.Input = withSystem(c.Input,
+			flattenedMessages(e.Attrs, parse.RoleUser, "llm.input_messages", "gen_ai.prompt", "llm.prompts"))
+	}
+	if c.Input == nil {
+		for prompt := range e.Attrs.Get("llm.prompts").Items() {
+			c.Input = append(c.Input, parse.Said(parse.RoleUser, prompt.String())...)
+		}
+	}
+	if c.Output == nil {
+		c.Output = flattenedMessages(e.Attrs, parse.RoleAssistant, "llm.output_messages", "gen_ai.completion",
+			"llm.choices")
+	}
 	c.Tools = p.DeclaredTools(e.Attrs)
-	c.Redacted = e.Attrs.String("input.value") == Hidden || e.Attrs.String("output.value") == Hidden
+	c.Redacted = c.Redacted || e.Attrs.String("input.value") == Hidden || e.Attrs.String("output.value") == Hidden
 	c.Unfinished = e.Attrs.Get("gen_ai.response.time_to_first_chunk") != nil &&
 		e.Attrs.First("gen_ai.response.finish_reasons", "gen_ai.usage.output_tokens") == nil
+	return c
+}
+
+// promptIn leaves out a value that is only a function's arguments or an object's repr, and so is nobody's message.
+func promptIn(value string) string {
+	json := gjson.Parse(value)
+	if !json.IsObject() {
+		return notRepr(value)
+	}
+	if history := parse.Field(json, "messages", "contents", "input", "prompt", "role"); history.Exists() {
+		if isRepr(history.Get("0").Str) {
+			return ""
+		}
+		return value
+	}
+	return requestIn(value)
+}
+
+// mayHoldHostedCalls spares most responses a second reading.
+func mayHoldHostedCalls(response string) bool {
+	signs := []string{`_search_call"`, `_interpreter_call"`, `"mcp_call"`, `_tool_use"`, `"grounding_chunks"`,
+		`"groundingChunks"`, `"executable_code":{`, `"executableCode"`}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(response, sign) })
+}
+
+// withHostedCalls adds the tools that the provider ran, which OpenInference leaves out or lists as ordinary requests.
+func withHostedCalls(reply, fromBody []parse.Message) []parse.Message {
+	hosted, ids := parse.Message{Role: parse.RoleAssistant}, map[string]bool{}
+	for _, m := range fromBody {
+		for _, call := range m.ToolCalls {
+			if call.Hosted {
+				hosted.ToolCalls, ids[call.ID] = append(hosted.ToolCalls, call), call.ID != ""
+			}
+		}
+	}
+	all := parse.AppendSaid(nil, hosted)
+	for _, m := range reply {
+		m.ToolCalls = slices.DeleteFunc(m.ToolCalls, func(call parse.ToolRequest) bool {
+			return ids[call.ID] || call.Hosted && len(hosted.ToolCalls) > 0
+		})
+		all = parse.AppendSaid(all, m)
+	}
+	return all
+}
+
+func isEmbedding(attrs event.Attrs) bool {
+	for _, key := range []string{"gen_ai.operation.name", "openinference.span.kind", "llm.request.type"} {
+		if word := attrs.String(key); strings.Contains(word, "embed") || word == "EMBEDDING" {
+			return true
+		}
+	}
+	return false
+}
+
+// embeddingContent gives the embedded texts as arguments, since nobody said them.
+func (p Parser) embeddingContent(e *event.Event) (c parse.Content) {
+	var texts []string
+	for _, embedding := range parse.Flattened(e.Attrs, "embedding.embeddings") {
+		texts = append(texts, embedding.String("embedding.text"))
+	}
+	for _, m := range append(p.conversationOf(e).Input, flattenedMessages(e.Attrs, parse.RoleUser, "gen_ai.prompt",
+		"llm.prompts")...) {
+		texts = append(texts, m.Text)
+	}
+	c.Arguments, c.Embeds = shown(&c, strings.Join(texts, "\n")), true
 	return c
 }
 
 // ToolContent reads a tool call's id, arguments and result.
 func ToolContent(e *event.Event) (c parse.Content) {
 	c.CallID = e.Attrs.String("gen_ai.tool.call.id", "tool.id")
-	c.Arguments = shown(&c,
-		e.Attrs.String("gen_ai.tool.call.arguments", "tool_arguments", "input.value", "traceloop.entity.input"))
-	c.Result = shown(&c, parse.Unquote(e.Attrs.String("gen_ai.tool.call.result", "tool_response", "output.value",
+	c.Arguments = argumentsIn(shown(&c,
+		e.Attrs.String("gen_ai.tool.call.arguments", "tool_arguments", "input.value", "traceloop.entity.input")))
+	c.Result = resultIn(shown(&c, e.Attrs.String("gen_ai.tool.call.result", "tool_response", "output.value",
 		"traceloop.entity.output")))
+	if c.Arguments != "" && c.Result != "" {
+		return c
+	}
+	// Strands words the call as a prompt, and its result as a reply.
+	told := Parser{}.conversationOf(e)
+	for _, m := range told.Input {
+		for _, call := range m.ToolCalls {
+			c.Arguments = cmp.Or(c.Arguments, call.Arguments)
+		}
+		c.Arguments = cmp.Or(c.Arguments, m.Text)
+	}
+	for _, m := range told.Output {
+		c.Result = cmp.Or(c.Result, m.Text)
+	}
+	c.Redacted = c.Redacted || told.Redacted
 	return c
 }
 
-// agentContent gives what a run was asked and what it answered; its model calls have the rest.
-func (p Parser) agentContent(e *event.Event) (c parse.Content) {
-	c.Input = lastOf(parse.RoleUser,
-		appendMessages(p.Memo, nil, e.Attrs.String("gen_ai.input.messages", "pydantic_ai.all_messages")))
-	if c.Input == nil {
-		c.Input = parse.Said(parse.RoleUser, shown(&c, e.Attrs.String("input.value")))
+// agentContent gives what a run was asked, what it answered and the tools that it has; its model calls have the rest.
+func (p Parser) agentContent(e *event.Event) parse.Content {
+	c := p.conversationOf(e)
+	if history := e.Attrs.String("pydantic_ai.all_messages"); !holdsDialogue(c.Input) && history != "" {
+		c.Input, _ = p.Memo.Prompt(history)
 	}
-	c.Output = lastOf(parse.RoleAssistant, appendMessages(nil, nil, e.Attrs.String("gen_ai.output.messages")))
-	if result := e.Attrs.String("final_result", "output.value"); c.Output == nil && !isPause(result) {
-		c.Output = parse.Said(parse.RoleAssistant, shown(&c, result))
+	input := shown(&c, e.Attrs.String("input.value", "traceloop.entity.input"))
+	output := shown(&c, e.Attrs.String("final_result", "output.value", "traceloop.entity.output"))
+	if !holdsDialogue(c.Input) {
+		c.Input, _ = p.Memo.Prompt(cmp.Or(taskIn(output), requestIn(input)))
 	}
+	c.Output = parse.LastSaid(parse.RoleAssistant, c.Output)
+	if c.Output == nil && !isPause(output) {
+		c.Output = parse.LastSaid(parse.RoleAssistant, parse.Reply(answerIn(output)))
+	}
+	c.Input = parse.LastSaid(parse.RoleUser, c.Input)
+	c.Tools, c.UnlistedTools = p.toolsOfAgent(e.Attrs), smolagentsTools(e.Attrs)
+	readTemplates(e, &c)
 	return c
 }
 
-func lastOf(role string, all []parse.Message) []parse.Message {
-	for _, m := range slices.Backward(all) {
-		if m.Role == role && m.Text != "" {
-			return parse.Said(role, m.Text)
+func (p Parser) toolsOfAgent(attrs event.Attrs) []parse.Tool {
+	if tools := p.DeclaredTools(attrs); tools != nil {
+		return tools
+	}
+	return toolsNamed(attrs.String("gen_ai.agent.tools"))
+}
+
+// toolsNamed reads a JSON list of names.
+func toolsNamed(names string) (tools []parse.Tool) {
+	for _, name := range gjson.Parse(names).Array() {
+		if name.Type == gjson.String {
+			tools = append(tools, parse.Tool{Name: name.Str})
 		}
 	}
-	return nil
+	return tools
 }
 
 func shown(c *parse.Content, value string) string {
-	if value == Hidden {
+	if value == Hidden || value == hiddenByStrands {
 		c.Redacted = true
 		return ""
 	}
 	return value
-}
-
-func systemInstructions(e *event.Event) []parse.Message {
-	text := e.Attrs.String("gen_ai.system_instructions")
-	if parts := gjson.Parse(text); parts.Get("0.type").Exists() {
-		text = textOf(parts)
-	}
-	return parse.Said(parse.RoleSystem, text)
 }
 
 // DeclaredTools reads the tools on offer to a model.
@@ -116,34 +230,12 @@ func (p Parser) DeclaredTools(attrs event.Attrs) []parse.Tool {
 	}
 	for _, tool := range parse.Flattened(attrs, "llm.request.functions") {
 		tools = append(tools, parse.Tool{
-			Name: tool.String("name"), Description: tool.String("description"), Parameters: tool.String("parameters"),
+			Name: tool.String("name"), Description: tool.String("description"),
+			Parameters: tool.String("parameters", "input_schema"),
 		})
 	}
 	if tools == nil {
 		return p.Memo.Tools(gjson.Get(attrs.String("llm.invocation_parameters"), "tools"))
 	}
 	return tools
-}
-
-// addSpanEvent reads the content that the older conventions put in a span's events.
-func addSpanEvent(c *parse.Content, noted event.SpanEvent) {
-	switch noted.Name {
-	case "gen_ai.content.prompt":
-		c.Input = append(c.Input, messagesOrText(noted.Attrs.String("gen_ai.prompt"), parse.RoleUser)...)
-	case "gen_ai.content.completion":
-		c.Output = append(c.Output, messagesOrText(noted.Attrs.String("gen_ai.completion"), parse.RoleAssistant)...)
-	default:
-		if body := noted.Attrs.String("gen_ai.event.content"); body != "" {
-			addMessageEvent(c, noted.Name, gjson.Parse(body))
-		}
-	}
-}
-
-// addMessageEvent reads gen_ai.<role>.message or gen_ai.choice.
-func addMessageEvent(c *parse.Content, name string, body gjson.Result) {
-	if name == choiceEvent {
-		c.Output = appendMessage(c.Output, parse.RoleAssistant, cmp.Or(body.Get("message").Raw, body.Raw))
-	} else if role, isMessage := strings.CutSuffix(strings.TrimPrefix(name, "gen_ai."), ".message"); isMessage {
-		c.Input = appendMessage(c.Input, parse.Role(role), body.Raw)
-	}
 }

@@ -43,20 +43,22 @@ func (p Parser) modelContent(e *event.Event, input, output string, c *parse.Cont
 	c.Input = p.Memo.AppendMessages(nil, gjson.Get(input, "messages.0"), format)
 	for _, generation := range gjson.Get(output, "generations.0").Array() {
 		reply := readMessage(generation.Get("message"))
-		reply.Role, reply.Text = parse.RoleAssistant, cmp.Or(reply.Text, generation.Get("text").Str)
+		reply.Role = parse.RoleAssistant
+		if reply.Text == "" && reply.Reasoning == "" {
+			reply.Text = generation.Get("text").Str
+		}
 		c.Output = append(c.Output, reply)
 	}
 	if c.Input != nil && c.Output != nil {
 		c.Tools = genai.Parser(p).DeclaredTools(e.Attrs)
 		return
 	}
-	conventional := genai.Parser(p).ModelContent(e)
+	conventional := genai.Parser(p).StatedContent(e)
 	c.Tools = conventional.Tools
 	if c.Input == nil {
 		c.Input = conventional.Input
 	}
-	// LangSmith keeps LangChain's own values under the conventions' oldest keys, where they are no text.
-	if c.Output == nil && e.Attrs.Get("gen_ai.completion") == nil {
+	if c.Output == nil {
 		c.Output = conventional.Output
 	}
 }
@@ -77,7 +79,7 @@ func toolContent(input, output string, c *parse.Content) {
 	if c.CallID != "" {
 		result = result.Get("content")
 	}
-	c.Result = cmp.Or(parse.Text(result), result.Raw)
+	c.Result = cmp.Or(parse.ResultText(result), result.Raw)
 }
 
 func lastMessage(state string) []parse.Message {
@@ -103,15 +105,18 @@ func readMessage(serialized gjson.Result) parse.Message {
 	fields := fieldsOf(serialized)
 	class := strings.TrimSuffix(strings.TrimSuffix(parse.Last(serialized.Get("id")).Str, "Chunk"), "Message")
 	message := parse.Message{
-		Role:   parse.Role(cmp.Or(fields.Get("role").Str, class, fields.Get("type").Str)),
-		Name:   fields.Get("name").Str,
-		Text:   parse.Text(fields.Get("content")),
-		CallID: fields.Get("tool_call_id").Str,
+		Role:      parse.Role(cmp.Or(fields.Get("role").Str, class, fields.Get("type").Str)),
+		Name:      fields.Get("name").Str,
+		CallID:    fields.Get("tool_call_id").Str,
+		Reasoning: fields.Get("additional_kwargs.reasoning_content").Str,
 	}
 	for _, call := range fields.Get("tool_calls").Array() {
 		message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{
 			ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: call.Get("args").Raw,
 		})
+	}
+	if read := parse.AppendBlocks(nil, message, fields.Get("content")); len(read) > 0 {
+		return read[len(read)-1]
 	}
 	return message
 }

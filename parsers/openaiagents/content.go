@@ -2,7 +2,6 @@ package openaiagents
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
@@ -12,17 +11,16 @@ import (
 const (
 	tripwire = "Guardrail tripwire triggered"
 	maxTurns = "Max turns exceeded"
-
-	pythonString = `('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")`
 )
 
 var (
 	// The SDK words an error as a fixed message and a dict: Error running tool: {'tool_name': 'f', 'error': 'why'}.
-	errorDetail = regexp.MustCompile(`[{ ]'error': ` + pythonString + `}$`)
+	errorDetail = regexp.MustCompile(`[{ ]'error': ` + parse.PythonString + `}$`)
 	// Where a reply has no text, OpenTelemetry's instrumentation gives the repr of its items as text.
 	itemRepr    = regexp.MustCompile(`^Response[A-Z]\w+\(\w+=`)
 	requestRepr = regexp.MustCompile(
-		`ResponseFunctionToolCall\(arguments=` + pythonString + `, call_id=` + pythonString + `, name=` + pythonString)
+		`ResponseFunctionToolCall\(arguments=` + parse.PythonString + `, call_id=` + parse.PythonString +
+			`, name=` + parse.PythonString)
 )
 
 func (p Parser) Content(e *event.Event) parse.Content {
@@ -34,7 +32,7 @@ func (p Parser) Content(e *event.Event) parse.Content {
 	}
 	// Each span that an error passes through has another message, but the same detail.
 	if detail := errorDetail.FindStringSubmatch(e.Status); detail != nil {
-		c.Error = unquote(detail[1])
+		c.Error = parse.UnquotePython(detail[1])
 	}
 	switch {
 	case strings.HasPrefix(e.Status, tripwire):
@@ -47,21 +45,9 @@ func (p Parser) Content(e *event.Event) parse.Content {
 
 func requestsIn(repr string) (requests []parse.ToolRequest) {
 	for _, m := range requestRepr.FindAllStringSubmatch(repr, -1) {
-		requests = append(requests, parse.ToolRequest{Arguments: unquote(m[1]), ID: unquote(m[2]), Name: unquote(m[3])})
+		requests = append(requests, parse.ToolRequest{
+			Arguments: parse.UnquotePython(m[1]), ID: parse.UnquotePython(m[2]), Name: parse.UnquotePython(m[3]),
+		})
 	}
 	return requests
-}
-
-// unquote reads the repr of a Python string, whose escapes are among Go's.
-func unquote(repr string) string {
-	var text strings.Builder
-	for rest := repr[1 : len(repr)-1]; rest != ""; {
-		c, _, tail, err := strconv.UnquoteChar(rest, repr[0])
-		if err != nil {
-			return repr
-		}
-		text.WriteRune(c)
-		rest = tail
-	}
-	return text.String()
 }

@@ -15,8 +15,10 @@ type Content struct {
 	Input []Message `json:"input,omitempty"`
 	// Output is a model's reply, or a run's answer.
 	Output []Message `json:"output,omitempty"`
-	// Tools are those on offer to a model. None may also mean that the runtime does not tell.
+	// Tools are those on offer to a model, or to all of a run's. None may also mean that the runtime does not tell.
 	Tools []Tool `json:"tools,omitempty"`
+	// UnlistedTools are a run's tools that its model calls leave out of their own lists.
+	UnlistedTools []Tool `json:"-"`
 	// Arguments and Result are a tool call's: JSON, or plain text.
 	Arguments string `json:"arguments,omitempty"`
 	Result    string `json:"result,omitempty"`
@@ -38,6 +40,8 @@ type Flow struct {
 	Node string
 	// MarksErrors says that the runtime marks this span as failed whenever an exception leaves it.
 	MarksErrors bool
+	// Embeds says that a model call makes embeddings, and so is no turn of the conversation. Arguments has its input.
+	Embeds bool
 	// NeverFatal says that the runtime hands a tool's error to the model, so something else ends a turn that stops there.
 	NeverFatal bool
 }
@@ -54,13 +58,22 @@ const (
 type Message struct {
 	Role string `json:"role"`
 	// Name is the agent that spoke, or the tool that answered.
-	Name      string        `json:"name,omitempty"`
-	Text      string        `json:"text,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Text has a Mark in place of each image or file.
+	Text string `json:"text,omitempty"`
+	// Reasoning is what a model thought, and did not say.
+	Reasoning string        `json:"reasoning,omitempty"`
 	ToolCalls []ToolRequest `json:"tool_calls,omitempty"`
 	// CallID is the request that a tool's message answers.
 	CallID string `json:"call_id,omitempty"`
 	// Relayed marks a turn in the user's role by which the runtime retells what another agent said or did.
 	Relayed bool `json:"-"`
+	// Request is the part of Text that a person or an agent wrote, where a framework has put a template around it.
+	Request string `json:"-"`
+	// Opaque says that it holds something that the model could read and Text does not show, such as an image.
+	Opaque bool `json:"-"`
+	// Failed marks a tool's message that says so beside its text.
+	Failed bool `json:"-"`
 }
 
 // ToolRequest is a model's request to call a tool.
@@ -68,6 +81,10 @@ type ToolRequest struct {
 	ID        string `json:"id,omitempty"`
 	Name      string `json:"name"`
 	Arguments string `json:"arguments,omitempty"`
+	// Hosted says that the provider ran the tool while the model answered.
+	Hosted bool `json:"hosted,omitempty"`
+	// Result is set where the model's own message has it, as for a hosted tool.
+	Result string `json:"result,omitempty"`
 }
 
 // Tool is a tool as it is declared to a model.
@@ -78,18 +95,15 @@ type Tool struct {
 	Parameters string `json:"parameters,omitempty"`
 }
 
-// Role maps a provider's word for a role to ours.
-func Role(name string) string {
-	switch strings.ToLower(name) {
-	case "system", "developer":
-		return RoleSystem
-	case "assistant", "ai", "model":
-		return RoleAssistant
-	case "tool", "function":
-		return RoleTool
-	}
-	return RoleUser
+// roles has the providers' and frameworks' words for ours.
+var roles = map[string]string{
+	"system": RoleSystem, "developer": RoleSystem, "user": RoleUser, "human": RoleUser,
+	"assistant": RoleAssistant, "ai": RoleAssistant, "model": RoleAssistant, "chatbot": RoleAssistant,
+	"tool-call": RoleAssistant, "tool": RoleTool, "function": RoleTool, "tool-response": RoleTool,
 }
+
+// Role maps a provider's word for a role to ours. One that is not known is the user's.
+func Role(name string) string { return cmp.Or(roles[strings.ToLower(name)], RoleUser) }
 
 // Said makes a list of one message, or of none for empty text.
 func Said(role, text string) []Message {
@@ -99,9 +113,19 @@ func Said(role, text string) []Message {
 	return []Message{{Role: role, Text: text}}
 }
 
-// AppendSaid adds a message unless it has neither text nor requests.
+// LastSaid gives the text of the last message of a role that has some, as a list of one message or of none.
+func LastSaid(role string, messages []Message) []Message {
+	for _, m := range slices.Backward(messages) {
+		if m.Role == role && m.Text != "" {
+			return Said(role, m.Text)
+		}
+	}
+	return nil
+}
+
+// AppendSaid adds a message unless it has no text, reasoning or requests.
 func AppendSaid(messages []Message, m Message) []Message {
-	if m.Text == "" && len(m.ToolCalls) == 0 {
+	if m.Text == "" && m.Reasoning == "" && len(m.ToolCalls) == 0 {
 		return messages
 	}
 	return append(messages, m)

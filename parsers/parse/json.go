@@ -2,7 +2,6 @@ package parse
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -28,40 +27,26 @@ func Last(list gjson.Result) (last gjson.Result) {
 	return last
 }
 
-// Text gives the text of a message's content, which providers write as a string or as a list of parts.
-func Text(content gjson.Result) string {
-	if !content.IsArray() {
-		return content.String()
-	}
-	var texts []string
-	for _, part := range content.Array() {
-		if part.Type == gjson.String {
-			texts = append(texts, part.Str)
-		} else if text := part.Get("text").String(); text != "" {
-			texts = append(texts, text)
-		}
-	}
-	return strings.Join(texts, "\n")
-}
-
-// DeclaredTool reads a tool definition in the form of OpenAI, Anthropic, Gemini or the GenAI conventions.
+// DeclaredTool reads a tool definition in the form of OpenAI, Anthropic, Bedrock, Gemini or the GenAI conventions.
 func DeclaredTool(definition gjson.Result) Tool {
-	if function := definition.Get("function"); function.IsObject() {
+	if function := Field(definition, "function", "toolSpec"); function.IsObject() {
 		definition = function
 	}
 	return Tool{
 		Name:        cmp.Or(definition.Get("name").String(), definition.Get("type").String()),
 		Description: definition.Get("description").String(),
-		Parameters: Field(definition, "parameters", "input_schema", "inputSchema", "parametersJsonSchema",
-			"parameters_json_schema").Raw,
+		Parameters: Field(definition, "parameters", "input_schema", "inputSchema.json", "inputSchema",
+			"parametersJsonSchema", "parameters_json_schema").Raw,
 	}
 }
 
-// DeclaredTools reads a list of tool definitions.
+// DeclaredTools reads a list of tool definitions, or of Gemini's groups of them.
 func DeclaredTools(definitions gjson.Result) (tools []Tool) {
 	for _, definition := range definitions.Array() {
 		if tool := DeclaredTool(definition); tool.Name != "" {
 			tools = append(tools, tool)
+		} else if group := Field(definition, "functionDeclarations", "function_declarations"); group.IsArray() {
+			tools = append(tools, DeclaredTools(group)...)
 		}
 	}
 	return tools

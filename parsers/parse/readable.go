@@ -74,7 +74,8 @@ func makeReadable(messages []Message) {
 		m := &messages[i]
 		m.Text = Readable(m.Text)
 		for j := range m.ToolCalls {
-			m.ToolCalls[j].Arguments = Readable(m.ToolCalls[j].Arguments)
+			call := &m.ToolCalls[j]
+			call.Arguments, call.Result = Readable(call.Arguments), Readable(call.Result)
 		}
 	}
 }

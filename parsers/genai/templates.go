@@ -1,0 +1,101 @@
+package genai
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+)
+
+// Frameworks write parts of a prompt themselves. The span is often that of the model's client, whatever the
+// framework, so they are known by their words.
+
+// wrappers are the templates around a request. A message starts with the first text, and the request lies between
+// the other two.
+var wrappers = []struct{ start, before, after string }{
+	{"Current Task: ", "Current Task: ", "\n\nThis is the expected criteria for your final answer"}, // CrewAI
+	// smolagents
+	{"New task:\nYou're a helpful agent named '", "\n---\nTask:\n", "\n---\nYou're helping your manager"},
+	{"You're a helpful agent named '", "\n---\nTask:\n", "\n---\nYou're helping your manager"},
+	{"New task:\n", "New task:\n", ""},
+}
+
+// promptings start the messages in the user's role by which a framework drives the model on.
+var promptings = []string{
+	// CrewAI
+	"Analyze the tool result. If requirements are met", "Now it's time you MUST give your absolute best final answer",
+	// smolagents
+	"Now proceed and carry out this plan.", planRequest, planUpdate,
+	"Based on the above, please provide an answer to the following user task:",
+	// AutoGen
+	"Read the above conversation. Then select the next role",
+}
+
+// handoffNote is what AutoGen tells the receiver of a handoff, in the user's role.
+var handoffNote = regexp.MustCompile(`^Transferred to \S+, adopting the role of \S+ immediately\.$`)
+
+// readTemplates tells what people and models said from what a framework wrote around it.
+func readTemplates(e *event.Event, c *parse.Content) {
+	if isSmolagents(e) {
+		readSmolagents(c)
+	}
+	for i := range c.Input {
+		switch m := &c.Input[i]; m.Role {
+		case parse.RoleUser:
+			readUserTemplate(m, i > 0 && len(c.Input[i-1].ToolCalls) > 0)
+		case parse.RoleAssistant:
+			readReAct(m)
+		}
+	}
+	for i := range c.Output {
+		readReAct(&c.Output[i])
+	}
+}
+
+func readUserTemplate(m *parse.Message, afterRequest bool) {
+	text := strings.TrimLeft(m.Text, "\n")
+	if result, is := strings.CutPrefix(text, "Observation:"); is && afterRequest {
+		m.Role, m.Text = parse.RoleTool, strings.TrimSpace(result)
+		return
+	}
+	if slices.ContainsFunc(promptings, func(start string) bool { return strings.HasPrefix(text, start) }) ||
+		strings.HasPrefix(text, "Transferred to ") && handoffNote.MatchString(text) {
+		m.Relayed = true
+		return
+	}
+	for _, w := range wrappers {
+		if !strings.HasPrefix(text, w.start) {
+			continue
+		}
+		_, request, _ := strings.Cut(text, w.before)
+		if end := strings.LastIndex(request, w.after); end >= 0 {
+			m.Request = request[:end]
+			return
+		}
+	}
+}
+
+// reAct matches a reply in the ReAct form, by which CrewAI and LlamaIndex drive models without tool calling.
+var reAct = regexp.MustCompile(`(?s)^Thought:(.*?)\n\s*(?:(?:Final )?Answer:(.*)|Action:([^\n]*)\n\s*Action Input:(.*))$`)
+
+// readReAct sets a thought apart from the answer or the request after it.
+func readReAct(m *parse.Message) {
+	text := strings.TrimLeft(m.Text, "`\n ")
+	if !strings.HasPrefix(text, "Thought:") || len(m.ToolCalls) > 0 {
+		return
+	}
+	parts := reAct.FindStringSubmatch(text)
+	if parts == nil {
+		return
+	}
+	m.Reasoning, m.Text = parse.JoinLines(m.Reasoning, strings.TrimSpace(parts[1])), strings.TrimSpace(parts[2])
+	if tool := strings.TrimSpace(parts[3]); tool != "" {
+		// CrewAI writes the result into the model's own message.
+		arguments, result, _ := strings.Cut(parts[4], "\nObservation:")
+		m.ToolCalls = []parse.ToolRequest{
+			{Name: tool, Arguments: strings.Trim(arguments, "`\n "), Result: strings.TrimSpace(result)},
+		}
+	}
+}
