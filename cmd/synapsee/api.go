@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/synapsee/synapsee/internal/app/auth"
@@ -10,6 +11,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/redact"
 	"github.com/synapsee/synapsee/internal/telemetry/mask"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
@@ -25,6 +27,7 @@ type apiCommand struct {
 	Sources source.Config     `embed:""`
 	Parsers parsers.Config    `embed:""`
 	Mask    mask.Config       `embed:""`
+	Content redact.Config     `embed:""`
 	Kafka   kafka.Config      `embed:""`
 	Store   store.Config      `embed:""`
 	Graph   graph.Config      `embed:""`
@@ -43,7 +46,7 @@ func (c *apiCommand) Run(ctx context.Context) error {
 			if err := p.openGate(ctx, c.Keys, c.SignIn, listener); err != nil {
 				return err
 			}
-			server, err := p.newAPI(c.API, c.Parsers, c.Mask)
+			server, err := p.newAPI(c.API, c.Parsers, c.Mask, c.Content)
 			if err != nil {
 				return err
 			}
@@ -54,14 +57,17 @@ func (c *apiCommand) Run(ctx context.Context) error {
 		})
 }
 
-func (p *process) newAPI(cfg api.Config, parsing parsers.Config, masking mask.Config) (*api.Server, error) {
+func (p *process) newAPI(
+	cfg api.Config, parsing parsers.Config, masking mask.Config, content redact.Config,
+) (*api.Server, error) {
 	masker, err := mask.New(masking)
-	if err != nil {
+	if err := errors.Join(err, content.Validate()); err != nil {
 		return nil, err
 	}
 	return api.New(cfg, api.Deps{
 		Store: p.store, Graph: p.graph, Kafka: p.admin, Sources: p.sources, Parsers: parsing, Masker: masker,
-		Authenticate: p.gate.Authenticate, Gate: p.gate, Keys: p.keys, Ready: p.ready, Log: p.log, Registry: p.registry,
+		Content: content, Authenticate: p.gate.Authenticate, Gate: p.gate, Keys: p.keys,
+		Ready: p.ready, Log: p.log, Registry: p.registry,
 	})
 }
 

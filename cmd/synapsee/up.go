@@ -136,7 +136,7 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 		return err
 	}
 	p.ready["gateway"], p.ready["stages"] = gateway.Ready, ops.StagesWork(p.registry)
-	server, err := p.newAPI(c.API, c.Parsers, c.Mask)
+	server, err := p.newAPI(c.API, c.Parsers, c.Mask, c.Content)
 	if err != nil {
 		return err
 	}

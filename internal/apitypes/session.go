@@ -26,7 +26,7 @@ type Analysis struct {
 	RecordID  string         `json:"record_id,omitempty"`
 	CreatedAt time.Time      `json:"created_at,omitzero"`
 	Events    int64          `json:"events,omitempty" doc:"How many events the session had then."`
-	Outcome   string         `json:"outcome,omitempty" enum:"completed,failed,unknown"`
+	Outcome   string         `json:"outcome,omitempty" enum:"completed,failed,unknown" doc:"The real outcome if there is one, else the record's guess."`
 	Score     *int           `json:"score,omitempty" doc:"Left out if fewer than half of the areas could be checked."`
 	Findings  *FindingCounts `json:"findings,omitempty" doc:"All 0 for a record with no findings."`
 }
@@ -104,6 +104,7 @@ type Session struct {
 	Models   []string `json:"models"`
 	HiddenBy []string `json:"hidden_by" doc:"Settings of the runtime that would reveal more."`
 	Analysis Analysis `json:"analysis"`
+	Scored
 }
 
 // Provenance is who and where. A field that the events do not state is empty.

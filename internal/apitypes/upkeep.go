@@ -55,6 +55,8 @@ type Settings struct {
 	EventRetentionDays   *int `json:"event_retention_days,omitempty" minimum:"0" maximum:"36500" doc:"Days after which the events of an idle trace or session expire. 0 keeps them."`
 	RecordRetentionDays  *int `json:"record_retention_days,omitempty" minimum:"0" maximum:"36500" doc:"Days after which records and their evidence expire. 0 keeps them."`
 	CloseCleanAfterHours *int `json:"close_clean_after_hours,omitempty" minimum:"0" maximum:"87600" doc:"Hours of quiet after which a session that the analysis found clean, and nobody has taken up, becomes done. 0 leaves them open."`
+
+	OutcomeScore *string `json:"outcome_score,omitempty" minLength:"1" maxLength:"400" doc:"The score that is a run's real outcome, as the condition under which the run passed: passed=true, accuracy>=0.8 or verdict=correct."`
 }
 
 // String is JSON.

@@ -2,10 +2,13 @@
 package app
 
 import (
+	"context"
 	"log/slog"
 
+	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/engine/store"
@@ -43,6 +46,11 @@ func New(cfg Config, tables *store.Store, parsing parsers.Config, log *slog.Logg
 	}
 	a := &App{Store: tables, Prices: prices, Model: model}
 	a.Sessions = &sessions.Reader{Store: tables, Names: sessions.NewNames(tables), Prices: prices}
+	a.Sessions.Scores = func(
+		ctx context.Context, workspace string, found []*sessions.Whole,
+	) (map[string]apitypes.Scored, error) {
+		return scores.Table{Store: tables, Workspace: workspace}.Summaries(ctx, found)
+	}
 	a.Loader = sessions.Loader{Store: tables, Parsers: parsing}
 	a.Inbox = inbox.New(a.Sessions)
 	a.Records, err = findings.New(cfg.Records, findings.Deps{

@@ -29,6 +29,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/run/redact"
 	"github.com/synapsee/synapsee/internal/telemetry/mask"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers"
@@ -44,6 +45,7 @@ var groups = []func(*Server){
 	(*Server).setupRoutes,
 	(*Server).upkeepRoutes,
 	(*Server).sessionRoutes,
+	(*Server).scoreRoutes,
 	(*Server).inboxRoutes,
 	(*Server).triageRoutes,
 	(*Server).exportRoutes,
@@ -80,7 +82,8 @@ type Deps struct {
 	Kafka   *kafka.Admin
 	Sources *source.Set
 	Parsers parsers.Config
-	Masker  *mask.Masker // for samples of dead letters
+	Masker  *mask.Masker // for scores, and samples of dead letters
+	Content redact.Config
 
 	// TakesOTLP says that a gateway shares the API's address.
 	TakesOTLP bool

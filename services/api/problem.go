@@ -18,6 +18,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/heart"
 	"github.com/synapsee/synapsee/internal/app/inbox"
 	"github.com/synapsee/synapsee/internal/app/problems"
+	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/app/search"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/app/usage"
@@ -40,6 +41,8 @@ var knownErrors = []struct {
 	{auth.ErrInvalidKey, http.StatusUnprocessableEntity},
 	{auth.ErrNoKey, http.StatusNotFound},
 	{auth.ErrProvider, http.StatusBadGateway},
+	{scores.ErrInvalid, http.StatusUnprocessableEntity},
+	{scores.ErrNotFound, http.StatusNotFound},
 	{search.ErrQuery, http.StatusBadRequest},
 	{page.ErrCursor, http.StatusBadRequest},
 	{usage.ErrGrouping, http.StatusBadRequest},

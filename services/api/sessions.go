@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
@@ -35,6 +36,9 @@ type listSessionsInput struct {
 	Assigned  string   `query:"assigned" enum:"true,false" doc:"Whether it has an assignee."`
 	Area      string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises" doc:"Of a finding in the latest record."`
 	Severity  string   `query:"severity" enum:"low,medium,high" doc:"Of a finding in the latest record; with area, of the same one."`
+
+	Scores []string `query:"score,explode" maxItems:"8" doc:"A condition on the latest value of a score: NAME<0.5, NAME>=3, NAME=true, NAME!=text, or NAME for any value. Repeatable: all of them."`
+	Sort   string   `query:"sort" maxLength:"200" doc:"score.NAME lists the sessions that have that score, the least first. A leading - puts the greatest first."`
 }
 
 func (in *listSessionsInput) filter() inbox.Filter {
@@ -58,9 +62,13 @@ func (in *listSessionsInput) filter() inbox.Filter {
 func (s *Server) listSessions(
 	ctx context.Context, caller access.Caller, in *listSessionsInput,
 ) (page.List[apitypes.Session], error) {
-	list, err := s.inbox.List(ctx, caller.Workspace, in.filter(), in.Request)
+	filter := in.filter()
+	if err := s.scores(caller).Narrow(&filter.Filter, in.Scores, in.Sort); err != nil {
+		return page.List[apitypes.Session]{}, err
+	}
+	list, err := s.inbox.List(ctx, caller.Workspace, filter, in.Request)
 	for i := range list.Items {
-		hideTitle(caller, &list.Items[i])
+		hideContent(caller, &list.Items[i])
 	}
 	return list, err
 }
@@ -69,14 +77,18 @@ func (s *Server) getSession(
 	ctx context.Context, caller access.Caller, in *SessionPath,
 ) (apitypes.SessionDetail, error) {
 	detail, err := s.sessions.Get(ctx, caller.Workspace, in.ID)
-	hideTitle(caller, &detail.Session)
+	hideContent(caller, &detail.Session)
 	return detail, err
 }
 
-// hideTitle keeps the start of a prompt from those who may read none.
-func hideTitle(caller access.Caller, s *apitypes.Session) {
+// hideContent keeps the start of a prompt, and scores that are text, from those who may read none.
+func hideContent(caller access.Caller, s *apitypes.Session) {
 	if !caller.Role.Allows(access.Read) {
 		s.Title = ""
+		maps.DeleteFunc(s.Scores, func(_ string, value any) bool {
+			_, isText := value.(string)
+			return isText
+		})
 	}
 }
 

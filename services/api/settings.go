@@ -2,12 +2,14 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/app/auth"
 	"github.com/synapsee/synapsee/internal/app/retention"
+	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 )
 
@@ -21,6 +23,11 @@ func (s *Server) settingsRoutes() {
 func (s *Server) changeSettings(
 	ctx context.Context, caller access.Caller, in *struct{ Body apitypes.Settings },
 ) (apitypes.Settings, error) {
+	if in.Body.OutcomeScore != nil {
+		if _, err := scores.ParseOutcome(*in.Body.OutcomeScore); err != nil {
+			return apitypes.Settings{}, fmt.Errorf("outcome_score: %w", err)
+		}
+	}
 	act := apitypes.Act{Action: "settings.change", Target: caller.Workspace, Detail: in.Body.String()}
 	err := auth.AuditLog{Store: s.Store}.Record(ctx, caller, act)
 	if err == nil {

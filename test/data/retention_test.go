@@ -80,10 +80,12 @@ func TestRecordsHaveTheirOwnRetention(t *testing.T) {
 
 	status, _ := r.Do(http.MethodPatch, r.API+"/api/v1/settings", "application/json", []byte(`{"record_retention_days": -1}`))
 	r.equal("a negative period", status, http.StatusUnprocessableEntity)
-	var now map[string]int
+	var now map[string]any
 	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"event_retention_days": 30}, nil)
 	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"record_retention_days": 2}, &now)
-	r.equal("the settings", now, map[string]int{"event_retention_days": 30, "record_retention_days": 2, "close_clean_after_hours": 0})
+	r.equal("the settings", now, map[string]any{
+		"event_retention_days": 30.0, "record_retention_days": 2.0, "close_clean_after_hours": 0.0, "outcome_score": "passed=true",
+	})
 	stack.Eventually(t, time.Minute, func() error {
 		return same(r.rows("records", "AND id = 'old'")+r.rows("evidence", "AND record = 'old'"), 0)
 	})

@@ -23,10 +23,12 @@ func (d Deleter) Expire(ctx context.Context, now time.Time) error {
 	for _, workspace := range workspaces {
 		chosen, failure := table.Get(ctx, workspace)
 		if days := *chosen.EventRetentionDays; failure == nil && days > 0 {
-			failure = d.expireEvents(ctx, workspace, daysBefore(now, days))
+			before := daysBefore(now, days)
+			failure = errors.Join(d.expireEvents(ctx, workspace, before), d.expireScoreText(ctx, workspace, before))
 		}
 		if days := *chosen.RecordRetentionDays; failure == nil && days > 0 {
-			failure = d.expireRecords(ctx, workspace, daysBefore(now, days))
+			before := daysBefore(now, days)
+			failure = errors.Join(d.expireRecords(ctx, workspace, before), d.expireScores(ctx, workspace, before))
 		}
 		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("workspace %s: %w", workspace, failure))

@@ -16,6 +16,7 @@ func defaults() apitypes.Settings {
 		EventRetentionDays:   new(0),
 		RecordRetentionDays:  new(0),
 		CloseCleanAfterHours: new(0),
+		OutcomeScore:         new("passed=true"),
 	}
 }
 

@@ -33,9 +33,12 @@ func (j *job) sweep(ctx context.Context) error {
 		j.Stage = tombstone.Hidden
 	}
 	// Summaries go first: without them nothing leads to a session, so nothing new is derived from it.
-	steps := []func(context.Context) error{j.sweepSummaries, j.sweepFactsAndEvents, j.sweepOtherTables}
+	// Only scores go before them, since the summaries tell whose they are.
+	steps := []func(context.Context) error{j.sweepScores, j.sweepSummaries, j.sweepFactsAndEvents, j.sweepOtherTables}
 	if j.Expiry {
-		steps = []func(context.Context) error{j.keepTotals, j.keepShareTotals, j.sweepMovedCalls, j.sweepFactsAndEvents}
+		steps = []func(context.Context) error{
+			j.pinScores, j.keepTotals, j.keepShareTotals, j.sweepMovedCalls, j.sweepFactsAndEvents,
+		}
 	}
 	steps = append(steps, j.sweepGraph, j.resume)
 	for _, step := range steps {

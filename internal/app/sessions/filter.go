@@ -23,6 +23,15 @@ type Filter struct {
 	// Also holds conditions on the column session_key, such as "session_key IN (SELECT ... FROM marks ...)".
 	Also    []store.Condition
 	Lookups []Lookup
+	// Order, if set, takes the place of newest first.
+	Order *Order
+}
+
+// Order ranks sessions by a number, and leaves out those that have none.
+type Order struct {
+	// Values is a query with a row for each session: its session_key, and its value as a Float64.
+	Values        store.Condition
+	GreatestFirst bool
 }
 
 // Lookup is a condition that some unit must meet by its session_key or unit_key.

@@ -15,6 +15,8 @@ import (
 type position struct {
 	Start int64  `json:"t"`
 	Key   uint64 `json:"k"`
+	// Rank takes the place of Start in a list with an Order.
+	Rank float64 `json:"r,omitempty"`
 	// Shown holds the keys of the sessions that were listed last. A running session's start moves back when its
 	// outer spans end, which may take it past this position.
 	Shown []byte `json:"h"`
@@ -64,7 +66,7 @@ func (r *Reader) Select(
 	}
 	var keys, units []uint64
 	for _, m := range matches {
-		at := position{m.start, m.key, last.Shown}
+		at := position{m.start, m.key, m.rank, last.Shown}
 		if !at.show(m.key) {
 			continue
 		}
@@ -76,6 +78,9 @@ func (r *Reader) Select(
 		keys, units, last = append(keys, m.key), append(units, m.units...), at
 	}
 	found, err = r.assemble(ctx, workspace, keys, func() ([]store.UnitSummary, error) {
+		if filter.Order != nil {
+			return r.Store.Summaries(ctx, workspace, units)
+		}
 		return r.Store.SummariesFrom(ctx, workspace, units, last.Start)
 	})
 	return found, next, err

@@ -31,6 +31,11 @@ type NameEntry struct {
 	Unit     uint64
 }
 
+const retiredPrefix = "deleted/"
+
+// Retired tells the name of a session that was deleted.
+func (e NameEntry) Retired() bool { return e.ID == retiredPrefix+e.Name }
+
 // Names gives sessions readable names, YYMMDD-adjective-noun by the day in UTC on which they started.
 // It is safe for concurrent use.
 //
@@ -111,8 +116,8 @@ func (r *Names) Give(ctx context.Context, workspace string, subjects []NameSubje
 
 // RetireNames keeps taken the names of the rows that an SQL condition selects, so that those rows can be deleted.
 func RetireNames(ctx context.Context, s *store.Store, condition string, args ...any) error {
-	return s.Conn().Exec(ctx, "INSERT INTO names (workspace, session, name) SELECT workspace, concat('deleted/', "+
-		"name), name FROM names WHERE "+condition, args...)
+	return s.Conn().Exec(ctx, "INSERT INTO names (workspace, session, name) SELECT workspace, concat('"+
+		retiredPrefix+"', name), name FROM names WHERE "+condition, args...)
 }
 
 const attemptsPerRead = 6

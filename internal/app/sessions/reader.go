@@ -27,6 +27,8 @@ type Reader struct {
 	Prices *pricing.Table
 	// Analyses, if set, tells by their ids of the sessions that have a record.
 	Analyses func(ctx context.Context, workspace string, sessions []*Whole) (map[string]apitypes.Analysis, error)
+	// Scores, if set, tells by their ids of the sessions that have scores.
+	Scores func(ctx context.Context, workspace string, sessions []*Whole) (map[string]apitypes.Scored, error)
 }
 
 // Describe gives summaries to show, and so names the sessions that have no name yet.
@@ -34,6 +36,7 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 	var given map[string]string
 	var triage map[string]apitypes.Triage
 	var analyses map[string]apitypes.Analysis
+	var scored map[string]apitypes.Scored
 	var reads errgroup.Group
 	reads.Go(func() (err error) {
 		given, err = r.Names.Give(ctx, workspace, subjects(sessions))
@@ -51,6 +54,12 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 			return err
 		})
 	}
+	if r.Scores != nil {
+		reads.Go(func() (err error) {
+			scored, err = r.Scores(ctx, workspace, sessions)
+			return err
+		})
+	}
 	if err := reads.Wait(); err != nil {
 		return nil, err
 	}
@@ -58,6 +67,7 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 		s := w.describe(given[w.Session], r.Prices)
 		s.Triage, s.Analysis = triage[w.Session],
 			cmp.Or(analyses[w.Session], apitypes.Analysis{State: apitypes.NotAnalysed})
+		s.SetScores(scored[w.Session])
 		return s
 	}), nil
 }

@@ -16,6 +16,7 @@ import (
 type match struct {
 	key   uint64
 	start int64
+	rank  float64
 	units []uint64
 }
 
@@ -37,6 +38,9 @@ const (
 )
 
 func (s selection) matches(ctx context.Context) ([]match, error) {
+	if s.filter.Order != nil {
+		return s.ranked(ctx)
+	}
 	for wanted := s.limit + s.limit/2 + 4; wanted <= maxCandidates; wanted *= 8 {
 		keys, floor, err := s.candidates(ctx, wanted)
 		if err != nil || len(keys) == 0 {

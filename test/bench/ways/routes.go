@@ -83,6 +83,16 @@ var routes = &Script{
 		way("listTrends", "GET /trends", wants(some)),
 		way("listTrends", "GET /trends?problem={problem}&by=build", wants(some)),
 
+		way("addScores", `POST /scores {"items":[{"id":"timed","name":"passed","value":true,"session_id":"{session}"}]}`,
+			keeps("stored", "stored")),
+		way("listSessionScores", "GET /sessions/{session}/scores", byID, wants(some)),
+		way("listScores", "GET /scores", wants(some)),
+		way("listScoreNames", "GET /scores/names", wants(some)),
+		way("listScoreTrends", "GET /scores/trends?name=passed&by=build", wants(some)),
+		way("listSessions", "GET /sessions?score=passed%3Dtrue", within(100), wants(some)),
+		way("listSessions", "GET /sessions?sort=score.passed", within(100), wants(some)),
+		way("deleteScore", "DELETE /scores/timed"),
+
 		way("getInbox", "GET /inbox"),
 		way("changeSessions", `POST /sessions/batch {"ids":["{session}"],"add_labels":["timed"],"flagged":true}`, keeps("undo", "undo")),
 		way("listSessions", "GET /sessions?label=timed&flagged=true", within(100)),

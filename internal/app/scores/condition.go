@@ -1,0 +1,113 @@
+package scores
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/engine/store"
+)
+
+// Condition is a test of a score's value, as in helpfulness<0.5. Without an operator, any value meets it.
+type Condition struct {
+	Name              string
+	operator, operand string
+	// kind is what the operand reads as, and number its value if that is not text.
+	kind   string
+	number float64
+}
+
+// operators has each before those that it starts with.
+var operators = []string{"<=", ">=", "!=", "==", "<", ">", "="}
+
+// ParseCondition reads NAME, or NAME with an operator and a value.
+func ParseCondition(text string) (c Condition, err error) {
+	at := strings.IndexAny(text, "<>=")
+	if at < 0 {
+		at = len(text)
+	} else if at > 0 && strings.HasPrefix(text[at-1:], "!=") {
+		at--
+	}
+	c.Name = strings.TrimSpace(text[:at])
+	for _, operator := range operators {
+		operand, found := strings.CutPrefix(text[at:], operator)
+		if found {
+			c.operator, c.operand = strings.Replace(operator, "==", "=", 1), strings.TrimSpace(operand)
+			break
+		}
+	}
+	if c.Name == "" || (c.operator != "" && (c.operand == "" || strings.ContainsAny(c.operand[:1], "<>="))) {
+		return c, invalid("%.300q is no condition on a score, such as NAME<0.5, NAME>=3 or NAME=true", text)
+	}
+	c.kind, c.number = readValue(c.operand)
+	if strings.ContainsAny(c.operator, "<>") && c.kind != store.NumberScore {
+		return c, invalid("in %.300q, %s needs a number", text, c.operator)
+	}
+	return c, nil
+}
+
+func readValue(text string) (kind string, number float64) {
+	switch strings.ToLower(text) {
+	case "true":
+		return store.BooleanScore, 1
+	case "false":
+		return store.BooleanScore, 0
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		return store.TextScore, 0
+	}
+	return store.NumberScore, number
+}
+
+// String is what ParseCondition reads.
+func (c Condition) String() string { return c.Name + c.operator + c.operand }
+
+// verdict is SQL on a score's columns: 1 if the value meets the condition, 0 if it does not, and NULL if it is of a
+// kind that the condition says nothing of, as 0.7 is for =true.
+func (c Condition) verdict(hideText bool) store.Condition {
+	if c.operator == "" {
+		return store.Where("if(? AND kind = 'text', NULL, 1)", hideText)
+	}
+	asText := store.Where("NULL")
+	if !hideText && !strings.ContainsAny(c.operator, "<>") {
+		asText = store.Where("if(text = '', NULL, text "+c.operator+" ?)", c.operand)
+	}
+	switch c.kind {
+	case store.BooleanScore:
+		// Many evaluators have only numbers, and send 1 and 0.
+		return store.Format("multiIf(kind != 'text' AND number IN (0, 1), number "+c.operator+
+			" %s, text IN ('true', 'false'), %s, NULL)", store.Float(c.number), asText)
+	case store.NumberScore:
+		return store.Format("if(kind != 'text', number "+c.operator+" %s, %s)", store.Float(c.number), asText)
+	}
+	return asText
+}
+
+// meeting is latest for the scores that meet a condition.
+func (t Table) meeting(c Condition) store.Condition {
+	return store.Format("SELECT * FROM (%s) WHERE ifNull(%s, 0)", t.latest(named(c.Name)), c.verdict(t.HideText))
+}
+
+// Narrow keeps a list to the sessions that meet some conditions. sort is empty, score.NAME or -score.NAME.
+func (t Table) Narrow(filter *sessions.Filter, conditions []string, sort string) error {
+	for _, text := range conditions {
+		c, err := ParseCondition(text)
+		if err != nil {
+			return err
+		}
+		filter.Also = append(filter.Also, store.Format("session_key IN (SELECT session_key FROM (%s))", t.meeting(c)))
+	}
+	if sort == "" {
+		return nil
+	}
+	by, greatestFirst := strings.CutPrefix(sort, "-")
+	name, isScore := strings.CutPrefix(by, "score.")
+	if !isScore || name == "" {
+		return invalid("sort is %.200q: expected score.NAME or -score.NAME", sort)
+	}
+	values := store.Format("SELECT session_key, number AS value FROM (%s) WHERE kind != 'text'", t.latest(named(name)))
+	filter.Order = &sessions.Order{Values: values, GreatestFirst: greatestFirst}
+	return nil
+}

@@ -1,0 +1,166 @@
+package scores
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/facts"
+)
+
+// maxNamesInSummary keeps a list of sessions small, whatever a sender puts in its names.
+const maxNamesInSummary = 100
+
+// near is a condition on the table that every score of some sessions meets, and few others.
+func (t Table) near(found []*sessions.Whole) store.Condition {
+	var ids, anchors []uint64
+	for _, w := range found {
+		ids = append(ids, store.SessionKey(w.Session))
+		for _, unit := range w.Units {
+			anchors = append(anchors, store.UnitKey(unit.Unit))
+			for _, trace := range unit.Traces {
+				if name := facts.TraceUnit(trace); name != unit.Unit {
+					anchors = append(anchors, store.UnitKey(name))
+				}
+			}
+		}
+	}
+	return store.Where("session_key IN ? OR anchor IN ?", ids, anchors)
+}
+
+// keysWhere is a condition for the keys of the rows that meet another. It is nil if there is none, which is the usual
+// case and costs one narrow scan.
+func (t Table) keysWhere(ctx context.Context, condition store.Condition) (*store.Condition, error) {
+	const listed = 2000
+	query := store.Format("SELECT DISTINCT key FROM scores WHERE %s",
+		store.All(store.Where("workspace = ?", t.Workspace), condition))
+	keys, err := store.Column[uint64](ctx, t.Store, query.SQL+" LIMIT ?", append(query.Args, listed)...)
+	switch {
+	case err != nil || len(keys) == 0:
+		return nil, err
+	case len(keys) == listed:
+		return &condition, nil
+	}
+	return new(store.Where("key IN ?", keys)), nil
+}
+
+// Summaries gives, by their ids, the latest scores and the real outcome of those of some sessions that have any.
+func (t Table) Summaries(ctx context.Context, found []*sessions.Whole) (map[string]apitypes.Scored, error) {
+	if len(found) == 0 {
+		return nil, nil
+	}
+	near, err := t.keysWhere(ctx, t.near(found))
+	if err != nil || near == nil {
+		return nil, err
+	}
+	outcome, err := t.Outcome(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query := store.Format("SELECT session, name, toString(kind), number, text, if(%s, %s, '') AS outcome FROM (%s) "+
+		"WHERE %s ORDER BY outcome != '' DESC, time DESC %s", named(outcome.Name), outcome.status(), t.latest(*near),
+		store.Where("session_key IN ?", page.Map(found, sessionKey)), store.Where("LIMIT ? BY session", maxNamesInSummary))
+	summaries := map[string]apitypes.Scored{}
+	return summaries, t.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
+		var session, name, kind, text, status string
+		var number float64
+		if err := rows.Scan(&session, &name, &kind, &number, &text, &status); err != nil {
+			return err
+		}
+		if summaries[session].Scores == nil {
+			summaries[session] = apitypes.Scored{Scores: map[string]any{}, RealOutcome: status}
+		}
+		summaries[session].Scores[name] = valueOf(kind, number, text)
+		return nil
+	})
+}
+
+func sessionKey(w *sessions.Whole) uint64 { return store.SessionKey(w.Session) }
+
+// Filter selects scores. A zero field does not narrow.
+type Filter struct {
+	Session               *sessions.Whole
+	Name, Source, TraceID string
+}
+
+type position struct {
+	Time int64  `json:"t"`
+	Key  uint64 `json:"k"`
+}
+
+// List gives a page of scores, the latest first.
+func (t Table) List(ctx context.Context, f Filter, request page.Request) (page.List[apitypes.Score], error) {
+	list := page.Of[apitypes.Score](nil, "")
+	after, err := page.After[position](request)
+	if err != nil {
+		return list, err
+	}
+	stored, shown := []store.Condition{t.visible()}, store.Where("true")
+	for _, field := range [][2]string{{"name", f.Name}, {"source", f.Source}, {"trace_id", f.TraceID}} {
+		if field[1] != "" {
+			stored = append(stored, store.Where(field[0]+" = ?", field[1]))
+		}
+	}
+	if after != nil {
+		stored = append(stored, store.Where("(time, key) < (?, ?)", after.Time, after.Key))
+	}
+	if f.Session != nil {
+		near, err := t.keysWhere(ctx, t.near([]*sessions.Whole{f.Session}))
+		if err != nil || near == nil {
+			return list, err
+		}
+		stored, shown = append(stored, *near), store.Where("session = ?", f.Session.Session)
+	}
+	var last position
+	clauses := store.Format("WHERE %s ORDER BY time DESC, key DESC %s", shown, store.Where("LIMIT ?", request.Limit+1))
+	err = t.Store.EachScore(ctx, t.where(stored...), clauses, func(row *store.Score) {
+		if len(list.Items) == request.Limit {
+			list.NextCursor = page.Cursor(last)
+			return
+		}
+		list.Items, last = append(list.Items, t.show(row)), position{row.Time, row.Key}
+	})
+	return list, err
+}
+
+func (t Table) show(row *store.Score) apitypes.Score {
+	s := apitypes.Score{
+		Key: fmt.Sprintf("%016x", row.Key), ID: row.ID, Name: row.Name, Value: valueOf(row.Kind, row.Number, row.Text),
+		SessionID: row.Session, TraceID: row.TraceID, SpanID: row.SpanID, Source: row.Source, Author: row.Author,
+		Mine: row.Key == keyOf(t.Sender, row.ID), Time: apitypes.Time(row.Time),
+	}
+	if t.HideText {
+		s.Key = "" // one without an id is a hash of the comment too, by which a guess could be checked
+		return s
+	}
+	s.Comment = row.Comment
+	if row.Kind != store.TextScore {
+		s.Label = row.Text
+	}
+	return s
+}
+
+// Names gives the 1,000 names that the most scores have.
+func (t Table) Names(ctx context.Context) (names []apitypes.ScoreName, err error) {
+	outcome, err := t.Outcome(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query := store.Format(`SELECT name, toString(argMax(kind, time)), toInt64(count()) AS uses, max(time) FROM scores FINAL
+		WHERE %s AND NOT deleted AND %s GROUP BY name ORDER BY uses DESC, name LIMIT 1000`,
+		store.Where("workspace = ?", t.Workspace), t.visible())
+	err = t.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
+		var n apitypes.ScoreName
+		var latest int64
+		err := rows.Scan(&n.Name, &n.Kind, &n.Count, &latest)
+		n.Latest, n.Outcome = apitypes.Time(latest), n.Name == outcome.Name
+		names = append(names, n)
+		return err
+	})
+	return names, err
+}

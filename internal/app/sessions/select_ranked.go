@@ -1,0 +1,64 @@
+package sessions
+
+import (
+	"context"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
+)
+
+// ranked is matches for a filter with an Order. It takes the sessions in that order, ever more at a time, and keeps
+// those that the filter selects.
+func (s selection) ranked(ctx context.Context) (found []match, err error) {
+	after := s.after
+	for wanted := 2 * s.limit; ; wanted = min(8*wanted, store.KeysPerQuery) {
+		next, err := s.nextRanked(ctx, after, wanted)
+		if err != nil || len(next) == 0 {
+			return found, err
+		}
+		keys := page.Map(next, func(p position) uint64 { return p.Key })
+		selected, err := selection{s.Reader, s.workspace, s.filter, nil, len(keys)}.exact(ctx, keys,
+			store.All(store.Where("session_key IN ?", keys), s.ofSession()))
+		if err != nil {
+			return nil, err
+		}
+		byKey := map[uint64]match{}
+		for _, m := range selected {
+			byKey[m.key] = m
+		}
+		for _, p := range next {
+			m, isSelected := byKey[p.Key]
+			if isSelected && len(found) < s.limit {
+				m.rank = p.Rank
+				found = append(found, m)
+			}
+		}
+		if len(found) == s.limit || len(next) < wanted {
+			return found, nil
+		}
+		after = &next[len(next)-1]
+	}
+}
+
+// nextRanked gives the places that follow one, or with nil the first.
+func (s selection) nextRanked(ctx context.Context, after *position, limit int) (next []position, err error) {
+	rank := store.Where("value")
+	if s.filter.Order.GreatestFirst {
+		rank = store.Where("0 - value") // unlike a negation, this gives no -0
+	}
+	following := store.Where("true")
+	if after != nil {
+		following = store.Format("(rank, session_key) > (%s, %s)", store.Float(after.Rank), store.Where("?", after.Key))
+	}
+	query := store.Format("SELECT session_key, %s AS rank FROM (%s) WHERE %s ORDER BY rank, session_key %s",
+		rank, s.filter.Order.Values, following, store.Where("LIMIT ?", limit))
+	err = s.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
+		var p position
+		err := rows.Scan(&p.Key, &p.Rank)
+		next = append(next, p)
+		return err
+	})
+	return next, err
+}
