@@ -127,7 +127,7 @@ services:
 
   falkordb:
     <<: *container
-    image: falkordb/falkordb:v4.16.3
+    image: falkordb/falkordb:v4.22.1
     expose: ["6379"]
     environment:
       BROWSER: "0"

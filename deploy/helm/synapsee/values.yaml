@@ -40,7 +40,7 @@ falkordb:
   caSecret: ""
   trial:
     enabled: false
-    image: falkordb/falkordb:v4.16.3
+    image: falkordb/falkordb:v4.22.1
     storage: 2Gi
     storageClass: ""
     resources: {requests: {cpu: 100m, memory: 512Mi}, limits: {memory: 2Gi}}

@@ -3,16 +3,19 @@ package install
 import (
 	"archive/tar"
 	"archive/zip"
+	"bytes"
 	"context"
 	"crypto/sha512"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +30,10 @@ type pin struct {
 	// checksum is the archive's SHA-512, as `npm view NAME@VERSION dist.integrity` prints it.
 	// Without one, only the package client's check against its registry applies.
 	checksum string
-	files    []string // base names
+	// files are base names, or whole paths in the archive, which are then kept.
+	files []string
+	// relink is the one of the files that is made to use the system's libraries in place of the wheel's own.
+	relink string
 }
 
 // fetch returns the folder that holds the package's files. No code of the package runs here.
@@ -53,9 +59,18 @@ func (c Cache) fetch(ctx context.Context, p pin) (string, error) {
 			return err
 		}
 		return unpack(archive, func(name string, content io.Reader) error {
-			name = path.Base(name)
+			if !slices.Contains(p.files, name) {
+				name = path.Base(name)
+			}
 			if !slices.Contains(p.files, name) {
 				return nil
+			}
+			if name == p.relink {
+				library, err := io.ReadAll(content)
+				if err != nil {
+					return err
+				}
+				content = bytes.NewReader(useSystemLibraries(library))
 			}
 			return writeExecutable(filepath.Join(dir, name), content)
 		})
@@ -82,7 +97,14 @@ func (p pin) pipDownload(ctx context.Context, dir string) (string, error) {
 	err := run(ctx, dir, "python3", "-m", "pip", "download", p.name+"=="+p.version, "--no-deps", "--only-binary=:all:",
 		"--python-version=3.13", "--platform="+p.wheelPlatform, "--no-cache-dir", "--disable-pip-version-check", "--quiet",
 		"--dest=.")
-	return fmt.Sprintf("%s-%s-cp313-cp313-%s.whl", p.name, p.version, p.wheelPlatform), err
+	if err != nil {
+		return "", err
+	}
+	wheels, _ := fs.Glob(os.DirFS(dir), "*.whl") // its name may list further platforms
+	if len(wheels) != 1 {
+		return "", fmt.Errorf("pip left %d wheels", len(wheels))
+	}
+	return wheels[0], nil
 }
 
 func (p pin) verify(archive string) error {
@@ -145,7 +167,30 @@ func unzip(archive string, each func(name string, content io.Reader) error) erro
 	return nil
 }
 
+// vendoredLibrary matches the name that auditwheel gives to a wheel's copy of a library, as in libssl-a40e7b67.so.3.
+var vendoredLibrary = regexp.MustCompile(`(lib(?:ssl|crypto|gomp))-[0-9a-f]{8}(\.so\.[0-9])[.0-9]*`)
+
+// useSystemLibraries gives those libraries their own names back, in place. The copies need a newer glibc than the
+// file that uses them does.
+func useSystemLibraries(elf []byte) []byte {
+	for at := 0; ; {
+		// A regexp alone would take seconds over a file of this size.
+		found := bytes.Index(elf[at:], []byte("\x00lib"))
+		if found < 0 {
+			return elf
+		}
+		at += found + 1
+		name, _, _ := bytes.Cut(elf[at:], []byte{0})
+		plain := vendoredLibrary.ReplaceAll(name, []byte("$1$2"))
+		clear(name)
+		copy(name, plain)
+	}
+}
+
 func writeExecutable(path string, content io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o755)
 	if err != nil {
 		return err

@@ -4,8 +4,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/redis/go-redis/v9"
 )
 
 func TestAMissingLibraryIsNamed(t *testing.T) {
@@ -30,5 +33,25 @@ func TestTheCachePathMayHoldOddCharacters(t *testing.T) {
 	}
 	if err := s.Close(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestFalkorDBIsPastItsCrashingRaces(t *testing.T) {
+	s, err := Start(t.Context(), Config{DataDir: t.TempDir(), FalkorDB: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	options, err := redis.ParseURL(s.FalkorDBURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client := redis.NewClient(options)
+	defer client.Close()
+	modules := client.Info(t.Context(), "modules").Val()
+	_, rest, _ := strings.Cut(modules, "name=graph,ver=")
+	version, _, _ := strings.Cut(rest, ",")
+	if number, _ := strconv.Atoi(version); number < 41800 {
+		t.Errorf("want FalkorDB 4.18 or later, got:\n%s", modules)
 	}
 }
