@@ -119,7 +119,7 @@ func finish(e *event.Event, accepted Parser, out *pb.Facts) {
 	context.SessionIsUnit = context.Session != "" && (context.SessionIsUnit || len(context.TraceId) == 0)
 	if out.Model != nil || out.Tool != nil || out.Message != nil || out.Run.GetIdentity() == pb.Run_THIS_SPAN {
 		operation, _, _ := strings.Cut(e.Name, " ")
-		out.Report = uint32(xxh3.HashStringSeed(operation, xxh3.HashString(e.Scope)+uint64(e.Kind)))
+		out.Report += uint32(xxh3.HashStringSeed(operation, xxh3.HashString(e.Scope)+uint64(e.Kind)))
 	}
 	if out.Failed {
 		// A tool that is cancelled, as at its timeout, has failed to give a result.
@@ -142,6 +142,9 @@ func clipNames(f *pb.Facts) {
 	clip(&f.Label, &f.Composition, &f.Context.Session, &f.Context.User, &f.Context.Runtime)
 	if f.Run != nil {
 		clip(&f.Run.Agent)
+	}
+	if usage := f.Run.GetUsage(); usage != nil {
+		clip(&usage.Model)
 	}
 	if f.Model != nil {
 		clip(&f.Model.Model)

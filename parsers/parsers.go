@@ -6,10 +6,13 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/adk"
 	"github.com/synapsee/synapsee/parsers/claudecode"
+	"github.com/synapsee/synapsee/parsers/crewai"
 	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/langgraph"
+	"github.com/synapsee/synapsee/parsers/llamaindex"
 	"github.com/synapsee/synapsee/parsers/openaiagents"
 	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/parsers/smolagents"
 	"github.com/synapsee/synapsee/parsers/vercelai"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -37,6 +40,9 @@ func WithMemo(memo *parse.Memo) []Parser {
 		adk.Parser{Memo: memo},
 		openaiagents.Parser{Parser: genai.Parser{Memo: memo}},
 		vercelai.Parser{Memo: memo},
+		crewai.Parser{Parser: genai.Parser{Memo: memo}},
+		llamaindex.Parser{Parser: genai.Parser{Memo: memo}},
+		smolagents.Parser{Parser: genai.Parser{Memo: memo}},
 		genai.Parser{Memo: memo},
 	}
 }

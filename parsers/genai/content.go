@@ -22,7 +22,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		addMessageEvent(&c, name, e.Body, e.Attrs)
 		return c
 	}
-	switch kind := readSpan(e.Attrs).kind(); {
+	s := readSpan(e.Attrs)
+	switch kind := s.kind(e); {
 	case kind == modelSpan || e.Kind != event.Span:
 		return p.ModelContent(e)
 	case kind == toolSpan:

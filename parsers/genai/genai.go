@@ -6,6 +6,7 @@ package genai
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
@@ -14,8 +15,8 @@ import (
 )
 
 const (
-	notASpanOfOurs = parse.Declined("no attribute names a GenAI operation, model, tool, agent or conversation, or an " +
-		"OpenInference span kind")
+	notASpanOfOurs = parse.Declined("no attribute names a GenAI operation, tool, agent or conversation, or an " +
+		"OpenInference span kind, and no model has tokens or messages")
 	notALogOfOurs = parse.Declined("the event name does not start with gen_ai.")
 )
 
@@ -29,24 +30,25 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 		return parseLog(e, out)
 	}
 	s := readSpan(e.Attrs)
-	kind := s.kind()
+	kind := s.kind(e)
 	if e.Name == evaluationEvent {
 		kind = evaluatorSpan
 	}
 	if kind == foreign {
 		return notASpanOfOurs
 	}
-	out.Context.Session = cmp.Or(out.Context.Session, s.conversation)
-	out.Failed = out.Failed || s.errorType != ""
+	s.fillContext(e, out.Context)
+	out.Failed = out.Failed || s.failed
 	switch kind {
 	case agentSpan:
-		parseAgent(e, s, out)
+		parseAgent(e, &s, out)
 	case workflowSpan:
-		out.Composition = cmp.Or(s.workflow, subject(e, s))
+		out.Composition = cmp.Or(s.workflow, subject(e, &s))
 	case modelSpan:
 		out.Run, out.Model = within(s.agent), ModelCall(e)
+		out.Model.Tentative = s.statedKind() == foreign
 	case toolSpan:
-		out.Run, out.Tool = within(s.agent), &pb.ToolCall{Key: parse.Key(s.callID), Name: cmp.Or(s.tool, subject(e, s))}
+		parseTool(e, &s, out)
 	case evaluatorSpan:
 		out.Evaluation = true
 	case handoffSpan:
@@ -56,19 +58,43 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	return nil
 }
 
-func parseAgent(e *event.Event, s span, out *pb.Facts) {
-	out.Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Agent: s.agent}
-	switch name := subject(e, s); {
-	case s.agent != "" || name == s.model: // some name an unnamed agent's span after its model
-	case s.operation != "" && name != e.Name:
-		out.Run.Agent = name
-	default: // instrumentations also give this kind to the workflow around the agents
-		out.Run.Tentative, out.Label = true, name
+func (s *span) fillContext(e *event.Event, to *pb.Context) {
+	to.Session, to.User = cmp.Or(to.Session, s.conversation), cmp.Or(to.User, s.user)
+	if hasLibraryVersion(e) {
+		parse.DisownBuild(e, to)
 	}
 }
 
+func parseAgent(e *event.Event, s *span, out *pb.Facts) {
+	out.Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Agent: s.agent}
+	if usage := ModelCall(e); usage.Tokens != nil || usage.CostUsd != nil {
+		out.Run.Usage = usage
+	}
+	switch name := subject(e, s); {
+	case isPydanticRun(e):
+		out.Run.Agent = cmp.Or(s.agent, e.Attrs.String("agent_name"))
+	case s.statedKind() == foreign: // it may only be stamped with the name of the agent that it works for
+		out.Run.Tentative = true
+	case s.agent != "" || slices.Contains(anonymousAgents, name):
+	case name == s.model && s.operation != "": // some name an unnamed agent's span after its model
+	case s.operation != "" && name != e.Name:
+		out.Run.Agent = name
+	case withoutMethod(name) != name && withoutMethod(name) == e.Attrs.String("graph.node.id"):
+		out.Run.Agent = withoutMethod(name)
+	default: // instrumentations also give this kind to the workflow around the agents
+		out.Run.Tentative, out.Label = true, withoutMethod(name)
+	}
+}
+
+func withoutMethod(name string) string {
+	if dot := strings.LastIndexByte(name, '.'); dot > 0 && slices.Contains(methodSuffixes, name[dot:]) {
+		return name[:dot]
+	}
+	return name
+}
+
 // subject is a span's name without its operation: "search" for "execute_tool search".
-func subject(e *event.Event, s span) string {
+func subject(e *event.Event, s *span) string {
 	if operation, rest, _ := strings.Cut(e.Name, " "); operation == s.operation {
 		return rest
 	}
@@ -107,10 +133,10 @@ func parseLog(e *event.Event, out *pb.Facts) error {
 		return notALogOfOurs
 	}
 	s := readSpan(e.Attrs)
-	out.Context.Session = cmp.Or(out.Context.Session, s.conversation)
+	s.fillContext(e, out.Context)
 	switch name {
 	case detailsEvent:
-		out.Model, out.Failed = ModelCall(e), s.errorType != ""
+		out.Model, out.Failed = ModelCall(e), s.failed
 	case evaluationEvent:
 		out.Evaluation = true
 	case choiceEvent:

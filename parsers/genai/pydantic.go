@@ -17,7 +17,7 @@ func correctPydantic(e *event.Event, out *pb.Facts) {
 		// The tool starts over once it is approved, and that span is the call.
 		out.Tool, out.Noise = nil, true
 	case out.Model == nil || !out.Failed:
-	case e.Attrs.Get("pydantic_ai.model_request.attempt") != nil:
+	case isPydanticAttempt(e):
 		// A try that was given up lies within the span of its call, which says how that went in the end.
 		if e.Attrs.Get("gen_ai.usage.output_tokens") != nil {
 			out.Failed = false
@@ -28,6 +28,13 @@ func correctPydantic(e *event.Event, out *pb.Facts) {
 		out.Model, out.Noise = nil, true
 	}
 }
+
+func isPydanticAttempt(e *event.Event) bool {
+	return e.Attrs.Get("pydantic_ai.model_request.attempt") != nil
+}
+
+// isPydanticRun finds the span of a run in the versions that gave it no operation.
+func isPydanticRun(e *event.Event) bool { return e.Name == "agent run" && e.Scope == "pydantic-ai" }
 
 // isPause finds Pydantic AI's DeferredToolRequests, which a run that waits gives in place of an answer.
 func isPause(result string) bool {

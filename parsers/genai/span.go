@@ -2,6 +2,7 @@ package genai
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
@@ -9,9 +10,10 @@ import (
 // span holds the attributes that say what a span is.
 type span struct {
 	// operation is the GenAI conventions' word, and spanKind that of OpenInference or OpenLLMetry.
-	operation, spanKind                    string
-	agent, workflow, model, tool, callID   string
-	conversation, errorType, requestedType string
+	operation, spanKind, requestedType   string
+	agent, workflow, model, tool, callID string
+	conversation, user, mcpMethod        string
+	failed                               bool
 	// scores says that it carries an evaluation's result, which a run's or a call's own span may do too.
 	scores, isEvaluator bool
 }
@@ -33,7 +35,7 @@ func readSpan(attrs event.Attrs) (s span) {
 			s.workflow = a.Value.String()
 		case "gen_ai.request.model":
 			s.model = a.Value.String()
-		case "gen_ai.response.model":
+		case "gen_ai.response.model", "llm.model_name":
 			s.model = cmp.Or(s.model, a.Value.String())
 		case "gen_ai.tool.name":
 			s.tool = a.Value.String()
@@ -41,16 +43,24 @@ func readSpan(attrs event.Attrs) (s span) {
 			s.callID = a.Value.String()
 		case "tool.name", "traceloop.entity.name":
 			entity = a.Value.String()
-		case "gen_ai.conversation.id", "traceloop.association.properties.session_id":
-			s.conversation = cmp.Or(s.conversation, a.Value.String())
+		case "mcp.method.name":
+			s.mcpMethod = a.Value.String()
 		case "pydantic_ai.root_conversation_id": // an agent within a tool has a conversation of its own
 			s.conversation = a.Value.String()
+		case "gen_ai.conversation.id", "gen_ai.session.id", "traceloop.association.properties.session_id":
+			s.conversation = cmp.Or(s.conversation, a.Value.String())
+		case "gen_ai.user.id", "traceloop.association.properties.user_id":
+			s.user = a.Value.String()
+		case "traceloop.association.properties.customer_id":
+			s.user = cmp.Or(s.user, a.Value.String())
 		case "gen_ai.evaluation.name":
 			s.scores = true
 		case "langfuse.observation.type":
 			s.isEvaluator = a.Value.String() == "evaluator"
 		case "error.type":
-			s.errorType = a.Value.String()
+			s.failed = s.failed || a.Value.String() != ""
+		case "gen_ai.tool.status": // Strands
+			s.failed = s.failed || a.Value.String() == "error"
 		}
 	}
 	switch s.spanKind {
@@ -78,35 +88,64 @@ const (
 	evaluatorSpan
 )
 
-func (s span) kind() spanKind {
-	for _, word := range [...]string{s.operation, s.spanKind, s.requestedType} {
-		switch word {
-		case "invoke_agent", "AGENT", "agent":
-			return agentSpan
-		case "invoke_workflow", "workflow":
-			return workflowSpan
-		case "chat", "text_completion", "completion", "generate_content", "embeddings", "embedding", "LLM", "EMBEDDING":
-			return modelSpan
-		case "execute_tool", "TOOL", "tool":
-			return toolSpan
-		case "agent_handoff":
-			return handoffSpan
-		case "EVALUATOR", "evaluator", "evaluate", "evaluation":
-			return evaluatorSpan
-		}
+// statedKind is what the span says that it is, or foreign if it has no word for that which is known here.
+func (s *span) statedKind() spanKind {
+	if s.spanKind == "task" && s.operation == "invoke_agent" && s.agent == "" {
+		return otherSpan // OpenLLMetry's span around an agent's, named by the whole text of its task
 	}
-	// Before the conventions named operations, the other attributes told.
+	return cmp.Or(kindOf(s.operation), kindOf(s.spanKind), kindOf(s.requestedType))
+}
+
+// kind goes by the span's shape where it does not say what it is.
+func (s *span) kind(e *event.Event) spanKind {
+	if kind := s.statedKind(); kind != foreign {
+		return kind
+	}
+	unnamed := s.operation == "" && s.spanKind == ""
 	switch {
 	case s.isEvaluator || (s.scores && s.tool == "" && s.model == ""):
 		return evaluatorSpan
-	case s.operation != "" || s.spanKind != "":
-		return otherSpan
-	case s.tool != "":
+	case s.mcpMethod == mcpToolCall || unnamed && s.tool != "":
 		return toolSpan
-	case s.model != "":
+	case unnamed && isPydanticRun(e):
+		return agentSpan
+	case unnamed && isPydanticAttempt(e):
 		return modelSpan
-	case s.conversation != "":
+	case s.model != "" && hasUsage(e) || unnamed && s.model != "" && showsModelCall(e):
+		return modelSpan
+	case unnamed && s.agent != "" && e.Attrs.Get("gen_ai.agent.name") != nil:
+		return agentSpan
+	case !unnamed || s.conversation != "":
 		return otherSpan
 	}
 	return foreign
+}
+
+func hasUsage(e *event.Event) bool { return Usage(e.Attrs).Tokens() != nil }
+
+// showsModelCall looks for more than the model's name, which a proxy may put on each span of a request.
+func showsModelCall(e *event.Event) bool {
+	for _, a := range e.Attrs {
+		for _, prefix := range [...]string{
+			"gen_ai.prompt", "gen_ai.completion", "gen_ai.input.messages", "gen_ai.output.messages",
+			"gen_ai.response.id", "gen_ai.response.finish_reasons", "llm.input_messages", "llm.output_messages",
+		} {
+			if strings.HasPrefix(a.Key, prefix) {
+				return true
+			}
+		}
+	}
+	for noted := range e.SpanEvents() {
+		if strings.HasPrefix(noted.Name, "gen_ai.") {
+			return true
+		}
+	}
+	// Before the conventions had an attribute for the operation, the name told: "chat gpt-4o" or "openai.chat".
+	operation, _, _ := strings.Cut(e.Name, " ")
+	for word := range strings.SplitSeq(operation, ".") {
+		if kindOf(word) == modelSpan {
+			return true
+		}
+	}
+	return false
 }

@@ -12,22 +12,29 @@ import (
 var ControlFlow = []string{
 	"ParentCommand", "GraphInterrupt", "NodeInterrupt", "GraphBubbleUp", // LangGraph
 	"CallDeferred", "ApprovalRequired", "SkipModelRequest", // Pydantic AI
-	"GeneratorExit", // Python, when a caller leaves a stream early
+	"WaitingForEvent",                                     // LlamaIndex
+	"InterruptException",                                  // Strands
+	"MiddlewareTermination", "UserInputRequiredException", // Agent Framework
+	"HumanFeedbackPending", // CrewAI
+	"FinalAnswerException", // smolagents
+	"GeneratorExit",        // Python, when a caller leaves a stream early
 }
 
 // Cancellations lists the exceptions by which work is stopped from outside. They do not say whether a person, a
 // shutdown or a timeout did it, so the work has neither failed nor finished.
 var Cancellations = []string{
 	"CancelledError", "KeyboardInterrupt", // Python
-	"AbortError",   // JavaScript
-	"GraphDrained", // LangGraph
-	"RunCancelled", // Pydantic AI
+	"AbortError",              // JavaScript
+	"GraphDrained",            // LangGraph
+	"RunCancelled",            // Pydantic AI
+	"WorkflowCancelledByUser", // LlamaIndex
+	"WorkflowInterrupted",     // Agent Framework
 }
 
 // Raised tells whether a span ended with one of the exceptions, which are named without their module.
 func Raised(e *event.Event, exceptions ...string) bool {
 	kind, message := e.Exception()
-	for _, text := range []string{e.Status, kind, message} {
+	for _, text := range []string{e.Status, kind, message, e.Attrs.String("error.type")} {
 		// JavaScript puts the exception's message, which may be long, before its name and stack.
 		head, _, hasStack := strings.Cut(text, "\n    at ")
 		first := ExceptionName(text)

@@ -13,6 +13,9 @@ func ReportedError(result string) (message string, failed bool) {
 	if !strings.HasPrefix(result, "{") || !strings.HasSuffix(result, "}") {
 		return errorInText(result)
 	}
+	if message, failed := mcpError(result); failed {
+		return message, true
+	}
 	if len(result) > 4096 {
 		return "", false
 	}
@@ -24,6 +27,22 @@ func ReportedError(result string) (message string, failed bool) {
 	return errorInObject(object)
 }
 
+// mcpError reads MCP's CallToolResult, which may be of any size. Its flag is near one of its ends.
+func mcpError(result string) (message string, failed bool) {
+	const near = 128
+	flagged := func(text string) bool {
+		return strings.Contains(text, `"isError"`) || strings.Contains(text, `"is_error"`)
+	}
+	if !flagged(result[max(0, len(result)-near):]) && !flagged(result[:min(near, len(result))]) {
+		return "", false
+	}
+	object := gjson.Parse(result)
+	if Field(object, "isError", "is_error").Type != gjson.True || !object.Get("content").IsArray() {
+		return "", false
+	}
+	return cmp.Or(object.Get(`content.#(type=="text").text`).Str, result), true
+}
+
 var errorPrefixes = []string{
 	"error:", "error -", "error executing ", "error in ", "error while ", "failed to ", "failed:", "exception:",
 	"traceback (most recent call last)", "fatal:",
@@ -32,6 +51,13 @@ var errorPrefixes = []string{
 func errorInText(text string) (message string, failed bool) {
 	for _, prefix := range errorPrefixes {
 		if len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix) {
+			return text, true
+		}
+	}
+	// The repr of MCP's CallToolResult in Python.
+	if strings.HasPrefix(text, "meta=") || strings.HasPrefix(text, "CallToolResult(") {
+		tail := text[max(0, len(text)-128):]
+		if strings.Contains(tail, " isError=True") || strings.Contains(tail, " is_error=True") {
 			return text, true
 		}
 	}

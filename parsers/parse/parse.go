@@ -4,6 +4,7 @@ package parse
 import (
 	"github.com/zeebo/xxh3"
 
+	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -18,6 +19,12 @@ func Key(id string) uint64 {
 		return 0
 	}
 	return max(1, xxh3.HashString(id))
+}
+
+// DisownBuild says that an event's service.version is that of a library, and so no build of the user's.
+func DisownBuild(e *event.Event, of *pb.Context) {
+	of.LibraryVersion = event.Clip(e.Resource.String("service.version"))
+	of.Build = event.Clip(e.Resource.String("vcs.ref.head.revision"))
 }
 
 // Usage is a model call's token counts as a provider reports them.

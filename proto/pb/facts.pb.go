@@ -10,12 +10,11 @@
 package pb
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -38,6 +37,8 @@ const (
 	Run_KEY Run_Identity = 3
 	// The top-level run of the event's turn.
 	Run_TURN Run_Identity = 4
+	// The run is a stretch of sibling spans. It goes on until one of them names another agent.
+	Run_SIBLINGS Run_Identity = 5
 )
 
 // Enum value maps for Run_Identity.
@@ -48,6 +49,7 @@ var (
 		2: "ENCLOSING_SPAN",
 		3: "KEY",
 		4: "TURN",
+		5: "SIBLINGS",
 	}
 	Run_Identity_value = map[string]int32{
 		"INHERITED":      0,
@@ -55,6 +57,7 @@ var (
 		"ENCLOSING_SPAN": 2,
 		"KEY":            3,
 		"TURN":           4,
+		"SIBLINGS":       5,
 	}
 )
 
@@ -243,7 +246,8 @@ type Facts struct {
 	Noise bool `protobuf:"varint,14,opt,name=noise,proto3" json:"noise,omitempty"`
 	// A setting of the runtime that would reveal what this event hides.
 	HiddenBy string `protobuf:"bytes,15,opt,name=hidden_by,json=hiddenBy,proto3" json:"hidden_by,omitempty"`
-	// Tells kinds of event apart: one call is reported at most once by each kind. The chain fills it.
+	// Tells kinds of event apart: one call is reported at most once by each kind. The chain adds the scope and
+	// the operation to what the parser has put here, which is usually nothing.
 	Report uint32 `protobuf:"fixed32,16,opt,name=report,proto3" json:"report,omitempty"`
 	// The event has left this unit: a replay found it another. No parser sets it.
 	Retracted bool `protobuf:"varint,17,opt,name=retracted,proto3" json:"retracted,omitempty"`
@@ -423,14 +427,16 @@ type Context struct {
 	// Empty when every parser declined.
 	Parser string `protobuf:"bytes,7,opt,name=parser,proto3" json:"parser,omitempty"`
 	// The parser's name, unless it knows better.
-	Runtime       string       `protobuf:"bytes,8,opt,name=runtime,proto3" json:"runtime,omitempty"`
-	Service       string       `protobuf:"bytes,9,opt,name=service,proto3" json:"service,omitempty"`
-	User          string       `protobuf:"bytes,10,opt,name=user,proto3" json:"user,omitempty"`
-	Environment   string       `protobuf:"bytes,11,opt,name=environment,proto3" json:"environment,omitempty"`
-	Build         string       `protobuf:"bytes,12,opt,name=build,proto3" json:"build,omitempty"`
-	Attributes    []*Attribute `protobuf:"bytes,13,rep,name=attributes,proto3" json:"attributes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Runtime     string       `protobuf:"bytes,8,opt,name=runtime,proto3" json:"runtime,omitempty"`
+	Service     string       `protobuf:"bytes,9,opt,name=service,proto3" json:"service,omitempty"`
+	User        string       `protobuf:"bytes,10,opt,name=user,proto3" json:"user,omitempty"`
+	Environment string       `protobuf:"bytes,11,opt,name=environment,proto3" json:"environment,omitempty"`
+	Build       string       `protobuf:"bytes,12,opt,name=build,proto3" json:"build,omitempty"`
+	Attributes  []*Attribute `protobuf:"bytes,13,rep,name=attributes,proto3" json:"attributes,omitempty"`
+	// What a library has put where the build belongs. It is no build, on whichever event of the unit it stands.
+	LibraryVersion string `protobuf:"bytes,14,opt,name=library_version,json=libraryVersion,proto3" json:"library_version,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Context) Reset() {
@@ -554,6 +560,13 @@ func (x *Context) GetAttributes() []*Attribute {
 	return nil
 }
 
+func (x *Context) GetLibraryVersion() string {
+	if x != nil {
+		return x.LibraryVersion
+	}
+	return ""
+}
+
 type Attribute struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
@@ -619,8 +632,10 @@ type Run struct {
 	// It is an agent only if it calls a model or a tool itself, or is handed work.
 	Tentative bool `protobuf:"varint,6,opt,name=tentative,proto3" json:"tentative,omitempty"`
 	// The event reports the run's start or end, rather than something within it.
-	Begins        bool `protobuf:"varint,7,opt,name=begins,proto3" json:"begins,omitempty"`
-	Ends          bool `protobuf:"varint,8,opt,name=ends,proto3" json:"ends,omitempty"`
+	Begins bool `protobuf:"varint,7,opt,name=begins,proto3" json:"begins,omitempty"`
+	Ends   bool `protobuf:"varint,8,opt,name=ends,proto3" json:"ends,omitempty"`
+	// What the run's span says that the whole run used. It counts only if no span within it reports tokens.
+	Usage         *ModelCall `protobuf:"bytes,9,opt,name=usage,proto3" json:"usage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -711,6 +726,13 @@ func (x *Run) GetEnds() bool {
 	return false
 }
 
+func (x *Run) GetUsage() *ModelCall {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
 type ModelCall struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Reports with one key are one call.
@@ -720,7 +742,9 @@ type ModelCall struct {
 	// The runtime's own figure.
 	CostUsd *float64 `protobuf:"fixed64,4,opt,name=cost_usd,json=costUsd,proto3,oneof" json:"cost_usd,omitempty"`
 	// The event adds to a call, such as its reply, but is no proof of one.
-	Aside         bool `protobuf:"varint,5,opt,name=aside,proto3" json:"aside,omitempty"`
+	Aside bool `protobuf:"varint,5,opt,name=aside,proto3" json:"aside,omitempty"`
+	// Only its shape makes it a call. It is none if spans within it report the tokens.
+	Tentative     bool `protobuf:"varint,6,opt,name=tentative,proto3" json:"tentative,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -786,6 +810,13 @@ func (x *ModelCall) GetCostUsd() float64 {
 func (x *ModelCall) GetAside() bool {
 	if x != nil {
 		return x.Aside
+	}
+	return false
+}
+
+func (x *ModelCall) GetTentative() bool {
+	if x != nil {
+		return x.Tentative
 	}
 	return false
 }
@@ -1061,7 +1092,7 @@ const file_facts_proto_rawDesc = "" +
 	"\tretracted\x18\x11 \x01(\bR\tretracted\x12\x1e\n" +
 	"\n" +
 	"evaluation\x18\x12 \x01(\bR\n" +
-	"evaluation\"\xf6\x02\n" +
+	"evaluation\"\x9f\x03\n" +
 	"\aContext\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12&\n" +
@@ -1078,10 +1109,11 @@ const file_facts_proto_rawDesc = "" +
 	"\x05build\x18\f \x01(\tR\x05build\x126\n" +
 	"\n" +
 	"attributes\x18\r \x03(\v2\x16.synapsee.v1.AttributeR\n" +
-	"attributes\"3\n" +
+	"attributes\x12'\n" +
+	"\x0flibrary_version\x18\x0e \x01(\tR\x0elibraryVersion\"3\n" +
 	"\tAttribute\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"\xb4\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xf0\x02\n" +
 	"\x03Run\x125\n" +
 	"\bidentity\x18\x01 \x01(\x0e2\x19.synapsee.v1.Run.IdentityR\bidentity\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x06R\x03key\x12\x1d\n" +
@@ -1091,19 +1123,22 @@ const file_facts_proto_rawDesc = "" +
 	"\x05vague\x18\x05 \x01(\bR\x05vague\x12\x1c\n" +
 	"\ttentative\x18\x06 \x01(\bR\ttentative\x12\x16\n" +
 	"\x06begins\x18\a \x01(\bR\x06begins\x12\x12\n" +
-	"\x04ends\x18\b \x01(\bR\x04ends\"O\n" +
+	"\x04ends\x18\b \x01(\bR\x04ends\x12,\n" +
+	"\x05usage\x18\t \x01(\v2\x16.synapsee.v1.ModelCallR\x05usage\"]\n" +
 	"\bIdentity\x12\r\n" +
 	"\tINHERITED\x10\x00\x12\r\n" +
 	"\tTHIS_SPAN\x10\x01\x12\x12\n" +
 	"\x0eENCLOSING_SPAN\x10\x02\x12\a\n" +
 	"\x03KEY\x10\x03\x12\b\n" +
-	"\x04TURN\x10\x04\"\xa3\x01\n" +
+	"\x04TURN\x10\x04\x12\f\n" +
+	"\bSIBLINGS\x10\x05\"\xc1\x01\n" +
 	"\tModelCall\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x06R\x03key\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12+\n" +
 	"\x06tokens\x18\x03 \x01(\v2\x13.synapsee.v1.TokensR\x06tokens\x12\x1e\n" +
 	"\bcost_usd\x18\x04 \x01(\x01H\x00R\acostUsd\x88\x01\x01\x12\x14\n" +
-	"\x05aside\x18\x05 \x01(\bR\x05asideB\v\n" +
+	"\x05aside\x18\x05 \x01(\bR\x05aside\x12\x1c\n" +
+	"\ttentative\x18\x06 \x01(\bR\ttentativeB\v\n" +
 	"\t_cost_usd\"\x94\x01\n" +
 	"\x06Tokens\x12\x14\n" +
 	"\x05fresh\x18\x01 \x01(\x03R\x05fresh\x12\x1d\n" +
@@ -1167,13 +1202,14 @@ var file_facts_proto_depIdxs = []int32{
 	10, // 5: synapsee.v1.Facts.message:type_name -> synapsee.v1.Message
 	5,  // 6: synapsee.v1.Context.attributes:type_name -> synapsee.v1.Attribute
 	0,  // 7: synapsee.v1.Run.identity:type_name -> synapsee.v1.Run.Identity
-	8,  // 8: synapsee.v1.ModelCall.tokens:type_name -> synapsee.v1.Tokens
-	1,  // 9: synapsee.v1.Message.kind:type_name -> synapsee.v1.Message.Kind
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	7,  // 8: synapsee.v1.Run.usage:type_name -> synapsee.v1.ModelCall
+	8,  // 9: synapsee.v1.ModelCall.tokens:type_name -> synapsee.v1.Tokens
+	1,  // 10: synapsee.v1.Message.kind:type_name -> synapsee.v1.Message.Kind
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_facts_proto_init() }

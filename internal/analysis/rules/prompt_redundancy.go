@@ -120,7 +120,7 @@ func findRepeats(sections []prompts.Section) (repeats []repeat) {
 					start, from = at, where
 				}
 				// A short passage under two headings may be a rule of each.
-				if size := at + len(s.Text) - start; size > longest.end-longest.start &&
+				if size := at + len(s.Text) - start; size > longest.end-longest.start && !isSubItem(section.Text, start) &&
 					(where == section.Name || size >= minSharedRepeat || size*2 >= len(section.Text)) {
 					longest = repeat{n, start, start + size, from}
 				}
@@ -135,6 +135,14 @@ func findRepeats(sections []prompts.Section) (repeats []repeat) {
 		}
 	}
 	return repeats
+}
+
+// isSubItem tells whether a place lies in an indented item of a list. Such items describe the entry above them, as a
+// tool's inputs do, and two entries may well agree.
+func isSubItem(text string, at int) bool {
+	line := text[strings.LastIndexByte(text[:at], '\n')+1:]
+	item := strings.TrimLeft(line, " \t")
+	return len(item) < len(line) && strings.HasPrefix(item, "- ") && strings.Contains(text[:at], "\n- ")
 }
 
 // repeatedTools finds a tool that is declared twice, or under two names with the same description and parameters.

@@ -18,6 +18,9 @@ func (r *reader) addModelCall(span *Span) {
 	s := r.newStep(ModelCall, span.Model.Model, span, r.run(span.Run))
 	s.Failed, s.Error, s.Redacted = span.Failed, strings.Clone(content.Error), content.Redacted
 	s.Tokens = span.Model.Tokens
+	if span.Model.Summed && span.Derived { // the run's input is not the prompt that the tokens measure
+		content.Input, s.Error = nil, ""
+	}
 	s.Prompt = make([]*Message, len(content.Input))
 	for i, m := range content.Input {
 		s.Prompt[i] = r.message(m)
@@ -197,7 +200,7 @@ func (r *reader) request(run *Run, name string, content parse.Content, handoff *
 	arguments := r.text(content.Arguments)
 	named := func(c *Step) bool {
 		if name != "" || handoff == nil {
-			return c.Name == name || name == UnnamedTool
+			return resolve.SameName(c.Name, name) || name == UnnamedTool
 		}
 		return c.Arguments == arguments && !arguments.Empty() ||
 			strings.Contains(strings.ToLower(c.Name+c.Arguments.Body), strings.ToLower(handoff.To.Name))

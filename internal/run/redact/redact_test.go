@@ -108,7 +108,7 @@ func TestDroppingKeepsFactsAndNoText(t *testing.T) {
 	// The words of payloads that parsers go by.
 	structure := []string{
 		"error", "message", "status", "output", "graph", "parent", "Command", "ParentCommand", "GraphInterrupt", "update", "messages", "kwargs",
-		"agent", "agentName", "subagent", "server", "recipient", "REDACTED", "assistant", "langgraph", "exception",
+		"agent", "agentName", "subagent", "server", "recipient", "REDACTED", "assistant", "langgraph", "exception", "isError", "answer",
 	}
 	for _, recording := range parsertest.All(t) {
 		t.Run(recording.Name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -15,6 +16,8 @@ type call struct {
 	owner *run
 	// handedOff says that what might have been a tool call turned out to be a delegation.
 	handedOff bool
+	// usage is that of the whole run, which a model call stands for if nothing else reports tokens.
+	usage *pb.ModelCall
 }
 
 // gatherCalls merges the reports of each call, and gives it a run.
@@ -83,18 +86,28 @@ func (c *call) dissolve() {
 	c.nodes = nil
 }
 
-// mergeNestedTools joins a tool's span to another kind of span for the same tool around it.
+// mergeNestedTools joins a tool's span to one for the same tool around it that is of another kind or another service,
+// such as an MCP server's to its client's.
 func (r *resolver) mergeNestedTools() {
 	for _, n := range r.topDown {
 		if n.Tool == nil || n.parent == nil || n.parent.inTool == nil || n.parent.owner != n.owner {
 			continue
 		}
 		outer := n.parent.inTool
-		if outer.call != n.call && outer.Tool != nil && outer.Tool.Name == n.Tool.Name && outer.Report != n.Report &&
-			(outer.Tool.Key == 0 || n.Tool.Key == 0) {
+		if outer.call == n.call || outer.Tool == nil || !namesTool(outer.Tool.Name, n.Tool.Name) {
+			continue
+		}
+		if outer.Context.Service != n.Context.Service ||
+			outer.Report != n.Report && (outer.Tool.Key == 0 || n.Tool.Key == 0) {
 			outer.call.absorb(n.call)
 		}
 	}
+}
+
+// namesTool allows for the server's name that a framework puts before that of a tool.
+func namesTool(outer, inner string) bool {
+	prefix, found := strings.CutSuffix(outer, inner)
+	return found && (prefix == "" || inner != "" && strings.ContainsAny(prefix[len(prefix)-1:], "_-.:/"))
 }
 
 func (r *resolver) describeCall(c *call) {
@@ -142,6 +155,13 @@ func (c *call) toolCall() *ToolCall {
 }
 
 func (c *call) modelCall() *ModelCall {
+	if c.usage != nil {
+		summed := call{Step: c.Step, owner: c.owner, nodes: slices.Clip(c.nodes)}
+		summed.nodes = append(summed.nodes, &node{Facts: &pb.Facts{Model: c.usage}})
+		m := summed.modelCall()
+		m.Summed = true
+		return m
+	}
 	m := &ModelCall{Step: c.Step, Run: c.owner.Run, Tokens: c.tokens()}
 	for _, n := range c.nodes {
 		m.Model = cmp.Or(m.Model, n.Model.Model)

@@ -62,12 +62,17 @@ func (r *resolver) matchDelegations() (handoffs []*handoff) {
 		}
 		byCall[c] = handoffs[from:]
 	}
-	if len(handoffs) == 0 {
-		return nil
-	}
 	for _, run := range r.runs {
-		if waiting := byCall[run.via()]; len(waiting) == 1 && waiting[0].receiver == nil {
+		via := run.via()
+		if via == nil {
+			continue
+		}
+		if waiting := byCall[via]; len(waiting) == 1 && waiting[0].receiver == nil {
 			waiting[0].deliver(run)
+		} else if via.isAgentAsTool(run) {
+			h := &handoff{call: via, says: &pb.Message{Tentative: true, Answered: true}, to: run.name}
+			handoffs = append(handoffs, h)
+			h.deliver(run)
 		}
 	}
 	for _, hidden := range []bool{false, true} {
@@ -78,6 +83,11 @@ func (r *resolver) matchDelegations() (handoffs []*handoff) {
 		}
 	}
 	return handoffs
+}
+
+// isAgentAsTool tells whether a tool call is only the way to the agent of that name, whose run lies within it.
+func (c *call) isAgentAsTool(within *run) bool {
+	return !c.handedOff && within.name != "" && SameName(c.toolName(), within.name) && c.message() == nil
 }
 
 func (h *handoff) deliver(to *run) {
@@ -120,7 +130,7 @@ func (r *resolver) findReceiver(h *handoff) {
 	}
 	r.seek(search, h.call.nodes[0], h.call.Start-clockSlack, until)
 	if found != nil {
-		found.Guessed = found.Guessed || h.to == "" || found.Agent.Name != h.to
+		found.Guessed = found.Guessed || h.to == "" || !SameName(found.Agent.Name, h.to)
 		h.deliver(found)
 	} else if h.call.nodes[0].Context.SessionIsUnit && !h.call.Failed {
 		r.part.lacksRun = true
@@ -130,21 +140,22 @@ func (r *resolver) findReceiver(h *handoff) {
 // runsNamed gives an agent's runs in order of start. A run's name changes only once it is delivered to.
 func (r *resolver) runsNamed(name string) []*run {
 	if r.byName == nil {
-		r.byName = map[string][]*run{}
+		r.byName = map[uint64][]*run{}
 		for _, run := range r.runs {
-			r.byName[run.Agent.Name] = append(r.byName[run.Agent.Name], run)
+			key := nameKey(run.Agent.Name)
+			r.byName[key] = append(r.byName[key], run)
 		}
 	}
-	return r.byName[name]
+	return r.byName[nameKey(name)]
 }
 
 func (h *handoff) couldStart(run *run) bool {
 	sender := h.call.owner
-	if run.identity == pb.Run_TURN || run.via() != nil || sender.descendsFrom(run) {
+	if run.identity == pb.Run_TURN || run.via() != nil && run.via() != sender.via() || sender.descendsFrom(run) {
 		return false
 	}
 	if !run.first.Context.SessionIsUnit {
-		return run.Agent.Name == h.to || (h.to == "" && !h.says.Tentative && run.name != "")
+		return SameName(run.Agent.Name, h.to) || (h.to == "" && !h.says.Tentative && run.name != "")
 	}
 	namesSender := run.parentKey == sender.key || (run.parentKey == 0 && sender.identity == pb.Run_TURN)
 	return namesSender && (h.to == "" || run.name == "" || run.name == h.to)

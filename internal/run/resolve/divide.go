@@ -124,8 +124,8 @@ func (d *division) findHubs(earlier []*chunk) {
 func (d *division) joinSpans() {
 	// Of a hub's children the first of each sort stays, for what it tells the spans above.
 	type childSort struct {
-		parent         *node
-		calls, failure bool
+		parent                 *node
+		calls, failure, tokens bool
 	}
 	seen := map[childSort]bool{}
 	for _, n := range d.topDown {
@@ -136,7 +136,7 @@ func (d *division) joinSpans() {
 		if parent == nil {
 			continue
 		}
-		sort := childSort{parent, n.passesOnCalls(), n.passesOnFailure()}
+		sort := childSort{parent, n.passesOnCalls(), n.passesOnFailure(), n.passesOnTokens()}
 		if !d.hubSpans[parent.position] || parent.state().inCall || !seen[sort] {
 			d.join(n, parent)
 		}

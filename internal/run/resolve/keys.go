@@ -3,6 +3,7 @@ package resolve
 import (
 	"encoding/binary"
 	"math"
+	"unicode"
 
 	"github.com/zeebo/xxh3"
 
@@ -22,6 +23,8 @@ const (
 	ofMessage
 	ofDelegation
 	ofReply
+	ofSiblings
+	ofUsage
 )
 
 // combine hashes two keys into one that is never 0.
@@ -31,6 +34,19 @@ func combine(a, b uint64) uint64 {
 	binary.LittleEndian.PutUint64(both[8:], b)
 	return max(1, xxh3.Hash(both[:]))
 }
+
+// nameKey is the same for names that SameName takes for one.
+func nameKey(name string) (key uint64) {
+	for _, c := range name {
+		if unicode.IsLetter(c) || unicode.IsDigit(c) {
+			key = (key ^ uint64(unicode.ToLower(c))) * 0x100000001b3
+		}
+	}
+	return key
+}
+
+// SameName allows for the spellings that frameworks make of an agent's or a tool's name: "Order Desk" is order_desk.
+func SameName(a, b string) bool { return a == b || nameKey(a) == nameKey(b) && nameKey(a) != 0 }
 
 func spanKey(traceID []byte, spanID uint64) uint64 {
 	return xxh3.Hash(traceID) + spanID*0x9e3779b97f4a7c15

@@ -70,12 +70,21 @@ func tangle(random *rand.Rand, events int) (facts []*pb.Facts) {
 		if rare() {
 			f.Context.User, f.Context.Build, f.Composition = "u", name(), name()
 		}
+		if rare() {
+			f.Context.LibraryVersion = name()
+		}
 		if rare() && spread%2 == 0 {
 			f.Context.Session = name()
 		}
 		if pick(2) == 0 {
 			f.Run = &pb.Run{
 				Identity: pb.Run_Identity(pick(4)), Agent: name(), Vague: rare(), Tentative: rare(), Begins: rare(), Ends: rare(),
+			}
+			if rare() {
+				f.Run.Identity = pb.Run_SIBLINGS
+			}
+			if f.Run.Identity == pb.Run_THIS_SPAN && pick(2) == 0 {
+				f.Run.Usage = &pb.ModelCall{Tokens: &pb.Tokens{Fresh: int64(id)}}
 			}
 			if f.Run.Identity == pb.Run_KEY {
 				f.Run.Key, f.Run.ParentKey = 1+id/8*pick(2), (1+id/16)*pick(2)
@@ -86,6 +95,10 @@ func tangle(random *rand.Rand, events int) (facts []*pb.Facts) {
 		case id <= uint64(hubs) && !rare():
 		case kind == 0:
 			f.Model = &pb.ModelCall{Key: key, Tokens: &pb.Tokens{Fresh: int64(pick(3)), Output: 1}, Aside: rare()}
+			f.Model.Tentative = rare()
+			if rare() || hubs == 2 {
+				f.Model.Tokens = nil
+			}
 		case kind == 1:
 			f.Tool = &pb.ToolCall{Key: key, Name: name(), Aside: rare()}
 		case kind == 2 && rare():

@@ -109,6 +109,8 @@ type ModelCall struct {
 	Tokens Tokens
 	// CostUSD is the runtime's own figure, if it gives one.
 	CostUSD *float64
+	// Summed says that Tokens and CostUSD are those of all the run's calls, which nothing reports one by one.
+	Summed bool
 }
 
 // ToolCall is one call of a tool, however many events report it.

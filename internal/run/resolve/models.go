@@ -3,16 +3,24 @@ package resolve
 import (
 	"slices"
 	"sort"
+	"strings"
 	"time"
 )
 
 // mergeRepeatedModels counts a model call once although spans with no key in common report it.
 func (r *resolver) mergeRepeatedModels() {
 	r.mergeNestedModels()
+	r.dissolveModels(func(n *node) bool { return n.Model.Tentative && n.holdsTokens })
 	r.mergeTwinModels()
+	r.mergeTokenlessTwins()
 	r.mergeRequests()
+	r.dissolveModels(func(n *node) bool { return n.Model.Aside })
+}
+
+// dissolveModels drops the calls that have only reports which prove none.
+func (r *resolver) dissolveModels(provesNothing func(*node) bool) {
 	for _, c := range r.models {
-		if !slices.ContainsFunc(c.nodes, func(n *node) bool { return !n.Model.Aside }) {
+		if !slices.ContainsFunc(c.nodes, func(n *node) bool { return !provesNothing(n) }) {
 			c.dissolve()
 		}
 	}
@@ -92,6 +100,70 @@ func (r *resolver) mergeTwinModels() {
 		}
 		open[key] = running
 	}
+}
+
+// mergeTokenlessTwins joins what two instrumentations report side by side where one has no tokens, as with a stream:
+// calls of one model that take the same stretch of time.
+func (r *resolver) mergeTokenlessTwins() {
+	var leads []*node
+	for _, c := range r.models {
+		if len(c.nodes) > 0 && !c.nodes[0].IsLog && c.tokens() == (Tokens{}) {
+			c.nodes[0].tokenless, leads = true, r.byStart
+		}
+	}
+	var open []*node
+	for _, n := range leads {
+		if n.call == nil || n.inModel != n || n.IsLog || n.call.nodes[0] != n {
+			continue
+		}
+		open = slices.DeleteFunc(open, func(other *node) bool { return endOf(other.Facts) <= n.Start })
+		var twin *node
+		for _, other := range open {
+			if other.mayBeTwinOf(n) && (twin == nil || timeApart(other, n) < timeApart(twin, n)) {
+				twin = other
+			}
+		}
+		switch {
+		case twin != nil:
+			twin.call.absorb(n.call)
+		case len(open) < maxTwinCandidates:
+			open = append(open, n)
+		}
+	}
+}
+
+// twinSlack, with a fifth of a call's length, is what one instrumentation's span may take beyond the other's.
+const twinSlack = int64(25 * time.Millisecond)
+
+func timeApart(a, b *node) int64 {
+	starts, ends := a.Start-b.Start, endOf(a.Facts)-endOf(b.Facts)
+	return max(starts, -starts) + max(ends, -ends)
+}
+
+// mayBeTwinOf takes a span that does not start before n.
+func (n *node) mayBeTwinOf(later *node) bool {
+	if !n.tokenless && !later.tokenless || n.Context.Service != later.Context.Service || n.Failed != later.Failed ||
+		n.owner != nil && later.owner != nil && n.owner != later.owner ||
+		n.Model.Key != 0 && later.Model.Key != 0 || !sameModel(n.Model.Model, later.Model.Model) {
+		return false
+	}
+	nested := endOf(later.Facts)-endOf(n.Facts) <= clockSlack || later.Start-n.Start <= clockSlack
+	if !nested || timeApart(n, later) > twinSlack+max(n.Duration, later.Duration)/5 {
+		return false
+	}
+	return !slices.ContainsFunc(n.call.nodes, func(a *node) bool {
+		return slices.ContainsFunc(later.call.nodes, func(b *node) bool { return a.Context.Scope == b.Context.Scope })
+	})
+}
+
+// sameModel allows for a provider before a name, and for a date after it.
+func sameModel(a, b string) bool {
+	a, b = a[strings.LastIndexByte(a, '/')+1:], b[strings.LastIndexByte(b, '/')+1:]
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	rest, found := strings.CutPrefix(b, a)
+	return a == "" || found && strings.Trim(rest, "-@0123456789") == ""
 }
 
 // requestSlack is how long before a call's reported start its request may be logged.

@@ -23,6 +23,7 @@ func (r *resolver) runFor(key uint64, identity pb.Run_Identity) *run {
 // assignOwners says which run each event happened in, from its own facts or else its parent's.
 func (r *resolver) assignOwners() {
 	r.markCallHolders()
+	r.findStretches()
 	for _, n := range r.topDown {
 		var outer *run
 		if n.parent != nil {
@@ -48,6 +49,9 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 	var owner *run
 	switch says.Identity {
 	case pb.Run_THIS_SPAN:
+		if outer != nil && n.isStamped() && outer.name == says.Agent {
+			return outer
+		}
 		if outer != nil && n.parent.inTool == nil && n.parent.inModel == nil && outer.isRepeatedBy(n) {
 			return outer
 		}
@@ -65,6 +69,8 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 		owner = r.runFor(says.Key, says.Identity)
 	case pb.Run_TURN:
 		owner = r.turnRun(n)
+	case pb.Run_SIBLINGS:
+		owner = n.owner
 	default:
 		if says.Agent == "" || (outer != nil && (says.Vague || outer.name == "" || outer.name == says.Agent)) {
 			owner = outer
@@ -82,8 +88,35 @@ func (r *resolver) ownerOf(n *node, outer *run) *run {
 
 // isRepeatedBy tells whether n, a span right within the run, is a second instrumentation's span for it.
 func (run *run) isRepeatedBy(n *node) bool {
-	return run.span != nil && run.span.Report != n.Report && run.name == n.Run.Agent && run.span.Label == n.Label &&
-		run.span.Context.Service == n.Context.Service
+	return run.span != nil && !run.span.isStamped() && run.span.Report != n.Report && SameName(run.name, n.Run.Agent) &&
+		run.span.Label == n.Label && run.span.Context.Service == n.Context.Service
+}
+
+// findStretches gives a run to each event that says SIBLINGS.
+func (r *resolver) findStretches() {
+	type stretch struct {
+		*run
+		agent string
+	}
+	var latest map[uint64]stretch
+	for _, n := range r.byStart {
+		if n.Run.GetIdentity() != pb.Run_SIBLINGS {
+			continue
+		}
+		if latest == nil {
+			latest = map[uint64]stretch{}
+		}
+		s := latest[n.siblingsKey()]
+		if s.run == nil || s.agent != "" && n.Run.Agent != "" && s.agent != n.Run.Agent {
+			s = stretch{run: r.runFor(combine(ofSiblings, n.key), pb.Run_SIBLINGS)}
+		}
+		s.agent = cmp.Or(s.agent, n.Run.Agent)
+		n.owner, latest[n.siblingsKey()] = s.run, s
+	}
+}
+
+func (n *node) siblingsKey() uint64 {
+	return combine(ofSiblings, spanKey(n.Context.TraceId, n.ParentId))
 }
 
 // isClientOf tells whether the run's span only stands for a request to the service whose span n is the run itself.
@@ -97,12 +130,17 @@ func (r *resolver) markCallHolders() {
 		if parent := n.parent; parent != nil {
 			parent.holdsCalls = parent.holdsCalls || n.passesOnCalls()
 			parent.holdsFailure = parent.holdsFailure || n.passesOnFailure()
+			parent.holdsTokens = parent.holdsTokens || n.passesOnTokens()
 		}
 	}
 }
 
 func (n *node) passesOnCalls() bool {
 	return (n.holdsCalls || n.Model != nil || n.Tool != nil) && n.parent.Context.Service == n.Context.Service
+}
+
+func (n *node) passesOnTokens() bool {
+	return n.holdsTokens || n.Run.GetUsage() != nil || tokensOf(n.Model.GetTokens()) != Tokens{}
 }
 
 func (n *node) passesOnFailure() bool {

@@ -18,7 +18,7 @@ type resolver struct {
 	// runs ends up with those that are an agent's, and everyRun keeps the others too.
 	runs, everyRun []*run
 	runByKey       map[uint64]*run
-	byName         map[string][]*run
+	byName         map[uint64][]*run
 	models, tools  []*call
 	part           *Part
 
@@ -47,6 +47,7 @@ func newResolver(seed uint64, facts []*pb.Facts) *resolver {
 
 	r.assignOwners()
 	r.gatherCalls()
+	r.countRunUsage()
 	r.describeRuns()
 	handoffs := r.matchDelegations()
 	r.nestRuns()

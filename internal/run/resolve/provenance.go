@@ -84,12 +84,19 @@ func (w witnesses) testify(s *Summary) {
 			s.Composition = cmp.Or(s.Composition, e.holder)
 		}
 	}
+	var library string
+	for _, e := range w.events {
+		library = cmp.Or(library, e.Context.LibraryVersion)
+	}
 	for _, claimed := range []bool{true, false} {
 		var previous *pb.Context
 		for _, e := range w.events {
 			if c := e.Context; c != previous && (c.Parser != "") == claimed {
 				previous = c
 				s.fillFrom(c)
+				if s.Build == library {
+					s.Build = ""
+				}
 			}
 		}
 	}
@@ -116,7 +123,10 @@ func (w witnesses) decisive() witnesses {
 	kept, stated := witnesses{run: w.run}, map[field]bool{}
 	for _, e := range w.events {
 		c, before := e.Context, len(stated)
-		values := []string{c.Session, e.Composition, e.holder, c.Runtime, c.Service, c.User, c.Environment, c.Build}
+		values := []string{
+			c.Session, e.Composition, e.holder, c.Runtime, c.Service, c.User, c.Environment, c.LibraryVersion,
+		}
+		stated[field{claimed: c.Parser != "", number: -2, attribute: c.Build}] = true // the first may be a library's
 		for i, value := range values {
 			if value != "" {
 				stated[field{claimed: c.Parser != "", number: i}] = true

@@ -35,6 +35,9 @@ func (n *node) eachCallLink(visit func(link uint64)) {
 	if key := n.Tool.GetKey(); key != 0 {
 		visit(combine(ofToolCall, key))
 	}
+	if n.Run.GetIdentity() == pb.Run_SIBLINGS {
+		visit(n.siblingsKey())
+	}
 }
 
 // window is a stretch of time in which an event may be matched with one of the same kind and another side.
@@ -48,9 +51,11 @@ type window struct {
 const (
 	runSearch, modelSearch uint64 = 1, 2
 	seeker, sought         uint64 = 0, 1
+	// soughtTokenless is the side of a model call that may be the twin of any call with tokens.
+	soughtTokenless uint64 = 2
 )
 
-func searchByName(agent string) uint64 { return combine(ofRun, parse.Key(agent)) }
+func searchByName(agent string) uint64 { return combine(ofRun, nameKey(agent)) }
 
 // seek notes that n looked for a run or a model call by time.
 func (r *resolver) seek(kind uint64, n *node, from, to int64) {
@@ -70,7 +75,14 @@ func (r *resolver) windows() []window {
 		if n.Model == nil {
 			continue
 		}
-		windows = append(windows, window{modelSearch, sought, n.Start, endOf(n.Facts), n})
+		side := sought
+		if n.tokenless {
+			side = soughtTokenless
+		}
+		windows = append(windows, window{modelSearch, side, n.Start, endOf(n.Facts), n})
+		if n.tokenless {
+			windows = append(windows, window{combine(0, 0), parse.Key(n.Context.Scope), n.Start, endOf(n.Facts), n})
+		}
 		tokens := tokensOf(n.Model.Tokens)
 		if n.call != nil && n.inModel == n {
 			tokens = n.call.tokens()
@@ -137,7 +149,7 @@ type runEvent struct {
 	run, parentKey                                uint64
 	agent                                         string
 	identity                                      pb.Run_Identity
-	says, vague, tentative                        bool
+	says, vague, tentative, countsUsage           bool
 	isCall, isLog, torn, atBoundary, inEvaluation bool
 }
 
@@ -146,7 +158,7 @@ func (n *node) eachRun(visit func(*run, runEvent)) {
 	sort := runEvent{
 		parentKey: n.Run.GetParentKey(), agent: n.Run.GetAgent(), identity: n.Run.GetIdentity(),
 		says: n.Run != nil, vague: n.Run.GetVague(), tentative: n.Run.GetTentative(), isLog: n.IsLog,
-		inEvaluation: n.inEvaluation,
+		inEvaluation: n.inEvaluation, countsUsage: n.countsUsage,
 	}
 	if n.owner != nil && (n.call == nil || n.call.owner != n.owner) {
 		sort.run, sort.atBoundary = n.owner.key, n.isAtBoundaryOf(n.owner)

@@ -99,7 +99,13 @@ func (n *node) isAtBoundaryOf(run *run) bool {
 	return outside != nil && outside.owner != run && (outside.call == nil || outside.call.owner != run)
 }
 
-func (n *node) isRun() bool { return n.Run.GetIdentity() == pb.Run_THIS_SPAN || n.Run.GetBegins() }
+func (n *node) isRun() bool {
+	return n.Run.GetIdentity() == pb.Run_THIS_SPAN && !n.isStamped() || n.Run.GetBegins()
+}
+
+// isStamped tells whether the span has only an agent's name, which some instrumentations put on every span of a run.
+// It stands for a run only where none of that name is around it.
+func (n *node) isStamped() bool { return n.Run.GetTentative() && n.Run.GetAgent() != "" }
 
 func (run *run) bestName() string {
 	var label, tool string

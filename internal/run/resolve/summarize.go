@@ -95,7 +95,7 @@ func (p *Part) countSteps() {
 		use := ModelUse{Agent: m.Run.Agent, Model: m.Model, Tally: m.tally(), Tokens: m.Tokens, Costed: m.CostUSD != nil}
 		if use.Costed {
 			use.CostNanoUSD = int64(math.Round(*m.CostUSD * 1e9))
-		} else {
+		} else if !m.Summed { // a sum is not the size of any one prompt
 			use.Above = m.Tokens.PromptBand()
 		}
 		s.Models = append(s.Models, use)

@@ -26,6 +26,12 @@ type node struct {
 	holdsCalls bool
 	// holdsFailure says that a tool call or a run within it failed.
 	holdsFailure bool
+	// holdsTokens says that a span within it reports tokens, in whatever service.
+	holdsTokens bool
+	// tokenless says that it leads the reports of a model call that have no tokens among them.
+	tokenless bool
+	// countsUsage says that it is a run's span whose usage counts.
+	countsUsage bool
 
 	// owner is the run that it happened in. It may be nil.
 	owner *run

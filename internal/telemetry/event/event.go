@@ -97,6 +97,18 @@ func (e *Event) Lookup(key string) Value {
 	return e.Resource.Get(key)
 }
 
+// IsServer tells whether the event is a span of the kind SERVER.
+func (e *Event) IsServer() bool {
+	const server = 2
+	f := otlp.FieldsOf(e.OTLP)
+	for e.Kind == Span && f.Next() {
+		if f.Number == spanKind {
+			return f.Scalar == server
+		}
+	}
+	return false
+}
+
 // SpanEvent is something that a span noted while it ran.
 type SpanEvent struct {
 	Name  string

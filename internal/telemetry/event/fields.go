@@ -27,6 +27,7 @@ const (
 	spanSpanID     = 2
 	spanParentID   = 4
 	spanName       = 5
+	spanKind       = 6
 	spanStart      = 7
 	spanEnd        = 8
 	spanAttributes = 9

@@ -15,8 +15,8 @@ import (
 
 const byteOrderMark = "\xef\xbb\xbf"
 
-// FromJSON transcodes an OTLP JSON export request to protobuf, which must then pass Check: an id that is not hex
-// or a value nested too deep comes out in a form for which Check refuses that event alone.
+// FromJSON transcodes an OTLP JSON export request to protobuf, which must then pass Check: an id that is neither hex
+// nor base64, or a value nested too deep, comes out in a form for which Check refuses that event alone.
 //
 // Fields keep their JSON order and stated defaults, so equal requests need not give equal bytes.
 // Invalid UTF-8 is passed on, and a lone surrogate becomes U+FFFD.
@@ -125,7 +125,12 @@ func (t *transcoder) value(m *Message, f *field, depth int) {
 	case f.kind == protoreflect.StringKind:
 		t.out.buf = t.appendString(t.out.buf)
 	case f.idSize != 0:
-		id, err := hex.AppendDecode(t.out.buf, t.text())
+		text, decode := t.text(), hex.AppendDecode
+		// Protobuf's own JSON encoder writes ids in base64, whose padding tells it from hex.
+		if len(text) == base64.StdEncoding.EncodedLen(int(f.idSize)) && text[len(text)-1] == '=' {
+			decode = appendBase64
+		}
+		id, err := decode(t.out.buf, text)
 		if err != nil {
 			id = append(t.out.buf, 0) // no id is one byte long
 		}
@@ -138,15 +143,19 @@ func (t *transcoder) value(m *Message, f *field, depth int) {
 
 // base64 takes either alphabet, padded or not, as protobuf's JSON mapping does.
 func (t *transcoder) base64(f *field) {
-	text, encoding := bytes.TrimRight(t.text(), "="), base64.RawStdEncoding
-	if bytes.ContainsAny(text, "-_") {
-		encoding = base64.RawURLEncoding
-	}
 	var err error
-	t.out.buf, err = encoding.AppendDecode(t.out.buf, text)
+	t.out.buf, err = appendBase64(t.out.buf, t.text())
 	if err != nil {
 		t.fail("%s is not base64", f.jsonName)
 	}
+}
+
+func appendBase64(to, text []byte) ([]byte, error) {
+	encoding := base64.RawStdEncoding
+	if bytes.ContainsAny(text, "-_") {
+		encoding = base64.RawURLEncoding
+	}
+	return encoding.AppendDecode(to, bytes.TrimRight(text, "="))
 }
 
 // scalar transcodes a number, a boolean or an enum, quoted or not.

@@ -223,7 +223,9 @@ func TestFromJSONLeavesBadEventsToCheck(t *testing.T) {
 	deep := strings.Repeat(`{"arrayValue":{"values":[`, depth) + strings.Repeat(`]}}`, depth)
 	for fields, want := range map[string]Report{
 		`"name":"` + "\xff" + `"`:               {Accepted: 1},
-		`"parentSpanId":"AgICAgICAgI="`:         {0, 1, reasonSpanID},
+		`"parentSpanId":"AgICAgICAgI="`:         {Accepted: 1},
+		`"parentSpanId":"AgICAgICAg=="`:         {0, 1, reasonSpanID},
+		`"parentSpanId":"AgICAgICAgI"`:          {0, 1, reasonSpanID},
 		`"attributes":[{"value":` + deep + `}]`: {0, 1, reasonDepth},
 	} {
 		if _, report, err := Check(Traces, must.Get(FromJSON(Traces, spanJSON(fields)))); err != nil || report != want {
