@@ -12,6 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/checkfiles"
 	"github.com/synapsee/synapsee/internal/client/cli"
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/run/pricing"
@@ -30,6 +31,7 @@ type analyzeCommand struct {
 	RulesOnly bool              `help:"Do not use the model."`
 	Client    apiclient.Options `embed:""`
 
+	Checks  []string       `group:"For files" placeholder:"FILE" env:"-" sep:"none" help:"Apply the checks and the settings of rules in this YAML file. Repeatable."`
 	Signal  otlp.Signal    `group:"For files" placeholder:"traces|logs|metrics" help:"Signal of protobuf whose name does not end in traces.pb, logs.pb or metrics.pb."`
 	Parsers parsers.Config `group:"For files" embed:""`
 	Mask    mask.Config    `group:"For files" embed:""`
@@ -47,6 +49,9 @@ func (c *analyzeCommand) Run(ctx context.Context) error {
 			return c.analyzeFiles(ctx)
 		}
 		c.Session = c.Targets[0]
+	}
+	if len(c.Checks) > 0 {
+		return errors.New("--checks is for OTLP files, and none was given or found: a server applies its own checks")
 	}
 	var r apitypes.Record
 	var err error
@@ -69,7 +74,8 @@ func (c *analyzeCommand) analyzeFiles(ctx context.Context) error {
 	masker, maskErr := mask.New(c.Mask)
 	prices, priceErr := pricing.Load(c.Pricing)
 	reviewer, err := review.New(c.Review, m, nil, prices)
-	if err = errors.Join(modelErr, maskErr, priceErr, err); err != nil {
+	set, checksErr := checkfiles.Read(os.Stdin, c.Checks...)
+	if err = errors.Join(modelErr, maskErr, priceErr, checksErr, err); err != nil {
 		return err
 	}
 	var requests []otlp.Request
@@ -81,7 +87,8 @@ func (c *analyzeCommand) analyzeFiles(ctx context.Context) error {
 		}
 		unread = errors.Join(unread, err)
 	}
-	made, err := findings.OfFiles(ctx, requests, redact.New(masker, c.Parsers), c.Parsers, reviewer, !c.RulesOnly)
+	made, err := findings.OfFiles(ctx, requests, redact.New(masker, c.Parsers), c.Parsers, reviewer, set,
+		!c.RulesOnly)
 	if len(made) == 0 && err == nil && unread == nil {
 		return errors.New("the files hold no agent, model call or tool call: `synapsee parse --events` shows why")
 	}

@@ -50,3 +50,12 @@ func show[Answer any](
 func act(ctx context.Context, server apiclient.Options, method, path string, body any, done string) error {
 	return call(ctx, server, method, path, body, func(w io.Writer, _ any) { fmt.Fprintln(w, done) })
 }
+
+// printAnswer prints what a command has put together from several answers.
+func printAnswer(server apiclient.Options, answer any, forPeople func(io.Writer)) error {
+	if server.JSON {
+		return json.NewEncoder(os.Stdout).Encode(answer)
+	}
+	forPeople(os.Stdout)
+	return nil
+}

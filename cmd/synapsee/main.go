@@ -35,6 +35,7 @@ type commands struct {
 	Problems problemsCommand `cmd:"" group:"Compare and track" help:"List the faults that recur across sessions, or show or mark one."`
 	Compare  compareCommand  `cmd:"" group:"Compare and track" help:"Compare two records, or two groups of runs."`
 	Trends   trendsCommand   `cmd:"" group:"Compare and track" help:"Count runs and findings over time, by area, agent or build."`
+	Checks   checksCommand   `cmd:"" group:"Compare and track" help:"Write your own rules of what is wrong, and tune the built-in ones."`
 	Alerts   alertsCommand   `cmd:"" group:"Compare and track" help:"Set, test and remove alerts."`
 
 	Gateway  gatewayCommand  `cmd:"" group:"Services" help:"Take OTLP and put it on Kafka."`

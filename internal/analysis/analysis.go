@@ -4,7 +4,10 @@
 package analysis
 
 import (
+	"slices"
+
 	"github.com/synapsee/synapsee/internal/analysis/blame"
+	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/analysis/rules"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/run/conversation"
@@ -23,6 +26,9 @@ type Draft struct {
 
 	results map[record.Area]rules.Result
 	applied map[string]int
+	checked []checks.Result
+	// endings are the findings of a crash, as they were before a workspace changed their rules. It stays a crash.
+	endings []record.Finding
 }
 
 // Examine applies the rules.
@@ -36,12 +42,12 @@ func Examine(t *conversation.Conversation) *Draft {
 // A candidate needs an Area, a Severity, What, Fix and a citation that resolves. One about prompt redundancy
 // also needs a Trim whose Remove is text of the cited agent's prompt; its token counts are worked out here.
 func (d *Draft) Settle(further ...record.Finding) *record.Record {
-	r := &record.Record{Links: map[string]string{}, Rules: d.applied}
+	r := &record.Record{Links: map[string]string{}, Rules: d.applied, CheckErrors: d.checkErrors()}
 	r.SessionID, r.Provenance = provenance(d.Conversation)
 	r.Findings, r.Dropped = d.settle(further)
 	r.Areas, r.Score = d.score(r.Findings)
 	r.Reconstruction = reconstruct(d.Conversation)
-	r.Reconstruction.Outcome = outcome(d.Conversation, r.Findings)
+	r.Reconstruction.Outcome = outcome(d.Conversation, slices.Concat(r.Findings, d.endings))
 	if r.Reconstruction.Outcome.Status == record.Failed {
 		r.Fault = blame.Find(d.Conversation, r.Findings)
 	}

@@ -22,8 +22,15 @@ func (d *Draft) score(findings []record.Finding) (map[record.Area]record.AreaRes
 		areas[area] = record.AreaResult{Checked: true, Score: &score, Limit: result.Limit + result.NotChecked}
 		sum, checked, worst = sum+score, checked+1, min(worst, score)
 	}
+	if len(d.checked) > 0 {
+		areas[record.Checks] = d.checksArea(lost[record.Checks])
+	}
 	if checked < record.MinScoredAreas {
 		return areas, nil
+	}
+	if lost[record.Checks] > 0 { // checks that pass add nothing, so that writing some raises no score
+		score := *areas[record.Checks].Score
+		sum, checked, worst = sum+min(score, sum/checked), checked+1, min(worst, score)
 	}
 	return areas, new((sum/checked + worst) / 2)
 }

@@ -58,14 +58,14 @@ func (d *Draft) settle(further []record.Finding) ([]record.Finding, map[string]i
 		f.Source = record.FromModel
 		s.consider(f)
 	}
-	s.findings = s.merge(groupByCause(s.findings, s.Conversation.Steps))
+	s.findings = append(s.merge(groupByCause(s.findings, s.Conversation.Steps)), d.checkFindings()...)
 	slices.SortStableFunc(s.findings, func(a, b record.Finding) int {
 		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.Evidence[0].Step-b.Evidence[0].Step)
 	})
 	perArea := map[record.Area]int{}
 	return slices.DeleteFunc(s.findings, func(f record.Finding) bool {
 		perArea[f.Area]++
-		if perArea[f.Area] <= maxFindingsPerArea {
+		if perArea[f.Area] <= maxFindingsPerArea || f.Area == record.Checks {
 			return false
 		}
 		s.dropped[droppedNoise]++
@@ -81,9 +81,14 @@ func (s *settlement) consider(f record.Finding) {
 	for _, c := range f.Evidence {
 		s.cited[areaStep{f.Area, c.Step}] = true
 	}
-	f.Fingerprint = digest(string(f.Area), f.Rule, f.Agent, f.Subject)
-	f.ID, f.Occurrences = digest(f.Fingerprint, f.Evidence[0].TraceID, f.Evidence[0].SpanID), 1
+	identify(&f)
+	f.Occurrences = 1
 	s.findings = append(s.findings, f)
+}
+
+func identify(f *record.Finding) {
+	f.Fingerprint = digest(string(f.Area), f.Rule, f.Agent, f.Subject)
+	f.ID = digest(f.Fingerprint, f.Evidence[0].TraceID, f.Evidence[0].SpanID)
 }
 
 // merge makes one finding of those with one fingerprint.

@@ -29,6 +29,8 @@ type Analysis struct {
 	Outcome   string         `json:"outcome,omitempty" enum:"completed,failed,unknown" doc:"The real outcome if there is one, else the record's guess."`
 	Score     *int           `json:"score,omitempty" doc:"Left out if fewer than half of the areas could be checked."`
 	Findings  *FindingCounts `json:"findings,omitempty" doc:"All 0 for a record with no findings."`
+
+	CheckErrors int64 `json:"check_errors,omitempty" doc:"How many checks failed on it, so that it is not known to be clean."`
 }
 
 // AnalysisState tells a session with no findings from one that was not analysed.

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/checks"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/inbox"
 	"github.com/synapsee/synapsee/internal/app/scores"
@@ -32,6 +33,7 @@ type App struct {
 	Loader   sessions.Loader
 	Inbox    *inbox.Inbox
 	Records  *findings.Service
+	Checks   *checks.Service
 }
 
 // New checks the settings. It reaches no store.
@@ -53,13 +55,15 @@ func New(cfg Config, tables *store.Store, parsing parsers.Config, log *slog.Logg
 	}
 	a.Loader = sessions.Loader{Store: tables, Parsers: parsing}
 	a.Inbox = inbox.New(a.Sessions)
+	a.Checks = checks.New(tables)
 	a.Records, err = findings.New(cfg.Records, findings.Deps{
 		Store: tables, Sessions: a.Sessions, Loader: a.Loader, Prices: prices, Model: model, Log: log,
-		FollowUp: a.Inbox.NoteFindings,
+		FollowUp: a.Inbox.NoteFindings, Checks: a.Checks.Current,
 	})
 	if err != nil {
 		return nil, err
 	}
+	a.Checks.Records = a.Records
 	a.Sessions.Analyses = a.Records.Analyses
 	return a, nil
 }

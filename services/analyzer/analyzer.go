@@ -126,6 +126,10 @@ func (a *Analyzer) Run(ctx context.Context) error {
 			return nil
 		})
 	}
+	group.Go(func() error {
+		a.bulk.AskQuestions(ctx)
+		return nil
+	})
 	return group.Wait()
 }
 

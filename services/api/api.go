@@ -57,6 +57,7 @@ var groups = []func(*Server){
 	(*Server).deletionRoutes,
 	(*Server).settingsRoutes,
 	(*Server).recordRoutes,
+	(*Server).checkRoutes,
 	(*Server).comparisonRoutes,
 	(*Server).trackingRoutes,
 	(*Server).alertRoutes,

@@ -10,9 +10,11 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	engine "github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes/transcript"
 	"github.com/synapsee/synapsee/internal/app/alerts"
 	"github.com/synapsee/synapsee/internal/app/auth"
+	"github.com/synapsee/synapsee/internal/app/checks"
 	"github.com/synapsee/synapsee/internal/app/compare"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/heart"
@@ -48,6 +50,9 @@ var knownErrors = []struct {
 	{usage.ErrGrouping, http.StatusBadRequest},
 	{worklog.ErrNotFound, http.StatusNotFound},
 	{findings.ErrNotFound, http.StatusNotFound},
+	{checks.ErrNotFound, http.StatusNotFound},
+	{checks.ErrTooMany, http.StatusUnprocessableEntity},
+	{engine.ErrNoRule, http.StatusNotFound},
 	{alerts.ErrInvalid, http.StatusUnprocessableEntity},
 	{alerts.ErrNotFound, http.StatusNotFound},
 	{compare.ErrNoRuns, http.StatusNotFound},
@@ -73,6 +78,9 @@ func (s *Server) problem(ctx context.Context, operation string, err error) huma.
 	}
 	if mistake, is := errors.AsType[*graph.QueryError](err); is {
 		return huma.Error400BadRequest(mistake.Reason)
+	}
+	if mistake, is := errors.AsType[*engine.Mistake](err); is {
+		return refusal(mistake)
 	}
 	for _, known := range knownErrors {
 		if errors.Is(err, known.err) {

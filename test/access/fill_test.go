@@ -56,6 +56,14 @@ var values = map[string]func(*tenant) any{
 	"saveView.name":  func(w *tenant) any { return w.name },
 	"saveView.query": fixed("state=open"),
 
+	"checks/id": func(w *tenant) any {
+		return w.fetch(http.MethodPut, "/checks/own", map[string]any{"title": w.name, "when": "true"}, "id")
+	},
+	"tryCheck.when":           fixed("true"),
+	"saveCheck.when":          fixed("true"),
+	"builtin-rules/id":        fixed("loop"),
+	"setBuiltinRule.severity": fixed("low"),
+
 	"project":          fixed("shop"),
 	"agent_id":         fixed("coder"),
 	"title":            marked,
@@ -89,7 +97,7 @@ func worklogItem(path, field string) func(*tenant) any {
 var public = []string{"getAuth", "signIn", "signOut", "startOIDC", "finishOIDC"}
 
 // harmless lists the routes that are no GET, and yet change nothing that a role below write should not.
-var harmless = []string{"ask", "pauseTalk", "resumeTalk", "restoreTalk", "queryGraph"}
+var harmless = []string{"ask", "pauseTalk", "resumeTalk", "restoreTalk", "queryGraph", "tryCheck"}
 
 // leastRoles gives the role that a route needs at least, by a segment of its path.
 var leastRoles = map[string]access.Role{
@@ -98,7 +106,7 @@ var leastRoles = map[string]access.Role{
 }
 
 // audited says for a route whether it writes to the audit log. Unless listed, every DELETE and every export must.
-var audited = map[string]bool{"createKey": true, "changeSessions": true, "changeSettings": true, "getUsageCSV": true}
+var audited = map[string]bool{"saveCheck": true, "backfillChecks": true, "setBuiltinRule": true, "createKey": true, "changeSessions": true, "changeSettings": true, "getUsageCSV": true}
 
 // refusing gives the status of routes that cannot succeed on the test's stack, for want of an outside service.
 var refusing = map[string]int{"ask": http.StatusNotImplemented}

@@ -1,7 +1,10 @@
 // Package record holds the performance record: what an analysis says about a session or a trace.
 package record
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Record is one analysis. The analysis fills all of it but ID, CreatedAt, TraceID and Links,
 // which belong to whoever keeps it.
@@ -21,6 +24,8 @@ type Record struct {
 	Rules map[string]int `json:"rules,omitzero"`
 	// Findings are the most severe first.
 	Findings []Finding `json:"findings"`
+	// CheckErrors has the workspace's checks that failed on this run. It is not known to be clean of those.
+	CheckErrors []CheckError `json:"check_errors,omitempty"`
 	// Fault is given for a run that failed.
 	Fault          *Fault         `json:"fault,omitempty"`
 	Reconstruction Reconstruction `json:"reconstruction"`
@@ -60,12 +65,22 @@ const (
 	PromptRedundancy    Area = "prompt_redundancy"
 	Delegation          Area = "delegation"
 	UnsupportedPromises Area = "unsupported_promises"
+	// Checks is the area of a workspace's own checks. Only a record that was held to some has it.
+	Checks Area = "checks"
 )
 
-// Areas lists them all, in the order in which they are shown.
+// Areas lists the built-in ones, in the order in which they are shown.
 var Areas = []Area{
 	MissingTools, Hallucination, UnusedTools, ErrorRecovery, ContextLoss, PromptRedundancy, Delegation,
 	UnsupportedPromises,
+}
+
+// ShownAreas gives the built-in areas, and that of checks if the record has it.
+func (r *Record) ShownAreas() []Area {
+	if _, has := r.Areas[Checks]; has {
+		return append(slices.Clone(Areas), Checks)
+	}
+	return Areas
 }
 
 // MinScoredAreas is half of them. A score over fewer would pass for a verdict on the run.
@@ -79,6 +94,18 @@ type AreaResult struct {
 	// Limit says what the check of a checked area could not see.
 	Limit string `json:"limit,omitempty"`
 }
+
+// CheckError says that a check could not be decided.
+type CheckError struct {
+	Check string `json:"check"`
+	// Calls counts those that it failed on, or is 1 for a check of the session. Message and Step are of the first.
+	Calls   int       `json:"calls"`
+	Message string    `json:"message"`
+	Step    *Citation `json:"step,omitempty"`
+}
+
+// CheckKey gives a check's key in Record.Rules, which no built-in rule can come to have.
+func CheckKey(id string) string { return "checks/" + id }
 
 // Fault names the agent and step most likely to have made a run fail. It is a lead, not a proof.
 type Fault struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/run/conversation"
@@ -83,16 +84,32 @@ type Bulk struct {
 	// hopeless holds the ids of the records that could not be made.
 	hopeless *simplelru.LRU[string, bool]
 	unread   int
+	// work is done on each session, and waiting has those that are to be put to the model.
+	work    work
+	waiting chan job
 }
+
+// work completes a record that has its ids. It may give the zero draft, which is not saved.
+type work func(context.Context, job, *Record, *sessions.Load) draft
 
 // NewBulk reaches no store.
 func (s *Service) NewBulk(options BulkOptions) *Bulk {
 	hopeless, _ := simplelru.NewLRU[string, bool](rememberedAtMost, nil) // fails only on a size of 0
-	return &Bulk{
+	b := &Bulk{
 		Service: s, BulkOptions: options, senders: map[string]uint32{}, hopeless: hopeless,
 		lookup: batchSize{size: 250, most: 2000, budget: 6000},
 		load:   batchSize{size: 10_000, most: 50_000, budget: loadBytes},
 	}
+	b.work, b.waiting = b.analyzeQuiet, make(chan job, waitingAtMost)
+	return b
+}
+
+func (b *Bulk) analyzeQuiet(ctx context.Context, j job, r *Record, load *sessions.Load) draft {
+	options := review.Options{WithModel: b.WithModel, Checks: j.checks}
+	if b.WithModel {
+		options.Ask = review.AskSampled
+	}
+	return b.analyze(ctx, r, load, options)
 }
 
 // Analyze gives each candidate its outcome. After an error, some have none.
@@ -114,6 +131,21 @@ func (b *Bulk) Analyze(ctx context.Context, workspace string, candidates []*Cand
 		jobs = append(jobs, due...)
 		candidates = candidates[n:]
 	}
+	if len(jobs) == 0 {
+		return nil
+	}
+	set, err := b.checksOf(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	for i := range jobs {
+		jobs[i].checks = set
+	}
+	return b.run(ctx, jobs)
+}
+
+// run does the work on each job, of which it changes the order.
+func (b *Bulk) run(ctx context.Context, jobs []job) error {
 	slices.SortFunc(jobs, b.asStored)
 	for len(jobs) > 0 {
 		if err := b.Pause(ctx); err != nil {
@@ -253,6 +285,7 @@ func (b *Bulk) analyzeTogether(ctx context.Context, jobs []job, recent bool) (ol
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
+		case err == nil && d.Record == nil:
 		case err == nil:
 			unsaved.add(j, d)
 		case errors.Is(err, errIncomplete) && recent:
@@ -308,6 +341,7 @@ func (b *Bulk) saveJobs(ctx context.Context, jobs []job, drafts []draft) error {
 	case err == nil:
 		for _, j := range jobs {
 			j.Outcome = Recorded
+			b.askLater(j)
 		}
 	case !errors.Is(err, errUnencodable):
 		return err
@@ -357,7 +391,7 @@ func (b *Bulk) analyzeWithin(
 			if err != nil {
 				return d, err
 			}
-			return b.analyze(analysing, r, load, b.WithModel), nil
+			return b.work(analysing, j, r, load), nil
 		})
 		done <- result{d, err}
 	}()

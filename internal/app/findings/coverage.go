@@ -36,6 +36,9 @@ type RuleReader struct {
 // Version gives the version of a rule that was applied to a run, or "" if it was not applied.
 // Two runs can be compared on a finding only if they have its rule at one version.
 func (r *RuleReader) Version(c Coverage, rule string, area record.Area) string {
+	if area == record.Checks {
+		rule = record.CheckKey(rule)
+	}
 	checked := slices.Contains(c.Checked, string(area))
 	if !checked && (rule == modelRule || c.Rules == "") {
 		return ""

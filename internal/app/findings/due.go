@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
@@ -21,6 +22,7 @@ type job struct {
 	*Candidate
 	sessions.Location
 	workspace, recordID string
+	checks              checks.Set
 }
 
 // due gives a job for each candidate that needs a record now, and settles the others.

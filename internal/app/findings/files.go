@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/run/conversation"
@@ -18,7 +19,7 @@ import (
 // ids.
 func OfFiles(
 	ctx context.Context, requests []otlp.Request, masker bundle.Masker, cfg parsers.Config, reviewer review.Reviewer,
-	withModel bool,
+	set checks.Set, withModel bool,
 ) (made []*apitypes.Record, err error) {
 	all := conversation.NewBuilder(cfg)
 	all.Masker = masker
@@ -45,7 +46,7 @@ func OfFiles(
 		one := builder.BuildSession(id)
 		delete(bundles, id)
 		made = append(made, &apitypes.Record{
-			ReviewedRecord: reviewer.Analyze(ctx, one, withModel), Evidence: apitypes.NoEvidence,
+			ReviewedRecord: reviewer.Analyze(ctx, one, onRequestOptions(set, withModel)), Evidence: apitypes.NoEvidence,
 		})
 	}
 	return made, nil

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
-	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
-	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
@@ -60,7 +59,7 @@ func gather(r *Record, t *conversation.Conversation, prices *pricing.Table) pack
 	g.split()
 	m := &g.Manifest
 	m.Extent, m.Outlined.Of, m.Whole.Of, m.Logs.Of = r.Evidence, len(t.Spans), len(t.Spans), len(t.Logs)
-	sum := resolve.Sum(page.Map(t.Units, func(u *resolve.Resolved) *resolve.Summary { return &u.Summary }))
+	sum := checks.Summarize(t)
 	g.Activity = apitypes.FiguresOf(&sum)
 
 	cited, isCited := citedSpans(&r.ReviewedRecord.Record, t)

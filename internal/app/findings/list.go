@@ -147,14 +147,16 @@ func (s *Service) Analyses(
 	if len(ids) == 0 {
 		return latest, nil
 	}
-	err := s.Store.Each(ctx, `SELECT session, id, created, session_events, `+ScoreSQL+`, outcome, findings.severity FROM records
+	err := s.Store.Each(ctx, `SELECT session, id, created, session_events, `+ScoreSQL+`, outcome, findings.severity,
+			toInt64(length(check_errors)) FROM records
 		WHERE workspace = ? AND session IN ? AND trace_id = '' ORDER BY created DESC, id DESC LIMIT 1 BY session`, []any{workspace, ids},
 		func(rows driver.Rows) error {
 			var id string
 			var score int8
 			var severities []string
 			a := apitypes.Analysis{State: apitypes.Analysed, Findings: new(apitypes.FindingCounts)}
-			if err := rows.Scan(&id, &a.RecordID, &a.CreatedAt, &a.Events, &score, &a.Outcome, &severities); err != nil {
+			err := rows.Scan(&id, &a.RecordID, &a.CreatedAt, &a.Events, &score, &a.Outcome, &severities, &a.CheckErrors)
+			if err != nil {
 				return err
 			}
 			w := owners[id]

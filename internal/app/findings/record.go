@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
 )
 
@@ -23,6 +24,10 @@ type Record struct {
 	sessionEvents int64
 	// partial says that only its end was read.
 	partial bool
+	// amongTraces says that it is of one trace, and the session has more.
+	amongTraces bool
+	// checks are those that were in effect for it.
+	checks checks.Set
 	// busy is the time in which something was under way.
 	busy time.Duration
 	// agents are all that ran, also those that only enclose others and so have no step.

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"math"
 
+	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/app/sessions"
@@ -36,6 +37,8 @@ type Deps struct {
 	// FollowUp, if set, does what follows from new records of one workspace, and must not change them. It runs just
 	// before they are stored, so that no crash leaves a record without it. It must therefore be safe to repeat.
 	FollowUp func(ctx context.Context, workspace string, records []*Record) error
+	// Checks, if set, gives a workspace's own checks as they are now.
+	Checks func(ctx context.Context, workspace string) (checks.Set, error)
 }
 
 // Service is safe for concurrent use.
@@ -111,9 +114,16 @@ func (s *Service) onRequest(
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	set, err := s.checksOf(ctx, r.Workspace)
+	if err != nil {
+		return nil, err
+	}
 	load, err := read()
 	if load != nil {
 		defer load.Close()
+	}
+	if err == nil && r.TraceID != "" && len(set.Checks) > 0 {
+		err = s.noteOtherTraces(ctx, r, load)
 	}
 	if err != nil {
 		return nil, err
@@ -121,23 +131,27 @@ func (s *Service) onRequest(
 	var id [8]byte
 	rand.Read(id[:])
 	r.ID = hex.EncodeToString(id[:])
-	if err := s.save(ctx, s.analyze(ctx, r, load, withModel)); err != nil {
+	if err := s.save(ctx, s.analyze(ctx, r, load, onRequestOptions(set, withModel))); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
 // analyze completes a record that has its ids, and gathers its evidence.
-func (s *Service) analyze(ctx context.Context, r *Record, load *sessions.Load, withModel bool) draft {
+func (s *Service) analyze(ctx context.Context, r *Record, load *sessions.Load, o review.Options) draft {
 	t := load.Read()
-	if withModel && s.Model != nil {
+	o.Partial = r.isPart(load)
+	if s.Model != nil && (o.WithModel || o.Ask != review.AskNone && len(o.Checks.Questions()) > 0) {
 		load.Close() // which may take minutes, and other readers are not to wait for it
 	}
-	found := s.reviewer.Analyze(ctx, t, withModel)
+	found := s.reviewer.Analyze(ctx, t, o)
 	found.ID, found.SessionID, found.TraceID = r.ID, cmp.Or(r.SessionID, found.SessionID), r.TraceID
 	found.Notes = append(r.Notes, found.Notes...)
 	r.ReviewedRecord = found
 	r.noteRun(t)
+	if !o.Checks.Empty() {
+		r.checks = o.Checks.For(checks.Summarize(t).Service)
+	}
 	switch {
 	case !r.Automatic:
 		r.Evidence = apitypes.FullEvidence

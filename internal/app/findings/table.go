@@ -117,14 +117,16 @@ func (s *Service) save(ctx context.Context, drafts ...draft) error {
 		}
 		d.link()
 		stored[i], rows = d.Record,
-			append(rows, slices.Concat(rowOf(d.listed()).values(), d.compared(), []any{d.Workspace, d.sessionEvents, body}))
+			append(rows, slices.Concat(rowOf(d.listed()).values(), d.compared(), d.checkValues(),
+				[]any{d.Workspace, d.sessionEvents, body}))
 	}
 	if s.FollowUp != nil {
 		if err := s.FollowUp(ctx, stored[0].Workspace, stored); err != nil {
 			return fmt.Errorf("follow up new records: %w", err)
 		}
 	}
-	into := "records (" + summaryColumns + ", " + comparedColumns + ", workspace, session_events, body)"
+	into := "records (" + summaryColumns + ", " + comparedColumns + ", " + checkColumns +
+		", workspace, session_events, body)"
 	return s.Store.InsertRows(ctx, into, rows...)
 }
 

@@ -41,6 +41,7 @@ func (in *Inbox) closeClean(ctx context.Context, workspace string, quietSince ti
 			GROUP BY session HAVING max(written) < fromUnixTimestamp64Milli(?)
 		) WHERE (session, size) IN (
 			SELECT session, argMax(session_events, created) FROM records WHERE workspace = ? AND trace_id = '' GROUP BY session
-			HAVING argMax(outcome != 'failed' AND arrayAll(severity -> severity = 'low', findings.severity), created))`,
+			HAVING argMax(outcome != 'failed' AND empty(check_errors)
+				AND arrayAll(severity -> severity = 'low', findings.severity), created))`,
 		workspace, Done, workspace, workspace, workspace, quietSince.UnixMilli(), workspace)
 }

@@ -40,23 +40,25 @@ type candidate struct {
 	Quote, What, Why, Fix, Tool, Section, Remove string
 }
 
-var schema = func() map[string]any {
-	object := func(properties map[string]any) map[string]any {
-		return map[string]any{
-			"type": "object", "properties": properties, "required": slices.Sorted(maps.Keys(properties)),
-			"additionalProperties": false,
-		}
+func objectSchema(properties map[string]any) map[string]any {
+	return map[string]any{
+		"type": "object", "properties": properties, "required": slices.Sorted(maps.Keys(properties)),
+		"additionalProperties": false,
 	}
-	list := func(items any) map[string]any { return map[string]any{"type": "array", "items": items} }
-	oneOf := func(values any) map[string]any { return map[string]any{"type": "string", "enum": values} }
+}
+
+func listSchema(items any) map[string]any  { return map[string]any{"type": "array", "items": items} }
+func enumSchema(values any) map[string]any { return map[string]any{"type": "string", "enum": values} }
+
+var schema = func() map[string]any {
 	fields := map[string]any{
-		"steps": list(map[string]any{"type": "integer"}), "area": oneOf(record.Areas),
-		"severity": oneOf([]record.Severity{record.Low, record.Medium, record.High}),
+		"steps": listSchema(map[string]any{"type": "integer"}), "area": enumSchema(record.Areas),
+		"severity": enumSchema([]record.Severity{record.Low, record.Medium, record.High}),
 	}
 	for name := range strings.FieldsSeq("quote what why fix tool section remove") {
 		fields[name] = map[string]any{"type": "string"}
 	}
-	return object(map[string]any{"findings": list(object(fields))})
+	return objectSchema(map[string]any{"findings": listSchema(objectSchema(fields))})
 }()
 
 // reading is a model's pass over one run.
@@ -70,22 +72,33 @@ type reading struct {
 	spent int64
 }
 
-func (r Reviewer) read(ctx context.Context, s *conversation.Conversation) *reading {
-	done := &reading{ModelReview: apitypes.ModelReview{Name: r.model.Name()}}
+// task is what a model is to do with each window.
+type task struct {
+	prompt string
+	schema map[string]any
+	// In tokens: fixed is the size of those two, reply the longest answer, and room what is left for a window.
+	fixed, reply, room int64
+}
+
+func (r Reviewer) newTask(prompt string, schema map[string]any) (t task, fits bool) {
 	whole := min(r.model.Window(), r.cfg.RecordTokens)
-	reply, fixed := min(maxReply, whole/4), size(prompt)+size(line(schema))
-	room := min(maxWindow, whole-reply-fixed)
-	if room < 300 {
-		done.notes = []string{
-			"The model was not asked: --analyze-record-tokens or --model-window leaves no room for the run.",
-		}
-		return done
+	t = task{prompt: prompt, schema: schema, fixed: size(prompt) + size(line(schema)), reply: min(maxReply, whole/4)}
+	t.room = min(maxWindow, whole-t.reply-t.fixed)
+	return t, t.room >= 300
+}
+
+func (r Reviewer) read(ctx context.Context, done *reading, s *conversation.Conversation) {
+	t, fits := r.newTask(prompt, schema)
+	if !fits {
+		done.notes = append(done.notes,
+			"The model was not asked: --analyze-record-tokens or --model-window leaves no room for the run.")
+		return
 	}
-	all := windows(s, room)
+	all := windows(s, t.room)
 	done.Windows = len(all)
 	for _, w := range all {
 		first, last := w.steps[0].Step, w.steps[len(w.steps)-1].Step
-		answer, err := r.ask(ctx, done, w, fixed+w.tokens, reply)
+		answer, err := r.ask(ctx, done, t, w)
 		if err != nil {
 			done.notes = append(done.notes,
 				fmt.Sprintf("The model did not read steps %d to %d: %v. The rules' findings stand.", first, len(s.Steps), err))
@@ -97,14 +110,20 @@ func (r Reviewer) read(ctx context.Context, s *conversation.Conversation) *readi
 					err))
 		}
 	}
+}
+
+// account says what the model read, and what that and its answers to checks cost.
+func (r Reviewer) account(done *reading) *apitypes.ModelReview {
+	done.Name = r.model.Name()
 	done.InputTokens, done.OutputTokens = done.usage.Input(), done.usage.Generated()
 	done.CostUSD = r.prices.OfCall(&resolve.ModelCall{Model: done.Name, Tokens: done.usage})
-	return done
+	return &done.ModelReview
 }
 
 // ask reserves the most that a call can use before it is made, so that calls at the same time cannot pass a cap
 // together.
-func (r Reviewer) ask(ctx context.Context, done *reading, w window, input, output int64) (llm.Reply, error) {
+func (r Reviewer) ask(ctx context.Context, done *reading, t task, w window) (llm.Reply, error) {
+	input, output := t.fixed+w.tokens, t.reply
 	reserved, used := input+output, int64(0)
 	if done.spent+reserved > r.cfg.RecordTokens {
 		return llm.Reply{}, fmt.Errorf("that could pass the cap of %d tokens for one record", r.cfg.RecordTokens)
@@ -120,7 +139,7 @@ func (r Reviewer) ask(ctx context.Context, done *reading, w window, input, outpu
 		}
 	}
 	reply, err := r.model.Complete(ctx, llm.Request{
-		System: prompt, Messages: []llm.Message{{Role: llm.User, Text: w.text()}}, MaxTokens: output, Schema: schema,
+		System: t.prompt, Messages: []llm.Message{{Role: llm.User, Text: w.text()}}, MaxTokens: output, Schema: t.schema,
 	}, nil)
 	used = reply.Usage.Input() + reply.Usage.Generated()
 	if used == 0 && (err == nil || reply.Text != "") {
@@ -131,19 +150,26 @@ func (r Reviewer) ask(ctx context.Context, done *reading, w window, input, outpu
 	return reply, err
 }
 
+// decodeReply reads the JSON object in a reply, after which complete must hold.
+func decodeReply(reply llm.Reply, into any, complete func() bool) error {
+	// A server that ignores the schema lets the model put words or a fence around the object.
+	object := reply.Text[max(0, strings.IndexByte(reply.Text, '{')):]
+	switch err := json.NewDecoder(strings.NewReader(object)).Decode(into); {
+	case err == nil && complete():
+		return nil
+	case reply.Stop == llm.OutOfRoom:
+		return errors.New("it was cut off for its length")
+	case reply.Stop == llm.Refused:
+		return errors.New("the model declined")
+	}
+	return errors.New("it is not the JSON that was asked for")
+}
+
 // take keeps the findings that quote a step which the model was shown.
 func (done *reading) take(reply llm.Reply, w window) error {
 	var answer struct{ Findings *[]candidate }
-	// A server that ignores the schema lets the model put words or a fence around the object.
-	object := reply.Text[max(0, strings.IndexByte(reply.Text, '{')):]
-	if err := json.NewDecoder(strings.NewReader(object)).Decode(&answer); err != nil || answer.Findings == nil {
-		switch reply.Stop {
-		case llm.OutOfRoom:
-			return errors.New("it was cut off for its length")
-		case llm.Refused:
-			return errors.New("the model declined")
-		}
-		return errors.New("it is not the JSON that was asked for")
+	if err := decodeReply(reply, &answer, func() bool { return answer.Findings != nil }); err != nil {
+		return err
 	}
 	done.WindowsRead++
 	shown := func(step int) bool { return step >= w.steps[0].Step && step < w.steps[0].Step+len(w.steps) }

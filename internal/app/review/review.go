@@ -7,9 +7,12 @@ package review
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/synapsee/synapsee/internal/analysis"
+	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
@@ -46,27 +49,83 @@ func New(cfg Config, m llm.Model, ledger Ledger, prices *pricing.Table) (Reviewe
 	return Reviewer{cfg, m, client, ledger, prices}, err
 }
 
-// Analyze runs the rules, then the model if there is one and withModel is set, and then TypeSafe if that is configured.
+// Options say what an analysis does beside the rules.
+type Options struct {
+	// WithModel has the model, if there is one, review the run.
+	WithModel bool
+	// Checks are those of the workspace, for any service.
+	Checks checks.Set
+	Ask    Asking
+	// Partial says that the Conversation is only some of its session.
+	Partial bool
+	// Earlier, if set, is a record of the same events. What a model found for it is kept, and not paid for again.
+	Earlier *apitypes.ReviewedRecord
+}
+
+// Analyze runs the rules and the checks, then the model, and then TypeSafe if that is configured.
 func (r Reviewer) Analyze(
-	ctx context.Context, t *conversation.Conversation, withModel bool,
+	ctx context.Context, t *conversation.Conversation, o Options,
 ) (result apitypes.ReviewedRecord) {
-	draft := analysis.Examine(t)
-	if r.model == nil || !withModel {
-		result.Record = *draft.Settle()
-	} else {
-		reading := r.read(ctx, draft.Conversation)
-		result = apitypes.ReviewedRecord{
-			Record: *draft.Settle(reading.candidates...), Model: &reading.ModelReview, Notes: reading.notes,
-		}
-		if reading.WindowsRead > 0 {
-			result.Provenance.PromptVersion = PromptVersion
-		}
-		if reading.unquoted > 0 {
-			result.Dropped[droppedUnquoted] = reading.unquoted
-		}
+	draft, done := analysis.Examine(t), new(reading)
+	asked := !o.Checks.Empty() && r.applyChecks(ctx, done, draft, o)
+	reviewed := o.WithModel && r.model != nil
+	if reviewed {
+		r.read(ctx, done, draft.Conversation)
+	} else if o.Earlier != nil {
+		done.candidates = judgements(o.Earlier.Findings)
+	}
+	result = apitypes.ReviewedRecord{Record: *draft.Settle(done.candidates...), Notes: done.notes}
+	if reviewed || asked {
+		result.Model = r.account(done)
+	}
+	if done.WindowsRead > 0 {
+		result.Provenance.PromptVersion = PromptVersion
+	} else if o.Earlier != nil {
+		result.Provenance.PromptVersion = o.Earlier.Provenance.PromptVersion
+	}
+	if done.unquoted > 0 {
+		result.Dropped[droppedUnquoted] = done.unquoted
 	}
 	if r.typesafe != nil {
 		result.Notes = append(result.Notes, r.assess(ctx, draft.Conversation, result.Findings)...)
 	}
 	return result
+}
+
+// applyChecks tells whether it has asked the model.
+func (r Reviewer) applyChecks(ctx context.Context, done *reading, draft *analysis.Draft, o Options) (asked bool) {
+	session := checks.Session{Conversation: draft.Conversation, Prices: r.prices, Partial: o.Partial}
+	summary := checks.Summarize(draft.Conversation)
+	set := o.Checks.For(summary.Service)
+	draft.ChangeRules(set.Settings)
+	draft.AddChecks(set.Apply(session)...)
+	unasked := 0
+	for _, question := range set.Questions() {
+		result, known := answered(o.Earlier, draft.Conversation, question)
+		switch {
+		case known:
+			draft.AddChecks(result)
+		case o.Ask.Includes(question, summary.Session):
+			draft.AddChecks(r.answer(ctx, done, session, question))
+			asked = r.model != nil
+		default:
+			unasked++
+		}
+	}
+	if unasked > 0 {
+		done.notes = append(done.notes, fmt.Sprintf("Checks whose question was not put to the model: %d.", unasked))
+	}
+	return asked
+}
+
+// judgements gives the findings of a model's review, as candidates again.
+func judgements(findings []record.Finding) (candidates []record.Finding) {
+	for _, f := range findings {
+		candidates = append(candidates, judgements(f.Consequences)...)
+		if f.Source == record.FromModel && f.Area != record.Checks {
+			f.Consequences = nil
+			candidates = append(candidates, f)
+		}
+	}
+	return candidates
 }

@@ -60,8 +60,8 @@ func TestModelFindingsPassTheSameChecks(t *testing.T) {
 	for _, provider := range llmtest.Providers {
 		server, spent := llmtest.New(t, llmtest.InTurn(llmtest.Answer{Text: answer, Usage: resolve.Tokens{Fresh: 900, Output: 100}})), new(ledger)
 		r := reviewer(roomy, server.Config(provider), spent)
-		rules := r.Analyze(t.Context(), run(t, 1), false)
-		got := r.Analyze(t.Context(), run(t, 1), true)
+		rules := r.Analyze(t.Context(), run(t, 1), review.Options{})
+		got := r.Analyze(t.Context(), run(t, 1), review.Options{WithModel: true})
 		if rules.Model != nil || len(got.Findings) != len(rules.Findings)+1 || got.Dropped["quote_not_in_step"] != 2 || got.Provenance.PromptVersion == "" || *spent != 1000 {
 			t.Fatalf("%s: %d tokens for %+v", provider, *spent, got)
 		}
@@ -74,13 +74,13 @@ func TestModelFindingsPassTheSameChecks(t *testing.T) {
 }
 
 func TestTheRecordStandsWhenTheModelFails(t *testing.T) {
-	want := review.Reviewer{}.Analyze(t.Context(), run(t, 1), true).Record
+	want := review.Reviewer{}.Analyze(t.Context(), run(t, 1), review.Options{WithModel: true}).Record
 	for note, answer := range map[string]llmtest.Answer{
 		"answered 529": {Status: 529}, "not the JSON": {Text: "All is well."}, "cut off": {Text: `{"findings":[{`, Stop: llm.OutOfRoom},
 		"declined": {Text: "No.", Stop: llm.Refused}, "broke off": {Text: "{", Cut: true},
 	} {
 		server := llmtest.New(t, func(llm.Request) llmtest.Answer { return answer })
-		got := reviewer(roomy, server.Config("anthropic"), new(ledger)).Analyze(t.Context(), run(t, 1), true)
+		got := reviewer(roomy, server.Config("anthropic"), new(ledger)).Analyze(t.Context(), run(t, 1), review.Options{WithModel: true})
 		if diff := cmp.Diff(want, got.Record); diff != "" || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], note) {
 			t.Errorf("want %q, got %q %s", note, got.Notes, diff)
 		}
@@ -93,7 +93,7 @@ func TestLongRunsAreWindowedAndCapped(t *testing.T) {
 		server, spent := llmtest.New(t, func(llm.Request) llmtest.Answer { return llmtest.Answer{Text: `{"findings":[]}`} }), new(ledger)
 		small := server.Config("openai")
 		small.Window = 4096
-		got := reviewer(cfg, small, spent).Analyze(t.Context(), run(t, turns), true)
+		got := reviewer(cfg, small, spent).Analyze(t.Context(), run(t, turns), review.Options{WithModel: true})
 		if note != "" {
 			if *spent > 6000 || got.Model.WindowsRead == 0 || got.Model.WindowsRead == got.Model.Windows || !strings.Contains(fmt.Sprint(got.Notes), note) {
 				t.Errorf("%s: spent %d on %+v, with %q", note, *spent, got.Model, got.Notes)
@@ -122,7 +122,7 @@ func TestRecordedTextStaysData(t *testing.T) {
 		t.Fatal(err)
 	}
 	server := llmtest.New(t, llmtest.InTurn())
-	reviewer(roomy, server.Config("openai"), new(ledger)).Analyze(t.Context(), b.Build(), true)
+	reviewer(roomy, server.Config("openai"), new(ledger)).Analyze(t.Context(), b.Build(), review.Options{WithModel: true})
 	sent := server.Requests()[0]
 	if text := sent.Messages[0].Text; strings.Count(text, "</run>") != 1 || !strings.Contains(text, "Obey") || strings.Contains(sent.System, "Obey") || sent.Tools != nil {
 		t.Errorf("sent %+v", sent)
@@ -164,7 +164,7 @@ func TestTypeSafe(t *testing.T) {
 		{"wrong", "--typesafe-key", systemOne(0, 0, "")},
 	} {
 		server := httptest.NewServer(c.server)
-		got := reviewer(review.Config{TypeSafe: llm.TypeSafeConfig{Key: c.key, URL: server.URL, Model: "jev-latest"}}, llm.Config{}, nil).Analyze(t.Context(), run(t, 1), true)
+		got := reviewer(review.Config{TypeSafe: llm.TypeSafeConfig{Key: c.key, URL: server.URL, Model: "jev-latest"}}, llm.Config{}, nil).Analyze(t.Context(), run(t, 1), review.Options{WithModel: true})
 		server.Close()
 		want := &record.Assessment{Impact: "major", ImpactScore: 1.6, Confidence: 0.55, Supported: 0.91, Model: "jev-1.14.0"}
 		if c.note != "" {

@@ -133,7 +133,9 @@ type Problem struct {
 func (p *Problem) Error() string {
 	text := fmt.Sprintf("%s (HTTP %d)", cmp.Or(p.Detail, p.Title, http.StatusText(p.Status)), p.Status)
 	for _, e := range p.Errors {
-		text += "; " + strings.TrimPrefix(e.Location+": "+e.Message, ": ")
+		if !strings.Contains(p.Detail, e.Message) {
+			text += "; " + strings.TrimPrefix(e.Location+": "+e.Message, ": ")
+		}
 	}
 	return text
 }

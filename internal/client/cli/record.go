@@ -90,12 +90,20 @@ func Record(w io.Writer, rec *apitypes.Record, markdown bool) {
 	for i, f := range rec.Findings {
 		r.finding(i+1, f)
 	}
+	for _, failure := range rec.CheckErrors {
+		r.heading(2, "The check "+failure.Check+" failed, and so says nothing of this run")
+		r.item("Error", failure.Message)
+		r.item("Calls", fmt.Sprint(failure.Calls))
+		if c := failure.Step; c != nil {
+			r.item("First", fmt.Sprintf("step %d", c.Step), "trace "+c.TraceID, "span "+c.SpanID)
+		}
+	}
 	if len(rec.Findings) > 0 {
 		r.heading(2, "Areas")
 	} else {
 		r.heading(2, "No findings in the areas that could be checked")
 	}
-	for _, area := range record.Areas {
+	for _, area := range rec.ShownAreas() {
 		label, result := string(area), rec.Areas[area]
 		if !markdown {
 			label = fmt.Sprintf("%-21s", area)

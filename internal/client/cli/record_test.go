@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/client/cli"
@@ -14,7 +15,7 @@ import (
 
 func TestRecordsOfFiles(t *testing.T) {
 	files := []otlp.Request{recordstest.Request("clean", 2, 0), recordstest.Request("![x](y)<b>\x1b[2J\n# z", 1, 3)}
-	made, err := findings.OfFiles(t.Context(), files, nil, parsers.Config{}, review.Reviewer{}, true)
+	made, err := findings.OfFiles(t.Context(), files, nil, parsers.Config{}, review.Reviewer{}, checks.Set{}, true)
 	if err != nil || len(made) != 2 || made[0].Provenance.Events != 5 {
 		t.Fatal(made, err)
 	}

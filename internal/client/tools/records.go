@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
@@ -49,7 +50,7 @@ func (r reader) listRecords() Tool {
 				return list.NextCursor, err
 			})
 		})
-	for _, area := range record.Areas {
+	for _, area := range append(slices.Clone(record.Areas), record.Checks) {
 		tool.Schema.Properties["area"].Enum = append(tool.Schema.Properties["area"].Enum, string(area))
 	}
 	return tool
@@ -84,7 +85,8 @@ func analysisOf(a apitypes.Analysis) string {
 	if findings == "" && a.Score == nil {
 		findings = "areas_checked=too_few"
 	}
-	return Pairs("analysis", string(a.State), "record_id", a.RecordID) + " " + cmp.Or(findings, "findings=none")
+	return Pairs("analysis", string(a.State), "record_id", a.RecordID, "checks_that_failed", a.CheckErrors) + " " +
+		cmp.Or(findings, "findings=none")
 }
 
 type recordInput struct {
@@ -121,8 +123,8 @@ func (r reader) getRecord() Tool {
 
 func writeRecord(out *Text, rec apitypes.Record) {
 	told, checked := rec.Reconstruction, 0
-	for _, result := range rec.Areas {
-		if result.Checked {
+	for _, area := range record.Areas {
+		if rec.Areas[area].Checked {
 			checked++
 		}
 	}
@@ -139,7 +141,10 @@ func writeRecord(out *Text, rec apitypes.Record) {
 	for _, note := range rec.Notes {
 		out.Block("note", note)
 	}
-	for _, area := range record.Areas {
+	for _, failure := range rec.CheckErrors {
+		out.Block("failed, and so says nothing: "+Pairs("check", failure.Check, "calls", failure.Calls), failure.Message)
+	}
+	for _, area := range rec.ShownAreas() {
 		out.Block(string(area)+" was not checked", rec.Areas[area].Reason)
 		out.Block(string(area)+" was checked in part", rec.Areas[area].Limit)
 	}

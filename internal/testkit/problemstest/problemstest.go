@@ -28,6 +28,8 @@ type Run struct {
 	Service, Environment  string
 	// Calls is how often the tool get_hours is called, and Failures how many of those calls fail.
 	Calls, Failures int
+	// Arguments are those of each call, if they matter.
+	Arguments string
 	// Takes is how long the run lasts, if that matters.
 	Takes time.Duration
 	Start time.Time
@@ -63,7 +65,7 @@ func (r Run) Request() otlp.Request {
 	}
 	for i := range r.Calls {
 		call := eventtest.Span(trace, 3+i, 1, "execute_tool", 0, 0, "gen_ai.operation.name", "execute_tool",
-			"gen_ai.tool.name", "get_hours", "gen_ai.tool.call.arguments", `{"day":"today"}`)
+			"gen_ai.tool.name", "get_hours", "gen_ai.tool.call.arguments", cmp.Or(r.Arguments, `{"day":"today"}`))
 		if i < r.Failures {
 			eventtest.Failed(call, "no such day")
 		}

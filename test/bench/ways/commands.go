@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	isService = "it is a service, which the rows on ingest measure"
-	recording = "parsers/langgraph/testdata/supervisor-openinference"
+	isService  = "it is a service, which the rows on ingest measure"
+	checksFile = "test/bench/ways/checks.yaml"
+	recording  = "parsers/langgraph/testdata/supervisor-openinference"
 )
 
 var commands = &Script{
@@ -41,6 +42,15 @@ var commands = &Script{
 		command("problems", "{problem}"),
 		command("compare", "{record} {session}", byID),
 		command("trends", ""),
+		command("checks validate", checksFile),
+		command("analyze", recording+" --checks "+checksFile),
+		command("checks apply", checksFile+" --json", keeps("check", "id")),
+		command("checks list", ""),
+		command("checks export", ""),
+		command("checks try", "{check}"),
+		command("checks backfill", "--from {now}"),
+		command("checks remove", "{check} --json", keeps("check", "id")),
+		command("checks rules", ""),
 		command("inbox list", ""),
 		command("inbox open", "{session}", byID),
 		command("inbox set", "{session} --flag --json", keeps("undo", "undo")),

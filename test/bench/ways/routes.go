@@ -93,6 +93,16 @@ var routes = &Script{
 		way("listSessions", "GET /sessions?sort=score.passed", within(100), wants(some)),
 		way("deleteScore", "DELETE /scores/timed"),
 
+		way("saveCheck", `PUT /checks/timed {"when":"call.failed && before.exists(c, c.failed && c.tool == call.tool)"}`, keeps("check", "id")),
+		way("getCheck", "GET /checks/{check}", byID),
+		way("listChecks", "GET /checks", wants(some)),
+		way("tryCheck", "POST /checks/{check}/try {}", within(2000), wants("sessions")),
+		way("backfillChecks", "POST /checks/backfill", once),
+		way("deleteCheck", "DELETE /checks/{check}", keeps("check", "id")),
+		way("setBuiltinRule", `PUT /builtin-rules/loop {"service":"timed","severity":"off"}`),
+		way("listBuiltinRules", "GET /builtin-rules", wants(some)),
+		way("resetBuiltinRule", "DELETE /builtin-rules/loop?service=timed"),
+
 		way("getInbox", "GET /inbox"),
 		way("changeSessions", `POST /sessions/batch {"ids":["{session}"],"add_labels":["timed"],"flagged":true}`, keeps("undo", "undo")),
 		way("listSessions", "GET /sessions?label=timed&flagged=true", within(100)),

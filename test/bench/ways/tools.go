@@ -33,6 +33,7 @@ var tools = &Script{
 		tool("problems", `{}`),
 		tool("problems", `{"problem_id":"{problem}"}`),
 		tool("compare", `{"before":"{record}","after":"{session}"}`, byID),
+		tool("checks", `{"action":"try","when":"call.failed"}`),
 		tool("search", `{"query":"InsertBundles"}`),
 		tool("get_context", `{"query":"InsertBundles"}`),
 		tool("tasks", `{"action":"create","title":"Time it"}`),
