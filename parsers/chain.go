@@ -147,7 +147,7 @@ func clipNames(f *pb.Facts) {
 		clip(&usage.Model)
 	}
 	if f.Model != nil {
-		clip(&f.Model.Model)
+		clip(&f.Model.Model, &f.Model.HandsTo)
 	}
 	if f.Tool != nil {
 		clip(&f.Tool.Name)

@@ -35,7 +35,9 @@ func TestEachCallShowsOnce(t *testing.T) {
 		for _, e := range read(t, c) {
 			switch e.Kind {
 			case apitypes.KindToolCall:
-				got[0]++
+				if e.Tool != "python_interpreter" { // the code that smolagents runs is no call of the script's tools
+					got[0]++
+				}
 			case "delegation":
 				got[1]++
 			}

@@ -28,7 +28,7 @@ type Parser struct{ genai.Parser }
 func (Parser) Name() string { return "crewai" }
 
 func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
-	if e.Scope != scope {
+	if !strings.HasPrefix(e.Scope, scope) { // its event listener has a scope below it
 		return notOurs
 	}
 	if err := p.Parser.Parse(e, out); err != nil {
@@ -37,6 +37,11 @@ func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
 	switch {
 	case isAgent(e):
 		out.Run.Agent, out.Run.Tentative, out.Label = cmp.Or(out.Run.Agent, roleOf(e)), false, ""
+	case out.Tool != nil && e.Scope != scope:
+		// The event listener gives a coworker's run a span, within that of the tool.
+		if asksCoworker(e) {
+			out.Message = &pb.Message{Kind: pb.Message_DELEGATION, Answered: true, Tentative: true}
+		}
 	case out.Tool != nil:
 		// A coworker has no span but that of the tool which asks it.
 		if coworker := coworkerOf(e); coworker != "" {
@@ -44,9 +49,9 @@ func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
 			out.Failed = out.Failed || strings.HasPrefix(e.Attrs.String("output.value"), coworkerFailed)
 		}
 	case out.Model == nil:
-		// A crew or a flow without a name is called by its id.
+		// A crew or a flow without a name is called by its class or its id.
 		name, isKickoff := strings.CutSuffix(e.Name, ".kickoff")
-		if isKickoff && !strings.HasPrefix(name, "Crew_") && !strings.HasPrefix(name, "Flow_") {
+		if isKickoff && !strings.EqualFold(name, "crew") && !strings.HasPrefix(name, "Crew_") && !strings.HasPrefix(name, "Flow_") {
 			out.Composition = name
 		}
 	}
@@ -67,14 +72,18 @@ func roleOf(e *event.Event) string {
 	return strings.TrimSpace(role)
 }
 
-// coworkerOf gives the agent that a tool's call gave work to, if it did.
-func coworkerOf(e *event.Event) string {
+func asksCoworker(e *event.Event) bool {
 	switch e.Attrs.String("tool.name") {
 	case "Delegate work to coworker", "Ask question to coworker", "delegate_work_to_coworker", "ask_question_to_coworker":
-	default:
-		return ""
+		return true
 	}
-	if strings.HasPrefix(strings.TrimSpace(e.Attrs.String("output.value")), noSuchCoworker) {
+	return false
+}
+
+// coworkerOf gives the agent whose run a tool's span stands for, if any.
+func coworkerOf(e *event.Event) string {
+	if e.Scope != scope || !asksCoworker(e) ||
+		strings.HasPrefix(strings.TrimSpace(e.Attrs.String("output.value")), noSuchCoworker) {
 		return ""
 	}
 	asked := parse.Field(gjson.Parse(e.Attrs.String("input.value")), "coworker", "co_worker").Str
@@ -94,6 +103,9 @@ func coworkerOf(e *event.Event) string {
 
 func (p Parser) Content(e *event.Event) parse.Content {
 	c := p.Parser.Content(e)
+	if task := e.Attrs.String("task_description"); task != "" && isAgent(e) && !c.Redacted {
+		c.Input = parse.Said(parse.RoleUser, task)
+	}
 	if coworkerOf(e) == "" {
 		return c
 	}

@@ -153,9 +153,10 @@ func (p Parser) embeddingContent(e *event.Event) (c parse.Content) {
 func ToolContent(e *event.Event) (c parse.Content) {
 	c.CallID = e.Attrs.String("gen_ai.tool.call.id", "tool.id")
 	c.Arguments = argumentsIn(shown(&c,
-		e.Attrs.String("gen_ai.tool.call.arguments", "tool_arguments", "input.value", "traceloop.entity.input")))
+		e.Attrs.String("gen_ai.tool.call.arguments", "tool_arguments", "tool.arguments", "input.value",
+			"traceloop.entity.input")))
 	c.Result = resultIn(shown(&c, e.Attrs.String("gen_ai.tool.call.result", "tool_response", "output.value",
-		"traceloop.entity.output")))
+		"traceloop.entity.output", "anthropic.tool_result.content")))
 	if c.Arguments != "" && c.Result != "" {
 		return c
 	}
@@ -185,7 +186,7 @@ func (p Parser) agentContent(e *event.Event) parse.Content {
 	if !holdsDialogue(c.Input) {
 		c.Input, _ = p.Memo.Prompt(cmp.Or(taskIn(output), requestIn(input)))
 	}
-	c.Output = parse.LastSaid(parse.RoleAssistant, c.Output)
+	c.Output = slices.DeleteFunc(parse.LastSaid(parse.RoleAssistant, c.Output), isStrandsPause)
 	if c.Output == nil && !isPause(output) {
 		c.Output = parse.LastSaid(parse.RoleAssistant, parse.Reply(answerIn(output)))
 	}
@@ -222,7 +223,7 @@ func shown(c *parse.Content, value string) string {
 
 // DeclaredTools reads the tools on offer to a model.
 func (p Parser) DeclaredTools(attrs event.Attrs) []parse.Tool {
-	if tools := p.Memo.Tools(gjson.Parse(attrs.String("gen_ai.tool.definitions"))); tools != nil {
+	if tools := p.Memo.Tools(gjson.Parse(attrs.String("gen_ai.tool.definitions", "llm.tools"))); tools != nil {
 		return tools
 	}
 	var tools []parse.Tool

@@ -46,7 +46,7 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 		out.Composition = cmp.Or(s.workflow, subject(e, &s))
 	case modelSpan:
 		out.Run, out.Model = within(s.agent), ModelCall(e)
-		out.Model.Tentative = s.statedKind() == foreign
+		out.Model.Tentative, out.Model.HandsTo = s.statedKind() == foreign, spanlessHandoff(e)
 	case toolSpan:
 		parseTool(e, &s, out)
 	case evaluatorSpan:
@@ -73,6 +73,8 @@ func parseAgent(e *event.Event, s *span, out *pb.Facts) {
 	switch name := subject(e, s); {
 	case isPydanticRun(e):
 		out.Run.Agent = cmp.Or(s.agent, e.Attrs.String("agent_name"))
+	case isAutogenManager(e):
+		out.Run.Agent, out.Run.Tentative = e.Attrs.String("recipient_agent_class"), true
 	case s.statedKind() == foreign: // it may only be stamped with the name of the agent that it works for
 		out.Run.Tentative = true
 	case s.agent != "" || slices.Contains(anonymousAgents, name):

@@ -20,7 +20,7 @@ type span struct {
 
 // readSpan passes over the attributes once. A later name for a field never replaces an earlier, better one.
 func readSpan(attrs event.Attrs) (s span) {
-	var entity string
+	var tool, entity, thread string
 	for _, a := range attrs {
 		switch a.Key {
 		case "gen_ai.operation.name":
@@ -30,7 +30,7 @@ func readSpan(attrs event.Attrs) (s span) {
 		case "llm.request.type":
 			s.requestedType = a.Value.String()
 		case "gen_ai.agent.name", "agent.name":
-			s.agent = a.Value.String()
+			s.agent = strings.TrimSpace(a.Value.String())
 		case "gen_ai.workflow.name":
 			s.workflow = a.Value.String()
 		case "gen_ai.request.model":
@@ -41,7 +41,9 @@ func readSpan(attrs event.Attrs) (s span) {
 			s.tool = a.Value.String()
 		case "gen_ai.tool.call.id":
 			s.callID = a.Value.String()
-		case "tool.name", "traceloop.entity.name":
+		case "tool.name":
+			tool = a.Value.String()
+		case "traceloop.entity.name":
 			entity = a.Value.String()
 		case "mcp.method.name":
 			s.mcpMethod = a.Value.String()
@@ -49,6 +51,9 @@ func readSpan(attrs event.Attrs) (s span) {
 			s.conversation = a.Value.String()
 		case "gen_ai.conversation.id", "gen_ai.session.id", "traceloop.association.properties.session_id":
 			s.conversation = cmp.Or(s.conversation, a.Value.String())
+		case "traceloop.association.properties.thread_id", "traceloop.association.properties.chat_id",
+			"traceloop.association.properties.conversation_id":
+			thread = cmp.Or(thread, a.Value.String())
 		case "gen_ai.user.id", "traceloop.association.properties.user_id":
 			s.user = a.Value.String()
 		case "traceloop.association.properties.customer_id":
@@ -63,13 +68,18 @@ func readSpan(attrs event.Attrs) (s span) {
 			s.failed = s.failed || a.Value.String() == "error"
 		}
 	}
+	s.conversation = cmp.Or(s.conversation, thread)
 	switch s.spanKind {
 	case "TOOL", "tool":
-		s.tool = cmp.Or(s.tool, entity)
+		s.tool = cmp.Or(s.tool, tool, entity)
+	case "task":
+		if tool != "" { // the step of a LlamaIndex workflow that calls it
+			s.spanKind, s.tool = "tool", tool
+		}
 	case "agent":
 		s.agent = cmp.Or(s.agent, entity)
 	case "workflow":
-		s.workflow = cmp.Or(s.workflow, entity)
+		s.workflow = cmp.Or(s.workflow, withoutMethod(entity))
 	}
 	return s
 }
@@ -107,7 +117,7 @@ func (s *span) kind(e *event.Event) spanKind {
 		return evaluatorSpan
 	case s.mcpMethod == mcpToolCall || unnamed && s.tool != "":
 		return toolSpan
-	case unnamed && isPydanticRun(e):
+	case unnamed && (isPydanticRun(e) || isAutogenManager(e)):
 		return agentSpan
 	case unnamed && isPydanticAttempt(e):
 		return modelSpan

@@ -16,6 +16,7 @@ import (
 // the other two.
 var wrappers = []struct{ start, before, after string }{
 	{"Current Task: ", "Current Task: ", "\n\nThis is the expected criteria for your final answer"}, // CrewAI
+	{"Original Task: ", "Original Task: ", "\n\nInputs from previous nodes:"},                       // Strands' graph
 	// smolagents
 	{"New task:\nYou're a helpful agent named '", "\n---\nTask:\n", "\n---\nYou're helping your manager"},
 	{"You're a helpful agent named '", "\n---\nTask:\n", "\n---\nYou're helping your manager"},
@@ -30,8 +31,11 @@ var promptings = []string{
 	"Now proceed and carry out this plan.", planRequest, planUpdate,
 	"Based on the above, please provide an answer to the following user task:",
 	// AutoGen
-	"Read the above conversation. Then select the next role",
+	"Read the above conversation. Then select the next role", speakerRequest,
 }
+
+// speakerRequest starts the message by which AutoGen asks who speaks next. It retells the whole conversation.
+const speakerRequest = "You are in a role play game. The following roles are available:"
 
 // handoffNote is what AutoGen tells the receiver of a handoff, in the user's role.
 var handoffNote = regexp.MustCompile(`^Transferred to \S+, adopting the role of \S+ immediately\.$`)
@@ -43,6 +47,10 @@ func readTemplates(e *event.Event, c *parse.Content) {
 	}
 	for i := range c.Input {
 		switch m := &c.Input[i]; m.Role {
+		case parse.RoleSystem:
+			if strings.HasPrefix(m.Text, speakerRequest) {
+				m.Role, m.Relayed = parse.RoleUser, true
+			}
 		case parse.RoleUser:
 			readUserTemplate(m, i > 0 && len(c.Input[i-1].ToolCalls) > 0)
 		case parse.RoleAssistant:

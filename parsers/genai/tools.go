@@ -15,6 +15,11 @@ import (
 const mcpToolCall = "tools/call"
 
 func parseTool(e *event.Event, s *span, out *pb.Facts) {
+	// The tool starts over once a person has answered, and that span is the call.
+	if isStrandsWait(e) || out.Failed && parse.Raised(e, "WaitingForEvent") {
+		out.Noise = true
+		return
+	}
 	name := s.tool
 	if s.mcpMethod != "" {
 		_, target, _ := strings.Cut(e.Name, mcpToolCall+" ")
@@ -44,4 +49,17 @@ func handoffBy(e *event.Event, tool string) *pb.Message {
 		return message
 	}
 	return nil
+}
+
+// spanlessHandoff gives the agent that a model's reply hands off to in Agent Framework, which intercepts that tool.
+func spanlessHandoff(e *event.Event) string {
+	const prefix = "handoff_to_"
+	if e.Scope != agentFrameworkScope {
+		return ""
+	}
+	reply := e.Attrs.String("gen_ai.output.messages")
+	if !strings.Contains(reply, prefix) {
+		return ""
+	}
+	return strings.TrimPrefix(gjson.Get(reply, `0.parts.#(name%"`+prefix+`*").name`).Str, prefix)
 }

@@ -1,4 +1,4 @@
-// Package llamaindex reads LlamaIndex as OpenInference traces it: a span for each method, named Class.method.
+// Package llamaindex reads LlamaIndex as OpenInference and OpenLLMetry trace it: with a span for each method.
 package llamaindex
 
 import (
@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	scope   = "openinference.instrumentation.llama_index"
-	notOurs = parse.Declined("the scope is not that of OpenInference's LlamaIndex instrumentation")
+	openInferenceScope = "openinference.instrumentation.llama_index"
+	traceloopScope     = "opentelemetry.instrumentation.llamaindex"
+
+	notOurs = parse.Declined("the scope is not that of a LlamaIndex instrumentation")
 )
 
 // Parser corrects what the generic parser reads.
@@ -24,7 +26,7 @@ type Parser struct{ genai.Parser }
 func (Parser) Name() string { return "llamaindex" }
 
 func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
-	if e.Scope != scope {
+	if e.Scope != openInferenceScope && e.Scope != traceloopScope {
 		return notOurs
 	}
 	if err := p.Parser.Parse(e, out); err != nil {
@@ -32,19 +34,61 @@ func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
 	}
 	class, method, _ := strings.Cut(e.Name, ".")
 	switch {
+	case e.Scope == traceloopScope:
+		parseTraceloop(e, class, out)
 	case out.Model != nil:
 		if isNoCall(e, method, out) {
 			out.Model, out.Noise = nil, true
 		}
 	case out.Tool != nil:
-		// The framework wraps what a tool returned in a ToolOutput, whose last field is this.
-		out.Failed = out.Failed || strings.HasSuffix(e.Attrs.String("output.value"), `,"is_error":true}`)
+		if toolFailed(e, out) {
+			out.Failed, out.Message = true, nil
+		}
 	case out.Run != nil:
 		parseOlderAgent(class, method, out)
 	default:
 		parseStep(e, method, out)
 	}
 	return nil
+}
+
+// parseTraceloop reads spans named Class.task, in which only its output tells one step of a workflow from another.
+func parseTraceloop(e *event.Event, class string, out *pb.Facts) {
+	isAgent := strings.HasSuffix(class, "Agent") || strings.HasSuffix(class, "AgentWorkflow")
+	if e.Attrs.String("traceloop.span.kind") != "task" || !isAgent {
+		return
+	}
+	output := gjson.Parse(e.Attrs.String("traceloop.entity.output"))
+	agent := output.Get("current_agent_name").Str
+	out.Run = &pb.Run{Identity: pb.Run_SIBLINGS, Agent: agent, Tentative: agent == ""}
+	if out.Tool != nil && (output.Get("tool_output.is_error").Bool() || isRefusal(out.Tool.Name, traceloopResult(e))) {
+		out.Failed, out.Message = true, nil
+	}
+}
+
+func traceloopResult(e *event.Event) string {
+	return parse.ResultText(gjson.Get(e.Attrs.String("traceloop.entity.output"), "tool_output.blocks"))
+}
+
+func (p Parser) Content(e *event.Event) parse.Content {
+	c := p.Parser.Content(e)
+	if e.Scope == traceloopScope && e.Attrs.Get("tool.name") != nil {
+		c.Result = traceloopResult(e)
+	}
+	return c
+}
+
+func isRefusal(tool, result string) bool {
+	return tool == "handoff" && refusedHandoff.MatchString(result)
+}
+
+// refusedHandoff matches the results by which the tool handoff says that it did nothing.
+var refusedHandoff = regexp.MustCompile(`^Agent .* (not found|cannot hand off to .*)\. Please select a valid agent`)
+
+// toolFailed reads the ToolOutput in which the framework wraps what a tool returned.
+func toolFailed(e *event.Event, out *pb.Facts) bool {
+	return strings.HasSuffix(e.Attrs.String("output.value"), `,"is_error":true}`) ||
+		out.Message != nil && isRefusal(out.Tool.Name, genai.ToolContent(e).Result)
 }
 
 // isNoCall finds the spans that have a model's kind only because they are methods of its class.

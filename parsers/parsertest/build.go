@@ -28,6 +28,10 @@ type Event struct {
 	// Start and End are milliseconds from a fixed moment.
 	Start, End int
 	Attrs      Attrs
+	// Resource has the attributes beside the service's name.
+	Resource Attrs
+	// Server gives a span that kind.
+	Server bool
 	// Error gives a span the ERROR status, with this message.
 	Error string
 	// Noted are a span's events, of which only Name and Attrs count.
@@ -53,6 +57,7 @@ func Requests(t testing.TB, events ...Event) (requests []otlp.Request) {
 
 func (e Event) request() (otlp.Signal, proto.Message) {
 	origin := &resource.Resource{Attributes: Attrs{"service.name": cmp.Or(e.Service, "app")}.keyValues()}
+	origin.Attributes = append(origin.Attributes, e.Resource.keyValues()...)
 	scope, traceID := &common.InstrumentationScope{Name: e.Scope}, []byte("one trace for us")
 	if e.Log {
 		record := &logs.LogRecord{
@@ -66,6 +71,9 @@ func (e Event) request() (otlp.Signal, proto.Message) {
 	span := &trace.Span{
 		TraceId: traceID, SpanId: spanID(e.ID), ParentSpanId: spanID(e.Parent), Name: e.Name,
 		StartTimeUnixNano: nanos(e.Start), EndTimeUnixNano: nanos(e.End), Attributes: e.Attrs.keyValues(),
+	}
+	if e.Server {
+		span.Kind = trace.Span_SPAN_KIND_SERVER
 	}
 	if e.Error != "" {
 		span.Status = &trace.Status{Code: trace.Status_STATUS_CODE_ERROR, Message: e.Error}

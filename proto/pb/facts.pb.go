@@ -744,7 +744,9 @@ type ModelCall struct {
 	// The event adds to a call, such as its reply, but is no proof of one.
 	Aside bool `protobuf:"varint,5,opt,name=aside,proto3" json:"aside,omitempty"`
 	// Only its shape makes it a call. It is none if spans within it report the tokens.
-	Tentative     bool `protobuf:"varint,6,opt,name=tentative,proto3" json:"tentative,omitempty"`
+	Tentative bool `protobuf:"varint,6,opt,name=tentative,proto3" json:"tentative,omitempty"`
+	// The reply asks for a handoff to this agent, which the runtime carries out with no span.
+	HandsTo       string `protobuf:"bytes,7,opt,name=hands_to,json=handsTo,proto3" json:"hands_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -819,6 +821,13 @@ func (x *ModelCall) GetTentative() bool {
 		return x.Tentative
 	}
 	return false
+}
+
+func (x *ModelCall) GetHandsTo() string {
+	if x != nil {
+		return x.HandsTo
+	}
+	return ""
 }
 
 // Tokens are disjoint: the five add up to the call's total.
@@ -1131,14 +1140,15 @@ const file_facts_proto_rawDesc = "" +
 	"\x0eENCLOSING_SPAN\x10\x02\x12\a\n" +
 	"\x03KEY\x10\x03\x12\b\n" +
 	"\x04TURN\x10\x04\x12\f\n" +
-	"\bSIBLINGS\x10\x05\"\xc1\x01\n" +
+	"\bSIBLINGS\x10\x05\"\xdc\x01\n" +
 	"\tModelCall\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x06R\x03key\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12+\n" +
 	"\x06tokens\x18\x03 \x01(\v2\x13.synapsee.v1.TokensR\x06tokens\x12\x1e\n" +
 	"\bcost_usd\x18\x04 \x01(\x01H\x00R\acostUsd\x88\x01\x01\x12\x14\n" +
 	"\x05aside\x18\x05 \x01(\bR\x05aside\x12\x1c\n" +
-	"\ttentative\x18\x06 \x01(\bR\ttentativeB\v\n" +
+	"\ttentative\x18\x06 \x01(\bR\ttentative\x12\x19\n" +
+	"\bhands_to\x18\a \x01(\tR\ahandsToB\v\n" +
 	"\t_cost_usd\"\x94\x01\n" +
 	"\x06Tokens\x12\x14\n" +
 	"\x05fresh\x18\x01 \x01(\x03R\x05fresh\x12\x1d\n" +

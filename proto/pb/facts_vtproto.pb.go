@@ -176,6 +176,7 @@ func (m *ModelCall) CloneVT() *ModelCall {
 	r.Tokens = m.Tokens.CloneVT()
 	r.Aside = m.Aside
 	r.Tentative = m.Tentative
+	r.HandsTo = m.HandsTo
 	if rhs := m.CostUsd; rhs != nil {
 		tmpVal := *rhs
 		r.CostUsd = &tmpVal
@@ -532,6 +533,9 @@ func (this *ModelCall) EqualVT(that *ModelCall) bool {
 		return false
 	}
 	if this.Tentative != that.Tentative {
+		return false
+	}
+	if this.HandsTo != that.HandsTo {
 		return false
 	}
 	return string(this.unknownFields) == string(that.unknownFields)
@@ -1222,6 +1226,13 @@ func (m *ModelCall) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i -= len(m.unknownFields)
 		copy(dAtA[i:], m.unknownFields)
 	}
+	if len(m.HandsTo) > 0 {
+		i -= len(m.HandsTo)
+		copy(dAtA[i:], m.HandsTo)
+		i = protohelpers.EncodeVarint(dAtA, i, uint64(len(m.HandsTo)))
+		i--
+		dAtA[i] = 0x3a
+	}
 	if m.Tentative {
 		i--
 		if m.Tentative {
@@ -1732,6 +1743,10 @@ func (m *ModelCall) SizeVT() (n int) {
 	}
 	if m.Tentative {
 		n += 2
+	}
+	l = len(m.HandsTo)
+	if l > 0 {
+		n += 1 + l + protohelpers.SizeOfVarint(uint64(l))
 	}
 	n += len(m.unknownFields)
 	return n
@@ -3482,6 +3497,38 @@ func (m *ModelCall) UnmarshalVT(dAtA []byte) error {
 				}
 			}
 			m.Tentative = bool(v != 0)
+		case 7:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field HandsTo", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.HandsTo = string(dAtA[iNdEx:postIndex])
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])
@@ -5715,6 +5762,42 @@ func (m *ModelCall) UnmarshalVTUnsafe(dAtA []byte) error {
 				}
 			}
 			m.Tentative = bool(v != 0)
+		case 7:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field HandsTo", wireType)
+			}
+			var stringLen uint64
+			for shift := uint(0); ; shift += 7 {
+				if shift >= 64 {
+					return protohelpers.ErrIntOverflow
+				}
+				if iNdEx >= l {
+					return io.ErrUnexpectedEOF
+				}
+				b := dAtA[iNdEx]
+				iNdEx++
+				stringLen |= uint64(b&0x7F) << shift
+				if b < 0x80 {
+					break
+				}
+			}
+			intStringLen := int(stringLen)
+			if intStringLen < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			postIndex := iNdEx + intStringLen
+			if postIndex < 0 {
+				return protohelpers.ErrInvalidLength
+			}
+			if postIndex > l {
+				return io.ErrUnexpectedEOF
+			}
+			var stringValue string
+			if intStringLen > 0 {
+				stringValue = unsafe.String(&dAtA[iNdEx], intStringLen)
+			}
+			m.HandsTo = stringValue
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protohelpers.Skip(dAtA[iNdEx:])

@@ -120,6 +120,9 @@ func headed(prompt string) (parts []Section) {
 }
 
 func heading(line string) string {
+	if line == "<code>" { // an example within a section
+		return ""
+	}
 	if title := strings.TrimLeft(line, "#"); len(title) < len(line) && strings.HasPrefix(title, " ") {
 		return strings.TrimSpace(title)
 	}

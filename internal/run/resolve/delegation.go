@@ -75,12 +75,28 @@ func (r *resolver) matchDelegations() (handoffs []*handoff) {
 			h.deliver(run)
 		}
 	}
+	handoffs = r.appendSpanless(handoffs)
 	for _, hidden := range []bool{false, true} {
 		for _, h := range handoffs {
 			if h.receiver == nil && (h.to == "") == hidden {
 				r.findReceiver(h)
 			}
 		}
+	}
+	return handoffs
+}
+
+// appendSpanless adds the handoffs that only a model's reply shows. Each takes place as that call ends.
+func (r *resolver) appendSpanless(handoffs []*handoff) []*handoff {
+	for _, model := range r.models {
+		at := slices.IndexFunc(model.nodes, func(n *node) bool { return n.Model.HandsTo != "" })
+		if at < 0 || model.Failed {
+			continue
+		}
+		c := &call{Step: model.Step, nodes: model.nodes, owner: model.owner}
+		c.ID, c.Start, c.SpanID, c.DerivedID = combine(model.ID, ofMessage), model.End, 0, 0
+		c.show(nil)
+		handoffs = append(handoffs, &handoff{call: c, says: &pb.Message{Tentative: true}, to: model.nodes[at].Model.HandsTo})
 	}
 	return handoffs
 }

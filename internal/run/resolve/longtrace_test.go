@@ -96,6 +96,9 @@ func tangle(random *rand.Rand, events int) (facts []*pb.Facts) {
 		case kind == 0:
 			f.Model = &pb.ModelCall{Key: key, Tokens: &pb.Tokens{Fresh: int64(pick(3)), Output: 1}, Aside: rare()}
 			f.Model.Tentative = rare()
+			if rare() {
+				f.Model.HandsTo = name()
+			}
 			if rare() || hubs == 2 {
 				f.Model.Tokens = nil
 			}

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -72,7 +73,8 @@ func settleNested(outer *call, inner []*call) []*call {
 	return inner
 }
 
-// mergeTwinModels joins what two instrumentations report side by side: the same counts at the same time.
+// mergeTwinModels joins what two instrumentations report side by side: the same counts at the same time, or
+// nearly so.
 func (r *resolver) mergeTwinModels() {
 	type counts struct{ input, generated int64 }
 	if !slices.ContainsFunc(r.models, func(c *call) bool {
@@ -87,7 +89,7 @@ func (r *resolver) mergeTwinModels() {
 			continue
 		}
 		key, n := counts{t.Input(), t.Generated()}, c.nodes[0]
-		running := slices.DeleteFunc(open[key], func(other *call) bool { return endOf(other.nodes[0].Facts) <= n.Start })
+		running := slices.DeleteFunc(open[key], func(other *call) bool { return other.nodes[0].twinsUntil() <= n.Start })
 		twin := slices.IndexFunc(running, func(other *call) bool {
 			return !slices.ContainsFunc(other.nodes, func(o *node) bool {
 				return o.Context.Scope == n.Context.Scope || (o.Model.Key != 0 && n.Model.Key != 0 && o.IsLog != n.IsLog)
@@ -100,6 +102,13 @@ func (r *resolver) mergeTwinModels() {
 		}
 		open[key] = running
 	}
+}
+
+// twinsUntil is when the last span can start that may be n's twin. A span around a stream may end as soon as the
+// stream is made, just before the request is sent, and still get its tokens.
+func (n *node) twinsUntil() int64 {
+	const slack = int64(250 * time.Millisecond)
+	return min(endOf(n.Facts), math.MaxInt64-slack) + slack
 }
 
 // mergeTokenlessTwins joins what two instrumentations report side by side where one has no tokens, as with a stream:

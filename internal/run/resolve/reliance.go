@@ -89,7 +89,7 @@ func (r *resolver) windows() []window {
 		}
 		if tokens.Input() > 0 { // it may have a twin in another scope
 			counts := combine(uint64(tokens.Input()), uint64(tokens.Generated()))
-			windows = append(windows, window{counts, parse.Key(n.Context.Scope), n.Start, endOf(n.Facts), n})
+			windows = append(windows, window{counts, parse.Key(n.Context.Scope), n.Start, n.twinsUntil(), n})
 		}
 	}
 	return windows
