@@ -92,6 +92,7 @@ func (p *process) open(e engines) (err error) {
 		if p.admin, err = kafka.NewAdmin(p.kafka, p.sources.TopicNames()); err != nil {
 			return err
 		}
+		p.admin.Log = p.log
 		p.uses("kafka", p.admin.Ping, p.admin.EnsureTopics, p.admin.Close)
 	}
 	if e.Store != nil {

@@ -94,8 +94,10 @@ func (c *upCommand) startEngines(ctx context.Context) (*localstack.Stack, error)
 
 func useLocal(local localstack.Endpoints, broker *kafka.Config, tables *store.Config, graphs *graph.Config) {
 	if local.KafkaBroker != "" {
-		broker.Brokers, broker.User, broker.Password = []string{local.KafkaBroker}, local.KafkaUser, local.KafkaPassword
-		broker.SASL, broker.TLS, broker.CAFile = "plain", false, ""
+		*broker = kafka.Config{
+			Brokers: []string{local.KafkaBroker}, User: local.KafkaUser, Password: local.KafkaPassword,
+			Partitions: broker.Partitions, Replication: broker.Replication, Retention: broker.Retention,
+		}
 	}
 	if local.ClickHouseURL != "" {
 		tables.URL, tables.CAFile = local.ClickHouseURL, ""
@@ -161,7 +163,7 @@ func (c *upCommand) greet(ctx context.Context, p *process, server *api.Server, o
 		scheme = "https://"
 	}
 	if c.Demo {
-		err := pipeline.LoadDemo(ctx, p.kafka, p.sources, p.admin)
+		err := pipeline.LoadDemo(ctx, p.sources, p.admin)
 		if err == nil && c.Analyzer.Quiet > 0 {
 			if err := pipeline.AnalyzeDemo(ctx, server.App().Records); err != nil && ctx.Err() == nil {
 				p.log.Warn("the demo is not analysed", "error", err) // as when its events have expired

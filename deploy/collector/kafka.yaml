@@ -5,6 +5,7 @@
 # Under `synapsee up`, those three are in engines.json in the data folder. Start Synapsee first: it creates the topics.
 # For another workspace or for JSON, start it with --source team,workspace=W,encoding=otlp_json and set
 # KAFKA_TOPIC_PREFIX=team. and KAFKA_ENCODING=otlp_json here.
+# A Collector drops a request that is larger than its topic allows. If that is less than 37 MiB, use otlp.yaml.
 receivers:
   otlp:
     protocols:

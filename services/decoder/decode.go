@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// recordBytes is about the size of a record on the raw topic.
-	recordBytes = 1 << 20
+	// recordBytes is about the size of a record on the raw topic, and just within Kafka's default limit.
+	recordBytes = 960 << 10
 	// maxBundleBytes leaves room for the framing of a bundle that is alone in its record.
 	maxBundleBytes = kafka.MaxRecordBytes - 1<<10
 	// maxBatchBytes bounds a batch's bundles. Each repeats its resource, so a small request can make any amount.

@@ -10,7 +10,6 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/synapsee/synapsee/internal/base/workspace"
-	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 )
@@ -153,7 +152,7 @@ func (g *Gateway) produce(records []*kgo.Record, memory *lease) *failure {
 	results := make(chan error, len(records))
 	for _, record := range records {
 		memory.retain()
-		g.producer.Produce(ctx, record, func(_ *kgo.Record, err error) {
+		g.producer.Send(ctx, record, func(err error) {
 			stalled.Reset(patience)
 			memory.release()
 			results <- err
@@ -167,7 +166,6 @@ func (g *Gateway) produce(records []*kgo.Record, memory *lease) *failure {
 			err = errors.New("no answer in " + patience.String())
 		}
 		if err != nil {
-			kafka.ForgetIfReplaced(g.producer, records[0].Topic, err)
 			if g.outage.Swap(errKafkaAway) == nil {
 				g.deps.Log.Error("cannot write to Kafka; senders are told to retry", "error", err)
 			}

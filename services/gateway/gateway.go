@@ -48,7 +48,7 @@ type Deps struct {
 type Gateway struct {
 	cfg      Config
 	deps     Deps
-	producer *kgo.Client
+	producer *kafka.Producer
 	admin    *kafka.Admin
 	metrics  metrics
 	memory   *budget
@@ -71,7 +71,7 @@ func New(cfg Config, deps Deps) (*Gateway, error) {
 	}
 	// Senders retry, and would rather hear of an outage than wait for it to end.
 	// The linger joins the requests of several senders into one write, which costs the broker as much as each alone.
-	producer, err := deps.Kafka.NewClient(kgo.RecordRetries(4), kgo.ProducerLinger(2*time.Millisecond))
+	producer, err := deps.Kafka.NewProducer(kgo.RecordRetries(4), kgo.ProducerLinger(2*time.Millisecond))
 	if err != nil {
 		return nil, err
 	}

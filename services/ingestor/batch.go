@@ -27,6 +27,9 @@ func (in *Ingestor) handle(ctx context.Context, records []*kgo.Record) error {
 	batches := make([]*pb.UnitFacts, 0, len(records))
 	live := make(map[store.UnitID]bool, len(records))
 	for _, record := range records {
+		if kafka.IsPart(record) {
+			continue
+		}
 		batch, err := facts.Decode(record.Value)
 		if err != nil {
 			rejects.Add(record, err)

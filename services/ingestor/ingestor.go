@@ -85,7 +85,8 @@ func (in *Ingestor) Run(ctx context.Context) error {
 		Kafka: in.Kafka, Group: kafka.GroupIngestor, Topics: []string{kafka.TopicParsed},
 		// Facts take about 20 times their encoded size in memory.
 		Linger: in.cfg.Linger, MaxBytes: 2 << 20,
-		Handle: in.handle, OnRevoked: in.cache.clear, Log: in.Log, Registry: in.Registry,
+		KeepParts: true, // the graph's watermark follows every offset
+		Handle:    in.handle, OnRevoked: in.cache.clear, Log: in.Log, Registry: in.Registry,
 	}
 	in.produce = loop.Produce
 	group, ctx := errgroup.WithContext(ctx)

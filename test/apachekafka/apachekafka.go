@@ -29,7 +29,12 @@ import (
 type Options struct {
 	// TLS, if set, is the certificate that clients are shown.
 	TLS *certs.Files
+	// ClientCA, if set, is the PEM file of the authority from which clients must have a certificate.
+	ClientCA string
+	// ACLs makes the node refuse all that no ACL allows, but on Broker.Direct.
+	ACLs bool
 	// User and Password, if set, are demanded of clients, by PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
+	// OAUTHBEARER then takes an unsigned JWT, whose subject is the user.
 	User, Password string
 	// Advertise is the host and port that clients are told to use, such as a proxy's. Default: Broker.Addr.
 	Advertise string
@@ -128,10 +133,19 @@ func (b *Broker) properties(dir, controller string, options Options) string {
 		protocol = "SSL"
 		lines = append(lines, "ssl.keystore.type=PEM", "ssl.keystore.location="+options.TLS.KeyAndCert)
 	}
+	if options.ClientCA != "" {
+		lines = append(lines, "listener.name.client.ssl.client.auth=required",
+			"ssl.truststore.type=PEM", "ssl.truststore.location="+options.ClientCA)
+	}
+	if options.ACLs {
+		lines = append(lines, "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+			"super.users=User:ANONYMOUS")
+	}
 	if options.User != "" {
 		protocol = "SASL_" + protocol
 		const login = "listener.name.client.%s.sasl.jaas.config=org.apache.kafka.common.security.%s required %s;"
-		lines = append(lines, "listener.name.client.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+		lines = append(lines, "listener.name.client.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
+			fmt.Sprintf(login, "oauthbearer", "oauthbearer.OAuthBearerLoginModule", `unsecuredLoginStringClaim_sub="broker"`),
 			fmt.Sprintf(login, "plain", "plain.PlainLoginModule", fmt.Sprintf("user_%s=%q", options.User, options.Password)),
 			fmt.Sprintf(login, "scram-sha-256", "scram.ScramLoginModule", ""),
 			fmt.Sprintf(login, "scram-sha-512", "scram.ScramLoginModule", ""))

@@ -48,6 +48,7 @@ func TestChartChecksItsValues(t *testing.T) {
 		"clickhouse.existingSecret": {trialValues, "--set=clickhouse.existingSecret=mine"},
 		"replicaz":                  {trialValues, "--set=services.api.replicaz=2"},
 		"/kafka/sasl":               {externalValues, "--set=kafka.sasl=gssapi"},
+		"ScaledObjects of your own": {externalValues, "--set=kafka.sasl=oauthbearer,autoscaling.enabled=true"},
 		"KEDA cannot reach":         {trialValues, "--set=autoscaling.enabled=true"},
 	} {
 		if output, err := try(t, "", env, append([]string{helm, "template", chart}, args...)...); err == nil || !strings.Contains(output, cause) {
@@ -126,6 +127,6 @@ func (k kubelet) checkExternal() {
 		}
 	}
 	k.host.checkMetricsExist(k.helm("get", "manifest", release)())
-	k.helm("upgrade", release, chart, externalValues, "--no-hooks", "--set=kafka.caSecret=ca,clickhouse.caSecret=ca,falkordb.caSecret=ca")()
+	k.helm("upgrade", release, chart, externalValues, "--no-hooks", "--set=kafka.caSecret=ca,kafka.certSecret=client,clickhouse.caSecret=ca,falkordb.caSecret=ca")()
 	k.helm("uninstall", release)()
 }

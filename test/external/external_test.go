@@ -25,6 +25,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/parsers/parsertest"
@@ -116,23 +117,50 @@ func (e *engines) testLargeSpan(t *testing.T) {
 		must.Get(e.admin.CreateTopic(t.Context(), 2, 1, nil, topic))
 	}
 	c := stack.Up(t, e.flags("plain", e.https)...).Client(t)
-	var text strings.Builder
-	for x := uint64(1); text.Len() < 20<<20; x = x*6364136223846793005 + 1442695040888963407 {
-		fmt.Fprintf(&text, "%x ", x) // it must stay large when compressed
-	}
-	request := eventtest.From{Service: "large"}.Spans(eventtest.Span(1, 1, 0, "large", 0, 1, "text", text.String()))
-	export := load.HTTP(c.OTLPHTTP, http.Header{workspace.Header: {c.Workspace}})
-	stack.Eventually(t, 2*time.Minute, func() error { return export(t.Context(), load.Request{Signal: request.Signal, Body: request.Body}) })
+	text := noise(1, 20<<20)
+	sendLargeSpan(c, 1, text)
 	c.AwaitIdle()
-	tables := must.Get(store.Open(store.Config{URL: e.stores.ClickHouseURL}))
+	expectWhole(c, e.stores.ClickHouseURL, text)
+}
+
+// noise is text that stays large when it is compressed.
+func noise(seed uint64, size int) string {
+	var text strings.Builder
+	for x := seed; text.Len() < size; x = x*6364136223846793005 + 1442695040888963407 {
+		fmt.Fprintf(&text, "%x ", x)
+	}
+	return text.String()
+}
+
+func largeSpan(trace int, text string) otlp.Request {
+	return eventtest.From{Service: "large"}.Spans(eventtest.Span(trace, 1, 0, "large", 0, 1,
+		"gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name", "a", "text", text))
+}
+
+// sendLargeSpan retries, as an exporter does.
+func sendLargeSpan(c *stack.Client, trace int, text string) {
+	request := largeSpan(trace, text)
+	export := load.HTTP(c.OTLPHTTP, http.Header{workspace.Header: {c.Workspace}})
+	stack.Eventually(c.T, 2*time.Minute, func() error {
+		return export(c.T.Context(), load.Request{Signal: request.Signal, Body: request.Body})
+	})
+}
+
+// expectWhole checks that the workspace has a session for each large span, and all of its text.
+func expectWhole(c *stack.Client, clickHouse string, texts ...string) {
+	c.T.Helper()
+	tables := must.Get(store.Open(store.Config{URL: clickHouse}))
 	defer tables.Close()
 	var reader bundle.Reader
-	whole := false
-	err := tables.EachBundleWhere(t.Context(), "WHERE workspace = ?", []any{c.Workspace}, func(b *pb.Bundle) error {
-		return reader.Each(b, func(e *event.Event) { whole = e.Attrs.String("text") == text.String() })
+	missing := slices.Clone(texts)
+	err := tables.EachBundleWhere(c.T.Context(), "WHERE workspace = ?", []any{c.Workspace}, func(b *pb.Bundle) error {
+		return reader.Each(b, func(e *event.Event) {
+			missing = slices.DeleteFunc(missing, func(text string) bool { return e.Attrs.String("text") == text })
+		})
 	})
-	if units := must.Get(tables.SummariesWhere(t.Context(), c.Workspace, "1")); err != nil || !whole || len(units) != 1 {
-		t.Errorf("stored whole: %v, in %d units, with the error %v", whole, len(units), err)
+	if sessions := len(c.Sessions()); err != nil || len(missing) > 0 || sessions != len(texts) {
+		c.T.Errorf("%d of %d spans are not stored whole, in %d sessions, with the error %v",
+			len(missing), len(texts), sessions, err)
 	}
 }
 

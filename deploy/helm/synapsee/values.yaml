@@ -14,10 +14,11 @@ adminKey:
 # caSecret names a Secret whose ca.crt is trusted in place of the system's authorities.
 kafka:
   brokers: [] # host:port
-  existingSecret: "" # with username and password; without one, SASL is off
-  sasl: plain # or scram-sha-256, scram-sha-512
+  existingSecret: "" # with username and password; without one, plain and SCRAM are off
+  sasl: plain # or scram-sha-256, scram-sha-512, aws-msk-iam, or oauthbearer with its kafka-oauth-* under settings
   tls: false
   caSecret: ""
+  certSecret: "" # for mutual TLS: a Secret with tls.crt and tls.key
   trial:
     enabled: false
     image: apache/kafka:4.1.1

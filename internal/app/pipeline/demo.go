@@ -28,17 +28,12 @@ const DemoWorkspace = "demo"
 var faulty embed.FS
 
 // LoadDemo sends the samples, and returns once the pipeline has dealt with them. Loading them again changes nothing.
-func LoadDemo(ctx context.Context, cfg kafka.Config, sources *source.Set, admin *kafka.Admin) error {
+func LoadDemo(ctx context.Context, sources *source.Set, admin *kafka.Admin) error {
 	requests, err := samples(sources)
 	if err != nil {
 		return err
 	}
-	producer, err := cfg.NewClient()
-	if err != nil {
-		return err
-	}
-	defer producer.Close()
-	if err := kafka.Produce(ctx, producer, requests...); err != nil {
+	if err := admin.Produce(ctx, requests...); err != nil {
 		return err
 	}
 	return admin.CatchUp(ctx)

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"encoding/pem"
 	"errors"
-	"math/rand/v2"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -31,8 +30,7 @@ func TestTheLargestRecordPassesThroughATopicThatExistedWithALowLimit(t *testing.
 	must(t, p.admin.EnsureTopics(t.Context()))
 	equal(t, "retention", *p.TopicInfo(kafka.TopicDead).Configs["retention.ms"], "3600000")
 
-	noise := make([]byte, kafka.MaxRecordBytes)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	noise := noise(0, kafka.MaxRecordBytes)
 	must(t, kafka.Produce(t.Context(), p.Client(), &kgo.Record{Topic: input, Value: noise}))
 	p.run(kafka.Loop{Handle: func(_ context.Context, records []*kgo.Record) error {
 		return kafka.Rejects{{Record: records[0], Reason: errors.New("noise")}}

@@ -22,7 +22,7 @@ func (a *Admin) CatchUp(ctx context.Context) error {
 
 // Ingest writes records of the parsed topic, and returns once the ingestors have committed them.
 func (a *Admin) Ingest(ctx context.Context, records []*kgo.Record) error {
-	if err := Produce(ctx, a.client, records...); err != nil {
+	if err := a.Produce(ctx, records...); err != nil {
 		return err
 	}
 	return a.await(ctx, stage{GroupIngestor, []string{TopicParsed}})
@@ -30,7 +30,7 @@ func (a *Admin) Ingest(ctx context.Context, records []*kgo.Record) error {
 
 // Produce writes a few records, for a process that has no producer of its own.
 func (a *Admin) Produce(ctx context.Context, records ...*kgo.Record) error {
-	return Produce(ctx, a.client, records...)
+	return a.producer.Produce(ctx, records...)
 }
 
 // await returns once a stage has committed all that its topics hold now.

@@ -4,18 +4,11 @@
 package kafka
 
 import (
-	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/sasl/plain"
-	"github.com/twmb/franz-go/pkg/sasl/scram"
-
-	"github.com/synapsee/synapsee/internal/base/ops"
 )
 
 const (
@@ -23,16 +16,23 @@ const (
 	MaxRecordBytes = 36 << 20
 	// maxBatchBytes leaves room for framing and for a dead letter's headers.
 	maxBatchBytes = MaxRecordBytes + 1<<20
+	// defaultBatchBytes is the lowest default of any Kafka, and what a topic that may not be described is taken to allow.
+	defaultBatchBytes = 1_000_012
+	// minBatchBytes is the least that a topic must allow.
+	minBatchBytes = 64 << 10
 )
 
 // Config says how to reach Kafka, and how to create the topics that it lacks.
 type Config struct {
 	Brokers     []string      `name:"kafka-brokers" placeholder:"HOST:PORT" help:"Kafka brokers to start from."`
-	User        string        `name:"kafka-user" help:"SASL user. Without one, SASL is off."`
-	Password    string        `name:"kafka-password" help:"SASL password."`
-	SASL        string        `name:"kafka-sasl" default:"plain" enum:"plain,scram-sha-256,scram-sha-512" help:"SASL mechanism: ${enum}."`
+	User        string        `name:"kafka-user" help:"SASL user, OAuth client id or AWS access key. Without one, plain and SCRAM are off."`
+	Password    string        `name:"kafka-password" help:"SASL password, OAuth client secret or AWS secret key."`
+	SASL        string        `name:"kafka-sasl" default:"plain" enum:"plain,scram-sha-256,scram-sha-512,oauthbearer,aws-msk-iam" help:"SASL mechanism: ${enum}."`
 	TLS         bool          `name:"kafka-tls" help:"Reach Kafka over TLS."`
 	CAFile      string        `name:"kafka-tls-ca" placeholder:"FILE" help:"PEM certificates to trust instead of the system's. Implies --kafka-tls."`
+	CertFile    string        `name:"kafka-tls-cert" placeholder:"FILE" help:"PEM certificate to show the brokers, for mutual TLS. Implies --kafka-tls."`
+	KeyFile     string        `name:"kafka-tls-key" placeholder:"FILE" help:"PEM key of that certificate, unless it is in the same file."`
+	OAuth       OAuthConfig   `embed:""`
 	Partitions  int32         `name:"kafka-partitions" default:"6" help:"Partitions of a new topic, and so the most instances of a stage."`
 	Replication int16         `name:"kafka-replication" default:"0" help:"Replicas of a new topic; 0 takes the broker's default."`
 	Retention   time.Duration `name:"kafka-retention" default:"72h" help:"How long a new topic keeps records; 0 is for ever. Source and dead-letter topics hold unmasked telemetry."`
@@ -42,7 +42,7 @@ type Config struct {
 	InstanceID string `kong:"-"`
 }
 
-// NewClient returns a client that can produce, with extra options on top. It connects on first use.
+// NewClient returns a client with extra options on top. It connects on first use. To write, take a Producer.
 func (c Config) NewClient(extra ...kgo.Opt) (*kgo.Client, error) {
 	if len(c.Brokers) == 0 {
 		return nil, errors.New("no Kafka broker is given: set --kafka-brokers")
@@ -83,47 +83,4 @@ func (c Config) NewClient(extra ...kgo.Opt) (*kgo.Client, error) {
 		return nil, fmt.Errorf("kafka client: %w", err)
 	}
 	return client, nil
-}
-
-func (c Config) security() ([]kgo.Opt, error) {
-	var opts []kgo.Opt
-	if c.TLS || c.CAFile != "" {
-		config := &tls.Config{}
-		if err := ops.TrustOnly(config, "--kafka-tls-ca", c.CAFile); err != nil {
-			return nil, err
-		}
-		opts = append(opts, kgo.DialTLSConfig(config))
-	}
-	switch {
-	case c.User == "" && c.Password != "":
-		return nil, errors.New("--kafka-password needs --kafka-user")
-	case c.User == "":
-	case c.SASL == "scram-sha-256":
-		opts = append(opts, kgo.SASL(scram.Auth{User: c.User, Pass: c.Password}.AsSha256Mechanism()))
-	case c.SASL == "scram-sha-512":
-		opts = append(opts, kgo.SASL(scram.Auth{User: c.User, Pass: c.Password}.AsSha512Mechanism()))
-	default:
-		opts = append(opts, kgo.SASL(plain.Auth{User: c.User, Pass: c.Password}.AsMechanism()))
-	}
-	return opts, nil
-}
-
-// Produce returns nil once Kafka has every record. Whatever it returns, their bytes may then be reused.
-// A record over MaxRecordBytes can never be written: see Loop.Produce.
-func Produce(ctx context.Context, client *kgo.Client, records ...*kgo.Record) error {
-	for _, result := range client.ProduceSync(ctx, records...) {
-		if result.Err != nil {
-			ForgetIfReplaced(client, result.Record.Topic, result.Err)
-			return fmt.Errorf("write to Kafka topic %s: %w", result.Record.Topic, result.Err)
-		}
-	}
-	return nil
-}
-
-// ForgetIfReplaced lets a client whose write failed with err write again to a topic that was deleted and made anew.
-// Left alone, it would insist on the old topic's id for ever.
-func ForgetIfReplaced(client *kgo.Client, topic string, err error) {
-	if errors.Is(err, kerr.UnknownTopicID) {
-		client.PurgeTopicsFromProducing(topic)
-	}
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -110,14 +109,12 @@ func (m *member) findCorruptBatch(ctx context.Context, p partition) (*corruptBat
 	m.mu.Lock()
 	offset := max(m.positions[p].next, starts[p.topic][p.index].Offset)
 	m.mu.Unlock()
-	decompressor := m.client.OptValue(kgo.WithDecompressor).(kgo.Decompressor)
 	for {
-		fetched, err := m.fetchBatch(ctx, p, offset)
+		fetched, err := fetchBatch(ctx, m.client, p, offset)
 		if err != nil || len(fetched.RecordBatches) == 0 {
 			return nil, err
 		}
-		options := kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}
-		read, next := kgo.ProcessFetchPartition(options, fetched, decompressor, nil)
+		read, next := readBatch(m.client, fetched, offset)
 		if len(read.Records) > 0 {
 			return nil, nil
 		}
@@ -136,29 +133,4 @@ func (m *member) findCorruptBatch(ctx context.Context, p partition) (*corruptBat
 		}
 		return bad, nil
 	}
-}
-
-// fetchBatch asks for one byte, to which a broker answers with the whole batch at the offset.
-func (m *member) fetchBatch(ctx context.Context, p partition, offset int64) (*kmsg.FetchResponseTopicPartition, error) {
-	topics, err := kadm.NewClient(m.client).ListTopics(ctx, p.topic)
-	if err != nil {
-		return nil, err
-	}
-	wanted := kmsg.NewFetchRequestTopicPartition()
-	wanted.Partition = p.index
-	wanted.FetchOffset = offset
-	wanted.PartitionMaxBytes = 1
-	request := kmsg.NewPtrFetchRequest()
-	request.Topics = []kmsg.FetchRequestTopic{{
-		Topic: p.topic, TopicID: topics[p.topic].ID, Partitions: []kmsg.FetchRequestTopicPartition{wanted},
-	}}
-	response, err := request.RequestWith(ctx, m.client.Broker(int(topics[p.topic].Partitions[p.index].Leader)))
-	if err != nil {
-		return nil, err
-	}
-	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
-		return nil, cmp.Or(kerr.ErrorForCode(response.ErrorCode), errors.New("the broker left the partition out"))
-	}
-	fetched := &response.Topics[0].Partitions[0]
-	return fetched, kerr.ErrorForCode(fetched.ErrorCode)
 }

@@ -65,7 +65,7 @@ func readDeadLetter(r *kgo.Record) DeadLetter {
 	return letter
 }
 
-// CountDeadLetters counts the dead letters, of all workspaces, since a workspace's last retry.
+// CountDeadLetters counts the dead letters, of all workspaces, since a workspace's last retry, and their parts.
 func (a *Admin) CountDeadLetters(ctx context.Context, workspace string) (int64, error) {
 	spans, err := a.unread(ctx, retriedGroup(workspace), TopicDead)
 	var count int64
@@ -94,7 +94,7 @@ func (a *Admin) RetryDeadLetters(
 				originals = append(originals, original)
 			}
 		}
-		if err := Produce(ctx, a.client, originals...); err != nil {
+		if err := a.Produce(ctx, originals...); err != nil {
 			return false, err
 		}
 		retried += len(originals)
@@ -141,7 +141,7 @@ func (a *Admin) scanDead(
 			}
 			if records := slices.DeleteFunc(p.Records,
 				func(r *kgo.Record) bool { return r.Offset >= end }); len(records) > 0 {
-				more, err = visit(records)
+				more, err = visitJoined(ctx, reader, records, visit)
 			}
 		})
 	}
@@ -149,4 +149,25 @@ func (a *Admin) scanDead(
 		return fmt.Errorf("dead letters: %w", err)
 	}
 	return nil
+}
+
+// visitJoined hands visit the letters that came in parts whole, and one at a time.
+func visitJoined(
+	ctx context.Context, client *kgo.Client, records []*kgo.Record, visit func([]*kgo.Record) (bool, error),
+) (more bool, err error) {
+	joiner := newJoiner(client, records)
+	records = slices.DeleteFunc(records, IsPart)
+	for more = true; more && err == nil && len(records) > 0; {
+		joined, lost, failure := joiner.joinSome(ctx, records, 1)
+		if failure != nil {
+			return false, failure
+		}
+		for _, l := range lost {
+			reason := fmt.Sprintf("%s (its content is lost: %v)", readDeadLetter(l.Record).Reason, l.Reason)
+			l.Record.Headers = append(l.Record.Headers, kgo.RecordHeader{Key: headerReason, Value: []byte(reason)})
+		}
+		records = records[len(joined):]
+		more, err = visit(joined)
+	}
+	return more, err
 }

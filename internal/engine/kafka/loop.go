@@ -47,6 +47,9 @@ type Loop struct {
 	// It must not change the records, and their memory is used again once it is done with them.
 	// Its context outlives Run's by ops.DrainTimeout.
 	Handle func(ctx context.Context, records []*kgo.Record) error
+	// KeepParts has Handle get the parts of large records too, as well as those records whole. It is for a stage that
+	// accounts for every offset: see IsPart.
+	KeepParts bool
 	// OnRevoked, if set, is called when state kept between batches can no longer be trusted: partitions went to
 	// another member, the loop rejoins, or a batch is split. It never runs at the same time as Handle.
 	OnRevoked func()
@@ -71,10 +74,10 @@ func (l *Loop) Produce(ctx context.Context, records ...*kgo.Record) error {
 	oversized := func(r *kgo.Record) bool { return recordSize(r) > MaxRecordBytes }
 	at := slices.IndexFunc(records, oversized)
 	if at < 0 {
-		return Produce(ctx, l.member.client, records...)
+		return l.member.producer.Produce(ctx, records...)
 	}
 	if l.alone {
-		if err := Produce(ctx, l.member.client, slices.DeleteFunc(slices.Clone(records), oversized)...); err != nil {
+		if err := l.member.producer.Produce(ctx, slices.DeleteFunc(slices.Clone(records), oversized)...); err != nil {
 			return err
 		}
 	}
@@ -133,7 +136,7 @@ func (l *Loop) step(ctx, work context.Context) error {
 	}
 	start := time.Now()
 	l.metrics.Working(b.oldest)
-	if err := l.settle(ctx, work, b.records); err != nil {
+	if err := l.joinAndSettle(ctx, work, b.records); err != nil {
 		return err
 	}
 	if err := m.commit(ctx, work); err != nil {
@@ -147,6 +150,36 @@ func (l *Loop) step(ctx, work context.Context) error {
 	l.metrics.Bytes.Add(float64(b.bytes))
 	l.metrics.BatchSeconds.Observe(time.Since(start).Seconds())
 	return m.skipCorruptBatches(ctx, work)
+}
+
+func (l *Loop) maxBytes() int { return cmp.Or(l.MaxBytes, 16<<20) }
+
+// joinAndSettle settles a batch, and puts together no more of its large records at a time than a batch may hold.
+func (l *Loop) joinAndSettle(ctx, work context.Context, records []*kgo.Record) error {
+	if !slices.ContainsFunc(records, func(r *kgo.Record) bool { return IsPart(r) || isManifest(r) }) {
+		return l.settle(ctx, work, records)
+	}
+	joiner := newJoiner(l.member.client, records)
+	for len(records) > 0 {
+		var joined []*kgo.Record
+		var lost Rejects
+		err := l.retry(ctx, work, func(attempt context.Context) (err error) {
+			joined, lost, err = joiner.joinSome(attempt, records, l.maxBytes())
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		records = records[len(joined):]
+		joined = slices.DeleteFunc(joined, func(r *kgo.Record) bool { return lost.reason(r) != nil || IsPart(r) && !l.KeepParts })
+		if err := l.settle(ctx, work, joined); err != nil {
+			return err
+		}
+		if err := l.deadLetter(ctx, work, lost); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // settle returns nil once each record is either handled or dead-lettered.
@@ -198,11 +231,16 @@ func (l *Loop) deadLetter(ctx, work context.Context, rejects Rejects) error {
 		return nil
 	}
 	err := l.retry(ctx, work, func(attempt context.Context) error {
+		limit, err := l.member.producer.limit(attempt, TopicDead)
+		if err != nil {
+			return err
+		}
 		letters := make([]*kgo.Record, len(rejects))
 		for i, r := range rejects {
-			letters[i] = r.deadLetter(StageName(l.Group))
+			// Only a value can go in parts.
+			letters[i] = r.deadLetter(StageName(l.Group), batchSize(r.Record)-len(r.Record.Value) < limit/4)
 		}
-		return Produce(attempt, l.member.client, letters...)
+		return l.member.producer.Produce(attempt, letters...)
 	})
 	if err != nil {
 		return err

@@ -319,10 +319,12 @@ func TestStaticMemberTakesItsOwnPlaceBack(t *testing.T) {
 func TestLoopAndProducerOutliveTheirTopic(t *testing.T) {
 	p := newPipeline(t, 1)
 	p.run(kafka.Loop{})
-	client := p.Client(kgo.RecordRetries(2))
+	producer, err := p.Config.NewProducer(kgo.RecordRetries(2))
+	must(t, err)
+	defer producer.Close()
 	deliver := func(value string) {
 		kafkatest.Eventually(t, value+" is written", func() bool {
-			return kafka.Produce(t.Context(), client, &kgo.Record{Topic: input, Value: []byte(value)}) == nil
+			return producer.Produce(t.Context(), &kgo.Record{Topic: input, Value: []byte(value)}) == nil
 		})
 		kafkatest.Eventually(t, value+" is handled", func() bool { return slices.Contains(p.handled(), value) })
 	}

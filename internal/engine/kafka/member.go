@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +13,10 @@ import (
 
 // member is one stay of a Loop in its consumer group.
 type member struct {
-	loop   *Loop
-	client *kgo.Client
-	cancel context.CancelFunc
+	loop     *Loop
+	client   *kgo.Client
+	producer *Producer // through the same client
+	cancel   context.CancelFunc
 	// gathered is when the last batch was complete.
 	gathered time.Time
 	// These are for a loop with a Holder.
@@ -67,10 +67,11 @@ func join(l *Loop) (*member, error) {
 		opts = append(opts, kgo.InstanceID(l.Kafka.InstanceID))
 	}
 	var err error
-	if m.client, err = l.Kafka.NewClient(opts...); err != nil {
+	if m.producer, err = l.Kafka.NewProducer(opts...); err != nil {
 		cancel()
 		return nil, err
 	}
+	m.client = m.producer.client
 	return m, nil
 }
 
@@ -168,7 +169,7 @@ func (m *member) gather(ctx context.Context) (batch, error) {
 	linger, cancel := context.WithTimeout(ctx, max(m.loop.Linger/4, m.loop.Linger-time.Since(m.gathered)))
 	defer cancel()
 	defer func() { m.gathered = time.Now() }()
-	for b.bytes < cmp.Or(m.loop.MaxBytes, 16<<20) && linger.Err() == nil && !b.unreadable {
+	for b.bytes < m.loop.maxBytes() && linger.Err() == nil && !b.unreadable {
 		if err := m.poll(linger, &b); err != nil {
 			return b, err
 		}

@@ -36,3 +36,6 @@ func recordSize(r *kgo.Record) int {
 	}
 	return size
 }
+
+// batchSize is no less than the size of a batch that has only this record.
+func batchSize(r *kgo.Record) int { return recordSize(r) + 10*len(r.Headers) + 256 }

@@ -31,12 +31,23 @@ func (r Rejects) Err() error {
 
 func (r Rejects) Error() string { return fmt.Sprintf("%d records can never be handled", len(r)) }
 
-func (r Reject) deadLetter(stage string) *kgo.Record {
+// reason gives nil for a record that is not rejected.
+func (r Rejects) reason(record *kgo.Record) error {
+	for _, reject := range r {
+		if reject.Record == record {
+			return reject.Reason
+		}
+	}
+	return nil
+}
+
+// deadLetter leaves the record out unless told to keep it.
+func (r Reject) deadLetter(stage string, keep bool) *kgo.Record {
 	letter := &kgo.Record{
 		Topic: TopicDead, Key: r.Record.Key, Value: r.Record.Value, Headers: slices.Clone(r.Record.Headers),
 	}
 	reason := fmt.Sprintf("%.1000v", r.Reason)
-	if size := recordSize(letter); size > MaxRecordBytes {
+	if size := recordSize(letter); size > MaxRecordBytes || !keep {
 		// Another producer may write more than we can. Failing on it for ever would stop the partition.
 		letter = &kgo.Record{Topic: TopicDead}
 		reason += fmt.Sprintf(" (its %d bytes are too many to keep here)", size)

@@ -53,6 +53,10 @@ env:
   {{- $_ := set $settings (print $engine "-tls-ca") (printf "/etc/synapsee/%s/ca.crt" $engine) }}
   {{- end }}
   {{- end }}
+  {{- if $kafka.certSecret }}
+  {{- $_ := set $settings "kafka-tls-cert" "/etc/synapsee/kafka-client/tls.crt" }}
+  {{- $_ := set $settings "kafka-tls-key" "/etc/synapsee/kafka-client/tls.key" }}
+  {{- end }}
   {{- if eq $component "api" }}
   {{- $public := include "synapsee.publicURL" $ }}
   {{- $inCluster := printf "http://%s-gateway.%s:4318" (include "synapsee.name" $) $.Release.Namespace }}

@@ -36,6 +36,9 @@ imagePullSecrets:
 {{- $volumes = append $volumes (dict "name" (print $engine "-ca") "secret" (dict "secretName" . "items" $onlyCA)) }}
 {{- end }}
 {{- end }}
+{{- with .Values.kafka.certSecret }}
+{{- $volumes = append $volumes (dict "name" "kafka-client" "secret" (dict "secretName" .)) }}
+{{- end }}
 volumes: {{ toJson $volumes }}
 {{- end }}
 
@@ -53,6 +56,9 @@ securityContext:
 {{- if $values.caSecret }}
 {{- $mounts = append $mounts (dict "name" (print $engine "-ca") "mountPath" (print "/etc/synapsee/" $engine) "readOnly" true) }}
 {{- end }}
+{{- end }}
+{{- if .Values.kafka.certSecret }}
+{{- $mounts = append $mounts (dict "name" "kafka-client" "mountPath" "/etc/synapsee/kafka-client" "readOnly" true) }}
 {{- end }}
 volumeMounts: {{ toJson $mounts }}
 {{- end }}
