@@ -17,6 +17,7 @@ type Config struct {
 var standardAttributes = []string{
 	"team", "team.id", "team.name", "department", "cost_center", "repository",
 	"vcs.repository.name", "vcs.repository.url.full", "vcs.ref.head.name", "vcs.ref.head.revision",
+	SuiteAttribute, CaseAttribute, AttemptAttribute, CountedAttribute,
 }
 
 // provenance reads who and where from the attributes that OpenTelemetry defines for every runtime.

@@ -16,10 +16,7 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 	}
 	last := s.Steps[len(s.Steps)-1]
 	root := last.Run.Root()
-	answer := root.Answer
-	if last.Answers() {
-		answer = last.Said
-	}
+	answer := s.Answer()
 	o := record.Outcome{Status: record.Failed, Answer: english.Excerpt(answer.Body, 600)}
 	deciding := decidingFrom(s.Steps)
 	var severe, fatal *record.Finding

@@ -60,6 +60,7 @@ var groups = []func(*Server){
 	(*Server).checkRoutes,
 	(*Server).comparisonRoutes,
 	(*Server).trackingRoutes,
+	(*Server).suiteRoutes,
 	(*Server).alertRoutes,
 	(*Server).worklogRoutes,
 	(*Server).heartRoutes,

@@ -23,6 +23,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/app/search"
 	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/app/suites"
 	"github.com/synapsee/synapsee/internal/app/usage"
 	"github.com/synapsee/synapsee/internal/app/worklog"
 	"github.com/synapsee/synapsee/internal/base/page"
@@ -56,6 +57,8 @@ var knownErrors = []struct {
 	{alerts.ErrInvalid, http.StatusUnprocessableEntity},
 	{alerts.ErrNotFound, http.StatusNotFound},
 	{compare.ErrNoRuns, http.StatusNotFound},
+	{suites.ErrInvalid, http.StatusUnprocessableEntity},
+	{suites.ErrNotFound, http.StatusNotFound},
 	{problems.ErrNotFound, http.StatusNotFound},
 	{transcript.ErrNoModel, http.StatusNotImplemented},
 	{heart.ErrInvalid, http.StatusUnprocessableEntity},

@@ -39,10 +39,11 @@ func (s *Server) createRecord(
 }
 
 // awaitSent is there because analysis is often asked for as a run ends, while its last events are still on their way.
-func (s *Server) awaitSent(ctx context.Context) {
+// Behind a longer backlog it gives false, and the session later shows as outdated.
+func (s *Server) awaitSent(ctx context.Context) (caughtUp bool) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	_ = s.Kafka.CatchUp(ctx) // behind a longer backlog, the session later shows as outdated
+	return s.Kafka.CatchUp(ctx) == nil
 }
 
 type listRecordsInput struct {

@@ -65,6 +65,10 @@ func (w *Watcher) loadSound(ctx context.Context, workspace string, ids []string)
 }
 
 func (r *round) checkSession(w *sessions.Whole, alerts []Alert) {
+	w = w.WithoutSuiteRuns()
+	if w == nil {
+		return
+	}
 	var bill pricing.Bill
 	// A replay changes sessions too, but keeps the time at which their events were received.
 	var received time.Time

@@ -91,7 +91,7 @@ func (s *Service) standings(
 		FROM records WHERE workspace = ? AND session IN ? AND trace_id = ''
 		ORDER BY created DESC, id DESC LIMIT 1 BY session`
 	ids := page.Map(found, func(w *sessions.Whole) string { return w.Session })
-	return latest, s.Store.Each(ctx, query, []any{asks, modelRule, workspace, ids}, func(rows driver.Rows) error {
+	return latest, s.Store.Each(ctx, query, []any{asks, ModelRule, workspace, ids}, func(rows driver.Rows) error {
 		var session, body string
 		var last standing
 		err := rows.Scan(&session, &last.id, &last.events, &last.digest, &body)

@@ -32,7 +32,8 @@ const (
 )
 
 var (
-	errIncomplete = errors.New("some of the session's events were not among those read")
+	// ErrIncomplete says that a summary counts events that are not stored, or not yet.
+	ErrIncomplete = errors.New("some of the session's events were not among those read")
 	errNotFetched = errors.New("the events could not be read")
 )
 
@@ -288,9 +289,9 @@ func (b *Bulk) analyzeTogether(ctx context.Context, jobs []job, recent bool) (ol
 		case err == nil && d.Record == nil:
 		case err == nil:
 			unsaved.add(j, d)
-		case errors.Is(err, errIncomplete) && recent:
+		case errors.Is(err, ErrIncomplete) && recent:
 			older = append(older, j)
-		case errors.Is(err, errIncomplete):
+		case errors.Is(err, ErrIncomplete):
 			j.IncompleteAt = j.Events
 			j.postpone(b.Quiet)
 		case errors.Is(err, sessions.ErrNoEvents): // which is deleted, or expired
@@ -411,11 +412,11 @@ func buildLoaded(
 	ctx context.Context, load *sessions.Load, at sessions.Location, bundles []*pb.Bundle, mustBeWhole bool,
 ) error {
 	if mustBeWhole && packedEvents(bundles) < at.Events {
-		return errIncomplete
+		return ErrIncomplete
 	}
 	err := load.BuildSession(ctx, at.Session, bundles)
 	if err == nil && mustBeWhole && distinctEvents(load.Conversation, at.Session) < at.Events { // repeats made up the number
-		return errIncomplete
+		return ErrIncomplete
 	}
 	return err
 }

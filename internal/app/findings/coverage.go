@@ -10,8 +10,8 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
-// modelRule is the rule of every finding that a model makes.
-const modelRule = "model_judgement"
+// ModelRule is the rule of every finding that a model makes.
+const ModelRule = "model_judgement"
 
 // CoverageColumns are the columns of the records table that Coverage.Fields scans.
 const CoverageColumns = "rules, prompt_version, checked"
@@ -40,10 +40,10 @@ func (r *RuleReader) Version(c Coverage, rule string, area record.Area) string {
 		rule = record.CheckKey(rule)
 	}
 	checked := slices.Contains(c.Checked, string(area))
-	if !checked && (rule == modelRule || c.Rules == "") {
+	if !checked && (rule == ModelRule || c.Rules == "") {
 		return ""
 	}
-	if rule == modelRule {
+	if rule == ModelRule {
 		return c.PromptVersion
 	}
 	key := cmp.Or(c.Rules, string(area))

@@ -34,6 +34,9 @@ type Filter struct {
 
 func (f Filter) conditions(workspace string) []store.Condition {
 	all := append(sessions.ProvenanceConditions(f.Provenance), store.Where("workspace = ?", workspace))
+	if f.Session == "" {
+		all = append(all, sessions.NoSuiteRuns(f.Provenance))
+	}
 	if !f.From.IsZero() {
 		all = append(all, store.Where("toUnixTimestamp64Micro(created) >= ?", f.From.UnixMicro()))
 	}

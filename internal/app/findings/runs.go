@@ -32,6 +32,7 @@ func Runs(workspace string, f RunFilter) store.Condition {
 			SELECT unit_key FROM units WHERE workspace = ? AND session_key != unit_key AND session_key != xxh3('')
 			AND unit_key IN (SELECT run_key FROM records WHERE workspace = ? AND length(session) = 32))
 		GROUP BY run_key)`, workspace, workspace, workspace, workspace))
+	all = append(all, sessions.NoSuiteRuns(f.Provenance))
 	if !f.From.IsZero() {
 		all = append(all, store.Where("started >= ?", f.From.UnixNano()))
 	}
@@ -49,7 +50,7 @@ func Runs(workspace string, f RunFilter) store.Condition {
 
 // Unanalysed gives the latest few of the sessions that a filter selects, and that have no record of the whole session.
 func Unanalysed(ctx context.Context, s *store.Store, workspace string, f RunFilter, few int) ([]string, error) {
-	selected := append(sessions.ProvenanceConditions(f.Provenance), store.Where("active"))
+	selected := append(sessions.ProvenanceConditions(f.Provenance), store.Where("active"), sessions.NoSuiteRuns(f.Provenance))
 	if f.Agent != "" {
 		selected = append(selected, store.Where("has(agents, ?)", f.Agent))
 	}

@@ -22,7 +22,7 @@ func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
 	query := `SELECT id, run_key, service, build, environment, started, created, rules, prompt_version, agents,
 			fingerprint, area, severity, agent, title, rule, place <= length(findings.fingerprint) AS cause,
 			(` + current.SQL + `) AS current
-		FROM records ARRAY JOIN ` + joined + " WHERE workspace = ? AND " + fingerprints.SQL
+		FROM records ARRAY JOIN ` + joined + " WHERE workspace = ? AND NOT suite_run AND " + fingerprints.SQL
 	return store.Where(query, slices.Concat(current.Args, []any{t.Workspace}, fingerprints.Args)...)
 }
 

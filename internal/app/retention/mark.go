@@ -88,7 +88,14 @@ func (j *job) markUnits(ctx context.Context) error {
 		return err
 	}
 	parts, err := j.Keys(ctx, j.Store, tombstone.Part)
+	if err != nil {
+		return err
+	}
 	j.partial = page.Map(parts, tombstone.PartKey)
+	more, err := j.markSuiteRuns(ctx)
+	if more && err == nil {
+		return j.markUnits(ctx)
+	}
 	return err
 }
 

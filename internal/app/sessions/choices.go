@@ -8,6 +8,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/parsers"
 )
 
 // FilterValues reads the values for menus.
@@ -20,8 +21,10 @@ func (r *Reader) FilterValues(ctx context.Context, workspace string) (v apitypes
 	} {
 		lists = append(lists, fmt.Sprintf("arraySort(arrayFilter(value -> value != '', %s))", values))
 	}
-	err = r.Store.Each(ctx, "SELECT "+strings.Join(lists, ", ")+`, mapApply((key, values) -> (key, arraySort(values)), groupUniqArrayMap(1000)(attributes))
-		FROM units FINAL WHERE workspace = ? AND active`, []any{workspace}, func(rows driver.Rows) error {
+	args := []any{parsers.CaseAttribute, parsers.AttemptAttribute, workspace}
+	err = r.Store.Each(ctx, "SELECT "+strings.Join(lists, ", ")+`, mapApply((key, values) -> (key, arraySort(values)),
+			groupUniqArrayMap(1000)(mapFilter((key, value) -> key NOT IN (?, ?), attributes)))
+		FROM units FINAL WHERE workspace = ? AND active`, args, func(rows driver.Rows) error {
 		return rows.Scan(&v.Runtimes, &v.Services, &v.Users, &v.Environments, &v.Builds, &v.Agents, &v.Tools, &v.Attributes)
 	})
 	return v, err

@@ -77,7 +77,7 @@ func (f Filter) ofSomeUnit() []store.Condition {
 // tests gives the filter as a number for each unit, with a bit for each condition that the unit meets.
 // A session is selected if its units' bits add up to those wanted.
 func (f Filter) tests(among []uint64) (bits store.Condition, wanted uint64) {
-	some := append(f.ofSomeUnit(), store.Where("active"))
+	some := append(f.ofSomeUnit(), store.All(store.Where("active"), NoSuiteRuns(f.Provenance)))
 	for _, l := range f.Lookups {
 		some = append(some, l.Exact(among))
 	}

@@ -123,7 +123,7 @@ func (s selection) exact(ctx context.Context, keys []uint64, also store.Conditio
 	}
 	// The conditions stand outside the union, or ClickHouse would run their subqueries once for each side.
 	const columns = "session_key, unit_key, started, ended, active, failed, runtime, service, user, environment, " +
-		"build, attributes, agents, tools"
+		"build, attributes, agents, tools, suite_run"
 	rows := store.Where("SELECT "+columns+" FROM units FINAL "+among.SQL+" WHERE workspace = ? UNION ALL SELECT "+columns+
 		" FROM "+talksAsUnits+" WHERE workspace = ?",
 		append(among.Args, s.workspace, s.workspace)...)

@@ -90,7 +90,7 @@ func (r Reader) cutAt(ctx context.Context, s Scope, at time.Time) (c cut, exact 
 	if at.Equal(at.Truncate(time.Hour)) {
 		return c, true, nil
 	}
-	across := store.All(append(s.units(),
+	across := store.All(append(s.units(), sessions.NoSuiteRuns(s.Provenance),
 		store.Where("started < ? AND "+lastEvent+" >= ?", at.UnixNano(), at.UnixNano()))...)
 	query := "SELECT unit_key, has_calls FROM units FINAL PREWHERE unit_key IN (SELECT unit_key FROM units WHERE " +
 		across.SQL + ") WHERE has(uses.hour, ?) AND " + across.SQL
@@ -116,7 +116,7 @@ func (s Scope) units() []store.Condition {
 
 // uses is the hourly figures of the units, but for the hours that are cut.
 func (s Scope) uses(kinds []string, cuts []cut) store.Condition {
-	units, entries := s.units(), []store.Condition{store.Where("uses.kind IN ?", kinds)}
+	units, entries := s.units(), []store.Condition{store.Where("uses.kind IN ?", kinds), sessions.NoSuiteRuns(s.Provenance)}
 	if !s.From.IsZero() {
 		units = append(units, store.Where(lastEvent+" >= ?", s.From.UnixNano()))
 		entries = append(entries, store.Where("uses.hour >= ?", s.From.Truncate(time.Hour).Unix()))

@@ -74,3 +74,15 @@ func (r *reader) findRequests() {
 		s.Request, s.Turn = request, len(r.Requests)
 	}
 }
+
+// Answer is how the last turn was answered, and may be empty. The Conversation must have been read.
+func (c *Conversation) Answer() *Text {
+	if len(c.Steps) == 0 {
+		return &Text{}
+	}
+	last := c.Steps[len(c.Steps)-1]
+	if last.Answers() {
+		return last.Said
+	}
+	return last.Run.Root().Answer
+}

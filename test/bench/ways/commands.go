@@ -15,6 +15,7 @@ const (
 	isService  = "it is a service, which the rows on ingest measure"
 	checksFile = "test/bench/ways/checks.yaml"
 	recording  = "parsers/langgraph/testdata/supervisor-openinference"
+	needsRun   = "it needs a suite that has run, and is one call of a route that is timed"
 )
 
 var commands = &Script{
@@ -23,6 +24,8 @@ var commands = &Script{
 		"up": "its start is timed apart", "mcp": "its start is the first of the MCP tools",
 		"gateway": isService, "decoder": isService, "parser": isService, "ingestor": isService,
 		"analyzer": isService, "api": isService,
+		"suites run":     "its time is the user's command's; the route judgeAttempt is what it adds",
+		"suites results": needsRun, "suites steps": needsRun,
 		"delete workspace": "a store has one workspace to lose, which goes through the route",
 	},
 	Ways: []*Way{
@@ -63,6 +66,11 @@ var commands = &Script{
 		command("inbox views save", "timed --state open"),
 		command("inbox views list", ""),
 		command("inbox views delete", "timed"),
+		command("suites edit", "timed one examples/refunds/case.json"),
+		command("suites add", "timed --problem {problem}"),
+		command("suites list", ""),
+		command("suites show", "timed"),
+		command("suites remove", "timed --all"),
 		command("alerts add", "timed --webhook-url {hook} --failures 1000 --json", keeps("alert", "id")),
 		command("alerts list", ""),
 		command("alerts test", "{alert}"),

@@ -138,6 +138,18 @@ var routes = &Script{
 		way("endWorkSession", "POST /handover/summaries"+project+` {"agent_id":"timer","summary":"Done."}`),
 		way("getHandover", "GET /handover"+project),
 
+		way("addCases", `POST /suites/timed/cases {"sessions":["{session}"]}`),
+		way("putCase", `PUT /suites/timed/cases/one {"requests":["Why?"]}`),
+		way("getCase", "GET /suites/timed/cases/one", byID),
+		way("listCases", "GET /suites/timed/cases", wants(some)),
+		way("listSuites", "GET /suites", wants(some)),
+		way("judgeAttempt", `PUT /suites/timed/attempts/one {"case_id":"one","build":"1","round":"1","final":true}`),
+		way("getSuiteResults", "GET /suites/timed/results", wants("builds.0")),
+		way("getCaseSteps", "GET /suites/timed/cases/one/steps?build=1"),
+		way("putCase", `PUT /suites/timed/cases/two {"requests":["Why not?"]}`),
+		way("deleteCase", "DELETE /suites/timed/cases/one"),
+		way("deleteSuite", "DELETE /suites/timed"),
+
 		way("createAlert", `POST /alerts {"name":"timed","url":"{hook}","failures":1000}`, keeps("alert", "id")),
 		way("listAlerts", "GET /alerts", wants(some)),
 		way("testAlert", "POST /alerts/{alert}/test"),

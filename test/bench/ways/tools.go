@@ -34,6 +34,8 @@ var tools = &Script{
 		tool("problems", `{"problem_id":"{problem}"}`),
 		tool("compare", `{"before":"{record}","after":"{session}"}`, byID),
 		tool("checks", `{"action":"try","when":"call.failed"}`),
+		tool("cases", `{"action":"save","suite":"kept","case_id":"one","requests":["Why?"]}`),
+		tool("suites", `{"suite":"kept"}`),
 		tool("search", `{"query":"InsertBundles"}`),
 		tool("get_context", `{"query":"InsertBundles"}`),
 		tool("tasks", `{"action":"create","title":"Time it"}`),

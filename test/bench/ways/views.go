@@ -33,6 +33,8 @@ var views = &Script{
 		way("/problems/:id", "/problems/{problem}"),
 		way("/compare", "/compare?before={record}&after={session}", byID),
 		way("/trends", "/trends"),
+		way("/suites", "/suites"),
+		way("/suites/:id", "/suites/kept"),
 		way("/agents", "/agents"),
 		way("/tools", "/tools"),
 		way("/usage", "/usage"),

@@ -5,6 +5,7 @@ import {
   GitCompareArrows,
   TrendingUp,
   Bot,
+  FlaskConical,
   Coins,
   HeartPulse,
   Inbox,
@@ -84,6 +85,13 @@ export const pages: PageEntry[] = [
     role: "read",
     menu: { label: "Trends", icon: TrendingUp, group: "Measure", letter: "r" },
   },
+  {
+    path: "/suites",
+    view: lazy(() => import("../views/suites/Suites")),
+    role: "read",
+    menu: { label: "Suites", icon: FlaskConical, group: "Measure", letter: "v" },
+  },
+  { path: "/suites/:id", view: lazy(() => import("../views/suites/Suite")), role: "read" },
   {
     path: "/agents",
     view: lazy(() => import("../views/stats/Agents")),

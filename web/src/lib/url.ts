@@ -25,6 +25,7 @@ export function href(path: string, params: Record<string, unknown> = {}): string
 export const sessionHref = (idOrName: string, params?: Record<string, unknown>): string =>
   href(`/sessions/${encodeURIComponent(idOrName)}`, params);
 export const traceHref = (trace: string, span?: string): string => href(`/traces/${encodeURIComponent(trace)}`, { span });
+export const suiteHref = (name: string, params?: Record<string, unknown>): string => href(`/suites/${encodeURIComponent(name)}`, params);
 export const recordHref = (id: string): string => href(`/records/${encodeURIComponent(id)}`);
 /** The id may be a finding's fingerprint. The service then says whose problem is meant. */
 export const problemHref = (id: string, service?: string): string =>

@@ -2,6 +2,7 @@ import { Archive, ArchiveRestore, Flag, Tag, Trash2, UserRound, X } from "lucide
 import { useId, useState, type ReactNode } from "react";
 import { Select } from "../../ui/controls";
 import { Dialog } from "../../ui/Dialog";
+import { AddToSuite } from "../suites/AddToSuite";
 import { useOverview, type Session } from "./overview";
 import type { Triage } from "./useTriage";
 
@@ -39,6 +40,7 @@ export function Actions({ sessions, triage }: { sessions: Session[]; triage: Tri
         {archived ? <ArchiveRestore /> : <Archive />}
         {archived ? "Unarchive" : "Archive"}
       </button>
+      <AddToSuite cases={{ sessions: sessions.map((session) => session.id) }} />
       <button className="button danger" title="Shortcut: #" onClick={() => triage.askToDelete(sessions)}>
         <Trash2 />
         Delete

@@ -12,6 +12,7 @@ import { Table } from "../../ui/Table";
 import { Code, Fold } from "../../ui/text";
 import { CitedSpan } from "../record/citations";
 import { Finding } from "../record/Finding";
+import { AddToSuite } from "../suites/AddToSuite";
 import { Marking, verbs, type Mark } from "./Marking";
 import { Sightings } from "./Sightings";
 import { Status } from "./status";
@@ -43,16 +44,20 @@ export default function Problem(): ReactNode {
       marks={problem && <Status of={problem} />}
       actions={
         canWrite &&
-        problem &&
-        next[problem.status].map((status) => (
-          <button
-            key={status}
-            className={status === "fixed" && problem.status !== status ? "button primary" : "button"}
-            onClick={() => setMarking(status)}
-          >
-            {verbs[status]}
-          </button>
-        ))
+        problem && (
+          <>
+            <AddToSuite cases={{ problem_id: problem.id }} />
+            {next[problem.status].map((status) => (
+              <button
+                key={status}
+                className={status === "fixed" && problem.status !== status ? "button primary" : "button"}
+                onClick={() => setMarking(status)}
+              >
+                {verbs[status]}
+              </button>
+            ))}
+          </>
+        )
       }
     >
       <Loaded query={query}>

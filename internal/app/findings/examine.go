@@ -1,0 +1,46 @@
+package findings
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/app/review"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/run/conversation"
+)
+
+// Examine analyses some units of a session under the workspace's checks, and stores nothing. Every question is asked.
+// It refuses what it cannot read whole. The Conversation is valid only during the visit.
+func (s *Service) Examine(
+	ctx context.Context, workspace string, w *sessions.Whole, withModel bool,
+	visit func(*Record, *conversation.Conversation),
+) error {
+	set, err := s.checksOf(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	load := s.Loader.Begin()
+	defer load.Close()
+	r := &Record{Workspace: workspace, sessionEvents: w.Events}
+	r.SessionID, r.Automatic = w.Session, true
+	err = s.loadLatest(ctx, load, r, w.Location())
+	switch {
+	case err != nil:
+		return err
+	case r.partial:
+		return sessions.ErrTooLarge
+	case r.isPart(load):
+		return ErrIncomplete
+	}
+	s.analyze(ctx, r, load, review.Options{WithModel: withModel, Checks: set, Ask: review.AskAll})
+	visit(r, load.Conversation)
+	return ctx.Err()
+}
+
+// LookedFor tells whether the record would have a rule's finding, were there one.
+func (r *Record) LookedFor(rule string, area record.Area) bool {
+	rules, _ := json.Marshal(r.Rules) // plain values always encode
+	coverage := Coverage{Rules: string(rules), PromptVersion: r.Provenance.PromptVersion, Checked: r.Summary().Checked}
+	return new(RuleReader).Version(coverage, rule, area) != ""
+}
