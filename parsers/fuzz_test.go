@@ -35,6 +35,10 @@ func FuzzParseAndResolve(f *testing.F) {
 				content := p.Content(e)
 				content.MakeReadable()
 			}
+			// A session's unit and a trace's never meet.
+			if len(facts) > 0 && out.Context.SessionIsUnit != facts[0].Context.SessionIsUnit {
+				continue
+			}
 			identity := [2]any{e.ID, e.TraceID}
 			if e.Kind == event.Log { // its id is a hash of all of it
 				identity[1] = nil

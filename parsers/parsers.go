@@ -6,8 +6,11 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/adk"
 	"github.com/synapsee/synapsee/parsers/claudecode"
+	"github.com/synapsee/synapsee/parsers/codex"
 	"github.com/synapsee/synapsee/parsers/crewai"
+	"github.com/synapsee/synapsee/parsers/geminicli"
 	"github.com/synapsee/synapsee/parsers/genai"
+	"github.com/synapsee/synapsee/parsers/langfuse"
 	"github.com/synapsee/synapsee/parsers/langgraph"
 	"github.com/synapsee/synapsee/parsers/llamaindex"
 	"github.com/synapsee/synapsee/parsers/openaiagents"
@@ -36,7 +39,10 @@ func Builtin() []Parser { return WithMemo(nil) }
 func WithMemo(memo *parse.Memo) []Parser {
 	return []Parser{
 		claudecode.Parser{Memo: memo},
+		codex.Parser{},
+		geminicli.Parser{Memo: memo},
 		langgraph.Parser{Memo: memo},
+		langfuse.Parser{Memo: memo},
 		adk.Parser{Memo: memo},
 		openaiagents.Parser{Parser: genai.Parser{Memo: memo}},
 		vercelai.Parser{Memo: memo},

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/langfuse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -28,6 +29,7 @@ type provenance struct {
 
 	origin     *event.Origin
 	ofResource *pb.Context
+	ofLangfuse bool
 }
 
 func newProvenance(cfg Config) provenance {
@@ -40,6 +42,7 @@ func newProvenance(cfg Config) provenance {
 
 func (p *provenance) read(e *event.Event, to *pb.Context) {
 	if e.Origin != p.origin {
+		p.ofLangfuse = langfuse.Concerns(e.Origin)
 		p.origin, p.ofResource = e.Origin, &pb.Context{
 			Service:     event.Clip(e.Resource.String("service.name")),
 			User:        user(e.Resource),
@@ -52,6 +55,9 @@ func (p *provenance) read(e *event.Event, to *pb.Context) {
 	to.Service, to.Environment, to.Build = r.Service, r.Environment, r.Build
 	to.User = cmp.Or(r.User, user(e.Attrs))
 	to.Attributes = p.appendChosen(slices.Clip(r.Attributes), e.Attrs)
+	if p.ofLangfuse {
+		langfuse.Provenance(e, to)
+	}
 }
 
 func user(attrs event.Attrs) string { return attrs.String("user.email", "enduser.id", "user.id") }

@@ -21,6 +21,7 @@ const (
 
 	showPrompts     = "OTEL_LOG_USER_PROMPTS=1"
 	showToolDetails = "OTEL_LOG_TOOL_DETAILS=1"
+	showSessions    = "OTEL_METRICS_INCLUDE_SESSION_ID=true"
 	showWholeBodies = "CLAUDE_CODE_OTEL_CONTENT_MAX_LENGTH=2000000"
 
 	notOurs = parse.Declined("the scope is not " + scopePrefix + ".*")

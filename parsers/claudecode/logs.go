@@ -1,8 +1,6 @@
 package claudecode
 
 import (
-	"time"
-
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -19,10 +17,13 @@ func parseLog(e *event.Event, out *pb.Facts) {
 		}
 	case "api_request":
 		out.Run, out.Model = runOf(e), modelCall(e)
-		startEarlier(e, out)
+		parse.StartEarlier(out, e.Attrs.Int("duration_ms"))
+		if e.Lookup("session.id") == nil {
+			out.HiddenBy = showSessions
+		}
 	case "api_error":
 		out.Run, out.Model, out.Failed = runOf(e), modelCall(e), true
-		startEarlier(e, out)
+		parse.StartEarlier(out, e.Attrs.Int("duration_ms"))
 	case "api_request_body": // written before the call has a request id
 		out.Run, out.Model = runOf(e), &pb.ModelCall{Model: e.Attrs.String("model"), Aside: true}
 		if isCut(e) {
@@ -39,14 +40,14 @@ func parseLog(e *event.Event, out *pb.Facts) {
 		}
 	case "tool_result":
 		parseToolLog(e, out)
-		startEarlier(e, out)
+		parse.StartEarlier(out, e.Attrs.Int("duration_ms"))
 		if e.Attrs.Get("tool_input") == nil && e.Attrs.Get("tool_input_size_bytes") != nil {
 			out.HiddenBy = showToolDetails
 		}
 	case "subagent_completed":
 		if run := runOf(e); run.Identity == pb.Run_KEY {
 			run.Ends, out.Run = true, run
-			startEarlier(e, out)
+			parse.StartEarlier(out, e.Attrs.Int("duration_ms"))
 		}
 	case "managed_settings_resolved", "plugin_loaded", "hook_registered", "hook_execution_start", "api_retries_exhausted":
 		out.Noise = true
@@ -58,14 +59,5 @@ func parseToolLog(e *event.Event, out *pb.Facts) {
 	parseTool(e, out)
 	if out.Tool.Key == 0 && out.Tool.Denied { // old versions may report a denial twice, with no id
 		out.Tool.Key = parse.Key("denied " + out.Tool.Name)
-	}
-}
-
-// startEarlier dates an event that is written when its work ends from when that began.
-func startEarlier(e *event.Event, out *pb.Facts) {
-	const longest = 365 * 24 * time.Hour
-	if ms := e.Attrs.Int("duration_ms"); ms > 0 && ms < longest.Milliseconds() {
-		out.Duration = ms * int64(time.Millisecond)
-		out.Start -= out.Duration
 	}
 }

@@ -8,11 +8,12 @@ import (
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/genai"
+	"github.com/synapsee/synapsee/parsers/langfuse"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 func (p Parser) Content(e *event.Event) (c parse.Content) {
-	d := dialectOf(e.Scope)
+	d := dialectOf(e)
 	input, output := d.input(e), d.output(e)
 	if input == genai.Hidden {
 		input, c.Redacted = "", true
@@ -40,6 +41,10 @@ var format = &parse.MessageFormat{
 }
 
 func (p Parser) modelContent(e *event.Event, input, output string, c *parse.Content) {
+	if e.Scope == langfuse.Scope {
+		*c = langfuse.Parser(p).ModelContent(e)
+		return
+	}
 	c.Input = p.Memo.AppendMessages(nil, gjson.Get(input, "messages.0"), format)
 	for _, generation := range gjson.Get(output, "generations.0").Array() {
 		reply := readMessage(generation.Get("message"))

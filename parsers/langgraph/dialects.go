@@ -7,6 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/langfuse"
+	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 // dialect is where one instrumentation keeps what all of them know.
@@ -17,14 +19,18 @@ type dialect interface {
 	output(*event.Event) string
 }
 
-func dialectOf(scope string) dialect {
-	switch scope {
+func dialectOf(e *event.Event) dialect {
+	switch e.Scope {
 	case "@arizeai/openinference-instrumentation-langchain", "openinference.instrumentation.langchain":
 		return openInference{}
 	case "langsmith":
 		return langSmith{}
 	case "@traceloop/instrumentation-langchain", "opentelemetry.instrumentation.langchain":
 		return traceloop{}
+	case langfuse.Scope:
+		if langfuse.InGraph(e) {
+			return langfuseHandler{}
+		}
 	}
 	return nil
 }
@@ -139,3 +145,24 @@ func (traceloop) read(e *event.Event) span {
 
 func (traceloop) input(e *event.Event) string  { return e.Attrs.String("traceloop.entity.input") }
 func (traceloop) output(e *event.Event) string { return e.Attrs.String("traceloop.entity.output") }
+
+type langfuseHandler struct{}
+
+func (langfuseHandler) read(e *event.Event) span {
+	s := span{name: e.Name, threw: langfuse.Failed(e)}
+	for _, a := range e.Attrs {
+		if key, ok := strings.CutPrefix(a.Key, langfuse.MetadataPrefix); ok {
+			s.note(key, func() string { return parse.Unquote(a.Value.String()) })
+		}
+	}
+	switch langfuse.Type(e) {
+	case "generation":
+		s.kind = modelSpan
+	case "tool":
+		s.kind = toolSpan
+	}
+	return s
+}
+
+func (langfuseHandler) input(e *event.Event) string  { return e.Attrs.String(langfuse.InputKey) }
+func (langfuseHandler) output(e *event.Event) string { return e.Attrs.String(langfuse.OutputKey) }

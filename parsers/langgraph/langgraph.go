@@ -1,4 +1,4 @@
-// Package langgraph reads LangGraph and LangChain runs as OpenInference, LangSmith and Traceloop trace them.
+// Package langgraph reads LangGraph and LangChain runs as OpenInference, LangSmith, Traceloop and Langfuse trace them.
 package langgraph
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/genai"
+	"github.com/synapsee/synapsee/parsers/langfuse"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -27,7 +28,7 @@ type Parser struct{ Memo *parse.Memo }
 func (Parser) Name() string { return "langgraph" }
 
 func (Parser) Parse(e *event.Event, out *pb.Facts) error {
-	d := dialectOf(e.Scope)
+	d := dialectOf(e)
 	if d == nil {
 		return notOurs
 	}
@@ -58,6 +59,9 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 }
 
 func modelCall(e *event.Event) *pb.ModelCall {
+	if e.Scope == langfuse.Scope {
+		return langfuse.ModelCall(e)
+	}
 	call := genai.ModelCall(e)
 	call.Model = cmp.Or(call.Model, e.Attrs.String("langsmith.metadata.ls_model_name"))
 	if details := e.Attrs.String("langsmith.metadata.usage_metadata"); details != "" { // LangSmith's only word of these

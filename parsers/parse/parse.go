@@ -2,6 +2,8 @@
 package parse
 
 import (
+	"time"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
@@ -25,6 +27,15 @@ func Key(id string) uint64 {
 func DisownBuild(e *event.Event, of *pb.Context) {
 	of.LibraryVersion = event.Clip(e.Resource.String("service.version"))
 	of.Build = event.Clip(e.Resource.String("vcs.ref.head.revision"))
+}
+
+// StartEarlier dates a log record that is written when its work ends from when that began.
+func StartEarlier(out *pb.Facts, milliseconds int64) {
+	const longest = 365 * 24 * time.Hour
+	if milliseconds > 0 && milliseconds < longest.Milliseconds() {
+		out.Duration = milliseconds * int64(time.Millisecond)
+		out.Start -= out.Duration
+	}
 }
 
 // Usage is a model call's token counts as a provider reports them.

@@ -63,20 +63,28 @@ func (g *Gateway) export(ctx context.Context, r request) (report otlp.Report, f 
 	return report, f
 }
 
-// admit settles all that can be settled without reading the body.
-func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *failure) {
-	var err error
-	to.workspace, err = g.deps.Authorize(ctx, r.authorization, r.workspaceHeader)
+// authorize gives a sender's workspace.
+func (g *Gateway) authorize(ctx context.Context, authorization, workspaceHeader string) (string, *failure) {
+	name, err := g.deps.Authorize(ctx, authorization, workspaceHeader)
 	switch {
 	case errors.Is(err, workspace.ErrInvalid):
-		return to, fail(http.StatusBadRequest, "%v", err)
+		return "", fail(http.StatusBadRequest, "%v", err)
 	case errors.Is(err, workspace.ErrUnauthenticated):
-		return to, fail(http.StatusUnauthorized, "%v", err)
+		return "", fail(http.StatusUnauthorized, "%v", err)
 	case errors.Is(err, workspace.ErrForbidden):
-		return to, fail(http.StatusForbidden, "%v", err)
+		return "", fail(http.StatusForbidden, "%v", err)
 	case err != nil:
 		g.deps.Log.Debug("cannot check a key", "error", err) // strangers can cause this, so it must not fill the log
-		return to, unavailable("the key cannot be checked now")
+		return "", unavailable("the key cannot be checked now")
+	}
+	return name, nil
+}
+
+// admit settles all that can be settled without reading the body.
+func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *failure) {
+	to.workspace, f = g.authorize(ctx, r.authorization, r.workspaceHeader)
+	if f != nil {
+		return to, f
 	}
 	var known bool
 	to.topic, known = g.deps.Sources.TopicOf(r.source, r.signal)

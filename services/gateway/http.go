@@ -23,9 +23,6 @@ import (
 const (
 	typeProto = "application/x-protobuf"
 	typeJSON  = "application/json"
-
-	// langfusePrefix is what Langfuse's SDKs put between their host and /v1/traces.
-	langfusePrefix = "/api/public/otel"
 )
 
 var rejectedField = [...]string{
@@ -37,6 +34,8 @@ func (g *Gateway) Handler(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if name, signal, ok := parsePath(r.URL.Path); ok {
 			g.serveExport(w, r, name, signal)
+		} else if path.Clean(r.URL.Path) == langfuseProjects && r.Method == http.MethodGet {
+			g.serveProjects(w, r)
 		} else {
 			next.ServeHTTP(w, r)
 		}

@@ -75,6 +75,16 @@ func TestThePathPicksTheTopic(t *testing.T) {
 	equal(t, "GET", r.do(http.MethodGet, "/v1/traces", nil).status, http.StatusMethodNotAllowed)
 }
 
+func TestLangfusesCheckOfItsKeysNamesTheWorkspace(t *testing.T) {
+	t.Parallel()
+	r := start(t, Config{})
+	a := r.do(http.MethodGet, "/api/public/projects", nil, workspace.Header, "acme")
+	equal(t, "projects", string(a.body),
+		`{"data":[{"id":"acme","metadata":{},"name":"acme","organization":{"id":"synapsee","name":"Synapsee"}}]}`+"\n")
+	a = r.do(http.MethodGet, "/api/public/projects", nil, workspace.Header, "no/name")
+	equal(t, "a refused sender", a.status, http.StatusBadRequest)
+}
+
 func TestRefusalsNameTheCause(t *testing.T) {
 	t.Parallel()
 	r := start(t, Config{}, func(d *Deps) {

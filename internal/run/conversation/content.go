@@ -84,6 +84,7 @@ func (s *Span) isCall() bool { return s.Kind == ToolKind || s.Kind == MessageKin
 // Reported merges what the span's own events hold. Of each field, the fullest wins.
 func (s *Span) Reported() (c parse.Content) {
 	var logged []parse.Message // some instrumentations log a prompt one message at a time
+	var system []parse.Message // and some have its system prompt only on a span that stands for no call
 	events := slices.Clip(s.Events)
 	for _, e := range s.Logs {
 		if s.Kind == ModelKind && e.Facts.Context.Parser != "" && !slices.Contains(s.Events, e) {
@@ -96,6 +97,9 @@ func (s *Span) Reported() (c parse.Content) {
 			logged = append(logged, other.Input...)
 			other.Input = logged
 		}
+		if !e.Facts.IsLog && e.Facts.Model.GetAside() {
+			system, other.Input = other.Input, nil
+		}
 		c.Input, c.Output = fuller(c.Input, other.Input), fuller(c.Output, other.Output)
 		c.Tools = fullerTools(c.Tools, other.Tools)
 		c.Arguments, c.Result = longer(c.Arguments, other.Arguments), longer(c.Result, other.Result)
@@ -103,6 +107,9 @@ func (s *Span) Reported() (c parse.Content) {
 		c.ErrorType, c.Node = cmp.Or(c.ErrorType, other.ErrorType), cmp.Or(c.Node, other.Node)
 		c.Redacted, c.Unfinished = c.Redacted || other.Redacted, c.Unfinished || other.Unfinished
 		c.MarksErrors, c.NeverFatal = c.MarksErrors || other.MarksErrors, c.NeverFatal || other.NeverFatal
+	}
+	if len(system) > 0 && len(c.Input) > 0 {
+		c.Input = slices.Concat(system, c.Input)
 	}
 	return c
 }

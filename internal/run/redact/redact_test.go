@@ -109,6 +109,7 @@ func TestDroppingKeepsFactsAndNoText(t *testing.T) {
 	structure := []string{
 		"error", "message", "status", "output", "graph", "parent", "Command", "ParentCommand", "GraphInterrupt", "update", "messages", "kwargs",
 		"agent", "agentName", "subagent", "server", "recipient", "REDACTED", "assistant", "langgraph", "exception", "isError", "answer",
+		"response",
 	}
 	for _, recording := range parsertest.All(t) {
 		t.Run(recording.Name, func(t *testing.T) {
@@ -183,7 +184,10 @@ func TestMaskingKeepsFactsButForWhoAndWhere(t *testing.T) {
 					masked := stored(t, r, false, e)
 					masks += bytes.Count(bytesOf(masked), []byte("[masked:custom"))
 					want, got := factsOf(e), factsOf(masked)
-					undo(&got.Context.Session, want.Context.Session)
+					// A trace or a turn that stands in for a session is a key, which stays.
+					if id := want.Context.Session; id != e.TraceID.String() && id != e.Attrs.String("prompt.id") {
+						undo(&got.Context.Session, id)
+					}
 					undo(&got.Context.User, want.Context.User)
 					for i, a := range got.Context.Attributes {
 						undo(&a.Value, want.Context.Attributes[i].Value)

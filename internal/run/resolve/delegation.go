@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -41,7 +42,7 @@ func (c *call) message() (says *pb.Message) {
 }
 
 // matchDelegations pairs each delegation with the run that it started: by nesting where the spans show
-// that, else with the next run of that name, and last those whose name is hidden.
+// that, or by the run's id, else with the next run of that name, and last those whose name is hidden.
 func (r *resolver) matchDelegations() (handoffs []*handoff) {
 	var byCall map[*call][]*handoff
 	for _, c := range r.tools {
@@ -76,6 +77,15 @@ func (r *resolver) matchDelegations() (handoffs []*handoff) {
 		}
 	}
 	handoffs = r.appendSpanless(handoffs)
+	for _, h := range handoffs {
+		run := r.runByKey[parse.Key(h.says.Alias)]
+		if run == nil || run.first == nil || !run.first.Context.SessionIsUnit {
+			continue
+		}
+		if h.receiver == nil && run.launch == nil && run != h.call.owner {
+			h.deliver(run)
+		}
+	}
 	for _, hidden := range []bool{false, true} {
 		for _, h := range handoffs {
 			if h.receiver == nil && (h.to == "") == hidden {

@@ -178,13 +178,16 @@ func sameModel(a, b string) bool {
 // requestSlack is how long before a call's reported start its request may be logged.
 const requestSlack = int64(time.Second)
 
-// mergeRequests joins the log of a request, written before its call has a key, to the call of that run
-// and model that starts nearest to it.
+// mergeRequests joins what adds to a call but has no key, such as the log of its request, to a call of that run.
 func (r *resolver) mergeRequests() {
-	isRequest := func(c *call) bool {
-		return len(c.nodes) == 1 && c.nodes[0].IsLog && c.nodes[0].Model.Aside && c.nodes[0].Model.Key == 0
+	isLoose := func(c *call) bool {
+		if len(c.nodes) != 1 {
+			return false
+		}
+		n := c.nodes[0]
+		return n.Model.Aside && n.Model.Key == 0 && (n.IsLog || n.Context.SessionIsUnit)
 	}
-	if !slices.ContainsFunc(r.models, isRequest) {
+	if !slices.ContainsFunc(r.models, isLoose) {
 		return
 	}
 	reports := map[*run][]*node{}
@@ -194,25 +197,54 @@ func (r *resolver) mergeRequests() {
 		}
 	}
 	for _, c := range r.models {
-		if !isRequest(c) {
+		if !isLoose(c) {
 			continue
 		}
-		request := c.nodes[0]
-		r.seek(modelSearch, request, request.Start, request.Start+requestSlack)
-		ofRun := reports[request.owner]
-		end := sort.Search(len(ofRun), func(i int) bool { return ofRun[i].Start-request.Start > requestSlack })
-		distance := func(n *node) int64 { return max(n.Start-request.Start, request.Start-n.Start) }
-		var nearest *node
-		for _, n := range ofRun[max(0, end-maxTwinCandidates):end] {
-			if n.Model.Model == request.Model.Model && endOf(n.Facts) > request.Start &&
-				(nearest == nil || distance(n) < distance(nearest)) {
-				nearest = n
-			}
+		aside := c.nodes[0]
+		r.seek(modelSearch, aside, aside.Start, aside.Start+requestSlack)
+		find := callOfRequest
+		if aside.Run.GetEnds() && aside.Context.SessionIsUnit {
+			find = callOfAnswer
 		}
-		if nearest != nil {
-			nearest.call.absorb(c)
+		if found := find(aside, reports[aside.owner]); found != nil {
+			found.call.absorb(c)
 		}
 	}
+}
+
+// callOfRequest gives the report of that model that starts nearest to the request, from some in order of start.
+func callOfRequest(request *node, reports []*node) (nearest *node) {
+	end := sort.Search(len(reports), func(i int) bool { return reports[i].Start-request.Start > requestSlack })
+	distance := func(n *node) int64 { return max(n.Start-request.Start, request.Start-n.Start) }
+	for _, n := range reports[max(0, end-maxTwinCandidates):end] {
+		// A model that was asked for by an alias answers under another name.
+		fits := n.Model.Model == request.Model.Model || (request.Model.Model != "" && distance(n) <= aliasSlack)
+		if fits && endOf(n.Facts) > request.Start && (nearest == nil || distance(n) < distance(nearest)) {
+			nearest = n
+		}
+	}
+	// Where calls are logged as they end, and with no duration, the next to end is the one.
+	if nearest == nil && end < len(reports) && request.Context.SessionIsUnit && reports[end].Duration == 0 {
+		return reports[end]
+	}
+	return nearest
+}
+
+// aliasSlack is how near a call's start must be to that of a request for another model.
+const aliasSlack = int64(20 * time.Millisecond)
+
+// callOfAnswer gives the call that a run's answer came from. The answer is logged while that call is under way, or
+// just after its end.
+func callOfAnswer(answer *node, reports []*node) *node {
+	next := sort.Search(len(reports), func(i int) bool { return reports[i].Start >= answer.Start })
+	if next > 0 && (next == len(reports) || reports[next].Start-answer.Start > requestSlack) &&
+		answer.Start-endOf(reports[next-1].Facts) <= requestSlack {
+		return reports[next-1]
+	}
+	if next < len(reports) {
+		return reports[next]
+	}
+	return nil
 }
 
 // maxTwinCandidates keeps thousands of identical calls at one moment from costing their square.

@@ -34,7 +34,8 @@ type Event struct {
 	*Origin
 	Kind Kind
 	// ID is a span's id, or else a hash of the content as it was before masking.
-	ID      SpanID
+	ID SpanID
+	// TraceID is zero for a runtime whose traces are disregarded. OTLP still has it.
 	TraceID TraceID
 	// ParentID is a span's parent, or the span that a log record was written in.
 	ParentID SpanID
@@ -64,6 +65,8 @@ type Origin struct {
 	Raw          *pb.Origin
 
 	hash uint64
+	// filing is nil for most scopes.
+	filing *filing
 }
 
 // NewOrigin reads a resource and a scope.
@@ -72,11 +75,9 @@ func NewOrigin(topic string, raw *pb.Origin) *Origin {
 	o.Resource = appendAttrs(make(Attrs, 0, 8), raw.Resource, resourceAttributes)
 	o.Scope = text(otlp.LastField(raw.Scope, scopeName))
 	o.ScopeVersion = text(otlp.LastField(raw.Scope, scopeVersion))
+	o.filing = filingOf(o.Scope)
 	return o
 }
-
-// Session is the event's session.id attribute, which OpenTelemetry defines for every runtime.
-func (e *Event) Session() string { return Clip(e.Lookup("session.id").String()) }
 
 // MaxName bounds the names and ids that become keys. The event itself keeps the whole text.
 const MaxName = 512

@@ -19,6 +19,9 @@ func (e *Event) Read(kind Kind, origin *Origin, data []byte) {
 	case Point:
 		e.readPoint()
 	}
+	if origin != nil && origin.filing != nil {
+		origin.filing.correct(e)
+	}
 }
 
 func (e *Event) readSpan() {

@@ -1,0 +1,70 @@
+package codex
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/parse"
+)
+
+func (Parser) Content(e *event.Event) (c parse.Content) {
+	if e.Kind == event.Span {
+		return c
+	}
+	c.Error, c.CallID = e.Attrs.String("error.message"), e.Attrs.String("call_id")
+	switch kindOf(e) {
+	case "user_prompt":
+		prompt := e.Attrs.String("prompt")
+		c.Redacted = prompt == redacted
+		if !c.Redacted {
+			c.Input = parse.Said(parse.RoleUser, prompt)
+		}
+	case "agent_response":
+		c.Output = parse.Said(parse.RoleAssistant, e.Attrs.String("response"))
+	case "tool_decision":
+		if isDenial(e) {
+			c.Error = "denied by " + strings.ToLower(e.Attrs.String("source"))
+		}
+	case "tool_result":
+		c.Arguments, c.Result, c.NeverFatal = e.Attrs.String("arguments"), e.Attrs.String("output"), true
+		// The rest of the header differs from call to call, which would hide that a command keeps giving the same.
+		switch code, printed := commandResult(c.Result); code {
+		case "":
+		case "0":
+			c.Result = cmp.Or(printed, "Exit code 0")
+		default:
+			c.Result = parse.JoinLines("Exit code "+code, printed)
+		}
+	}
+	return c
+}
+
+// maxHeader is several times the lines that Codex puts before what a command printed.
+const maxHeader = 512
+
+// commandResult takes the result of a command that has ended apart. Codex calls it a success whatever its exit code.
+// The code is empty for any other result.
+func commandResult(output string) (code, printed string) {
+	if strings.HasPrefix(output, `{"output":`) {
+		return gjson.Get(output, "metadata.exit_code").Raw, gjson.Get(output, "output").Str
+	}
+	if !strings.HasPrefix(output, "Chunk ID: ") && !strings.HasPrefix(output, "Wall time: ") &&
+		!strings.HasPrefix(output, "Exit code: ") {
+		return "", ""
+	}
+	header, _, found := strings.Cut(output[:min(len(output), maxHeader)], "\nOutput:")
+	if !found {
+		return "", ""
+	}
+	for line := range strings.Lines(header) {
+		for _, label := range []string{"Process exited with code ", "Exit code: "} {
+			if rest, is := strings.CutPrefix(line, label); is {
+				code = strings.TrimSpace(rest)
+			}
+		}
+	}
+	return code, strings.TrimPrefix(output[len(header)+len("\nOutput:"):], "\n")
+}
