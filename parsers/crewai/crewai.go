@@ -51,7 +51,8 @@ func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
 	case out.Model == nil:
 		// A crew or a flow without a name is called by its class or its id.
 		name, isKickoff := strings.CutSuffix(e.Name, ".kickoff")
-		if isKickoff && !strings.EqualFold(name, "crew") && !strings.HasPrefix(name, "Crew_") && !strings.HasPrefix(name, "Flow_") {
+		class, _, _ := strings.Cut(name, "_")
+		if isKickoff && name != "crew" && class != "Crew" && class != "Flow" {
 			out.Composition = name
 		}
 	}

@@ -127,7 +127,7 @@ func (t *transcoder) value(m *Message, f *field, depth int) {
 	case f.idSize != 0:
 		text, decode := t.text(), hex.AppendDecode
 		// Protobuf's own JSON encoder writes ids in base64, whose padding tells it from hex.
-		if len(text) == base64.StdEncoding.EncodedLen(int(f.idSize)) && text[len(text)-1] == '=' {
+		if len(text) == base64.StdEncoding.EncodedLen(f.idSize) && text[len(text)-1] == '=' {
 			decode = appendBase64
 		}
 		id, err := decode(t.out.buf, text)
