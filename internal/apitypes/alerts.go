@@ -14,6 +14,7 @@ type AlertRule struct {
 	SpendUSD      float64 `json:"spend_usd,omitempty" minimum:"0" doc:"A session has cost this much. Calls without a price count as nothing."`
 	Tokens        int64   `json:"tokens,omitempty" minimum:"0" doc:"A session has used this many tokens, in and out."`
 	Failures      int64   `json:"failures,omitempty" minimum:"0" doc:"A session has this many failed runs, model calls and tool calls."`
+	Score         string  `json:"score,omitempty" maxLength:"400" doc:"A session gets a score that meets this condition, such as thumbs_up=false or helpfulness<0.5."`
 	SilentMinutes int64   `json:"silent_minutes,omitempty" minimum:"0" maximum:"20160" doc:"A service that was sending has sent nothing for this long."`
 }
 
@@ -39,7 +40,7 @@ type CreatedAlert struct {
 
 // AlertEvent is a webhook's body, in the shape that Standard Webhooks recommends.
 type AlertEvent struct {
-	Type      string         `json:"type" enum:"problem.new,problem.reopened,session.spend,session.tokens,session.failures,source.silent,test"`
+	Type      string         `json:"type" enum:"problem.new,problem.reopened,session.spend,session.tokens,session.failures,session.score,source.silent,test"`
 	Timestamp time.Time      `json:"timestamp"`
 	Data      AlertEventData `json:"data"`
 }

@@ -2,6 +2,7 @@ package apitypes
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
@@ -20,6 +21,8 @@ type Comparison struct {
 	Unchecked []ComparedFinding `json:"unchecked" doc:"Found on one side, while the other could not have shown it."`
 
 	Tools []ComparedTool `json:"tools" doc:"The tools of which a call failed, the greatest rise first."`
+
+	Scores []ComparedScore `json:"scores" doc:"The 50 that the most runs have. Only the outcome score bears on the verdict."`
 
 	InputTokens  Measure  `json:"input_tokens" doc:"Measured, with cached tokens."`
 	OutputTokens Measure  `json:"output_tokens"`
@@ -50,6 +53,7 @@ type Side struct {
 	Completed int      `json:"completed"`
 	Failed    int      `json:"failed"`
 	Unknown   int      `json:"unknown"`
+	Real      int      `json:"real" doc:"How many of those outcomes come from a score."`
 	Builds    []string `json:"builds"`
 	RecordID  string   `json:"record_id" doc:"That of the latest run."`
 	SessionID string   `json:"session_id"`
@@ -71,6 +75,14 @@ type ComparedTool struct {
 	Tool    string    `json:"tool"`
 	Before  ToolCalls `json:"before"`
 	After   ToolCalls `json:"after"`
+}
+
+// ComparedScore is the mean of a score's numbers and booleans, or the share of runs in which it has one text.
+type ComparedScore struct {
+	Name string `json:"name"`
+	Text string `json:"text,omitempty"`
+	Measure
+	Shift string `json:"shift,omitempty" enum:"rose,fell" doc:"Given if the groups differ by more than chance would give."`
 }
 
 // ToolCalls counts calls, and those of them that failed.
@@ -107,13 +119,27 @@ type MeasureText struct{ Name, Before, After, Change string }
 
 // Measures gives the means per run as text.
 func (c Comparison) Measures() []MeasureText {
-	return []MeasureText{
+	texts := []MeasureText{
 		c.InputTokens.text("input tokens", "%.0f"),
 		c.OutputTokens.text("output tokens", "%.0f"),
 		c.ModelCalls.text("model calls", "%.1f"),
 		c.CostUSD.text("cost", "$%.5f"),
 		c.DurationMS.text("duration", "%.0f ms"),
 	}
+	for _, s := range c.Scores {
+		text := s.text("score "+s.Label(), "%.4g")
+		text.Change = strings.TrimSpace(fmt.Sprintf("%s (%d and %d runs) %s", text.Change, s.RunsBefore, s.RunsAfter, s.Shift))
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+// Label is its name, with its text if it has one.
+func (s ComparedScore) Label() string {
+	if s.Text == "" {
+		return s.Name
+	}
+	return s.Name + "=" + s.Text
 }
 
 func (m *Measure) text(name, format string) MeasureText {

@@ -82,6 +82,7 @@ type RecordSummary struct {
 	Agents       []string         `json:"agents"`
 	Start        time.Time        `json:"start" doc:"When the run started."`
 	Outcome      string           `json:"outcome" enum:"completed,failed,unknown"`
+	Guessed      string           `json:"guessed_outcome,omitempty" enum:"completed,failed,unknown" doc:"Given if outcome is the real one: what the telemetry alone showed."`
 	Score        *int             `json:"score,omitempty" doc:"Left out if fewer than half of the areas could be checked."`
 	Checked      []string         `json:"checked" doc:"The areas that could be checked."`
 	InputTokens  int64            `json:"input_tokens"`
@@ -109,7 +110,7 @@ func (r *Record) Summary() RecordSummary {
 		},
 		Agents: page.Map(told.Steps, func(s record.Step) string { return s.Agent }), Checked: []string{},
 		Start: p.Start, Outcome: string(told.Outcome.Status), Score: r.Score, InputTokens: told.InputTokens,
-		OutputTokens: told.OutputTokens,
+		OutputTokens: told.OutputTokens, Guessed: string(told.Outcome.Guessed),
 		Findings: page.Map(r.Findings, func(f record.Finding) FindingSummary {
 			return FindingSummary{f.Fingerprint, string(f.Area), string(f.Severity), f.Agent, f.Title}
 		}),

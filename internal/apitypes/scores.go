@@ -55,6 +55,8 @@ type Score struct {
 type Scored struct {
 	Scores      map[string]any `json:"scores" doc:"The latest value of each name. The role usage does not see those that are text."`
 	RealOutcome string         `json:"real_outcome,omitempty" enum:"completed,failed" doc:"What the workspace's outcome score says, if the session has it."`
+	// OutcomeScore is the name of the score that RealOutcome comes from.
+	OutcomeScore string `json:"-"`
 }
 
 // SetScores also lets the real outcome overrule that of the analysis.

@@ -1,4 +1,4 @@
--- What a team says of its runs. Of the rows with one key, the one with the highest version counts, unless it is deleted.
+-- What a team says of its runs. Of the rows with one key, the one with the latest time counts, unless it is deleted.
 -- A score may come before its run, and a session may be merged into another, so whose it is gets worked out on reading:
 -- see store.ScoresWhere.
 CREATE TABLE IF NOT EXISTS scores
@@ -6,14 +6,13 @@ CREATE TABLE IF NOT EXISTS scores
     workspace   LowCardinality(String),
     -- A hash of the sender and the id.
     key         UInt64 CODEC(NONE),
-    -- When it was received, in Unix nanoseconds.
-    version     Int64 CODEC(ZSTD(1)),
+    -- When it was given, in Unix nanoseconds. Of two rows with one time, the later insert counts.
+    time        Int64 CODEC(ZSTD(1)),
+    received    Int64 CODEC(ZSTD(1)),
     deleted     Bool CODEC(ZSTD(1)),
     id          String CODEC(ZSTD(1)),
     source      LowCardinality(String),
     author      LowCardinality(String),
-    -- When it was given, in Unix nanoseconds.
-    time        Int64 CODEC(ZSTD(1)),
 
     -- What the sender named, with the ids in hex. Each may be empty.
     session     String CODEC(ZSTD(1)),
@@ -32,6 +31,6 @@ CREATE TABLE IF NOT EXISTS scores
 
     session_key UInt64 MATERIALIZED xxh3(session) CODEC(ZSTD(1))
 )
-ENGINE = {replicated}ReplacingMergeTree(version)
+ENGINE = {replicated}ReplacingMergeTree(time)
 ORDER BY (workspace, key)
 SETTINGS index_granularity = 1024;

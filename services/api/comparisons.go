@@ -27,11 +27,19 @@ func (s *Server) comparisonRoutes() {
 	route(s, access.Read, o, s.listStaleSessions)
 }
 
-func (s *Server) comparer(caller access.Caller) compare.Comparer {
-	return compare.Comparer{Store: s.Store, Sessions: s.sessions, Prices: s.prices, Workspace: caller.Workspace}
+// JudgedBy lets any score decide a comparison.
+type JudgedBy struct {
+	Score string `query:"score" maxLength:"400" doc:"The condition under which a run passed, such as helpfulness>=0.5, in place of the workspace's outcome_score."`
+}
+
+func (s *Server) comparer(caller access.Caller, by JudgedBy) compare.Comparer {
+	return compare.Comparer{
+		Store: s.Store, Sessions: s.sessions, Prices: s.prices, Workspace: caller.Workspace, OutcomeScore: by.Score,
+	}
 }
 
 type compareRecordsInput struct {
+	JudgedBy
 	Before string `query:"before" required:"true" minLength:"1" maxLength:"4096" doc:"A record's id. A session's id or name stands for its latest record."`
 	After  string `query:"after" required:"true" minLength:"1" maxLength:"4096"`
 }
@@ -39,7 +47,7 @@ type compareRecordsInput struct {
 func (s *Server) compareRecords(
 	ctx context.Context, caller access.Caller, in *compareRecordsInput,
 ) (apitypes.Comparison, error) {
-	return s.comparer(caller).Records(ctx, in.Before, in.After)
+	return s.comparer(caller, in.JudgedBy).Records(ctx, in.Before, in.After)
 }
 
 // Runs narrows analysed runs. The times bound their start.
@@ -61,6 +69,7 @@ type compareGroupsInput struct {
 	After  string `query:"after" maxLength:"4096" doc:"The second group's value."`
 	At     string `query:"at" doc:"In place of those: runs that started before this time against the rest. RFC 3339, or a date in UTC."`
 	Runs
+	JudgedBy
 }
 
 func (s *Server) compareGroups(
@@ -70,7 +79,7 @@ func (s *Server) compareGroups(
 	if err != nil {
 		return apitypes.Comparison{}, huma.Error422UnprocessableEntity(err.Error())
 	}
-	return s.comparer(caller).Groups(ctx, before, after)
+	return s.comparer(caller, in.JudgedBy).Groups(ctx, before, after)
 }
 
 func (s *Server) listStaleSessions(
@@ -81,7 +90,7 @@ func (s *Server) listStaleSessions(
 		return apitypes.StaleSessions{}, huma.Error422UnprocessableEntity(err.Error())
 	}
 	s.awaitSent(ctx)
-	ids, err := s.comparer(caller).Stale(ctx, before, after)
+	ids, err := s.comparer(caller, in.JudgedBy).Stale(ctx, before, after)
 	return apitypes.StaleSessions{SessionIDs: page.NotNil(ids)}, err
 }
 

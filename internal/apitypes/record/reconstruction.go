@@ -26,6 +26,9 @@ type Outcome struct {
 	Answer string `json:"answer,omitempty"`
 	// Crashed says that an error ended the run, so that it shows nothing about what would have come after.
 	Crashed bool `json:"crashed,omitempty"`
+	// These two are joined on reading, and never stored.
+	Score   string `json:"score,omitempty" doc:"The score that gave the real outcome, which status then is."`
+	Guessed Status `json:"guessed,omitempty" enum:"completed,failed,unknown" doc:"With score: what the telemetry alone showed."`
 }
 
 // Status is the kind of an Outcome.

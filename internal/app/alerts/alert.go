@@ -20,6 +20,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/heart"
+	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
@@ -46,9 +47,12 @@ type Rules struct {
 // Prepare checks a new alert, and gives it an id and a secret.
 func (r Rules) Prepare(ctx context.Context, given apitypes.NewAlert) (Alert, error) {
 	if given.Problems == "" && given.SpendUSD == 0 && given.Tokens == 0 && given.Failures == 0 &&
-		given.SilentMinutes == 0 {
-		return Alert{}, fmt.Errorf("%w: give at least one of problems, spend_usd, tokens, failures and silent_minutes",
-			ErrInvalid)
+		given.SilentMinutes == 0 && given.Score == "" {
+		return Alert{}, fmt.Errorf(
+			"%w: give at least one of problems, spend_usd, tokens, failures, score and silent_minutes", ErrInvalid)
+	}
+	if _, err := scores.ParseCondition(given.Score); given.Score != "" && err != nil {
+		return Alert{}, fmt.Errorf("%w: score: %w", ErrInvalid, err)
 	}
 	target, err := checkTarget(strings.TrimSpace(given.URL))
 	if err != nil {

@@ -27,6 +27,7 @@ type looked struct {
 	// records stands for the state of the records, and problemsDue keeps their scan to a tenth of the time.
 	records     string
 	problemsDue time.Time
+	scored      scored
 }
 
 type round struct {
@@ -48,6 +49,7 @@ func (w *Watcher) look(ctx context.Context, q queue, alerts []Alert, now time.Ti
 	}{
 		{func(a Alert) bool { return a.SilentMinutes > 0 }, r.silences},
 		{func(a Alert) bool { return a.Problems != "" }, r.problems},
+		{func(a Alert) bool { return a.Score != "" }, r.scores},
 	} {
 		if some := slices.DeleteFunc(slices.Clone(alerts), func(a Alert) bool { return !kind.wanted(a) }); len(some) > 0 {
 			if err := kind.find(ctx, some); err != nil {

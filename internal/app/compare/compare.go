@@ -55,6 +55,7 @@ func compare(earlier, later []Run, o options) apitypes.Comparison {
 		shared = []*judge{{before: before, after: after, unlike: "the services differ"}}
 	}
 	measure(&c, shared)
+	listScores(&c, shared)
 	return c
 }
 

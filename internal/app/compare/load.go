@@ -35,6 +35,8 @@ type Comparer struct {
 	Sessions  *sessions.Reader
 	Prices    *pricing.Table
 	Workspace string
+	// OutcomeScore, if set, takes the place of the workspace's setting.
+	OutcomeScore string
 }
 
 // Records compares two records. A session's id or name stands for its latest record.
@@ -49,6 +51,7 @@ func (c Comparer) Records(ctx context.Context, before, after string) (apitypes.C
 	}
 	result := Pair(b.Run, a.Run)
 	noteVersions(&result, []stored{b, a})
+	c.requireScore(&result)
 	if a.outgrown && result.Verdict != apitypes.Regressed {
 		doubt(&result, "The later session has grown since it was analysed: analyse it again.")
 	}
@@ -167,6 +170,7 @@ func (c Comparer) Groups(ctx context.Context, earlier, later findings.RunFilter)
 	}
 	all := slices.Concat(before.runs, after.runs)
 	noteVersions(&result, all)
+	c.requireScore(&result)
 	unseen := after.unseen()
 	told := fmt.Sprintf("Of %d later sessions, %d are not analysed to their end.", unseen.runs, unseen.hits)
 	if unseen.rate() > slip && result.Verdict != apitypes.Regressed {
@@ -218,7 +222,7 @@ func (c Comparer) load(ctx context.Context, where store.Condition) (found []stor
 	if err != nil {
 		return nil, err
 	}
-	return found, c.readSessions(ctx, found)
+	return found, errors.Join(c.readSessions(ctx, found), c.readScores(ctx, found))
 }
 
 func scanRun(rows driver.Rows) (r stored, err error) {

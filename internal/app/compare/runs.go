@@ -16,6 +16,10 @@ type Run struct {
 	Coverage                     findings.Coverage
 
 	Outcome record.Status
+	// Guessed is set if Outcome is the real one, and is what the record says.
+	Guessed record.Status
+	// Scores has the latest value of each name.
+	Scores map[string]any
 	// Crashed says that an error ended the run.
 	Crashed bool
 	// Consequences are the findings that are shown within one of Findings.
@@ -96,6 +100,7 @@ func (rs runs) side() apitypes.Side {
 		Completed: rs.share((*Run).completed).hits,
 		Failed:    rs.share((*Run).failed).hits,
 		Builds:    rs.distinct(func(r *Run) []string { return []string{r.Build} }),
+		Real:      rs.share((*Run).hasRealOutcome).hits,
 		RecordID:  rs[0].RecordID,
 		SessionID: rs[0].SessionID,
 	}

@@ -61,6 +61,7 @@ func (j *judge) weigh() {
 	}
 	j.noteModels()
 	j.weighOutcomes()
+	j.noteRealOutcomes()
 	j.weighFindings()
 	j.weighTools()
 	j.weighResources()

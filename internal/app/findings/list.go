@@ -117,7 +117,10 @@ func (s *Service) List(
 			}
 			return err
 		})
-	return list, err
+	if err != nil {
+		return list, err
+	}
+	return list, s.joinOutcomes(ctx, workspace, list.Items)
 }
 
 // idsOf gives every id under which a session may have records. They may outlive its events.

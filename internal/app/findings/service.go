@@ -134,7 +134,7 @@ func (s *Service) onRequest(
 	if err := s.save(ctx, s.analyze(ctx, r, load, onRequestOptions(set, withModel))); err != nil {
 		return nil, err
 	}
-	return r, nil
+	return r, s.joinOutcome(ctx, r)
 }
 
 // analyze completes a record that has its ids, and gathers its evidence.

@@ -159,7 +159,7 @@ func (s *Service) Get(ctx context.Context, workspace, id string) (*Record, error
 	if len(r.Summary().Checked) < record.MinScoredAreas { // see ScoreSQL
 		r.Score = nil
 	}
-	return r, nil
+	return r, s.joinOutcome(ctx, r)
 }
 
 func (s *Service) readBody(ctx context.Context, into any, from string, args ...any) (found bool, err error) {

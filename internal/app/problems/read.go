@@ -8,6 +8,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
@@ -128,14 +129,23 @@ type cohort struct {
 	starts []int64
 }
 
+// outcome is SQL for a record's outcome, which is the real one where that is known.
+func (t Tracker) outcome(ctx context.Context) (store.Condition, error) {
+	return scores.Table{Store: t.Store, Workspace: t.Workspace}.RecordOutcome(ctx)
+}
+
 // cohorts gives those of some services.
 func (t Tracker) cohorts(ctx context.Context, services []string) (map[string][]cohort, error) {
 	runs := store.All(findings.Runs(t.Workspace, findings.RunFilter{}), store.Where("has(?, service)", services))
-	query := `SELECT arraySort(groupArray(started)), service, build, environment, agents,
-			toBool(outcome = 'completed' AND NOT crashed), ` + findings.CoverageColumns + `
-		FROM records WHERE ` + runs.SQL + " GROUP BY ALL"
+	outcome, err := t.outcome(ctx)
+	if err != nil {
+		return nil, err
+	}
+	query := store.Format(`SELECT arraySort(groupArray(started)), service, build, environment, agents,
+			toBool(%s = 'completed' AND NOT crashed), `+findings.CoverageColumns+`
+		FROM records WHERE %s GROUP BY ALL`, outcome, runs)
 	found := map[string][]cohort{}
-	return found, t.Store.Each(ctx, query, runs.Args, func(rows driver.Rows) error {
+	return found, t.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
 		var c cohort
 		var service string
 		fields := []any{&c.starts, &service, &c.build, &c.environment, &c.agents, &c.completed}

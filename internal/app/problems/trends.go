@@ -49,19 +49,24 @@ func (t Tracker) Trends(
 		found = store.Where("arrayCount((area, agent, fingerprint) -> "+grouping[1]+" AND fingerprint = ?, "+arrays+")",
 			p.fingerprint)
 		runs = store.All(runs, store.Where(`has(?, service) AND (has(`+findings.Occurred("fingerprint")+`, ?)
-			OR outcome != 'unknown' AND NOT crashed AND (? OR hasAny(agents, ?)) AND has(checked, ?))`,
+			OR ending != 'unknown' AND NOT crashed AND (? OR hasAny(agents, ?)) AND has(checked, ?))`,
 			page.Map(named, func(p *tracked) string { return p.service }), p.fingerprint,
 			len(p.involved) == 0, page.NotNil(p.involved), string(p.Area)))
 	}
+	outcome, err := t.outcome(ctx)
+	if err != nil {
+		return nil, err
+	}
 	debut := map[string]int64{}
 	query := `SELECT key, time, toBool(grouping(time)) AS whole, min(started), toInt64(count()),
-			toInt64(countIf(found > 0)), toInt64(sum(found)), toInt64(countIf(outcome = 'failed')),
+			toInt64(countIf(found > 0)), toInt64(sum(found)), toInt64(countIf(ending = 'failed')),
 			round(avg(nullIf(scored, -1)), 1), round(avg(input_tokens))
 		FROM (SELECT toString(arrayJoin(` + grouping[0] + `)) AS key, ` + found.SQL + ` AS found,
 				toDateTime(` + intervals[q.Interval] + `(toDateTime(intDiv(started, 1000000000), 'UTC')), 'UTC') AS time,
-				started, outcome, ` + findings.ScoreSQL + ` AS scored, input_tokens FROM records WHERE ` + runs.SQL + `)
+				started, ` + outcome.SQL + ` AS ending, ` + findings.ScoreSQL + ` AS scored, input_tokens
+			FROM records WHERE ` + runs.SQL + `)
 		GROUP BY GROUPING SETS ((key), (key, time)) ORDER BY key, whole DESC, time`
-	err = t.Store.Each(ctx, query, append(found.Args, runs.Args...), func(rows driver.Rows) error {
+	err = t.Store.Each(ctx, query, slices.Concat(found.Args, outcome.Args, runs.Args), func(rows driver.Rows) error {
 		var key string
 		var whole bool
 		var first int64

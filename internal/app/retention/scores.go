@@ -20,7 +20,7 @@ func (j *job) sweepScores(ctx context.Context) error {
 	if err != nil || !found || j.whole {
 		return err
 	}
-	old := store.ScoreRowsWhere(j.Workspace, store.Where("version < ?", j.Cutoff.Time().UnixNano()))
+	old := store.ScoreRowsWhere(j.Workspace, store.Where("received < ?", j.Cutoff.Time().UnixNano()))
 	remove := func(scope string, args ...any) error {
 		query := store.Format("SELECT key FROM (%s) WHERE %s", old, store.Where(scope, args...))
 		keys, err := store.Column[uint64](ctx, j.Store, query.SQL, query.Args...)
@@ -45,13 +45,13 @@ func (j *job) pinScores(ctx context.Context) error {
 		return err
 	}
 	unnamed := store.ScoresWhere(j.Workspace, store.Where("session = ''"))
-	pinned := store.Format("SELECT * REPLACE (version + 1 AS version) FROM (%s) WHERE session != ''", unnamed)
+	pinned := store.Format("SELECT * FROM (%s) WHERE session != ''", unnamed)
 	return j.rewriteScores(ctx, pinned)
 }
 
 // rewriteScores stores the rows of a query that has the table's columns.
 func (d Deleter) rewriteScores(ctx context.Context, query store.Condition) error {
-	const columns = "workspace, key, version, deleted, id, source, author, time, session, trace_id, span_id, anchor, " +
+	const columns = "workspace, key, received, deleted, id, source, author, time, session, trace_id, span_id, anchor, " +
 		"name, kind, number, text, comment"
 	insert := store.Format("INSERT INTO scores ("+columns+") SELECT "+columns+" FROM (%s)", query)
 	return d.Store.Conn().Exec(ctx, insert.SQL, insert.Args...)
@@ -59,12 +59,12 @@ func (d Deleter) rewriteScores(ctx context.Context, query store.Condition) error
 
 // expireScoreText takes the words out of old scores. Numbers and booleans stay, as a session's figures do.
 func (d Deleter) expireScoreText(ctx context.Context, workspace string, before time.Time) error {
-	worded := store.Where("workspace = ? AND version < ? AND (text != '' OR comment != '')", workspace, before.UnixNano())
+	worded := store.Where("workspace = ? AND received < ? AND (text != '' OR comment != '')", workspace, before.UnixNano())
 	found, err := d.holds(ctx, "scores", worded.SQL, worded.Args...)
 	if err != nil || !found {
 		return err
 	}
-	bare := store.Format(`SELECT * REPLACE (version + 1 AS version, kind = 'text' AS deleted, '' AS text, '' AS comment)
+	bare := store.Format(`SELECT * REPLACE (kind = 'text' AS deleted, '' AS text, '' AS comment)
 		FROM (SELECT * FROM scores FINAL WHERE %s)`, worded)
 	if err := d.rewriteScores(ctx, bare); err != nil {
 		return err
@@ -73,5 +73,5 @@ func (d Deleter) expireScoreText(ctx context.Context, workspace string, before t
 }
 
 func (d Deleter) expireScores(ctx context.Context, workspace string, before time.Time) error {
-	return d.expireRows(ctx, workspace, before, "scores", "workspace = ? AND version < ?", workspace, before.UnixNano())
+	return d.expireRows(ctx, workspace, before, "scores", "workspace = ? AND received < ?", workspace, before.UnixNano())
 }

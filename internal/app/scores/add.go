@@ -43,7 +43,7 @@ func (t Table) Add(ctx context.Context, items []apitypes.NewScore, privacy Priva
 			return apitypes.ScoresAdded{}, invalid("items[%d]: %w", i, err)
 		}
 		// Of two in one request, the second is the later.
-		row.Version, row.Time = now+int64(i), now+int64(i)
+		row.Received, row.Time = now, now+int64(i)
 		rows[i] = row
 	}
 	return t.put(ctx, rows, privacy.DropContent)
@@ -168,6 +168,6 @@ func (t Table) Delete(ctx context.Context, idOrKey string) (apitypes.Score, erro
 	}
 	// It keeps its place, so that deleting the session finds the earlier versions by it.
 	gone := *found
-	gone.Deleted, gone.Version, gone.Text, gone.Comment = true, max(time.Now().UnixNano(), found.Version+1), "", ""
+	gone.Deleted, gone.Time, gone.Text, gone.Comment = true, max(time.Now().UnixNano(), found.Time), "", ""
 	return t.show(found), t.Store.InsertScores(ctx, []store.Score{gone})
 }

@@ -18,6 +18,9 @@ func ParseOutcome(text string) (Condition, error) {
 
 // Outcome gives the workspace's condition for a run to have passed.
 func (t Table) Outcome(ctx context.Context) (Condition, error) {
+	if t.OutcomeScore != "" {
+		return ParseOutcome(t.OutcomeScore)
+	}
 	settings, err := retention.SettingsTable{Store: t.Store}.Get(ctx, t.Workspace)
 	if err != nil {
 		return Condition{}, err
@@ -33,14 +36,34 @@ func (c Condition) status() store.Condition {
 // Outcomes is a query for the sessions that have a real outcome, with the columns session, session_key, and
 // real_outcome, which is completed or failed. It may have sessions that have not come yet.
 func (t Table) Outcomes(ctx context.Context) (store.Condition, error) {
+	query, _, err := t.outcomes(ctx)
+	return query, err
+}
+
+func (t Table) outcomes(ctx context.Context) (query store.Condition, some bool, err error) {
 	outcome, err := t.Outcome(ctx)
-	if err != nil {
-		return store.Condition{}, err
-	}
-	some, err := t.keysWhere(ctx, named(outcome.Name))
-	if err != nil || some == nil {
-		return store.Where("SELECT '' AS session, toUInt64(0) AS session_key, '' AS real_outcome WHERE false"), err
+	if err == nil {
+		some, err = t.holds(ctx, named(outcome.Name))
 	}
 	return store.Format("SELECT session, session_key, %s AS real_outcome FROM (%s) WHERE real_outcome != ''",
-		outcome.status(), t.latest(named(outcome.Name))), nil
+		outcome.status(), t.latest(named(outcome.Name))), some, err
+}
+
+// RecordOutcome is SQL for a row of records: its session's real outcome, or else its own guess.
+func (t Table) RecordOutcome(ctx context.Context) (store.Condition, error) {
+	outcomes, some, err := t.outcomes(ctx)
+	if err != nil || !some {
+		return store.Where("outcome"), err
+	}
+	// ClickHouse builds a set once for subqueries that are alike.
+	known := store.Format("SELECT session_key, real_outcome FROM (%s)", outcomes)
+	return store.Format(`multiIf((xxh3(session), 'failed') IN (%s), 'failed',
+		(xxh3(session), 'completed') IN (%s), 'completed', outcome)`, known, known), nil
+}
+
+// holds tells whether a row of the table meets a condition. It spares a workspace without scores all further work.
+func (t Table) holds(ctx context.Context, condition store.Condition) (bool, error) {
+	query := store.Format("SELECT 1 FROM scores WHERE %s LIMIT 1", t.own(condition))
+	found, err := store.Column[uint8](ctx, t.Store, query.SQL, query.Args...)
+	return len(found) > 0, err
 }

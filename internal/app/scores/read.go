@@ -37,8 +37,7 @@ func (t Table) near(found []*sessions.Whole) store.Condition {
 // case and costs one narrow scan.
 func (t Table) keysWhere(ctx context.Context, condition store.Condition) (*store.Condition, error) {
 	const listed = 2000
-	query := store.Format("SELECT DISTINCT key FROM scores WHERE %s",
-		store.All(store.Where("workspace = ?", t.Workspace), condition))
+	query := store.Format("SELECT DISTINCT key FROM scores WHERE %s", t.own(condition))
 	keys, err := store.Column[uint64](ctx, t.Store, query.SQL+" LIMIT ?", append(query.Args, listed)...)
 	switch {
 	case err != nil || len(keys) == 0:
@@ -58,13 +57,19 @@ func (t Table) Summaries(ctx context.Context, found []*sessions.Whole) (map[stri
 	if err != nil || near == nil {
 		return nil, err
 	}
+	own := store.Where("session_key IN ?", page.Map(found, sessionKey))
+	return t.summarize(ctx, store.Format("SELECT * FROM (%s) WHERE %s", t.latest(*near), own))
+}
+
+// summarize reads a query of latestOf.
+func (t Table) summarize(ctx context.Context, latest store.Condition) (map[string]apitypes.Scored, error) {
 	outcome, err := t.Outcome(ctx)
 	if err != nil {
 		return nil, err
 	}
-	query := store.Format("SELECT session, name, toString(kind), number, text, if(%s, %s, '') AS outcome FROM (%s) "+
-		"WHERE %s ORDER BY outcome != '' DESC, time DESC %s", named(outcome.Name), outcome.status(), t.latest(*near),
-		store.Where("session_key IN ?", page.Map(found, sessionKey)), store.Where("LIMIT ? BY session", maxNamesInSummary))
+	query := store.Format(`SELECT session, name, toString(kind), number, text, if(%s, %s, '') AS outcome FROM (%s)
+		ORDER BY outcome != '' DESC, time DESC %s`,
+		named(outcome.Name), outcome.status(), latest, store.Where("LIMIT ? BY session", maxNamesInSummary))
 	summaries := map[string]apitypes.Scored{}
 	return summaries, t.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
 		var session, name, kind, text, status string
@@ -73,7 +78,11 @@ func (t Table) Summaries(ctx context.Context, found []*sessions.Whole) (map[stri
 			return err
 		}
 		if summaries[session].Scores == nil {
-			summaries[session] = apitypes.Scored{Scores: map[string]any{}, RealOutcome: status}
+			first := apitypes.Scored{Scores: map[string]any{}, RealOutcome: status}
+			if status != "" {
+				first.OutcomeScore = name
+			}
+			summaries[session] = first
 		}
 		summaries[session].Scores[name] = valueOf(kind, number, text)
 		return nil
@@ -152,8 +161,7 @@ func (t Table) Names(ctx context.Context) (names []apitypes.ScoreName, err error
 		return nil, err
 	}
 	query := store.Format(`SELECT name, toString(argMax(kind, time)), toInt64(count()) AS uses, max(time) FROM scores FINAL
-		WHERE %s AND NOT deleted AND %s GROUP BY name ORDER BY uses DESC, name LIMIT 1000`,
-		store.Where("workspace = ?", t.Workspace), t.visible())
+		WHERE %s AND NOT deleted GROUP BY name ORDER BY uses DESC, name LIMIT 1000`, t.own(t.visible()))
 	err = t.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
 		var n apitypes.ScoreName
 		var latest int64

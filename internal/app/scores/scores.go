@@ -32,6 +32,8 @@ type Table struct {
 	Sender, Author string
 	// HideText keeps comments, labels and scores that are text from being shown or matched.
 	HideText bool
+	// OutcomeScore, if set, takes the place of the workspace's setting.
+	OutcomeScore string
 }
 
 // keyOf is hard to steer, so that no sender can replace another's score.
@@ -44,18 +46,25 @@ func keyOf(parts ...string) uint64 {
 	return binary.BigEndian.Uint64(hash.Sum(nil))
 }
 
+// own keeps a condition to the workspace.
+func (t Table) own(condition store.Condition) store.Condition {
+	return store.All(store.Where("workspace = ?", t.Workspace), condition)
+}
+
 // where is store.ScoresWhere.
 func (t Table) where(conditions ...store.Condition) store.Condition {
 	return store.ScoresWhere(t.Workspace, store.All(conditions...))
 }
 
 // latest is a query for each session's latest score of each name, among those that meet a condition on the table.
-// It has the columns session, session_key, name, kind, number, text, time and version.
-func (t Table) latest(condition store.Condition) store.Condition {
+// It has the columns session, session_key, name, kind, number, text and time.
+func (t Table) latest(condition store.Condition) store.Condition { return latestOf(t.where(condition)) }
+
+func latestOf(scores store.Condition) store.Condition {
 	return store.Format(`SELECT session, xxh3(session) AS session_key, name, last.1 AS kind, last.2 AS number,
-			last.3 AS text, last.4 AS time, last.5 AS version
-		FROM (SELECT session, name, argMax((kind, number, text, time, version), (time, key)) AS last
-			FROM (%s) WHERE session != '' GROUP BY session, name)`, t.where(condition))
+			last.3 AS text, last.4 AS time
+		FROM (SELECT session, name, argMax((kind, number, text, time), (time, key)) AS last
+			FROM (%s) WHERE session != '' GROUP BY session, name)`, scores)
 }
 
 // visible is a condition on the column kind.
@@ -76,4 +85,18 @@ func valueOf(kind string, number float64, text string) any {
 		return number
 	}
 	return text
+}
+
+// Number gives a score's value as a number, in which true is 1. A text has none.
+func Number(value any) (number float64, ok bool) {
+	switch value := value.(type) {
+	case float64:
+		return value, true
+	case bool:
+		if value {
+			number = 1
+		}
+		return number, true
+	}
+	return 0, false
 }

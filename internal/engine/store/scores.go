@@ -16,10 +16,9 @@ const (
 type Score struct {
 	Workspace          string
 	Key                uint64
-	Version            int64
+	Time, Received     int64
 	Deleted            bool
 	ID, Source, Author string
-	Time               int64
 
 	Session, TraceID, SpanID string
 	Anchor                   uint64
@@ -32,7 +31,7 @@ type Score struct {
 var scores = table[Score]{"scores", []column[Score]{
 	columnOf("workspace", "String", func(s *Score) *string { return &s.Workspace }),
 	columnOf("key", "UInt64", func(s *Score) *uint64 { return &s.Key }),
-	columnOf("version", "Int64", func(s *Score) *int64 { return &s.Version }),
+	columnOf("received", "Int64", func(s *Score) *int64 { return &s.Received }),
 	columnOf("deleted", "Bool", func(s *Score) *bool { return &s.Deleted }),
 	columnOf("id", "String", func(s *Score) *string { return &s.ID }),
 	columnOf("source", "String", func(s *Score) *string { return &s.Source }),
@@ -49,7 +48,7 @@ var scores = table[Score]{"scores", []column[Score]{
 	columnOf("comment", "String", func(s *Score) *string { return &s.Comment }),
 }}
 
-// InsertScores stores scores. Of those with one key, the one with the highest version counts.
+// InsertScores stores scores. Of those with one key, the one with the latest time counts.
 func (s *Store) InsertScores(ctx context.Context, rows []Score) error {
 	return scores.insert(ctx, s.conn, rows)
 }
