@@ -36,12 +36,13 @@ type addAlertCommand struct {
 	SpendUSD      float64 `name:"spend-usd" help:"Tell of a session that has cost this much."`
 	Tokens        int64   `help:"Tell of a session that has used this many tokens."`
 	Failures      int64   `help:"Tell of a session with this many failures."`
+	Score         string  `placeholder:"CONDITION" help:"Tell of a session that gets a score like this, such as thumbs_up=false."`
 	SilentMinutes int64   `help:"Tell of a service that has sent nothing for this long."`
 }
 
 func (a *addAlertCommand) Run(ctx context.Context, c *alertsCommand) error {
 	rule := apitypes.AlertRule{
-		Name: a.Name, Format: a.Format, DashboardURL: c.Client.Address(), Service: a.Service,
+		Name: a.Name, Format: a.Format, DashboardURL: c.Client.Address(), Service: a.Service, Score: a.Score,
 		Problems: a.Problems, SpendUSD: a.SpendUSD, Tokens: a.Tokens, Failures: a.Failures, SilentMinutes: a.SilentMinutes,
 	}
 	return call(ctx, c.Client, http.MethodPost, "/api/v1/alerts", apitypes.NewAlert{AlertRule: rule, URL: a.WebhookURL},

@@ -21,6 +21,7 @@ type compareCommand struct {
 	Client apiclient.Options `embed:""`
 	By     string            `help:"Compare groups of runs: by build, environment, service, user, runtime or attribute:KEY."`
 	At     string            `placeholder:"TIME" help:"Compare the runs that started before this time with the rest."`
+	Score  string            `placeholder:"CONDITION" help:"Count a run as passed by this score, such as 'helpfulness>=0.5', in place of the workspace's outcome score."`
 	Filter filterFlags       `embed:""`
 
 	FailOnRegression   bool `help:"Exit with 1 if the verdict is regressed, or no later run completed."`
@@ -28,7 +29,9 @@ type compareCommand struct {
 }
 
 func (c *compareCommand) Run(ctx context.Context) error {
-	query := c.Filter.query(url.Values{"before": {c.Before}, "after": {c.After}, "by": {c.By}, "at": {c.At}})
+	query := c.Filter.query(url.Values{
+		"before": {c.Before}, "after": {c.After}, "by": {c.By}, "at": {c.At}, "score": {c.Score},
+	})
 	path := "/api/v1/comparisons/groups"
 	gates := c.FailOnRegression || c.FailOnInconclusive
 	var err error

@@ -42,6 +42,8 @@ type sessionFilterFlags struct {
 	Area     string      `help:"Only sessions with a finding in this area."`
 	Severity string      `help:"Only sessions with a finding of this severity."`
 	Kind     string      `help:"Only observed sessions, or only talks: observed or talk."`
+	Score    []string    `sep:"none" placeholder:"CONDITION" help:"Only sessions whose score meets this, such as passed=false or 'helpfulness<0.5'. Repeatable."`
+	Sort     string      `placeholder:"score.NAME" help:"The sessions with this score, the least first. --sort=-score.NAME puts the greatest first."`
 }
 
 // query lays the flags that are set over other parameters.
@@ -51,6 +53,7 @@ func (f sessionFilterFlags) query(under url.Values) string {
 		"tool": {f.Tool}, "has_errors": only[f.Errors], "state": {f.State}, "status": f.Status, "label": f.Label,
 		"flagged":  only[f.Flagged],
 		"assignee": {f.Assignee}, "area": {f.Area}, "severity": {f.Severity}, "kind": {f.Kind},
+		"score": f.Score, "sort": {f.Sort},
 	})[1:])
 	maps.Copy(under, set)
 	return "?" + under.Encode()

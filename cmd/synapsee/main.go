@@ -37,6 +37,7 @@ type commands struct {
 	Trends   trendsCommand   `cmd:"" group:"Compare and track" help:"Count runs and findings over time, by area, agent or build."`
 	Checks   checksCommand   `cmd:"" group:"Compare and track" help:"Write your own rules of what is wrong, and tune the built-in ones."`
 	Suites   suitesCommand   `cmd:"" group:"Compare and track" help:"Keep sessions as regression cases, and run a command on them."`
+	Scores   scoresCommand   `cmd:"" group:"Compare and track" help:"Give, list and follow scores, and say which is the real outcome."`
 	Alerts   alertsCommand   `cmd:"" group:"Compare and track" help:"Set, test and remove alerts."`
 
 	Gateway  gatewayCommand  `cmd:"" group:"Services" help:"Take OTLP and put it on Kafka."`

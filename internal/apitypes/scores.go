@@ -1,6 +1,14 @@
 package apitypes
 
-import "time"
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
 
 // Where a score came from.
 const (
@@ -34,6 +42,37 @@ type ScoresAdded struct {
 	Dropped int `json:"dropped" doc:"Those of a deleted session, and texts in a workspace whose content is dropped."`
 }
 
+func (a ScoresAdded) String() string {
+	text := fmt.Sprintf("Scores stored: %d.", a.Stored)
+	if a.Waiting > 0 {
+		text += fmt.Sprintf(" Waiting for a session or trace that has not come: %d.", a.Waiting)
+	}
+	if a.Dropped > 0 {
+		text += fmt.Sprintf(" Dropped, as of a deleted session or as content that is not kept: %d.", a.Dropped)
+	}
+	return text
+}
+
+// ScoreValue reads a value as people write it: a boolean, a finite number, or else the text itself.
+func ScoreValue(text string) any {
+	if lower := strings.ToLower(text); lower == "true" || lower == "false" {
+		return lower == "true"
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		return text
+	}
+	return number
+}
+
+// ScoreText is a value as people read it.
+func ScoreText(value any) string {
+	if number, isNumber := value.(float64); isNumber {
+		return strconv.FormatFloat(number, 'g', 7, 64)
+	}
+	return fmt.Sprint(value)
+}
+
 // Score is one that is stored.
 type Score struct {
 	Key       string    `json:"key" doc:"Tells it from every other score of the workspace."`
@@ -57,6 +96,25 @@ type Scored struct {
 	RealOutcome string         `json:"real_outcome,omitempty" enum:"completed,failed" doc:"What the workspace's outcome score says, if the session has it."`
 	// OutcomeScore is the name of the score that RealOutcome comes from.
 	OutcomeScore string `json:"-"`
+}
+
+// WithoutTexts leaves out the scores that are content.
+func (s Scored) WithoutTexts() Scored {
+	s.Scores = maps.Clone(s.Scores)
+	maps.DeleteFunc(s.Scores, func(_ string, value any) bool {
+		_, isText := value.(string)
+		return isText
+	})
+	return s
+}
+
+// Text gives NAME=VALUE for each score, by name.
+func (s Scored) Text() string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(s.Scores)) {
+		pairs = append(pairs, name+"="+ScoreText(s.Scores[name]))
+	}
+	return strings.Join(pairs, ",")
 }
 
 // SetScores also lets the real outcome overrule that of the analysis.

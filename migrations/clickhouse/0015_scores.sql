@@ -34,3 +34,18 @@ CREATE TABLE IF NOT EXISTS scores
 ENGINE = {replicated}ReplacingMergeTree(time)
 ORDER BY (workspace, key)
 SETTINGS index_granularity = 1024;
+
+-- The events that were stored before now, in pieces, and whether their scores have been read out.
+CREATE TABLE IF NOT EXISTS score_backfill
+(
+    workspace LowCardinality(String),
+    month     UInt32,
+    sender    UInt8,
+    traces    UInt64,
+    done      UInt8
+)
+ENGINE = {replicated}ReplacingMergeTree(done)
+ORDER BY (workspace, month, sender);
+
+INSERT INTO score_backfill (workspace, month, sender, traces)
+SELECT workspace, toYYYYMM(received) AS month, sender, uniq(trace_id) FROM events GROUP BY workspace, month, sender;

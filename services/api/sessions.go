@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
@@ -85,10 +84,7 @@ func (s *Server) getSession(
 func hideContent(caller access.Caller, s *apitypes.Session) {
 	if !caller.Role.Allows(access.Read) {
 		s.Title = ""
-		maps.DeleteFunc(s.Scores, func(_ string, value any) bool {
-			_, isText := value.(string)
-			return isText
-		})
+		s.Scored = s.WithoutTexts()
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/engine/tombstone"
@@ -28,6 +29,14 @@ func (w rawWriter) handle(ctx context.Context, records []*kgo.Record) error {
 			continue
 		}
 		bundles, refusals = append(bundles, batch.Bundles...), append(refusals, batch.Refusals...)
+	}
+	// Before the filter, which would drop a late score with its expired trace. Scores have a filter of their own.
+	collector := scores.Collector{Store: w.store}
+	for _, b := range bundles {
+		collector.Add(b)
+	}
+	if err := collector.Flush(ctx); err != nil {
+		return err
 	}
 	bundles, err := w.deleted.Bundles(ctx, bundles)
 	if err != nil {

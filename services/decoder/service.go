@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/synapsee/synapsee/internal/app/scores"
+	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/engine/tombstone"
@@ -59,5 +61,10 @@ func (s Service) Run(ctx context.Context) error {
 		loop.Kafka, loop.Log, loop.Registry = s.Kafka, s.Log, s.Registry
 		group.Go(func() error { return loop.Run(ctx) })
 	}
+	group.Go(func() error {
+		backfill := func(ctx context.Context) error { return scores.Backfill(ctx, s.Store) }
+		ops.Chore{Name: "read scores out of earlier events", Every: 24 * time.Hour, Do: backfill}.Run(ctx, s.Log)
+		return nil
+	})
 	return group.Wait()
 }

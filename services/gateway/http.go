@@ -29,14 +29,19 @@ var rejectedField = [...]string{
 	otlp.Traces: "rejectedSpans", otlp.Logs: "rejectedLogRecords", otlp.Metrics: "rejectedDataPoints",
 }
 
-// Handler serves OTLP at /v1/<signal> and /<source>/v1/<signal>, and passes every other path to next.
+// Handler serves OTLP at /v1/<signal> and /<source>/v1/<signal>, and Langfuse's score calls.
+// It passes every other path to next.
 func (g *Gateway) Handler(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if name, signal, ok := parsePath(r.URL.Path); ok {
+		name, signal, isOTLP := parsePath(r.URL.Path)
+		switch cleaned := path.Clean(r.URL.Path); {
+		case isOTLP:
 			g.serveExport(w, r, name, signal)
-		} else if path.Clean(r.URL.Path) == langfuseProjects && r.Method == http.MethodGet {
+		case cleaned == langfuseProjects && r.Method == http.MethodGet:
 			g.serveProjects(w, r)
-		} else {
+		case cleaned == langfuseScoresPath || cleaned == langfuseIngestionPath:
+			g.serveLangfuseScores(w, r, cleaned == langfuseIngestionPath)
+		default:
 			next.ServeHTTP(w, r)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
@@ -76,7 +77,12 @@ func (m *Monitor) backfill(ctx context.Context, workspace string) (*apitypes.Bac
 	if _, done := m.backfilled.Load(workspace); done {
 		return nil, nil
 	}
+	table := "calls"
 	remaining, total, err := m.Store.CallsBackfill(ctx, workspace)
+	if err == nil && remaining == 0 {
+		table = "scores"
+		remaining, total, err = scores.Table{Store: m.Store, Workspace: workspace}.BackfillProgress(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +90,7 @@ func (m *Monitor) backfill(ctx context.Context, workspace string) (*apitypes.Bac
 		m.backfilled.Store(workspace, true)
 		return nil, nil
 	}
-	return &apitypes.Backfill{Table: "calls", Done: total - remaining, Total: total}, nil
+	return &apitypes.Backfill{Table: table, Done: total - remaining, Total: total}, nil
 }
 
 // deadLetters reads the letters themselves only when there are some, and then not at every call.

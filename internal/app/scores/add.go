@@ -86,9 +86,7 @@ func setValue(row *store.Score, value any) error {
 	switch value := value.(type) {
 	case bool:
 		row.Kind = store.BooleanScore
-		if value {
-			row.Number = 1
-		}
+		row.Number, _ = Number(value)
 	case float64:
 		if math.IsNaN(value) || math.Abs(value) > maxMagnitude {
 			return fmt.Errorf("a number must lie within ±%g", maxMagnitude)

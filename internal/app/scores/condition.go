@@ -1,10 +1,9 @@
 package scores
 
 import (
-	"math"
-	"strconv"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
@@ -13,9 +12,8 @@ import (
 type Condition struct {
 	Name              string
 	operator, operand string
-	// kind is what the operand reads as, and number its value if that is not text.
-	kind   string
-	number float64
+	// value is what the operand reads as.
+	value any
 }
 
 // operators has each before those that it starts with.
@@ -40,25 +38,11 @@ func ParseCondition(text string) (c Condition, err error) {
 	if c.Name == "" || (c.operator != "" && (c.operand == "" || strings.ContainsAny(c.operand[:1], "<>="))) {
 		return c, invalid("%.300q is no condition on a score, such as NAME<0.5, NAME>=3 or NAME=true", text)
 	}
-	c.kind, c.number = readValue(c.operand)
-	if strings.ContainsAny(c.operator, "<>") && c.kind != store.NumberScore {
+	c.value = apitypes.ScoreValue(c.operand)
+	if _, isNumber := c.value.(float64); !isNumber && strings.ContainsAny(c.operator, "<>") {
 		return c, invalid("in %.300q, %s needs a number", text, c.operator)
 	}
 	return c, nil
-}
-
-func readValue(text string) (kind string, number float64) {
-	switch strings.ToLower(text) {
-	case "true":
-		return store.BooleanScore, 1
-	case "false":
-		return store.BooleanScore, 0
-	}
-	number, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-		return store.TextScore, 0
-	}
-	return store.NumberScore, number
 }
 
 // String is what ParseCondition reads.
@@ -74,13 +58,14 @@ func (c Condition) verdict(hideText bool) store.Condition {
 	if !hideText && !strings.ContainsAny(c.operator, "<>") {
 		asText = store.Where("if(text = '', NULL, text "+c.operator+" ?)", c.operand)
 	}
-	switch c.kind {
-	case store.BooleanScore:
+	number, _ := Number(c.value)
+	switch c.value.(type) {
+	case bool:
 		// Many evaluators have only numbers, and send 1 and 0.
 		return store.Format("multiIf(kind != 'text' AND number IN (0, 1), number "+c.operator+
-			" %s, text IN ('true', 'false'), %s, NULL)", store.Float(c.number), asText)
-	case store.NumberScore:
-		return store.Format("if(kind != 'text', number "+c.operator+" %s, %s)", store.Float(c.number), asText)
+			" %s, text IN ('true', 'false'), %s, NULL)", store.Float(number), asText)
+	case float64:
+		return store.Format("if(kind != 'text', number "+c.operator+" %s, %s)", store.Float(number), asText)
 	}
 	return asText
 }

@@ -15,13 +15,18 @@ import (
 func Sessions(w io.Writer, list page.List[apitypes.Session]) {
 	const none = "No session matches. `synapsee status` shows what has arrived in this workspace, and --workspace " +
 		"names another."
-	printList(w, list.Items, none, []any{"NAME", "STARTED", "STATUS", "RUNTIME", "TOKENS", "COST", "ERRORS", "FINDINGS",
-		"MARKS", "ABOUT"}, func(s apitypes.Session) []any {
+	header := []any{"NAME", "STARTED", "STATUS", "RUNTIME", "TOKENS", "COST", "ERRORS", "FINDINGS", "MARKS", "ABOUT"}
+	scored := slices.ContainsFunc(list.Items, func(s apitypes.Session) bool { return len(s.Scores) > 0 })
+	if scored {
+		header = append(header, "SCORES")
+	}
+	printList(w, list.Items, none, header, func(s apitypes.Session) []any {
 		about := fmt.Sprintf("%.80s", cmp.Or(s.Title, strings.Join(s.Agents, ", ")))
-		return []any{
+		row := []any{
 			s.Name, formatTime(s.Start), s.Status, s.Runtime, s.InputTokens + s.OutputTokens, formatCost(s.Cost),
-			s.Errors, findings(s.Analysis), marks(s.Triage), about,
+			s.Errors, findings(s.Analysis), marks(s.Triage), about, fmt.Sprintf("%.120s", s.Text()),
 		}
+		return row[:len(header)]
 	})
 	more(w, list.NextCursor)
 }
@@ -55,6 +60,7 @@ func Session(w io.Writer, s apitypes.SessionDetail) {
 		{"Build", s.Build}, {"User", s.User},
 		{"Started", formatTime(s.Start) + ", for " + formatDuration(s.DurationMS)}, {"Cost", formatCost(s.Cost)},
 		{"Findings", findings(s.Analysis)}, {"Record", s.Analysis.RecordID},
+		{"Scores", s.Text()}, {"Real outcome", s.RealOutcome},
 		{"More with", strings.Join(s.HiddenBy, ", ")},
 	} {
 		if field[1] != "" {

@@ -107,6 +107,7 @@ func Trends(w io.Writer, list page.List[apitypes.Trend]) {
 func Alerts(w io.Writer, list page.List[apitypes.Alert]) {
 	header := []any{
 		"ID", "NAME", "HOST", "FORMAT", "SERVICE", "PROBLEMS", "SPEND USD", "TOKENS", "FAILURES", "SILENT MINUTES",
+		"SCORE",
 	}
 	set := func(threshold any) any {
 		if fmt.Sprint(threshold) == "0" {
@@ -117,7 +118,7 @@ func Alerts(w io.Writer, list page.List[apitypes.Alert]) {
 	printList(w, list.Items, "No alert is set.", header, func(a apitypes.Alert) []any {
 		return []any{
 			a.ID, a.Name, a.Host, a.Format, a.Service, a.Problems, set(a.SpendUSD), set(a.Tokens), set(a.Failures),
-			set(a.SilentMinutes),
+			set(a.SilentMinutes), a.Score,
 		}
 	})
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 )
@@ -13,6 +14,7 @@ type compareInput struct {
 	At      string `json:"at,omitempty" jsonschema:"In place of the above: runs that started before this time against the rest."`
 	Agent   string `json:"agent,omitempty" jsonschema:"Narrows both groups."`
 	Service string `json:"service,omitempty" jsonschema:"Narrows both groups."`
+	Score   string `json:"score,omitempty" jsonschema:"Count a run as passed by this, as NAME>=0.5."`
 	Paging
 }
 
@@ -20,10 +22,10 @@ func (r reader) compare() Tool {
 	return Define("compare", "Compare two records, or two groups of runs: a verdict, outcomes, findings fixed, "+
 		"remaining, new and unchecked, tool failures, tokens, cost, time, and the estimated saving against the real one.",
 		func(ctx context.Context, in compareInput) (string, error) {
-			path := Path("/comparisons", "before", in.Before, "after", in.After)
+			path := Path("/comparisons", "before", in.Before, "after", in.After, "score", in.Score)
 			if in.By != "" || in.At != "" {
 				path = Path("/comparisons/groups", "by", in.By, "before", in.Before, "after", in.After, "at", in.At, "agent",
-					in.Agent, "service", in.Service)
+					in.Agent, "service", in.Service, "score", in.Score)
 			}
 			return in.Whole(func(out *Text) error {
 				c, err := Get[apitypes.Comparison](ctx, r.api, path)
@@ -49,7 +51,7 @@ func writeComparison(out *Text, c apitypes.Comparison) {
 				"builds", s.Builds, "record_id", s.RecordID, "session_id", s.SessionID))
 	}
 	for _, m := range c.Measures() {
-		out.Linef("%s per run: %s -> %s %s", m.Name, m.Before, m.After, m.Change)
+		out.Linef("%s per run: %s -> %s %s", strings.ReplaceAll(m.Name, "\n", " "), m.Before, m.After, m.Change)
 	}
 	if c.Saving != nil {
 		out.Block("saving", c.Saving.String())

@@ -27,6 +27,8 @@ type listSessionsInput struct {
 	Environment string `json:"environment,omitempty"`
 	Build       string `json:"build,omitempty"`
 	Attribute   string `json:"attribute,omitempty" jsonschema:"A session attribute, as KEY=VALUE."`
+	Score       string `json:"score,omitempty" jsonschema:"As NAME<0.5 or NAME=false."`
+	Sort        string `json:"sort,omitempty" jsonschema:"score.NAME, or -score.NAME for the greatest first."`
 	Paging
 }
 
@@ -43,7 +45,7 @@ func (r reader) listSessions() Tool {
 					"from", in.From, "to", in.To, "agent", in.Agent, "tool", in.Tool, "has_errors", hasErrors, "state", in.State,
 					"runtime", in.Runtime,
 					"service", in.Service, "user", in.User, "environment", in.Environment, "build", in.Build, "attribute",
-					in.Attribute))
+					in.Attribute, "score", in.Score, "sort", in.Sort))
 				for _, s := range list.Items {
 					out.Linef("%s", headline(s))
 				}
@@ -60,7 +62,7 @@ func headline(s apitypes.Session) string {
 		s.Labels,
 		"runtime", s.Runtime, "service", s.Service, "build", s.Build, "agents", s.Agents, "errors", s.Errors,
 		"model_calls", s.ModelCalls, "input_tokens", s.InputTokens, "output_tokens", s.OutputTokens, "usd", s.USD,
-		"unpriced_calls", s.Unpriced) +
+		"unpriced_calls", s.Unpriced, "scores", figuresOf(s.Scored), "real_outcome", s.RealOutcome) +
 		" " + analysisOf(s.Analysis)
 }
 

@@ -41,7 +41,7 @@ func Read(api API) []Tool {
 	return []Tool{
 		r.listSessions(), r.getSession(), r.getConversation(), r.getTrace(), r.getSpan(),
 		r.searchRuns(), r.getNetwork(), r.queryGraph(),
-		r.listRecords(), r.getRecord(), r.getEvidence(), r.compare(), r.problems(),
+		r.listRecords(), r.getRecord(), r.getEvidence(), r.compare(), r.problems(), r.scores(),
 	}
 }
 

@@ -23,20 +23,26 @@ func (f *Filter) Scores(
 		if trace.UnmarshalText([]byte(s.TraceID)) == nil && span.UnmarshalText([]byte(s.SpanID)) == nil {
 			keys = append(keys, eventKey(trace, uint64(span)))
 		}
-		if present(s) {
-			return keys
+		if !present(s) {
+			keys = append(keys, s.Anchor, PartKey(s.Anchor))
 		}
-		if s.Session != "" {
-			keys = append(keys, SessionKey(s.Session))
-		}
-		return append(keys, s.Anchor, PartKey(s.Anchor))
+		return keys
 	}
 	stones := cutoffs{}
 	for i := range scores {
-		stones.want(workspace, keysOf(&scores[i])...)
+		stones.want(workspace, append(keysOf(&scores[i]), 0, SessionKey(scores[i].Session))...)
 	}
 	if err := f.lookUp(ctx, stones, "NOT expiry"); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(scores, func(s store.Score) bool { return stones.of(workspace, keysOf(&s)...) != 0 }), nil
+	return slices.DeleteFunc(scores, func(s store.Score) bool {
+		var session Cutoff
+		if s.Session != "" {
+			session = stones.of(workspace, SessionKey(s.Session))
+		}
+		// A new trace starts a deleted session afresh, and its score may be here before it is.
+		late := session != 0 && !present(&s) && s.TraceID == ""
+		inFlight := max(session, stones.of(workspace, 0)).Covers(s.Received)
+		return late || inFlight || stones.of(workspace, keysOf(&s)...) != 0
+	}), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/mask"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/parsers"
+	"github.com/synapsee/synapsee/parsers/evaluation"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -38,8 +39,8 @@ func (c Config) Drops(workspace string) bool {
 var droppedAttribute = otlp.AppendBytes(nil, 1,
 	otlp.AppendBytes(otlp.AppendBytes(nil, 1, []byte(parsers.ContentDropped)), 2, []byte{2 << 3, 1}))
 
-// Drop gives the least of an event that has the same facts, session and name. It keeps its id, and borrows nothing that
-// e does not.
+// Drop gives the least of an event that has the same facts, session and name, and the same scores but for their
+// words. It keeps its id, and borrows nothing that e does not.
 func (r *Redactor) Drop(e *event.Event) *event.Event {
 	origin, data := r.dropText(e)
 	dropped := new(event.Event)
@@ -51,12 +52,17 @@ func (r *Redactor) Drop(e *event.Event) *event.Event {
 func (r *Redactor) dropText(e *event.Event) (*event.Origin, []byte) {
 	r.begin(e)
 	want, session, got := r.parse(e, e.Origin, e.OTLP, new(pb.Facts)), e.Session(), new(pb.Facts)
+	scores := evaluation.WithoutWords(evaluation.Read(e))
 	holds := func(origin *event.Origin, data []byte) bool {
 		return r.budget < 0 || (r.parse(e, origin, data, got).EqualVT(want) && r.trial.Session() == session &&
-			(r.trial.Name == e.Name || !isName(e.Name)))
+			(r.trial.Name == e.Name || !isName(e.Name)) &&
+			(scores == nil || slices.Equal(evaluation.WithoutWords(evaluation.Read(&r.trial)), scores)))
 	}
 	stated, _ := want.MarshalVT() // facts always marshal
 	least := reducer{stated: append(stated, session...)}
+	for _, s := range scores {
+		least.stated = append(least.stated, s.Name+s.Session+s.Identifier+s.LangfuseID...)
+	}
 	if isName(e.Name) {
 		least.stated = append(least.stated, e.Name...)
 	}

@@ -132,6 +132,24 @@ func (e *Event) SpanEvents() iter.Seq[SpanEvent] {
 	}
 }
 
+// Link is a span that another refers to.
+type Link struct {
+	TraceID TraceID
+	SpanID  SpanID
+}
+
+// Links lists a span's links.
+func (e *Event) Links() (links []Link) {
+	f := otlp.FieldsOf(e.OTLP)
+	for e.Kind == Span && f.Next() {
+		if f.Number == spanLinks {
+			trace, span := otlp.LastField(f.Bytes, linkTraceID), otlp.LastField(f.Bytes, linkSpanID)
+			links = append(links, Link{TraceIDOf(trace), spanIDOf(span)})
+		}
+	}
+	return links
+}
+
 // Exception gives the type and message of the last exception that a span noted.
 func (e *Event) Exception() (kind, message string) {
 	for noted := range e.SpanEvents() {

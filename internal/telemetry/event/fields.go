@@ -32,7 +32,11 @@ const (
 	spanEnd        = 8
 	spanAttributes = 9
 	spanEvents     = 11
+	spanLinks      = 13
 	spanStatus     = 15
+
+	linkTraceID = 1
+	linkSpanID  = 2
 
 	spanEventTime       = 1
 	spanEventName       = 2

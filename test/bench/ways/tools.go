@@ -36,6 +36,8 @@ var tools = &Script{
 		tool("checks", `{"action":"try","when":"call.failed"}`),
 		tool("cases", `{"action":"save","suite":"kept","case_id":"one","requests":["Why?"]}`),
 		tool("suites", `{"suite":"kept"}`),
+		tool("score", `{"session_id":"{session}","name":"timed","value":1}`),
+		tool("scores", `{"session_id":"{session}"}`, byID),
 		tool("search", `{"query":"InsertBundles"}`),
 		tool("get_context", `{"query":"InsertBundles"}`),
 		tool("tasks", `{"action":"create","title":"Time it"}`),

@@ -23,6 +23,7 @@ spec:
           - {path: /, pathType: Prefix, backend: {service: {name: {{ $name }}-gateway, port: {name: grpc}}}}
           {{- else }}
           - {path: /v1, pathType: Prefix, backend: {service: {name: {{ $name }}-gateway, port: {name: http}}}}
+          - {path: /api/public, pathType: Prefix, backend: {service: {name: {{ $name }}-gateway, port: {name: http}}}}
           - {path: /, pathType: Prefix, backend: {service: {name: {{ $name }}-api, port: {name: http}}}}
           {{- end }}
 {{- end }}
