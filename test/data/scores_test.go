@@ -39,7 +39,7 @@ func (r *rig) langfuse(path, body string, wantStatus int, want string) {
 	if status != wantStatus || !strings.Contains(string(answer), want) {
 		r.T.Fatalf("%s answers %d %s, want %d with %s", path, status, answer, wantStatus, want)
 	}
-	r.check(r.Kafka.CatchUp(r.T.Context()))
+	r.AwaitIdle()
 }
 
 func TestScoresFromTelemetry(t *testing.T) {

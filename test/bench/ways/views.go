@@ -35,6 +35,7 @@ var views = &Script{
 		way("/trends", "/trends"),
 		way("/suites", "/suites"),
 		way("/suites/:id", "/suites/kept"),
+		way("/scores", "/scores"),
 		way("/agents", "/agents"),
 		way("/tools", "/tools"),
 		way("/usage", "/usage"),

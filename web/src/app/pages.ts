@@ -13,6 +13,7 @@ import {
   Search,
   Settings,
   SquareTerminal,
+  ThumbsUp,
   Waypoints,
   Wrench,
   type LucideIcon,
@@ -92,6 +93,11 @@ export const pages: PageEntry[] = [
     menu: { label: "Suites", icon: FlaskConical, group: "Measure", letter: "v" },
   },
   { path: "/suites/:id", view: lazy(() => import("../views/suites/Suite")), role: "read" },
+  {
+    path: "/scores",
+    view: lazy(() => import("../views/scores/Scores")),
+    menu: { label: "Scores", icon: ThumbsUp, group: "Measure", letter: "m" },
+  },
   {
     path: "/agents",
     view: lazy(() => import("../views/stats/Agents")),

@@ -96,7 +96,10 @@ function plot(
       padding: [8, 12, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { x: false } },
-      scales: { x: { time: false, range: [-0.5, labels.length - 0.5] }, y: { range: (_, _min, max) => [0, max * 1.08 || 1] } },
+      scales: {
+        x: { time: false, range: [-0.5, labels.length - 0.5] },
+        y: { range: (_, min, max) => [Math.min(0, min * 1.08), Math.max(0, max * 1.08) || 1] },
+      },
       axes: [
         {
           ...axis,

@@ -29,7 +29,7 @@ export default function Alerts(): ReactNode {
         query={alerts}
         empty={
           <Empty icon={Bell} title="No alert is set">
-            Have a webhook or Slack told of new problems, costly or failing runs, and services that fall silent.
+            Have a webhook or Slack told of new problems, costly or failing runs, bad scores, and services that fall silent.
           </Empty>
         }
       >
@@ -72,6 +72,7 @@ function Alert({ alert }: { alert: Schema["Alert"] }): ReactNode {
           Service: alert.service,
           Problems: alert.problems && `new or reopened, of at least ${alert.problems} severity`,
           "Sessions that reach": past.filter(Boolean).join(" or "),
+          Scores: alert.score && <code>{alert.score}</code>,
           Silence: alert.silent_minutes ? plural(alert.silent_minutes, "minute") : "",
         }}
       />

@@ -78,6 +78,10 @@ export function NewAlert({ onClose }: { onClose: () => void }): ReactNode {
             <input name={name} type="number" min={0} step={name === "spend_usd" ? "any" : 1} placeholder="Never tell" />
           </label>
         ))}
+        <label className="field">
+          A session gets a score like
+          <input name="score" placeholder="thumbs_up=false, or helpfulness<0.5" />
+        </label>
         {create.error && <Notice tone="bad">{create.error.message}</Notice>}
         <button className="button primary" disabled={create.isPending}>
           Set the alert

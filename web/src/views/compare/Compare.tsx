@@ -7,6 +7,7 @@ import { Select } from "../../ui/controls";
 import { Filters, useFilters } from "../../ui/filters";
 import { Page } from "../../ui/Page";
 import { Empty, Loaded } from "../../ui/states";
+import { Condition } from "../scores/Condition";
 import { Result } from "./Result";
 
 const filters = ["agent", "service"] as const;
@@ -17,6 +18,7 @@ export default function Compare(): ReactNode {
   const [before, setBefore] = useParam("before");
   const [after, setAfter] = useParam("after");
   const [at, setAt] = useParam("at");
+  const [score, setScore] = useParam("score");
   const narrowing = useFilters(filters);
   const values = useGet("/api/v1/filters", {}).data;
   const sessions = useGet("/api/v1/sessions", { query: { limit: 200 } }, { enabled: by === "records" }).data?.items ?? [];
@@ -33,10 +35,10 @@ export default function Compare(): ReactNode {
     ["time", []],
   ]);
   const ready = by === "time" ? at !== "" : before !== "" && after !== "";
-  const pair = useGet("/api/v1/comparisons", { query: { before, after } }, { enabled: ready && by === "records" });
+  const pair = useGet("/api/v1/comparisons", { query: { before, after, score } }, { enabled: ready && by === "records" });
   const groups = useGet(
     "/api/v1/comparisons/groups",
-    { query: { ...narrowing, ...(by === "time" ? { at } : { by, before, after }) } },
+    { query: { ...narrowing, score, ...(by === "time" ? { at } : { by, before, after }) } },
     { enabled: ready && by !== "records" },
   );
   return (
@@ -65,6 +67,7 @@ export default function Compare(): ReactNode {
               <Select label="After" none="Choose" value={after} options={choices.get(by) ?? []} onChange={setAfter} />
             </>
           )}
+          <Condition label="Passed if" none="The workspace's outcome score says so" value={score} onChange={setScore} />
           {by !== "records" && <Filters names={filters} />}
         </>
       }

@@ -1,12 +1,13 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
-import { cost, count, duration, sentence } from "../../lib/format";
+import { cost, count, duration, plural, sentence } from "../../lib/format";
 import { problemHref, recordHref } from "../../lib/url";
 import { Badge, Severity, Stats } from "../../ui/marks";
 import { Card } from "../../ui/Page";
 import { Notice } from "../../ui/states";
 import { Table } from "../../ui/Table";
+import { valueText } from "../scores/values";
 
 const tones = { improved: "good", regressed: "bad", inconclusive: "warn", unchanged: undefined } as const;
 const fates = { new: "bad", fixed: "good", remaining: "warn", unchecked: undefined } as const;
@@ -33,11 +34,14 @@ function measured(name: string, measure: Schema["Measure"] | undefined, format =
 
 const failed = ({ calls, failures }: Schema["ToolCalls"]): string => (calls ? `${count(failures)} of ${count(calls)}` : "no call");
 
+const meanOf = (mean: number, runs: number): string => (runs ? `${valueText(mean)} in ${plural(runs, "run")}` : "–");
+
 export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
   const sides = [c.before, c.after];
   const rows = [
     ["Completed", ...sides.map((side) => `${count(side.completed)} of ${count(side.runs)}`)],
     ["Failed", ...sides.map((side) => count(side.failed))],
+    ...(c.before.real + c.after.real > 0 ? [["Real outcome known", ...sides.map((side) => count(side.real))]] : []),
     measured("Input tokens", c.input_tokens),
     measured("Output tokens", c.output_tokens),
     measured("Model calls", c.model_calls),
@@ -82,6 +86,20 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
             }))}
           />
         </Card>
+        {c.scores.length > 0 && (
+          <Card title="Mean scores" flush>
+            <Table
+              label="Scores"
+              rows={c.scores}
+              columns={[
+                { name: "Score", kind: "grow", width: "100%", cell: (s) => (s.text ? `${s.name}=${s.text}` : s.name) },
+                { name: "Before", kind: "number", cell: (s) => meanOf(s.before, s.runs_before) },
+                { name: "After", kind: "number", cell: (s) => meanOf(s.after, s.runs_after) },
+                { name: "Change", cell: (s) => s.shift && <Badge title="By more than chance would give">{s.shift}</Badge> },
+              ]}
+            />
+          </Card>
+        )}
         {c.tools.length > 0 && (
           <Card title="Failed calls, by tool" flush>
             <Table

@@ -8,11 +8,12 @@ import { areaOptions } from "../../ui/analysis";
 import { Select, Toggle } from "../../ui/controls";
 import { Filters, provenance } from "../../ui/filters";
 import { Notice } from "../../ui/states";
+import { ScoreFilters } from "../scores/Condition";
 import { Question } from "./Actions";
 import { freeId, useOverview } from "./overview";
 
 const shared = ["agent", "tool", ...provenance] as const;
-const own = ["status", "label", "assignee", "assigned", "area", "severity", "kind", "flagged", "has_errors"];
+const own = ["status", "label", "assignee", "assigned", "area", "severity", "kind", "flagged", "has_errors", "score", "sort"];
 
 /** The page's filters as the API takes them, and so as a view keeps them. Only the state differs: the page begins with open. */
 export function useSessionQuery(): Query<"/api/v1/sessions"> {
@@ -53,6 +54,7 @@ export function SessionFilters(): ReactNode {
         ["observed", "Observed sessions"],
         ["talk", "Talks with Heart"],
       ])}
+      <ScoreFilters />
       {toggle("flagged", "Flagged")}
       {toggle("has_errors", "With errors")}
     </Filters>

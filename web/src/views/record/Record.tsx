@@ -84,7 +84,9 @@ function Body({ record, tracked }: BodyProps): ReactNode {
         boxed
         of={{
           Score: record.score === undefined ? "Mostly not checked" : `${record.score} / 100`,
-          Outcome: <span className={outcome.status === "failed" ? "bad" : undefined}>{sentence(outcome.status)}</span>,
+          [outcome.score ? "Real outcome" : "Outcome"]: (
+            <span className={outcome.status === "failed" ? "bad" : undefined}>{sentence(outcome.status)}</span>
+          ),
           Findings: count(record.findings.length),
           "Model calls": count(model_calls),
           "Tokens in / out": `${compact(input_tokens)} / ${compact(output_tokens)}`,

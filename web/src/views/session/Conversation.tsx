@@ -1,5 +1,5 @@
 import { EyeOff, ScrollText } from "lucide-react";
-import { useMemo, type ReactNode } from "react";
+import { createContext, use, useMemo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { useList } from "../../api/hooks";
@@ -8,6 +8,7 @@ import { traceHref } from "../../lib/url";
 import { Badge, KindIcon, Outcome, Swatch } from "../../ui/marks";
 import { Empty, Loaded, More, Notice } from "../../ui/states";
 import { Code, Fold, Plain, Prose } from "../../ui/text";
+import { Thumbs } from "../scores/Thumbs";
 import type { SessionProps } from "./Session";
 
 type Entry = Schema["Entry"];
@@ -18,6 +19,8 @@ interface Line {
   /** What happened in a run. */
   within: Line[];
 }
+
+const SessionName = createContext("");
 
 // Deeper runs stand beside each other, since there is no room left to indent them.
 const MAX_DEPTH = 8;
@@ -48,7 +51,13 @@ export function Conversation({ session, colorOf }: SessionProps): ReactNode {
   return (
     <section className="stack" aria-label="Conversation">
       <Loaded query={list} empty={<Empty title="Nothing was said yet" />}>
-        {() => turns.map((turn, i) => <Turn key={i} lines={turn} colorOf={colorOf} />)}
+        {() => (
+          <SessionName value={session.name}>
+            {turns.map((turn, i) => (
+              <Turn key={i} lines={turn} colorOf={colorOf} />
+            ))}
+          </SessionName>
+        )}
       </Loaded>
       <More list={list} />
     </section>
@@ -107,6 +116,10 @@ function SpanLink({ entry, className, children }: { entry: Entry; className?: st
       {children}
     </Link>
   );
+}
+
+function StepThumbs({ entry }: { entry: Entry }): ReactNode {
+  return <Thumbs session={use(SessionName)} step={entry} />;
 }
 
 function Withheld(): ReactNode {
@@ -176,6 +189,7 @@ function Reply({ entry }: { entry: Entry }): ReactNode {
           </SpanLink>
           <Outcome status={entry.status} />
           {entry.earlier && <Badge>earlier</Badge>}
+          {entry.text && !entry.earlier && <StepThumbs entry={entry} />}
         </div>
       )}
       {entry.text && <Prose text={entry.text} />}
@@ -205,6 +219,7 @@ function ToolCall({ entry }: { entry: Entry }): ReactNode {
       <SpanLink entry={entry} className="small">
         Open the span
       </SpanLink>
+      <StepThumbs entry={entry} />
     </Fold>
   );
 }

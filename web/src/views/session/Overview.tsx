@@ -13,6 +13,7 @@ import { Loaded } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { Resume } from "../inbox/reopen";
 import { SessionTriage } from "../inbox/SessionTriage";
+import { SessionScores } from "../scores/ScoreList";
 import type { SessionProps } from "./Session";
 
 export function Overview({ session, colorOf }: SessionProps): ReactNode {
@@ -24,6 +25,7 @@ export function Overview({ session, colorOf }: SessionProps): ReactNode {
   return (
     <div className="stack">
       <Findings analysis={session.analysis} />
+      <SessionScores session={session} />
       <SessionTriage key={session.id} session={session} />
       <Resume session={session} />
       <Card title="Context tokens" aside="by model call">

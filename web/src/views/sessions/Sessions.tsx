@@ -15,9 +15,11 @@ import { InboxSettings } from "../inbox/InboxSettings";
 import { useOverview, type Session } from "../inbox/overview";
 import { useSelection } from "../inbox/useSelection";
 import { useTriage } from "../inbox/useTriage";
-import { columns } from "./columns";
+import { columns, scoreColumn } from "./columns";
 
 const states = ["open", "closed", "all"] as const;
+
+const isScored = (session: Session): boolean => Object.keys(session.scores).length > 0;
 
 export default function Sessions(): ReactNode {
   const [state, setState] = useChoice("state", states);
@@ -52,7 +54,7 @@ export default function Sessions(): ReactNode {
           <div className="thread-list" onClickCapture={mayWrite ? selection.onClick : undefined}>
             <Table
               label="Sessions"
-              columns={[mayWrite && boxes, ...columns(statuses)]}
+              columns={[mayWrite && boxes, ...columns(statuses, rows.some(isScored) && scoreColumn([query.score, query.sort].join()))]}
               rows={rows}
               rowKey={(session) => session.id}
               chosen={selection.has}

@@ -6,8 +6,30 @@ import { FindingCounts } from "../../ui/analysis";
 import { Badge, Cost, Failures, Live, Time } from "../../ui/marks";
 import type { Column } from "../../ui/Table";
 import { Labels, Signs, StatusMark } from "../inbox/marks";
+import { RealOutcome, ScoreBadge } from "../scores/values";
 
-export const columns = (statuses: Schema["ThreadStatus"][]): Column<Schema["Session"]>[] => [
+/** The scores that the list is filtered or sorted by come first, since there is room for few. */
+export const scoreColumn = (asked: string): Column<Schema["Session"]> => ({
+  name: "Scores",
+  wide: true,
+  cell: ({ scores, real_outcome }) => (
+    <span className="row score-badges">
+      <RealOutcome of={real_outcome} />
+      {Object.entries(scores)
+        .filter(([name]) => !(real_outcome && name === "passed"))
+        .sort(([a], [b]) => Number(asked.includes(b)) - Number(asked.includes(a)))
+        .slice(0, 2)
+        .map(([name, value]) => (
+          <ScoreBadge key={name} name={name} value={value} />
+        ))}
+    </span>
+  ),
+});
+
+export const columns = (
+  statuses: Schema["ThreadStatus"][],
+  scores: Column<Schema["Session"]> | false,
+): (Column<Schema["Session"]> | false)[] => [
   {
     name: "Session",
     cell: (session) => (
@@ -41,6 +63,7 @@ export const columns = (statuses: Schema["ThreadStatus"][]): Column<Schema["Sess
     wide: true,
     cell: (session) => <span className="muted">{[...new Set([session.service, session.runtime])].filter(Boolean).join(" · ")}</span>,
   },
+  scores,
   { name: "Findings", cell: (session) => <FindingCounts of={session.analysis} /> },
   { name: "Errors", kind: "number", wide: true, cell: (session) => <Failures of={session.errors} /> },
   { name: "Tokens", kind: "number", wide: true, cell: (session) => compact(session.input_tokens + session.output_tokens) },

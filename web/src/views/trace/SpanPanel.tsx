@@ -11,6 +11,7 @@ import { Facts, KindIcon, Outcome, Stats } from "../../ui/marks";
 import { Panel } from "../../ui/Page";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { Attributes, Code, Fold, Plain, Prose } from "../../ui/text";
+import { StepScores } from "../scores/ScoreList";
 import { Caveats } from "./caveats";
 import { labelOf, type Span } from "./tree";
 import "./span.css";
@@ -32,6 +33,7 @@ export function SpanPanel({ traceId, span, onClose }: { traceId: string; span?: 
       {span ? (
         <>
           <SpanSummary span={span} />
+          <StepScores trace_id={traceId} span_id={span.span_id} />
           {canRead ? (
             <Loaded query={query}>{(detail) => <Payloads detail={detail} />}</Loaded>
           ) : (
