@@ -62,7 +62,7 @@ func (s *Server) listSessions(
 	ctx context.Context, caller access.Caller, in *listSessionsInput,
 ) (page.List[apitypes.Session], error) {
 	filter := in.filter()
-	if err := s.scores(caller).Narrow(&filter.Filter, in.Scores, in.Sort); err != nil {
+	if err := s.scores(caller).Narrow(ctx, &filter.Filter, in.Scores, in.Sort); err != nil {
 		return page.List[apitypes.Session]{}, err
 	}
 	list, err := s.inbox.List(ctx, caller.Workspace, filter, in.Request)

@@ -1,6 +1,7 @@
 package scores
 
 import (
+	"context"
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
@@ -76,13 +77,17 @@ func (t Table) meeting(c Condition) store.Condition {
 }
 
 // Narrow keeps a list to the sessions that meet some conditions. sort is empty, score.NAME or -score.NAME.
-func (t Table) Narrow(filter *sessions.Filter, conditions []string, sort string) error {
+func (t Table) Narrow(ctx context.Context, filter *sessions.Filter, conditions []string, sort string) error {
 	for _, text := range conditions {
 		c, err := ParseCondition(text)
 		if err != nil {
 			return err
 		}
-		filter.Also = append(filter.Also, store.Format("session_key IN (SELECT session_key FROM (%s))", t.meeting(c)))
+		selected, err := t.sessionsMeeting(ctx, c)
+		if err != nil {
+			return err
+		}
+		filter.Also = append(filter.Also, selected)
 	}
 	if sort == "" {
 		return nil
@@ -95,4 +100,15 @@ func (t Table) Narrow(filter *sessions.Filter, conditions []string, sort string)
 	values := store.Format("SELECT session_key, number AS value FROM (%s) WHERE kind != 'text'", t.latest(named(name)))
 	filter.Order = &sessions.Order{Values: values, GreatestFirst: greatestFirst}
 	return nil
+}
+
+// sessionsMeeting is a condition on session_key. It lists the keys where it can, since a list of sessions would run
+// a subquery several times.
+func (t Table) sessionsMeeting(ctx context.Context, c Condition) (store.Condition, error) {
+	query := store.Format("SELECT session_key FROM (%s)", t.meeting(c))
+	keys, err := store.Column[uint64](ctx, t.Store, query.SQL+" LIMIT ?", append(query.Args, store.KeysPerQuery)...)
+	if len(keys) == store.KeysPerQuery {
+		return store.Format("session_key IN (%s)", query), err
+	}
+	return store.Where("session_key IN ?", keys), err
 }

@@ -10,55 +10,18 @@ import (
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
-	"github.com/synapsee/synapsee/internal/run/facts"
 )
 
 // maxNamesInSummary keeps a list of sessions small, whatever a sender puts in its names.
 const maxNamesInSummary = 100
 
-// near is a condition on the table that every score of some sessions meets, and few others.
-func (t Table) near(found []*sessions.Whole) store.Condition {
-	var ids, anchors []uint64
-	for _, w := range found {
-		ids = append(ids, store.SessionKey(w.Session))
-		for _, unit := range w.Units {
-			anchors = append(anchors, store.UnitKey(unit.Unit))
-			for _, trace := range unit.Traces {
-				if name := facts.TraceUnit(trace); name != unit.Unit {
-					anchors = append(anchors, store.UnitKey(name))
-				}
-			}
-		}
-	}
-	return store.Where("session_key IN ? OR anchor IN ?", ids, anchors)
-}
-
-// keysWhere is a condition for the keys of the rows that meet another. It is nil if there is none, which is the usual
-// case and costs one narrow scan.
-func (t Table) keysWhere(ctx context.Context, condition store.Condition) (*store.Condition, error) {
-	const listed = 2000
-	query := store.Format("SELECT DISTINCT key FROM scores WHERE %s", t.own(condition))
-	keys, err := store.Column[uint64](ctx, t.Store, query.SQL+" LIMIT ?", append(query.Args, listed)...)
-	switch {
-	case err != nil || len(keys) == 0:
-		return nil, err
-	case len(keys) == listed:
-		return &condition, nil
-	}
-	return new(store.Where("key IN ?", keys)), nil
-}
-
 // Summaries gives, by their ids, the latest scores and the real outcome of those of some sessions that have any.
 func (t Table) Summaries(ctx context.Context, found []*sessions.Whole) (map[string]apitypes.Scored, error) {
-	if len(found) == 0 {
-		return nil, nil
-	}
-	near, err := t.keysWhere(ctx, t.near(found))
-	if err != nil || near == nil {
+	own, some, err := t.ofSessions(ctx, found)
+	if err != nil || !some {
 		return nil, err
 	}
-	own := store.Where("session_key IN ?", page.Map(found, sessionKey))
-	return t.summarize(ctx, store.Format("SELECT * FROM (%s) WHERE %s", t.latest(*near), own))
+	return t.summarize(ctx, latestOf(own))
 }
 
 // summarize reads a query of latestOf.
@@ -89,8 +52,6 @@ func (t Table) summarize(ctx context.Context, latest store.Condition) (map[strin
 	})
 }
 
-func sessionKey(w *sessions.Whole) uint64 { return store.SessionKey(w.Session) }
-
 // Filter selects scores. A zero field does not narrow.
 type Filter struct {
 	Session               *sessions.Whole
@@ -109,25 +70,26 @@ func (t Table) List(ctx context.Context, f Filter, request page.Request) (page.L
 	if err != nil {
 		return list, err
 	}
-	stored, shown := []store.Condition{t.visible()}, store.Where("true")
+	conditions := []store.Condition{t.visible()}
 	for _, field := range [][2]string{{"name", f.Name}, {"source", f.Source}, {"trace_id", f.TraceID}} {
 		if field[1] != "" {
-			stored = append(stored, store.Where(field[0]+" = ?", field[1]))
+			conditions = append(conditions, store.Where(field[0]+" = ?", field[1]))
 		}
 	}
 	if after != nil {
-		stored = append(stored, store.Where("(time, key) < (?, ?)", after.Time, after.Key))
+		conditions = append(conditions, store.Where("(time, key) < (?, ?)", after.Time, after.Key))
 	}
+	from := t.where(conditions...)
 	if f.Session != nil {
-		near, err := t.keysWhere(ctx, t.near([]*sessions.Whole{f.Session}))
-		if err != nil || near == nil {
+		var some bool
+		from, some, err = t.ofSessions(ctx, []*sessions.Whole{f.Session}, conditions...)
+		if err != nil || !some {
 			return list, err
 		}
-		stored, shown = append(stored, *near), store.Where("session = ?", f.Session.Session)
 	}
 	var last position
-	clauses := store.Format("WHERE %s ORDER BY time DESC, key DESC %s", shown, store.Where("LIMIT ?", request.Limit+1))
-	err = t.Store.EachScore(ctx, t.where(stored...), clauses, func(row *store.Score) {
+	clauses := store.Where("ORDER BY time DESC, key DESC LIMIT ?", request.Limit+1)
+	err = t.Store.EachScore(ctx, from, clauses, func(row *store.Score) {
 		if len(list.Items) == request.Limit {
 			list.NextCursor = page.Cursor(last)
 			return

@@ -7,7 +7,6 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/app/sessions"
-	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
@@ -16,9 +15,12 @@ import (
 func (t Table) Verdicts(
 	ctx context.Context, found []*sessions.Whole, c Condition, since time.Time,
 ) (map[string]bool, error) {
-	query := store.Format("SELECT session, toBool(assumeNotNull(%s AS met)) FROM (%s) WHERE met IS NOT NULL AND %s",
-		c.verdict(t.HideText), t.latest(store.All(named(c.Name), t.near(found))),
-		store.Where("session_key IN ? AND version >= ?", page.Map(found, sessionKey), since.UnixNano()))
+	own, some, err := t.ofSessions(ctx, found, named(c.Name), store.Where("received >= ?", since.UnixNano()))
+	if err != nil || !some {
+		return nil, err
+	}
+	query := store.Format("SELECT session, toBool(assumeNotNull(%s AS met)) FROM (%s) WHERE met IS NOT NULL",
+		c.verdict(t.HideText), latestOf(own))
 	verdicts := map[string]bool{}
 	return verdicts, t.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
 		var session string

@@ -81,14 +81,11 @@ func ScoreRowsWhere(workspace string, condition Condition) Condition {
 	selected := All(Where("workspace = ?", workspace), condition)
 	anchors := Format("SELECT anchor FROM scores WHERE %s", selected)
 	own := Where("workspace = ?", workspace)
-	holders := Format(`SELECT place, if(min(current.1) = max(current.1), any(current.1), '') AS holder
-		FROM (SELECT unit_key, argMax((if(`+InSessionSQL+`, session, ''),
-				if(startsWith(unit, 'share/'), [], `+TraceKeysSQL+`)), revision) AS current
-			FROM units WHERE %s AND unit_key IN (%s UNION ALL
-				SELECT unit_key FROM units ARRAY JOIN `+TraceKeysSQL+` AS held WHERE %s AND held IN (%s))
-			GROUP BY unit_key)
-		ARRAY JOIN arrayPushBack(current.2, unit_key) AS place WHERE current.1 != '' GROUP BY place`,
-		own, anchors, own, anchors)
+	// A trace's own unit comes before those of the sessions that ran within the trace.
+	holders := Format(`SELECT place, multiIf(max(place = unit_key), anyIf(session, place = unit_key),
+			min(session) = max(session), any(session), '') AS holder
+		FROM units FINAL ARRAY JOIN arrayPushBack(if(startsWith(unit, 'share/'), [], `+TraceKeysSQL+`), unit_key) AS place
+		WHERE %s AND `+InSessionSQL+` AND place IN (%s) GROUP BY place`, own, anchors)
 	shared := Format(`SELECT lower(hex(trace_id)) AS trace, leftPad(lower(hex(span_id)), 16, '0') AS span,
 			any(session) AS sharer
 		FROM calls FINAL WHERE %s AND unit_key IN (

@@ -29,8 +29,8 @@ export function Thumbs({ session = "", step }: Props): ReactNode {
     (score) => score.mine && score.trace_id === step?.trace_id && score.span_id === step?.span_id,
   );
   const what = step ? "step" : "session";
-  const target = step ? { trace_id: step.trace_id, span_id: step.span_id } : { session_id: session };
-  const id = mine?.id ?? ["thumb", ...Object.values(target)].join(":");
+  const target = { session_id: session, trace_id: step?.trace_id, span_id: step?.span_id };
+  const id = mine?.id ?? `thumb:${step ? `${step.trace_id}:${step.span_id}` : session}`;
   return (
     <span className="thumbs">
       {[true, false].map((up) => (
