@@ -46,7 +46,8 @@ func TestTheRealOutcomeOverrulesTheGuess(t *testing.T) {
 	if got := must.Get(store.Column[string](t.Context(), f.deps.Store, stored)); fmt.Sprint(got) != "[completed0]" {
 		t.Errorf("the records have changed: %q", got)
 	}
-	for setting, want := range map[string]string{"accuracy>=0.7": "completed", "verdict=right": "failed", "accuracy": ""} {
+	for _, c := range [][2]string{{"accuracy>=0.7", "completed"}, {"verdict=right", "failed"}, {"accuracy", ""}} {
+		setting, want := c[0], c[1]
 		call[any](f, http.MethodPatch, "/settings", fields{"outcome_score": setting})
 		if got := get[apitypes.Session](f, "/sessions/a").RealOutcome; got != want {
 			t.Errorf("under %s the real outcome is %q, want %q", setting, got, want)
