@@ -5,7 +5,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)"
 
-.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy lint proto eval bench
+.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy lint proto prices eval bench
 
 run: build
 	@bin/synapsee up --demo
@@ -77,6 +77,13 @@ $(GOLANGCI_LINT):
 
 proto:
 	cd proto && go run github.com/bufbuild/buf/cmd/buf@v1.75.0 generate
+
+# Writes the built-in prices from LiteLLM's: the current release, then one that still has the retired models. Needs pip.
+LITELLM ?= 1.115.1 1.74.0
+prices:
+	for version in $(LITELLM); do python3 -m pip download --quiet --no-deps --only-binary :all: --dest $(TOOLS)/litellm litellm==$$version || exit; done
+	go run ./test/prices $(LITELLM:%=$(TOOLS)/litellm/litellm-%-*.whl) > $(TOOLS)/prices.csv
+	mv $(TOOLS)/prices.csv internal/run/pricing/prices.csv
 
 # Scores the analysis on planted faults, and with DATA=dir on public labelled runs.
 eval:

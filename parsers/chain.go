@@ -144,10 +144,10 @@ func clipNames(f *pb.Facts) {
 		clip(&f.Run.Agent)
 	}
 	if usage := f.Run.GetUsage(); usage != nil {
-		clip(&usage.Model)
+		clip(&usage.Model, &usage.AnsweredBy, &usage.Provider, &usage.ServiceTier)
 	}
 	if f.Model != nil {
-		clip(&f.Model.Model, &f.Model.HandsTo)
+		clip(&f.Model.Model, &f.Model.HandsTo, &f.Model.AnsweredBy, &f.Model.Provider, &f.Model.ServiceTier)
 	}
 	if f.Tool != nil {
 		clip(&f.Tool.Name)

@@ -104,28 +104,24 @@ func parseModel(e *event.Event, subject string, out *pb.Facts) {
 	}
 	// Only the response tells cached and reasoning tokens apart, and early versions have counts nowhere else.
 	var usage parse.Usage
+	var toolUse int64
 	parse.Field(gjson.Parse(response), "usageMetadata", "usage_metadata").ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
-		case "promptTokenCount", "prompt_token_count", "toolUsePromptTokenCount", "tool_use_prompt_token_count":
-			usage.Input += value.Int()
-		case "candidatesTokenCount", "candidates_token_count":
-			usage.Output = value.Int()
-		case "cachedContentTokenCount", "cached_content_token_count":
-			usage.CacheRead = value.Int()
-		case "thoughtsTokenCount", "thoughts_token_count":
-			usage.Reasoning = value.Int()
-		case "totalTokenCount", "total_token_count":
-			usage.Total = value.Int()
+		case "toolUsePromptTokenCount", "tool_use_prompt_token_count":
+			toolUse = value.Int()
+		default:
+			usage.ReadField(key.Str, value)
 		}
 		return true
 	})
+	usage.Input += toolUse
 	if usage.Input == 0 && usage.Output == 0 {
 		usage = genai.Usage(e.Attrs)
 	}
-	out.Model = &pb.ModelCall{
-		Model:  cmp.Or(e.Attrs.String("gen_ai.request.model", "llm.model_name"), subject),
-		Tokens: usage.Tokens(),
-	}
+	out.Model = usage.Describe(&pb.ModelCall{
+		Model:      cmp.Or(e.Attrs.String("gen_ai.request.model", "llm.model_name"), subject),
+		AnsweredBy: e.Attrs.String("gen_ai.response.model"),
+	})
 	// call_llm also holds the callbacks, and an error after the whole reply is theirs.
 	if e.Name == "call_llm" && usage.Output > 0 && e.Attrs.Get("gen_ai.response.finish_reasons") != nil {
 		out.Failed = false

@@ -85,7 +85,7 @@ func modelCall(e *event.Event) *pb.ModelCall {
 		Tokens: parse.Usage{
 			Input: e.Attrs.Int("input_tokens"), Output: e.Attrs.Int("output_tokens"),
 			CacheRead: e.Attrs.Int("cache_read_tokens"), CacheWrite: e.Attrs.Int("cache_creation_tokens"),
-			CacheBesideInput: true,
+			CacheWriteHour: e.Attrs.Int("cache_creation_1h_tokens"), CacheBesideInput: true,
 		}.Tokens(),
 	}
 	if cost, given := e.Attrs.Get("cost_usd").Float(); given {

@@ -106,12 +106,10 @@ const modelKey = "langfuse.observation.model.name"
 
 // ModelCall reads a generation's model, tokens and cost.
 func ModelCall(e *event.Event) *pb.ModelCall {
-	call := &pb.ModelCall{
-		Model:  e.Attrs.String(modelKey, "gen_ai.response.model", "gen_ai.request.model"),
-		Tokens: usage(gjson.Parse(e.Attrs.String("langfuse.observation.usage_details"))).Tokens(),
-	}
-	if cost := costOf(gjson.Parse(e.Attrs.String("langfuse.observation.cost_details"))); cost > 0 {
-		call.CostUsd = &cost
-	}
+	used := usage(gjson.Parse(e.Attrs.String("langfuse.observation.usage_details")))
+	used.CostUSD = cmp.Or(costOf(gjson.Parse(e.Attrs.String("langfuse.observation.cost_details"))), used.CostUSD)
+	parameters := e.Attrs.String("langfuse.observation.model.parameters")
+	used.ServiceTier = cmp.Or(used.ServiceTier, gjson.Get(parameters, "service_tier").Str)
+	call := used.Describe(&pb.ModelCall{Model: e.Attrs.String(modelKey, "gen_ai.response.model", "gen_ai.request.model")})
 	return call
 }

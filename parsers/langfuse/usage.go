@@ -13,18 +13,16 @@ import (
 // flat one with keys of the sender's choice, each of which has tokens that no other has.
 func usage(details gjson.Result) (u parse.Usage) {
 	if parse.Field(details, "prompt_tokens", "input_tokens_details").Exists() {
-		count := func(paths ...string) int64 { return parse.Field(details, paths...).Int() }
-		return parse.Usage{
-			Input: count("prompt_tokens", "input_tokens"), Output: count("completion_tokens", "output_tokens"),
-			Total:      count("total_tokens"),
-			CacheRead:  count("prompt_tokens_details.cached_tokens", "input_tokens_details.cached_tokens"),
-			CacheWrite: count("prompt_tokens_details.cache_write_tokens", "input_tokens_details.cache_write_tokens"),
-			Reasoning:  count("completion_tokens_details.reasoning_tokens", "output_tokens_details.reasoning_tokens"),
-		}
+		u.Read(details)
+		return u
 	}
 	var total, otherInput, otherOutput, timedWrites int64
+	var priority parse.Usage
 	details.ForEach(func(key, value gjson.Result) bool {
 		has := func(part string) bool { return strings.Contains(key.Str, part) }
+		if has("flex") {
+			u.ServiceTier = "flex"
+		}
 		switch n := min(max(value.Int(), 0), maxCount); {
 		case key.Str == "input" || key.Str == "input_tokens" || key.Str == "promptTokens":
 			u.Input = n
@@ -32,9 +30,12 @@ func usage(details gjson.Result) (u parse.Usage) {
 			u.Output = n
 		case has("total"):
 			total = n
-		case has("priority") || has("flex"): // a service tier's share of the others
+		case has("priority"): // which alone the SDK leaves within the two main counts
+			u.ServiceTier = "priority"
+			priority.Count(key.Str, n)
 		case has("ephemeral"): // cache writes, by how long they last
 			timedWrites += n
+			u.Count("cache_write_"+key.Str, n)
 		case has("cache_creation") || has("cache_write"):
 			u.CacheWrite = max(u.CacheWrite, n)
 		case has("cache"):
@@ -43,18 +44,22 @@ func usage(details gjson.Result) (u parse.Usage) {
 			u.Reasoning = max(u.Reasoning, n)
 		case has("input"):
 			otherInput += n
+			u.Count(key.Str, n) // audio
 		case has("output"):
 			otherOutput += n
+			u.Count(key.Str, n)
 		}
 		return true
 	})
 	u.CacheWrite = max(u.CacheWrite, timedWrites)
 	// Earlier SDKs left the parts within the two main counts, as the total then shows.
-	if total > 0 && total == u.Input+u.Output {
-		return u
+	if total == 0 || total != u.Input+u.Output {
+		u.Input += otherInput + u.CacheRead + u.CacheWrite
+		u.Output += otherOutput + u.Reasoning
 	}
-	u.Input += otherInput + u.CacheRead + u.CacheWrite
-	u.Output += otherOutput + u.Reasoning
+	u.CacheRead += priority.CacheRead
+	u.CacheWrite += priority.CacheWrite
+	u.Reasoning += priority.Reasoning
 	return u
 }
 

@@ -62,15 +62,10 @@ func modelCall(e *event.Event) *pb.ModelCall {
 	if e.Scope == langfuse.Scope {
 		return langfuse.ModelCall(e)
 	}
-	call := genai.ModelCall(e)
+	usage := genai.Usage(e.Attrs)
+	usage.Read(gjson.Parse(e.Attrs.String("langsmith.metadata.usage_metadata"))) // LangSmith's only word of the details
+	call := genai.ModelCallWith(e, usage)
 	call.Model = cmp.Or(call.Model, e.Attrs.String("langsmith.metadata.ls_model_name"))
-	if details := e.Attrs.String("langsmith.metadata.usage_metadata"); details != "" { // LangSmith's only word of these
-		usage := genai.Usage(e.Attrs)
-		usage.CacheRead = gjson.Get(details, "input_token_details.cache_read").Int()
-		usage.CacheWrite = gjson.Get(details, "input_token_details.cache_creation").Int()
-		usage.Reasoning = gjson.Get(details, "output_token_details.reasoning").Int()
-		call.Tokens = usage.Tokens()
-	}
 	return call
 }
 

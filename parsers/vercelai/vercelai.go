@@ -47,15 +47,7 @@ func parseLegacy(e *event.Event, operation string, out *pb.Facts) {
 		out.Tool = &pb.ToolCall{Name: e.Attrs.String("ai.toolCall.name")}
 	default:
 		if isModelCall(operation) {
-			out.Model = &pb.ModelCall{Key: parse.Key(e.Attrs.String("ai.response.id")), Model: e.Attrs.String("ai.model.id"),
-				Tokens: parse.Usage{
-					Input:      e.Attrs.Int("ai.usage.inputTokens", "ai.usage.promptTokens", "ai.usage.tokens"),
-					Output:     e.Attrs.Int("ai.usage.outputTokens", "ai.usage.completionTokens"),
-					Total:      e.Attrs.Int("ai.usage.totalTokens"),
-					CacheRead:  e.Attrs.Int("ai.usage.inputTokenDetails.cacheReadTokens", "ai.usage.cachedInputTokens"),
-					CacheWrite: e.Attrs.Int("ai.usage.inputTokenDetails.cacheWriteTokens"),
-					Reasoning:  e.Attrs.Int("ai.usage.outputTokenDetails.reasoningTokens", "ai.usage.reasoningTokens"),
-				}.Tokens()}
+			out.Model = legacyModelCall(e)
 		}
 	}
 }

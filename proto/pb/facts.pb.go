@@ -746,7 +746,15 @@ type ModelCall struct {
 	// Only its shape makes it a call. It is none if spans within it report the tokens.
 	Tentative bool `protobuf:"varint,6,opt,name=tentative,proto3" json:"tentative,omitempty"`
 	// The reply asks for a handoff to this agent, which the runtime carries out with no span.
-	HandsTo       string `protobuf:"bytes,7,opt,name=hands_to,json=handsTo,proto3" json:"hands_to,omitempty"`
+	HandsTo string `protobuf:"bytes,7,opt,name=hands_to,json=handsTo,proto3" json:"hands_to,omitempty"`
+	// What else the price depends on. The model that the response names, unless it is the one that was asked for.
+	AnsweredBy string `protobuf:"bytes,8,opt,name=answered_by,json=answeredBy,proto3" json:"answered_by,omitempty"`
+	// Who served the call, by any name or address.
+	Provider string `protobuf:"bytes,9,opt,name=provider,proto3" json:"provider,omitempty"`
+	// Such as flex, priority or batch. Empty for the standard one.
+	ServiceTier string `protobuf:"bytes,10,opt,name=service_tier,json=serviceTier,proto3" json:"service_tier,omitempty"`
+	// The call was kept within one region.
+	Regional      bool `protobuf:"varint,11,opt,name=regional,proto3" json:"regional,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -830,16 +838,49 @@ func (x *ModelCall) GetHandsTo() string {
 	return ""
 }
 
+func (x *ModelCall) GetAnsweredBy() string {
+	if x != nil {
+		return x.AnsweredBy
+	}
+	return ""
+}
+
+func (x *ModelCall) GetProvider() string {
+	if x != nil {
+		return x.Provider
+	}
+	return ""
+}
+
+func (x *ModelCall) GetServiceTier() string {
+	if x != nil {
+		return x.ServiceTier
+	}
+	return ""
+}
+
+func (x *ModelCall) GetRegional() bool {
+	if x != nil {
+		return x.Regional
+	}
+	return false
+}
+
 // Tokens are disjoint: the five add up to the call's total.
 type Tokens struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Fresh         int64                  `protobuf:"varint,1,opt,name=fresh,proto3" json:"fresh,omitempty"`
-	CacheRead     int64                  `protobuf:"varint,2,opt,name=cache_read,json=cacheRead,proto3" json:"cache_read,omitempty"`
-	CacheWrite    int64                  `protobuf:"varint,3,opt,name=cache_write,json=cacheWrite,proto3" json:"cache_write,omitempty"`
-	Output        int64                  `protobuf:"varint,4,opt,name=output,proto3" json:"output,omitempty"`
-	Reasoning     int64                  `protobuf:"varint,5,opt,name=reasoning,proto3" json:"reasoning,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Fresh      int64                  `protobuf:"varint,1,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	CacheRead  int64                  `protobuf:"varint,2,opt,name=cache_read,json=cacheRead,proto3" json:"cache_read,omitempty"`
+	CacheWrite int64                  `protobuf:"varint,3,opt,name=cache_write,json=cacheWrite,proto3" json:"cache_write,omitempty"`
+	Output     int64                  `protobuf:"varint,4,opt,name=output,proto3" json:"output,omitempty"`
+	Reasoning  int64                  `protobuf:"varint,5,opt,name=reasoning,proto3" json:"reasoning,omitempty"`
+	// Those among the above that have prices of their own.
+	CacheWriteHour int64 `protobuf:"varint,6,opt,name=cache_write_hour,json=cacheWriteHour,proto3" json:"cache_write_hour,omitempty"`
+	AudioFresh     int64 `protobuf:"varint,7,opt,name=audio_fresh,json=audioFresh,proto3" json:"audio_fresh,omitempty"`
+	AudioCacheRead int64 `protobuf:"varint,8,opt,name=audio_cache_read,json=audioCacheRead,proto3" json:"audio_cache_read,omitempty"`
+	AudioOutput    int64 `protobuf:"varint,9,opt,name=audio_output,json=audioOutput,proto3" json:"audio_output,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tokens) Reset() {
@@ -903,6 +944,34 @@ func (x *Tokens) GetOutput() int64 {
 func (x *Tokens) GetReasoning() int64 {
 	if x != nil {
 		return x.Reasoning
+	}
+	return 0
+}
+
+func (x *Tokens) GetCacheWriteHour() int64 {
+	if x != nil {
+		return x.CacheWriteHour
+	}
+	return 0
+}
+
+func (x *Tokens) GetAudioFresh() int64 {
+	if x != nil {
+		return x.AudioFresh
+	}
+	return 0
+}
+
+func (x *Tokens) GetAudioCacheRead() int64 {
+	if x != nil {
+		return x.AudioCacheRead
+	}
+	return 0
+}
+
+func (x *Tokens) GetAudioOutput() int64 {
+	if x != nil {
+		return x.AudioOutput
 	}
 	return 0
 }
@@ -1140,7 +1209,7 @@ const file_facts_proto_rawDesc = "" +
 	"\x0eENCLOSING_SPAN\x10\x02\x12\a\n" +
 	"\x03KEY\x10\x03\x12\b\n" +
 	"\x04TURN\x10\x04\x12\f\n" +
-	"\bSIBLINGS\x10\x05\"\xdc\x01\n" +
+	"\bSIBLINGS\x10\x05\"\xd8\x02\n" +
 	"\tModelCall\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x06R\x03key\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12+\n" +
@@ -1148,8 +1217,14 @@ const file_facts_proto_rawDesc = "" +
 	"\bcost_usd\x18\x04 \x01(\x01H\x00R\acostUsd\x88\x01\x01\x12\x14\n" +
 	"\x05aside\x18\x05 \x01(\bR\x05aside\x12\x1c\n" +
 	"\ttentative\x18\x06 \x01(\bR\ttentative\x12\x19\n" +
-	"\bhands_to\x18\a \x01(\tR\ahandsToB\v\n" +
-	"\t_cost_usd\"\x94\x01\n" +
+	"\bhands_to\x18\a \x01(\tR\ahandsTo\x12\x1f\n" +
+	"\vanswered_by\x18\b \x01(\tR\n" +
+	"answeredBy\x12\x1a\n" +
+	"\bprovider\x18\t \x01(\tR\bprovider\x12!\n" +
+	"\fservice_tier\x18\n" +
+	" \x01(\tR\vserviceTier\x12\x1a\n" +
+	"\bregional\x18\v \x01(\bR\bregionalB\v\n" +
+	"\t_cost_usd\"\xac\x02\n" +
 	"\x06Tokens\x12\x14\n" +
 	"\x05fresh\x18\x01 \x01(\x03R\x05fresh\x12\x1d\n" +
 	"\n" +
@@ -1157,7 +1232,12 @@ const file_facts_proto_rawDesc = "" +
 	"\vcache_write\x18\x03 \x01(\x03R\n" +
 	"cacheWrite\x12\x16\n" +
 	"\x06output\x18\x04 \x01(\x03R\x06output\x12\x1c\n" +
-	"\treasoning\x18\x05 \x01(\x03R\treasoning\"t\n" +
+	"\treasoning\x18\x05 \x01(\x03R\treasoning\x12(\n" +
+	"\x10cache_write_hour\x18\x06 \x01(\x03R\x0ecacheWriteHour\x12\x1f\n" +
+	"\vaudio_fresh\x18\a \x01(\x03R\n" +
+	"audioFresh\x12(\n" +
+	"\x10audio_cache_read\x18\b \x01(\x03R\x0eaudioCacheRead\x12!\n" +
+	"\faudio_output\x18\t \x01(\x03R\vaudioOutput\"t\n" +
 	"\bToolCall\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\x06R\x03key\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +

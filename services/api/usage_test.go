@@ -131,7 +131,8 @@ func (f fixture) runs(traceID int, service string, milliseconds ...int) {
 		}
 		spans = append(spans,
 			span(0, 0, "invoke_agent", "gen_ai.agent.name", "clerk", "session.id", fmt.Sprint("s", traceID)),
-			span(1, id, "chat", "gen_ai.request.model", "gemini-2.5-pro", "gen_ai.usage.input_tokens", 150_000*(1+at/60_000%2)),
+			span(1, id, "chat", "gen_ai.request.model", "gemini-2.5-pro", "gen_ai.usage.input_tokens", 150_000*(1+at/60_000%2),
+				"gen_ai.response.service_tier", []string{"default", "flex", "priority"}[at/60_000%3]),
 			span(2, id, "execute_tool", "gen_ai.tool.name", "search"))
 	}
 	f.send(eventtest.From{Service: service, Scope: "genai"}.Spans(spans...))
@@ -194,6 +195,32 @@ func TestUsageCountsExactlyTheRange(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatalf("%s (-want +got):\n%s", query, diff)
 		}
+	}
+}
+
+func TestEveryReportPricesByWhatTheCallsState(t *testing.T) {
+	f := newFixture(t)
+	call := func(id, at int, attrs ...any) *trace.Span {
+		return eventtest.Span(1, id, 0, "chat", at, at+1, append(attrs, "gen_ai.operation.name", "chat", "session.id", "s",
+			"gen_ai.request.model", "deployed", "gen_ai.usage.input_tokens", 100_000, "gen_ai.usage.output_tokens", 10_000)...)
+	}
+	f.send(eventtest.From{Service: "shop", Scope: "genai"}.Spans(
+		call(1, 0, "gen_ai.response.model", "gpt-5"),
+		call(2, 2000, "gen_ai.response.model", "gpt-5", "openai.response.service_tier", "flex"),
+		call(3, 3000, "gen_ai.response.model", "gpt-audio",
+			"gen_ai.usage.details.input_audio_tokens", 100_000, "gen_ai.usage.details.output_audio_tokens", 10_000),
+		call(4, 4000, "gen_ai.response.model", "claude-haiku-4-5",
+			"anthropic.usage.cache_creation.ephemeral_1h_input_tokens", 90_000),
+		call(5, 5000, "gen_ai.response.model", "gemini-2.5-flash",
+			"gen_ai.usage.cache_read.input_tokens", 100_000, "gen_ai.usage.details.input_audio_tokens", 100_000)))
+	const first, rest = 0.225, 0.1125 + 3.84 + 0.24 + 0.035
+	got := []float64{
+		*get[apitypes.Session](f, "/sessions/s").USD,
+		*get[apitypes.UsageReport](f, "/usage?group_by=model").Total.USD,
+		*get[apitypes.UsageReport](f, "/usage?"+rangeOf(moment(1000), moment(9000))).Total.USD, // from the table calls
+	}
+	if diff := cmp.Diff([]float64{first + rest, first + rest, rest}, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -150,6 +150,8 @@ const callsAsUses = `SELECT unit_key, if(kind = 'run', 'agent', toString(kind)) 
 	toInt64(1) AS "uses.count", toInt64(failed) AS "uses.failures",
 	fresh AS "uses.fresh", cache_read AS "uses.cache_read", cache_write AS "uses.cache_write", output AS "uses.output",
 	reasoning AS "uses.reasoning", cost_nano_usd AS "uses.cost_nano_usd", [toInt64(1)] AS "uses.latency_counts",
+	toString(rate) AS "uses.rate", cache_write_hour AS "uses.cache_write_hour", audio_fresh AS "uses.audio_fresh",
+	audio_cache_read AS "uses.audio_cache_read", audio_output AS "uses.audio_output",
 	[toUInt16((greatest(toInt64(log2(intDiv(duration, 1000) + 0.5)) - 3, 0) AS shift) * 8 +
 		bitShiftRight(intDiv(duration, 1000), shift))] AS "uses.latency_buckets"
 	FROM calls FINAL WHERE `
@@ -183,16 +185,18 @@ func (s Scope) calls(kinds []string, cuts []cut) store.Condition {
 // Calls with one price, and all or none with token counts, can be priced together.
 const (
 	modelKeys = `uses.name AS name, uses.detail = 'costed' AS costed, toInt64OrZero(uses.detail) AS above,
-		uses.fresh + uses.cache_read + uses.cache_write + uses.output + uses.reasoning > 0 AS counted`
+		uses.rate, uses.fresh + uses.cache_read + uses.cache_write + uses.output + uses.reasoning > 0 AS counted`
 	modelSums = `sum(uses.count), sum(uses.failures), sum(uses.fresh), sum(uses.cache_read), sum(uses.cache_write), sum(uses.output),
-		sum(uses.reasoning), sum(uses.cost_nano_usd)`
+		sum(uses.reasoning), sum(uses.cost_nano_usd),
+		sum(uses.cache_write_hour), sum(uses.audio_fresh), sum(uses.audio_cache_read), sum(uses.audio_output)`
 )
 
 // modelFields is where a row's modelKeys and modelSums go.
 func modelFields(use *resolve.ModelUse) []any {
-	t := &use.Tokens
+	t, special := &use.Tokens, &use.Special
 	return []any{
-		&use.Model, &use.Costed, &use.Above, new(bool), &use.Count, &use.Failures, &t.Fresh, &t.CacheRead, &t.CacheWrite,
-		&t.Output, &t.Reasoning, &use.CostNanoUSD,
+		&use.Model, &use.Costed, &use.Above, (*string)(&use.Rate), new(bool),
+		&use.Count, &use.Failures, &t.Fresh, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Reasoning, &use.CostNanoUSD,
+		&special.CacheWriteHour, &special.AudioFresh, &special.AudioCacheRead, &special.AudioOutput,
 	}
 }

@@ -63,6 +63,8 @@ type callValue struct {
 	Tokens               resolve.Tokens
 	Costed               bool
 	CostNanoUSD          int64
+	Rate                 resolve.Rate
+	Special              resolve.SpecialTokens
 	extent               string
 }
 
@@ -89,6 +91,11 @@ var calls = table[Call]{"calls", []column[Call]{
 	columnOf("reasoning", "Int64", func(r *Call) *int64 { return &r.Tokens.Reasoning }),
 	columnOf("costed", "Bool", func(r *Call) *bool { return &r.Costed }),
 	columnOf("cost_nano_usd", "Int64", func(r *Call) *int64 { return &r.CostNanoUSD }),
+	columnOf("rate", "String", func(r *Call) *string { return (*string)(&r.Rate) }),
+	columnOf("cache_write_hour", "Int64", func(r *Call) *int64 { return &r.Special.CacheWriteHour }),
+	columnOf("audio_fresh", "Int64", func(r *Call) *int64 { return &r.Special.AudioFresh }),
+	columnOf("audio_cache_read", "Int64", func(r *Call) *int64 { return &r.Special.AudioCacheRead }),
+	columnOf("audio_output", "Int64", func(r *Call) *int64 { return &r.Special.AudioOutput }),
 	columnOf("extent", "String", func(r *Call) *string { return &r.extent }),
 }}
 
@@ -131,6 +138,7 @@ func eachCall(part *resolve.Part, session string, visit func(*Call)) {
 	for _, call := range part.ModelCalls {
 		begin(KindModel, &call.Step, call.Run, call.Model)
 		c.Tokens, c.Costed = call.Tokens, call.CostUSD != nil
+		c.Rate, c.Special = call.Rate, call.Special
 		if c.Costed {
 			c.CostNanoUSD = int64(math.Round(*call.CostUSD * 1e9))
 		}

@@ -67,6 +67,11 @@ func (c *codec) summary(s *resolve.Summary) {
 	if !c.reading || len(c.data) > 0 { // the first release ended here
 		c.numbers(&s.Evaluated, &s.Crashes)
 		c.flag(&s.OnlyEvaluation)
+		for i := range s.Models {
+			m := &s.Models[i]
+			c.texts((*string)(&m.Rate))
+			c.numbers(&m.Special.CacheWriteHour, &m.Special.AudioFresh, &m.Special.AudioCacheRead, &m.Special.AudioOutput)
+		}
 	}
 }
 

@@ -20,11 +20,13 @@ type unitRow struct {
 }
 
 type uses struct {
-	kind, service, agent, name, detail                    []string
-	hour, count, failures                                 []int64
-	fresh, cacheRead, cacheWrite, output, reasoning, cost []int64
-	latencyBuckets                                        [][]uint16
-	latencyCounts                                         [][]int64
+	kind, service, agent, name, detail                      []string
+	hour, count, failures                                   []int64
+	fresh, cacheRead, cacheWrite, output, reasoning, cost   []int64
+	rate                                                    []string
+	cacheWriteHour, audioFresh, audioCacheRead, audioOutput []int64
+	latencyBuckets                                          [][]uint16
+	latencyCounts                                           [][]int64
 }
 
 const (
@@ -75,6 +77,11 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("uses.output", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.output }),
 	columnOf("uses.reasoning", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.reasoning }),
 	columnOf("uses.cost_nano_usd", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.cost }),
+	columnOf("uses.rate", "Array(String)", func(r *unitRow) *[]string { return &r.uses.rate }),
+	columnOf("uses.cache_write_hour", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.cacheWriteHour }),
+	columnOf("uses.audio_fresh", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.audioFresh }),
+	columnOf("uses.audio_cache_read", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.audioCacheRead }),
+	columnOf("uses.audio_output", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.uses.audioOutput }),
 	columnOf("uses.latency_buckets", "Array(Array(UInt16))",
 		func(r *unitRow) *[][]uint16 { return &r.uses.latencyBuckets }),
 	columnOf("uses.latency_counts", "Array(Array(Int64))", func(r *unitRow) *[][]int64 { return &r.uses.latencyCounts }),
@@ -105,7 +112,7 @@ func (r *unitRow) from(s *UnitSummary) {
 	r.encoded = asString(c.data)
 	r.uses.grow(len(s.Agents) + len(s.Models) + len(s.Tools) + len(s.Claims))
 	for _, a := range s.Agents {
-		r.uses.add(useAgent, a.Agent, "", "", a.Tally, resolve.Tokens{}, 0)
+		r.uses.add(useAgent, a.Agent, "", "", a.Tally, &resolve.ModelUse{})
 	}
 	for _, m := range s.Models {
 		detail := ""
@@ -115,16 +122,16 @@ func (r *unitRow) from(s *UnitSummary) {
 			detail = strconv.FormatInt(m.Above, 10)
 		}
 		m.Latency = nil // no query adds it up
-		r.uses.add(useModel, m.Agent, m.Model, detail, m.Tally, m.Tokens, m.CostNanoUSD)
+		r.uses.add(useModel, m.Agent, m.Model, detail, m.Tally, &m)
 	}
 	for _, t := range s.Tools {
-		r.uses.add(useTool, t.Agent, t.Tool, "", t.Tally, resolve.Tokens{}, 0)
+		r.uses.add(useTool, t.Agent, t.Tool, "", t.Tally, &resolve.ModelUse{})
 	}
 	crashes := s.Crashes // go with the first claim, since the column failed adds up the failures of all uses
 	for _, c := range s.Claims {
 		tally := resolve.Tally{Count: c.Events, Failures: crashes}
 		crashes = 0
-		r.uses.add(useClaim, resolve.Agent{}, c.Parser, c.Topic, tally, resolve.Tokens{}, 0)
+		r.uses.add(useClaim, resolve.Agent{}, c.Parser, c.Topic, tally, &resolve.ModelUse{})
 		if c.Parser == "" {
 			r.unparsed += c.Events
 		}
@@ -133,8 +140,9 @@ func (r *unitRow) from(s *UnitSummary) {
 
 // grow makes room for n entries with one allocation for each type.
 func (u *uses) grow(n int) {
-	carve(n, &u.kind, &u.service, &u.agent, &u.name, &u.detail)
-	carve(n, &u.hour, &u.count, &u.failures, &u.fresh, &u.cacheRead, &u.cacheWrite, &u.output, &u.reasoning, &u.cost)
+	carve(n, &u.kind, &u.service, &u.agent, &u.name, &u.detail, &u.rate)
+	carve(n, &u.hour, &u.count, &u.failures, &u.fresh, &u.cacheRead, &u.cacheWrite, &u.output, &u.reasoning, &u.cost,
+		&u.cacheWriteHour, &u.audioFresh, &u.audioCacheRead, &u.audioOutput)
 	carve(n, &u.latencyBuckets)
 	carve(n, &u.latencyCounts)
 }
@@ -147,8 +155,9 @@ func carve[T any](n int, lists ...*[]T) {
 }
 
 func (u *uses) add(
-	kind string, agent resolve.Agent, name, detail string, tally resolve.Tally, tokens resolve.Tokens, cost int64,
+	kind string, agent resolve.Agent, name, detail string, tally resolve.Tally, model *resolve.ModelUse,
 ) {
+	tokens, cost := model.Tokens, model.CostNanoUSD
 	u.kind, u.service, u.agent = append(u.kind, kind), append(u.service, agent.Service), append(u.agent, agent.Name)
 	u.name, u.detail = append(u.name, name), append(u.detail, detail)
 	u.hour, u.count, u.failures = append(u.hour, tally.Hour), append(u.count, tally.Count),
@@ -157,6 +166,11 @@ func (u *uses) add(
 		append(u.cacheWrite, tokens.CacheWrite)
 	u.output, u.reasoning, u.cost = append(u.output, tokens.Output), append(u.reasoning, tokens.Reasoning),
 		append(u.cost, cost)
+	u.rate = append(u.rate, string(model.Rate))
+	u.cacheWriteHour = append(u.cacheWriteHour, model.Special.CacheWriteHour)
+	u.audioFresh = append(u.audioFresh, model.Special.AudioFresh)
+	u.audioCacheRead = append(u.audioCacheRead, model.Special.AudioCacheRead)
+	u.audioOutput = append(u.audioOutput, model.Special.AudioOutput)
 	buckets, counts := make([]uint16, len(tally.Latency)), make([]int64, len(tally.Latency))
 	for i, l := range tally.Latency {
 		buckets[i], counts[i] = l.Bucket, l.Count

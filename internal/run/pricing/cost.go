@@ -33,14 +33,14 @@ type Bill struct {
 func (b *Bill) Add(prices *Table, use *resolve.ModelUse) {
 	b.calls += use.Count - use.Failures
 	b.tokens.Add(use.Tokens)
-	price, known := prices.Lookup(use.Model, use.Above)
+	price, known := prices.Lookup(use.Model, use.Rate, use.Above)
 	switch {
 	case use.Costed:
 		b.nanoUSD, b.priced = b.nanoUSD+use.CostNanoUSD, b.priced+use.Count
 	case use.Tokens == resolve.Tokens{}: // a call that failed without using tokens is free
 		b.unpriced += use.Count - use.Failures
 	case known:
-		b.nanoUSD, b.priced = b.nanoUSD+price.nanoUSD(use.Tokens), b.priced+use.Count
+		b.nanoUSD, b.priced = b.nanoUSD+price.nanoUSD(use.Tokens, use.Special), b.priced+use.Count
 	default:
 		b.unpriced += max(1, use.Count-use.Failures)
 	}
@@ -64,19 +64,16 @@ func (t *Table) OfCall(call *resolve.ModelCall) *float64 {
 	if call.CostUSD != nil {
 		return call.CostUSD
 	}
-	use := resolve.ModelUse{
-		Model: call.Model, Tokens: call.Tokens, Above: call.Tokens.PromptBand(), Tally: resolve.Tally{Count: 1},
-	}
-	if call.Failed {
-		use.Failures = 1
-	}
+	use := call.Use()
 	var bill Bill
 	bill.Add(t, &use)
 	return bill.Cost().USD
 }
 
-func (p Price) nanoUSD(t resolve.Tokens) int64 {
-	perMillion := float64(t.Fresh)*p.Input + float64(t.CacheRead)*p.CacheRead + float64(t.CacheWrite)*p.CacheWrite +
-		float64(t.Generated())*p.Output
+func (p Price) nanoUSD(t resolve.Tokens, s resolve.SpecialTokens) int64 {
+	perMillion := float64(t.Fresh-s.AudioFresh)*p.Input + float64(s.AudioFresh)*p.AudioInput +
+		float64(t.CacheRead-s.AudioCacheRead)*p.CacheRead + float64(s.AudioCacheRead)*p.AudioCacheRead +
+		float64(t.CacheWrite-s.CacheWriteHour)*p.CacheWrite + float64(s.CacheWriteHour)*p.CacheWriteHour +
+		float64(t.Generated()-s.AudioOutput)*p.Output + float64(s.AudioOutput)*p.AudioOutput
 	return int64(math.Round(min(perMillion*1e3, 1<<60)))
 }

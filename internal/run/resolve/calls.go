@@ -160,6 +160,7 @@ func (c *call) modelCall() *ModelCall {
 		summed.nodes = append(summed.nodes, &node{Facts: &pb.Facts{Model: c.usage}})
 		m := summed.modelCall()
 		m.Summed = true
+		m.Rate, m.Special = summed.rate(m)
 		return m
 	}
 	m := &ModelCall{Step: c.Step, Run: c.owner.Run, Tokens: c.tokens()}
@@ -169,6 +170,7 @@ func (c *call) modelCall() *ModelCall {
 			m.CostUSD = cost
 		}
 	}
+	m.Rate, m.Special = c.rate(m)
 	// A span may fail on account of a tool within it, after the model has answered.
 	if m.Tokens.Generated() > 0 && slices.ContainsFunc(c.nodes, func(n *node) bool { return n.holdsFailure }) {
 		m.Failed = false

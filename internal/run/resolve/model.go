@@ -111,6 +111,9 @@ type ModelCall struct {
 	CostUSD *float64
 	// Summed says that Tokens and CostUSD are those of all the run's calls, which nothing reports one by one.
 	Summed bool
+	// Rate and Special are for pricing a call that has no CostUSD.
+	Rate    Rate
+	Special SpecialTokens
 }
 
 // ToolCall is one call of a tool, however many events report it.

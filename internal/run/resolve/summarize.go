@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"math"
 	"slices"
 	"time"
 )
@@ -92,12 +91,8 @@ func (p *Part) countSteps() {
 		s.Traces = append(s.Traces, run.TraceID)
 	}
 	for _, m := range p.ModelCalls {
-		use := ModelUse{Agent: m.Run.Agent, Model: m.Model, Tally: m.tally(), Tokens: m.Tokens, Costed: m.CostUSD != nil}
-		if use.Costed {
-			use.CostNanoUSD = int64(math.Round(*m.CostUSD * 1e9))
-		} else if !m.Summed { // a sum is not the size of any one prompt
-			use.Above = m.Tokens.PromptBand()
-		}
+		use := m.Use()
+		use.Agent = m.Run.Agent
 		s.Models = append(s.Models, use)
 	}
 	for _, t := range p.ToolCalls {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 	"time"
@@ -79,10 +80,25 @@ type ModelUse struct {
 	Costed bool
 	// Above is the PromptBand of these calls, unless they are costed.
 	Above int64
+	Rate  Rate
 	Tally
-	Tokens Tokens
+	Tokens  Tokens
+	Special SpecialTokens
 	// CostNanoUSD is whole, so that sums do not depend on their order.
 	CostNanoUSD int64
+}
+
+// Use counts this one call, for no agent.
+func (m *ModelCall) Use() ModelUse {
+	use := ModelUse{
+		Model: m.Model, Rate: m.Rate, Tally: m.tally(), Tokens: m.Tokens, Special: m.Special, Costed: m.CostUSD != nil,
+	}
+	if use.Costed {
+		use.CostNanoUSD = int64(math.Round(*m.CostUSD * 1e9))
+	} else {
+		use.Above = m.Tokens.PromptBand()
+	}
+	return use
 }
 
 // PromptBands are the sizes of prompt past which providers charge more. Calls are added up only within one.
@@ -218,10 +234,11 @@ func (s *Summary) normalize() {
 	}, func(to, from *AgentUse) { to.Add(from.Tally) })
 	s.Models = merged(s.Models, func(a, b *ModelUse) int {
 		return cmp.Or(a.Agent.Compare(b.Agent), cmp.Compare(a.Model, b.Model), compareBools(a.Costed, b.Costed),
-			cmp.Compare(a.Above, b.Above), cmp.Compare(a.Hour, b.Hour))
+			cmp.Compare(a.Above, b.Above), cmp.Compare(a.Rate, b.Rate), cmp.Compare(a.Hour, b.Hour))
 	}, func(to, from *ModelUse) {
 		to.Add(from.Tally)
 		to.Tokens.Add(from.Tokens)
+		to.Special.Add(from.Special)
 		to.CostNanoUSD += from.CostNanoUSD
 	})
 	s.Tools = merged(s.Tools, func(a, b *ToolUse) int {
