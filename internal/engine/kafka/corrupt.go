@@ -110,7 +110,7 @@ func (m *member) findCorruptBatch(ctx context.Context, p partition) (*corruptBat
 	offset := max(m.positions[p].next, starts[p.topic][p.index].Offset)
 	m.mu.Unlock()
 	for {
-		fetched, err := fetchBatch(ctx, m.client, p, offset)
+		fetched, err := fetchBatch(ctx, m.fetcher, p, offset)
 		if err != nil || len(fetched.RecordBatches) == 0 {
 			return nil, err
 		}

@@ -141,7 +141,7 @@ func (a *Admin) scanDead(
 			}
 			if records := slices.DeleteFunc(p.Records,
 				func(r *kgo.Record) bool { return r.Offset >= end }); len(records) > 0 {
-				more, err = visitJoined(ctx, reader, records, visit)
+				more, err = visitJoined(ctx, a.client, records, visit)
 			}
 		})
 	}

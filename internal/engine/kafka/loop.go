@@ -159,7 +159,7 @@ func (l *Loop) joinAndSettle(ctx, work context.Context, records []*kgo.Record) e
 	if !slices.ContainsFunc(records, func(r *kgo.Record) bool { return IsPart(r) || isManifest(r) }) {
 		return l.settle(ctx, work, records)
 	}
-	joiner := newJoiner(l.member.client, records)
+	joiner := newJoiner(l.member.fetcher, records)
 	for len(records) > 0 {
 		var joined []*kgo.Record
 		var lost Rejects

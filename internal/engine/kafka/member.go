@@ -16,7 +16,9 @@ type member struct {
 	loop     *Loop
 	client   *kgo.Client
 	producer *Producer // through the same client
-	cancel   context.CancelFunc
+	// fetcher gets single batches. On the client's own connection each would wait for a poll to end.
+	fetcher *kgo.Client
+	cancel  context.CancelFunc
 	// gathered is when the last batch was complete.
 	gathered time.Time
 	// These are for a loop with a Holder.
@@ -67,7 +69,12 @@ func join(l *Loop) (*member, error) {
 		opts = append(opts, kgo.InstanceID(l.Kafka.InstanceID))
 	}
 	var err error
+	if m.fetcher, err = l.Kafka.NewClient(); err != nil {
+		cancel()
+		return nil, err
+	}
 	if m.producer, err = l.Kafka.NewProducer(opts...); err != nil {
+		m.fetcher.Close()
 		cancel()
 		return nil, err
 	}
@@ -80,6 +87,7 @@ func (m *member) leave() {
 	giveUp := time.AfterFunc(2*time.Second, m.cancel)
 	m.client.CloseAllowingRebalance()
 	giveUp.Stop()
+	m.fetcher.Close()
 	m.cancel()
 	m.mu.Lock()
 	defer m.mu.Unlock()
