@@ -46,8 +46,8 @@ func ModelCallWith(e *event.Event, usage parse.Usage) *pb.ModelCall {
 			parameters = a.Value
 		case "output.value":
 			response = a.Value
-		case "operation.cost", "llm.cost.total", "gen_ai.usage.cost", "gen_ai.usage.total_cost", "gen_ai.cost.total_cost",
-			"gen_ai.cost.total", "litellm.cost.total":
+		case "operation.cost", "llm.cost.total", "gen_ai.usage.cost", "gen_ai.usage.total_cost",
+			"gen_ai.cost.total_cost", "gen_ai.cost.total", "litellm.cost.total":
 			cost.total = greater(cost.total, a.Value)
 		case "llm.cost.prompt", "gen_ai.usage.input_cost", "gen_ai.cost.input_cost", "litellm.cost.input":
 			cost.input = greater(cost.input, a.Value)

@@ -110,6 +110,8 @@ func ModelCall(e *event.Event) *pb.ModelCall {
 	used.CostUSD = cmp.Or(costOf(gjson.Parse(e.Attrs.String("langfuse.observation.cost_details"))), used.CostUSD)
 	parameters := e.Attrs.String("langfuse.observation.model.parameters")
 	used.ServiceTier = cmp.Or(used.ServiceTier, gjson.Get(parameters, "service_tier").Str)
-	call := used.Describe(&pb.ModelCall{Model: e.Attrs.String(modelKey, "gen_ai.response.model", "gen_ai.request.model")})
+	call := used.Describe(&pb.ModelCall{
+		Model: e.Attrs.String(modelKey, "gen_ai.response.model", "gen_ai.request.model"),
+	})
 	return call
 }

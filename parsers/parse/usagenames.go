@@ -9,7 +9,11 @@ import (
 // Count takes a token count by its name. Every provider and instrumentation has its own names, made of the same few
 // words. A count that comes under two names counts once.
 func (u *Usage) Count(name string, count int64) {
-	if to := u.countNamed(name); to != nil {
+	if count <= 0 {
+		return
+	}
+	to := u.countNamed(name)
+	if to != nil {
 		*to = max(*to, count)
 	}
 }

@@ -21,7 +21,8 @@ func legacyModelCall(e *event.Event) *pb.ModelCall {
 	}
 	// Before version 6, which brought the details, the input is as the provider counts it.
 	provider := e.Attrs.String("ai.model.provider")
-	usage.CacheBesideInput = !detailed && (strings.Contains(provider, "anthropic") || strings.Contains(provider, "bedrock"))
+	usage.CacheBesideInput = !detailed &&
+		(strings.Contains(provider, "anthropic") || strings.Contains(provider, "bedrock"))
 	gjson.Parse(e.Attrs.String("ai.response.providerMetadata")).ForEach(func(_, metadata gjson.Result) bool {
 		metadata.ForEach(func(key, value gjson.Result) bool {
 			if key.Str == "usage" || key.Str == "usageMetadata" {

@@ -144,8 +144,10 @@ func (b *Broker) properties(dir, controller string, options Options) string {
 	if options.User != "" {
 		protocol = "SASL_" + protocol
 		const login = "listener.name.client.%s.sasl.jaas.config=org.apache.kafka.common.security.%s required %s;"
-		lines = append(lines, "listener.name.client.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
-			fmt.Sprintf(login, "oauthbearer", "oauthbearer.OAuthBearerLoginModule", `unsecuredLoginStringClaim_sub="broker"`),
+		lines = append(lines,
+			"listener.name.client.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
+			fmt.Sprintf(login, "oauthbearer", "oauthbearer.OAuthBearerLoginModule",
+				`unsecuredLoginStringClaim_sub="broker"`),
 			fmt.Sprintf(login, "plain", "plain.PlainLoginModule", fmt.Sprintf("user_%s=%q", options.User, options.Password)),
 			fmt.Sprintf(login, "scram-sha-256", "scram.ScramLoginModule", ""),
 			fmt.Sprintf(login, "scram-sha-512", "scram.ScramLoginModule", ""))

@@ -122,7 +122,9 @@ func (e entry) isPriced() bool {
 
 func (t table) add(entries map[string]entry, older bool) {
 	// A name comes before those that it would stand in for.
-	keys := slices.SortedFunc(maps.Keys(entries), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(b, a)) })
+	keys := slices.SortedFunc(maps.Keys(entries), func(a, b string) int {
+		return cmp.Or(len(a)-len(b), cmp.Compare(b, a))
+	})
 	for _, source := range sources {
 		for _, key := range keys {
 			e := entries[key]
@@ -136,10 +138,11 @@ func (t table) add(entries map[string]entry, older bool) {
 			if !strings.Contains(name, "/") && !strings.HasPrefix(name, "ft:") && t.find(name) == nil {
 				t[dated.ReplaceAllString(name, "")] = lines
 			}
-			// An older table's price may be out of date for a model that is still there. OpenAI's snapshots keep theirs.
 			found := t.find(name)
 			lines = completed(lines, found)
-			if !t.has(name) && !slices.EqualFunc(found, lines, slices.Equal) && (found == nil || !older || provider == "openai") {
+			// An older price may be out of date for a model that is still there. OpenAI's snapshots keep theirs.
+			trusted := found == nil || !older || provider == "openai"
+			if trusted && !t.has(name) && !slices.EqualFunc(found, lines, slices.Equal) {
 				t[name] = lines
 			}
 		}
@@ -155,7 +158,9 @@ func completed(lines, model [][]string) [][]string {
 	const above, tier = 4, 5
 	var all [][]string
 	for _, line := range model {
-		at := slices.IndexFunc(lines, func(own []string) bool { return own[above] == line[above] && own[tier] == line[tier] })
+		at := slices.IndexFunc(lines, func(own []string) bool {
+			return own[above] == line[above] && own[tier] == line[tier]
+		})
 		line = slices.Clone(line)
 		if at >= 0 {
 			for i, cell := range lines[at] {
@@ -189,7 +194,7 @@ func (t table) find(name string) [][]string {
 	return nil
 }
 
-// tiers maps a service tier to the end of its fields' names.
+// tiers pairs a service tier with the end of its fields' names.
 var tiers = [][2]string{
 	{"", ""}, {"batch", "_batches"}, {"flex", "_flex"}, {"priority", "_priority"}, {"ultrafast", "_ultrafast"},
 }
@@ -207,7 +212,9 @@ func (e entry) lines(name string) (lines [][]string) {
 	regional := cmp.Or(entry(special).number("us"), e.number("regional_endpoint_uplift_multiplier"),
 		e.number("regional_processing_uplift_multiplier_eu"))
 	add := func(tier string, above int64, prices map[string]float64, factor float64) {
-		cells := map[string]string{"service_tier": tier, "above": format(float64(above)), "regional_factor": format(regional)}
+		cells := map[string]string{
+			"service_tier": tier, "above": format(float64(above)), "regional_factor": format(regional),
+		}
 		for column, price := range prices {
 			cells[column] = format(price * factor * 1e6)
 		}

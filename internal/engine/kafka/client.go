@@ -16,7 +16,7 @@ const (
 	MaxRecordBytes = 36 << 20
 	// maxBatchBytes leaves room for framing and for a dead letter's headers.
 	maxBatchBytes = MaxRecordBytes + 1<<20
-	// defaultBatchBytes is the lowest default of any Kafka, and what a topic that may not be described is taken to allow.
+	// defaultBatchBytes is the lowest default of any Kafka. A topic that may not be described is taken to allow it.
 	defaultBatchBytes = 1_000_012
 	// minBatchBytes is the least that a topic must allow.
 	minBatchBytes = 64 << 10

@@ -39,7 +39,9 @@ func fetchBatch(
 }
 
 // readBatch decodes what was fetched from an offset on, and gives the offset that follows.
-func readBatch(client *kgo.Client, fetched *kmsg.FetchResponseTopicPartition, offset int64) (kgo.FetchPartition, int64) {
+func readBatch(
+	client *kgo.Client, fetched *kmsg.FetchResponseTopicPartition, offset int64,
+) (kgo.FetchPartition, int64) {
 	options := kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}
 	return kgo.ProcessFetchPartition(options, fetched, client.OptValue(kgo.WithDecompressor).(kgo.Decompressor), nil)
 }

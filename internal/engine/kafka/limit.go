@@ -54,7 +54,9 @@ func raiseSizeLimit(ctx context.Context, admin *kadm.Client, topic string) (limi
 		raise := []kadm.AlterConfig{{Name: sizeLimitKey, Value: new(strconv.Itoa(higher))}}
 		altered, err := admin.AlterTopicConfigs(ctx, raise, topic)
 		if err == nil {
-			_, err = altered.On(topic, func(r *kadm.AlterConfigsResponse) error { return withMessage(r.Err, r.ErrMessage) })
+			_, err = altered.On(topic, func(r *kadm.AlterConfigsResponse) error {
+				return withMessage(r.Err, r.ErrMessage)
+			})
 		}
 		switch {
 		case err == nil:

@@ -171,7 +171,9 @@ func (l *Loop) joinAndSettle(ctx, work context.Context, records []*kgo.Record) e
 			return err
 		}
 		records = records[len(joined):]
-		joined = slices.DeleteFunc(joined, func(r *kgo.Record) bool { return lost.reason(r) != nil || IsPart(r) && !l.KeepParts })
+		joined = slices.DeleteFunc(joined, func(r *kgo.Record) bool {
+			return lost.has(r) || IsPart(r) && !l.KeepParts
+		})
 		if err := l.settle(ctx, work, joined); err != nil {
 			return err
 		}

@@ -42,8 +42,8 @@ func hasHeader(r *kgo.Record, key string) bool {
 	return slices.ContainsFunc(r.Headers, func(h kgo.RecordHeader) bool { return h.Key == key })
 }
 
-// writeParts writes a record's parts, and gives the manifest to write in its place, which must reach the same partition.
-// It holds no more than a part at a time, so that other records pass between them.
+// writeParts writes a record's parts, one at a time so that other records pass between them.
+// It gives the manifest to write in the record's place, which must reach the same partition.
 func writeParts(ctx context.Context, client *kgo.Client, r *kgo.Record, limit int) (*kgo.Record, error) {
 	listed := &kgo.Record{
 		Topic: r.Topic, Key: r.Key, Headers: append(slices.Clone(r.Headers), kgo.RecordHeader{Key: headerManifest}),
@@ -57,7 +57,9 @@ func writeParts(ctx context.Context, client *kgo.Client, r *kgo.Record, limit in
 	}
 	m := manifest{Bytes: len(r.Value), CRC32: crc32.ChecksumIEEE(r.Value)}
 	for value := range slices.Chunk(r.Value, limit-batchSize(listed)) {
-		part := &kgo.Record{Topic: r.Topic, Key: listed.Key, Value: value, Headers: []kgo.RecordHeader{{Key: headerPart}}}
+		part := &kgo.Record{
+			Topic: r.Topic, Key: listed.Key, Value: value, Headers: []kgo.RecordHeader{{Key: headerPart}},
+		}
 		if err := client.ProduceSync(ctx, part).FirstErr(); err != nil {
 			return nil, err
 		}

@@ -31,14 +31,8 @@ func (r Rejects) Err() error {
 
 func (r Rejects) Error() string { return fmt.Sprintf("%d records can never be handled", len(r)) }
 
-// reason gives nil for a record that is not rejected.
-func (r Rejects) reason(record *kgo.Record) error {
-	for _, reject := range r {
-		if reject.Record == record {
-			return reject.Reason
-		}
-	}
-	return nil
+func (r Rejects) has(record *kgo.Record) bool {
+	return slices.ContainsFunc(r, func(reject Reject) bool { return reject.Record == record })
 }
 
 // deadLetter leaves the record out unless told to keep it.

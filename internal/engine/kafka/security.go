@@ -113,7 +113,8 @@ func (c Config) awsIAM() (sasl.Mechanism, error) {
 
 func (c Config) oauthBearer() (sasl.Mechanism, error) {
 	if (c.OAuth.TokenURL == "") == (c.OAuth.TokenFile == "") {
-		return nil, errors.New("--kafka-sasl oauthbearer needs one of --kafka-oauth-token-url and --kafka-oauth-token-file")
+		return nil, errors.New(
+			"--kafka-sasl oauthbearer needs one of --kafka-oauth-token-url and --kafka-oauth-token-file")
 	}
 	var tokens oauth2.TokenSource = tokenFile(c.OAuth.TokenFile)
 	if c.OAuth.TokenURL != "" {
@@ -147,7 +148,9 @@ func (c Config) clientCredentials() (oauth2.TokenSource, error) {
 	if c.User == "" {
 		return nil, errors.New("--kafka-oauth-token-url needs the client's id in --kafka-user")
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}, DisableKeepAlives: true}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}, DisableKeepAlives: true,
+	}
 	if err := ops.TrustOnly(transport.TLSClientConfig, "--kafka-oauth-tls-ca", c.OAuth.CAFile); err != nil {
 		return nil, err
 	}

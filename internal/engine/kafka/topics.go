@@ -182,7 +182,8 @@ func (a *Admin) allowedConfigs(
 				return nil, err
 			}
 			delete(configs, key)
-			a.Log.Info("Kafka refuses a setting, and new topics do without", "setting", key, "value", value, "error", err)
+			a.Log.Info("Kafka refuses a setting, and new topics do without",
+				"setting", key, "value", value, "error", err)
 		}
 	}
 	return configs, nil

@@ -70,7 +70,8 @@ func (c *codec) summary(s *resolve.Summary) {
 		for i := range s.Models {
 			m := &s.Models[i]
 			c.texts((*string)(&m.Rate))
-			c.numbers(&m.Special.CacheWriteHour, &m.Special.AudioFresh, &m.Special.AudioCacheRead, &m.Special.AudioOutput)
+			c.numbers(&m.Special.CacheWriteHour,
+				&m.Special.AudioFresh, &m.Special.AudioCacheRead, &m.Special.AudioOutput)
 		}
 	}
 }

@@ -225,7 +225,8 @@ func readBelow(header []string, reader *csv.Reader) (rows []row, err error) {
 			return nil, fmt.Errorf("two columns are named %s", name)
 		}
 		if !known && nearMiss.MatchString(name) {
-			return nil, fmt.Errorf("column %d is like one of %s, but is none: rename it", i+1, strings.Join(Columns[3:], ", "))
+			return nil, fmt.Errorf("column %d is like one of %s, but is none: rename it",
+				i+1, strings.Join(Columns[3:], ", "))
 		}
 	}
 	for {
