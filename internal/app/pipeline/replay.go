@@ -41,6 +41,7 @@ const eventsPerSend = 10_000
 type job struct {
 	Replayer
 	stored   *store.Replay
+	refiler  refiler
 	progress apitypes.Progress
 	report   func(apitypes.Progress)
 }
@@ -76,6 +77,9 @@ func (r Replayer) Run(
 	if err := j.settle(ctx); err != nil {
 		return fmt.Errorf("remove the earlier facts: %w", err)
 	}
+	if err := j.stored.DeleteBundles(ctx, j.refiler.replaced); err != nil {
+		return fmt.Errorf("remove the earlier copies of events: %w", err)
+	}
 	return nil
 }
 
@@ -90,23 +94,36 @@ func (j *job) parse(ctx context.Context) error {
 		j.Config.SessionAttributes = j.stored.Attributes
 	}
 	var placed []store.Placement
+	var current *pb.Bundle
+	var parsed uint64
+	var misfiled bool
 	gatherer := facts.Gatherer{
 		Chain: parsers.NewChain(j.Config, j.Parsers), Generation: j.stored.Generation,
-		Parsed: func(_ *event.Event, f *pb.Facts) {
-			placed = append(placed, store.Placement{Event: resolve.EventKey(f), Unit: store.UnitKey(facts.UnitOf(f.Context))})
+		Parsed: func(e *event.Event, f *pb.Facts) {
+			parsed++
+			unit := store.UnitKey(facts.UnitOf(f.Context))
+			placed = append(placed, store.Placement{Event: resolve.EventKey(f), Unit: unit})
+			if isMisfiled(current, e) {
+				misfiled = true
+				placed = append(placed, store.Placement{Event: keyAsFiled(current, f), Unit: unit})
+			}
 		},
 	}
 	flush := func() error {
+		if err := j.refiler.flush(ctx, j.Store); err != nil {
+			return err
+		}
 		if err := errors.Join(j.send(ctx, gatherer.Take()), j.stored.Place(ctx, placed)); err != nil {
 			return err
 		}
-		j.progress.Events, placed = j.progress.Events+uint64(len(placed)), placed[:0]
+		j.progress.Events, placed = parsed, placed[:0]
 		j.enter(apitypes.ReplayParsing)
 		return nil
 	}
 	for {
 		found, err := j.stored.NextBundles(ctx, j.PageSize, func(b *pb.Bundle) error {
-			if gatherer.Add(b) != nil {
+			current, misfiled = b, false
+			if gatherer.Add(b) != nil || (misfiled && j.refiler.add(b) != nil) {
 				j.progress.Damaged++
 			}
 			if len(placed) < eventsPerSend {

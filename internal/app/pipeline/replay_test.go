@@ -3,7 +3,9 @@ package pipeline_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -19,6 +21,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/testkit/graphtest"
 	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
@@ -212,6 +215,63 @@ func TestEventsMoveBetweenUnitsAndBack(t *testing.T) {
 		return err == nil && !pending
 	})
 	r.expect(workspace, parsed{good, all})
+}
+
+// bySentTrace packs a case as a version did that knew nothing of where its runtime names the session.
+func (r rig) bySentTrace(name string) (bundles []*pb.Bundle) {
+	var builder bundle.Builder
+	for _, e := range parsertest.Events(parsertest.Named(r, name).Requests(r)...) {
+		plain := event.Event{}
+		plain.Read(e.Kind, &event.Origin{Topic: e.Topic, Scope: e.Scope, Resource: e.Resource, Raw: e.Raw}, e.OTLP)
+		plain.ID = e.ID
+		builder.AddEdited(workspace, then.UnixNano(), &plain)
+	}
+	builder.Flush(func(b *pb.Bundle) { bundles = append(bundles, b.CloneVT()) })
+	return bundles
+}
+
+func TestEventsThatLieUnderAnotherTraceOrSessionAreFiledAgain(t *testing.T) {
+	r := newRig(t)
+	names := []string{"codex/commands", "geminicli/tools", "claudecode/logs-no-session-id"}
+	var old []*pb.Bundle
+	for _, name := range names {
+		old = append(old, r.bySentTrace(name)...)
+	}
+	r.check(r.tables.InsertBundles(r.Context(), old))
+	var records []*kgo.Record
+	for _, b := range old {
+		gatherer := facts.Gatherer{Chain: parsers.NewChain(config, nil), Parsed: func(_ *event.Event, f *pb.Facts) {
+			f.Context.TraceId, f.Context.Session, f.Context.SessionIsUnit = slices.Clone(b.TraceId), b.Session, false
+			f.Tool = &pb.ToolCall{Name: "wrong"}
+		}}
+		r.check(gatherer.Add(b))
+		for _, f := range gatherer.Take() {
+			records = append(records, &kgo.Record{Topic: kafka.TopicParsed, Key: f.Key(), Value: f.Encoded})
+		}
+	}
+	r.check(r.admin.Ingest(r.Context(), records))
+	inPlace := r.bundles(workspace, then, "adk/python-transfer-built-in")
+	r.ingest(parsed{good, inPlace})
+
+	r.replay(good, time.Time{})
+	want := append(r.bundles(workspace, then, names...), inPlace...)
+	r.expect(workspace, parsed{good, want})
+	left := map[string]int{}
+	for _, b := range want {
+		if event.Kind(b.Signal) != event.Point {
+			left[fmt.Sprintf("%x %s", b.TraceId, b.Session)] += int(b.Events)
+		}
+	}
+	takeOff := func(b *pb.Bundle) error {
+		left[fmt.Sprintf("%x %s", b.TraceId, b.Session)] -= int(b.Events)
+		return nil
+	}
+	r.check(r.tables.EachBundleWhere(r.Context(), "WHERE signal != ?", []any{uint8(event.Point)}, takeOff))
+	for place, events := range left {
+		if events != 0 {
+			t.Errorf("the store lacks %d events under %q", events, place)
+		}
+	}
 }
 
 func TestWhatIsNotReplayedStaysAsItWas(t *testing.T) {

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -162,6 +164,38 @@ func (r *Replay) DeleteOldSteps(ctx context.Context, keys []uint64) error {
 	}
 	return r.store.conn.Exec(ctx, "DELETE FROM steps WHERE workspace = ? AND generation < ? AND unit_key IN ?",
 		r.workspace, r.Generation, keys)
+}
+
+// BundleID tells a stored bundle from all but its copies.
+type BundleID struct {
+	// place is enough to pass over most bundles without reading their content.
+	place, content uint64
+}
+
+// BundleIDOf takes a bundle as it was read from the store.
+func BundleIDOf(b *pb.Bundle) BundleID {
+	trace := event.TraceIDOf(b.TraceId)
+	return BundleID{
+		place:   xxh3.HashString(string(trace[:]) + b.Session + strconv.FormatInt(b.FirstTime, 10)),
+		content: xxh3.Hash(slices.Concat(trace[:], []byte(b.Session), b.Shapes, b.Refs, b.Opaque, b.Binary, b.Text)),
+	}
+}
+
+// DeleteBundles takes bundles off the disk.
+func (r *Replay) DeleteBundles(ctx context.Context, bundles []BundleID) error {
+	const remove = `ALTER TABLE events DELETE WHERE workspace = ?
+		AND xxh3(concat(trace_id, session, toString(first_time))) IN ?
+		AND xxh3(concat(trace_id, session, shapes, refs, opaque, binary, text)) IN ? SETTINGS mutations_sync = 1`
+	for some := range slices.Chunk(bundles, 25_000) {
+		var places, contents []uint64
+		for _, id := range some {
+			places, contents = append(places, id.place), append(contents, id.content)
+		}
+		if err := r.store.conn.Exec(ctx, remove, r.workspace, places, contents); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // FreeDisk rewrites the parts in which rows are hidden.
