@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -216,13 +217,19 @@ func (r *resolver) mergeRequests() {
 func callOfRequest(request *node, reports []*node) (nearest *node) {
 	end := sort.Search(len(reports), func(i int) bool { return reports[i].Start-request.Start > requestSlack })
 	distance := func(n *node) int64 { return max(n.Start-request.Start, request.Start-n.Start) }
+	var aliased *node // a model that was asked for by an alias answers under another name
 	for _, n := range reports[max(0, end-maxTwinCandidates):end] {
-		// A model that was asked for by an alias answers under another name.
-		fits := n.Model.Model == request.Model.Model || (request.Model.Model != "" && distance(n) <= aliasSlack)
-		if fits && endOf(n.Facts) > request.Start && (nearest == nil || distance(n) < distance(nearest)) {
-			nearest = n
+		switch {
+		case endOf(n.Facts) <= request.Start:
+		case n.Model.Model == request.Model.Model:
+			if nearest == nil || distance(n) < distance(nearest) {
+				nearest = n
+			}
+		case request.Model.Model != "" && distance(n) <= aliasSlack:
+			aliased = n
 		}
 	}
+	nearest = cmp.Or(nearest, aliased)
 	// Where calls are logged as they end, and with no duration, the next to end is the one.
 	if nearest == nil && end < len(reports) && request.Context.SessionIsUnit && reports[end].Duration == 0 {
 		return reports[end]
