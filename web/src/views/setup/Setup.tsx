@@ -8,7 +8,7 @@ import { Tabs } from "../../ui/controls";
 import { Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
 import { Code } from "../../ui/text";
-import { runtimes, type Runtime } from "./runtimes";
+import { runtimes, standardVariables, type Runtime, type Target } from "./runtimes";
 import "./setup.css";
 
 type Name = keyof typeof runtimes;
@@ -18,9 +18,11 @@ export default function Setup(): ReactNode {
   const { caller, methods } = useAuth();
   const [name, setName] = useChoice("runtime", names);
   const setup = useGet("/api/v1/setup", {});
-  const { install, variables = [], code, note }: Runtime = runtimes[name];
+  const { install, connect = standardVariables, variables = [], file, code, note }: Runtime = runtimes[name];
   const keyed = methods.length > 0;
-  const header = keyed ? "Authorization=Bearer KEY" : caller.workspace !== "default" && `Synapsee-Workspace=${caller.workspace}`;
+  let header: Target["header"];
+  if (keyed) header = ["Authorization", "Bearer KEY"];
+  else if (caller.workspace !== "default") header = ["Synapsee-Workspace", caller.workspace];
   return (
     <Page title="Connect an agent">
       <div className="setup stack">
@@ -29,19 +31,15 @@ export default function Setup(): ReactNode {
         <Loaded query={setup}>
           {({ otlp_url: url }) => {
             const endpoint = url === "/" ? location.origin : url || "http://GATEWAY:4318";
-            const lines = [
-              `OTEL_EXPORTER_OTLP_ENDPOINT=${endpoint}`,
-              "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
-              header && `OTEL_EXPORTER_OTLP_HEADERS="${header}"`,
-              ...variables,
-            ];
+            const lines = [...connect({ endpoint, header }), ...variables].map((line) => `export ${line}`);
             return (
               <>
                 {install && <Code label="Install" text={install} />}
-                <Code label="Set in the agent's environment" text={lines.flatMap((line) => (line ? `export ${line}` : [])).join("\n")} />
+                {lines.length > 0 && <Code label="Set in the agent's environment" text={lines.join("\n")} />}
+                {file && <Code label={`Add to ${file.path}`} text={file.text({ endpoint, header })} />}
                 {code && <Code label="Run once, at the start" text={code} />}
                 <p className="muted">{note}</p>
-                {name !== "Claude Code" && (
+                {[...variables, code].join().includes("service.version") && (
                   <p className="muted">
                     service.version names the build. Change it with each change to the agent, and you can compare the runs before and after.
                   </p>
