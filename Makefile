@@ -5,7 +5,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)"
 
-.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy lint proto prices eval bench
+.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy test-live lint proto prices eval bench
 
 run: build
 	@bin/synapsee up --demo
@@ -52,11 +52,15 @@ compose:
 test:
 	go test -count=1 -timeout 15m ./... ./test/...
 
-test-all: test test-heavy
+test-all: test test-heavy test-live
 
 # The suites that need more than the local stack: each is a package of the test module with the build tag "heavy".
 test-heavy: browser deploy-tools
-	go test -count=1 -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | sed 's|^|./|')
+	go test -count=1 -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | grep -vx test/live | sed 's|^|./|')
+
+# Runs the real agent runtimes, and so installs some gigabytes of their packages. CI runs their recordings instead.
+test-live:
+	go test -count=1 -tags heavy -timeout 60m ./test/live $(ARGS)
 
 deploy-tools:
 	@test/deploy/tools >/dev/null

@@ -6,6 +6,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/adk"
 	"github.com/synapsee/synapsee/parsers/claudecode"
+	"github.com/synapsee/synapsee/parsers/claudesdk"
 	"github.com/synapsee/synapsee/parsers/codex"
 	"github.com/synapsee/synapsee/parsers/crewai"
 	"github.com/synapsee/synapsee/parsers/geminicli"
@@ -46,6 +47,7 @@ func WithMemo(memo *parse.Memo) []Parser {
 		adk.Parser{Memo: memo},
 		openaiagents.Parser{Parser: genai.Parser{Memo: memo}},
 		vercelai.Parser{Memo: memo},
+		claudesdk.Parser{Parser: genai.Parser{Memo: memo}},
 		crewai.Parser{Parser: genai.Parser{Memo: memo}},
 		llamaindex.Parser{Parser: genai.Parser{Memo: memo}},
 		smolagents.Parser{Parser: genai.Parser{Memo: memo}},

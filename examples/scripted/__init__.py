@@ -1,7 +1,7 @@
 """A scripted model on loopback, so that real agent runtimes run without a key or a network."""
 
 from .cli import Ending, Story, installed, play
-from .script import Call, Reply, Script, break_off, call, handoff, prompt, say, stall, use
+from .script import Call, Reply, Script, break_off, call, handoff, prompt, refuse, say, stall, use
 
 __all__ = [
     "Call",
@@ -15,6 +15,7 @@ __all__ = [
     "installed",
     "play",
     "prompt",
+    "refuse",
     "say",
     "stall",
     "use",

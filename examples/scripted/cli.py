@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
-from .script import Script
+from .script import Json, Script
 from .server import serve
 
 
@@ -25,30 +25,36 @@ class Ending:
 
 @dataclass(frozen=True)
 class Story:
-    """A script, and the program that runs agents on it, given the model's URL and a session id."""
+    """A script, and the program that runs agents on it, given the model's URL and a session id.
+
+    A program whose runtime chooses the ids returns those.
+    """
 
     script: Script
-    run: Callable[[str, str], None]
+    run: Callable[[str, str], list[str] | None]
     ending: Ending | None = None
     # The ending as an instrumentation shows it, where that is not what happened. "any" stands for them all.
     shown_by: Mapping[str, Ending] = field(default_factory=dict)
+    # The keys of the truth that an instrumentation shows otherwise. "any" stands for them all.
+    figures_by: Mapping[str, Json] = field(default_factory=dict)
 
     @property
     def fails(self) -> bool:
         return self.ending is not None and self.ending.outcome == "failed"
 
-    def play(self, session: str) -> None:
-        """Raises unless the program throws exactly when its ending says so."""
+    def play(self, session: str) -> list[str]:
+        """Gives the sessions' ids. Raises unless the program throws exactly when its ending says so."""
         with serve(self.script) as url:
             try:
-                self.run(url, session)
+                sessions = self.run(url, session)
             except Exception as error:
                 if not self.fails:
                     raise
                 print(f"the run threw {error!r}")
-                return
+                return [session]
         if self.fails:
             raise RuntimeError("the run should have thrown")
+        return sessions or [session]
 
 
 def installed(*packages: str) -> dict[str, str]:
@@ -85,21 +91,23 @@ def play(
         again = {f"{name}-again": by_name[name] for name in names if by_name[name]().fails}
         by_name, names = by_name | again, [*names, *again]
     for name in names:
-        story, session = by_name[name](), str(uuid.uuid4())
-        story.play(session)
+        story = by_name[name]()
+        sessions = story.play(str(uuid.uuid4()))
         flush()
         truth = {
             "runtime": runtime,
             "versions": versions,
             "settings": {"instrumentation": args.instrumentation, "model": "scripted, over HTTP"},
             "story": by_name[name].__doc__,
-            "sessions": [session],
+            "sessions": sessions,
             **story.script.truth(),
             "not_in_telemetry": [f"{key}: no span reports them" for key in unreported.get(args.instrumentation, [])],
         }
         if story.ending:
             truth["ending"] = asdict(story.shown_by.get(args.instrumentation, story.shown_by.get("any", story.ending)))
-        print(f"{name}: session {session}, {truth['model_calls']} model calls")
+        if shown := story.figures_by.get(args.instrumentation, story.figures_by.get("any")):
+            truth["as_telemetry_shows"] = shown
+        print(f"{name}: session {sessions[0]}, {truth['model_calls']} model calls")
         if args.truth:
             (args.truth / name).mkdir(parents=True, exist_ok=True)
             (args.truth / name / "truth.json").write_text(json.dumps(truth, indent=2, ensure_ascii=False) + "\n")

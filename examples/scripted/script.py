@@ -1,7 +1,8 @@
 """What the model says, and the truth about a run that follows from it."""
 
+import re
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -16,6 +17,12 @@ class Call:
     ok: bool = True
     starts: str = ""  # the agent that the call starts
     is_tool: bool = True  # false for a runtime's own handoff mechanism
+    namespace: str = ""  # of the tool, in the Responses API
+
+    def answering(self, request: str) -> "Call":
+        """Fills in each argument that is a pattern with all its matches in the request, such as a new id."""
+        patterns = {name: value for name, value in self.args.items() if isinstance(value, re.Pattern)}
+        return replace(self, args=self.args | {name: found.findall(request) for name, found in patterns.items()})
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Reply:
     when: str = ""  # only for a request that holds this text; tells parallel runs of one agent apart
     # A stream may stop after the text, short of its end and its usage.
     stream: Literal["ends", "breaks", "stalls"] = "ends"
+    status: int = 200  # any other makes the text an error's message
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,10 @@ def say(text: str, when: str = "") -> Reply:
 
 def break_off(text: str) -> Reply:
     return Reply(text=text, stream="breaks")
+
+
+def refuse(message: str, status: int = 400) -> Reply:
+    return Reply(text=message, status=status)
 
 
 def stall(text: str) -> Reply:
@@ -100,6 +112,7 @@ class Script:
             if reply is None:
                 raise LookupError(f"the script has no reply left for agent {agent!r}")
             self.replies[agent].remove(reply)
+            reply = replace(reply, calls=tuple(c.answering(request) for c in reply.calls))
             n = len(self.served) + 1
             usage = Usage(
                 input=len(request) // 4 if self.metered else 400 + 37 * n,
@@ -108,7 +121,7 @@ class Script:
                 output=30 + 3 * n,
                 reasoning=0 if cache_writes else 8,
             )
-            if reply.stream != "ends":
+            if reply.stream != "ends" or reply.status != 200:
                 usage = Usage(0, 0, 0, 0, 0)
             self.served.append(Served(n, agent, reply, usage))
             return self.served[-1]
@@ -128,7 +141,7 @@ class Script:
             "agents": list(dict.fromkeys(agents)),
             "tool_calls": [{"agent": agent, "tool": c.tool, "ok": c.ok} for agent, c in calls if c.is_tool],
             "delegations": [{"from": sender, "to": receiver} for sender, receiver in delegations],
-            "model_calls": sum(s.reply.stream != "breaks" for s in self.served),
+            "model_calls": sum(s.reply.stream != "breaks" and s.reply.status == 200 for s in self.served),
             "input_tokens": sum(s.usage.input for s in self.served),
             "output_tokens": sum(s.usage.output for s in self.served),
             "cache_read_tokens": sum(s.usage.cache_read for s in self.served),

@@ -84,16 +84,23 @@ def serve(script: Script) -> Iterator[str]:
     """Serves the script and yields the model's base URL."""
 
     class Model(Handler):
+        def refuse(self, status: int, message: str) -> None:
+            problem = {"error": {"type": "invalid_request_error", "code": status, "message": message}}
+            self.send(status, "application/json", json.dumps(problem))
+
         def do_POST(self) -> None:
             path, request, uid = urlsplit(self.path).path, json.loads(self.body()), uuid.uuid4().hex[:12]
             if path.endswith("/count_tokens"):
                 return self.send(200, "application/json", json.dumps({"input_tokens": 100}))
+            if not path.endswith(("/messages", "enerateContent", "/responses", "/completions")):
+                return self.refuse(404, "the scripted model has no such route")
             text = json.dumps(request, ensure_ascii=False)
             try:
                 served = script.answer(system_prompt(request), text, cache_writes=path.endswith("/messages"))
             except LookupError as error:
-                problem = {"error": {"type": "invalid_request_error", "message": str(error)}}
-                return self.send(400, "application/json", json.dumps(problem))
+                return self.refuse(400, str(error))
+            if served.reply.status != 200:
+                return self.refuse(served.reply.status, served.reply.text)
             whole, events = respond(served, path, request, uid)
             if not request.get("stream") and not path.endswith(":streamGenerateContent"):
                 return self.send(200, "application/json", json.dumps(whole), f"req_{uid}")

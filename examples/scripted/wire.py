@@ -57,13 +57,13 @@ def openai_response(served: Served, model: str, uid: str) -> Json:
             "arguments": json.dumps(c.args),
             "status": "completed",
         }
+        | ({"namespace": c.namespace} if c.namespace else {})
         for i, c in enumerate(reply.calls)
     ]
     if reply.text:
         text = {"type": "output_text", "text": reply.text, "annotations": []}
-        output.append(
-            {"type": "message", "id": f"msg_{uid}", "role": "assistant", "status": "completed", "content": [text]}
-        )
+        message = {"type": "message", "id": f"msg_{uid}", "role": "assistant", "status": "completed"}
+        output.append(message | {"phase": "final_answer", "content": [text]})
     return {
         "id": f"resp_{uid}",
         "object": "response",
@@ -87,9 +87,12 @@ def openai_response_stream(whole: Json) -> Iterator[Json]:
     yield {"type": "response.created", "response": whole | {"status": "in_progress", "output": [], "usage": None}}
     for index, item in enumerate(whole["output"]):
         place = {"item_id": item["id"], "output_index": index, "content_index": 0}
+        begun = item | {"content": []} if "content" in item else item
+        yield {"type": "response.output_item.added", "output_index": index, "item": begun}
         for part in item.get("content", []):
             for word in words(part["text"]):
                 yield {"type": "response.output_text.delta", "delta": word} | place
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
     yield {"type": "response.completed", "response": whole}
 
 

@@ -105,7 +105,7 @@ func parseStream(e *event.Event, out *pb.Facts) {
 	usage := parse.Usage{
 		Input: e.Attrs.Int("input_token_count"), Output: e.Attrs.Int("output_token_count"),
 		CacheRead: e.Attrs.Int("cached_token_count"), CacheWrite: e.Attrs.Int("cache_write_token_count"),
-		Reasoning: e.Attrs.Int("reasoning_token_count"),
+		Reasoning: e.Attrs.Int("reasoning_token_count"), ServiceTier: e.Attrs.String("service_tier"),
 	}
 	failed := e.Attrs.String("error.message") != "" && e.Attrs.Get("duration_ms") == nil
 	// A request that generates nothing warms the cache, and Codex leaves it out of its own totals.
@@ -114,7 +114,7 @@ func parseStream(e *event.Event, out *pb.Facts) {
 		return
 	}
 	out.Run, out.Failed = turn(e), failed
-	out.Model = &pb.ModelCall{Model: e.Attrs.String("model"), Tokens: usage.Tokens()}
+	out.Model = usage.Describe(&pb.ModelCall{Model: e.Attrs.String("model")})
 }
 
 // keepOutOfTurns is for the event that comes with each word of a reply. With a key for each minute, they do not have to

@@ -24,6 +24,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 	}
 	s := readSpan(e.Attrs)
 	switch kind := s.kind(e); {
+	case isLiteLLMRaw(e):
+		return p.liteLLMRawContent(e)
 	case kind == modelSpan || e.Kind != event.Span:
 		return p.ModelContent(e)
 	case kind == toolSpan:

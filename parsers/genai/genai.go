@@ -47,6 +47,9 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	case modelSpan:
 		out.Run, out.Model = within(s.agent), ModelCall(e)
 		out.Model.Tentative, out.Model.HandsTo = s.statedKind() == foreign, spanlessHandoff(e)
+		if s.ofLiteLLM || isLiteLLMRaw(e) {
+			parseLiteLLM(e, out)
+		}
 	case toolSpan:
 		parseTool(e, &s, out)
 	case evaluatorSpan:

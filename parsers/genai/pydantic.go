@@ -34,7 +34,9 @@ func isPydanticAttempt(e *event.Event) bool {
 }
 
 // isPydanticRun finds the span of a run in the versions that gave it no operation.
-func isPydanticRun(e *event.Event) bool { return e.Scope == "pydantic-ai" && e.Attrs.Get("agent_name") != nil }
+func isPydanticRun(e *event.Event) bool {
+	return e.Scope == "pydantic-ai" && e.Attrs.Get("agent_name") != nil
+}
 
 // isPause finds Pydantic AI's DeferredToolRequests, which a run that waits gives in place of an answer.
 func isPause(result string) bool {

@@ -13,7 +13,7 @@ type span struct {
 	operation, spanKind, requestedType   string
 	agent, workflow, model, tool, callID string
 	conversation, user, mcpMethod        string
-	failed                               bool
+	failed, ofLiteLLM                    bool
 	// scores says that it carries an evaluation's result, which a run's or a call's own span may do too.
 	scores, isEvaluator bool
 }
@@ -45,6 +45,8 @@ func readSpan(attrs event.Attrs) (s span) {
 			tool = a.Value.String()
 		case "traceloop.entity.name":
 			entity = a.Value.String()
+		case "litellm.call_id":
+			s.ofLiteLLM = true
 		case "mcp.method.name":
 			s.mcpMethod = a.Value.String()
 		case "pydantic_ai.root_conversation_id": // an agent within a tool has a conversation of its own
@@ -119,7 +121,7 @@ func (s *span) kind(e *event.Event) spanKind {
 		return toolSpan
 	case unnamed && (isPydanticRun(e) || isAutogenManager(e)):
 		return agentSpan
-	case unnamed && isPydanticAttempt(e):
+	case unnamed && (isPydanticAttempt(e) || isLiteLLMRaw(e)):
 		return modelSpan
 	case s.model != "" && hasUsage(e) || unnamed && s.model != "" && showsModelCall(e):
 		return modelSpan

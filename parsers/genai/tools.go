@@ -24,6 +24,11 @@ func parseTool(e *event.Event, s *span, out *pb.Facts) {
 	if s.mcpMethod != "" {
 		_, target, _ := strings.Cut(e.Name, mcpToolCall+" ")
 		name = cmp.Or(name, target)
+		// A server that was told of neither a trace nor a session only repeats what its caller reports elsewhere.
+		if e.IsServer() && e.ParentID == 0 && out.Context.Session == "" {
+			out.Noise, out.Failed = true, false
+			return
+		}
 		if e.IsServer() { // its span may be just like the client's
 			out.Report++
 		}

@@ -1,8 +1,11 @@
 package openaiagents
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
@@ -33,6 +36,9 @@ func (p Parser) Content(e *event.Event) parse.Content {
 	// Each span that an error passes through has another message, but the same detail.
 	if detail := errorDetail.FindStringSubmatch(e.Status); detail != nil {
 		c.Error = parse.UnquotePython(detail[1])
+	}
+	if _, detail, found := strings.Cut(e.Status, ": {"); found && e.Scope == javaScriptScope {
+		c.Error = cmp.Or(gjson.Get("{"+detail, "error").Str, c.Error)
 	}
 	switch {
 	case strings.HasPrefix(e.Status, tripwire):

@@ -12,6 +12,7 @@ import (
 
 const (
 	openInferenceScope = "openinference.instrumentation.openai_agents"
+	javaScriptScope    = "@arizeai/openinference-instrumentation-openai-agents"
 	openTelemetryScope = "opentelemetry.instrumentation.openai_agents"
 
 	// anyAgent is the name that OpenTelemetry's instrumentation gives every span but an agent's own.
@@ -28,13 +29,15 @@ type Parser struct{ genai.Parser }
 func (Parser) Name() string { return "openai-agents" }
 
 func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
-	if e.Scope != openInferenceScope && e.Scope != openTelemetryScope {
+	if e.Scope != openInferenceScope && e.Scope != javaScriptScope && e.Scope != openTelemetryScope {
 		return notOurs
 	}
 	if err := p.Parser.Parse(e, out); err != nil {
 		return err
 	}
 	switch {
+	case out.Tool != nil && e.Name == "mcp_tools" && e.Attrs.Get("tool.name") == nil: // it only lists them
+		out.Tool, out.Noise = nil, true
 	case out.Tool != nil && isHandoff(e):
 		out.Tool, out.Message = nil,
 			genai.Handoff(strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(e.Name, "handoff"), " to ")))
@@ -55,9 +58,9 @@ func (p Parser) Parse(e *event.Event, out *pb.Facts) error {
 	return nil
 }
 
-// isHandoff finds OpenInference's "handoff to <agent>", which has the kind of a tool but no tool's name.
+// isHandoff finds OpenInference's "handoff to <agent>", which has the kind of a tool but not the name of one.
 func isHandoff(e *event.Event) bool {
-	return strings.HasPrefix(e.Name, "handoff") && e.Attrs.Get("tool.name") == nil
+	return strings.HasPrefix(e.Name, "handoff") && e.Attrs.String("tool.name") != e.Name
 }
 
 // isWorkflow tells the span around all agents from an agent's, which earlier versions name only as a graph node.

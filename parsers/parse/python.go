@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"encoding/json"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -20,4 +22,23 @@ func UnquotePython(repr string) string {
 		rest = tail
 	}
 	return text.String()
+}
+
+var pythonLiteral = regexp.MustCompile(PythonString + `|\b(None|True|False)\b`)
+
+// PythonAsJSON rewrites the repr of a dict or a list of plain values. It leaves any other text as it is.
+func PythonAsJSON(repr string) string {
+	if !strings.HasPrefix(repr, "{") && !strings.HasPrefix(repr, "[") {
+		return repr
+	}
+	return pythonLiteral.ReplaceAllStringFunc(repr, func(literal string) string {
+		switch literal {
+		case "None":
+			return "null"
+		case "True", "False":
+			return strings.ToLower(literal)
+		}
+		quoted, _ := json.Marshal(UnquotePython(literal)) // strings always marshal
+		return string(quoted)
+	})
 }

@@ -18,9 +18,11 @@ import (
 
 // Truth is a truth.json: what the script of a run knows to have happened.
 type Truth struct {
-	Runtime   string   `json:"runtime"`
-	Sessions  []string `json:"sessions"`
-	Agents    []string `json:"agents"`
+	Runtime   string                           `json:"runtime"`
+	Versions  map[string]string                `json:"versions"`
+	Settings  struct{ Instrumentation string } `json:"settings"`
+	Sessions  []string                         `json:"sessions"`
+	Agents    []string                         `json:"agents"`
 	ToolCalls []struct {
 		Agent, Tool string
 		OK          bool

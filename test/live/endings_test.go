@@ -21,6 +21,9 @@ func TestEndings(t *testing.T) {
 	run(t, nil, "true") // installs the packages, once
 	s := stack.Shared(t)
 	for _, r := range runtimes {
+		if r.endings == "" {
+			continue
+		}
 		for _, instrumentation := range r.instrumentations {
 			t.Run(r.name+"/"+instrumentation, func(t *testing.T) {
 				t.Parallel()

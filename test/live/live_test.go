@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
@@ -21,7 +22,7 @@ import (
 
 func TestMain(m *testing.M) { stack.Main(m) }
 
-// runtimes gives each program's arguments for Python, its stories of how runs end, and its instrumentations.
+// runtimes gives each program's arguments for Python, any stories of how runs end, and its instrumentations.
 var runtimes = []struct {
 	name, program, endings string
 	instrumentations       []string
@@ -35,6 +36,50 @@ var runtimes = []struct {
 	},
 	{"pydantic-ai", "test/live/runtimes/pydantic_agents.py", "pydantic_endings.py", []string{"built-in", "doubled"}},
 	{"vercel-ai", "test/live/runtimes/vercel_ai.py", "vercel_endings.py", []string{"built-in", "legacy"}},
+	{"codex", "test/live/runtimes/codex_cli.py", "", []string{"logs", "traces"}},
+	{"gemini-cli", "test/live/runtimes/gemini_cli.py", "", []string{"default", "traces", "no-content"}},
+	{"openai-agents-js", "test/live/runtimes/openai_agents_js.py", "", []string{"openinference"}},
+}
+
+// frameworks gives the instrumentations of each script that has packages of its own.
+var frameworks = map[string][]string{
+	"autogen":        {"built-in"},
+	"claude_sdk":     {"built-in", "openinference"},
+	"crews":          {"openinference"},
+	"lite_llm":       {"built-in openai", "request-spans", "openinference"}, // built-in loses a stream's tokens
+	"llama":          {"openinference"},
+	"microsoft":      {"built-in"},
+	"openllmetry":    {"traceloop"},
+	"smol":           {"openinference"},
+	"strands_agents": {"built-in", "latest"},
+}
+
+func TestFrameworks(t *testing.T) {
+	run(t, nil, "true") // installs the npm packages, once
+	s := stack.Shared(t)
+	for name, instrumentations := range frameworks {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for _, instrumentation := range instrumentations {
+				t.Run(instrumentation, func(t *testing.T) {
+					client := s.Client(t)
+					program := "test/live/frameworks/" + name + ".py --instrumentation " + instrumentation
+					compare(t, client, play(t, client, "http/protobuf", s.OTLPHTTP, program, "FRAMEWORK="+name))
+				})
+			}
+		})
+	}
+}
+
+// TestLangfuse gives the SDKs nothing but a host and a key.
+func TestLangfuse(t *testing.T) {
+	s := stack.Up(t)
+	client := s.Client(t)
+	key := s.NewKey(t, client.Workspace, access.Ingest).Secret
+	client.Key = s.NewKey(t, client.Workspace, access.Admin).Secret
+	truths := play(t, client, "http/protobuf", s.OTLPHTTP, "test/live/frameworks/langfuse_sdk.py",
+		"FRAMEWORK=langfuse_sdk", "LANGFUSE_SECRET_KEY="+key, "OTEL_EXPORTER_OTLP_HEADERS=")
+	compare(t, client, truths)
 }
 
 func TestRuntimes(t *testing.T) {
@@ -54,17 +99,21 @@ func TestRuntimes(t *testing.T) {
 }
 
 // play runs a Python program's stories, waits for their telemetry, and gives the path of each one's truth.
-func play(t *testing.T, client *stack.Client, protocol, endpoint, program string) (truths []string) {
+func play(t *testing.T, client *stack.Client, protocol, endpoint, program string, env ...string) (truths []string) {
 	folder := t.TempDir()
-	run(t, []string{
+	run(t, append([]string{
 		"OTEL_EXPORTER_OTLP_PROTOCOL=" + protocol,
 		"OTEL_EXPORTER_OTLP_ENDPOINT=" + endpoint,
 		"OTEL_EXPORTER_OTLP_HEADERS=" + strings.ToLower(workspace.Header) + "=" + client.Workspace,
-	}, slices.Concat([]string{"python"}, strings.Fields(program), []string{"--truth", folder})...)
+	}, env...), slices.Concat([]string{"python"}, strings.Fields(program), []string{"--truth", folder})...)
 	client.AwaitIdle()
 	truths, _ = filepath.Glob(filepath.Join(folder, "*", "truth.json"))
-	if sessions := len(client.Sessions()); len(truths) == 0 || sessions != len(truths) {
-		t.Errorf("%d stories made %d sessions", len(truths), sessions)
+	want := 0
+	for _, path := range truths {
+		want += len(parsertest.ReadTruth(t, path).Sessions)
+	}
+	if got := len(client.Sessions()); want == 0 || got != want {
+		t.Errorf("%d stories made %d sessions, want %d", len(truths), got, want)
 	}
 	return truths
 }
@@ -76,17 +125,21 @@ func compare(t *testing.T, client *stack.Client, paths []string) {
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
 			truth := parsertest.ReadTruth(t, path)
-			id := truth.Sessions[0]
-			truth.Check(t, map[string]apitypes.Figures{id: sessions[id]})
+			own := map[string]apitypes.Figures{}
+			for _, id := range truth.Sessions {
+				own[id] = sessions[id]
+			}
+			truth.Check(t, own)
 
+			id := truth.Sessions[0]
 			var got, want []string
 			for _, row := range members {
 				if name, ofSession := strings.CutPrefix(row, id+" "); ofSession {
 					got = append(got, name)
 				}
 			}
-			if len(truth.Agents) > 1 {
-				want = slices.Sorted(slices.Values(truth.Agents))
+			if agents := sessions[id].Agents; len(agents) > 1 {
+				want = slices.Sorted(slices.Values(agents))
 			}
 			if slices.Sort(got); !slices.Equal(got, want) {
 				t.Errorf("the graph's composition has %q, want %q", got, want)
@@ -103,7 +156,8 @@ func run(t *testing.T, env []string, args ...string) {
 	command := exec.CommandContext(ctx, "./env", args...)
 	command.WaitDelay = 5 * time.Second
 	command.Env = append(slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "OTEL_") || strings.HasPrefix(variable, "LANGSMITH_") || strings.HasPrefix(variable, "LANGCHAIN_")
+		prefix, _, _ := strings.Cut(variable, "_")
+		return slices.Contains([]string{"OTEL", "LANGSMITH", "LANGCHAIN", "LANGFUSE", "TRACELOOP"}, prefix)
 	}), env...)
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", args, err, output)

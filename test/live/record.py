@@ -3,6 +3,7 @@
 {story} in the folder stands for each story's name. Paths of this machine are renamed in everything that is saved.
 """
 
+import base64
 import gzip
 import json
 import os
@@ -14,12 +15,14 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from google.protobuf.json_format import ParseDict
 from google.protobuf.message import Message
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import ExportMetricsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 
+from examples.scripted.script import Json
 from examples.scripted.server import Handler, listen
 
 REQUESTS: dict[str, type[Message]] = {
@@ -27,8 +30,14 @@ REQUESTS: dict[str, type[Message]] = {
     "logs": ExportLogsServiceRequest,
     "metrics": ExportMetricsServiceRequest,
 }
-RENAMES = {sys.prefix: "/app/.venv", sys.base_prefix: "/usr", os.getcwd(): "/app", str(Path.home()) + "/": "/home/app/"}
-GZIP_OVER = 16_000
+RENAMES = {
+    sys.prefix: "/app/.venv",
+    sys.base_prefix: "/usr",
+    str(Path(os.environ["LIVE_NODE_MODULES"]).parent): "/app",
+    os.getcwd(): "/app",
+    f"{Path.home()}/": "/home/app/",
+}
+GZIP_OVER = 4000
 
 
 def shorten_prose(body: str) -> str:
@@ -39,6 +48,8 @@ def shorten_prose(body: str) -> str:
 def scrub(message: Message) -> None:
     if isinstance(message, KeyValue) and message.key == "body":
         message.value.string_value = shorten_prose(message.value.string_value)
+    if isinstance(message, KeyValue) and message.key in ("host.name", "host.id", "process.owner"):
+        message.value.string_value = "app"
     for field, value in message.ListFields():
         if isinstance(value, str):
             for old, new in RENAMES.items():
@@ -49,6 +60,16 @@ def scrub(message: Message) -> None:
         elif field.message_type:
             for item in value:
                 scrub(item)
+
+
+def from_json(body: bytes, request: Message) -> Message:
+    """OTLP writes ids in hex, where protobuf's own JSON has base64."""
+
+    def ids_as_base64(fields: Json) -> Json:
+        ids = {key: fields[key] for key in ("traceId", "spanId", "parentSpanId") if fields.get(key)}
+        return fields | {key: base64.b64encode(bytes.fromhex(value)).decode() for key, value in ids.items()}
+
+    return ParseDict(json.loads(body, object_hook=ids_as_base64), request, ignore_unknown_fields=True)
 
 
 def save(case: Path, truth: Path, bodies: list[tuple[str, bytes]]) -> None:
@@ -69,11 +90,13 @@ def record(pattern: str, arguments: list[str], truths: Path) -> None:
     class Collector(Handler):
         def do_POST(self) -> None:
             signal = self.path.rpartition("/")[2]
-            request = REQUESTS[signal].FromString(self.body())
+            is_json = self.headers["Content-Type"] == "application/json"
+            body = gzip.decompress(self.body()) if self.headers["Content-Encoding"] == "gzip" else self.body()
+            request = from_json(body, REQUESTS[signal]()) if is_json else REQUESTS[signal].FromString(body)
             scrub(request)
             # A story flushes its telemetry before it writes its truth, so the truths so far number it.
             bodies[len(os.listdir(truths))].append((signal, request.SerializeToString()))
-            self.send(200, "application/x-protobuf", "")
+            self.send(200, self.headers["Content-Type"], "{}" if is_json else "")
 
     with listen(Collector) as url:
         env = {"OTEL_EXPORTER_OTLP_ENDPOINT": url, "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf"}

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +11,8 @@ from pathlib import Path
 import pexpect
 
 from examples.scripted import Script, Story, call, play, prompt, say, use
-from examples.scripted.script import Json
 from node import NODE, PACKAGES, installed
+from shop import shop, write
 
 KEY = "scripted-key-for-a-scripted-model"
 CLIENT = "@anthropic-ai/claude-code"
@@ -29,20 +28,13 @@ PRIVATE_ETC += ['mount -t overlay overlay -o "lowerdir=$1/etc:/etc" /etc; shift;
 def telemetry() -> dict[str, str]:
     """The documented settings, pointed at the endpoint of this run."""
     settings: dict[str, str] = json.loads(MANAGED_SETTINGS.read_text())["env"]
-    return settings | {key: value for key, value in os.environ.items() if key.startswith("OTEL_EXPORTER_OTLP_")}
-
-
-def write(path: Path, content: str | Json) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    return settings | {key: value for key, value in os.environ.items() if key.startswith("OTEL_")}
 
 
 @contextmanager
 def project(url: str) -> Iterator[tuple[Path, dict[str, str]]]:
     """Yields a small project and the client's environment. The home folder lies beside the project."""
-    with tempfile.TemporaryDirectory(prefix="claude-", dir="/tmp") as root:
-        home, work = Path(root, "home"), Path(root, "shop")
-        write(work / "notes.txt", "Ship on Friday.\n")
+    with shop("claude") as (home, work, env):
         agent = "---\nname: reviewer\ndescription: Reviews notes.\ntools: Read, Bash\n---\n"
         write(work / ".claude/agents/reviewer.md", agent + prompt("reviewer", "Review the notes."))
         write(
@@ -63,11 +55,8 @@ def project(url: str) -> Iterator[tuple[Path, dict[str, str]]]:
         write(home / ".claude.json", first_run_answers)
         yield (
             work,
-            {
-                "HOME": str(home),
-                "TMPDIR": root,
-                "PATH": "/usr/bin:/bin",
-                "TERM": "xterm-256color",
+            env
+            | {
                 "ANTHROPIC_API_KEY": KEY,
                 "ANTHROPIC_BASE_URL": url,
                 "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -151,8 +140,19 @@ def interactive() -> Story:
     return Story(Script({"main": replies}, default_agent="main"), run)
 
 
+def no_session_id() -> None:
+    os.environ["OTEL_METRICS_INCLUDE_SESSION_ID"] = "false"
+
+
+def only_logs() -> None:
+    no_session_id()
+    os.environ["OTEL_TRACES_EXPORTER"] = "none"
+
+
 def main(stories: Sequence[Callable[[], Story]]) -> None:
-    play("claude-code", installed(CLIENT), {"built-in": lambda: None}, stories)
+    instrumentations = {"built-in": lambda: None, "no-session-id": no_session_id, "logs-no-session-id": only_logs}
+    unreported = {name: ["sessions"] for name in instrumentations if name.endswith("no-session-id")}
+    play("claude-code", installed(CLIENT), instrumentations, stories, unreported=unreported)
 
 
 if __name__ == "__main__":

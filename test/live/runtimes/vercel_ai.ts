@@ -4,7 +4,7 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { tool, ToolLoopAgent, type ToolSet } from "ai";
 import { z } from "zod";
 
-import { provider } from "./telemetry.js";
+import { provider } from "./vercel_telemetry.js";
 
 const [baseURL, sessionId] = process.argv.slice(2);
 

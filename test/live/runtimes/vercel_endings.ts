@@ -7,7 +7,7 @@ import { SpanStatusCode, trace } from "@opentelemetry/api";
 import { generateText, isStepCount, Output, streamText, tool, wrapLanguageModel } from "ai";
 import { z } from "zod";
 
-import { provider } from "./telemetry.js";
+import { provider } from "./vercel_telemetry.js";
 
 const lookupOrder = tool({
   description: "Look up an order.",
