@@ -14,6 +14,7 @@ import (
 
 	encodings "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
@@ -23,6 +24,8 @@ var Columns = []string{
 	"model", "input", "output", "cache_read", "cache_write", "above", "service_tier", "cache_write_1h",
 	"audio_input", "audio_cache_read", "audio_output", "regional_factor",
 }
+
+var tiers = []string{"batch", "flex", "priority", "fast", "ultrafast"}
 
 // row is a line of a file, by column.
 type row struct {
@@ -48,8 +51,8 @@ func parse(data []byte) (sheet, error) {
 
 func (s sheet) add(r row, numbers numberForm) error {
 	model := Key(r.cells["model"])
-	if model == "" {
-		return errors.New("expected the name of a model")
+	if model == "" || strings.ContainsFunc(model, func(c rune) bool { return !unicode.IsPrint(c) }) {
+		return fmt.Errorf("model is %q: expected the name of a model", r.cells["model"])
 	}
 	l, err := r.read(numbers)
 	if err != nil || slices.Contains(s[model], l) {
@@ -88,6 +91,9 @@ func (r row) read(numbers numberForm) (l line, err error) {
 	l.tier = strings.ToLower(r.cells["service_tier"])
 	if l.tier == "standard" || l.tier == "default" {
 		l.tier = ""
+	}
+	if l.tier != "" && !slices.Contains(tiers, l.tier) {
+		return l, fmt.Errorf("service_tier is %q: expected standard, %s", l.tier, strings.Join(tiers, ", "))
 	}
 	l.above, err = readBand(r.cells["above"])
 	return l, err
@@ -167,6 +173,7 @@ func readRows(data []byte) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	data = norm.NFKC.Bytes(data) // wide digits and letters, and spaces that do not break
 	if !bytes.Contains(data, []byte("\n")) {
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}

@@ -115,6 +115,7 @@ func TestFilesAsSpreadsheetsSaveThem(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(tabs)
 	for name, text := range map[string]string{
 		"tabs":             tabs,
+		"wide digits":      strings.ReplaceAll(tabs, "1.25", "１．２５"),
 		"UTF-16":           wide,
 		"old line endings": strings.ReplaceAll(tabs, "\n", ""),
 		"semicolons and decimal commas": "sep=;\nPrices, 2027;;\n;;\nModel;Input;Output;Cache read;Cache write;Above\n" +
@@ -132,18 +133,20 @@ func TestFilesAsSpreadsheetsSaveThem(t *testing.T) {
 func TestBadFilesNameTheCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		`{"gpt-5": 1}`: "first line",
-		"model,input per 1K,output per 1K\na,1,2":  "first line",
-		"model,input,output\na,1\n":                "line 2: output",
-		"model,input,output\na,€1,2\n":             `input is "€1"`,
-		"model,input,output\na,NaN,2\n":            `input is "NaN"`,
-		"model,input,output\na,1,2\nA,1,3":         "line 3",
-		"model,input,output\na,1,5,2\n":            "line 2 has more cells",
-		"model,input,output,,\na,1,5,2,5\n":        "line 2 has more cells",
-		"model;input;output\na;1,250;2\n":          "write 1,2500 or 1250",
-		"model;input;output\na;1.250;2,5\n":        "write 1.2500 or 1250",
-		"model,input,output,input\na,1,2,3":        "two columns",
-		"model,input,output,cached_input\na,1,2,3": "column 4",
-		"model,input,output,above\na,1,2,150000":   "above",
+		"model,input per 1K,output per 1K\na,1,2":    "first line",
+		"model,input,output\na,1\n":                  "line 2: output",
+		"model,input,output\na,€1,2\n":               `input is "€1"`,
+		"model,input,output\na,NaN,2\n":              `input is "NaN"`,
+		"model,input,output\na,1,2\nA,1,3":           "line 3",
+		"model,input,output\na,1,5,2\n":              "line 2 has more cells",
+		"model,input,output,,\na,1,5,2,5\n":          "line 2 has more cells",
+		"model;input;output\na;1,250;2\n":            "write 1,2500 or 1250",
+		"model;input;output\na;1.250;2,5\n":          "write 1.2500 or 1250",
+		"model,input,output,input\na,1,2,3":          "two columns",
+		"model,input,output,cached_input\na,1,2,3":   "column 4",
+		"model,input,output,service_tier\na,1,2,flx": "service_tier",
+		"model,input,output\na\u200b,1,2":            `model is "a\u200b"`,
+		"model,input,output,above\na,1,2,150000":     "above",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: got %v, want %q", text, err, cause)
