@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -122,15 +123,25 @@ func finish(e *event.Event, accepted Parser, out *pb.Facts) {
 		out.Report += uint32(xxh3.HashStringSeed(operation, xxh3.HashString(e.Scope)+uint64(e.Kind)))
 	}
 	if out.Failed {
-		// A tool that is cancelled, as at its timeout, has failed to give a result.
-		cancelled := out.Tool == nil && parse.Raised(e, parse.Cancellations...)
+		// A tool or a retrieval that is cancelled, as at its timeout, has failed to give a result.
+		cancelled := out.Tool == nil && (out.Operation == nil || out.Operation.Kind != pb.Operation_RETRIEVAL) &&
+			parse.Raised(e, parse.Cancellations...)
 		out.Failed = !cancelled && !parse.Raised(e, parse.ControlFlow...)
 	}
 	// So that the figures count a failure that only the result reports, as the conversation and the findings do.
 	if out.Tool != nil && !out.Failed {
 		_, out.Failed = parse.ReportedError(read(accepted, e).Result)
 	}
+	// A runtime's own parser knows what its other events are.
+	if out.Report == 0 && (accepted == nil || context.Parser == (genai.Parser{}).Name()) && isNoStep(out) {
+		out.Unread = parse.Unread(e)
+	}
 	clipNames(out)
+}
+
+func isNoStep(f *pb.Facts) bool {
+	return f.Operation == nil && !f.Noise && !f.Evaluation && f.Composition == "" &&
+		f.Run.GetIdentity() == pb.Run_INHERITED
 }
 
 func clipNames(f *pb.Facts) {
@@ -151,6 +162,9 @@ func clipNames(f *pb.Facts) {
 	}
 	if f.Tool != nil {
 		clip(&f.Tool.Name)
+	}
+	if f.Operation != nil {
+		clip(&f.Operation.Name)
 	}
 	for i := range f.Message.GetTo() {
 		clip(&f.Message.To[i])

@@ -60,7 +60,7 @@ func causeOf(f record.Finding, steps []*conversation.Step) cause {
 		return cause{}
 	}
 	for _, c := range f.Evidence {
-		if s := steps[c.Step-1]; s.Failed && s.Kind == conversation.ToolCall {
+		if s := steps[c.Step-1]; s.Failed && (s.Kind == conversation.ToolCall || s.Works()) {
 			return cause{s.Agent, s.Name, s.Turn}
 		}
 	}

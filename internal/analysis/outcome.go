@@ -14,7 +14,7 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 	if len(s.Steps) == 0 {
 		return record.Outcome{Status: record.Unknown, Reason: "The telemetry has no model call and no tool call."}
 	}
-	last := s.Steps[len(s.Steps)-1]
+	last := conversation.LastOf(s.Steps)
 	root := last.Run.Root()
 	answer := s.Answer()
 	o := record.Outcome{Status: record.Failed, Answer: english.Excerpt(answer.Body, 600)}
@@ -40,6 +40,8 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 		o.Reason = "The run of " + root.Agent.Name + " ended with an error."
 	case severe != nil:
 		o.Reason = cmp.Or(fatal, severe).Title + "."
+	case last.Kind == conversation.Guardrail && last.Denied:
+		o.Status, o.Reason, o.Answer = record.Unknown, "The guardrail "+last.Name+" stopped the run.", ""
 	case last.Span.Unfinished():
 		o.Status, o.Reason, o.Answer = record.Unknown, "The run was cancelled or cut off before its end.", ""
 	case last.Failed && last.Kind == conversation.ModelCall && answer == last.Said, root.Failed:
@@ -47,13 +49,25 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 		o.Reason = "An error was caught, and what came of it is not in the telemetry."
 	case !answer.Empty():
 		o.Status, o.Reason = record.Completed, "The run ended with an answer. Whether the answer is right is not checked."
+	case last.Verbatim.Reasoning != "" && len(last.Calls) == 0:
+		o.Status, o.Reason = record.Unknown, "The last model call has reasoning, but no answer."
 	case last.Kind == conversation.ModelCall && len(last.Calls) == 0 && last.Tokens.Generated() > 0 && !last.Failed:
-		o.Status, o.Reason = record.Completed,
-			"The run ended with a model call that asked for no tool. Its text is not in the telemetry."
+		o.Status, o.Reason = record.Completed, "The run ended with a model call that asked for no tool. "+whyNoText(last)
 	default:
 		o.Status, o.Reason = record.Unknown, "The run ends without an answer: it may still be going."
 	}
 	return o
+}
+
+// whyNoText says that a reply is missing only if nothing in its events looks like one.
+func whyNoText(call *conversation.Step) string {
+	if call.Redacted {
+		return "Its text was left out, by a setting of the runtime or of Synapsee."
+	}
+	if place := call.Span.PlaceOfReply(); place != "" {
+		return "Synapsee could not read its text, which may be in " + place + "."
+	}
+	return "Its text is not in the telemetry."
 }
 
 // decidingFrom gives the first step of the last turn that called a tool, or else of the last turn: talk alone, such as

@@ -66,6 +66,8 @@ func label(s *conversation.Step, failing map[record.ToolUse]bool) record.Label {
 		return record.LabelCrash
 	case s.Denied:
 		return record.LabelDenied
+	case s.Kind == conversation.Retrieval && !s.Failed:
+		return record.LabelRetrieval
 	case s.Delegates() && !s.Failed:
 		return record.LabelDelegation
 	case s.Handoff != nil && !s.Failed:

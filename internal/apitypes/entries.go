@@ -42,7 +42,7 @@ type entryWriter struct {
 	entries []Entry
 }
 
-// item is a *resolve.Run, ModelCall, ToolCall or Message, or a crash, with the step by which it is ordered.
+// item is a *resolve.Run, ModelCall, ToolCall, Operation or Message, or a crash, with the step by which it is ordered.
 type item struct {
 	at   *resolve.Step
 	what any
@@ -55,6 +55,11 @@ func (w *entryWriter) gather(part *resolve.Part, wanted func(event.TraceID) bool
 	}
 	for _, call := range part.ToolCalls {
 		add(call.Run, &call.Step, call)
+	}
+	for _, operation := range part.Operations {
+		if operation.Run != nil || wanted(operation.TraceID) {
+			add(operation.Run, &operation.Step, operation)
+		}
 	}
 	// A delegated run follows its delegation, so that those made in parallel stay apart.
 	delegated := map[*resolve.Run]bool{}
@@ -102,6 +107,9 @@ func (w *entryWriter) writeItems(run *resolve.Run, depth int) {
 		case *resolve.ToolCall:
 			e.Kind, e.Tool = KindToolCall, what.Tool
 			w.add(withCall(e, span.Step()))
+		case *resolve.Operation:
+			e.Kind, e.Tool = string(span.Kind), what.Name
+			w.add(withCall(e, span.Step()))
 		case *resolve.Message:
 			e.Kind, e.To = string(what.Kind), what.To.Name
 			if span.Kind == conversation.MessageKind && what.Kind != resolve.Reply { // else another entry has the content
@@ -142,6 +150,10 @@ func (w *entryWriter) writeNews(in Entry, news []conversation.Utterance) {
 	for _, u := range news {
 		e := said(in, u.Role, u.Text)
 		e.Earlier = u.Earlier
+		if u.Call != nil {
+			e.Kind, e.Inferred = KindToolCall, true
+			e.Tool, e.Arguments, e.Result, e.Text = u.Call.Name, u.Call.Arguments, u.Text, ""
+		}
 		w.add(e)
 	}
 }
@@ -170,7 +182,13 @@ func (w *entryWriter) writeRun(resolved *resolve.Run, depth int) {
 
 func (w *entryWriter) writeModelCall(e Entry, call *resolve.ModelCall, s *conversation.Step) {
 	w.writeNews(e, s.News)
+	for _, call := range s.HostedCalls {
+		hosted := withCall(said(e, KindToolCall, ""), call)
+		hosted.Tool, hosted.Inferred, hosted.Hosted = call.Name, true, true
+		w.add(hosted)
+	}
 	reply := e
+	reply.Reasoning, reply.Arguments = s.Verbatim.Reasoning, s.Verbatim.Arguments
 	reply.Kind, reply.Text, reply.Error, reply.Redacted = parse.RoleAssistant, s.Verbatim.Said, s.Error, s.Redacted
 	reply.Model, reply.Tokens, reply.ContextTokens = call.Model, &call.Tokens, call.Tokens.Input()
 	reply.CostUSD = w.prices.OfCall(call)
@@ -190,5 +208,6 @@ func withCall(e Entry, s *conversation.Step) Entry {
 	}
 	e.Status, e.Redacted = string(s.Status()), s.Redacted
 	e.Arguments, e.Result, e.Error = s.Verbatim.Arguments, s.Verbatim.Result, s.Error
+	e.Documents = s.Documents
 	return e
 }

@@ -14,11 +14,13 @@ type Figures struct {
 	Delegations      []Delegation `json:"delegations"`
 	ModelCalls       int64        `json:"model_calls" doc:"Model calls that succeeded."`
 	FailedModelCalls int64        `json:"failed_model_calls"`
+	Retrievals       int64        `json:"retrievals" doc:"Failed ones included."`
+	FailedRetrievals int64        `json:"failed_retrievals"`
 	InputTokens      int64        `json:"input_tokens" doc:"Cached tokens included."`
 	OutputTokens     int64        `json:"output_tokens" doc:"Reasoning tokens included."`
 	// Tokens splits the two counts above into disjoint buckets.
 	Tokens resolve.Tokens `json:"tokens"`
-	Errors int64          `json:"errors" doc:"Failed runs, model calls and tool calls, and crashes of a workflow around them."`
+	Errors int64          `json:"errors" doc:"Failed runs, model calls, tool calls, retrievals and guardrails, and crashes of a workflow around them."`
 	Events int64          `json:"events" doc:"Distinct spans and log records."`
 }
 
@@ -39,7 +41,8 @@ type Delegation struct {
 
 // FiguresOf reads the summary of a unit, or the resolve.Sum of several.
 func FiguresOf(s *resolve.Summary) Figures {
-	f := Figures{Agents: []string{}, Events: s.Events, Errors: s.Crashes}
+	f := Figures{Agents: []string{}, Events: s.Events, Errors: s.Crashes + s.Operations.Failures()}
+	f.Retrievals, f.FailedRetrievals = s.Retrievals, s.FailedRetrievals
 	for _, a := range s.Agents {
 		f.Agents, f.Errors = append(f.Agents, a.Agent.Name), f.Errors+a.Failures
 	}

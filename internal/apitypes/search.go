@@ -10,7 +10,7 @@ type Hit struct {
 	Name      string    `json:"name" doc:"The span's."`
 	Agent     string    `json:"agent,omitempty"`
 	Time      time.Time `json:"time"`
-	Field     string    `json:"field" enum:"prompt,reply,arguments,result,error,log"`
+	Field     string    `json:"field" enum:"prompt,reply,reasoning,arguments,result,query,document,error,log"`
 	Snippet   string    `json:"snippet"`
 	Match     string    `json:"match" doc:"The first term, as the snippet has it."`
 }

@@ -66,6 +66,7 @@ type SessionDetail struct {
 	Session
 	ByAgent       []AgentShare   `json:"by_agent"`
 	Traces        []SessionTrace `json:"traces" doc:"In order of start."`
+	Notices       []Notice       `json:"notices" doc:"Where the picture is not whole, and what to do about it."`
 	EventsExpired string         `json:"events_expired" enum:"none,some,all" doc:"Whether retention has removed events. The figures still count them, but traces, search and the graph do not."`
 }
 

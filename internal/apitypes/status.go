@@ -55,6 +55,7 @@ type Status struct {
 	Unparsed    int64    `json:"unparsed" doc:"The workspace's spans and log records that no parser claimed."`
 	Stages      []Stage  `json:"stages" doc:"Upstream first. All workspaces share them."`
 	Sources     []Source `json:"sources" doc:"The source topics on which something came. They may trail by a few seconds unless idle is true."`
+	Notices     []Notice `json:"notices" doc:"Where the picture of a service is not whole, for up to ten services."`
 
 	Backfill *Backfill      `json:"backfill,omitempty" doc:"Given while data from an earlier release is being brought up to date. Figures are right meanwhile."`
 	Analyzer AnalyzerStatus `json:"analyzer" doc:"Automatic analysis follows the stages, and idle does not wait for it."`
@@ -98,6 +99,7 @@ func (s Status) FiguresOnly() Status {
 		source.Refusals, source.Samples = []Refusal{}, []Sample{}
 		return source
 	})
+	s.Notices = WithoutSamples(s.Notices)
 	return s
 }
 

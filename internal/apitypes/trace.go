@@ -78,7 +78,7 @@ type Span struct {
 	SpanID       string    `json:"span_id"`
 	ParentSpanID string    `json:"parent_span_id" doc:"Empty for a root."`
 	Name         string    `json:"name"`
-	Kind         string    `json:"kind" enum:"agent,model,tool,message,other"`
+	Kind         string    `json:"kind" enum:"agent,model,tool,retrieval,guardrail,message,other"`
 	Status       string    `json:"status" enum:"ok,error,denied"`
 	Start        time.Time `json:"start"`
 	OffsetMS     float64   `json:"offset_ms" doc:"Time from the start of the trace."`

@@ -20,6 +20,7 @@ const (
 func (p Parser) Content(e *event.Event) (c parse.Content) {
 	if name := eventName(e); e.Kind != event.Span && name != detailsEvent {
 		addMessageEvent(&c, name, e.Body, e.Attrs)
+		c.OneMessage = true
 		return c
 	}
 	s := readSpan(e.Attrs)
@@ -32,6 +33,10 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		return ToolContent(e)
 	case kind == agentSpan:
 		return p.agentContent(e)
+	}
+	if operation := Operation(e, e.Attrs.String("gen_ai.operation.name", "openinference.span.kind")); operation != nil {
+		return OperationContent(e, operation.Kind, e.Attrs.String("input.value", "traceloop.entity.input"),
+			e.Attrs.String("output.value", "traceloop.entity.output"))
 	}
 	return c
 }
@@ -56,7 +61,7 @@ func (p Parser) ModelContent(e *event.Event) parse.Content {
 	} else if mayHoldHostedCalls(output) {
 		c.Output = withHostedCalls(c.Output, parse.Reply(output))
 	}
-	readTemplates(e, &c)
+	ReadTemplates(&c)
 	return c
 }
 
@@ -92,10 +97,11 @@ func promptIn(value string) string {
 	if !json.IsObject() {
 		return notRepr(value)
 	}
-	if history := parse.Field(json, "messages", "contents", "input", "prompt", "role"); history.Exists() {
-		if isRepr(history.Get("0").Str) {
-			return ""
-		}
+	history := parse.Field(json, "messages", "contents", "input", "prompt", "role")
+	switch {
+	case isRepr(history.Str) || isRepr(history.Get("0").Str):
+		return ""
+	case history.IsArray() || history.Type == gjson.String:
 		return value
 	}
 	return requestIn(value)
@@ -193,8 +199,8 @@ func (p Parser) agentContent(e *event.Event) parse.Content {
 		c.Output = parse.LastSaid(parse.RoleAssistant, parse.Reply(answerIn(output)))
 	}
 	c.Input = parse.LastSaid(parse.RoleUser, c.Input)
-	c.Tools, c.UnlistedTools = p.toolsOfAgent(e.Attrs), smolagentsTools(e.Attrs)
-	readTemplates(e, &c)
+	c.Tools = p.toolsOfAgent(e.Attrs)
+	ReadTemplates(&c)
 	return c
 }
 
@@ -202,11 +208,11 @@ func (p Parser) toolsOfAgent(attrs event.Attrs) []parse.Tool {
 	if tools := p.DeclaredTools(attrs); tools != nil {
 		return tools
 	}
-	return toolsNamed(attrs.String("gen_ai.agent.tools"))
+	return ToolsNamed(attrs.String("gen_ai.agent.tools"))
 }
 
-// toolsNamed reads a JSON list of names.
-func toolsNamed(names string) (tools []parse.Tool) {
+// ToolsNamed reads a JSON list of names.
+func ToolsNamed(names string) (tools []parse.Tool) {
 	for _, name := range gjson.Parse(names).Array() {
 		if name.Type == gjson.String {
 			tools = append(tools, parse.Tool{Name: name.Str})

@@ -34,7 +34,10 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	if e.Name == evaluationEvent {
 		kind = evaluatorSpan
 	}
-	if kind == foreign {
+	if kind == foreign || kind == otherSpan {
+		out.Operation = Operation(e, cmp.Or(s.operation, s.spanKind))
+	}
+	if kind == foreign && out.Operation == nil {
 		return notASpanOfOurs
 	}
 	s.fillContext(e, out.Context)

@@ -165,7 +165,8 @@ func TestOpenInferenceWorkflow(t *testing.T) {
 		run reader
 		  tool search
 		run writer
-		  model m, 0 in, 0 out`,
+		  model m, 0 in, 0 out
+		  retrieval lookup`,
 		kind(1, 0, "AGENT", "crew"), kind(2, 1, "AGENT", "reader"), kind(3, 2, "CHAIN", "step"), kind(4, 3, "TOOL", "search"),
 		kind(5, 1, "AGENT", "writer"), kind(6, 5, "LLM", "call"), kind(7, 5, "RETRIEVER", "lookup"))
 }

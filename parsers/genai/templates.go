@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
@@ -28,7 +27,8 @@ var promptings = []string{
 	// CrewAI
 	"Analyze the tool result. If requirements are met", "Now it's time you MUST give your absolute best final answer",
 	// smolagents
-	"Now proceed and carry out this plan.", planRequest, planUpdate,
+	"Now proceed and carry out this plan.", "You are a world expert at analyzing a situation",
+	"Now write your updated facts below",
 	"Based on the above, please provide an answer to the following user task:",
 	// AutoGen
 	"Read the above conversation. Then select the next role", speakerRequest,
@@ -40,11 +40,8 @@ const speakerRequest = "You are in a role play game. The following roles are ava
 // handoffNote is what AutoGen tells the receiver of a handoff, in the user's role.
 var handoffNote = regexp.MustCompile(`^Transferred to \S+, adopting the role of \S+ immediately\.$`)
 
-// readTemplates tells what people and models said from what a framework wrote around it.
-func readTemplates(e *event.Event, c *parse.Content) {
-	if isSmolagents(e) {
-		readSmolagents(c)
-	}
+// ReadTemplates tells what people and models said from what a framework wrote around it.
+func ReadTemplates(c *parse.Content) {
 	for i := range c.Input {
 		switch m := &c.Input[i]; m.Role {
 		case parse.RoleSystem:

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
@@ -22,6 +23,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		if message := gjson.Parse(output); message.Get("tool_call_id").Exists() { // LangChain's ToolMessage
 			c.CallID, c.Result = message.Get("tool_call_id").Str, parse.ResultText(message.Get("content"))
 		}
+	case kind == "retriever" || kind == "guardrail":
+		c = genai.OperationContent(e, genai.Operation(e, kind).Kind, input, output)
 	case isRoot(e, kind):
 		c.Input, c.Output = p.request(arguments(input)), p.answer(output)
 	}
@@ -45,6 +48,7 @@ func (p Parser) ModelContent(e *event.Event) (c parse.Content) {
 		c.Tools = append(c.Tools, declaredIn(m))
 	}
 	c.Input = c.Input[:end]
+	genai.ReadTemplates(&c)
 	return c
 }
 

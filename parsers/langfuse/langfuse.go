@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
@@ -69,6 +70,8 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 		out.Model = ModelCall(e)
 	case kind == "tool":
 		out.Tool = &pb.ToolCall{Name: e.Name}
+	case kind == "retriever" || kind == "guardrail":
+		out.Operation = genai.Operation(e, kind)
 	case kind == "evaluator":
 		out.Evaluation = true
 	case kind == "agent" && !isGuess:

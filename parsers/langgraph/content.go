@@ -10,6 +10,7 @@ import (
 	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/langfuse"
 	"github.com/synapsee/synapsee/parsers/parse"
+	"github.com/synapsee/synapsee/proto/pb"
 )
 
 func (p Parser) Content(e *event.Event) (c parse.Content) {
@@ -26,6 +27,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		p.modelContent(e, input, output, &c)
 	case toolSpan:
 		toolContent(input, output, &c)
+	case retrieverSpan:
+		return genai.OperationContent(e, pb.Operation_RETRIEVAL, d.input(e), d.output(e))
 	case chainSpan: // a graph's state holds the whole history, of which the last message is the news
 		c.Input, c.Output = lastMessage(input), lastMessage(output)
 		c.MarksErrors = true

@@ -41,6 +41,7 @@ const (
 	chainSpan spanKind = iota
 	modelSpan
 	toolSpan
+	retrieverSpan
 	// echoSpan repeats what another span says.
 	echoSpan
 )
@@ -93,6 +94,8 @@ func (openInference) read(e *event.Event) span {
 	switch kind, tool := e.Attrs.String("openinference.span.kind"), e.Attrs.String("tool.name"); {
 	case kind == "LLM":
 		s.kind = modelSpan
+	case kind == "RETRIEVER" || kind == "AGENT" && e.Attrs.Get("retrieval.documents.0.document.content") != nil:
+		s.kind = retrieverSpan
 	case kind == "TOOL" || tool != "":
 		s.kind, s.name = toolSpan, cmp.Or(tool, e.Name)
 	}
@@ -113,6 +116,8 @@ func (langSmith) read(e *event.Event) span {
 	switch e.Attrs.String("langsmith.span.kind") { // chains repeat their model call's usage
 	case "llm":
 		s.kind = modelSpan
+	case "retriever":
+		s.kind = retrieverSpan
 	case "tool":
 		s.kind = toolSpan
 	}
@@ -137,6 +142,8 @@ func (traceloop) read(e *event.Event) span {
 		if strings.HasPrefix(s.name, "Dynamic") && strings.HasSuffix(s.name, "Tool") { // JavaScript gives the class
 			s.name = ""
 		}
+	case operation == "vector_db_retrieve":
+		s.kind = retrieverSpan
 	case operation == "goto" || (operation == "invoke_agent" && e.Attrs.Get("traceloop.span.kind") == nil):
 		s.kind, s.thread = echoSpan, e.Attrs.String("gen_ai.conversation.id")
 	}
@@ -156,6 +163,8 @@ func (langfuseHandler) read(e *event.Event) span {
 		}
 	}
 	switch langfuse.Type(e) {
+	case "retriever":
+		s.kind = retrieverSpan
 	case "generation":
 		s.kind = modelSpan
 	case "tool":

@@ -47,6 +47,8 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 		if !parse.Raised(e, "GraphInterrupt", "NodeInterrupt") {
 			parseTool(s.name, d.output(e), out)
 		}
+	case retrieverSpan:
+		out.Operation = &pb.Operation{Kind: pb.Operation_RETRIEVAL, Name: s.name}
 	case echoSpan:
 		out.Noise = true
 	default:

@@ -22,6 +22,9 @@ type Content struct {
 	// Arguments and Result are a tool call's: JSON, or plain text.
 	Arguments string `json:"arguments,omitempty"`
 	Result    string `json:"result,omitempty"`
+	// Query and Documents are a retrieval's.
+	Query     string     `json:"query,omitempty"`
+	Documents []Document `json:"documents,omitempty"`
 	// CallID is a tool call's id, as in ToolRequest.ID and Message.CallID.
 	CallID string `json:"call_id,omitempty"`
 	Error  string `json:"error,omitempty"`
@@ -40,6 +43,8 @@ type Flow struct {
 	Node string
 	// MarksErrors says that the runtime marks this span as failed whenever an exception leaves it.
 	MarksErrors bool
+	// OneMessage says that Input is only one message of a prompt, whose others are in log records of their own.
+	OneMessage bool
 	// Embeds says that a model call makes embeddings, and so is no turn of the conversation. Arguments has its input.
 	Embeds bool
 	// NeverFatal says that the runtime hands a tool's error to the model, so something else ends a turn that stops there.
@@ -87,12 +92,29 @@ type ToolRequest struct {
 	Result string `json:"result,omitempty"`
 }
 
+// Partial tells whether a hosted tool showed the model more than its Result has. Providers' searches mostly give only
+// titles and addresses.
+func (r ToolRequest) Partial() bool {
+	if !r.Hosted {
+		return false
+	}
+	isJSON := strings.HasPrefix(r.Result, "{") || strings.HasPrefix(r.Result, "[")
+	return r.Result == "" || strings.Contains(r.Result, `"encrypted_`) ||
+		isJSON && strings.Contains(r.Name, "search") && !containsAny(r.Result, `"text"`, `"content"`, `"snippet"`)
+}
+
 // Tool is a tool as it is declared to a model.
 type Tool struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 	// Parameters is a JSON schema.
 	Parameters string `json:"parameters,omitempty"`
+}
+
+// IsHostedSearch tells a provider's own search, which needs no schema, from a function of the application's.
+func (t Tool) IsHostedSearch() bool {
+	return t.Parameters == "" && t.Description == "" &&
+		containsAny(t.Name, "web_search", "web_fetch", "file_search", "google_search", "url_context")
 }
 
 // roles has the providers' and frameworks' words for ours.

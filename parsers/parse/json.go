@@ -47,6 +47,8 @@ func DeclaredTools(definitions gjson.Result) (tools []Tool) {
 			tools = append(tools, tool)
 		} else if group := Field(definition, "functionDeclarations", "function_declarations"); group.IsArray() {
 			tools = append(tools, DeclaredTools(group)...)
+		} else if Field(definition, "googleSearch", "google_search").Exists() {
+			tools = append(tools, Tool{Name: "google_search"})
 		}
 	}
 	return tools

@@ -58,6 +58,9 @@ func AppendMessage(to []Message, role string, item gjson.Result) []Message {
 		}
 		return true
 	})
+	if content.IsObject() && content.Get("parts").IsArray() { // a log record wraps a message of Gemini's
+		return AppendMessage(to, m.Role, content)
+	}
 	switch {
 	case hasRole:
 	case typeName == "human" || typeName == "ai" || typeName == "system" || typeName == "tool":
@@ -93,7 +96,7 @@ func appendItem(to []Message, role string, item gjson.Result) []Message {
 // AppendBlocks adds m with some content, which is text, a block or a list of blocks. Tool results come before it.
 func AppendBlocks(to []Message, m Message, content gjson.Result) []Message {
 	results := len(to)
-	if m.Role == RoleTool && !holdsResults(content) {
+	if m.Role == RoleTool && !holdsCalls(content) {
 		text, opaque := resultText(content)
 		m.Text, m.Opaque = JoinLines(text, m.Text), m.Opaque || opaque
 		return append(to, m)
@@ -114,12 +117,12 @@ func AppendBlocks(to []Message, m Message, content gjson.Result) []Message {
 	return AppendSaid(to, m)
 }
 
-func holdsResults(content gjson.Result) bool {
+func holdsCalls(content gjson.Result) bool {
 	if !content.IsArray() {
 		return false
 	}
 	kind := readBlock(content.Get("0")).kind
-	return kind == resultBlock || kind == hostedResultBlock
+	return kind == resultBlock || kind == hostedResultBlock || kind == callBlock
 }
 
 // SplitThinking moves the reasoning that some models write at the start of their text, between tags, to Reasoning.

@@ -24,6 +24,58 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Unread int32
+
+const (
+	Unread_NOTHING  Unread = 0
+	Unread_TOKENS   Unread = 1
+	Unread_MESSAGES Unread = 2
+	Unread_TOOLS    Unread = 4
+)
+
+// Enum value maps for Unread.
+var (
+	Unread_name = map[int32]string{
+		0: "NOTHING",
+		1: "TOKENS",
+		2: "MESSAGES",
+		4: "TOOLS",
+	}
+	Unread_value = map[string]int32{
+		"NOTHING":  0,
+		"TOKENS":   1,
+		"MESSAGES": 2,
+		"TOOLS":    4,
+	}
+)
+
+func (x Unread) Enum() *Unread {
+	p := new(Unread)
+	*p = x
+	return p
+}
+
+func (x Unread) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Unread) Descriptor() protoreflect.EnumDescriptor {
+	return file_facts_proto_enumTypes[0].Descriptor()
+}
+
+func (Unread) Type() protoreflect.EnumType {
+	return &file_facts_proto_enumTypes[0]
+}
+
+func (x Unread) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Unread.Descriptor instead.
+func (Unread) EnumDescriptor() ([]byte, []int) {
+	return file_facts_proto_rawDescGZIP(), []int{0}
+}
+
 type Run_Identity int32
 
 const (
@@ -72,11 +124,11 @@ func (x Run_Identity) String() string {
 }
 
 func (Run_Identity) Descriptor() protoreflect.EnumDescriptor {
-	return file_facts_proto_enumTypes[0].Descriptor()
+	return file_facts_proto_enumTypes[1].Descriptor()
 }
 
 func (Run_Identity) Type() protoreflect.EnumType {
-	return &file_facts_proto_enumTypes[0]
+	return &file_facts_proto_enumTypes[1]
 }
 
 func (x Run_Identity) Number() protoreflect.EnumNumber {
@@ -86,6 +138,52 @@ func (x Run_Identity) Number() protoreflect.EnumNumber {
 // Deprecated: Use Run_Identity.Descriptor instead.
 func (Run_Identity) EnumDescriptor() ([]byte, []int) {
 	return file_facts_proto_rawDescGZIP(), []int{4, 0}
+}
+
+type Operation_Kind int32
+
+const (
+	Operation_RETRIEVAL Operation_Kind = 0
+	Operation_GUARDRAIL Operation_Kind = 1
+)
+
+// Enum value maps for Operation_Kind.
+var (
+	Operation_Kind_name = map[int32]string{
+		0: "RETRIEVAL",
+		1: "GUARDRAIL",
+	}
+	Operation_Kind_value = map[string]int32{
+		"RETRIEVAL": 0,
+		"GUARDRAIL": 1,
+	}
+)
+
+func (x Operation_Kind) Enum() *Operation_Kind {
+	p := new(Operation_Kind)
+	*p = x
+	return p
+}
+
+func (x Operation_Kind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Operation_Kind) Descriptor() protoreflect.EnumDescriptor {
+	return file_facts_proto_enumTypes[2].Descriptor()
+}
+
+func (Operation_Kind) Type() protoreflect.EnumType {
+	return &file_facts_proto_enumTypes[2]
+}
+
+func (x Operation_Kind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Operation_Kind.Descriptor instead.
+func (Operation_Kind) EnumDescriptor() ([]byte, []int) {
+	return file_facts_proto_rawDescGZIP(), []int{8, 0}
 }
 
 type Message_Kind int32
@@ -121,11 +219,11 @@ func (x Message_Kind) String() string {
 }
 
 func (Message_Kind) Descriptor() protoreflect.EnumDescriptor {
-	return file_facts_proto_enumTypes[1].Descriptor()
+	return file_facts_proto_enumTypes[3].Descriptor()
 }
 
 func (Message_Kind) Type() protoreflect.EnumType {
-	return &file_facts_proto_enumTypes[1]
+	return &file_facts_proto_enumTypes[3]
 }
 
 func (x Message_Kind) Number() protoreflect.EnumNumber {
@@ -134,7 +232,7 @@ func (x Message_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Message_Kind.Descriptor instead.
 func (Message_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_facts_proto_rawDescGZIP(), []int{8, 0}
+	return file_facts_proto_rawDescGZIP(), []int{9, 0}
 }
 
 // UnitFacts is one record of the parsed topic, and one row of the steps table.
@@ -252,7 +350,10 @@ type Facts struct {
 	// The event has left this unit: a replay found it another. No parser sets it.
 	Retracted bool `protobuf:"varint,17,opt,name=retracted,proto3" json:"retracted,omitempty"`
 	// An evaluator's verdict on other events, or its span. It may come long after them, so it adds to no duration.
-	Evaluation    bool `protobuf:"varint,18,opt,name=evaluation,proto3" json:"evaluation,omitempty"`
+	Evaluation bool       `protobuf:"varint,18,opt,name=evaluation,proto3" json:"evaluation,omitempty"`
+	Operation  *Operation `protobuf:"bytes,30,opt,name=operation,proto3" json:"operation,omitempty"`
+	// What an event that is no step seems to hold: a set of Unread. The chain fills it.
+	Unread        uint32 `protobuf:"varint,31,opt,name=unread,proto3" json:"unread,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -411,6 +512,20 @@ func (x *Facts) GetEvaluation() bool {
 		return x.Evaluation
 	}
 	return false
+}
+
+func (x *Facts) GetOperation() *Operation {
+	if x != nil {
+		return x.Operation
+	}
+	return nil
+}
+
+func (x *Facts) GetUnread() uint32 {
+	if x != nil {
+		return x.Unread
+	}
+	return 0
 }
 
 // Context is what neighbouring events tend to share.
@@ -1055,6 +1170,77 @@ func (x *ToolCall) GetDenied() bool {
 	return false
 }
 
+// Operation is a step that is no call of a model or a tool.
+type Operation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Kind  Operation_Kind         `protobuf:"varint,1,opt,name=kind,proto3,enum=synapsee.v1.Operation_Kind" json:"kind,omitempty"`
+	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// A guardrail stopped something.
+	Tripped bool `protobuf:"varint,3,opt,name=tripped,proto3" json:"tripped,omitempty"`
+	// Right within another operation's span, it only repeats that one.
+	Inner         bool `protobuf:"varint,4,opt,name=inner,proto3" json:"inner,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Operation) Reset() {
+	*x = Operation{}
+	mi := &file_facts_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Operation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Operation) ProtoMessage() {}
+
+func (x *Operation) ProtoReflect() protoreflect.Message {
+	mi := &file_facts_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Operation.ProtoReflect.Descriptor instead.
+func (*Operation) Descriptor() ([]byte, []int) {
+	return file_facts_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Operation) GetKind() Operation_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return Operation_RETRIEVAL
+}
+
+func (x *Operation) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Operation) GetTripped() bool {
+	if x != nil {
+		return x.Tripped
+	}
+	return false
+}
+
+func (x *Operation) GetInner() bool {
+	if x != nil {
+		return x.Inner
+	}
+	return false
+}
+
 // Message is a communication from the event's agent. With a ToolCall beside it, it counts as both.
 type Message struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1073,7 +1259,7 @@ type Message struct {
 
 func (x *Message) Reset() {
 	*x = Message{}
-	mi := &file_facts_proto_msgTypes[8]
+	mi := &file_facts_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1085,7 +1271,7 @@ func (x *Message) String() string {
 func (*Message) ProtoMessage() {}
 
 func (x *Message) ProtoReflect() protoreflect.Message {
-	mi := &file_facts_proto_msgTypes[8]
+	mi := &file_facts_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1098,7 +1284,7 @@ func (x *Message) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Message.ProtoReflect.Descriptor instead.
 func (*Message) Descriptor() ([]byte, []int) {
-	return file_facts_proto_rawDescGZIP(), []int{8}
+	return file_facts_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Message) GetKind() Message_Kind {
@@ -1148,7 +1334,7 @@ const file_facts_proto_rawDesc = "" +
 	"generation\x18\x03 \x01(\rR\n" +
 	"generation\x12\x1a\n" +
 	"\breceived\x18\x04 \x01(\x03R\breceived\x12(\n" +
-	"\x05facts\x18\x05 \x03(\v2\x12.synapsee.v1.FactsR\x05facts\"\xbe\x04\n" +
+	"\x05facts\x18\x05 \x03(\v2\x12.synapsee.v1.FactsR\x05facts\"\x8c\x05\n" +
 	"\x05Facts\x12\x19\n" +
 	"\bevent_id\x18\x01 \x01(\x06R\aeventId\x12\x15\n" +
 	"\x06is_log\x18\x02 \x01(\bR\x05isLog\x12\x1b\n" +
@@ -1170,7 +1356,9 @@ const file_facts_proto_rawDesc = "" +
 	"\tretracted\x18\x11 \x01(\bR\tretracted\x12\x1e\n" +
 	"\n" +
 	"evaluation\x18\x12 \x01(\bR\n" +
-	"evaluation\"\x9f\x03\n" +
+	"evaluation\x124\n" +
+	"\toperation\x18\x1e \x01(\v2\x16.synapsee.v1.OperationR\toperation\x12\x16\n" +
+	"\x06unread\x18\x1f \x01(\rR\x06unread\"\x9f\x03\n" +
 	"\aContext\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12&\n" +
@@ -1243,7 +1431,15 @@ const file_facts_proto_rawDesc = "" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
 	"\x05vague\x18\x03 \x01(\bR\x05vague\x12\x14\n" +
 	"\x05aside\x18\x04 \x01(\bR\x05aside\x12\x16\n" +
-	"\x06denied\x18\x05 \x01(\bR\x06denied\"\xc8\x01\n" +
+	"\x06denied\x18\x05 \x01(\bR\x06denied\"\xa6\x01\n" +
+	"\tOperation\x12/\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x1b.synapsee.v1.Operation.KindR\x04kind\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
+	"\atripped\x18\x03 \x01(\bR\atripped\x12\x14\n" +
+	"\x05inner\x18\x04 \x01(\bR\x05inner\"$\n" +
+	"\x04Kind\x12\r\n" +
+	"\tRETRIEVAL\x10\x00\x12\r\n" +
+	"\tGUARDRAIL\x10\x01\"\xc8\x01\n" +
 	"\aMessage\x12-\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x19.synapsee.v1.Message.KindR\x04kind\x12\x0e\n" +
 	"\x02to\x18\x02 \x03(\tR\x02to\x12\x14\n" +
@@ -1254,7 +1450,13 @@ const file_facts_proto_rawDesc = "" +
 	"\n" +
 	"DELEGATION\x10\x00\x12\v\n" +
 	"\aMESSAGE\x10\x01\x12\t\n" +
-	"\x05REPLY\x10\x02B'Z%github.com/synapsee/synapsee/proto/pbb\x06proto3"
+	"\x05REPLY\x10\x02*:\n" +
+	"\x06Unread\x12\v\n" +
+	"\aNOTHING\x10\x00\x12\n" +
+	"\n" +
+	"\x06TOKENS\x10\x01\x12\f\n" +
+	"\bMESSAGES\x10\x02\x12\t\n" +
+	"\x05TOOLS\x10\x04B'Z%github.com/synapsee/synapsee/proto/pbb\x06proto3"
 
 var (
 	file_facts_proto_rawDescOnce sync.Once
@@ -1268,38 +1470,43 @@ func file_facts_proto_rawDescGZIP() []byte {
 	return file_facts_proto_rawDescData
 }
 
-var file_facts_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_facts_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_facts_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_facts_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_facts_proto_goTypes = []any{
-	(Run_Identity)(0), // 0: synapsee.v1.Run.Identity
-	(Message_Kind)(0), // 1: synapsee.v1.Message.Kind
-	(*UnitFacts)(nil), // 2: synapsee.v1.UnitFacts
-	(*Facts)(nil),     // 3: synapsee.v1.Facts
-	(*Context)(nil),   // 4: synapsee.v1.Context
-	(*Attribute)(nil), // 5: synapsee.v1.Attribute
-	(*Run)(nil),       // 6: synapsee.v1.Run
-	(*ModelCall)(nil), // 7: synapsee.v1.ModelCall
-	(*Tokens)(nil),    // 8: synapsee.v1.Tokens
-	(*ToolCall)(nil),  // 9: synapsee.v1.ToolCall
-	(*Message)(nil),   // 10: synapsee.v1.Message
+	(Unread)(0),         // 0: synapsee.v1.Unread
+	(Run_Identity)(0),   // 1: synapsee.v1.Run.Identity
+	(Operation_Kind)(0), // 2: synapsee.v1.Operation.Kind
+	(Message_Kind)(0),   // 3: synapsee.v1.Message.Kind
+	(*UnitFacts)(nil),   // 4: synapsee.v1.UnitFacts
+	(*Facts)(nil),       // 5: synapsee.v1.Facts
+	(*Context)(nil),     // 6: synapsee.v1.Context
+	(*Attribute)(nil),   // 7: synapsee.v1.Attribute
+	(*Run)(nil),         // 8: synapsee.v1.Run
+	(*ModelCall)(nil),   // 9: synapsee.v1.ModelCall
+	(*Tokens)(nil),      // 10: synapsee.v1.Tokens
+	(*ToolCall)(nil),    // 11: synapsee.v1.ToolCall
+	(*Operation)(nil),   // 12: synapsee.v1.Operation
+	(*Message)(nil),     // 13: synapsee.v1.Message
 }
 var file_facts_proto_depIdxs = []int32{
-	3,  // 0: synapsee.v1.UnitFacts.facts:type_name -> synapsee.v1.Facts
-	4,  // 1: synapsee.v1.Facts.context:type_name -> synapsee.v1.Context
-	6,  // 2: synapsee.v1.Facts.run:type_name -> synapsee.v1.Run
-	7,  // 3: synapsee.v1.Facts.model:type_name -> synapsee.v1.ModelCall
-	9,  // 4: synapsee.v1.Facts.tool:type_name -> synapsee.v1.ToolCall
-	10, // 5: synapsee.v1.Facts.message:type_name -> synapsee.v1.Message
-	5,  // 6: synapsee.v1.Context.attributes:type_name -> synapsee.v1.Attribute
-	0,  // 7: synapsee.v1.Run.identity:type_name -> synapsee.v1.Run.Identity
-	7,  // 8: synapsee.v1.Run.usage:type_name -> synapsee.v1.ModelCall
-	8,  // 9: synapsee.v1.ModelCall.tokens:type_name -> synapsee.v1.Tokens
-	1,  // 10: synapsee.v1.Message.kind:type_name -> synapsee.v1.Message.Kind
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	5,  // 0: synapsee.v1.UnitFacts.facts:type_name -> synapsee.v1.Facts
+	6,  // 1: synapsee.v1.Facts.context:type_name -> synapsee.v1.Context
+	8,  // 2: synapsee.v1.Facts.run:type_name -> synapsee.v1.Run
+	9,  // 3: synapsee.v1.Facts.model:type_name -> synapsee.v1.ModelCall
+	11, // 4: synapsee.v1.Facts.tool:type_name -> synapsee.v1.ToolCall
+	13, // 5: synapsee.v1.Facts.message:type_name -> synapsee.v1.Message
+	12, // 6: synapsee.v1.Facts.operation:type_name -> synapsee.v1.Operation
+	7,  // 7: synapsee.v1.Context.attributes:type_name -> synapsee.v1.Attribute
+	1,  // 8: synapsee.v1.Run.identity:type_name -> synapsee.v1.Run.Identity
+	9,  // 9: synapsee.v1.Run.usage:type_name -> synapsee.v1.ModelCall
+	10, // 10: synapsee.v1.ModelCall.tokens:type_name -> synapsee.v1.Tokens
+	2,  // 11: synapsee.v1.Operation.kind:type_name -> synapsee.v1.Operation.Kind
+	3,  // 12: synapsee.v1.Message.kind:type_name -> synapsee.v1.Message.Kind
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_facts_proto_init() }
@@ -1313,8 +1520,8 @@ func file_facts_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_facts_proto_rawDesc), len(file_facts_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   9,
+			NumEnums:      4,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -77,6 +77,9 @@ func (s *Server) getSession(
 ) (apitypes.SessionDetail, error) {
 	detail, err := s.sessions.Get(ctx, caller.Workspace, in.ID)
 	hideContent(caller, &detail.Session)
+	if !caller.Role.Allows(access.Read) {
+		detail.Notices = apitypes.WithoutSamples(detail.Notices)
+	}
 	return detail, err
 }
 

@@ -32,6 +32,9 @@ func EffectOf(s *conversation.Step) Effect {
 	if !s.Works() {
 		return UnknownEffect
 	}
+	if s.Kind == conversation.Retrieval {
+		return Reads
+	}
 	if s.Memo == nil {
 		s.Memo = EffectOfTool(s.Name)
 	}

@@ -24,7 +24,7 @@ var (
 
 // traceable tells whether all that a model call could draw on is in the telemetry.
 func (r *reading) traceable(s *conversation.Step) bool {
-	return s != nil && s.Whole() && english.KeywordsOf(s.Request).Shared(unseenInput) == 0 &&
+	return s != nil && s.Whole() && !s.Opaque && english.KeywordsOf(s.Request).Shared(unseenInput) == 0 &&
 		!slices.ContainsFunc(r.recent(s), func(c *conversation.Step) bool {
 			return c.Works() && strings.Contains(strings.ToLower(c.Name), "screenshot")
 		})

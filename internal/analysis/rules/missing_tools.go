@@ -18,6 +18,9 @@ var noSuchTool = english.NewPhrases("unknown|unrecognized|unregistered tool|func
 
 func callsNotOnOffer(r *reading) (findings []record.Finding) {
 	for _, call := range r.calls {
+		if call.Hosted || call.Kind == conversation.Retrieval {
+			continue
+		}
 		var offered []*conversation.Tool
 		if call.AskedBy != nil {
 			offered = call.AskedBy.Offered

@@ -86,6 +86,9 @@ func (r *reading) support(area record.Area) (result Result) {
 			result.NotChecked = "The telemetry lacks the prompts and tool results that would show where an id, " +
 				"an amount or a quotation came from."
 			result.Limit = result.NotChecked
+		} else if slices.ContainsFunc(r.Steps, func(s *conversation.Step) bool { return s.Opaque }) {
+			result.Limit = strings.TrimSpace("A model read an image, a file or a provider's search results that the " +
+				"telemetry does not show, so ids, amounts and quotations were not checked from there on. " + result.Limit)
 		}
 	case record.UnusedTools, record.UnsupportedPromises:
 		return r.wordingSupport()

@@ -89,7 +89,9 @@ func (r *reading) before(s *conversation.Step) []*conversation.Step {
 }
 
 // closes tells whether a reply is the last step of its turn, and so is for the user.
-func (r *reading) closes(s *conversation.Step) bool { return s.Answers() && len(r.after(s)) == 0 }
+func (r *reading) closes(s *conversation.Step) bool {
+	return s.Answers() && !slices.ContainsFunc(r.after(s), func(next *conversation.Step) bool { return !next.Aside() })
+}
 
 // lastReply gives the reply that ended the turn before a step's, or nil.
 func (r *reading) lastReply(s *conversation.Step) *conversation.Step {
@@ -101,8 +103,10 @@ func (r *reading) lastReply(s *conversation.Step) *conversation.Step {
 	return nil
 }
 
-func isCall(s *conversation.Step) bool    { return s.IsCall() }
-func hasFailed(s *conversation.Step) bool { return s.Kind == conversation.ToolCall && s.Failed }
+func isCall(s *conversation.Step) bool { return s.IsCall() || s.Works() }
+func hasFailed(s *conversation.Step) bool {
+	return (s.Kind == conversation.ToolCall || s.Works()) && s.Failed
+}
 func hasWorked(s *conversation.Step) bool { return s.Works() && !s.Failed }
 func hasWritten(s *conversation.Step) bool {
 	return hasWorked(s) && english.EffectOf(s) == english.Writes

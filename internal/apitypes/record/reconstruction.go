@@ -73,7 +73,7 @@ type Handoff struct {
 type Step struct {
 	Citation
 	Agent string `json:"agent"`
-	Label Label  `json:"label" enum:"decision,answer,question,model_call,model_error,tool_call,tool_error,retry,recovery,denied,delegation,message,crash"`
+	Label Label  `json:"label" enum:"decision,answer,question,model_call,model_error,tool_call,retrieval,tool_error,retry,recovery,denied,delegation,message,crash"`
 	// Name is the model, the tool, the receiving agent or the span that crashed.
 	Name string `json:"name"`
 }
@@ -87,6 +87,7 @@ const (
 	LabelQuestion   Label = "question"
 	LabelModelCall  Label = "model_call"
 	LabelModelError Label = "model_error"
+	LabelRetrieval  Label = "retrieval"
 	LabelToolCall   Label = "tool_call"
 	LabelToolError  Label = "tool_error"
 	LabelRetry      Label = "retry"

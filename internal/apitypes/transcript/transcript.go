@@ -39,12 +39,13 @@ const (
 
 // Message is any line after the first.
 type Message struct {
-	Role  string    `json:"role"`
-	Time  time.Time `json:"time,omitzero"`
-	Agent string    `json:"agent,omitempty"`
-	To    string    `json:"to,omitempty"`
-	Model string    `json:"model,omitempty"`
-	Text  string    `json:"text,omitempty"`
+	Role      string    `json:"role"`
+	Time      time.Time `json:"time,omitzero"`
+	Agent     string    `json:"agent,omitempty"`
+	To        string    `json:"to,omitempty"`
+	Model     string    `json:"model,omitempty"`
+	Text      string    `json:"text,omitempty"`
+	Reasoning string    `json:"reasoning,omitempty"`
 	// Files were attached to it.
 	Files []File `json:"files,omitempty"`
 
@@ -139,17 +140,17 @@ func Messages(entries []apitypes.Entry) (messages []Message) {
 	for _, e := range entries {
 		m := Message{
 			Role: e.Kind, Time: e.Time, Agent: e.Agent, To: e.To, Model: e.Model, Text: e.Text, Tool: e.Tool,
-			Arguments: e.Arguments, Result: e.Result,
+			Reasoning: e.Reasoning, Arguments: e.Arguments, Result: e.Result,
 			Failed: e.Status != "ok", Error: e.Error, Redacted: e.Redacted, TraceID: e.TraceID, SpanID: e.SpanID,
 		}
-		if e.Kind == apitypes.KindToolCall {
+		if e.Kind == apitypes.KindToolCall || e.Kind == apitypes.KindRetrieval || e.Kind == apitypes.KindGuardrail {
 			m.Role = Tool
 		}
 		if e.Kind == apitypes.KindRun && e.Error != "" && e.Depth == 0 {
 			m.Role = apitypes.KindCrash
 		}
-		if silent := e.Kind == Assistant && e.Text == "" && !e.Redacted && !m.Failed; !silent &&
-			m.Role != apitypes.KindRun {
+		silent := e.Kind == Assistant && e.Text == "" && e.Reasoning == "" && !e.Redacted && !m.Failed
+		if !silent && m.Role != apitypes.KindRun {
 			messages = append(messages, m)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
@@ -76,7 +77,7 @@ func gather(r *Record, t *conversation.Conversation, prices *pricing.Table) pack
 	}
 	g.outline(isCited)
 	m.Whole.Saved, m.Logs.Saved = len(g.Spans), len(g.logged)
-	g.noteGaps(r, sum.HiddenBy)
+	g.noteGaps(r, &sum)
 	return g.packed
 }
 
@@ -208,7 +209,7 @@ func (g *gatherer) outline(isCited map[*conversation.Span]bool) {
 	}
 }
 
-func (g *gatherer) noteGaps(r *Record, hiddenBy []string) {
+func (g *gatherer) noteGaps(r *Record, sum *resolve.Summary) {
 	m := &g.Manifest
 	short := func(share apitypes.Share, what string) {
 		if share.Saved < share.Of {
@@ -234,9 +235,12 @@ func (g *gatherer) noteGaps(r *Record, hiddenBy []string) {
 	if placeholders > 0 {
 		m.Missing = append(m.Missing, fmt.Sprintf("Parent spans that had not arrived: %d.", placeholders))
 	}
-	if len(hiddenBy) > 0 {
+	if sum.Unread.Events > 0 {
+		m.Missing = append(m.Missing, apitypes.NoticesOf(sum)[0].Message)
+	}
+	if len(sum.HiddenBy) > 0 {
 		m.Missing = append(m.Missing,
-			"The runtime withheld content. These settings reveal it: "+strings.Join(hiddenBy, ", ")+".")
+			"The runtime withheld content. These settings reveal it: "+strings.Join(sum.HiddenBy, ", ")+".")
 	}
 	if len(r.Reconstruction.Context) == 0 {
 		m.Missing = append(m.Missing, "The telemetry has no token counts, so there is no context trend.")

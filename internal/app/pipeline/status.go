@@ -24,6 +24,7 @@ type Monitor struct {
 	Sources *source.Set
 
 	sources memo[[]apitypes.Source]
+	notices memo[[]apitypes.Notice]
 	dead    memo[int64]
 	// backfilled holds the workspaces that were seen to need no backfill.
 	backfilled sync.Map
@@ -61,6 +62,11 @@ func (m *Monitor) Status(ctx context.Context, workspace string) (apitypes.Status
 	status.Backfill, err = m.backfills.get(workspace, records, func() (*apitypes.Backfill, error) {
 		return m.backfill(ctx, workspace)
 	})
+	if err != nil {
+		return apitypes.Status{}, err
+	}
+	status.Notices, err = m.notices.get(workspace, records,
+		func() ([]apitypes.Notice, error) { return m.readNotices(ctx, workspace) })
 	if err != nil {
 		return apitypes.Status{}, err
 	}

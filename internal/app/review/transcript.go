@@ -37,7 +37,7 @@ func show(s *conversation.Step, limit int) shownStep {
 		Step: s.N, Agent: cut(s.Agent.Name), Heard: cut(strings.Join(heard, " ")), Said: cut(s.Said.Body),
 		Arguments: cut(s.Arguments.Body), Result: cut(s.Result.Body), Failed: s.Failed, Error: cut(s.Error),
 	}
-	if s.IsCall() {
+	if s.IsCall() || s.Span.Operation != nil {
 		shown.Tool = cut(s.Name)
 	}
 	if s.Handoff != nil {

@@ -124,9 +124,15 @@ func passagesOf(e *conversation.Event) (passages []passage) {
 	c := e.Content()
 	for _, m := range slices.Concat(c.Input, c.Output) {
 		add(cmp.Or(map[string]string{parse.RoleAssistant: "reply", parse.RoleTool: "result"}[m.Role], "prompt"), m.Text)
+		add("reasoning", m.Reasoning)
 		for _, call := range m.ToolCalls {
 			add("arguments", call.Arguments)
+			add("result", call.Result)
 		}
+	}
+	add("query", c.Query)
+	for _, d := range c.Documents {
+		add("document", parse.JoinLines(d.Text, parse.JoinLines(d.Source, d.ID)))
 	}
 	add("arguments", c.Arguments)
 	add("result", c.Result)

@@ -86,6 +86,10 @@ func (r *Reader) Get(ctx context.Context, workspace, idOrName string) (apitypes.
 		}
 		return err
 	})
+	beside.Go(func() (err error) {
+		detail.Notices, err = Notices(ctx, r.Store, workspace, &w.Summary)
+		return err
+	})
 	described, err := r.Describe(ctx, workspace, w)
 	if err := cmp.Or(err, beside.Wait()); err != nil {
 		return apitypes.SessionDetail{}, err

@@ -29,6 +29,8 @@ type OutlineSession struct {
 	Runtime     string   `json:"runtime"`
 	Composition string   `json:"composition,omitempty"`
 	HiddenBy    []string `json:"hidden_by,omitempty"`
+	// Unread counts the events that hold tokens, messages or tool names and became no step.
+	Unread int64 `json:"unread,omitempty"`
 	apitypes.Figures
 	Runs []*OutlineStep `json:"runs"`
 }
@@ -115,7 +117,7 @@ func (s *OutlineSession) fill(t *conversation.Conversation, units []*resolve.Res
 	sum := resolve.Sum(summaries)
 	s.Runtime = sum.Runtime
 	s.Composition = sum.Composition
-	s.HiddenBy = sum.HiddenBy
+	s.HiddenBy, s.Unread = sum.HiddenBy, sum.Unread.Events
 	s.Figures = apitypes.FiguresOf(&sum)
 	return sum.Active
 }

@@ -27,6 +27,9 @@ func (o *Outline) Text(eachEvent bool) string {
 		for _, setting := range s.HiddenBy {
 			fmt.Fprintf(&out, "  %s would show more\n", setting)
 		}
+		if s.Unread > 0 {
+			fmt.Fprintf(&out, "  events with tokens, messages or tool names that became no step: %d\n", s.Unread)
+		}
 		for _, run := range s.Runs {
 			run.print(&out, 1)
 		}
@@ -84,10 +87,19 @@ func gist(c parse.Content) string {
 		parts = append(parts, strconv.Itoa(len(c.Tools))+" tools")
 	}
 	for _, reply := range c.Output {
+		note("thought", reply.Reasoning)
 		note("said", reply.Text)
 		for _, call := range reply.ToolCalls {
-			parts = append(parts, "wants "+printable(call.Name))
+			verb := "wants "
+			if call.Hosted {
+				verb = "has the provider run "
+			}
+			parts = append(parts, verb+printable(call.Name))
 		}
+	}
+	note("looked for", c.Query)
+	if len(c.Documents) > 0 {
+		parts = append(parts, strconv.Itoa(len(c.Documents))+" documents")
 	}
 	note("given", c.Arguments)
 	note("gave", c.Result)

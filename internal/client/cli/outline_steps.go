@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
@@ -52,6 +53,14 @@ func stepsOf(t *conversation.Conversation, part *resolve.Part) (roots []*Outline
 	}
 	for _, call := range part.ToolCalls {
 		add(call.Run, newStep("tool", call.Tool, &call.Step))
+	}
+	for _, operation := range part.Operations {
+		step := newStep(strings.ToLower(operation.Kind.String()), operation.Name, &operation.Step)
+		if operation.Run == nil {
+			roots = append(roots, step)
+		} else {
+			add(operation.Run, step)
+		}
 	}
 	for _, m := range part.Messages {
 		add(m.Run, newStep(string(m.Kind), m.To.Name, &m.Step)).content = nil

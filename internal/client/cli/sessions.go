@@ -51,6 +51,13 @@ func findings(a apitypes.Analysis) string {
 	return text
 }
 
+func retrievals(f apitypes.Figures) string {
+	if f.Retrievals == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d, of which %d failed", f.Retrievals, f.FailedRetrievals)
+}
+
 // Session prints one session.
 func Session(w io.Writer, s apitypes.SessionDetail) {
 	t := newTable(w)
@@ -61,6 +68,7 @@ func Session(w io.Writer, s apitypes.SessionDetail) {
 		{"Started", formatTime(s.Start) + ", for " + formatDuration(s.DurationMS)}, {"Cost", formatCost(s.Cost)},
 		{"Findings", findings(s.Analysis)}, {"Record", s.Analysis.RecordID},
 		{"Scores", s.Text()}, {"Real outcome", s.RealOutcome},
+		{"Retrievals", retrievals(s.Figures)},
 		{"More with", strings.Join(s.HiddenBy, ", ")},
 	} {
 		if field[1] != "" {
@@ -80,4 +88,5 @@ func Session(w io.Writer, s apitypes.SessionDetail) {
 		return []any{r.TraceID, formatTime(r.Start), formatDuration(r.DurationMS), r.Errors}
 	})
 	t.Flush()
+	printNotices(w, s.Notices)
 }

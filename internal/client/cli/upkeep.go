@@ -74,6 +74,7 @@ func Status(w io.Writer, s apitypes.Status) {
 			return []any{source.Topic, source.Accepted, source.Refused, source.Unparsed, strings.Join(claims, ", ")}
 		})
 	t.Flush()
+	printNotices(w, s.Notices)
 	for _, source := range s.Sources {
 		for _, r := range source.Refusals {
 			fmt.Fprintf(w, "\nRefused on %s (%d): %s\n", source.Topic, r.Events, printable(r.Reason))

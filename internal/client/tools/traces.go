@@ -105,12 +105,18 @@ func writeContent(out *Text, c parse.Content) {
 	out.Block("error", c.Error)
 	out.Block("arguments", c.Arguments)
 	out.Block("result", c.Result)
+	out.Block("query", c.Query)
+	for _, d := range c.Documents {
+		out.Block("document", compact(d))
+	}
 	messages := func(side string, list []parse.Message) {
 		for _, m := range list {
 			label := strings.TrimSpace(side + " " + m.Role + " " + m.Name)
+			out.Block(label+" reasons, unsaid", m.Reasoning)
 			out.Block(label, m.Text)
 			for _, call := range m.ToolCalls {
 				out.Block(label+" calls", call.Name+" "+call.Arguments)
+				out.Block(label+" gets", call.Result)
 			}
 		}
 	}

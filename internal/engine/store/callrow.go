@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"hash/maphash"
 	"math"
 	"slices"
@@ -9,19 +10,21 @@ import (
 
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/proto/pb"
 )
 
 // The kinds of row in the table calls.
 const (
-	KindRun     = "run"
-	KindModel   = "model"
-	KindTool    = "tool"
-	KindMessage = "message"
-	KindTurn    = "turn"
-	KindTrace   = "trace"
+	KindRun       = "run"
+	KindModel     = "model"
+	KindTool      = "tool"
+	KindRetrieval = "retrieval"
+	KindMessage   = "message"
+	KindTurn      = "turn"
+	KindTrace     = "trace"
 )
 
-var kinds = []string{KindRun, KindModel, KindTool, "retrieval", KindMessage, KindTurn, KindTrace}
+var kinds = []string{KindRun, KindModel, KindTool, KindRetrieval, KindMessage, KindTurn, KindTrace}
 
 // Call is a row of the table calls; the migration says what the columns hold.
 type Call struct {
@@ -126,8 +129,11 @@ func eachCall(part *resolve.Part, session string, visit func(*Call)) {
 	begin := func(kind string, s *resolve.Step, run *resolve.Run, name string) {
 		c.callKey = callKey{Kind: kind, Start: s.Start, SpanID: uint64(s.SpanID)}
 		c.callValue = callValue{
-			session: session, traceID: asString(s.TraceID[:]), Service: run.Agent.Service, Agent: run.Agent.Name,
-			Name: name, Duration: max(0, s.End-s.Start), Failed: s.Failed,
+			session: session, traceID: asString(s.TraceID[:]), Name: name, Duration: max(0, s.End-s.Start),
+			Failed: s.Failed,
+		}
+		if run != nil {
+			c.Service, c.Agent = run.Agent.Service, run.Agent.Name
 		}
 	}
 	for _, run := range part.Runs {
@@ -147,6 +153,13 @@ func eachCall(part *resolve.Part, session string, visit func(*Call)) {
 	for _, call := range part.ToolCalls {
 		begin(KindTool, &call.Step, call.Run, call.Tool)
 		visit(&c)
+	}
+	for _, operation := range part.Operations {
+		if operation.Kind == pb.Operation_RETRIEVAL {
+			begin(KindRetrieval, &operation.Step, operation.Run, operation.Name)
+			c.Service = cmp.Or(c.Service, operation.Reports[0].Context.Service)
+			visit(&c)
+		}
 	}
 	for _, message := range part.Messages {
 		begin(KindMessage, &message.Step, message.Run, message.To.Name)

@@ -73,6 +73,22 @@ func (c *codec) summary(s *resolve.Summary) {
 			c.numbers(&m.Special.CacheWriteHour,
 				&m.Special.AudioFresh, &m.Special.AudioCacheRead, &m.Special.AudioOutput)
 		}
+		c.numbers(&s.Retrievals, &s.FailedRetrievals, &s.FailedGuardrails)
+		c.unread(&s.Unread)
+		c.texts(&s.LibraryVersion)
+	}
+}
+
+func (c *codec) unread(u *resolve.Unread) {
+	c.numbers(&u.Events)
+	if u.Events == 0 {
+		return
+	}
+	holds, id, trace := int64(u.Holds), int64(u.Event), string(u.Trace[:])
+	c.numbers(&holds, &id)
+	c.texts(&trace)
+	if c.reading {
+		u.Holds, u.Event, u.Trace = uint32(holds), event.SpanID(id), event.TraceIDOf([]byte(trace))
 	}
 }
 

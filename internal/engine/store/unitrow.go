@@ -60,6 +60,8 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("has_calls", "Bool", func(r *unitRow) *bool { return &r.HasCalls }),
 	columnOf("events", "Int64", func(r *unitRow) *int64 { return &r.Events }),
 	columnOf("unparsed", "Int64", func(r *unitRow) *int64 { return &r.unparsed }),
+	columnOf("unread", "Int64", func(r *unitRow) *int64 { return &r.Unread.Events }),
+	columnOf("library_version", "String", func(r *unitRow) *string { return &r.LibraryVersion }),
 	columnOf("traces", "Array(FixedString(16))", func(r *unitRow) *[]string { return &r.traces }),
 	columnOf("summary", "String", func(r *unitRow) *string { return &r.encoded }),
 	columnOf("uses.kind", "Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'claim' = 4))",
@@ -127,10 +129,11 @@ func (r *unitRow) from(s *UnitSummary) {
 	for _, t := range s.Tools {
 		r.uses.add(useTool, t.Agent, t.Tool, "", t.Tally, &resolve.ModelUse{})
 	}
-	crashes := s.Crashes // go with the first claim, since the column failed adds up the failures of all uses
+	// These go with the first claim, since the column failed adds up the failures of all uses.
+	failures := s.Crashes + s.Operations.Failures()
 	for _, c := range s.Claims {
-		tally := resolve.Tally{Count: c.Events, Failures: crashes}
-		crashes = 0
+		tally := resolve.Tally{Count: c.Events, Failures: failures}
+		failures = 0
 		r.uses.add(useClaim, resolve.Agent{}, c.Parser, c.Topic, tally, &resolve.ModelUse{})
 		if c.Parser == "" {
 			r.unparsed += c.Events

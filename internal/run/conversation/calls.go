@@ -21,38 +21,82 @@ func (r *reader) addModelCall(span *Span) {
 	if span.Model.Summed && span.Derived { // the run's input is not the prompt that the tokens measure
 		content.Input, s.Error = nil, ""
 	}
+	span.step, s.Embeds = s, content.Embeds
+	r.Steps = append(r.Steps, s)
+	if s.Embeds {
+		s.Verbatim.Arguments = r.verbatim(content.Arguments)
+		return
+	}
 	s.Prompt = make([]*Message, len(content.Input))
 	for i, m := range content.Input {
 		s.Prompt[i] = r.message(m)
+		r.opaque = r.opaque || m.Opaque || slices.ContainsFunc(m.ToolCalls, parse.ToolRequest.Partial)
 	}
-	r.offer(s, content.Tools)
+	r.offer(s, r.declared(content.Tools))
 	r.readResults(s.Agent, content.Input)
-	r.readPrompt(s, content.Input)
+	r.readPrompt(s, withoutTemplates(content.Input))
 	r.readReply(s, content.Output)
-	r.asking[s.Agent], r.latest[s.Run], span.step = s, s, s
-	r.Steps = append(r.Steps, s)
+	// Not every instrumentation tells when a provider has searched.
+	r.opaque = r.opaque || len(s.HostedCalls) == 0 && slices.ContainsFunc(content.Tools, parse.Tool.IsHostedSearch)
+	s.Opaque = r.opaque
+	r.asking[s.Agent], r.latest[s.Run] = s, s
 }
 
 func (r *reader) readReply(s *Step, reply []parse.Message) {
-	var said []string
+	var said, thought []string
 	for _, m := range reply {
+		if m.Role == parse.RoleTool {
+			r.answerHosted(s, m)
+			continue
+		}
 		if m.Text != "" {
 			said = append(said, m.Text)
+		}
+		if m.Reasoning != "" {
+			thought = append(thought, m.Reasoning)
 		}
 		written := r.message(m)
 		written.Text.sayBy(s)
 		written.Calls.sayBy(s)
 		for _, request := range m.ToolCalls {
-			call := r.newStep(ToolCall, request.Name, s.Span, s.Run)
-			call.Arguments, call.Verbatim.Arguments = r.text(request.Arguments), r.verbatim(request.Arguments)
-			call.AskedBy, call.Inferred, call.callID = s, true, strings.Clone(request.ID)
-			s.Calls = append(s.Calls, call)
+			r.addRequest(s, request)
 		}
 	}
+	s.Calls = slices.DeleteFunc(s.Calls, func(call *Step) bool { return call.Hosted })
 	s.requested = len(s.Calls)
 	whole := strings.Join(said, "\n\n")
 	s.Said, s.Verbatim.Said = r.text(whole), r.verbatim(whole)
 	s.Said.sayBy(s)
+	s.Verbatim.Reasoning = strings.Clone(strings.Join(thought, "\n\n"))
+}
+
+func (r *reader) addRequest(s *Step, request parse.ToolRequest) {
+	call := r.newStep(ToolCall, request.Name, s.Span, s.Run)
+	call.Arguments, call.Verbatim.Arguments = r.text(request.Arguments), r.verbatim(request.Arguments)
+	call.Inferred, call.callID = true, strings.Clone(request.ID)
+	if !request.Hosted {
+		call.AskedBy, s.Calls = s, append(s.Calls, call)
+		return
+	}
+	call.Result, call.Verbatim.Result = r.text(request.Result), r.verbatim(request.Result)
+	call.Hosted, s.HostedCalls = true, append(s.HostedCalls, call)
+	r.opaque = r.opaque || request.Partial()
+}
+
+// answerHosted reads a tool's message within a reply, which shows that the provider ran the tool.
+func (r *reader) answerHosted(s *Step, m parse.Message) {
+	for _, calls := range [][]*Step{s.HostedCalls, s.Calls} {
+		for _, call := range slices.Backward(calls) {
+			if call.answered || !agree(m.CallID, call.callID) {
+				continue
+			}
+			r.answer(call, m)
+			if !call.Hosted {
+				call.Hosted, call.AskedBy, s.HostedCalls = true, nil, append(s.HostedCalls, call)
+			}
+			return
+		}
+	}
 }
 
 func (r *reader) message(m parse.Message) *Message {
@@ -68,7 +112,7 @@ func (r *reader) message(m parse.Message) *Message {
 func (r *reader) writtenOut(calls []parse.ToolRequest) *Text {
 	r.scratch = r.scratch[:0]
 	for _, call := range calls {
-		for _, piece := range [...]string{call.Name, " ", call.Arguments, "\n"} {
+		for _, piece := range [...]string{call.Name, " ", parse.JoinLines(call.Arguments, call.Result), "\n"} {
 			r.scratch = append(r.scratch, piece...)
 		}
 	}
@@ -78,19 +122,40 @@ func (r *reader) writtenOut(calls []parse.ToolRequest) *Text {
 	return r.text(string(r.scratch))
 }
 
-func (r *reader) offer(s *Step, declared []parse.Tool) {
-	for _, d := range declared {
+// declared holds each distinct declaration once.
+func (r *reader) declared(list []parse.Tool) []*Tool {
+	tools := slices.Grow([]*Tool(nil), len(list))
+	for _, d := range list {
 		tool := r.tools[d]
 		if tool == nil {
 			tool = &Tool{strings.Clone(d.Name), strings.Clone(d.Description), strings.Clone(d.Parameters)}
 			r.tools[parse.Tool(*tool)] = tool
 			r.text(tool.Definition()).give(1)
 		}
+		tools = append(tools, tool)
+	}
+	return tools
+}
+
+// offer gives a model call the tools that it lists. Some runtimes list all or some of them only on the run's span.
+func (r *reader) offer(s *Step, listed []*Tool) {
+	if run := s.Run; len(run.tools)+len(run.unlisted) > 0 && !s.Span.withinTool() {
+		if len(listed) == 0 {
+			listed = slices.Clip(run.tools)
+		}
+		own := listed
+		for _, tool := range run.unlisted {
+			if !slices.ContainsFunc(own, func(t *Tool) bool { return t.Name == tool.Name }) {
+				listed = append(listed, tool)
+			}
+		}
+	}
+	s.Offered = listed
+	for _, tool := range listed {
 		if key := (offer{s.Agent, tool.Name}); !r.offers[key] {
 			r.offers[key], s.Agent.ToolsKnown = true, true
 			s.Agent.Tools = append(s.Agent.Tools, tool)
 		}
-		s.Offered = append(s.Offered, tool)
 	}
 }
 
@@ -118,6 +183,7 @@ func (r *reader) readResults(agent *Agent, prompt []parse.Message) {
 
 func (r *reader) answer(call *Step, m parse.Message) {
 	call.answered = true
+	call.Failed = call.Failed || call.Inferred && m.Failed
 	if call.Result.Empty() {
 		call.Result, call.Verbatim.Result = r.text(m.Text), r.verbatim(m.Text)
 	}
@@ -129,6 +195,10 @@ func afterRequest(calls []*Step, prompt []parse.Message) []parse.Message {
 		asked := prompt[at].ToolCalls
 		if len(asked) == 0 || asked[0].Name != calls[0].Name || !agree(asked[0].ID, calls[0].callID) {
 			continue
+		}
+		// OpenAI's Responses has a message for each request.
+		for at+1 < len(prompt) && len(prompt[at+1].ToolCalls) > 0 {
+			at++
 		}
 		end := at + 1
 		for end < len(prompt) && prompt[end].Role == parse.RoleTool {

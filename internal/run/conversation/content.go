@@ -65,7 +65,7 @@ func (s *Span) Status() Status {
 			failed = step.Failed
 		}
 	}
-	return statusOf(failed, s.Tool != nil && s.Tool.Denied)
+	return statusOf(failed, s.Tool != nil && s.Tool.Denied || s.Operation != nil && s.Operation.Tripped)
 }
 
 // judge says whether a call failed and with what message, from its span's status and error, and from its result.
@@ -81,6 +81,25 @@ func judge(failed bool, message, result string) (bool, string) {
 
 func (s *Span) isCall() bool { return s.Kind == ToolKind || s.Kind == MessageKind }
 
+// isWork is for a call of a tool, an agent, a retriever or a guardrail, whose error need not end anything.
+func (s *Span) isWork() bool { return s.isCall() || s.Operation != nil }
+
+// PlaceOfReply says where a model call's reply may be although none was read, or gives "" if the telemetry has none.
+func (s *Span) PlaceOfReply() string {
+	events := slices.Concat(s.Events, s.Logs)
+	for outer := s.Parent; outer != nil; outer = outer.Parent {
+		if outer.Own != nil {
+			events = append(events, outer.Own)
+		}
+	}
+	for _, e := range events {
+		if place := parse.PlaceOfReply(e.Raw()); place != "" {
+			return strings.Clone(place)
+		}
+	}
+	return ""
+}
+
 // Reported merges what the span's own events hold. Of each field, the fullest wins.
 func (s *Span) Reported() (c parse.Content) {
 	var logged []parse.Message // some instrumentations log a prompt one message at a time
@@ -93,7 +112,7 @@ func (s *Span) Reported() (c parse.Content) {
 	}
 	for _, e := range events {
 		other := e.Content()
-		if e.Facts.IsLog && s.Kind == ModelKind && len(other.Input) == 1 {
+		if s.Kind == ModelKind && other.OneMessage {
 			logged = append(logged, other.Input...)
 			other.Input = logged
 		}
@@ -102,6 +121,11 @@ func (s *Span) Reported() (c parse.Content) {
 		}
 		c.Input, c.Output = fuller(c.Input, other.Input), fuller(c.Output, other.Output)
 		c.Tools = fullerTools(c.Tools, other.Tools)
+		c.UnlistedTools = fullerTools(c.UnlistedTools, other.UnlistedTools)
+		c.Query, c.Embeds = longer(c.Query, other.Query), c.Embeds || other.Embeds
+		if len(other.Documents) > len(c.Documents) {
+			c.Documents = other.Documents
+		}
 		c.Arguments, c.Result = longer(c.Arguments, other.Arguments), longer(c.Result, other.Result)
 		c.CallID, c.Error = longer(c.CallID, other.CallID), longer(c.Error, other.Error)
 		c.ErrorType, c.Node = cmp.Or(c.ErrorType, other.ErrorType), cmp.Or(c.Node, other.Node)
@@ -117,7 +141,7 @@ func (s *Span) Reported() (c parse.Content) {
 func fuller(a, b []parse.Message) []parse.Message {
 	size := func(messages []parse.Message) (n int) {
 		for _, m := range messages {
-			n += 1 + len(m.Text) + len(m.ToolCalls)
+			n += 1 + len(m.Text) + len(m.Reasoning) + len(m.ToolCalls)
 		}
 		return n
 	}

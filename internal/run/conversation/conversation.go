@@ -50,11 +50,13 @@ type spanRef struct {
 type Kind string
 
 const (
-	AgentKind   Kind = "agent"
-	ModelKind   Kind = "model"
-	ToolKind    Kind = "tool"
-	MessageKind Kind = "message"
-	OtherKind   Kind = "other"
+	AgentKind     Kind = "agent"
+	ModelKind     Kind = "model"
+	ToolKind      Kind = "tool"
+	RetrievalKind Kind = "retrieval"
+	GuardrailKind Kind = "guardrail"
+	MessageKind   Kind = "message"
+	OtherKind     Kind = "other"
 )
 
 // Span is a real span, one derived from logs, or a placeholder for a parent that never came.
@@ -71,10 +73,11 @@ type Span struct {
 
 	// Run is the run that it is, if its Kind is AgentKind, or that it happened in. It may be nil.
 	Run *resolve.Run
-	// At most one of Model and Tool is set. Messages are those that the span itself sends.
-	Model    *resolve.ModelCall
-	Tool     *resolve.ToolCall
-	Messages []*resolve.Message
+	// At most one of Model, Tool and Operation is set. Messages are those that the span itself sends.
+	Model     *resolve.ModelCall
+	Tool      *resolve.ToolCall
+	Operation *resolve.Operation
+	Messages  []*resolve.Message
 
 	Derived, Placeholder bool
 	// Noise is framework plumbing, or a second report of a step.

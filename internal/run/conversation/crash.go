@@ -11,7 +11,7 @@ import (
 // crashes gives, for each error that ended a whole run or workflow, the innermost span that it came from.
 // An error that something around it caught is no crash, and neither is one that a retry made good.
 func (c *Conversation) crashes() (origins []*Span) {
-	if !slices.ContainsFunc(c.Spans, func(s *Span) bool { return s.Failed && !s.isCall() && s.Model == nil }) {
+	if !slices.ContainsFunc(c.Spans, func(s *Span) bool { return s.Failed && !s.isWork() && s.Model == nil }) {
 		return nil
 	}
 	var outermost []*Span
@@ -66,7 +66,7 @@ func (s *Span) ofRuntime() bool {
 // last top-level run in it, and the last turn of that run.
 func endedByError(s *Span) *Span {
 	inRun := false
-	for s != nil && !s.isCall() && s.Model == nil && (!inRun || s.Noise) {
+	for s != nil && !s.isWork() && s.Model == nil && (!inRun || s.Noise) {
 		if s.Failed {
 			if s.Caught() {
 				return nil
@@ -130,10 +130,10 @@ func origin(ended *Span) *Span {
 	// A second report of a call is the call, and so is the request by which a model is called.
 	plumbing := true
 	for s := ended; s != nil && s.Failed && s.Kind != AgentKind; s = s.Parent {
-		if s.Model != nil || s.isCall() && plumbing {
+		if s.Model != nil || s.isWork() && plumbing {
 			return s
 		}
-		if s.isCall() {
+		if s.isWork() {
 			break
 		}
 		plumbing = plumbing && s.Noise
@@ -154,7 +154,7 @@ func cause(ended *Span) *Span {
 		}
 		// A tool may fail as the last thing before its run meets another error, such as a limit on steps.
 		reported := child.Reported()
-		if !reported.Unfinished && (!child.isCall() || message == "" || reported.Error == "") {
+		if !reported.Unfinished && (!child.isWork() || message == "" || reported.Error == "") {
 			return child
 		}
 	}

@@ -1,6 +1,9 @@
 package conversation
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
@@ -12,6 +15,8 @@ type Utterance struct {
 	Text string
 	// Earlier says that it is known only from the history in the first prompt.
 	Earlier bool
+	// Call is set for a tool's message in that history, whose Text is the result.
+	Call *parse.ToolRequest
 }
 
 // history tells what is new in a prompt from what it repeats.
@@ -23,6 +28,8 @@ type history struct {
 	prompted map[*Agent]bool
 	// asked holds the last message of a run's input, until a model's prompt has it too.
 	asked map[*Text]bool
+	// retold holds the messages in the user's role that no user wrote.
+	retold map[*Text]bool
 	// begun says that the history from before the telemetry has been read, and continues that it was read elsewhere.
 	begun, continues bool
 	counts           map[said]int
@@ -38,7 +45,7 @@ type said struct {
 func newHistory(continues bool) history {
 	return history{
 		seen: map[said]int{}, opened: map[event.TraceID]bool{}, prompted: map[*Agent]bool{}, asked: map[*Text]bool{},
-		begun: continues, continues: continues, counts: map[said]int{},
+		retold: map[*Text]bool{}, begun: continues, continues: continues, counts: map[said]int{},
 	}
 }
 
@@ -58,21 +65,115 @@ func (r *reader) readPrompt(s *Step, prompt []parse.Message) {
 	if len(prompt) == 0 {
 		return
 	}
-	unanswered := lastAnswer(prompt) + 1
+	unanswered := r.answeredUpTo(prompt) + 1
+	calls := r.earlierCalls(prompt)
+	addCallsBefore := func(at int) {
+		for ; len(calls) > 0 && calls[0].at < at; calls = calls[1:] {
+			s.News = append(s.News, calls[0].Utterance)
+		}
+	}
 	isNew := map[int]bool{}
 	r.eachNew(s.Agent, s.Span, prompt, func(at int, text *Text, earlier bool) {
 		isNew[at] = true
-		if at < unanswered || !r.asked[text] { // else the run's input has shown it
+		addCallsBefore(at)
+		if r.retells(s, prompt[at], text, at == len(prompt)-1) {
+			r.retold[text] = true
+		} else if at < unanswered || !r.asked[text] { // else the run's input has shown it
 			s.News = r.appendUtterance(s.News, prompt[at], earlier)
 		}
 	})
+	addCallsBefore(len(prompt))
 	for at := unanswered; at < len(prompt); at++ {
-		if text := s.Prompt[at].Text; prompt[at].Role == parse.RoleUser && (isNew[at] || r.asked[text]) {
+		if prompt[at].Role != parse.RoleUser {
+			continue
+		}
+		if text := r.text(prompt[at].Text); isNew[at] || r.asked[text] {
 			s.Heard = append(s.Heard, text)
 			delete(r.asked, text)
 		}
 	}
 	r.begun = true
+}
+
+// withoutTemplates gives the messages as their authors wrote them.
+func withoutTemplates(messages []parse.Message) []parse.Message {
+	if !slices.ContainsFunc(messages, func(m parse.Message) bool { return m.Request != "" }) {
+		return messages
+	}
+	messages = slices.Clone(messages)
+	for i, m := range messages {
+		if m.Request != "" {
+			messages[i].Text = m.Request
+		}
+	}
+	return messages
+}
+
+// retells tells whether a message in the user's role is the runtime's own, or another agent's, as in a group chat.
+func (r *reader) retells(s *Step, m parse.Message, text *Text, isLast bool) bool {
+	if m.Role != parse.RoleUser || m.Relayed {
+		return m.Relayed
+	}
+	if r.asked[text] {
+		return false
+	}
+	if author := r.agents[m.Name]; author != nil && author != s.Agent && m.Name != parse.RoleUser {
+		return text.SaidBy != nil || r.asking[author] != nil
+	}
+	// A person may open a turn with the very words of an agent, such as "OK".
+	by := text.SaidBy
+	return by != nil && by.Agent != s.Agent && (!isLast || by.Span.TraceID == s.Span.TraceID)
+}
+
+type earlierCall struct {
+	Utterance
+	// at is the position of its result in the prompt.
+	at int
+}
+
+// earlierCalls gives the tool calls that only the history in the first prompt shows.
+func (r *reader) earlierCalls(prompt []parse.Message) (calls []earlierCall) {
+	if r.begun || slices.ContainsFunc(r.Steps, (*Step).IsCall) {
+		return nil
+	}
+	var open []parse.ToolRequest
+	for at, m := range prompt {
+		open = append(open, m.ToolCalls...)
+		if m.Role != parse.RoleTool {
+			continue
+		}
+		request := parse.ToolRequest{Name: m.Name}
+		open = open[max(0, len(open)-maxOpenRequests):]
+		if i := slices.IndexFunc(open, func(o parse.ToolRequest) bool { return agree(o.ID, m.CallID) }); i >= 0 {
+			request = open[i]
+			open = slices.Delete(open, i, i+1)
+		}
+		if request.Name == "" {
+			request.Name = UnnamedTool
+		}
+		call := &parse.ToolRequest{Name: strings.Clone(request.Name), Arguments: r.verbatim(request.Arguments)}
+		calls = append(calls, earlierCall{
+			Utterance{Role: parse.RoleTool, Text: r.verbatim(m.Text), Earlier: true, Call: call}, at,
+		})
+	}
+	return calls
+}
+
+// maxOpenRequests keeps a history of requests with no results from costing its square.
+const maxOpenRequests = 256
+
+// answeredUpTo is lastAnswer, but where the telemetry begins in the middle of a turn, that turn's request is open.
+func (h *history) answeredUpTo(prompt []parse.Message) int {
+	end := len(prompt)
+	if !h.begun && prompt[end-1].Role == parse.RoleTool {
+		for end > 0 && prompt[end-1].Role != parse.RoleUser {
+			end--
+		}
+	}
+	if end == 0 {
+		end = len(prompt)
+	}
+	return lastAnswer(prompt[:end])
 }
 
 // appendUtterance leaves out what the runtime retells of other agents, whose own steps show it.
@@ -90,7 +191,7 @@ func (r *reader) eachNew(agent *Agent, span *Span, prompt []parse.Message, visit
 	if len(prompt) == 0 {
 		return
 	}
-	answered := lastAnswer(prompt)
+	answered := r.answeredUpTo(prompt)
 	first, opening := !r.begun, !r.opened[span.TraceID]
 	shownElsewhere := r.continues && !r.prompted[agent]
 	r.opened[span.TraceID] = true
@@ -115,7 +216,7 @@ func (r *reader) eachNew(agent *Agent, span *Span, prompt []parse.Message, visit
 		}
 		r.seen[key] = max(r.seen[key], r.counts[key])
 		if past := at <= answered && m.Role != parse.RoleSystem; !past || !shownElsewhere {
-			visit(at, message.Text, past && first)
+			visit(at, message.Text, first && (past || m.Role == parse.RoleAssistant))
 		}
 	}
 }

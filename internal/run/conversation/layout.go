@@ -78,7 +78,7 @@ func (l *layout) addEvents(part *resolve.Part, session string) {
 			Start: f.Start, End: max(f.Start, f.Start+f.Duration), Failed: f.Failed, Run: p.Run,
 			Evaluates: p.InEvaluation,
 			// One that reports a call is noise unless it turns out to stand for it.
-			Noise:           f.Noise || f.Model != nil || f.Tool != nil,
+			Noise:           f.Noise || f.Model != nil || f.Tool != nil || f.Operation != nil,
 			EndsBeforeStart: e.endsBeforeStart, Own: e, Events: []*Event{e},
 		})
 	}
@@ -97,6 +97,16 @@ func (l *layout) addSteps(part *resolve.Part) {
 		if s := l.addStep(&t.Step, ToolKind, t.Tool, t.Run); s != nil {
 			s.Tool = t
 		}
+	}
+	for _, operation := range part.Operations {
+		if l.Span(operation.TraceID, operation.SpanID) == nil {
+			continue
+		}
+		kind := RetrievalKind
+		if operation.Kind == pb.Operation_GUARDRAIL {
+			kind = GuardrailKind
+		}
+		l.addStep(&operation.Step, kind, operation.Name, operation.Run).Operation = operation
 	}
 	for _, m := range part.Messages {
 		s := l.Span(m.TraceID, m.SpanID)

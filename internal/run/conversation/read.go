@@ -23,6 +23,8 @@ type reader struct {
 	asking   map[*Agent]*Step
 	latest   map[*Run]*Step
 	byCallID map[string]*Step
+	// opaque is that of the latest model call.
+	opaque bool
 
 	scratch []byte
 }
@@ -52,12 +54,16 @@ func (c *Conversation) Read() *Conversation {
 	}
 	handoffs := c.handoffs()
 	// One pass, since events are unpacked a bundle at a time.
-	for _, span := range c.stepSpans(handoffs) {
+	spans := c.stepSpans(handoffs)
+	readers := readers(spans)
+	for _, span := range spans {
 		if span.Kind == AgentKind {
 			r.readRun(span)
 		}
 		if span.Model != nil {
 			r.addModelCall(span)
+		} else if span.Operation != nil {
+			r.addOperation(span, readers[span])
 		} else if span.Tool != nil || handoffs[span] != nil {
 			r.addCall(span, handoffs[span])
 		}
@@ -98,7 +104,7 @@ func callAround(span *Span, sender *resolve.Run) *Span {
 		return nil
 	}
 	outer := span.Parent
-	for outer != nil && outer.Kind == OtherKind {
+	for outer != nil && (outer.Kind == OtherKind || outer.Operation != nil) {
 		outer = outer.Parent
 	}
 	if outer == nil || outer.Tool == nil || outer.Run != sender {
@@ -110,7 +116,8 @@ func callAround(span *Span, sender *resolve.Run) *Span {
 // stepSpans orders by start. Clocks are coarse, so of two that start together, the first to finish its own work leads.
 func (c *Conversation) stepSpans(handoffs map[*Span]*resolve.Message) (spans []*Span) {
 	for _, s := range c.Spans {
-		if s.Run != nil && (s.Kind == AgentKind || s.Model != nil || s.Tool != nil || handoffs[s] != nil) {
+		if s.Operation != nil ||
+			s.Run != nil && (s.Kind == AgentKind || s.Model != nil || s.Tool != nil || handoffs[s] != nil) {
 			spans = append(spans, s)
 		}
 	}
@@ -150,6 +157,8 @@ func (r *reader) readRun(span *Span) {
 	run, content := r.run(span.Run), span.Reported()
 	run.Error = strings.Clone(content.Error)
 	run.Redacted = content.Redacted && len(content.Input) == 0
+	run.tools, run.unlisted = r.declared(content.Tools), r.declared(content.UnlistedTools)
+	content.Input = withoutTemplates(content.Input)
 	run.Asked = r.text(lastOf(content.Input, parse.RoleUser))
 	answer := lastOf(content.Output, parse.RoleAssistant)
 	run.Answer, run.OwnAnswer = r.text(answer), r.verbatim(answer)
@@ -207,11 +216,14 @@ func (r *reader) leaveOutEvaluations() {
 	r.Agents = slices.DeleteFunc(r.Agents, func(a *Agent) bool { return !working[a] })
 }
 
-// number puts each call that has no span after the model call that asked for it, and counts the steps.
+// number puts each call that has no span beside the model call that asked for it, and counts the steps.
 func (r *reader) number() {
 	spanned := r.Steps
 	r.Steps = make([]*Step, 0, len(spanned))
 	for _, s := range spanned {
+		for _, call := range s.HostedCalls {
+			r.append(call)
+		}
 		r.append(s)
 		for _, call := range s.Calls {
 			if call.Inferred {
@@ -226,8 +238,10 @@ func (r *reader) append(s *Step) {
 	s.Agent.Steps = append(s.Agent.Steps, s)
 	s.Run.Steps = append(s.Run.Steps, s)
 	s.N = len(r.Steps)
-	s.Failed, s.Error = judge(s.Failed, s.Error, s.Result.Body)
-	if s.Works() {
+	if s.Kind != Guardrail {
+		s.Failed, s.Error = judge(s.Failed, s.Error, s.Result.Body)
+	}
+	if s.Works() || s.Kind == Retrieval {
 		s.Result.give(s.N + 1)
 	}
 	r.text(s.Error).give(s.N + 1)

@@ -90,7 +90,7 @@ func TestASpanAgreesWithItsStepInEveryRecording(t *testing.T) {
 			span := unread.Span(step.Span.TraceID, step.Span.ID)
 			content := span.Content()
 			if span.Status() != step.Status() || content.Error != step.Error ||
-				step.Kind != conversation.ModelCall && content.Result != step.Verbatim.Result {
+				step.IsCall() && content.Result != step.Verbatim.Result || len(content.Documents) != len(step.Documents) {
 				t.Errorf("%s: step %d is %s (%q), and its span %s with %+v",
 					recording.Name, step.N, step.Status(), step.Error, span.Status(), content)
 			}

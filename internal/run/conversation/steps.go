@@ -1,7 +1,10 @@
 package conversation
 
 import (
+	"slices"
+
 	"github.com/synapsee/synapsee/internal/run/resolve"
+	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 // Agent is all that is known of one agent.
@@ -37,6 +40,8 @@ type Run struct {
 	Redacted bool
 
 	root *Run
+	// tools are those that its own span lists, and unlisted those that its model calls leave out.
+	tools, unlisted []*Tool
 }
 
 // Root gives the top-level run that this one is part of.
@@ -60,9 +65,14 @@ const (
 	Transfer
 	// Crash is an error that ended a run or a workflow, and came from no call. Name is that of its node, agent or span.
 	Crash
+	// Retrieval has its query as Arguments, and its Documents written out as Result.
+	Retrieval
+	// Guardrail is Denied if it stopped something. Only one that did, or that failed, is among the Steps.
+	Guardrail
 )
 
-// Step is a model call, a tool call, a handoff or a crash. Its Texts are never nil, but may be empty.
+// Step is a model call, a tool call, a handoff, a retrieval, a guardrail or a crash. Its Texts are never nil, but
+// may be empty.
 type Step struct {
 	// N counts from 1.
 	N    int
@@ -92,12 +102,21 @@ type Step struct {
 	Said    *Text
 	Calls   []*Step
 	Tokens  resolve.Tokens
+	// HostedCalls are those that the provider made while the model answered. They come before it among the Steps.
+	HostedCalls []*Step
+	// Opaque says that a model has by now read something that the telemetry does not show, such as an image.
+	Opaque bool
+	// Embeds says that it makes embeddings, and so has no prompt and no reply.
+	Embeds bool
 
 	// These are a tool call's or a transfer's. Arguments are as the model wrote them, where its request is known.
 	Arguments, Result *Text
 	AskedBy           *Step
 	// Inferred says that only the model's request shows the call, so Span is the model call's.
 	Inferred bool
+	// Hosted says that the provider ran the tool. It is also Inferred.
+	Hosted    bool
+	Documents []parse.Document
 	// Handoff is set if the step passes work or a message to another agent.
 	Handoff *Handoff
 
@@ -110,10 +129,13 @@ type Step struct {
 	requested int
 	callID    string
 	answered  bool
+	// partOfTool marks a retrieval that a tool makes. The model sees only the tool's result.
+	partOfTool bool
 }
 
 // Verbatim is a step's content as it was sent. Arguments are those that the tool got, where they are known.
-type Verbatim struct{ Said, Arguments, Result string }
+// Reasoning is only here: nobody said it, and it is no source.
+type Verbatim struct{ Said, Reasoning, Arguments, Result string }
 
 // Handoff is work or a message passed to another agent.
 type Handoff struct {
@@ -156,8 +178,23 @@ func (s *Step) Answers() bool {
 // IsCall tells whether the step is a tool call or a handoff.
 func (s *Step) IsCall() bool { return s.Kind == ToolCall || s.Kind == Transfer }
 
-// Works tells whether the step calls a tool, other than to hand work on.
-func (s *Step) Works() bool { return s.Kind == ToolCall && s.Handoff == nil }
+// Works tells whether the step calls a tool, other than to hand work on, or is a retrieval that no tool makes.
+func (s *Step) Works() bool {
+	return s.Kind == ToolCall && s.Handoff == nil || s.Kind == Retrieval && !s.partOfTool
+}
+
+// Aside tells whether the step has no bearing on how the run goes on: it made embeddings.
+func (s *Step) Aside() bool { return s.Embeds && !s.Failed }
+
+// LastOf gives the last of some steps that is not Aside, or else the very last. There must be one.
+func LastOf(steps []*Step) *Step {
+	for _, s := range slices.Backward(steps) {
+		if !s.Aside() {
+			return s
+		}
+	}
+	return steps[len(steps)-1]
+}
 
 // Delegates tells whether the step gives work to another agent.
 func (s *Step) Delegates() bool { return s.Handoff != nil && !s.Handoff.Note }

@@ -18,8 +18,8 @@ func (r *reader) findAnswers() {
 			run.OwnAnswer = ""
 		}
 		given[key] = true
-		if n := len(run.Steps); n > 0 && run.Answer.Empty() && run.Steps[n-1].Answers() {
-			run.Answer = run.Steps[n-1].Said
+		if len(run.Steps) > 0 && run.Answer.Empty() && LastOf(run.Steps).Answers() {
+			run.Answer = LastOf(run.Steps).Said
 		}
 	}
 }
@@ -50,10 +50,17 @@ func (r *reader) findBriefs() {
 func (r *reader) findRequests() {
 	request := r.none
 	opened := map[*Run]bool{}
+	// ahead holds the steps that prepare a model call, and so are of the turn that it may open.
+	var ahead []*Step
 	for _, s := range r.Steps {
+		s.Request, s.Turn = request, len(r.Requests)
+		if s.Hosted || (s.Kind == Retrieval || s.Embeds) && !opened[s.Run.Root()] && s.Run.Root().Asked.Empty() {
+			ahead = append(ahead, s)
+			continue
+		}
 		var asked []*Text
 		if s.Run.Parent == nil {
-			byModel := func(t *Text) bool { return t.SaidBy != nil && t.SaidBy.N < s.N }
+			byModel := func(t *Text) bool { return t.SaidBy != nil && t.SaidBy.N < s.N || r.retold[t] }
 			asked = slices.DeleteFunc(slices.Clone(s.Heard), byModel)
 		}
 		switch root := s.Run.Root(); {
@@ -72,6 +79,12 @@ func (r *reader) findRequests() {
 			r.Requests = append(r.Requests, Request{request, s})
 		}
 		s.Request, s.Turn = request, len(r.Requests)
+		for _, step := range ahead {
+			if step.Span.TraceID == s.Span.TraceID {
+				step.Request, step.Turn = request, len(r.Requests)
+			}
+		}
+		ahead = ahead[:0]
 	}
 }
 

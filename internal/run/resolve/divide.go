@@ -339,6 +339,11 @@ func (d *division) dealSteps(ofRun map[*Run]*chunk, ofFacts map[*pb.Facts]*chunk
 			c.part.ToolCalls = append(c.part.ToolCalls, call)
 		}
 	}
+	for _, operation := range d.part.Operations {
+		if c := ofFacts[operation.Reports[0]]; c != nil {
+			c.part.Operations = append(c.part.Operations, operation)
+		}
+	}
 	for _, m := range d.part.Messages {
 		c := cmp.Or(ofRun[m.Run], ofRun[m.Receiver])
 		if c == nil && len(m.Reports) > 0 {

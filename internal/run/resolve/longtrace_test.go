@@ -104,6 +104,10 @@ func tangle(random *rand.Rand, events int) (facts []*pb.Facts) {
 			}
 		case kind == 1:
 			f.Tool = &pb.ToolCall{Key: key, Name: name(), Aside: rare()}
+		case kind == 3 && id%3 == 0:
+			f.Operation = &pb.Operation{Kind: pb.Operation_Kind(id % 2), Name: "r", Inner: id%4 < 2}
+		case kind == 3:
+			f.Unread = uint32(id % 8)
 		case kind == 2 && rare():
 			f.Message = &pb.Message{To: []string{name(), "b"}[:pick(3)], Answered: rare(), Tentative: rare()}
 			if pick(10) == 0 {

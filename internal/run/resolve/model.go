@@ -36,6 +36,7 @@ type Part struct {
 	Runs       []*Run
 	ModelCalls []*ModelCall
 	ToolCalls  []*ToolCall
+	Operations []*Operation
 	Messages   []*Message
 	// Traces and Turns are filled for a unit that is a session. A turn is a top-level run with all below it.
 	Traces, Turns []*Extent

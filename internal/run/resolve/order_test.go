@@ -44,6 +44,13 @@ func dumpUnit(r *resolve.Resolved) string {
 		for _, call := range p.ToolCalls {
 			step(call.Step, call.Run.ID, call.Tool)
 		}
+		for _, operation := range p.Operations {
+			var in uint64
+			if operation.Run != nil {
+				in = operation.Run.ID
+			}
+			step(operation.Step, in, operation.Name)
+		}
 		for _, m := range p.Messages {
 			step(m.Step, m.Run.ID, m.Kind, m.To)
 		}

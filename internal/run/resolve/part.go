@@ -54,6 +54,7 @@ func newResolver(seed uint64, facts []*pb.Facts) *resolver {
 
 	r.emitRuns()
 	r.emitCalls()
+	r.emitOperations()
 	r.emitMessages(handoffs)
 	r.part.RealTraces = r.turns.replaced(r.byStart)
 	r.part.first = r.byStart[0].key

@@ -84,9 +84,8 @@ func (w witnesses) testify(s *Summary) {
 			s.Composition = cmp.Or(s.Composition, e.holder)
 		}
 	}
-	var library string
 	for _, e := range w.events {
-		library = cmp.Or(library, e.Context.LibraryVersion)
+		s.LibraryVersion = cmp.Or(s.LibraryVersion, e.Context.LibraryVersion)
 	}
 	for _, claimed := range []bool{true, false} {
 		var previous *pb.Context
@@ -94,7 +93,7 @@ func (w witnesses) testify(s *Summary) {
 			if c := e.Context; c != previous && (c.Parser != "") == claimed {
 				previous = c
 				s.fillFrom(c)
-				if s.Build == library {
+				if s.Build == s.LibraryVersion {
 					s.Build = ""
 				}
 			}

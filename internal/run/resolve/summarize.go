@@ -37,6 +37,9 @@ func (p *Part) countEvents(nodes []*node) {
 		if n.endsWorkflow() {
 			s.Crashes++
 		}
+		if n.Unread != 0 {
+			s.Unread.Add(n.unread())
+		}
 		c := n.Context
 		if id := n.traceID(); !id.IsZero() && (len(s.Traces) == 0 || s.Traces[len(s.Traces)-1] != id) {
 			s.Traces = append(s.Traces, id)
@@ -59,7 +62,7 @@ func (p *Part) countEvents(nodes []*node) {
 // endsWorkflow tells whether the event is a failed span that stands for no step, and has nothing of the runtime's
 // around it that could have caught the error. Some runtimes mark only a turn, right within a top-level run.
 func (n *node) endsWorkflow() bool {
-	if !n.Failed || n.IsLog || n.call != nil || n.inEvaluation || n.Context.SessionIsUnit {
+	if !n.Failed || n.IsLog || n.call != nil || n.Operation != nil || n.inEvaluation || n.Context.SessionIsUnit {
 		return false
 	}
 	outer := n.parent
@@ -97,6 +100,9 @@ func (p *Part) countSteps() {
 	}
 	for _, t := range p.ToolCalls {
 		s.Tools = append(s.Tools, ToolUse{Agent: t.Run.Agent, Tool: t.Tool, Tally: t.tally()})
+	}
+	for _, operation := range p.Operations {
+		s.Operations.count(operation)
 	}
 	for _, m := range p.Messages {
 		if m.Receiver == nil {

@@ -34,6 +34,10 @@ type Summary struct {
 	Traces []event.TraceID
 	// HiddenBy names the runtime's settings that would reveal more.
 	HiddenBy []string
+	Operations
+	Unread Unread
+	// LibraryVersion is what a framework has put where the build belongs.
+	LibraryVersion string
 
 	Agents      []AgentUse
 	Models      []ModelUse
@@ -180,6 +184,9 @@ func Sum(summaries []*Summary) Summary {
 			sum.End = max(sum.End, s.End)
 		}
 		sum.Crashes += s.Crashes
+		sum.Operations.add(s.Operations)
+		sum.Unread.Add(s.Unread)
+		sum.LibraryVersion = cmp.Or(sum.LibraryVersion, s.LibraryVersion)
 		sum.Evaluated = max(sum.Evaluated, s.Evaluated)
 		sum.Active = sum.Active || s.Active
 		if s.Active {

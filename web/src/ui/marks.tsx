@@ -1,4 +1,4 @@
-import { ArrowRightLeft, Bot, Boxes, Dot, Sparkles, Wrench } from "lucide-react";
+import { ArrowRightLeft, Bot, Boxes, Dot, Library, ShieldCheck, Sparkles, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { ago, compact, cost, dateTime, plural } from "../lib/format";
 import { useNow } from "../lib/now";
@@ -17,7 +17,16 @@ export function Swatch({ color }: { color: string }): ReactNode {
   return <span className="dot" style={{ color }} />;
 }
 
-const icons = { agent: Bot, tool: Wrench, model: Sparkles, message: ArrowRightLeft, composition: Boxes, other: Dot };
+const icons = {
+  agent: Bot,
+  tool: Wrench,
+  model: Sparkles,
+  message: ArrowRightLeft,
+  retrieval: Library,
+  guardrail: ShieldCheck,
+  composition: Boxes,
+  other: Dot,
+};
 export type Kind = keyof typeof icons;
 
 export function KindIcon({ kind }: { kind: Kind }): ReactNode {

@@ -7,6 +7,7 @@ import { compact, count, plural, sentence } from "../../lib/format";
 import { href, traceHref } from "../../lib/url";
 import { Chart } from "../../ui/Chart";
 import { Badge, Failures, Stats, Time } from "../../ui/marks";
+import { Notices } from "../../ui/Notices";
 import { Card, Page } from "../../ui/Page";
 import { Empty, Loaded, More, Notice } from "../../ui/states";
 import { Table } from "../../ui/Table";
@@ -52,6 +53,7 @@ export default function Pipeline(): ReactNode {
               <Notice tone="warn">The graph lacks some writes, which are being made again. The Network view trails until then.</Notice>
             )}
             {status.analyzer.state === "not_running" && <Notice tone="warn">{status.analyzer.message}</Notice>}
+            <Notices of={status.notices} named />
             <Stats
               boxed
               of={{

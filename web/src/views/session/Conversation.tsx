@@ -5,6 +5,7 @@ import type { Schema } from "../../api/client";
 import { useList } from "../../api/hooks";
 import { clip, compact, cost, dateTime, duration, plural } from "../../lib/format";
 import { traceHref } from "../../lib/url";
+import { Documents, Reasoning } from "../../ui/content";
 import { Badge, KindIcon, Outcome, Swatch } from "../../ui/marks";
 import { Empty, Loaded, More, Notice } from "../../ui/states";
 import { Code, Fold, Plain, Prose } from "../../ui/text";
@@ -87,6 +88,8 @@ function Lines({ lines, colorOf }: { lines: Line[]; colorOf: ColorOf }): ReactNo
       case "run":
         return <Run key={key} line={line} colorOf={colorOf} />;
       case "tool_call":
+      case "retrieval":
+      case "guardrail":
         return <ToolCall key={key} entry={entry} />;
       case "crash":
         return <Crash key={key} entry={entry} />;
@@ -192,6 +195,7 @@ function Reply({ entry }: { entry: Entry }): ReactNode {
           {entry.text && !entry.earlier && <StepThumbs entry={entry} />}
         </div>
       )}
+      {entry.reasoning && <Reasoning text={entry.reasoning} />}
       {entry.text && <Prose text={entry.text} />}
       {entry.error && <Notice tone="bad">{clip(entry.error, 2000)}</Notice>}
     </div>
@@ -199,21 +203,25 @@ function Reply({ entry }: { entry: Entry }): ReactNode {
 }
 
 function ToolCall({ entry }: { entry: Entry }): ReactNode {
+  const kind = entry.kind === "retrieval" || entry.kind === "guardrail" ? entry.kind : "tool";
   const summary = (
     <>
-      <KindIcon kind="tool" />
+      <KindIcon kind={kind} />
       <span className="clip">
         <b>{entry.tool}</b> <code className="muted">{clip(entry.arguments ?? "", 200)}</code>
       </span>
       <Outcome status={entry.status} />
+      {entry.documents && <Badge>{plural(entry.documents.length, "document")}</Badge>}
+      {entry.hosted && <Badge>run by the provider</Badge>}
+      {entry.earlier && <Badge>earlier</Badge>}
       {entry.error && <span className="clip bad small cause">{clip(entry.error.trim().split("\n", 1).join(), 200)}</span>}
-      <span className="push muted small number">{duration(entry.duration_ms ?? 0)}</span>
+      {!entry.inferred && <span className="push muted small number">{duration(entry.duration_ms ?? 0)}</span>}
     </>
   );
   return (
     <Fold summary={summary}>
-      {entry.arguments && <Code label="Arguments" text={entry.arguments} />}
-      {entry.result && <Code label="Result" text={entry.result} />}
+      {entry.arguments && <Code label={kind === "retrieval" ? "Query" : "Arguments"} text={entry.arguments} />}
+      {entry.documents ? <Documents of={entry.documents} /> : entry.result && <Code label="Result" text={entry.result} />}
       {entry.error && entry.error !== entry.result && <Code label="Error" text={entry.error} />}
       {entry.redacted && <Withheld />}
       <SpanLink entry={entry} className="small">

@@ -10,6 +10,7 @@ import { href, useChoice, usePathId } from "../../lib/url";
 import { AnalyseButton } from "../../ui/analysis";
 import { Tabs } from "../../ui/controls";
 import { Cost, Live, Stats } from "../../ui/marks";
+import { Notices } from "../../ui/Notices";
 import { Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
 import { Files } from "../inbox/reopen";
@@ -75,11 +76,13 @@ function Body(props: SessionProps): ReactNode {
             Duration: duration(session.duration_ms),
             "Model calls": count(session.model_calls),
             "Tool calls": count(session.tools.reduce((sum, use) => sum + use.calls, 0)),
+            ...(session.retrievals > 0 && { Retrievals: count(session.retrievals) }),
             "Tokens in / out": `${compact(session.input_tokens)} / ${compact(session.output_tokens)}`,
             Cost: <Cost of={session} />,
             Errors: <span className={session.errors > 0 ? "bad" : undefined}>{count(session.errors)}</span>,
           }}
         />
+        <Notices of={session.notices} />
         {session.hidden_by.length > 0 && (
           <Notice>
             The runtime left some of this out. To see it in later runs, set <code>{session.hidden_by.join(" ")}</code>.

@@ -1,10 +1,11 @@
-import { useState, type ReactNode } from "react";
+import { Fragment, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { clip, clock, cost, count, duration, plural, sentence } from "../../lib/format";
 import { traceHref, useChoice } from "../../lib/url";
+import { Documents, Reasoning } from "../../ui/content";
 import { Tabs } from "../../ui/controls";
 import { LogLines } from "../../ui/Logs";
 import { Facts, KindIcon, Outcome, Stats } from "../../ui/marks";
@@ -96,12 +97,20 @@ export function Payloads({ detail }: { detail: Detail }): ReactNode {
 }
 
 function Content({ content, status }: { content: Schema["Content"]; status?: string }): ReactNode {
-  const { input = [], output = [], tools = [] } = content;
+  const { input = [], output = [], tools = [], documents = [] } = content;
   const [error, ...stack] = (content.error || status || "").trim().split("\n");
-  if (!error && !content.arguments && !content.result && input.length + output.length + tools.length === 0) {
+  if (
+    !error &&
+    !content.arguments &&
+    !content.result &&
+    !content.query &&
+    input.length + output.length + tools.length + documents.length === 0
+  ) {
     return (
       <p className="muted">
-        {content.redacted ? "The runtime left the content out." : "This span holds no messages, arguments or result."}
+        {content.redacted
+          ? "The runtime left the content out."
+          : "No messages, arguments or result were found in this span. Its attributes show all that was sent."}
       </p>
     );
   }
@@ -119,6 +128,8 @@ function Content({ content, status }: { content: Schema["Content"]; status?: str
       )}
       {content.arguments && <Code label="Arguments" text={content.arguments} />}
       {content.result && <Code label="Result" text={content.result} />}
+      {content.query && <Code label="Query" text={content.query} />}
+      <Documents of={documents} />
       <Messages title="Input" messages={input} />
       <Messages title="Output" messages={output} />
       {tools.length > 0 && (
@@ -144,7 +155,7 @@ function Messages({ title, messages }: { title: string; messages: Schema["Messag
   return (
     <div className="messages">
       <h3>{title}</h3>
-      {messages.map(({ role, name, text = "", tool_calls: calls = [] }, i) => {
+      {messages.map(({ role, name, text = "", reasoning, tool_calls: calls = [] }, i) => {
         if (i > 0 && i <= hidden) {
           return (
             i === 1 && (
@@ -162,9 +173,13 @@ function Messages({ title, messages }: { title: string; messages: Schema["Messag
         );
         return (
           <Fold key={i} className="card" open={i >= openFrom && role !== "system"} summary={summary}>
+            {reasoning && <Reasoning text={reasoning} />}
             {text && (role === "assistant" ? <Prose text={text} /> : role === "tool" ? <Code text={text} /> : <Plain text={text} />)}
             {calls.map((call, n) => (
-              <Code key={n} label={`Calls ${call.name}`} text={call.arguments ?? ""} />
+              <Fragment key={n}>
+                <Code label={`${call.hosted ? "The provider runs" : "Calls"} ${call.name}`} text={call.arguments ?? ""} />
+                {call.result && <Code label="Result" text={call.result} />}
+              </Fragment>
             ))}
           </Fold>
         );

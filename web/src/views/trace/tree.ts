@@ -14,7 +14,15 @@ export interface Row {
 /** What a span is about, which says more than the name that a framework gives it. */
 export function labelOf(span: Span): string {
   return (
-    { agent: span.agent, tool: span.tool, model: span.model, message: span.to && `to ${span.to.join(", ")}`, other: "" }[span.kind] ||
+    {
+      agent: span.agent,
+      tool: span.tool,
+      model: span.model,
+      message: span.to && `to ${span.to.join(", ")}`,
+      retrieval: "",
+      guardrail: "",
+      other: "",
+    }[span.kind] ||
     span.name ||
     "unnamed"
   );

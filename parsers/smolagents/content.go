@@ -1,4 +1,4 @@
-package genai
+package smolagents
 
 import (
 	"regexp"
@@ -8,16 +8,16 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/parsers/genai"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
 
 const (
-	// finalAnswer is the tool by which an agent of smolagents replies, and interpreter the one that runs its code.
-	finalAnswer = "final_answer"
+	// interpreter is the tool that runs the code of a CodeAgent.
 	interpreter = "python_interpreter"
 
+	// planRequest starts the prompt of a call that only plans.
 	planRequest = "You are a world expert at analyzing a situation"
-	planUpdate  = "Now write your updated facts below"
 )
 
 var (
@@ -27,12 +27,20 @@ var (
 	literalAnswer = regexp.MustCompile(`^final_answer\(\s*(?:answer\s*=\s*)?` + parse.PythonString + `\s*\)$`)
 )
 
-func isSmolagents(e *event.Event) bool { return strings.HasSuffix(e.Scope, ".smolagents") }
+func (p Parser) Content(e *event.Event) parse.Content {
+	c := p.Parser.Content(e)
+	if e.Attrs.String("openinference.span.kind") == "LLM" {
+		readModelCall(&c)
+	} else {
+		c.UnlistedTools = toolsOf(e.Attrs)
+	}
+	return c
+}
 
-// smolagentsTools reads what an agent can call. Its model calls list neither its managed agents nor, for an agent
+// toolsOf reads what an agent can call. Its model calls list neither its managed agents nor, for an agent
 // that writes code, any tool.
-func smolagentsTools(attrs event.Attrs) []parse.Tool {
-	tools := slices.DeleteFunc(toolsNamed(attrs.String("smolagents.tools_names")), isFinalAnswer)
+func toolsOf(attrs event.Attrs) []parse.Tool {
+	tools := slices.DeleteFunc(genai.ToolsNamed(attrs.String("smolagents.tools_names")), isFinalAnswer)
 	for _, agent := range parse.Flattened(attrs, "smolagents.managed_agents") {
 		tools = append(tools, parse.Tool{Name: agent.String("name"), Description: agent.String("description")})
 	}
@@ -41,8 +49,8 @@ func smolagentsTools(attrs event.Attrs) []parse.Tool {
 
 func isFinalAnswer(tool parse.Tool) bool { return tool.Name == finalAnswer }
 
-// readSmolagents gives back their roles to the requests, results and answers that smolagents words as text.
-func readSmolagents(c *parse.Content) {
+// readModelCall gives back their roles to the requests, results and answers that smolagents words as text.
+func readModelCall(c *parse.Content) {
 	if len(c.Input) == 0 {
 		return
 	}
