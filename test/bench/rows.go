@@ -33,6 +33,7 @@ var rows = []row{
 	{"stored", "With ten times as much stored (target: 0.8x, and flat memory)", mix, (*bench).stored},
 	{"long-session", "One session ten times as long (target: 0.8x)", []string{load.ClaudeCode}, (*bench).longSession},
 	{"stages", "Cost of each stage, as separate processes", mix, (*bench).stages},
+	{"scores", "10,000 scores in one request (target: under 1,000 ms)", nil, (*bench).scores},
 	{"reads", "Every way in", nil, (*bench).reads},
 	{"phoenix-reads", "Reads against Phoenix (target: 2x)", []string{load.LangGraph}, (*bench).phoenixReads},
 	{"tune", "The Collector's settings, each against the chosen ones", load.Names, (*bench).tune},

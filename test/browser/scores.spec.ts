@@ -10,7 +10,7 @@ async function withSessions(page: Page, ...ids: string[]): Promise<string> {
   const workspace = newWorkspace();
   const reply = JSON.stringify([{ role: "assistant", parts: [{ type: "text", content: "I have refunded $740." }] }]);
   for (const [i, id] of ids.entries()) {
-    const agent = { "gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": `clerk_${id}`, "gen_ai.conversation.id": id };
+    const agent = { "gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "clerk", "gen_ai.conversation.id": id };
     const chat = { "gen_ai.operation.name": "chat", "gen_ai.request.model": "gpt-4o", "gen_ai.output.messages": reply };
     await send(
       page,
@@ -62,18 +62,19 @@ test("a thumb is given to a session and a step, changed and taken back", async (
 test("scores filter, sort, trend and decide a comparison", async ({ page }) => {
   const workspace = await withSessions(page, "a", "b", "c");
   const help = (session_id: string, value: number): unknown => ({ name: "help", value, session_id });
-  const items = [help("a", 0.9), help("b", 0.1), help("c", 0.5), { name: markup, value: "constructor", session_id: "a" }];
+  const mood = (session_id: string, value: string): unknown => ({ name: "mood", value, session_id });
+  const items = [help("a", 0.9), help("b", 0.1), help("c", 0.5), mood("a", "constructor"), mood("b", markup)];
   await post(page, workspace, "/scores", { items });
   await page.reload();
   const rows = rowsOf(page, "Sessions");
-  await page.getByLabel("First").selectOption("Lowest help");
+  await page.getByLabel("Sort").selectOption("Lowest help");
   await expect(rows).toContainText(["help: 0.1", "help: 0.5", "help: 0.9"]);
   await page.getByLabel("Score", { exact: true }).selectOption("help>=0.5");
-  await expect(rows).toHaveText([/clerk_c/, /clerk_a/]);
+  await expect(rows).toHaveText([/help: 0.5/, /help: 0.9/]);
   await page.getByLabel("And score").selectOption("Another condition…");
   await page.getByLabel("Condition").fill("help<0.6");
   await page.keyboard.press("Enter");
-  await expect(rows).toHaveText([/clerk_c/]);
+  await expect(rows).toHaveText([/help: 0.5/]);
   await expectAccessible(page);
 
   await page.getByRole("link", { name: "Scores" }).click();
@@ -83,14 +84,14 @@ test("scores filter, sort, trend and decide a comparison", async ({ page }) => {
   await page.getByLabel("A run has passed if").fill("help>0.3");
   await page.keyboard.press("Enter");
   await expect(page.getByText("A run has really passed if help>0.3")).toBeVisible();
-  await page.getByLabel("Score", { exact: true }).selectOption(markup);
-  await expect(rowsOf(page, "Score trends")).toContainText(["constructor: 1"]);
+  await page.getByLabel("Score", { exact: true }).selectOption("mood");
+  await expect(rowsOf(page, "Score trends")).toContainText([`${markup}: 1 · constructor: 1`]);
   await expectAccessible(page);
 
   for (const session_id of ["a", "b"]) await post(page, workspace, "/records", { session_id });
   await page.goto(`/compare?workspace=${workspace}&before=a&after=b`);
   await expect(page.getByRole("heading", { name: "Regressed" })).toBeVisible();
-  await expect(rowsOf(page, "Scores").last()).toHaveText("help0.9 in 1 run0.1 in 1 run");
+  await expect(rowsOf(page, "Scores").first()).toHaveText("help0.9 in 1 run0.1 in 1 run");
   await page.getByLabel("Passed if").selectOption("help<0.5");
   await expect(page.getByRole("heading", { name: "Improved" })).toBeVisible();
 });

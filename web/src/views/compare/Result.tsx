@@ -36,6 +36,17 @@ const failed = ({ calls, failures }: Schema["ToolCalls"]): string => (calls ? `$
 
 const meanOf = (mean: number, runs: number): string => (runs ? `${valueText(mean)} in ${plural(runs, "run")}` : "–");
 
+function shiftOf({ shift, not_comparable }: Schema["ComparedScore"]): ReactNode {
+  if (not_comparable) {
+    return (
+      <span className="muted" title={sentence(not_comparable)}>
+        not comparable
+      </span>
+    );
+  }
+  return shift && <Badge title="By more than chance would give">{shift}</Badge>;
+}
+
 export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
   const sides = [c.before, c.after];
   const rows = [
@@ -95,7 +106,7 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
                 { name: "Score", kind: "grow", width: "100%", cell: (s) => (s.text ? `${s.name}=${s.text}` : s.name) },
                 { name: "Before", kind: "number", cell: (s) => meanOf(s.before, s.runs_before) },
                 { name: "After", kind: "number", cell: (s) => meanOf(s.after, s.runs_after) },
-                { name: "Change", cell: (s) => s.shift && <Badge title="By more than chance would give">{s.shift}</Badge> },
+                { name: "Change", cell: shiftOf },
               ]}
             />
           </Card>

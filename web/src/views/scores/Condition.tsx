@@ -58,7 +58,7 @@ export function ScoreFilters(): ReactNode {
         />
       ))}
       {(sort || orders.length > 0) && (
-        <Select label="First" none="Newest" value={sort} options={orders} onChange={(chosen) => setParams({ sort: chosen })} />
+        <Select label="Sort" none="Newest first" value={sort} options={orders} onChange={(chosen) => setParams({ sort: chosen })} />
       )}
     </>
   );

@@ -6,24 +6,29 @@ import { FindingCounts } from "../../ui/analysis";
 import { Badge, Cost, Failures, Live, Time } from "../../ui/marks";
 import type { Column } from "../../ui/Table";
 import { Labels, Signs, StatusMark } from "../inbox/marks";
-import { RealOutcome, ScoreBadge } from "../scores/values";
+import { RealOutcome, ScoreBadge, THUMB, valueText } from "../scores/values";
 
-/** The scores that the list is filtered or sorted by come first, since there is room for few. */
+/** There is room for one score: one that the list is filtered or sorted by, or else a thumb. */
 export const scoreColumn = (asked: string): Column<Schema["Session"]> => ({
   name: "Scores",
   wide: true,
-  cell: ({ scores, real_outcome }) => (
-    <span className="row score-badges">
-      <RealOutcome of={real_outcome} />
-      {Object.entries(scores)
-        .filter(([name]) => !(real_outcome && name === "passed"))
-        .sort(([a], [b]) => Number(asked.includes(b)) - Number(asked.includes(a)))
-        .slice(0, 2)
-        .map(([name, value]) => (
-          <ScoreBadge key={name} name={name} value={value} />
-        ))}
-    </span>
-  ),
+  cell: ({ scores, real_outcome }) => {
+    const rank = (name: string): number => 2 * Number(asked.includes(name)) + Number(name === THUMB);
+    const [first, ...others] = Object.entries(scores)
+      .filter(([name]) => !(real_outcome && name === "passed"))
+      .sort(([a], [b]) => rank(b) - rank(a));
+    return (
+      <span className="row score-badges">
+        <RealOutcome of={real_outcome} />
+        {first && <ScoreBadge name={first[0]} value={first[1]} />}
+        {others.length > 0 && (
+          <span className="muted small" title={others.map(([name, value]) => `${name}: ${valueText(value)}`).join("\n")}>
+            +{others.length}
+          </span>
+        )}
+      </span>
+    );
+  },
 });
 
 export const columns = (
@@ -66,9 +71,10 @@ export const columns = (
   scores,
   { name: "Findings", cell: (session) => <FindingCounts of={session.analysis} /> },
   { name: "Errors", kind: "number", wide: true, cell: (session) => <Failures of={session.errors} /> },
-  { name: "Tokens", kind: "number", wide: true, cell: (session) => compact(session.input_tokens + session.output_tokens) },
+  // The scores take the room of these two.
+  !scores && { name: "Tokens", kind: "number", wide: true, cell: (session) => compact(session.input_tokens + session.output_tokens) },
   { name: "Cost", kind: "number", wide: true, cell: (session) => <Cost of={session} /> },
-  { name: "Duration", kind: "number", wide: true, cell: (session) => duration(session.duration_ms) },
+  !scores && { name: "Duration", kind: "number", wide: true, cell: (session) => duration(session.duration_ms) },
   {
     name: "Started",
     kind: "number",
