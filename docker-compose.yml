@@ -67,6 +67,7 @@ services:
     environment:
       <<: *engines
       SYNAPSEE_ADMIN_KEY: ${SYNAPSEE_ADMIN_KEY:?run make compose}
+      SYNAPSEE_FALKORDB_SANDBOX_URL: redis://:${FALKORDB_PASSWORD:?run make compose}@falkordb-sandbox:6380
       SYNAPSEE_PUBLIC_OTLP_URL: ${PUBLIC_OTLP_URL:-http://localhost:${OTLP_HTTP_PORT:-4318}}
     ports: ["127.0.0.1:${DASHBOARD_PORT:-8080}:8080"]
     healthcheck: {<<: *health, test: [CMD, synapsee, probe, "http://127.0.0.1:8080/readyz"]}
@@ -139,6 +140,18 @@ services:
     volumes: ["falkordb:/var/lib/falkordb/data"]
     stop_grace_period: 1m
     healthcheck: {<<: *health, test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]}
+
+  # Users' Cypher runs here, on a copy of the graph. The API stops a query by shutting the server down.
+  falkordb-sandbox:
+    <<: *container
+    image: falkordb/falkordb:v4.22.1
+    entrypoint: [sh, /sandbox.sh]
+    user: "999"
+    cap_drop: [ALL]
+    expose: ["6380"]
+    environment:
+      REDIS_ARGS: --port 6380 --requirepass ${FALKORDB_PASSWORD:?run make compose}
+    volumes: ["./deploy/helm/synapsee/files/sandbox.sh:/sandbox.sh:ro,z"]
 
 volumes:
   kafka:

@@ -31,6 +31,7 @@ func (f *operatorFlags) withEngines(ctx context.Context, e engines, work func(*p
 	if err := f.findLocal(); err != nil {
 		return err
 	}
+	e.AwaitGraph = true
 	return processFlags{Log: f.Log, Wait: f.Wait}.withProcess(ctx, e, work)
 }
 

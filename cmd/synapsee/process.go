@@ -18,6 +18,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/migrations"
@@ -32,7 +33,7 @@ type processFlags struct {
 }
 
 type waitFlags struct {
-	Engines time.Duration `name:"engine-wait" default:"1m" help:"How long to wait at the start for Kafka and the stores. A service waits out later outages for good."`
+	Engines time.Duration `name:"engine-wait" default:"1m" help:"How long to wait at the start for Kafka and ClickHouse. A service waits out later outages for good."`
 }
 
 // engines says what a command works with. Those that it has no use for are nil.
@@ -41,6 +42,8 @@ type engines struct {
 	Sources source.Config
 	Store   *store.Config
 	Graph   *graph.Config
+	// AwaitGraph is for a command that cannot start without FalkorDB, as a service can.
+	AwaitGraph bool
 }
 
 // process is what the services in one process share.
@@ -102,12 +105,29 @@ func (p *process) open(e engines) (err error) {
 		p.uses("clickhouse", p.store.Ping, p.store.Migrate, func() { p.store.Close() })
 	}
 	if e.Graph != nil {
+		e.Graph.Launch = new(localstack.Sandboxes).Launch
 		if p.graph, err = graph.Open(*e.Graph); err != nil {
 			return err
 		}
-		p.uses("falkordb", p.graph.Ping, p.graph.Migrate, func() { p.graph.Close() })
+		migrate := p.migrateGraphIfUp
+		if e.AwaitGraph {
+			migrate = p.graph.Migrate
+		}
+		p.uses("falkordb", ops.Optional(p.graph.Ping), migrate, func() { p.graph.Close() })
 	}
 	return nil
+}
+
+// migrateGraphIfUp still fails on a wrong password or certificate. A graph is also migrated by its first write.
+func (p *process) migrateGraphIfUp(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	err := p.graph.Migrate(ctx)
+	if graph.IsOutage(err) {
+		p.log.Warn("starting without FalkorDB; the graph will catch up", "error", err)
+		return nil
+	}
+	return err
 }
 
 func (p *process) uses(engine string, ping, migrate func(context.Context) error, closeOne func()) {

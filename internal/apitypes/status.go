@@ -57,8 +57,28 @@ type Status struct {
 	Sources     []Source `json:"sources" doc:"The source topics on which something came. They may trail by a few seconds unless idle is true."`
 	Notices     []Notice `json:"notices" doc:"Where the picture of a service is not whole, for up to ten services."`
 
+	Graph    GraphStatus    `json:"graph" doc:"Sessions, search and analysis do not wait for the graph."`
 	Backfill *Backfill      `json:"backfill,omitempty" doc:"Given while data from an earlier release is being brought up to date. Figures are right meanwhile."`
 	Analyzer AnalyzerStatus `json:"analyzer" doc:"Automatic analysis follows the stages, and idle does not wait for it."`
+}
+
+// The states of the graph.
+const (
+	GraphCurrent     = "current"
+	GraphBehind      = "behind"
+	GraphUnreachable = "unreachable"
+)
+
+// GraphStatus is how the workspace's graph stands beside ClickHouse.
+type GraphStatus struct {
+	State      string       `json:"state" enum:"current,behind,unreachable" doc:"Unless it is current, idle is false. It catches up by itself."`
+	LastRepair *GraphRepair `json:"last_repair,omitempty" doc:"The last time that it lacked something, which was then written from ClickHouse."`
+}
+
+// GraphRepair is what one repair wrote.
+type GraphRepair struct {
+	At    time.Time `json:"at"`
+	Units int       `json:"units" doc:"Traces, and sessions that have only logs."`
 }
 
 // Backfill is how far the filling of a new table from the workspace's stored data has come.

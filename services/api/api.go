@@ -129,7 +129,9 @@ func New(cfg Config, deps Deps) (*Server, error) {
 		return nil, err
 	}
 	if deps.Ready == nil {
-		deps.Ready = ops.Checks{"kafka": deps.Kafka.Ping, "clickhouse": deps.Store.Ping, "falkordb": deps.Graph.Ping}
+		deps.Ready = ops.Checks{
+			"kafka": deps.Kafka.Ping, "clickhouse": deps.Store.Ping, "falkordb": ops.Optional(deps.Graph.Ping),
+		}
 	}
 	s := &Server{
 		Deps: deps, cfg: cfg, app: shared,

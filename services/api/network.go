@@ -108,9 +108,5 @@ func (q *GraphQuery) UnmarshalJSON(data []byte) error {
 func (s *Server) queryGraph(
 	ctx context.Context, caller access.Caller, in *struct{ Body GraphQuery },
 ) (graph.Result, error) {
-	result, err := s.Graph.Query(ctx, caller.Workspace, in.Body.Query, in.Body.Params)
-	if err == nil {
-		result.Horizon, err = s.Graph.Horizon(ctx, caller.Workspace)
-	}
-	return result, err
+	return s.Graph.Query(ctx, caller.Workspace, in.Body.Query, in.Body.Params)
 }

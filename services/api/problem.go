@@ -46,6 +46,7 @@ var knownErrors = []struct {
 	{auth.ErrProvider, http.StatusBadGateway},
 	{scores.ErrInvalid, http.StatusUnprocessableEntity},
 	{scores.ErrNotFound, http.StatusNotFound},
+	{graph.ErrNoSandbox, http.StatusServiceUnavailable},
 	{search.ErrQuery, http.StatusBadRequest},
 	{page.ErrCursor, http.StatusBadRequest},
 	{usage.ErrGrouping, http.StatusBadRequest},

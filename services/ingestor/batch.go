@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/synapsee/synapsee/internal/base/page"
-	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/engine/tombstone"
@@ -43,7 +42,7 @@ func (in *Ingestor) handle(ctx context.Context, records []*kgo.Record) error {
 	if err := in.ingest(ctx, batches, live); err != nil {
 		return err
 	}
-	if err := in.Graph.Advance(ctx, spansOf(records), begun); err != nil {
+	if err := in.advanceGraph(ctx, records, begun); err != nil {
 		return err
 	}
 	return rejects.Err()
@@ -160,7 +159,7 @@ func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb
 	return in.Store.InsertSteps(ctx, records)
 }
 
-// storeResolved writes calls, summaries and then the graph. A summary vouches for its calls,
+// storeResolved writes calls, summaries and, last of all, the graph. A summary vouches for its calls,
 // and a repair goes by the summaries to find what the graph may lack.
 func (in *Ingestor) storeResolved(ctx context.Context, units unitSet, live map[store.UnitID]bool) error {
 	var changes []change
@@ -189,17 +188,10 @@ func (in *Ingestor) storeResolved(ctx context.Context, units unitSet, live map[s
 	}
 	// A backfill changes no session, unless the release that wrote the unit took several for one.
 	changes = slices.DeleteFunc(changes, func(c change) bool { return !live[c.unit.id] && len(c.unit.shares) == 0 })
-	byWorkspace := map[string][]graph.Unit{}
-	for _, c := range changes {
-		workspace := c.unit.id.Workspace
-		byWorkspace[workspace] = append(byWorkspace[workspace], graph.Unit{Resolved: c.resolved, Ledger: &c.ledger})
+	if err := in.announce(ctx, changes); err != nil {
+		return err
 	}
-	for workspace, units := range byWorkspace {
-		if err := in.Graph.Write(ctx, workspace, units); err != nil {
-			return err
-		}
-	}
-	return in.announce(ctx, changes)
+	return in.writeGraph(ctx, changes)
 }
 
 // announce tells the analyzer which sessions have changed. It must come after the summaries are stored, and before
@@ -219,18 +211,4 @@ func (in *Ingestor) announce(ctx context.Context, changes []change) error {
 		c.session = strings.Clone(c.resolved.Summary.Session)
 	}
 	return in.produce(ctx, records...)
-}
-
-// spansOf gives the offsets that the records cover. Each partition's come in order.
-func spansOf(records []*kgo.Record) []graph.Span {
-	spans := map[int32]graph.Span{}
-	for _, r := range records {
-		span, seen := spans[r.Partition]
-		if !seen {
-			span = graph.Span{Partition: r.Partition, First: r.Offset}
-		}
-		span.Next = r.Offset + 1
-		spans[r.Partition] = span
-	}
-	return slices.Collect(maps.Values(spans))
 }

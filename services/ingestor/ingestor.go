@@ -1,7 +1,8 @@
 // Package ingestor turns parsed facts into summaries and the graph.
 //
-// Offsets are committed after both stores accept a batch, so a crash repeats work and every write is safe to repeat.
-// The graph may briefly trail the tables. When FalkorDB loses writes, they are made again from ClickHouse.
+// Offsets are committed after ClickHouse accepts a batch, so a crash repeats work and every write is safe to repeat.
+// The graph is written with the batch, unless FalkorDB is away or slow. What it then misses, or loses later,
+// is written from ClickHouse in the background.
 package ingestor
 
 import (
@@ -54,7 +55,12 @@ type Ingestor struct {
 	// backfilled is when the last round of backfill ended.
 	backfilled time.Time
 
-	graphBytes, repairing prometheus.Gauge
+	gap      graphGap
+	patience time.Duration // for the graph
+	// verified wakes the repair.
+	verified ops.Wake
+
+	graphBytes, graphUp, repairing prometheus.Gauge
 }
 
 // New checks the settings. It reaches no store.
@@ -67,9 +73,11 @@ func New(cfg Config, deps Deps) (*Ingestor, error) {
 	}
 	return &Ingestor{
 		cfg: cfg, Deps: deps, deleted: &tombstone.Filter{Store: deps.Store}, cache: newCache(cfg.CacheEvents),
-		log:        cmp.Or(deps.Log, slog.Default()).With("stage", kafka.StageName(kafka.GroupIngestor)),
-		name:       cmp.Or(deps.Kafka.InstanceID, rand.Text()),
+		log:      cmp.Or(deps.Log, slog.Default()).With("stage", kafka.StageName(kafka.GroupIngestor)),
+		name:     cmp.Or(deps.Kafka.InstanceID, rand.Text()),
+		patience: graphPatience, verified: ops.NewWake(),
 		graphBytes: gauge("bytes", "Estimated memory of all workspaces' graphs."),
+		graphUp:    gauge("up", "1 if FalkorDB answered this process's last check."),
 		repairing:  gauge("repairing", "1 while this process repairs the graph from ClickHouse."),
 	}, nil
 }
@@ -91,13 +99,16 @@ func (in *Ingestor) Run(ctx context.Context) error {
 	in.produce = loop.Produce
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return loop.Run(ctx) })
+	group.Go(func() error {
+		ops.Chore{Name: "repair the graph", Every: time.Minute, Wake: in.verified, Do: in.repair}.Run(ctx, in.log)
+		return nil
+	})
 	for task, do := range map[string]func(context.Context) error{
-		"check the graph":  func(ctx context.Context) error { return in.verify(ctx, admin) },
-		"backfill calls":   func(ctx context.Context) error { return in.backfill(ctx, admin) },
-		"repair the graph": in.repair,
-		"prune the graph":  func(ctx context.Context) error { return in.Graph.Prune(ctx, in.Store.StoredUnits) },
-		"trim the graph":   in.trim,
-		"trim the cache":   func(context.Context) error { in.cache.expire(time.Now().Add(-idleUnit)); return nil },
+		"check the graph": func(ctx context.Context) error { return in.verify(ctx, admin) },
+		"backfill calls":  func(ctx context.Context) error { return in.backfill(ctx, admin) },
+		"prune the graph": func(ctx context.Context) error { return in.Graph.Prune(ctx, in.Store.StoredUnits) },
+		"trim the graph":  in.trim,
+		"trim the cache":  func(context.Context) error { in.cache.expire(time.Now().Add(-idleUnit)); return nil },
 	} {
 		group.Go(func() error {
 			ops.Chore{Name: task, Every: upkeepEvery, Do: do}.Run(ctx, in.log)

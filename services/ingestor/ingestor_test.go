@@ -62,6 +62,7 @@ func (s stores) ingestor(t testing.TB, graphs *graph.DB) *Ingestor {
 	in, err := New(Config{Linger: 10 * time.Millisecond, CacheEvents: 150_000, GraphMemory: 256},
 		Deps{Store: s.tables, Graph: graphs, Log: slog.New(slog.DiscardHandler)})
 	check(t, err)
+	in.patience = time.Minute
 	in.produce = func(context.Context, ...*kgo.Record) error { return nil } // these tests call handle without a loop
 	return in
 }
@@ -213,14 +214,23 @@ func TestTheResultDependsOnTheSetOfEventsAlone(t *testing.T) {
 				})
 			case 2, 3: // FalkorDB goes away somewhere between the first read and the watermark
 				link.replies.Store(rng.Int64N(12))
-				if owner.handle(t.Context(), poll) != nil {
+				check(t, owner.handle(t.Context(), poll))
+				link.replies.Store(-1)
+				if owner.gap.open {
 					failures++
 				}
-				link.replies.Store(-1)
 			}
 			check(t, owner.handle(t.Context(), poll))
 			former.Wait()
+			if rng.IntN(2) == 0 { // or the next polls pass the graph over too
+				owner.gap.rest = time.Time{}
+				check(t, owner.verifyAgainst(t.Context(), nil))
+			}
 		}
+		for _, in := range ingestors {
+			check(t, in.verifyAgainst(t.Context(), nil))
+		}
+		check(t, ingestors[0].repair(t.Context()))
 		s.expect(t, workspace, all)
 	}
 	if failures == 0 {
@@ -314,9 +324,9 @@ func (s server) snapshot(t *testing.T, pattern string) (restore func()) {
 
 func (s stores) pending(t *testing.T, committed int) bool {
 	t.Helper()
-	pending, err := s.graphs.RepairPending(t.Context(), int64(committed))
+	health, err := s.graphs.Health(t.Context(), "w", int64(committed))
 	check(t, err)
-	return pending
+	return health.Behind || health.Unaudited
 }
 
 func TestALossIsNoticedAndRepaired(t *testing.T) {
@@ -342,6 +352,7 @@ func TestALossIsNoticedAndRepaired(t *testing.T) {
 				sent = n
 			}
 			sendUpTo(loss.after)
+			check(t, in.repair(t.Context())) // the audit of a first start
 			restore := s.server(t).snapshot(t, loss.keys)
 			sendUpTo(2 * third)
 			check(t, s.graphs.Verify(t.Context(), map[int32]int64{0: int64(sent)}))

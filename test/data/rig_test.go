@@ -46,7 +46,7 @@ func newRig(t *testing.T, s *stack.Stack) *rig {
 	cfg := kafka.Config{Brokers: []string{local.KafkaBroker}, User: local.KafkaUser, Password: local.KafkaPassword, SASL: "plain"}
 	r.Store, err = store.Open(store.Config{URL: local.ClickHouseURL})
 	r.check(err)
-	r.Graph, err = graph.Open(graph.Config{URL: local.FalkorDBURL})
+	r.Graph, err = graph.Open(graph.Config{URL: local.FalkorDBURL, Launch: new(localstack.Sandboxes).Launch})
 	r.check(err)
 	r.Kafka, err = kafka.NewAdmin(cfg, []string{"otlp_spans", "otlp_logs", "otlp_metrics"})
 	r.check(err)

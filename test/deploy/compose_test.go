@@ -16,6 +16,7 @@ import (
 
 type composeService struct {
 	Image       string
+	Entrypoint  []string
 	Command     []string
 	Environment map[string]string
 	Expose      []string
@@ -27,7 +28,9 @@ type composeService struct {
 }
 
 func (s composeService) container(t *testing.T) container {
-	c := container{Image: s.Image, Args: s.Command, Env: s.Environment, Files: map[string]string{}}
+	c := container{
+		Image: s.Image, Entrypoint: s.Entrypoint, Args: s.Command, Env: s.Environment, Files: map[string]string{},
+	}
 	for _, volume := range s.Volumes {
 		if volume.Type == "bind" {
 			c.Files[volume.Target] = read(t, volume.Source)
@@ -82,6 +85,7 @@ func TestCompose(t *testing.T) {
 	for _, name := range engines {
 		h.start(project.Services[name].container(t))
 	}
+	h.start(project.Services["falkordb-sandbox"].container(t))
 	h.mustFinish(project.Services["migrate"].container(t))
 	for _, name := range services {
 		h.start(project.Services[name].container(t))

@@ -73,6 +73,29 @@ func (h *host) startFalkorDB(c container) {
 		[]string{"--loadmodule", engine.Module}, strings.Fields(c.Env["FALKORDB_ARGS"]))...)
 }
 
+// startSandbox runs the container's own script, with what the image has on its PATH and in its variables.
+func (h *host) startSandbox(c container) {
+	t, dir := h.t, h.t.TempDir()
+	engine, err := engineCache(t).FalkorDB(t.Context())
+	check(t, err)
+	ip, port, _ := net.SplitHostPort(h.address("6380"))
+	if !strings.Contains(c.Env["REDIS_ARGS"], "--port 6380") {
+		t.Fatalf("the sandbox listens elsewhere: %q", c.Env["REDIS_ARGS"])
+	}
+	command := []string{
+		"/usr/bin/env", "PATH=" + filepath.Dir(engine.Server) + ":/usr/bin:/bin",
+		"FALKORDB_BIN_PATH=" + filepath.Dir(engine.Module),
+		"REDIS_ARGS=" + c.Env["REDIS_ARGS"] + " --bind " + ip + " --port " + port,
+	}
+	for _, word := range c.Entrypoint {
+		if content, mounted := c.Files[word]; mounted {
+			word = write(t, dir, word, content)
+		}
+		command = append(command, word)
+	}
+	serve(t, dir, accepts(h.address("6380")), command[0], command...)
+}
+
 // startClickHouse runs the library build, as the local stack does, with the container's account and mounted files.
 func (h *host) startClickHouse(c container) {
 	t, dir := h.t, h.t.TempDir()

@@ -15,8 +15,10 @@ import (
 // container is what a compose service or a pod's container comes to.
 type container struct {
 	Image string
-	Args  []string
-	Env   map[string]string
+	// Entrypoint replaces the image's own.
+	Entrypoint []string
+	Args       []string
+	Env        map[string]string
 	// Files are the contents of mounted files, by path.
 	Files map[string]string
 }
@@ -74,7 +76,11 @@ func (h *host) start(c container) {
 	case "clickhouse/clickhouse-server":
 		h.startClickHouse(c)
 	case "falkordb/falkordb":
-		h.startFalkorDB(c)
+		if c.Entrypoint != nil {
+			h.startSandbox(c)
+		} else {
+			h.startFalkorDB(c)
+		}
 	default:
 		h.t.Fatalf("nothing stands in for the image %s", c.Image)
 	}

@@ -30,9 +30,9 @@ type pod struct {
 }
 
 type podContainer struct {
-	Image string
-	Args  []string
-	Env   []struct {
+	Image         string
+	Command, Args []string
+	Env           []struct {
 		Name, Value string
 		ValueFrom   *struct{ SecretKeyRef struct{ Name, Key string } }
 	}
@@ -78,7 +78,10 @@ func (k kubelet) resolve(p pod, spec podContainer) container {
 		}
 	}
 
-	c := container{Image: spec.Image, Args: spec.Args, Env: map[string]string{}, Files: map[string]string{}}
+	c := container{
+		Image: spec.Image, Entrypoint: spec.Command, Args: spec.Args,
+		Env: map[string]string{}, Files: map[string]string{},
+	}
 	for _, variable := range spec.Env {
 		if from := variable.ValueFrom; from != nil {
 			c.Env[variable.Name] = k.secret(from.SecretKeyRef.Name, from.SecretKeyRef.Key)
@@ -112,8 +115,10 @@ func (k kubelet) start(release string, components ...string) {
 	var started []podContainer
 	for _, component := range components {
 		p := k.await(release, component)
-		k.host.start(k.resolve(p, p.Spec.Containers[0]))
-		started = append(started, p.Spec.Containers[0])
+		for _, spec := range p.Spec.Containers {
+			k.host.start(k.resolve(p, spec))
+			started = append(started, spec)
+		}
 	}
 	for _, spec := range started {
 		address := map[string]string{}

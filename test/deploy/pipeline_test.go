@@ -57,7 +57,16 @@ func (h *host) checkPipeline(key string) {
 		}
 	}
 	c := h.client(key)
-	expectSessions(c, sendRecordings(c))
+	want := sendRecordings(c)
+	expectSessions(c, want)
+
+	// Only ending the sandbox stops this, and it must come back.
+	query := []byte(`{"query": "RETURN size(range(0, 100000000))"}`)
+	status, answer := c.Do(http.MethodPost, c.API+"/api/v1/graph/query", "application/json", query)
+	if status != http.StatusBadRequest || !strings.Contains(string(answer), "too much memory") {
+		h.t.Errorf("a query past its memory: %d %s", status, answer)
+	}
+	expectSessions(c, want)
 }
 
 // checkMetricsExist expects the services to export every metric that a dashboard or a rule names.

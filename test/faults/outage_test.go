@@ -99,7 +99,9 @@ func (d *deployment) testReadiness(t *testing.T) {
 					ready, why := c.Do(http.MethodGet, instances[0].url+"/readyz", "", nil)
 					healthy, _ := c.Do(http.MethodGet, instances[0].url+"/healthz", "", nil)
 					blamed := bytes.Contains(why, []byte(engine+": ")) && !bytes.Contains(why, []byte(engine+": ok"))
-					if uses := slices.Contains(users, name); blamed != uses || (uses && ready != http.StatusServiceUnavailable) || healthy != http.StatusOK {
+					uses := slices.Contains(users, name)
+					needs := uses && engine != "falkordb"
+					if blamed != uses || (uses && needs != (ready == http.StatusServiceUnavailable)) || healthy != http.StatusOK {
 						t.Errorf("%s without %s: /healthz %d, /readyz %d %s", name, engine, healthy, ready, why)
 					}
 				})
@@ -191,7 +193,7 @@ func (d *deployment) testBacklog(t *testing.T) {
 			return nil
 		})
 	}
-	d.cut("falkordb", func() {
+	d.cut("clickhouse", func() {
 		awaitAnswer(http.StatusServiceUnavailable)
 		expectToldToRetry(t, url, dial(t, overGRPC))
 	})

@@ -39,6 +39,12 @@ clickhouse:
 falkordb:
   existingSecret: "" # with falkordb-url, such as rediss://:password@host:6379
   caSecret: ""
+  # A FalkorDB in each API pod, which runs users' Cypher on a copy of the graph. Without it that route answers 503.
+  sandbox:
+    enabled: true
+    image: falkordb/falkordb:v4.22.1 # no older than your own
+    # Twice the largest graph, and 1 GiB for a query.
+    resources: {requests: {cpu: 10m, memory: 32Mi}, limits: {memory: 2Gi}}
   trial:
     enabled: false
     image: falkordb/falkordb:v4.22.1

@@ -211,8 +211,8 @@ func TestEventsMoveBetweenUnitsAndBack(t *testing.T) {
 	r.check(r.graphs.DeleteWorkspace(t.Context(), workspace))
 	r.check(r.graphs.RequestRepair(t.Context(), time.Time{}))
 	kafkatest.Eventually(t, "the graph is repaired", func() bool {
-		pending, err := r.graphs.RepairPending(t.Context(), 0)
-		return err == nil && !pending
+		health, err := r.graphs.Health(t.Context(), workspace, 0)
+		return err == nil && !health.Behind
 	})
 	r.expect(workspace, parsed{good, all})
 }

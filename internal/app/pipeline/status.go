@@ -46,10 +46,11 @@ func (m *Monitor) Status(ctx context.Context, workspace string) (apitypes.Status
 		}), records+stage.End
 	}
 	ingestor := progress.Stages[len(progress.Stages)-1]
-	if status.Repairing, err = m.Graph.RepairPending(ctx, ingestor.End-ingestor.Lag); err != nil {
+	if status.Graph, err = m.graphStatus(ctx, workspace, ingestor.End-ingestor.Lag); err != nil {
 		return apitypes.Status{}, err
 	}
-	status.Idle = progress.Idle && !status.Repairing
+	status.Repairing = status.Graph.State == apitypes.GraphBehind
+	status.Idle = progress.Idle && status.Graph.State == apitypes.GraphCurrent
 	if status.Analyzer, err = m.AnalyzerStatus(ctx); err != nil {
 		return apitypes.Status{}, err
 	}

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -19,6 +20,18 @@ const checkTimeout = 2 * time.Second
 
 // Checks are the named conditions under which a service can work. Each must return once its context ends.
 type Checks map[string]func(context.Context) error
+
+// Optional makes a check whose failure /readyz reports, but stays ready with.
+func Optional(check func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if err := check(ctx); err != nil {
+			return tolerated{err}
+		}
+		return nil
+	}
+}
+
+type tolerated struct{ error }
 
 // NewRegistry returns the registry for one process, with the Go runtime's and the process's own metrics.
 func NewRegistry() *prometheus.Registry {
@@ -57,7 +70,9 @@ func (c Checks) serve(w http.ResponseWriter, r *http.Request) {
 	status := http.StatusOK
 	for i, name := range names {
 		verdict := "ok"
-		if errs[i] != nil {
+		if _, isTolerated := errors.AsType[tolerated](errs[i]); isTolerated {
+			verdict = "working without it: " + errs[i].Error()
+		} else if errs[i] != nil {
 			status, verdict = http.StatusServiceUnavailable, errs[i].Error()
 		}
 		fmt.Fprintf(&report, "%s: %s\n", name, verdict)

@@ -55,8 +55,14 @@ func Status(w io.Writer, s apitypes.Status) {
 		state = "idle"
 	} else if s.Repairing {
 		state = "repairing the graph"
+	} else if s.Graph.State == apitypes.GraphUnreachable {
+		state = "working without the graph, since FalkorDB does not answer"
 	}
 	fmt.Fprintf(w, "The pipeline is %s. Dead letters: %d. Unparsed events: %d.\n", state, s.DeadLetters, s.Unparsed)
+	if last := s.Graph.LastRepair; last != nil {
+		fmt.Fprintf(w, "The graph lacked %d traces and sessions, and got them from ClickHouse at %s.\n", last.Units,
+			last.At.Format(time.RFC3339))
+	}
 	if b := s.Backfill; b != nil {
 		fmt.Fprintf(w, "Filling the table %s from earlier data: %d of %d traces and sessions.\n", b.Table, b.Done, b.Total)
 	}

@@ -52,6 +52,8 @@ func (db *DB) Behind(
 	if err != nil {
 		return nil, "", err
 	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	c := filter.conditions(l)
 	for i, end := range ends {
 		rows, err := db.read(ctx, workspace, `MATCH (n:`+labels[end.label].name+` {_key: $key}) RETURN n.name, n.service`,

@@ -109,6 +109,39 @@ func BenchmarkWrite(b *testing.B) {
 	}
 }
 
+// BenchmarkSmallGraphs reports what a workspace with one session takes in FalkorDB. Run it with -benchtime 300x.
+func BenchmarkSmallGraphs(b *testing.B) {
+	db, server, n := open(b), direct(b), 0
+	allocated, resident := info(b, server, "Memory", "used_memory"), residentBytes(b, server)
+	for b.Loop() {
+		n++
+		check(b, db.Write(b.Context(), fmt.Sprint("w", n), []graph.Unit{{Resolved: arriving(n, 3)}}))
+		_, err := db.Network(b.Context(), fmt.Sprint("w", n), graph.Filter{})
+		check(b, err)
+	}
+	b.ReportMetric((info(b, server, "Memory", "used_memory")-allocated)/float64(n<<10), "allocated-KiB/graph")
+	b.ReportMetric((residentBytes(b, server)-resident)/float64(n<<10), "resident-KiB/graph")
+}
+
+// BenchmarkSmallGraphsAtTheBound has more of them than 16 MiB hold.
+func BenchmarkSmallGraphsAtTheBound(b *testing.B) {
+	db, server, n := open(b), direct(b), 0
+	write(b, db, arriving(0, 3)) // the server's own first use
+	resident := residentBytes(b, server)
+	for b.Loop() {
+		n++
+		check(b, db.Write(b.Context(), fmt.Sprint("w", n), []graph.Unit{{Resolved: arriving(n, 3)}}))
+		_, err := db.Trim(b.Context(), 16<<20)
+		check(b, err)
+	}
+	b.ReportMetric((residentBytes(b, server)-resident)/(1<<20), "resident-MiB")
+}
+
+func residentBytes(b *testing.B, server *redis.Client) float64 {
+	time.Sleep(time.Second) // the server samples it
+	return info(b, server, "Memory", "used_memory_rss")
+}
+
 // BenchmarkAtTheBound has a graph at the default memory bound.
 func BenchmarkAtTheBound(b *testing.B) {
 	const bound = 256 << 20
@@ -123,6 +156,28 @@ func BenchmarkAtTheBound(b *testing.B) {
 		b.Run("network/"+name, func(b *testing.B) {
 			ms := cpuPerOp(b, func() {
 				_, err := f.db.Network(b.Context(), ws, filter)
+				check(b, err)
+			}) / 1000
+			b.ReportMetric(ms, "falkordb-ms/op")
+		})
+	}
+	b.Run("cypher/unchanged", func(b *testing.B) {
+		for b.Loop() {
+			_, err := f.db.Query(b.Context(), ws, `MATCH (a:Agent) RETURN a.name`, nil)
+			check(b, err)
+		}
+	})
+	for name, between := range map[string]func(*testing.B){
+		"cypher/patched": func(b *testing.B) { write(b, f.db, arriving(0, 3)) },
+		"cypher/copied": func(b *testing.B) {
+			_, err := f.db.Query(b.Context(), "other", `RETURN 1`, nil)
+			check(b, err)
+		},
+	} {
+		b.Run(name, func(b *testing.B) {
+			ms := cpuPerOp(b, func() {
+				between(b)
+				_, err := f.db.Query(b.Context(), ws, `MATCH (a:Agent) RETURN a.name`, nil)
 				check(b, err)
 			}) / 1000
 			b.ReportMetric(ms, "falkordb-ms/op")

@@ -5,31 +5,82 @@ import (
 	"time"
 )
 
+// The resident memory that FalkorDB takes for a graph however little it holds: its indexes, matrices and plans.
+// It touches only half of what it allocates, unless it reuses the memory of a graph that was dropped.
+// The BenchmarkSmallGraphs pair reports the real figures.
+const (
+	graphBytes  = 850 << 10
+	reusedBytes = 600 << 10 // on top
+)
+
 // Trim keeps the estimated memory of all graphs together within limit bytes, and returns what it is now.
 // Past the limit it drops the oldest units of the largest graph, so a busy workspace does not empty a quiet one.
-// It goes a tenth below the limit, since deleting is cheaper in bulk.
+// While the graphs themselves take more than what they hold, it drops whole small ones instead, the longest unwritten
+// first. It goes a tenth below the limit, since deleting is cheaper in bulk.
 func (db *DB) Trim(ctx context.Context, limit int64) (size int64, err error) {
+	release, err := db.trimming.take(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
 	for target := limit; ; target = limit - limit/10 {
-		heads, _, err := db.heads(ctx)
+		heads, _, err := db.allHeads(ctx, 0)
 		if err != nil {
 			return 0, err
 		}
-		var largest string
-		size = 0
+		// One graph counts as part of the server, so that any limit leaves room for it.
+		var contents, overhead, oneGraph int64
+		var largest, stalest string
 		for workspace, h := range heads {
-			size += h.size
+			contents += h.size
+			overhead += h.overhead()
+			oneGraph = max(oneGraph, h.overhead())
 			if h.size > heads[largest].size {
 				largest = workspace
 			}
+			if h.size < h.overhead() && (stalest == "" || h.written < heads[stalest].written) {
+				stalest = workspace
+			}
 		}
+		overhead -= oneGraph
+		size = contents + overhead
 		if size <= target {
 			return size, nil
 		}
-		excess := min(size-(limit-limit/10), heads[largest].size/4+1, stepsPerQuery*stepBytes)
-		if dropped, err := db.dropOldest(ctx, largest, excess); err != nil || !dropped {
+		dropped := true
+		if overhead > contents {
+			err = db.dropGraph(ctx, stalest)
+		} else {
+			excess := min(size-(limit-limit/10), heads[largest].size/4+1, stepsPerQuery*stepBytes)
+			dropped, err = db.dropOldest(ctx, largest, excess)
+		}
+		if err != nil || !dropped {
 			return size, err
 		}
 	}
+}
+
+func (h head) overhead() int64 {
+	if h.reused {
+		return graphBytes + reusedBytes
+	}
+	return graphBytes
+}
+
+// horizonsKey names a hash with the horizon of each workspace whose graph was dropped whole.
+func (db *DB) horizonsKey() string { return db.prefix + ":horizons" }
+
+// dropGraph puts the horizon at the present, which also covers what another process is writing at this moment.
+func (db *DB) dropGraph(ctx context.Context, workspace string) error {
+	release, err := db.writing.take(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return db.do(ctx, "EVAL", `
+		if redis.call('HDEL', KEYS[2], ARGV[1]) == 1 then redis.call('HSET', KEYS[3], ARGV[1], ARGV[2]) end
+		return redis.call('DEL', KEYS[1])`,
+		3, db.graphKey(workspace), db.writesKey(), db.horizonsKey(), workspace, time.Now().UnixMilli()).Err()
 }
 
 func (db *DB) dropOldest(ctx context.Context, workspace string, bytes int64) (dropped bool, err error) {
@@ -49,8 +100,5 @@ func (db *DB) dropOldest(ctx context.Context, workspace string, bytes int64) (dr
 // Every unit that ended later is there.
 func (db *DB) Horizon(ctx context.Context, workspace string) (time.Time, error) {
 	h, err := db.head(ctx, workspace)
-	if err != nil || h.horizon == 0 {
-		return time.Time{}, err
-	}
-	return time.UnixMilli(h.horizon).UTC(), nil
+	return h.horizonTime(), err
 }

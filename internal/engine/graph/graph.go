@@ -5,6 +5,7 @@
 // So writes are atomic, safe to repeat, and safe from any number of processes.
 //
 // The graph is derived and may be lost: the watermark tells when it is, and the ingestor repairs it.
+// Users' Cypher runs on a copy, in a sandbox that can be killed.
 package graph
 
 import (
@@ -12,9 +13,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
+	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/FalkorDB/falkordb-go/v2"
@@ -28,21 +32,33 @@ type Config struct {
 	URL    string `name:"falkordb-url" placeholder:"URL" help:"FalkorDB, as redis://[user:password@]host:port, or rediss:// for TLS."`
 	CAFile string `name:"falkordb-tls-ca" placeholder:"FILE" help:"PEM certificates to trust instead of the system's."`
 	Prefix string `name:"falkordb-prefix" default:"synapsee" help:"Start of every key in FalkorDB. A workspace's graph is PREFIX.WORKSPACE."`
+
+	SandboxURLs []string `name:"falkordb-sandbox-url" placeholder:"URL" help:"An empty FalkorDB that restarts by itself, on which the API runs users' Cypher and which it shuts down to stop one. Repeatable. Default: a child process."`
+	// Launch starts sandboxes if no URL gives one.
+	Launch Launcher `kong:"-"`
 }
 
 // DB is safe for concurrent use.
 type DB struct {
-	falkor  *falkordb.FalkorDB
-	options redis.Options
-	prefix  string
+	falkor *falkordb.FalkorDB
+	prefix string
 	// writing holds a turn per workspace, so that the writers of one process do not make each other start over.
-	writing sync.Map
-	// console holds a turn per running Query.
-	console turns
+	writing  turnsByName
+	trimming turns
+	heads    headCache
+	// audited says that this process has had the graphs compared with ClickHouse.
+	audited atomic.Bool
+
+	sandboxes *sandboxPool
+	dumping   turns // guards nextDump
+	nextDump  time.Time
 }
 
 // replyTimeout ends a call on a dead connection. The largest writes take a few seconds.
 const replyTimeout = time.Minute
+
+// readTimeout is how long a reader waits for a server that hangs.
+const readTimeout = 20 * time.Second
 
 var redirectLog = sync.OnceFunc(func() { redis.SetLogger(debugLog{}) })
 
@@ -58,31 +74,51 @@ func Open(cfg Config) (*DB, error) {
 	if cfg.URL == "" {
 		return nil, errors.New("no FalkorDB is given: set --falkordb-url")
 	}
-	const example = "redis://[user:password@]host:port"
-	if _, err := ops.ParseURL("--falkordb-url", cfg.URL, example); err != nil {
+	options, err := clientOptions("--falkordb-url", cfg.URL)
+	if err != nil {
 		return nil, err
-	}
-	options, err := redis.ParseURL(cfg.URL)
-	if err != nil { // it would quote the password
-		return nil, errors.New("--falkordb-url is not a URL like " + example)
 	}
 	if err := ops.TrustOnly(options.TLSConfig, "--falkordb-tls-ca", cfg.CAFile); err != nil {
 		return nil, err
 	}
 	redirectLog()
-	options.Protocol = 2
-	options.ContextTimeoutEnabled = true
-	options.ReadTimeout, options.WriteTimeout = replyTimeout, replyTimeout
-	options.MaxRetries, options.DialerRetries = 1, 1
-	db := &DB{options: *options, prefix: cmp.Or(cfg.Prefix, "synapsee"), console: make(turns, maxConsoleQueries)}
+	db := &DB{prefix: cmp.Or(cfg.Prefix, "synapsee"), trimming: make(turns, 1), dumping: make(turns, 1)}
+	if db.sandboxes, err = newSandboxPool(cfg); err != nil {
+		return nil, err
+	}
 	if db.falkor, err = falkordb.FalkorDBNew(options); err != nil {
 		return nil, fmt.Errorf("connect to FalkorDB: %w", err)
 	}
 	return db, nil
 }
 
-// Close ends the connections.
-func (db *DB) Close() error { return db.falkor.Conn.Close() }
+func clientOptions(flag, url string) (*redis.Options, error) {
+	const example = "redis://[user:password@]host:port"
+	if _, err := ops.ParseURL(flag, url, example); err != nil {
+		return nil, err
+	}
+	options, err := redis.ParseURL(url)
+	if err != nil { // it would quote the password
+		return nil, errors.New(flag + " is not a URL like " + example)
+	}
+	options.Protocol = 2
+	options.ContextTimeoutEnabled = true
+	options.ReadTimeout, options.WriteTimeout = replyTimeout, replyTimeout
+	options.MaxRetries, options.DialerRetries = 1, 1
+	return options, nil
+}
+
+// Close ends the connections, and the sandboxes that are children of this process.
+func (db *DB) Close() error {
+	db.sandboxes.close()
+	return db.falkor.Conn.Close()
+}
+
+// IsOutage tells whether an error of this package means that the server is away, rather than that it is unusable.
+func IsOutage(err error) bool {
+	_, isNetwork := errors.AsType[*net.OpError](err)
+	return isNetwork || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, io.EOF) || redis.IsLoadingError(err)
+}
 
 // Ping reports whether FalkorDB answers.
 func (db *DB) Ping(ctx context.Context) error {
@@ -111,8 +147,8 @@ func do(ctx context.Context, conn redis.UniversalClient, args ...any) *redis.Cmd
 }
 
 // info gives one field of the server's INFO.
-func (db *DB) info(ctx context.Context, section, field string) (string, error) {
-	text, err := db.do(ctx, "INFO", section).Text()
+func info(ctx context.Context, conn redis.UniversalClient, section, field string) (string, error) {
+	text, err := do(ctx, conn, "INFO", section).Text()
 	_, rest, _ := strings.Cut(text, "\n"+field+":")
 	value, _, _ := strings.Cut(rest, "\r")
 	return value, err
@@ -178,4 +214,12 @@ func (t turns) take(ctx context.Context) (release func(), err error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// turnsByName lets one caller go on at a time for each name.
+type turnsByName struct{ names sync.Map }
+
+func (t *turnsByName) take(ctx context.Context, name string) (release func(), err error) {
+	turn, _ := t.names.LoadOrStore(name, make(turns, 1))
+	return turn.(turns).take(ctx)
 }

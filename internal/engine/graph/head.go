@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"math"
+	"math/rand/v2"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/synapsee/synapsee/migrations"
 	scripts "github.com/synapsee/synapsee/migrations/falkordb"
@@ -19,27 +22,81 @@ type head struct {
 	written int64 // Unix milliseconds
 	size    int64 // estimated bytes
 	horizon int64 // Unix milliseconds: the age of the newest unit that Trim dropped
+	reused  bool  // it was made after Trim had dropped a graph
 }
 
 func (h head) properties() map[string]any {
 	return map[string]any{
 		"_stamp": h.stamp, "_writes": h.writes, "_written": h.written, "_size": h.size, "_horizon": h.horizon,
+		"_reused": h.reused,
 	}
 }
 
 func (db *DB) head(ctx context.Context, workspace string) (head, error) {
 	rows, err := db.read(ctx, workspace,
-		`MATCH (h:_Graph) RETURN h._version, h._stamp, h._writes, h._written, h._size, h._horizon`, nil)
-	if err != nil || len(rows) == 0 {
+		`MATCH (h:_Graph) RETURN h._version, h._stamp, h._writes, h._written, h._size, h._horizon, h._reused`, nil)
+	if err != nil {
 		return head{}, err
 	}
-	r := rows[0]
-	h := head{r.int(0), r.int(1), r.int(2), r.int(3), r.int(4), r.int(5)}
+	var h head
+	for _, r := range rows {
+		h = head{r.int(0), r.int(1), r.int(2), r.int(3), r.int(4), r.int(5), r.bool(6)}
+	}
 	if known := int64(len(migrationFiles())); h.version > known {
 		return head{}, fmt.Errorf("the graph of workspace %q is at version %d and this binary knows only %d: %w", workspace,
 			h.version, known, migrations.ErrNewer)
 	}
-	return h, nil
+	if h.writes > 0 {
+		return h, nil
+	}
+	// A new graph takes over the horizon of the one that Trim dropped.
+	if h.horizon, err = db.number(ctx, db.horizonsKey(), workspace); err != nil {
+		return head{}, err
+	}
+	h.reused, err = db.do(ctx, "EXISTS", db.horizonsKey()).Bool()
+	return h, err
+}
+
+func (h head) horizonTime() time.Time {
+	if h.horizon == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(h.horizon).UTC()
+}
+
+// headCache spares an idle process from reading every graph's head again and again.
+type headCache struct {
+	mu   sync.Mutex
+	last map[string]head // replaced, never changed
+}
+
+// allHeads gives the head of every graph, and lists the workspaces whose graphs have lost writes. It reads the heads
+// of the graphs that were written since its last call, and so many of the others, picked at random.
+func (db *DB) allHeads(ctx context.Context, others int) (heads map[string]head, behind []string, err error) {
+	counted, err := db.hash(ctx, db.writesKey())
+	if err != nil {
+		return nil, nil, err
+	}
+	db.heads.mu.Lock()
+	last := db.heads.last
+	db.heads.mu.Unlock()
+	heads = make(map[string]head, len(counted))
+	for workspace, writes := range counted {
+		h, known := last[workspace]
+		if !known || h.writes != writes || rand.IntN(len(counted)) < others {
+			if h, err = db.head(ctx, workspace); err != nil {
+				return nil, nil, err
+			}
+		}
+		heads[workspace] = h
+		if h.writes < writes {
+			behind = append(behind, workspace)
+		}
+	}
+	db.heads.mu.Lock()
+	db.heads.last = heads
+	db.heads.mu.Unlock()
+	return heads, behind, nil
 }
 
 var migrationFiles = sync.OnceValue(func() (files []string) {
@@ -53,7 +110,7 @@ var migrationFiles = sync.OnceValue(func() (files []string) {
 // Migrate brings every graph up to this binary's version, and refuses one that is newer.
 // A write does the same for its own graph, so nothing waits for this.
 func (db *DB) Migrate(ctx context.Context) error {
-	heads, _, err := db.heads(ctx)
+	heads, _, err := db.allHeads(ctx, math.MaxInt)
 	if err != nil {
 		return err
 	}
@@ -73,6 +130,10 @@ func (db *DB) migrate(ctx context.Context, workspace string, h head) (head, erro
 	files := migrationFiles()
 	if h.version == int64(len(files)) {
 		return h, nil
+	}
+	// Listed first, or a crash could leave a graph that nothing bounds or prunes.
+	if err := db.do(ctx, "HSETNX", db.writesKey(), workspace, 0).Err(); err != nil {
+		return head{}, err
 	}
 	for i := int(h.version); i < len(files); i++ {
 		record := fmt.Sprintf(

@@ -131,6 +131,8 @@ func (f Filter) conditions(l label) *conditions {
 //
 // It scans the steps' own properties, several labels at once, which is much faster than following their edges.
 func (db *DB) Network(ctx context.Context, workspace string, filter Filter) (Network, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
 	var runs, calls, messages, sessions, teams []row
 	group, scanning := errgroup.WithContext(ctx)
 	read := func(into *[]row, query string, args params) {

@@ -173,7 +173,8 @@ func (db *DB) apply(ctx context.Context, workspace string, p *patch, from, to he
 		args[fmt.Sprint("e", r)] = encodedList(packed)
 	}
 
-	rows, err := db.run(ctx, "GRAPH.QUERY", workspace, append(must(args.header()), patchQuery...))
+	parameters := must(args.header())
+	rows, err := db.run(ctx, "GRAPH.QUERY", workspace, append(parameters, patchQuery...))
 	if err != nil {
 		return nil, err
 	}
@@ -186,5 +187,5 @@ func (db *DB) apply(ctx context.Context, workspace string, p *patch, from, to he
 			return ids.int(int(first[h.label] + h.n))
 		}
 		return h.n
-	}, nil
+	}, db.noteWrite(ctx, workspace, from, to, parameters, ids)
 }

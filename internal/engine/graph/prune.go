@@ -14,8 +14,9 @@ type Stored func(ctx context.Context, workspace string, keys []uint64) (map[uint
 
 // Prune removes the units that are no longer on record, once after each start of the server.
 // A snapshot from before a deletion brings them back, and the watermark cannot show that.
+// Units without runs go too: an earlier release kept a node for every trace.
 func (db *DB) Prune(ctx context.Context, stored Stored) error {
-	run, err := db.info(ctx, "server", "run_id")
+	run, err := info(ctx, db.falkor.Conn, "server", "run_id")
 	if err != nil {
 		return err
 	}
@@ -37,7 +38,7 @@ func (db *DB) Prune(ctx context.Context, stored Stored) error {
 
 // PruneWorkspace does so now, for one workspace.
 func (db *DB) PruneWorkspace(ctx context.Context, workspace string, stored Stored) error {
-	units, err := db.read(ctx, workspace, `MATCH (u:_Unit) RETURN u._key, u._age`, nil)
+	units, err := db.read(ctx, workspace, `MATCH (u:_Unit) RETURN u._key, u._age, u._size`, nil)
 	if err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func (db *DB) PruneWorkspace(ctx context.Context, workspace string, stored Store
 		}
 		var removals []change
 		for i, u := range page {
-			if !kept[keys[i]] {
+			if !kept[keys[i]] || u.int(2) == unitBytes {
 				removals = append(removals, change{key: u.key(0), ifAge: new(u.int(1))})
 			}
 		}

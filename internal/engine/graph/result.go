@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // Node is a node in a Result, without its bookkeeping properties. Its id holds only within that result.
@@ -61,13 +63,13 @@ type decoder struct {
 	err   error
 }
 
-func (db *DB) decodeResult(ctx context.Context, graph string, reply []any) (Result, error) {
+func decodeResult(ctx context.Context, conn *redis.Client, graph string, reply []any) (Result, error) {
 	result := Result{Columns: []string{}, Rows: [][]any{}}
 	if len(reply) < 3 { // statistics alone
 		return result, nil
 	}
 	d := decoder{names: map[string][]any{}, fetch: func(procedure string) ([]any, error) {
-		names, err := db.do(ctx, "GRAPH.RO_QUERY", graph, "CALL "+procedure+"()").Slice()
+		names, err := do(ctx, conn, "GRAPH.RO_QUERY", graph, "CALL "+procedure+"()").Slice()
 		if err != nil {
 			return nil, err
 		}

@@ -89,7 +89,7 @@ func (t *transaction) load(ctx context.Context, l label) error {
 			n.loaded, keys = true, append(keys, n.key)
 		}
 	}
-	found, err := t.lookUp(ctx, l, keys)
+	found, err := t.db.lookUp(ctx, t.workspace, l, keys)
 	for k, r := range found {
 		n := t.node(l, k)
 		n.exists, n.handle, n.stored, n.name = true, existing(r.int(1)), r.text(2), cmp.Or(n.name, r.text(3))

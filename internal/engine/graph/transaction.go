@@ -32,6 +32,15 @@ type unitState struct {
 	support
 }
 
+// unitStateOf takes a row of lookUp.
+func unitStateOf(r row) (*unitState, error) {
+	state := new(unitState)
+	if err := json.Unmarshal([]byte(r.text(2)), state); err != nil {
+		return nil, fmt.Errorf("read the graph's unit %s: %w", r.key(0), err)
+	}
+	return state, nil
+}
+
 // support is what a unit keeps in being. A unit without runs supports nothing.
 type support struct {
 	Session     key    `json:"s,omitempty"`
@@ -105,7 +114,7 @@ func (t *transaction) admit(ctx context.Context, changes []change) error {
 	for i, c := range changes {
 		keys[i] = c.key
 	}
-	found, err := t.lookUp(ctx, unitLabel, keys)
+	found, err := t.db.lookUp(ctx, t.workspace, unitLabel, keys)
 	if err != nil {
 		return err
 	}
@@ -114,14 +123,14 @@ func (t *transaction) admit(ctx context.Context, changes []change) error {
 		if r, ok := found[c.key]; ok {
 			delete(found, c.key) // so that a unit that is named twice is removed once
 			u.id = r.int(1)
-			if err := json.Unmarshal([]byte(r.text(2)), &u.before); err != nil {
-				return fmt.Errorf("read the graph's unit %s: %w", c.key, err)
+			if u.before, err = unitStateOf(r); err != nil {
+				return err
 			}
 		}
 		if !t.due(u) {
 			continue
 		}
-		if u.forBound {
+		if u.forBound && u.before.Session != 0 {
 			t.to.horizon = max(t.to.horizon, u.before.Age)
 		}
 		t.units = append(t.units, u)
@@ -135,7 +144,7 @@ func (t *transaction) due(u *unitChange) bool {
 		return u.before != nil && (u.ifAge == nil || *u.ifAge == u.before.Age) &&
 			(u.below == 0 || u.before.Revision < u.below)
 	case u.before == nil:
-		return !u.restoring || t.from.horizon == 0 || t.age(u.Resolved) > t.from.horizon
+		return u.takesRoom() && (!u.restoring || t.from.horizon == 0 || t.age(u.Resolved) > t.from.horizon)
 	case u.restoring:
 		return u.Resolved.Revision > u.before.Revision
 	default:
@@ -146,9 +155,13 @@ func (t *transaction) due(u *unitChange) bool {
 // age orders units for Trim. A sender's clock that runs ahead must not keep a unit for ever.
 func (t *transaction) age(r *resolve.Resolved) int64 { return min(millis(r.Summary.End), t.to.written) }
 
+func hasRuns(r *resolve.Resolved) bool {
+	return slices.ContainsFunc(r.Parts, func(p *resolve.Part) bool { return len(p.Runs) > 0 })
+}
+
 // supportOf also names the shared nodes, in case they have to be created.
 func (t *transaction) supportOf(r *resolve.Resolved) support {
-	if !slices.ContainsFunc(r.Parts, func(p *resolve.Part) bool { return len(p.Runs) > 0 }) {
+	if !hasRuns(r) {
 		return support{}
 	}
 	s := support{Session: nameKey(r.Summary.Session), Composition: r.Summary.Composition}
@@ -197,11 +210,11 @@ func (t *transaction) sweep(ctx context.Context, units []*unitChange) error {
 }
 
 // lookUp returns the key, id, state and name of each node that exists.
-func (t *transaction) lookUp(ctx context.Context, l label, keys []key) (map[key]row, error) {
+func (db *DB) lookUp(ctx context.Context, workspace string, l label, keys []key) (map[key]row, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	rows, err := t.db.read(ctx, t.workspace,
+	rows, err := db.read(ctx, workspace,
 		`UNWIND $keys AS key MATCH (n:`+labels[l].name+` {_key: key}) RETURN key, id(n), n._state, n.name`,
 		params{"keys": keys})
 	found := make(map[key]row, len(rows))
@@ -224,5 +237,5 @@ func (t *transaction) commit(ctx context.Context) error {
 			u.revision.record(u.Ledger, t.to.stamp, idOf)
 		}
 	}
-	return t.db.countWrites(ctx, t.workspace, t.to.writes)
+	return nil
 }

@@ -85,14 +85,10 @@ func (db *DB) remove(ctx context.Context, workspace string, removals []change) e
 
 // DeleteWorkspace removes a workspace's graph, if it has one.
 func (db *DB) DeleteWorkspace(ctx context.Context, workspace string) error {
-	// In this order, or the missing graph would be taken for a loss.
-	if err := db.do(ctx, "HDEL", db.writesKey(), workspace).Err(); err != nil {
-		return err
-	}
-	if err := db.do(ctx, "GRAPH.DELETE", db.graphKey(workspace)).Err(); !isNoGraph(err) {
-		return err
-	}
-	return nil
+	return db.do(ctx, "EVAL", `
+		for i = 2, 4 do redis.call('HDEL', KEYS[i], ARGV[1]) end
+		return redis.call('DEL', KEYS[1])`,
+		4, db.graphKey(workspace), db.writesKey(), db.horizonsKey(), db.restoredKey(), workspace).Err()
 }
 
 // change is what is to become of a unit. Without Resolved it is removed.
@@ -108,10 +104,17 @@ type change struct {
 	forBound bool
 }
 
+// takesRoom tells whether the change gives a node to a unit that has none. One without runs, such as a plain HTTP
+// trace, needs none, unless its runs have gone to another unit: the node then keeps a late writer from putting
+// them back.
+func (c change) takesRoom() bool {
+	r := c.Resolved
+	return r != nil && (hasRuns(r) || (!c.restoring && r.Summary.Events == 0) || len(r.Shares) > 0)
+}
+
 // transact applies the changes in one query, starting over for as long as other writers come between.
 func (db *DB) transact(ctx context.Context, workspace string, changes []change) error {
-	turn, _ := db.writing.LoadOrStore(workspace, make(turns, 1))
-	release, err := turn.(turns).take(ctx)
+	release, err := db.writing.take(ctx, workspace)
 	if err != nil {
 		return err
 	}
@@ -122,7 +125,7 @@ func (db *DB) transact(ctx context.Context, workspace string, changes []change) 
 		if err != nil {
 			return err
 		}
-		if h.version == 0 && changes[0].Resolved == nil {
+		if h.version == 0 && !slices.ContainsFunc(changes, change.takesRoom) {
 			return nil
 		}
 		if h, err = db.migrate(ctx, workspace, h); err != nil {

@@ -131,7 +131,7 @@ func TestTheGraphFollowsFromTheLatestRevisions(t *testing.T) {
 		check(t, db.DeleteUnits(t.Context(), workspace, []string{"u3", "u4", "u5"}))
 		graphtest.Check(t, db, workspace)
 	}
-	if size, err := graphtest.Open(t, cfg).Trim(t.Context(), 1<<20); size != 0 || err != nil {
+	if size, err := graphtest.Open(t, cfg).Trim(t.Context(), 1); size != 0 || err != nil {
 		t.Errorf("the emptied graphs count as %d bytes, error %v", size, err)
 	}
 }
@@ -207,7 +207,7 @@ func TestDeleteWorkspace(t *testing.T) {
 	check(t, db.DeleteWorkspace(t.Context(), ws))
 	graphtest.Check(t, db, ws)
 	graphtest.Check(t, db, "kept", refund("u", "s", time.Hour))
-	if pending, err := db.RepairPending(t.Context(), 0); pending || err != nil {
+	if health, err := db.Health(t.Context(), ws, 0); health.Behind || err != nil {
 		t.Errorf("a deletion was taken for a loss; error %v", err)
 	}
 }

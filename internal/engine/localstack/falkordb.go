@@ -34,7 +34,7 @@ func (s *Stack) startFalkorDB(ctx context.Context, last Endpoints) error {
 	if err != nil {
 		return err
 	}
-	s.FalkorDBURL = (&url.URL{Scheme: "redis", User: url.UserPassword("", password), Host: addr}).String()
+	s.FalkorDBURL = redisURL(addr, password)
 
 	// A snapshot that was set aside is kept only until now, since no deletion reaches into it.
 	snapshot := filepath.Join(dir, "dump.rdb")
@@ -48,6 +48,10 @@ func (s *Stack) startFalkorDB(ctx context.Context, last Endpoints) error {
 		Ready:   func(ctx context.Context) error { return pingRedis(ctx, addr, password) },
 	}, &s.pids.FalkorDB)
 	return explainFailure(err)
+}
+
+func redisURL(addr, password string) string {
+	return (&url.URL{Scheme: "redis", User: url.UserPassword("", password), Host: addr}).String()
 }
 
 // explainFailure says what to do about the known reasons why FalkorDB does not start.

@@ -149,11 +149,9 @@ func (c *Config) complete() (err error) {
 		return errors.New("the local stack needs a data folder")
 	}
 	if c.CacheDir == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return fmt.Errorf("find a cache folder for the engines: %w", err)
+		if c.CacheDir, err = defaultCacheDir(); err != nil {
+			return err
 		}
-		c.CacheDir = filepath.Join(base, "synapsee")
 	}
 	if c.Progress == nil {
 		c.Progress = io.Discard
@@ -166,4 +164,12 @@ func (c *Config) complete() (err error) {
 	}
 	c.CacheDir, err = filepath.Abs(c.CacheDir)
 	return err
+}
+
+func defaultCacheDir() (string, error) {
+	base, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("find a cache folder for the engines: %w", err)
+	}
+	return filepath.Join(base, "synapsee"), nil
 }

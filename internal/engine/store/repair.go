@@ -11,8 +11,10 @@ import (
 type UnitMark struct {
 	Unit string
 	// End is Unix nanoseconds, by the events' own clocks.
-	End    int64
-	Events int64
+	End      int64
+	Events   int64
+	Revision uint64
+	HasRuns  bool
 }
 
 // WorkspacesWrittenSince lists the workspaces that had a summary written at or after a time.
@@ -30,7 +32,8 @@ func (s *Store) WorkspacesWrittenSince(ctx context.Context, since time.Time) (wo
 func (s *Store) NewestUnits(
 	ctx context.Context, workspace string, since time.Time, after *UnitMark, limit int,
 ) (page []UnitMark, err error) {
-	query := `SELECT unit, ended, events FROM units WHERE workspace = ? AND written >= fromUnixTimestamp64Milli(?)`
+	query := `SELECT unit, ended, events, revision, notEmpty(agents) FROM units
+		WHERE workspace = ? AND written >= fromUnixTimestamp64Milli(?)`
 	args := []any{workspace, max(0, since.UnixMilli())}
 	if after != nil {
 		query, args = query+` AND (ended, unit_key) < (?, ?)`, append(args, after.End, UnitKey(after.Unit))
@@ -38,7 +41,7 @@ func (s *Store) NewestUnits(
 	err = s.Each(ctx, query+` ORDER BY ended DESC, unit_key DESC LIMIT ?`, append(args, limit),
 		func(rows driver.Rows) error {
 			var m UnitMark
-			err := rows.Scan(&m.Unit, &m.End, &m.Events)
+			err := rows.Scan(&m.Unit, &m.End, &m.Events, &m.Revision, &m.HasRuns)
 			page = append(page, m)
 			return err
 		})

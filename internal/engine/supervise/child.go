@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -35,7 +36,7 @@ func spawn(spec Spec, output io.Writer) (*child, error) {
 	}
 	server := &exec.Cmd{
 		Path: spec.Path, Args: spec.Args, Dir: spec.Dir, Env: append(loaderEnv(), spec.Env...),
-		Stdout: output, Stderr: output, ExtraFiles: []*os.File{spec.Hold},
+		Stdin: strings.NewReader(spec.Input), Stdout: output, Stderr: output, ExtraFiles: []*os.File{spec.Hold},
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true, Pgid: watchdog.Process.Pid},
 		WaitDelay:   200 * time.Millisecond, // a fork of the server may still hold its output
 	}

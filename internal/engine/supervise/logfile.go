@@ -14,6 +14,7 @@ const (
 )
 
 // logFile takes a server's output. Only one child writes to it at a time, and it is read between children.
+// Its zero value keeps only the tail.
 type logFile struct {
 	path string
 	file *os.File
@@ -45,6 +46,9 @@ func (l *logFile) open() (err error) {
 func (l *logFile) Write(p []byte) (int, error) {
 	l.tail = append(l.tail, p...)
 	l.tail = l.tail[max(0, len(l.tail)-maxTailBytes):]
+	if l.path == "" {
+		return len(p), nil
+	}
 
 	if l.size+int64(len(p)) > maxLogBytes {
 		l.file.Close()
@@ -59,6 +63,14 @@ func (l *logFile) Write(p []byte) (int, error) {
 func (l *logFile) Close() error { return l.file.Close() }
 
 func (l *logFile) forgetTail() { l.tail = nil }
+
+// reference ends an error with where to read more.
+func (l *logFile) reference() string {
+	if l.path == "" {
+		return ""
+	}
+	return "; see " + l.path
+}
 
 var complaint = regexp.MustCompile(`(?i)error|exception|fatal|fail|cannot|can't|not found`)
 

@@ -25,6 +25,7 @@ type Spec struct {
 	Path    string   // the executable
 	Args    []string // including argv[0]
 	Env     []string // the server gets these, and none of this process's secrets
+	Input   string   // its standard input
 	Dir     string
 	LogFile string   // takes the server's output; bounded in size
 	Hold    *os.File // stays open in the server, as a lock must
@@ -65,6 +66,17 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	ctx, p.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	go func() { p.result <- p.keepRunning(ctx, first) }()
 	return p, nil
+}
+
+// StartOnce is Start for a server that has nothing to save: it is not restarted, keeps no log, and ends at kill.
+func StartOnce(ctx context.Context, spec Spec) (kill func(), err error) {
+	spec.OnReady = func(int) {}
+	p := &Process{spec: spec, output: new(logFile)}
+	c, err := p.tryLaunch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.kill, nil
 }
 
 // Stop asks the server to end, and kills it if it does not. Call it once.
@@ -141,7 +153,7 @@ func (p *Process) tryLaunch(ctx context.Context) (*child, error) {
 			return nil, p.failure("did not start", c)
 		case <-ctx.Done():
 			c.kill()
-			return nil, fmt.Errorf("wait for %s: %w (see %s)", p.spec.Name, ctx.Err(), p.spec.LogFile)
+			return nil, fmt.Errorf("wait for %s: %w%s", p.spec.Name, ctx.Err(), p.output.reference())
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
@@ -155,5 +167,5 @@ func (p *Process) probe(ctx context.Context) error {
 
 // failure describes the end of a child in one line.
 func (p *Process) failure(what string, c *child) error {
-	return fmt.Errorf("%s %s (%s)%s; see %s", p.spec.Name, what, c.server.ProcessState, p.output.cause(), p.spec.LogFile)
+	return fmt.Errorf("%s %s (%s)%s%s", p.spec.Name, what, c.server.ProcessState, p.output.cause(), p.output.reference())
 }

@@ -13,6 +13,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/testkit/stacktest"
 )
@@ -22,9 +23,12 @@ func Config(t testing.TB) graph.Config {
 	return graph.Config{URL: stacktest.FalkorDB(t), Prefix: "test" + rand.Text()[:8]}
 }
 
+var sandboxes localstack.Sandboxes
+
 // Open opens a DB for the length of the test.
 func Open(t testing.TB, cfg graph.Config) *graph.DB {
 	t.Helper()
+	cfg.Launch = sandboxes.Launch
 	db, err := graph.Open(cfg)
 	if err != nil {
 		t.Fatal(err)

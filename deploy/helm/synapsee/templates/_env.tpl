@@ -61,6 +61,7 @@ env:
   {{- $public := include "synapsee.publicURL" $ }}
   {{- $inCluster := printf "http://%s-gateway.%s:4318" (include "synapsee.name" $) $.Release.Namespace }}
   {{- $_ := set $settings "public-otlp-url" ($public | default $inCluster) }}
+  {{- if $.Values.falkordb.sandbox.enabled }}{{ $_ := set $settings "falkordb-sandbox-url" "redis://127.0.0.1:6380" }}{{ end }}
   {{- with $public }}{{ $_ := set $settings "public-url" . }}{{ end }}
   {{- end }}
 

@@ -25,6 +25,11 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations: {summary: A stage works on records that are over five minutes old.}
+        - alert: SynapseeGraphAway
+          expr: min by (namespace) (synapsee_graph_up{ {{- $ours -}} }) == 0
+          for: 5m
+          labels: {severity: warning}
+          annotations: {summary: "FalkorDB does not answer. Ingest goes on, and the graph will catch up."}
         - alert: SynapseeAnalysisBehind
           expr: max by (namespace) (synapsee_analyzer_overdue_seconds{ {{- $ours -}} }) > 900
           for: 15m

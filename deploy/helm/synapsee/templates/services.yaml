@@ -53,6 +53,16 @@ spec:
           {{- if $takesRequests }}
           lifecycle: {preStop: {sleep: {seconds: 5}}} # until no new request is routed here
           {{- end }}
+        {{- if and (eq $service "api") $.Values.falkordb.sandbox.enabled }}
+        - name: falkordb-sandbox
+          image: {{ quote $.Values.falkordb.sandbox.image }}
+          command: [sh, -c, {{ $.Files.Get "files/sandbox.sh" | toJson }}]
+          env:
+            - {name: REDIS_ARGS, value: --bind 127.0.0.1 --port 6380}
+          securityContext: {runAsUser: 999, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+          resources: {{ toJson $.Values.falkordb.sandbox.resources }}
+          lifecycle: {preStop: {sleep: {seconds: 15}}} # until the API has drained
+        {{- end }}
 ---
 apiVersion: v1
 kind: Service

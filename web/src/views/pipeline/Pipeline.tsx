@@ -52,6 +52,9 @@ export default function Pipeline(): ReactNode {
             {status.repairing && (
               <Notice tone="warn">The graph lacks some writes, which are being made again. The Network view trails until then.</Notice>
             )}
+            {status.graph.state === "unreachable" && (
+              <Notice tone="warn">FalkorDB does not answer. All but the Network view goes on, and the graph will catch up.</Notice>
+            )}
             {status.analyzer.state === "not_running" && <Notice tone="warn">{status.analyzer.message}</Notice>}
             <Notices of={status.notices} named />
             <Stats
