@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -67,6 +68,55 @@ func TestEventsExpireAndTotalsStay(t *testing.T) {
 		r.equal("tokens after its deletion", r.inputTokens(), int64(100))
 		r.equal("calls after its deletion", r.rows("calls", "AND session = 'idle'"), 0)
 	})
+}
+
+func TestRetentionsTombstonesAreForgotten(t *testing.T) {
+	t.Parallel()
+	s := stack.Up(t)
+	for _, turn := range runtimes {
+		r, ctx := newRig(t, s), t.Context()
+		r.send(turn("asked", "bob", 9)...)
+		r.delete("/sessions/asked")
+		asked := r.rows("tombstones FINAL", "")
+		r.sendAt(time.Now().Add(-200*day), slices.Concat(turn("idle", "ann", 1), turn("idle", "ann", 2))...)
+		r.equal("an old session", r.session("idle").EventsExpired, "none")
+		r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"event_retention_days": 1}, nil)
+		stack.Eventually(r.T, time.Minute, func() error {
+			r.check(r.Finish(ctx, time.Now().Add(2*day)))
+			return same(r.rows("events", "")+r.rows("deletions FINAL", "AND stage < 3"), 0)
+		})
+		r.check(r.Forget(ctx, time.Now().Add(89*day)))
+		r.equal("tombstones within their time", r.rows("tombstones", "AND expiry") > 0, true)
+		r.check(r.Forget(ctx, time.Now().Add(92*day)))
+		left := []int{r.rows("tombstones", "AND expiry"), r.rows("deletions", "AND expiry"), r.rows("tombstones FINAL", "")}
+		r.equal("retention's tombstones and rounds, and all tombstones", left, []int{0, 0, asked})
+
+		s.Restart(t, syscall.SIGTERM) // by then no ingestor has the session in its cache
+		idle := r.session("idle")
+		r.equal("the expired session", []any{idle.EventsExpired, idle.Events, r.inputTokens()},
+			[]any{"all", int64(6), int64(200)})
+		r.send(slices.Concat(turn("idle", "ann", 4), turn("asked", "bob", 9))...)
+		idle = r.session("idle")
+		r.equal("once it goes on", []any{idle.EventsExpired, idle.Events, r.inputTokens()},
+			[]any{"some", int64(9), int64(300)})
+		r.equal("its graph", r.calls(), []string{"idle tool4"})
+	}
+}
+
+func TestTombstonesStayWhileTheirTraceGoesOn(t *testing.T) {
+	t.Parallel()
+	r, w := newRig(t, stack.Up(t)), workers["plain"]
+	r.sendAt(time.Now().Add(-4*day), request(w.spans(1, "ann", "bob")))
+	r.send(request(w.conversation(1, "bob", 50), w.root(1)))
+	r.Call(http.MethodPatch, "/api/v1/settings", map[string]int{"event_retention_days": 3}, nil)
+	stack.Eventually(t, time.Minute, func() error {
+		r.check(r.Finish(t.Context(), time.Now().Add(2*day)))
+		return same(r.rows("deletions FINAL", "AND stage = 3"), 1)
+	})
+	r.check(r.Forget(t.Context(), time.Now().Add(92*day)))
+	r.send(request(w.conversation(1, "bob", 70), w.spans(1, "ann")))
+	r.equal("tokens", r.inputTokens(), int64(400))
+	r.equal("expiry", r.session("ann-chat").EventsExpired, "all")
 }
 
 func TestRecordsHaveTheirOwnRetention(t *testing.T) {

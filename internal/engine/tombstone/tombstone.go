@@ -17,6 +17,9 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
+// ExpiryKept is how long retention's own tombstones are kept once their data is off the disk.
+const ExpiryKept = 90 * 24 * time.Hour
+
 // Kind is what a tombstone stands for.
 type Kind string
 
