@@ -87,7 +87,7 @@ func (d *Draft) checkErrors() (failures []record.CheckError) {
 func (d *Draft) checksArea(lost int) record.AreaResult {
 	var gap string
 	if failures := d.checkErrors(); len(failures) > 0 {
-		gap = fmt.Sprintf("Checks that failed on this run, and so say nothing of it: %d of %d.",
+		gap = fmt.Sprintf("Checks that could not be evaluated on this run: %d of %d.",
 			len(failures), len(d.checked))
 	}
 	if gap != "" && lost == 0 {

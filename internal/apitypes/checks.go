@@ -83,7 +83,7 @@ type CheckTrial struct {
 func (t CheckTrial) Verdict() string {
 	told := fmt.Sprintf("It matches %d of %d sessions.", len(t.Matches), t.Sessions)
 	if len(t.Errors) > 0 {
-		told += fmt.Sprintf(" It fails on %d, and says nothing of those.", len(t.Errors))
+		told += fmt.Sprintf(" It cannot be evaluated in %d, which may or may not match.", len(t.Errors))
 	}
 	if t.Unread > 0 {
 		told += fmt.Sprintf(" Further sessions that could not be read: %d.", t.Unread)
@@ -114,7 +114,7 @@ func (b CheckBackfill) Sessions() int { return b.Analysed + b.Current + b.Unread
 
 // Verdict puts the figures in words.
 func (b CheckBackfill) Verdict() string {
-	return fmt.Sprintf("Sessions analysed again: %d, with a match in %d and a failed check in %d. "+
+	return fmt.Sprintf("Sessions analysed again: %d, with a match in %d and an error of a check in %d. "+
 		"Already up to date: %d. Not readable: %d.", b.Analysed, b.Matched, b.Failed, b.Current, b.Unread)
 }
 

@@ -84,6 +84,10 @@ func TestChecks(t *testing.T) {
 		f.same("problems in the area", get[page.List[apitypes.Problem]](f, "/problems?area=checks").Items[0].ID, found.Fingerprint)
 
 		f.play(withAmount("unknown", unreadable))
+		for query, want := range map[string]string{"by=area": "checks 2 1", "by=build&problem=" + found.Fingerprint: " 1 0"} {
+			first := get[page.List[apitypes.Trend]](f, "/trends?"+query).Items[0]
+			f.same("the trend "+query, fmt.Sprint(first.Key, " ", first.Runs, first.Affected), want)
+		}
 		for after, want := range map[string]string{"small": "1 0", "unknown": "0 1", "before": "0 1"} {
 			c := get[apitypes.Comparison](f, "/comparisons?before=bad&after="+after)
 			f.same("fixed and unchecked in "+after, fmt.Sprint(len(c.Fixed), len(c.Unchecked)), want)
@@ -142,8 +146,6 @@ func TestChecks(t *testing.T) {
 		f.same("the backfill", f.backfill(), "3 new, 1 matched, 1 failed, 0 current, 1 unread")
 		f.same("a second", f.backfill(), "0 new, 0 matched, 0 failed, 3 current, 1 unread")
 		f.same("its finding", rulesOf(f.latestRecord("s3")), "[large high]")
-		results := must.Get(must.Get(api.New(api.Config{}, f.deps)).App().Checks.OfSession(t.Context(), "try", "s3"))
-		f.same("of one session", results[0].Findings[0].Rule, "large")
 
 		call[any](f, http.MethodDelete, "/checks/large", nil)
 		f.refused(http.MethodGet, "/checks/large", nil, http.StatusNotFound, "no such check")
@@ -152,6 +154,16 @@ func TestChecks(t *testing.T) {
 		f.saveCheck("large", largeAmount)
 		f.backfill()
 		f.same("once it is back", rulesOf(f.latestRecord("s3")), "[large high]")
+	})
+
+	t.Run("scores count as they stand", func(t *testing.T) {
+		f := base.in(t, "scores")
+		f.saveCheck("poor", apitypes.Check{Each: apitypes.EachSession, When: "has(session.scores.fit) && session.scores.fit < 1"})
+		f.play(withAmount("a", small), withAmount("b", small))
+		call[any](f, http.MethodPost, "/scores", map[string]any{"items": []any{map[string]any{"name": "fit", "value": 0.2, "session_id": "a"}}})
+		f.same("a try", len(call[apitypes.CheckTrial](f, http.MethodPost, "/checks/poor/try", nil).Matches), 1)
+		f.same("a backfill", f.backfill(), "1 new, 1 matched, 0 failed, 1 current, 0 unread")
+		f.same("on request", rulesOf(f.analyze("session_id", "a")), "[poor medium]")
 	})
 
 	t.Run("one trace of several says nothing of the others", func(t *testing.T) {

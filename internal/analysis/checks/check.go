@@ -6,6 +6,7 @@ package checks
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -39,6 +40,8 @@ type Check struct {
 	// Version is the same for checks that give the same findings, whatever their words. It is above 0.
 	Version int
 
+	// digest stands for all its fields.
+	digest     uint64
 	expression *expression
 	// broken is why a saved check no longer compiles.
 	broken error
@@ -78,6 +81,8 @@ func Restore(given apitypes.Check) *Check {
 	c := &Check{Check: withDefaults(given)}
 	meaning := fmt.Sprintf("%q", []string{string(c.Each), string(c.Severity), c.When, c.Ask})
 	c.Version = int(xxh3.HashString(meaning)%math.MaxInt32) + 1
+	encoded, _ := json.Marshal(c.Check) // only a sample that is no number fails, and that is refused
+	c.digest = xxh3.Hash(encoded)
 	c.broken = validate(c.Check)
 	if c.broken == nil && c.When != "" {
 		// Positions count from the start of what was given.

@@ -134,6 +134,8 @@ func TestWhatExpressionsSee(t *testing.T) {
 		{session, "session.end - session.start > duration('1s') && session.duration_ms > 1000", "step 5"},
 		{session, "session.answer.contains('guarantee') && session.requests[0].startsWith('Refund')", "step 5"},
 		{session, "session.input_tokens > 1000000 || 'team' in session.attributes", "clean"},
+		{session, "has(session.scores.passed)", "fails on 1: when:1:4: only a server has scores"},
+		{session, "session.title.startsWith('Refund') && !session.placeholder && session.hidden_by == []", "step 5"},
 		{session, "session.cost_usd > 1", "fails on 1: when:1:18: wrong type: cannot compare null_type with int"},
 	} {
 		if got := verdict(apply(t, s, c.each, c.when)); got != c.want {
@@ -209,7 +211,8 @@ func TestMistakesHavePositions(t *testing.T) {
 		check apitypes.Check
 		want  string
 	}{
-		{apitypes.Check{When: "call.tool == 'a' &&\n  call.amount > 5"}, "when:2:7: undefined field 'amount': call has agent, arguments,"},
+		{apitypes.Check{When: "call.tool == 'a' &&\n  call.amount > 5"}, "when:2:7: undefined field 'amount': a tool call has agent, arguments,"},
+		{apitypes.Check{When: "true &&\nsession.status == ''"}, "when:2:8: undefined field 'status': session has agents,"},
 		{apitypes.Check{When: "call.tool = 'a'"}, "when:1:11: Syntax error"},
 		{apitypes.Check{When: "call.tool =="}, "when:1:13: Syntax error"},
 		{apitypes.Check{When: "'é' == cal.tool"}, "when:1:8: undeclared reference to 'cal' (did you mean 'call'?)"},

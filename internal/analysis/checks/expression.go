@@ -56,7 +56,8 @@ type expression struct {
 	ast     *cel.Ast
 	program cel.Program
 	// tools, unless nil, are the only ones whose calls it can match.
-	tools []string
+	tools       []string
+	readsScores bool
 }
 
 func compile(each apitypes.CheckScope, source string) (*expression, error) {
@@ -67,7 +68,7 @@ func compile(each apitypes.CheckScope, source string) (*expression, error) {
 	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return nil, mistakeAt(source, first.Location, explain(first.Message, each))
+		return nil, mistakeAt(source, first.Location, explain(first.Message, each, textBefore(source, first.Location)))
 	}
 	if gives := checked.OutputType(); gives.Kind() != types.BoolKind && gives.Kind() != types.DynKind {
 		start := common.NewLocation(1, 0)
@@ -78,7 +79,16 @@ func compile(each apitypes.CheckScope, source string) (*expression, error) {
 	if err != nil {
 		return nil, mistakeAt(source, common.NewLocation(1, 0), err.Error())
 	}
-	return &expression{each: each, ast: checked, program: program, tools: toolsOf(checked.NativeRep().Expr())}, nil
+	return &expression{
+		each: each, ast: checked, program: program, tools: toolsOf(checked.NativeRep().Expr()),
+		readsScores: strings.Contains(source, "scores"), // however the field is reached
+	}, nil
+}
+
+func textBefore(source string, at common.Location) string {
+	offset, _ := common.NewTextSource(source).LocationOffset(at)
+	runes := []rune(source)
+	return strings.TrimSpace(string(runes[:min(max(0, int(offset)), len(runes))]))
 }
 
 func mistakeAt(source string, at common.Location, message string) error {
@@ -91,20 +101,22 @@ func mistakeAt(source string, at common.Location, message string) error {
 }
 
 // explain adds to the compiler's message what there is to choose from.
-func explain(message string, each apitypes.CheckScope) string {
+func explain(message string, each apitypes.CheckScope, before string) string {
 	message = strings.TrimSuffix(message, " (in container '')")
-	call := map[apitypes.CheckScope]*kind{apitypes.EachToolCall: toolCall, apitypes.EachModelCall: modelCall}[each]
+	undeclared, undefined := strings.HasPrefix(message, "undeclared"), strings.HasPrefix(message, "undefined field")
 	switch {
 	case strings.HasSuffix(message, "'(double, int)'"):
 		return message + ": write the number with a point, as in 3.0"
-	case strings.HasPrefix(message, "undeclared reference") && call == nil:
+	case undeclared && each == apitypes.EachSession:
 		return message + ": a check of each session has the variables session and before"
-	case strings.HasPrefix(message, "undeclared reference"):
+	case undeclared:
 		return message + ": the variables are call, before, after and session"
-	case strings.HasPrefix(message, "undefined field") && call == nil:
-		return fmt.Sprintf("%s: session has %s; those in before have %s", message, summary.names(), toolCall.names())
-	case strings.HasPrefix(message, "undefined field"):
-		return fmt.Sprintf("%s: call has %s; session has %s", message, call.names(), summary.names())
+	case undefined && strings.HasSuffix(before, "session"):
+		return message + ": session has " + summary.names()
+	case undefined && strings.HasSuffix(before, "call") && each == apitypes.EachModelCall:
+		return message + ": a model call has " + modelCall.names()
+	case undefined:
+		return message + ": a tool call has " + toolCall.names()
 	}
 	return message
 }

@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -16,13 +15,16 @@ type Set struct {
 	Settings []apitypes.RuleSetting
 	// OptIn is a service that only the checks which name it cover.
 	OptIn string
+	// Scores has each session's, by its id, and is nil where there are none to be had. See ReadsScores.
+	Scores map[string]map[string]any
 }
 
 // Empty tells whether the set changes nothing.
 func (s Set) Empty() bool { return len(s.Checks)+len(s.Settings) == 0 }
 
 // For gives the part that is in effect for a service. Its settings are one for each rule that is changed.
-func (s Set) For(service string) (part Set) {
+func (s Set) For(service string) Set {
+	part := Set{Checks: make([]*Check, 0, len(s.Checks)), Scores: s.Scores}
 	for _, c := range s.Checks {
 		if !c.Disabled && (c.Service == "" && (s.OptIn == "" || service != s.OptIn) || c.Service == service) {
 			part.Checks = append(part.Checks, c)
@@ -38,11 +40,18 @@ func (s Set) For(service string) (part Set) {
 	return part
 }
 
-// Digest changes with anything that could change a record. That of an empty set is 0.
-func (s Set) Digest() (sum uint64) {
+// ReadsScores tells whether a check needs Scores.
+func (s Set) ReadsScores() bool {
+	return slices.ContainsFunc(s.Checks, func(c *Check) bool { return c.expression != nil && c.expression.readsScores })
+}
+
+// Digest changes with anything that could change a session's record. That of an empty set is 0.
+func (s Set) Digest(session string) (sum uint64) {
 	for _, c := range s.Checks {
-		encoded, _ := json.Marshal(c.Check) // plain values always encode
-		sum += xxh3.Hash(encoded)
+		sum += c.digest
+	}
+	if len(s.Scores[session]) > 0 && s.ReadsScores() {
+		sum += xxh3.HashString(fmt.Sprintf("%#v", s.Scores[session])) // which sorts the keys
 	}
 	for _, setting := range s.Settings {
 		sum += xxh3.HashString(fmt.Sprintln(setting.Rule, setting.Severity))
@@ -65,7 +74,7 @@ func (s Set) Apply(session Session) []Result {
 	if len(s.Checks) == 0 {
 		return nil
 	}
-	v := newView(session)
+	v := newView(session, s.Scores)
 	results := make([]Result, 0, len(s.Checks))
 	for _, c := range s.Checks {
 		if c.Ask != "" {

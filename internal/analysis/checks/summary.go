@@ -6,6 +6,7 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 
+	"github.com/synapsee/synapsee/internal/analysis/english"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/run/conversation"
@@ -13,12 +14,14 @@ import (
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
+const titleBytes = 200
+
 var (
 	objectType = types.NewMapType(types.StringType, types.DynType)
 	objectList = types.NewListType(objectType)
 )
 
-// summary has the fields of a session's summary that follow from its events, and what was asked and answered.
+// summary has the fields of a session's summary but for its triage and analysis, and what was asked and answered.
 var summary = newKind("Session",
 	label("id", func(s *resolve.Summary) string { return s.Session }),
 	label("runtime", func(s *resolve.Summary) string { return s.Runtime }),
@@ -29,6 +32,14 @@ var summary = newKind("Session",
 	label("composition", func(s *resolve.Summary) string { return s.Composition }),
 	field{"attributes", types.NewMapType(types.StringType, types.StringType), func(o *object) ref.Val {
 		return types.NewStringStringMap(types.DefaultTypeAdapter, o.summed().Attributes)
+	}},
+	field{"placeholder", types.BoolType, func(o *object) ref.Val { return types.Bool(o.summed().Placeholder) }},
+	field{"hidden_by", stringList, func(o *object) ref.Val { return asJSON(page.NotNil(o.HiddenBy())) }},
+	field{"scores", objectType, func(o *object) ref.Val {
+		if o.scores == nil {
+			return unknown{why: "only a server has scores"}
+		}
+		return types.NewStringInterfaceMap(types.DefaultTypeAdapter, o.scores[o.summed().Session])
 	}},
 
 	total("start", types.TimestampType, func(o *object) any { return apitypes.Time(o.summed().Start) }),
@@ -54,6 +65,12 @@ var summary = newKind("Session",
 	total("cost_usd", types.DynType, func(o *object) any { return asJSON(o.cost().USD) }),
 	total("unpriced_calls", types.IntType, func(o *object) any { return o.cost().Unpriced }),
 
+	total("title", types.StringType, func(o *object) any {
+		if len(o.Requests) == 0 {
+			return o.lacks("the user's requests")
+		}
+		return english.Excerpt(o.Requests[0].Text.Body, titleBytes)
+	}),
 	total("requests", stringList, func(o *object) any {
 		if len(o.Requests) == 0 {
 			return o.lacks("the user's requests")

@@ -24,6 +24,7 @@ type Session struct {
 // view is a session as expressions see it. All checks share what it has worked out.
 type view struct {
 	Session
+	scores                       map[string]map[string]any
 	toolCalls, modelCalls, whole []*object
 	// subject is the call that is being checked, or the session.
 	subject *object
@@ -33,10 +34,10 @@ type view struct {
 	sum  *resolve.Summary
 }
 
-func newView(s Session) *view {
+func newView(s Session, scores map[string]map[string]any) *view {
 	s.Read()
-	v := &view{Session: s}
-	called := ToolCalls(s.Conversation)
+	v := &view{Session: s, scores: scores}
+	called := toolCallsOf(s.Conversation)
 	calls := make([]ref.Val, len(called))
 	for _, step := range s.Steps {
 		at := len(v.toolCalls)
@@ -54,9 +55,9 @@ func newView(s Session) *view {
 	return v
 }
 
-// ToolCalls gives those that checks see. Where the runtime reports its tool calls, a model's request that has neither
+// toolCallsOf gives those that checks see. Where the runtime reports its tool calls, a model's request that has neither
 // a report nor a result was not carried out.
-func ToolCalls(c *conversation.Conversation) (calls []*conversation.Step) {
+func toolCallsOf(c *conversation.Conversation) (calls []*conversation.Step) {
 	reported := slices.ContainsFunc(c.Steps, func(s *conversation.Step) bool {
 		return s.Kind == conversation.ToolCall && !s.Inferred
 	})

@@ -22,24 +22,6 @@ const (
 	backfilled, backfilledWithQuestions = 500, 20
 )
 
-// OfSession applies a workspace's current checks to one session, by its id or name, and stores nothing.
-// There is a result for each check that covers its service. Questions are asked, whatever their samples.
-func (s *Service) OfSession(ctx context.Context, workspace, idOrName string) ([]engine.Result, error) {
-	set, err := s.Current(ctx, workspace)
-	if err != nil {
-		return nil, err
-	}
-	whole, err := s.Records.Sessions.Find(ctx, workspace, idOrName)
-	if err != nil || len(set.For(whole.Service).Checks) == 0 {
-		return nil, err
-	}
-	results, err := s.Records.ApplyChecks(ctx, workspace, []*sessions.Whole{whole}, set)
-	if err == nil && len(results) == 0 {
-		err = fmt.Errorf("%w: not all those of the session %.200q can be read", sessions.ErrNoEvents, idOrName)
-	}
-	return results[whole.Session], err
-}
-
 // Try applies one check to the latest sessions of a filter, and stores nothing. A limit of 0 is the default.
 func (s *Service) Try(
 	ctx context.Context, workspace string, check *engine.Check, filter sessions.Filter, limit int,

@@ -15,7 +15,6 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/app/sessions"
-	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 // standing is what a session's latest record was held to.
@@ -32,6 +31,9 @@ func (s *Service) Backfill(
 	ctx context.Context, workspace string, found []*sessions.Whole, set checks.Set,
 ) (done apitypes.CheckBackfill, err error) {
 	latest, err := s.standings(ctx, workspace, found, len(set.Questions()) > 0)
+	if err == nil {
+		err = s.addScores(ctx, workspace, &set, idsOf(found))
+	}
 	if err != nil {
 		return done, err
 	}
@@ -42,21 +44,25 @@ func (s *Service) Backfill(
 		unanswered := func(q *checks.Check) bool { return q.Samples(whole.Session) && !review.HasAnswer(last.record, q) }
 		if last.events == whole.Events {
 			earlier[whole.Session] = last.record
-			if last.digest == part.Digest() && !slices.ContainsFunc(part.Questions(), unanswered) {
+			if last.digest == part.Digest(whole.Session) && !slices.ContainsFunc(part.Questions(), unanswered) {
 				done.Current++
 				continue
 			}
 		}
 		jobs = append(jobs, job{
 			Candidate: &Candidate{ID: whole.Session}, Location: whole.Location(), workspace: workspace,
-			recordID: nextID(automaticID(workspace, whole), last.id, part.Digest()),
+			recordID: nextID(automaticID(workspace, whole), last.id, part.Digest(whole.Session)),
 		})
 	}
-	var made sync.Map
+	var made sync.Map // an analysis that is given up may still be running
 	err = s.onRequestInBulk(ctx, jobs, set, func(ctx context.Context, j job, r *Record, load *sessions.Load) draft {
 		d := s.analyze(ctx, r, load, review.Options{Checks: set, Ask: review.AskSampled, Earlier: earlier[j.ID]})
 		matches := slices.ContainsFunc(r.Findings, func(f record.Finding) bool { return f.Area == record.Checks })
-		made.Store(j.ID, [2]bool{matches, len(r.CheckErrors) > 0})
+		counts := apitypes.CheckBackfill{Analysed: 1, Failed: min(1, len(r.CheckErrors))}
+		if matches {
+			counts.Matched = 1
+		}
+		made.Store(j.ID, counts)
 		return d
 	})
 	for _, j := range jobs {
@@ -64,14 +70,8 @@ func (s *Service) Backfill(
 			done.Unread++
 			continue
 		}
-		done.Analysed++
-		verdict, _ := made.Load(j.ID)
-		if verdict.([2]bool)[0] {
-			done.Matched++
-		}
-		if verdict.([2]bool)[1] {
-			done.Failed++
-		}
+		counts, _ := made.Load(j.ID)
+		done.Add(counts.(apitypes.CheckBackfill))
 	}
 	return done, err
 }
@@ -90,8 +90,8 @@ func (s *Service) standings(
 			if(? OR prompt_version != '' OR has(` + Occurred("rule") + `, ?), body, '')
 		FROM records WHERE workspace = ? AND session IN ? AND trace_id = ''
 		ORDER BY created DESC, id DESC LIMIT 1 BY session`
-	ids := page.Map(found, func(w *sessions.Whole) string { return w.Session })
-	return latest, s.Store.Each(ctx, query, []any{asks, ModelRule, workspace, ids}, func(rows driver.Rows) error {
+	args := []any{asks, ModelRule, workspace, idsOf(found)}
+	return latest, s.Store.Each(ctx, query, args, func(rows driver.Rows) error {
 		var session, body string
 		var last standing
 		err := rows.Scan(&session, &last.id, &last.events, &last.digest, &body)

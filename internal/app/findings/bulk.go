@@ -135,7 +135,7 @@ func (b *Bulk) Analyze(ctx context.Context, workspace string, candidates []*Cand
 	if len(jobs) == 0 {
 		return nil
 	}
-	set, err := b.checksOf(ctx, workspace)
+	set, err := b.checksOf(ctx, workspace, page.Map(jobs, func(j job) string { return j.ID })...)
 	if err != nil {
 		return err
 	}

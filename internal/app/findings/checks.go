@@ -4,16 +4,27 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
+	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 // checkColumns spare the lists of sessions and of checks from reading the records' bodies.
 const checkColumns = "checks_digest, check_errors"
+
+const (
+	scoredAtOnce = 1000
+	// workersAtMost bounds the cores that one request takes.
+	workersAtMost = 4
+)
 
 // CheckErrorKey gives a check's key in the column check_errors.
 func CheckErrorKey(c *checks.Check) string { return fmt.Sprint(c.ID, " ", c.Version) }
@@ -28,14 +39,44 @@ func (r *Record) checkValues() []any {
 			}
 		}
 	}
-	return []any{r.checks.Digest(), failed}
+	return []any{r.checks.Digest(r.SessionID), failed}
 }
 
-func (s *Service) checksOf(ctx context.Context, workspace string) (checks.Set, error) {
-	if s.Checks == nil {
-		return checks.Set{}, nil
+// checksOf gives a workspace's checks, ready for some sessions.
+func (s *Service) checksOf(ctx context.Context, workspace string, ids ...string) (set checks.Set, err error) {
+	if s.Checks != nil {
+		set, err = s.Checks(ctx, workspace)
 	}
-	return s.Checks(ctx, workspace)
+	if err == nil {
+		err = s.addScores(ctx, workspace, &set, ids)
+	}
+	return set, err
+}
+
+// addScores reads those of some sessions, if a check needs them.
+func (s *Service) addScores(ctx context.Context, workspace string, set *checks.Set, ids []string) error {
+	if !set.ReadsScores() {
+		return nil
+	}
+	set.Scores = map[string]map[string]any{}
+	for some := range slices.Chunk(ids, scoredAtOnce) {
+		found, err := s.Sessions.Load(ctx, workspace, some...)
+		if err != nil {
+			return err
+		}
+		scored, err := s.Sessions.Scores(ctx, workspace, found)
+		if err != nil {
+			return err
+		}
+		for id, brief := range scored {
+			set.Scores[id] = brief.Scores
+		}
+	}
+	return nil
+}
+
+func idsOf(found []*sessions.Whole) []string {
+	return page.Map(found, func(w *sessions.Whole) string { return w.Session })
 }
 
 // isPart tells whether what was read for a record is less than its session.
@@ -43,11 +84,16 @@ func (r *Record) isPart(load *sessions.Load) bool {
 	return r.partial || r.amongTraces || distinctEvents(load.Conversation, r.SessionID) < r.sessionEvents
 }
 
-// noteOtherTraces finds out whether a record of one trace leaves out some of its session.
-func (s *Service) noteOtherTraces(ctx context.Context, r *Record, load *sessions.Load) error {
-	found, err := s.Sessions.Load(ctx, r.Workspace, checks.Summarize(load.Conversation).Session)
+// checksOnRequest also notes whether a record of one trace leaves out some of its session.
+func (s *Service) checksOnRequest(ctx context.Context, r *Record, load *sessions.Load) (checks.Set, error) {
+	session := checks.Summarize(load.Conversation).Session
+	set, err := s.checksOf(ctx, r.Workspace, session)
+	if err != nil || r.TraceID == "" || len(set.Checks) == 0 {
+		return set, err
+	}
+	found, err := s.Sessions.Load(ctx, r.Workspace, session)
 	r.amongTraces = len(found) > 0 && len(found[0].Traces) > 1
-	return err
+	return set, err
 }
 
 // ApplyChecks gives the results of a set's checks by session, and stores nothing. Every question is asked.
@@ -55,6 +101,9 @@ func (s *Service) noteOtherTraces(ctx context.Context, r *Record, load *sessions
 func (s *Service) ApplyChecks(
 	ctx context.Context, workspace string, found []*sessions.Whole, set checks.Set,
 ) (map[string][]checks.Result, error) {
+	if err := s.addScores(ctx, workspace, &set, idsOf(found)); err != nil {
+		return nil, err
+	}
 	var mu sync.Mutex // an analysis that is given up may still be running
 	all := map[string][]checks.Result{}
 	jobs := make([]job, len(found))
@@ -89,12 +138,18 @@ func (s *Service) onRequestInBulk(ctx context.Context, jobs []job, set checks.Se
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	b := s.NewBulk(BulkOptions{Timeout: time.Minute, Pause: func(ctx context.Context) error { return ctx.Err() }})
+	options := BulkOptions{Timeout: time.Minute, Pause: func(ctx context.Context) error { return ctx.Err() }}
 	if len(set.Questions()) > 0 {
-		b.Timeout = time.Hour
+		options.Timeout = time.Hour
 	}
-	b.work = do
-	return b.run(ctx, jobs)
+	group, ctx := errgroup.WithContext(ctx)
+	workers := min(runtime.GOMAXPROCS(0), workersAtMost)
+	for part := range slices.Chunk(jobs, max(1, (len(jobs)+workers-1)/workers)) {
+		b := s.NewBulk(options)
+		b.work = do
+		group.Go(func() error { return b.run(ctx, part) })
+	}
+	return group.Wait()
 }
 
 // onRequestOptions has a model, if it may be used, answer every question.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/analysis/rules"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 // ModelRule is the rule of every finding that a model makes.
@@ -61,4 +62,18 @@ func (r *RuleReader) Version(c Coverage, rule string, area record.Area) string {
 		return ""
 	}
 	return strconv.Itoa(versions[rule])
+}
+
+// CheckedAreasSQL is the column checked, with the area of a workspace's own checks if one was decided.
+const CheckedAreasSQL = `arrayConcat(checked, if(position(rules, '"checks/') > 0, ['checks'], []))`
+
+// RuleApplied is a condition on the records table: a run was held to a rule, at any version.
+func RuleApplied(rule string, area record.Area) store.Condition {
+	switch {
+	case area == record.Checks:
+		return store.Where("JSONHas(rules, ?)", record.CheckKey(rule))
+	case rule == ModelRule:
+		return store.Where("has(checked, ?)", string(area))
+	}
+	return store.Where("has(checked, ?) AND (rules = '' OR JSONHas(rules, ?))", string(area), rule)
 }

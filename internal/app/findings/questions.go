@@ -47,7 +47,7 @@ func (s *Service) recordAnswers(ctx context.Context, j job) error {
 	if stands, err := s.stillStands(ctx, j); !stands {
 		return err
 	}
-	set, err := s.checksOf(ctx, j.workspace)
+	set, err := s.checksOf(ctx, j.workspace, j.ID)
 	if err != nil || len(set.Questions()) == 0 {
 		return err
 	}

@@ -114,17 +114,14 @@ func (s *Service) onRequest(
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	set, err := s.checksOf(ctx, r.Workspace)
-	if err != nil {
-		return nil, err
-	}
 	load, err := read()
 	if load != nil {
 		defer load.Close()
 	}
-	if err == nil && r.TraceID != "" && len(set.Checks) > 0 {
-		err = s.noteOtherTraces(ctx, r, load)
+	if err != nil {
+		return nil, err
 	}
+	set, err := s.checksOnRequest(ctx, r, load)
 	if err != nil {
 		return nil, err
 	}

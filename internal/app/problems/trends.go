@@ -23,7 +23,7 @@ type TrendQuery struct {
 var (
 	// groupings give a run's keys, and the condition for a finding to count under one.
 	groupings = map[string][2]string{
-		"area":  {"checked", "area = key"},
+		"area":  {findings.CheckedAreasSQL, "area = key"},
 		"agent": {"agents", "agent = key"},
 		"build": {"[build]", "true"},
 	}
@@ -48,10 +48,11 @@ func (t Tracker) Trends(
 		arrays := findings.Occurred("area", "agent", "fingerprint")
 		found = store.Where("arrayCount((area, agent, fingerprint) -> "+grouping[1]+" AND fingerprint = ?, "+arrays+")",
 			p.fingerprint)
+		services := page.Map(named, func(p *tracked) string { return p.service })
+		applied := findings.RuleApplied(p.rule, p.Area)
 		runs = store.All(runs, store.Where(`has(?, service) AND (has(`+findings.Occurred("fingerprint")+`, ?)
-			OR ending != 'unknown' AND NOT crashed AND (? OR hasAny(agents, ?)) AND has(checked, ?))`,
-			page.Map(named, func(p *tracked) string { return p.service }), p.fingerprint,
-			len(p.involved) == 0, page.NotNil(p.involved), string(p.Area)))
+			OR ending != 'unknown' AND NOT crashed AND (? OR hasAny(agents, ?)) AND `+applied.SQL+`)`,
+			append([]any{services, p.fingerprint, len(p.involved) == 0, page.NotNil(p.involved)}, applied.Args...)...))
 	}
 	outcome, err := t.outcome(ctx)
 	if err != nil {

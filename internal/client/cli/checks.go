@@ -15,7 +15,7 @@ const shownOfTrial = 20
 
 // Checks prints a list of them, and the latest error of each that has one.
 func Checks(w io.Writer, list page.List[apitypes.SavedCheck]) {
-	header := []any{"CHECK", "SEVERITY", "EACH", "SERVICE", "SESSIONS", "MATCHED", "FAILED", "TITLE"}
+	header := []any{"CHECK", "SEVERITY", "EACH", "SERVICE", "SESSIONS", "MATCHED", "ERRORS", "TITLE"}
 	printList(w, list.Items, "No checks. `synapsee checks apply FILE` saves some.", header,
 		func(c apitypes.SavedCheck) []any {
 			if c.Disabled {
@@ -25,7 +25,7 @@ func Checks(w io.Writer, list page.List[apitypes.SavedCheck]) {
 		})
 	for _, c := range list.Items {
 		if last := c.Stats.LastError; last != nil {
-			fmt.Fprintf(w, "\n%s failed on %s, last in the session %s:\n  %s\n",
+			fmt.Fprintf(w, "\n%s could not be evaluated on %s, last in the session %s:\n  %s\n",
 				c.ID, counted(c.Stats.FailedCalls, "call"), printable(last.SessionID), printable(last.Message))
 		}
 	}
@@ -56,7 +56,7 @@ func CheckTrial(w io.Writer, id string, trial apitypes.CheckTrial) {
 	section(t, trial.Matches[:min(len(trial.Matches), shownOfTrial)], []any{"MATCHES", "STARTED", "CALLS", "FIRST"},
 		func(m apitypes.CheckMatch) []any { return []any{m.SessionID, formatTime(m.Start), m.Calls, m.What} })
 	t.Flush()
-	section(t, trial.Errors[:min(len(trial.Errors), shownOfTrial)], []any{"FAILS ON", "CALLS", "FIRST"},
+	section(t, trial.Errors[:min(len(trial.Errors), shownOfTrial)], []any{"ERRORS", "CALLS", "FIRST"},
 		func(f apitypes.CheckFailure) []any { return []any{f.SessionID, f.Calls, f.Message} })
 	t.Flush()
 	if max(len(trial.Matches), len(trial.Errors)) > shownOfTrial {

@@ -91,7 +91,7 @@ func Record(w io.Writer, rec *apitypes.Record, markdown bool) {
 		r.finding(i+1, f)
 	}
 	for _, failure := range rec.CheckErrors {
-		r.heading(2, "The check "+failure.Check+" failed, and so says nothing of this run")
+		r.heading(2, "The check "+failure.Check+" could not be evaluated")
 		r.item("Error", failure.Message)
 		r.item("Calls", fmt.Sprint(failure.Calls))
 		if c := failure.Step; c != nil {

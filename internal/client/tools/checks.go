@@ -93,9 +93,9 @@ func listChecks(ctx context.Context, api API, out *Text) error {
 		out.Block("  ask", c.Ask)
 		out.Block("  why", c.Why)
 		out.Block("  fix", c.Fix)
-		out.Linef("  sessions=%d matched=%d failed=%d", c.Stats.Sessions, c.Stats.Matched, c.Stats.Failed)
+		out.Linef("  sessions=%d matched=%d errors=%d", c.Stats.Sessions, c.Stats.Matched, c.Stats.Failed)
 		if last := c.Stats.LastError; last != nil {
-			out.Block("  last failed "+Pairs("session_id", last.SessionID), last.Message)
+			out.Block("  last error "+Pairs("session_id", last.SessionID), last.Message)
 		}
 	}
 	if len(list.Items) == 0 {
@@ -120,7 +120,7 @@ func (in checksInput) try(ctx context.Context, api API, out *Text) error {
 		out.Block("match "+Pairs("session_id", m.SessionID, "calls", m.Calls)+" "+cite(m.TraceID, m.SpanID), m.What)
 	}
 	for _, f := range trial.Errors[:min(len(trial.Errors), shown/2)] {
-		out.Block("fails on "+Pairs("session_id", f.SessionID, "calls", f.Calls), f.Message)
+		out.Block("error "+Pairs("session_id", f.SessionID, "calls", f.Calls), f.Message)
 	}
 	return err
 }

@@ -85,7 +85,7 @@ func analysisOf(a apitypes.Analysis) string {
 	if findings == "" && a.Score == nil {
 		findings = "areas_checked=too_few"
 	}
-	return Pairs("analysis", string(a.State), "record_id", a.RecordID, "checks_that_failed", a.CheckErrors) + " " +
+	return Pairs("analysis", string(a.State), "record_id", a.RecordID, "check_errors", a.CheckErrors) + " " +
 		cmp.Or(findings, "findings=none")
 }
 
@@ -142,7 +142,7 @@ func writeRecord(out *Text, rec apitypes.Record) {
 		out.Block("note", note)
 	}
 	for _, failure := range rec.CheckErrors {
-		out.Block("failed, and so says nothing: "+Pairs("check", failure.Check, "calls", failure.Calls), failure.Message)
+		out.Block("could not be evaluated: "+Pairs("check", failure.Check, "calls", failure.Calls), failure.Message)
 	}
 	for _, area := range rec.ShownAreas() {
 		out.Block(string(area)+" was not checked", rec.Areas[area].Reason)
