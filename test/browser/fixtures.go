@@ -16,7 +16,7 @@ import (
 // Fixtures gives the requests for each workspace besides demo.
 func Fixtures() map[string][]otlp.Request {
 	return map[string][]otlp.Request{
-		"hostile": hostile(), "tracked": tracked(), "large": large(), "wide": wide(false),
+		"hostile": hostile(), "tracked": tracked(), "refunds": refunds(), "large": large(), "wide": wide(false),
 		"crowd": crowd(), "mesh": wide(true), "triage": threads(6), "statuses": threads(3),
 	}
 }
@@ -151,6 +151,18 @@ func threads(count int) (requests []otlp.Request) {
 		clerk := s.agent(0, fmt.Sprint("clerk_", n), at, at+900, "gen_ai.conversation.id", fmt.Sprint("thread-", n))
 		s.chat(clerk, at+10, at+200, 100, "What is in the list?", "Three jars.")
 		s.tool(clerk, "read_file", at+210, at+300, "gen_ai.tool.call.arguments", `{"path":"stock.txt"}`, "gen_ai.tool.call.result", "jars: 3")
+		requests = append(requests, eventtest.From{Service: "shop"}.Spans(s.spans...))
+	}
+	return requests
+}
+
+// refunds is three sessions: a large refund, a small one, and one whose amount has another name.
+func refunds() (requests []otlp.Request) {
+	for n, arguments := range []string{`{"order":"A-17","amount":740}`, `{"order":"A-18","amount":20}`, `{"sum":900}`} {
+		s, at := script{trace: 2000 + n}, n*3_600_000
+		support := s.agent(0, "support", at, at+900, "gen_ai.conversation.id", fmt.Sprint("refund-", n))
+		s.tool(support, "issue_refund", at+10, at+90, "gen_ai.tool.call.arguments", arguments, "gen_ai.tool.call.result", `{"ok":true}`)
+		s.chat(support, at+100, at+300, 100, "Please refund my order.", "It is refunded.")
 		requests = append(requests, eventtest.From{Service: "shop"}.Spans(s.spans...))
 	}
 	return requests

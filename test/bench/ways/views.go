@@ -31,6 +31,8 @@ var views = &Script{
 		way("/cypher", "/cypher"),
 		way("/problems", "/problems"),
 		way("/problems/:id", "/problems/{problem}"),
+		way("/checks", "/checks"),
+		way("/checks/:id", "/checks/_new?template=slow-tool"),
 		way("/compare", "/compare?before={record}&after={session}", byID),
 		way("/trends", "/trends"),
 		way("/suites", "/suites"),

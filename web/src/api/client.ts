@@ -7,11 +7,13 @@ export type Schema = components["schemas"];
 /** An answer of the API that is no success. */
 export class ApiError extends Error {
   readonly status: number;
+  readonly detail: string;
 
   constructor(status: number, problem: Schema["ErrorModel"]) {
     const details = (problem.errors ?? []).map((error) => [error.location, error.message].filter(Boolean).join(": "));
     super(details.join("; ") || problem.detail || `The server answered ${status}.`);
     this.status = status;
+    this.detail = problem.detail ?? "";
   }
 }
 

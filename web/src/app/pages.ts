@@ -9,6 +9,7 @@ import {
   Coins,
   HeartPulse,
   Inbox,
+  ListChecks,
   Plug,
   Search,
   Settings,
@@ -74,6 +75,13 @@ export const pages: PageEntry[] = [
     menu: { label: "Problems", icon: Bug, group: "Measure", letter: "p" },
   },
   { path: "/problems/:id", view: lazy(() => import("../views/problems/Problem")), role: "read" },
+  {
+    path: "/checks",
+    view: lazy(() => import("../views/checks/Checks")),
+    role: "read",
+    menu: { label: "Checks", icon: ListChecks, group: "Measure", letter: "x" },
+  },
+  { path: "/checks/:id", view: lazy(() => import("../views/checks/Check")), role: "read" },
   {
     path: "/compare",
     view: lazy(() => import("../views/compare/Compare")),

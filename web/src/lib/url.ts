@@ -27,6 +27,10 @@ export const sessionHref = (idOrName: string, params?: Record<string, unknown>):
 export const traceHref = (trace: string, span?: string): string => href(`/traces/${encodeURIComponent(trace)}`, { span });
 export const suiteHref = (name: string, params?: Record<string, unknown>): string => href(`/suites/${encodeURIComponent(name)}`, params);
 export const recordHref = (id: string): string => href(`/records/${encodeURIComponent(id)}`);
+export const checkHref = (id: string): string => href(`/checks/${encodeURIComponent(id)}`);
+/** No check can have this id. */
+export const NEW_CHECK = "_new";
+export const newCheckHref = (from?: { template: string } | { trace: string; span: string }): string => href(`/checks/${NEW_CHECK}`, from);
 /** The id may be a finding's fingerprint. The service then says whose problem is meant. */
 export const problemHref = (id: string, service?: string): string =>
   href(`/problems/${encodeURIComponent(id)}`, service ? { service } : {});

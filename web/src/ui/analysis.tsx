@@ -4,8 +4,8 @@ import { Link } from "wouter";
 import { api, body, type Schema } from "../api/client";
 import { useChange } from "../api/hooks";
 import { useCan } from "../app/auth";
-import { sentence } from "../lib/format";
-import { navigate, recordHref } from "../lib/url";
+import { plural, sentence } from "../lib/format";
+import { navigate, newCheckHref, recordHref } from "../lib/url";
 import { Dialog } from "./Dialog";
 import { Badge, Severity } from "./marks";
 import { Notice } from "./states";
@@ -19,6 +19,7 @@ const areas: Schema["Finding"]["area"][] = [
   "prompt_redundancy",
   "delegation",
   "unsupported_promises",
+  "checks",
 ];
 export const areaOptions = areas.map((area) => [area, sentence(area)] as const);
 
@@ -45,8 +46,17 @@ export function AnalyseButton({ of }: { of: Schema["AnalysisRequest"] }): ReactN
   );
 }
 
+/** Leads to a new check that matches a call. */
+export function WriteCheck({ trace, span }: { trace: string; span: string }): ReactNode {
+  return (
+    <Link className="small" href={newCheckHref({ trace, span })}>
+      Write a check from this call
+    </Link>
+  );
+}
+
 /** What a session's latest record found. "None" is said only where enough was checked for a score. */
-export function FindingCounts({ of: { record_id, findings, score, state } }: { of: Schema["Analysis"] }): ReactNode {
+export function FindingCounts({ of: { record_id, findings, score, state, check_errors } }: { of: Schema["Analysis"] }): ReactNode {
   const canRead = useCan("read");
   if (!record_id || !findings) return <span className="muted">not analysed</span>;
   const found = (["high", "medium", "low"] as const).filter((severity) => findings[severity] > 0);
@@ -55,7 +65,12 @@ export function FindingCounts({ of: { record_id, findings, score, state } }: { o
       {found.map((severity) => (
         <Severity key={severity} of={severity} count={findings[severity]} />
       ))}
-      {found.length === 0 && score !== undefined && <Badge tone="good">none</Badge>}
+      {found.length === 0 && score !== undefined && !check_errors && <Badge tone="good">none</Badge>}
+      {!!check_errors && (
+        <Badge tone="warn" title="A check could not be decided, so the session is not known to be clean">
+          {plural(check_errors, "check error")}
+        </Badge>
+      )}
       {found.length === 0 && score === undefined && (
         <Badge title="No findings, but fewer than half of the areas could be checked">mostly not checked</Badge>
       )}

@@ -5,7 +5,7 @@ import { Link } from "wouter";
 import { api, download, type Schema } from "../../api/client";
 import { useGet } from "../../api/hooks";
 import { compact, count, dateTime, plural, sentence } from "../../lib/format";
-import { href, problemHref, recordHref, sessionHref, traceHref, useChoice, useParam, usePathId } from "../../lib/url";
+import { checkHref, href, problemHref, recordHref, sessionHref, traceHref, useChoice, useParam, usePathId } from "../../lib/url";
 import { Tabs } from "../../ui/controls";
 import { Facts, Stats } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
@@ -97,6 +97,18 @@ function Body({ record, tracked }: BodyProps): ReactNode {
           <b>Most likely at fault: {record.fault.agent}</b>, at <Cite at={record.fault.step} />. {record.fault.reason}
         </Notice>
       )}
+      {record.check_errors?.map(({ check, calls, step, message }) => (
+        <Notice key={check} tone="warn">
+          The check <Link href={checkHref(check)}>{check}</Link> could not be evaluated
+          {step && (
+            <>
+              {` on ${plural(calls, "call")}, first at `}
+              <Cite at={step} />
+            </>
+          )}
+          : {message}
+        </Notice>
+      ))}
       {record.notes?.map((note) => (
         <Notice key={note}>{note}</Notice>
       ))}
@@ -120,6 +132,11 @@ function Findings({ record, tracked }: BodyProps): ReactNode {
           {tracked && (
             <Link className="button" href={problemHref(finding.fingerprint, record.provenance.service)}>
               Open the problem
+            </Link>
+          )}
+          {finding.area === "checks" && (
+            <Link className="button" href={checkHref(finding.rule)}>
+              Open the check
             </Link>
           )}
         </Finding>

@@ -5,6 +5,7 @@ import type { Schema } from "../../api/client";
 import { useList } from "../../api/hooks";
 import { clip, compact, cost, dateTime, duration, plural } from "../../lib/format";
 import { traceHref } from "../../lib/url";
+import { WriteCheck } from "../../ui/analysis";
 import { Documents, Reasoning } from "../../ui/content";
 import { Badge, KindIcon, Outcome, Swatch } from "../../ui/marks";
 import { Empty, Loaded, More, Notice } from "../../ui/states";
@@ -224,9 +225,12 @@ function ToolCall({ entry }: { entry: Entry }): ReactNode {
       {entry.documents ? <Documents of={entry.documents} /> : entry.result && <Code label="Result" text={entry.result} />}
       {entry.error && entry.error !== entry.result && <Code label="Error" text={entry.error} />}
       {entry.redacted && <Withheld />}
-      <SpanLink entry={entry} className="small">
-        Open the span
-      </SpanLink>
+      <div className="row wrap links">
+        <SpanLink entry={entry} className="small">
+          Open the span
+        </SpanLink>
+        {!entry.inferred && kind !== "retrieval" && <WriteCheck trace={entry.trace_id} span={entry.span_id} />}
+      </div>
       <StepThumbs entry={entry} />
     </Fold>
   );

@@ -5,6 +5,7 @@ import { useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { clip, clock, cost, count, duration, plural, sentence } from "../../lib/format";
 import { traceHref, useChoice } from "../../lib/url";
+import { WriteCheck } from "../../ui/analysis";
 import { Documents, Reasoning } from "../../ui/content";
 import { Tabs } from "../../ui/controls";
 import { LogLines } from "../../ui/Logs";
@@ -77,6 +78,7 @@ export function Payloads({ detail }: { detail: Detail }): ReactNode {
   const [part, setPart] = useChoice("part", parts);
   return (
     <>
+      {(detail.kind === "tool" || detail.kind === "model") && <WriteCheck trace={detail.trace_id} span={detail.span_id} />}
       <Tabs
         label="Part of the span"
         value={part}
