@@ -34,6 +34,7 @@ var rows = []row{
 	{"long-session", "One session ten times as long (target: 0.8x)", []string{load.ClaudeCode}, (*bench).longSession},
 	{"stages", "Cost of each stage, as separate processes", mix, (*bench).stages},
 	{"scores", "10,000 scores in one request (target: under 1,000 ms)", nil, (*bench).scores},
+	{"checks", "Checks (target: 100 cost at most 2x the analysis, and a try of 1,000 sessions under 2,000 ms)", load.Names, (*bench).checks},
 	{"reads", "Every way in", nil, (*bench).reads},
 	{"phoenix-reads", "Reads against Phoenix (target: 2x)", []string{load.LangGraph}, (*bench).phoenixReads},
 	{"tune", "The Collector's settings, each against the chosen ones", load.Names, (*bench).tune},
