@@ -60,7 +60,7 @@ func (c *gatewayCommand) Run(ctx context.Context) error {
 func (p *process) newGateway(cfg gateway.Config) (*gateway.Gateway, error) {
 	server, err := gateway.New(cfg, gateway.Deps{
 		Kafka: p.kafka, Sources: p.sources, Authorize: p.keys.Sender, Guard: auth.Guard(p.keys),
-		TLS: p.flags.TLS, Log: p.log, Registry: p.registry,
+		Room: p.store.RoomForTelemetry, TLS: p.flags.TLS, Log: p.log, Registry: p.registry,
 	})
 	if err == nil {
 		p.closers = append(p.closers, server.Close)

@@ -102,7 +102,7 @@ func (p *process) open(e engines) (err error) {
 		if p.store, err = store.Open(*e.Store); err != nil {
 			return err
 		}
-		p.uses("clickhouse", p.store.Ping, p.store.Migrate, func() { p.store.Close() })
+		p.uses("clickhouse", p.store.Ready, p.store.Migrate, func() { p.store.Close() })
 	}
 	if e.Graph != nil {
 		e.Graph.Launch = new(localstack.Sandboxes).Launch
@@ -135,7 +135,7 @@ func (p *process) uses(engine string, ping, migrate func(context.Context) error,
 	p.migrations = append(p.migrations, func(ctx context.Context) error {
 		attempt := func() (struct{}, error) {
 			err := migrate(ctx)
-			if errors.Is(err, migrations.ErrNewer) {
+			if errors.Is(err, migrations.ErrNewer) || errors.Is(err, migrations.ErrOldEngine) {
 				err = backoff.Permanent(err)
 			}
 			return struct{}{}, err
@@ -153,6 +153,9 @@ func (p *process) migrate(ctx context.Context) error { return together(ctx, p.mi
 func (p *process) run(ctx context.Context, services ...func(context.Context) error) error {
 	if p.keys != nil {
 		services = append(services, p.keys.Run)
+	}
+	if p.store != nil {
+		services = append(services, func(ctx context.Context) error { return p.store.Watch(ctx, p.log) })
 	}
 	if p.flags.Pprof != "" {
 		services = append(services, func(ctx context.Context) error { return ops.ServeProfiles(ctx, p.flags.Pprof) })

@@ -60,6 +60,26 @@ type Status struct {
 	Graph    GraphStatus    `json:"graph" doc:"Sessions, search and analysis do not wait for the graph."`
 	Backfill *Backfill      `json:"backfill,omitempty" doc:"Given while data from an earlier release is being brought up to date. Figures are right meanwhile."`
 	Analyzer AnalyzerStatus `json:"analyzer" doc:"Automatic analysis follows the stages, and idle does not wait for it."`
+
+	Disk   Disk     `json:"disk"`
+	Damage []Damage `json:"damage" doc:"The damaged parts of tables that were set aside in the last 30 days, the latest first. All workspaces share them."`
+}
+
+// Disk is the space on ClickHouse's disk.
+type Disk struct {
+	FreeBytes    uint64 `json:"free_bytes"`
+	ReserveBytes uint64 `json:"reserve_bytes"`
+	Low          bool   `json:"low" doc:"Less than the reserve is free, so senders are told to retry. Reading and deleting go on."`
+	Message      string `json:"message,omitempty" doc:"Given while it is low."`
+}
+
+// Damage is a part of a table whose files were damaged. What could still be read of it was kept.
+type Damage struct {
+	Table    string    `json:"table"`
+	Part     string    `json:"part"`
+	LostRows *uint64   `json:"lost_rows,omitempty" doc:"Left out if it is not known. A row of events holds many events."`
+	Found    time.Time `json:"found"`
+	Message  string    `json:"message" doc:"What it means, in words."`
 }
 
 // The states of the graph.

@@ -140,6 +140,8 @@ func (a *Analyzer) chores() []ops.Chore {
 		{Name: "finish deletions", Every: 15 * time.Second, Do: now(deleter.Finish)},
 		{Name: "apply retention", Every: time.Hour, Wake: a.settingsChange, Do: now(deleter.Expire)},
 		{Name: "forget old tombstones", Every: time.Hour, Do: now(deleter.Forget)},
+		{Name: "check the newest parts", Every: time.Hour, Do: a.App.Store.CheckNewest},
+		{Name: "look for broken parts", Every: 15 * time.Second, Do: a.App.Store.NoteBrokenParts},
 		{Name: "tidy the inbox", Every: 5 * time.Minute, Do: now(a.App.Inbox.Tidy)},
 	}
 	if a.cfg.AlertEvery > 0 {

@@ -29,6 +29,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/base/workspace"
 	"github.com/synapsee/synapsee/internal/engine/graph"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 // knownErrors lists the errors whose text is meant for the caller. So is that of a huma.StatusError.
@@ -95,6 +96,9 @@ func (s *Server) problem(ctx context.Context, operation string, err error) huma.
 		return huma.NewError(statusGone, "the request was cancelled")
 	}
 	s.Log.Error("a request failed", "operation", operation, "error", err)
+	if store.IsOutOfSpace(err) {
+		return huma.Error503ServiceUnavailable("ClickHouse's disk is full: free some space, and try again")
+	}
 	return huma.Error503ServiceUnavailable("a store did not answer: try again, or see the server's log for the cause")
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/app/scores"
@@ -59,6 +60,7 @@ func (s Service) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range []*kafka.Loop{decoding, writing} {
 		loop.Kafka, loop.Log, loop.Registry = s.Kafka, s.Log, s.Registry
+		loop.Handle = s.whileThereIsRoom(loop.Handle)
 		group.Go(func() error { return loop.Run(ctx) })
 	}
 	group.Go(func() error {
@@ -67,4 +69,16 @@ func (s Service) Run(ctx context.Context) error {
 		return nil
 	})
 	return group.Wait()
+}
+
+type handler = func(context.Context, []*kgo.Record) error
+
+// whileThereIsRoom leaves records in Kafka while the disk is nearly full. A Collector may write past the gateway.
+func (s Service) whileThereIsRoom(handle handler) handler {
+	return func(ctx context.Context, records []*kgo.Record) error {
+		if err := s.Store.RoomForBacklog(); err != nil {
+			return err
+		}
+		return handle(ctx, records)
+	}
 }

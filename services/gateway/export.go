@@ -102,6 +102,11 @@ func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *fail
 	if f := g.backlog.Load(); f != nil {
 		return to, f
 	}
+	if g.deps.Room != nil {
+		if err := g.deps.Room(); err != nil {
+			return to, unavailable(err.Error())
+		}
+	}
 	if wait := g.rates.wait(to.workspace, time.Now()); wait > 0 {
 		f = fail(http.StatusTooManyRequests, "workspace %s is over its limit of %d events a second",
 			to.workspace, g.cfg.RateLimit)

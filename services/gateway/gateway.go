@@ -39,6 +39,7 @@ type Deps struct {
 	Sources   *source.Set
 	Authorize Authorizer
 	Guard     func(http.Handler) http.Handler // if set, stands before all that Run serves over HTTP
+	Room      func() error                    // if set, senders are told to retry while it fails
 	TLS       ops.TLSConfig
 	Log       *slog.Logger         // slog's default if nil
 	Registry  *prometheus.Registry // a new one if nil

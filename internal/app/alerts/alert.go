@@ -104,7 +104,7 @@ func (r Rules) Add(ctx context.Context, a Alert) error {
 // A mutation takes its secrets off the disk, where a later row or a DELETE would leave them until some merge.
 func (r Rules) Remove(ctx context.Context, id string) error {
 	return r.Store.Conn().Exec(ctx,
-		"ALTER TABLE alerts DELETE WHERE workspace = ? AND id = ? SETTINGS mutations_sync = 2", r.Workspace, id)
+		"ALTER TABLE alerts DELETE WHERE workspace = ? AND id = ? SETTINGS mutations_sync = 1", r.Workspace, id)
 }
 
 // List gives the alerts, the oldest first.

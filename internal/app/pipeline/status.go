@@ -57,6 +57,9 @@ func (m *Monitor) Status(ctx context.Context, workspace string) (apitypes.Status
 	if status.DeadLetters, err = m.deadLetters(ctx, workspace); err != nil {
 		return apitypes.Status{}, err
 	}
+	if err := m.addStorage(ctx, &status); err != nil {
+		return apitypes.Status{}, err
+	}
 	if !progress.Idle {
 		records = inFlux
 	}

@@ -42,10 +42,13 @@ func (d Deleter) Finish(ctx context.Context, now time.Time) error {
 	if slices.ContainsFunc(expired, func(j *job) bool { return now.Sub(j.Changed) >= purgeExpiredAfter }) {
 		due = append(due, expired...)
 	}
-	if len(due) == 0 {
-		return err
+	if len(due) > 0 {
+		return errors.Join(err, d.purge(ctx, due))
 	}
-	return errors.Join(err, d.purge(ctx, due))
+	if len(jobs) > 0 {
+		return errors.Join(err, d.freeSpace(ctx))
+	}
+	return err
 }
 
 // unfinished lists them oldest first.
@@ -71,16 +74,8 @@ func (d Deleter) purge(ctx context.Context, jobs []*job) error {
 			return err
 		}
 	}
-	tables, err := d.tablesWith(ctx, "workspace")
-	if err != nil {
+	if err := errors.Join(d.Store.DropDamagedParts(ctx), d.rewriteTables(ctx, d.Store.Purge)); err != nil {
 		return err
-	}
-	for _, table := range tables {
-		// 2 waits for every replica, as a DELETE does by default.
-		if err := d.Store.Conn().Exec(ctx,
-			"ALTER TABLE `"+table+"` APPLY DELETED MASK SETTINGS mutations_sync = 2"); err != nil {
-			return err
-		}
 	}
 	for _, j := range jobs {
 		if err := j.Reach(ctx, d.Store, tombstone.Purged); err != nil {
@@ -88,4 +83,33 @@ func (d Deleter) purge(ctx context.Context, jobs []*job) error {
 		}
 	}
 	return nil
+}
+
+// freeSpace takes hidden rows off a disk that is low, without waiting for their purge.
+func (d Deleter) freeSpace(ctx context.Context) error {
+	disk, err := d.Store.Disk(ctx)
+	if err != nil || !disk.Low() {
+		return err
+	}
+	return d.rewriteTables(ctx, d.Store.FreeSpace)
+}
+
+// rewriteTables goes on after a failure, since one table may free the space that another lacks.
+func (d Deleter) rewriteTables(ctx context.Context, rewrite func(context.Context, string) error) error {
+	tables, err := d.tablesWith(ctx, "workspace")
+	if err != nil {
+		return err
+	}
+	begun := time.Now()
+	for _, table := range tables {
+		err = errors.Join(err, rewrite(ctx, table))
+	}
+	// A part that is copied for lack of room brings back what was deleted from it during the copy.
+	jobs, failure := d.unfinished(ctx)
+	for _, j := range jobs {
+		if j.Stage == tombstone.Hidden && !j.Changed.Add(time.Second).Before(begun) {
+			err = errors.Join(err, j.sweep(ctx))
+		}
+	}
+	return errors.Join(err, failure)
 }

@@ -48,10 +48,10 @@ func (d Deleter) forget(ctx context.Context, workspace string, rounds []uint64) 
 	if err := d.removeBlanks(ctx, workspace, rounds); err != nil {
 		return err
 	}
-	if err := d.remove(ctx, "tombstones", "workspace = ? AND deletion IN ?", workspace, rounds); err != nil {
+	if err := d.Store.Delete(ctx, "tombstones", "workspace = ? AND deletion IN ?", workspace, rounds); err != nil {
 		return err
 	}
-	return d.remove(ctx, "deletions", "workspace = ? AND id IN ?", workspace, rounds)
+	return d.Store.Delete(ctx, "deletions", "workspace = ? AND id IN ?", workspace, rounds)
 }
 
 // withoutOngoing leaves out the rounds that took sessions from a trace which still has others. Its revisions rest on
@@ -101,7 +101,7 @@ func (d Deleter) removeBlanks(ctx context.Context, workspace string, rounds []ui
 	}
 	for revision, keys := range blanks {
 		for some := range slices.Chunk(keys, store.KeysPerQuery) {
-			err := d.remove(ctx, "units", "workspace = ? AND unit_key IN ? AND revision <= ?", workspace, some, revision)
+			err := d.Store.Delete(ctx, "units", "workspace = ? AND unit_key IN ? AND revision <= ?", workspace, some, revision)
 			if err != nil {
 				return err
 			}

@@ -51,7 +51,7 @@ func (j *job) removeEmptied(ctx context.Context, traces []uint64) error {
 		return err
 	}
 	for _, table := range slices.Backward(figureTables) { // only the summaries lead to these keys
-		if err := j.remove(ctx, table, "workspace = ? AND unit_key IN ?", j.Workspace, keys); err != nil {
+		if err := j.Store.Delete(ctx, table, "workspace = ? AND unit_key IN ?", j.Workspace, keys); err != nil {
 			return err
 		}
 	}
@@ -106,7 +106,7 @@ func (j *job) rewriteBundles(
 func (j *job) removeByHash(ctx context.Context, table string, where store.Condition, hash string, rows []uint64) error {
 	for some := range slices.Chunk(rows, store.KeysPerQuery) {
 		doomed := store.All(where, store.Where(hash+" IN ?", some))
-		if err := j.remove(ctx, table, doomed.SQL, doomed.Args...); err != nil {
+		if err := j.Store.Delete(ctx, table, doomed.SQL, doomed.Args...); err != nil {
 			return err
 		}
 	}

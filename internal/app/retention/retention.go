@@ -157,14 +157,14 @@ func (d Deleter) expireRecords(ctx context.Context, workspace string, before tim
 func (d Deleter) expireRows(
 	ctx context.Context, workspace string, before time.Time, table, condition string, args ...any,
 ) error {
-	if found, err := d.holds(ctx, table, condition, args...); err != nil || !found {
+	if found, err := d.Store.Holds(ctx, table, condition, args...); err != nil || !found {
 		return err
 	}
 	j := d.expiry(workspace, before)
 	if err := j.Begin(ctx, d.Store, nil); err != nil {
 		return err
 	}
-	if err := d.remove(ctx, table, condition, args...); err != nil {
+	if err := d.Store.Delete(ctx, table, condition, args...); err != nil {
 		return err
 	}
 	return j.Reach(ctx, d.Store, tombstone.Hidden)

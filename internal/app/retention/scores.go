@@ -11,7 +11,7 @@ import (
 
 // hasScores spares the workspaces that have none the work of finding whose they are.
 func (d Deleter) hasScores(ctx context.Context, workspace string) (bool, error) {
-	return d.holds(ctx, "scores", "workspace = ?", workspace)
+	return d.Store.Holds(ctx, "scores", "workspace = ?", workspace)
 }
 
 // sweepScores removes every version of the scores that are of the deleted sessions, whatever they name.
@@ -28,7 +28,7 @@ func (j *job) sweepScores(ctx context.Context) error {
 			return err
 		}
 		return j.inScope(keys, "key", func(scope string, args ...any) error {
-			return j.remove(ctx, "scores", scope, args...)
+			return j.Store.Delete(ctx, "scores", scope, args...)
 		})
 	}
 	if err := j.inScope(j.sessions, tombstone.SessionKeySQL, remove); err != nil {
@@ -60,7 +60,7 @@ func (d Deleter) rewriteScores(ctx context.Context, query store.Condition) error
 // expireScoreText takes the words out of old scores. Numbers and booleans stay, as a session's figures do.
 func (d Deleter) expireScoreText(ctx context.Context, workspace string, before time.Time) error {
 	worded := store.Where("workspace = ? AND received < ? AND (text != '' OR comment != '')", workspace, before.UnixNano())
-	found, err := d.holds(ctx, "scores", worded.SQL, worded.Args...)
+	found, err := d.Store.Holds(ctx, "scores", worded.SQL, worded.Args...)
 	if err != nil || !found {
 		return err
 	}

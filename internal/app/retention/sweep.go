@@ -26,7 +26,7 @@ func (j *job) sweep(ctx context.Context) error {
 	}
 	noticed, first := time.Now().Add(tombstone.Notice), j.Stage == tombstone.Asked
 	// Should another process have come first, its caller may have begun anew since.
-	if hidden, err := j.holds(ctx, "deletions", "workspace = ? AND id = ? AND stage > ?", j.Workspace, j.ID,
+	if hidden, err := j.Store.Holds(ctx, "deletions", "workspace = ? AND id = ? AND stage > ?", j.Workspace, j.ID,
 		uint8(j.Stage)); err != nil {
 		return err
 	} else if hidden {
@@ -72,7 +72,7 @@ func (j *job) sweepSummaries(ctx context.Context) error {
 func (j *job) removeOlder(ctx context.Context, table string, units []uint64) error {
 	for some := range slices.Chunk(units, store.KeysPerQuery) {
 		const old = "workspace = ? AND unit_key IN ? AND revision < ?"
-		if err := j.remove(ctx, table, old, j.Workspace, some, j.Cutoff.Revision()); err != nil {
+		if err := j.Store.Delete(ctx, table, old, j.Workspace, some, j.Cutoff.Revision()); err != nil {
 			return err
 		}
 	}
@@ -95,26 +95,13 @@ func (j *job) sweepFactsAndEvents(ctx context.Context) error {
 func (j *job) sweepTable(ctx context.Context, table, traceKey, sessionKey, old string, limit any) error {
 	if !j.whole {
 		if err := j.inScope(j.traces, traceKey,
-			func(scope string, args ...any) error { return j.remove(ctx, table, scope, args...) }); err != nil {
+			func(scope string, args ...any) error { return j.Store.Delete(ctx, table, scope, args...) }); err != nil {
 			return err
 		}
 	}
 	return j.inScope(j.sessions, sessionKey, func(scope string, args ...any) error {
-		return j.remove(ctx, table, scope+" AND "+old, append(args, limit)...)
+		return j.Store.Delete(ctx, table, scope+" AND "+old, append(args, limit)...)
 	})
-}
-
-// remove hides rows. It looks first, since even a DELETE that finds nothing leaves work for every part of the table.
-func (d Deleter) remove(ctx context.Context, table, condition string, args ...any) error {
-	if found, err := d.holds(ctx, table, condition, args...); err != nil || !found {
-		return err
-	}
-	return d.Store.Conn().Exec(ctx, "DELETE FROM `"+table+"` WHERE "+condition, args...)
-}
-
-func (d Deleter) holds(ctx context.Context, table, condition string, args ...any) (bool, error) {
-	found, err := store.Column[uint8](ctx, d.Store, "SELECT 1 FROM `"+table+"` WHERE "+condition+" LIMIT 1", args...)
-	return len(found) > 0, err
 }
 
 func (j *job) sweepGraph(ctx context.Context) error {
@@ -131,7 +118,7 @@ func (j *job) sweepGraph(ctx context.Context) error {
 		return err
 	}
 	// New activity has gone with the rest, if there was any.
-	if fresh, err := j.holds(ctx, "units", "workspace = ?", j.Workspace); err != nil || !fresh {
+	if fresh, err := j.Store.Holds(ctx, "units", "workspace = ?", j.Workspace); err != nil || !fresh {
 		return err
 	}
 	return j.Graph.RequestRepair(ctx, j.Cutoff.Time())

@@ -55,7 +55,7 @@ func (j *job) sweepOtherTables(ctx context.Context) error {
 				}
 				scope += " AND session != ''"
 			}
-			return j.remove(ctx, table, scope, args...)
+			return j.Store.Delete(ctx, table, scope, args...)
 		}
 		if err := j.inScope(keys, tombstone.SessionKeySQL, remove); err != nil {
 			return err
@@ -68,7 +68,24 @@ func (j *job) sweepOtherTables(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return j.sweepTraceRecords(ctx)
+}
+
+// sweepTraceRecords removes the records that were made of the deleted traces that have no session.
+func (j *job) sweepTraceRecords(ctx context.Context) error {
+	if j.whole {
+		return nil
+	}
+	return j.inScope(slices.Concat(j.traces, j.partial), "xxh3(trace_id)", func(scope string, args ...any) error {
+		ids, err := store.Column[string](ctx, j.Store, "SELECT id FROM records WHERE session = '' AND "+scope, args...)
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		if err := j.Store.Delete(ctx, "evidence", "workspace = ? AND record IN ?", j.Workspace, ids); err != nil {
+			return err
+		}
+		return j.Store.Delete(ctx, "records", "workspace = ? AND id IN ?", j.Workspace, ids)
+	})
 }
 
 // liveSessions gives the keys of the deleted sessions that have units again. Of a deleted workspace it gives one at

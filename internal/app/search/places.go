@@ -15,8 +15,6 @@ const (
 	bundlesPerPage = 1000
 	// Text that must be read is read from the latest bundles on, in windows of so many, until something turns up.
 	firstWindow, windowGrowth, lastWindow = 500, 16, 128_000
-	// maxIndexedWords is how many of the index's words may contain a part. Past it ClickHouse reads all the text instead.
-	maxIndexedWords = 100_000
 )
 
 // place is a trace, or a session's events that have none, at its latest bundle that may match. A cursor is the last one
@@ -80,8 +78,8 @@ func (s Searcher) places(ctx context.Context, sel selection, after *place) (plac
 	for window := firstWindow; ; window *= windowGrowth {
 		floor, err := store.Column[int64](ctx, s.Store,
 			"SELECT toUnixTimestamp64Milli(received) FROM events WHERE "+indexed.SQL+
-				" ORDER BY received DESC LIMIT 1 OFFSET ?"+withIndex,
-			slices.Concat(indexed.Args, []any{window, maxIndexedWords})...)
+				" ORDER BY received DESC LIMIT 1 OFFSET ?",
+			slices.Concat(indexed.Args, []any{window})...)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -98,8 +96,6 @@ func (s Searcher) places(ctx context.Context, sel selection, after *place) (plac
 	}
 }
 
-const withIndex = " SETTINGS text_index_like_max_postings_to_read = ?"
-
 func receivedFrom(milliseconds int64) store.Condition {
 	return store.Where("received >= fromUnixTimestamp64Milli(?)", milliseconds)
 }
@@ -111,8 +107,8 @@ func (s Searcher) latest(
 ) (places []place, end *place, err error) {
 	listed, bundles := map[placeKey]bool{}, 0
 	err = s.Store.Each(ctx, "SELECT toUnixTimestamp64Milli(received), trace_id, session FROM events WHERE "+where.SQL+
-		" ORDER BY received DESC, trace_id DESC, session DESC LIMIT ?"+withIndex,
-		slices.Concat(where.Args, []any{bundlesPerPage, maxIndexedWords}), func(rows driver.Rows) error {
+		" ORDER BY received DESC, trace_id DESC, session DESC LIMIT ?",
+		slices.Concat(where.Args, []any{bundlesPerPage}), func(rows driver.Rows) error {
 			p := place{PartsOfWords: sel.partsOfWords}
 			var trace string
 			if err := rows.Scan(&p.Received, &trace, &p.Session); err != nil {

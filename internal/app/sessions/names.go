@@ -66,6 +66,7 @@ func NewNames(s *store.Store) *Names {
 }
 
 // Give returns the subjects' names by id, and first names those that have none.
+// While no name can be stored, as on a full disk, such a subject goes by its id: reading must not need a write.
 func (r *Names) Give(ctx context.Context, workspace string, subjects []NameSubject) (map[string]string, error) {
 	given := make(map[string]string, len(subjects))
 	named := func(s NameSubject) bool { return given[s.ID] != "" }
@@ -82,7 +83,7 @@ func (r *Names) Give(ctx context.Context, workspace string, subjects []NameSubje
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	attempts := 0
+	attempts, misses := 0, 0
 	seen, err := r.read(ctx, workspace, subjects, attempts)
 	for err == nil {
 		for _, s := range subjects {
@@ -101,15 +102,29 @@ func (r *Names) Give(ctx context.Context, workspace string, subjects []NameSubje
 			seen, err = r.read(ctx, workspace, subjects, attempts)
 			continue
 		}
-		batch := seen.batch + 1
+		// A crash can leave a batch's number taken and its rows lost. All who find so skip to the same number.
+		batch := seen.batch + 1 + uint64(misses/missesBeforeSkip)*rememberedBatches
+		var unwritten error
 		seen, err = store.Swap[snapshot]{
-			Token:  strconv.FormatUint(batch, 10),
-			Insert: func(ctx context.Context) error { return r.write(ctx, workspace, batch, entries) },
+			Token: strconv.FormatUint(batch, 10),
+			Insert: func(ctx context.Context) error {
+				unwritten = r.write(ctx, workspace, batch, entries)
+				return unwritten
+			},
 			Read: func(ctx context.Context) (snapshot, bool, error) {
 				now, err := r.read(ctx, workspace, subjects, attempts)
 				return now, now.batch >= batch, err
 			},
 		}.Do(ctx)
+		if unwritten != nil && ctx.Err() == nil {
+			for _, s := range subjects {
+				given[s.ID] = s.ID
+			}
+			return given, nil
+		}
+		if seen.batch < batch {
+			misses++
+		}
 	}
 	return nil, fmt.Errorf("give names: %w", err)
 }
@@ -120,7 +135,13 @@ func RetireNames(ctx context.Context, s *store.Store, condition string, args ...
 		retiredPrefix+"', name), name FROM names WHERE "+condition, args...)
 }
 
-const attemptsPerRead = 6
+const (
+	attemptsPerRead = 6
+	// missesBeforeSkip is how often a batch must fail to show, for a second each, before it counts as lost.
+	missesBeforeSkip = 5
+	// rememberedBatches is the table's non_replicated_deduplication_window.
+	rememberedBatches = 1000
+)
 
 // snapshot is what bears on some subjects, as of one batch.
 type snapshot struct {

@@ -75,3 +75,36 @@ func TestProcessesAgree(t *testing.T) {
 	processes.Wait()
 	checkDistinct(t, agreed, 1200)
 }
+
+func TestASessionGoesByItsIDWhileNoNameCanBeStored(t *testing.T) {
+	s := storetest.Open(t)
+	names := NewNames(s)
+	for _, step := range []struct {
+		change string
+		named  bool
+	}{{"ADD CONSTRAINT refuse CHECK batch = 0", false}, {"DROP CONSTRAINT refuse", true}} {
+		if err := s.Conn().Exec(t.Context(), "ALTER TABLE names "+step.change); err != nil {
+			t.Fatal(err)
+		}
+		given, err := names.Give(t.Context(), "w", testSubjects(1))
+		if name := given["session-0"]; err != nil || resemblesName(name) != step.named || name == "" {
+			t.Errorf("after %s: got %q, %v", step.change, name, err)
+		}
+	}
+}
+
+func TestNamesAreGivenAfterABatchIsLost(t *testing.T) {
+	t.Parallel()
+	s := storetest.Open(t)
+	if _, err := NewNames(s).Give(t.Context(), "w", testSubjects(1)); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Delete(t.Context(), "names", "true"); err != nil { // its number stays taken
+		t.Fatal(err)
+	}
+	given, err := NewNames(s).Give(t.Context(), "w", testSubjects(2))
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkDistinct(t, given, 2)
+}

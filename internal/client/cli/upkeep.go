@@ -63,6 +63,12 @@ func Status(w io.Writer, s apitypes.Status) {
 		fmt.Fprintf(w, "The graph lacked %d traces and sessions, and got them from ClickHouse at %s.\n", last.Units,
 			last.At.Format(time.RFC3339))
 	}
+	if s.Disk.Low {
+		fmt.Fprintln(w, s.Disk.Message)
+	}
+	for _, damage := range s.Damage {
+		fmt.Fprintln(w, damage.Message)
+	}
 	if b := s.Backfill; b != nil {
 		fmt.Fprintf(w, "Filling the table %s from earlier data: %d of %d traces and sessions.\n", b.Table, b.Done, b.Total)
 	}

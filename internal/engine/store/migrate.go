@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -31,11 +32,19 @@ func knownMigrations() (known []migration) {
 }
 
 // Migrate creates the database if need be and brings it up to date. It is safe to run twice, and from two places at
-// once.
+// once. The first call also adapts the connections to the server, so it must come before the store is shared.
 func (s *Store) Migrate(ctx context.Context) error {
-	replicated, err := s.ensureDatabase(ctx)
+	sv, err := s.ensureDatabase(ctx)
 	if err != nil {
 		return err
+	}
+	s.adapted.Do(func() { err = errors.Join(s.Close(), s.connect(sv)) })
+	if err != nil {
+		return err
+	}
+	replicated := ""
+	if sv.databaseEngine == "Replicated" {
+		replicated = sv.databaseEngine
 	}
 	run := func(script string) error {
 		for statement := range strings.SplitSeq(strings.ReplaceAll(script, "{replicated}", replicated), ";\n") {
@@ -68,7 +77,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 			return fmt.Errorf("migration %s: %w", m.name, err)
 		}
 	}
-	return nil
+	return s.syncTables(ctx)
 }
 
 func (s *Store) pendingMigrations(ctx context.Context) ([]migration, error) {
@@ -89,28 +98,28 @@ func (s *Store) pendingMigrations(ctx context.Context) ([]migration, error) {
 	return pending, err
 }
 
-// ensureDatabase gives what must stand before the name of a table's engine.
-func (s *Store) ensureDatabase(ctx context.Context) (replicated string, err error) {
+// ensureDatabase refuses a server that is too old, before it changes anything.
+func (s *Store) ensureDatabase(ctx context.Context) (server, error) {
 	options, name := *s.options, s.options.Auth.Database
 	options.Auth.Database = ""
-	conn, err := clickhouse.Open(&options)
+	conn, err := clickhouse.Open(&options) // without our settings, which an old server would refuse
 	if err != nil {
-		return "", fmt.Errorf("open ClickHouse: %w", err)
+		return server{}, fmt.Errorf("open ClickHouse: %w", err)
 	}
 	defer conn.Close()
-	var engine string
-	if err := conn.QueryRow(ctx, "SELECT any(engine) FROM system.databases WHERE name = ?",
-		name).Scan(&engine); err != nil {
-		return "", fmt.Errorf("reach ClickHouse: %w", err)
+	var version string
+	if err := conn.QueryRow(ctx, "SELECT version()").Scan(&version); err != nil {
+		return server{}, fmt.Errorf("reach ClickHouse: %w", err)
 	}
-	switch engine {
-	case "Replicated":
-		return engine, nil
-	case "":
-		quoted := "`" + strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name) + "`"
-		if err := conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+quoted); err != nil {
-			return "", fmt.Errorf("create the database %s: %w", name, err)
-		}
+	if err := checkVersion(version); err != nil {
+		return server{}, err
 	}
-	return "", nil
+	sv, err := describeServer(ctx, conn, name)
+	if err != nil || sv.databaseEngine != "" {
+		return sv, err
+	}
+	if err := conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS "+quoted(name)); err != nil {
+		return sv, fmt.Errorf("create the database %s: %w", name, err)
+	}
+	return sv, nil
 }

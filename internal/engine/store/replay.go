@@ -162,7 +162,7 @@ func (r *Replay) DeleteOldSteps(ctx context.Context, keys []uint64) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	return r.store.conn.Exec(ctx, "DELETE FROM steps WHERE workspace = ? AND generation < ? AND unit_key IN ?",
+	return r.store.Delete(ctx, "steps", "workspace = ? AND generation < ? AND unit_key IN ?",
 		r.workspace, r.Generation, keys)
 }
 
@@ -200,7 +200,7 @@ func (r *Replay) DeleteBundles(ctx context.Context, bundles []BundleID) error {
 
 // FreeDisk rewrites the parts in which rows are hidden.
 func (r *Replay) FreeDisk(ctx context.Context) error {
-	return r.store.conn.Exec(ctx, "ALTER TABLE steps APPLY DELETED MASK SETTINGS mutations_sync = 1")
+	return r.store.Purge(ctx, "steps")
 }
 
 // Close drops the placements.

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -28,6 +30,13 @@ type Store struct {
 	// A connection keeps a buffer as large as its largest insert, so inserts have small pools of their own.
 	forEvents, forUnits, forRows driver.Conn
 	options                      *clickhouse.Options
+	adapted                      sync.Once // to the server, by Migrate
+
+	disk atomic.Pointer[Disk] // as last seen
+	// damage is the text of an error that a damaged part may have caused, until that has been looked into.
+	damage     atomic.Pointer[string]
+	mending    sync.Mutex // guards checkedAll
+	checkedAll time.Time
 }
 
 // Open connects on first use. The database need not exist until Migrate has run.
@@ -54,39 +63,37 @@ func Open(cfg Config) (*Store, error) {
 	if options.Auth.Database == "" {
 		options.Auth.Database = "synapsee"
 	}
-	settings := clickhouse.Settings{
-		"async_insert": 0, // batches are large already, and buffering them only adds delay
-		// A new part is soon merged, and until then is small enough to scan.
-		"exclude_materialize_skip_indexes_on_insert": "by_word",
-		"max_query_size": 16 << 20, // a query may list the units of a whole batch
-		// A node of ClickHouse Cloud first catches up with the others' writes. A single server ignores it.
-		"select_sequential_consistency": 1,
-		// With them FINAL may miss a row's latest version, if that lies in an older part.
-		"use_skip_indexes_if_final": 0,
-	}
-	maps.Copy(settings, options.Settings)
-	options.Settings = settings
 	if options.MaxOpenConns == 0 {
 		options.MaxOpenConns, options.MaxIdleConns = 32, 8
 	}
 	if options.DialTimeout == 0 {
 		options.DialTimeout = 10 * time.Second
 	}
+	s := &Store{options: options}
+	if err := s.connect(server{}); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// connect makes the pools, with the settings for a server.
+func (s *Store) connect(sv server) (err error) {
 	pool := func(open, idle int) driver.Conn {
-		sized := *options
+		sized := *s.options
 		sized.MaxOpenConns, sized.MaxIdleConns = open, idle
+		sized.Settings = sv.settings(s.options.Settings)
 		conn, failure := clickhouse.Open(&sized)
 		err = errors.Join(err, failure)
 		return conn
 	}
-	s := &Store{
-		conn: pool(options.MaxOpenConns, options.MaxIdleConns), forEvents: pool(1, 1), forUnits: pool(8, 2),
-		forRows: pool(16, 1), options: options,
-	}
+	s.conn = pool(s.options.MaxOpenConns, s.options.MaxIdleConns)
+	s.forEvents = pool(1, 1)
+	s.forUnits = pool(8, 2)
+	s.forRows = pool(16, 1)
 	if err != nil {
-		return nil, fmt.Errorf("open ClickHouse: %w", err)
+		return fmt.Errorf("open ClickHouse: %w", err)
 	}
-	return s, nil
+	return nil
 }
 
 // Conn is for packages that keep tables of their own in the database.
@@ -101,11 +108,39 @@ func (s *Store) Close() error {
 }
 
 // Each runs a query and calls scan at each row. A ? in the query takes an argument, quoted.
+// If the query meets a damaged part, that is set aside.
 func (s *Store) Each(ctx context.Context, query string, args []any, scan func(driver.Rows) error) error {
+	var more clickhouse.Settings
+	scanned, scanFailed := false, false
+	noting := func(rows driver.Rows) error {
+		err := scan(rows)
+		scanned, scanFailed = true, err != nil
+		return err
+	}
+	for attempt := 1; ; attempt++ {
+		err := s.each(ctx, query, args, more, noting)
+		switch {
+		case err == nil || scanFailed:
+			return err
+		case missesIndexColumn(err):
+			more = clickhouse.Settings{"query_plan_direct_read_from_text_index": 0}
+		case !hasCode(err, damageCodes...) || !s.suspect(ctx, err):
+			return err
+		}
+		if scanned || attempt == 4 {
+			return err
+		}
+	}
+}
+
+// each is one attempt at Each.
+func (s *Store) each(
+	ctx context.Context, query string, args []any, more clickhouse.Settings, scan func(driver.Rows) error,
+) error {
 	// Over HTTP, ClickHouse otherwise finishes a query whose caller has left.
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
-		"readonly": 2, "cancel_http_readonly_queries_on_client_close": 1,
-	}))
+	settings := clickhouse.Settings{"readonly": 2, "cancel_http_readonly_queries_on_client_close": 1}
+	maps.Copy(settings, more)
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(settings))
 	rows, err := s.conn.Query(ctx, query, args...)
 	if err != nil {
 		return fmt.Errorf("query ClickHouse: %w", err)

@@ -15,29 +15,36 @@ import (
 
 // These are shared with the assembly, which is called on the library's own threads and so cannot be Go.
 var (
-	guardedWrite uintptr
-	libcWrite    uintptr                                                  //nolint:unused // see above
-	lastWords    = "<Error> a write failed: the disk is full or faulty\n" //nolint:unused // see above
+	guardedWrite, guardedOpen uintptr
+	libcWrite, libcOpen       uintptr
+	lastWords                 = "<Error> a write failed: the disk is full or faulty\n" //nolint:unused // see above
 )
 
-// Install sends a library's calls of write(2) through the guard. The library must have been loaded with RTLD_NOW, and
-// none of it may be running. exported is any of its functions.
+// Install sends a library's calls of write(2) and open(2) through the guards. The library must have been loaded with
+// RTLD_NOW, and none of it may be running. exported is any of its functions.
 func Install(path string, handle uintptr, exported string) error {
-	slot, err := findSlot(path, handle, exported)
-	if err == nil {
+	redirect := func(imported string, guard uintptr, original *uintptr) error {
+		slot, err := findSlot(path, handle, exported, imported)
+		if err != nil {
+			return err
+		}
 		offset := int(uintptr(unsafe.Pointer(slot))) % os.Getpagesize()
-		err = unix.Mprotect(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(slot), -offset)), os.Getpagesize()),
-			unix.PROT_READ|unix.PROT_WRITE)
+		page := unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(slot), -offset)), os.Getpagesize())
+		if err := unix.Mprotect(page, unix.PROT_READ|unix.PROT_WRITE); err != nil {
+			return err
+		}
+		*original, *slot = *slot, guard
+		return nil
 	}
+	err := errors.Join(redirect("write", guardedWrite, &libcWrite), redirect("open", guardedOpen, &libcOpen))
 	if err != nil {
 		return fmt.Errorf("guard the writes of %s: %w", path, err)
 	}
-	libcWrite, *slot = *slot, guardedWrite
 	return nil
 }
 
-// findSlot gives the place where the loader has put the address of write for the library.
-func findSlot(path string, handle uintptr, exported string) (*uintptr, error) {
+// findSlot gives the place where the loader has put the address of a function that the library imports.
+func findSlot(path string, handle uintptr, exported, imported string) (*uintptr, error) {
 	file, err := elf.Open(path)
 	if err != nil {
 		return nil, err
@@ -54,18 +61,18 @@ func findSlot(path string, handle uintptr, exported string) (*uintptr, error) {
 	if err != nil {
 		return nil, err
 	}
-	write, section := index("write"), file.Section(".rela.plt")
-	if write >= 0 && section != nil {
+	symbol, section := index(imported), file.Section(".rela.plt")
+	if symbol >= 0 && section != nil {
 		imports := make([]elf.Rela64, section.Size/section.Entsize)
 		if err := binary.Read(section.Open(), file.ByteOrder, imports); err != nil {
 			return nil, err
 		}
 		for _, r := range imports {
-			if int(elf.R_SYM64(r.Info)) == write+1 { // DynamicSymbols leaves out the null symbol
+			if int(elf.R_SYM64(r.Info)) == symbol+1 { // DynamicSymbols leaves out the null symbol
 				address += uintptr(r.Off - symbols[index(exported)].Value)
 				return *(**uintptr)(unsafe.Pointer(&address)), nil
 			}
 		}
 	}
-	return nil, errors.New("it does not import write")
+	return nil, errors.New("it does not import " + imported)
 }

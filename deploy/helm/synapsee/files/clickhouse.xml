@@ -24,9 +24,27 @@
     <text_log remove="remove"/>
     <trace_log remove="remove"/>
 
+    <!-- The image would send these to its makers. -->
+    <send_crash_reports>
+        <enabled>false</enabled>
+        <send_logical_errors>false</send_logical_errors>
+    </send_crash_reports>
+
     <mark_cache_size>268435456</mark_cache_size>
     <backups><allowed_path>backups</allowed_path></backups>
 
     <!-- Kafka's offsets are committed once an insert returns, and there is no replica. -->
-    <merge_tree><fsync_after_insert>1</fsync_after_insert></merge_tree>
+    <merge_tree>
+        <fsync_after_insert>1</fsync_after_insert>
+        <fsync_part_directory>1</fsync_part_directory>
+        <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
+        <!-- Space comes free soon. Replaced parts still outlast the 30 s in which the system writes a merge's text
+             index, which ClickHouse does not sync. -->
+        <old_parts_lifetime>120</old_parts_lifetime>
+        <cleanup_delay_period>5</cleanup_delay_period>
+        <max_cleanup_delay_period>10</max_cleanup_delay_period>
+        <!-- However much is damaged, the rest opens. Status reports what was set aside. -->
+        <max_suspicious_broken_parts>1000000</max_suspicious_broken_parts>
+        <max_suspicious_broken_parts_bytes>1000000000000000</max_suspicious_broken_parts_bytes>
+    </merge_tree>
 </clickhouse>

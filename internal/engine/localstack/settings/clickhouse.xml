@@ -21,7 +21,7 @@
 
     <!-- Inserts and merges are refused short of a full disk, since the engine cannot survive a write that fails. -->
     <storage_configuration>
-        <disks><default><keep_free_space_bytes>134217728</keep_free_space_bytes></default></disks>
+        <disks><default><keep_free_space_bytes>16777216</keep_free_space_bytes></default></disks>
     </storage_configuration>
 
     <!-- Few merge threads; the thresholds below must fit in twice their number. -->
@@ -31,7 +31,17 @@
         <number_of_free_entries_in_pool_to_lower_max_size_of_merge>2</number_of_free_entries_in_pool_to_lower_max_size_of_merge>
         <number_of_free_entries_in_pool_to_execute_optimize_entire_partition>2</number_of_free_entries_in_pool_to_execute_optimize_entire_partition>
 
-        <!-- The broker deletes what has been inserted. This costs about a millisecond of CPU per insert. -->
+        <!-- The broker deletes what has been inserted, and a merge or a deletion replaces parts that were safe. -->
         <fsync_after_insert>1</fsync_after_insert>
+        <fsync_part_directory>1</fsync_part_directory>
+        <min_rows_to_fsync_after_merge>1</min_rows_to_fsync_after_merge>
+        <!-- Space comes free soon. Replaced parts still outlast the 30 s in which the system writes a merge's text
+             index, which ClickHouse does not sync. -->
+        <old_parts_lifetime>60</old_parts_lifetime>
+        <cleanup_delay_period>5</cleanup_delay_period>
+        <max_cleanup_delay_period>10</max_cleanup_delay_period>
+        <!-- However much is damaged, the rest opens. Status reports what was set aside. -->
+        <max_suspicious_broken_parts>1000000</max_suspicious_broken_parts>
+        <max_suspicious_broken_parts_bytes>1000000000000000</max_suspicious_broken_parts_bytes>
     </merge_tree>
 </clickhouse>

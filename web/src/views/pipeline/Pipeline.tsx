@@ -44,6 +44,12 @@ export default function Pipeline(): ReactNode {
       <Loaded query={query}>
         {(status) => (
           <>
+            {status.disk.low && <Notice tone="warn">{status.disk.message}</Notice>}
+            {status.damage.map((damage) => (
+              <Notice key={damage.table + damage.part} tone="warn">
+                {damage.message}
+              </Notice>
+            ))}
             {status.backfill && (
               <Notice tone="warn">
                 Data from an earlier release is being brought up to date: {count(status.backfill.done)} of {count(status.backfill.total)}.
