@@ -20,14 +20,18 @@ import (
 
 // deployment is a running Synapsee, with a handle on all that can break.
 type deployment struct {
-	t    *testing.T
-	disk *disk
+	t *testing.T
+	// disks starts with that of the local engines. Apache Kafka has one of its own.
+	disks []*disk
 	// dataDir is that of the local engines.
 	dataDir string
 	// api and otlp are URLs, and grpc a host and port.
 	api, otlp, grpc string
 	// kafka reaches the broker without a proxy.
 	kafka kafka.Config
+
+	// stores is nil under `synapsee up`, which runs its own.
+	stores *localstack.Stack
 
 	env      []string
 	services map[string][]*service
@@ -46,12 +50,12 @@ var stages = []string{"decoder", "parser", "ingestor", "analyzer"}
 
 func newDeployment(t *testing.T) *deployment {
 	d := &deployment{
-		t: t, disk: newDisk(t), api: "http://" + stack.FreeAddress(t), otlp: "http://" + stack.FreeAddress(t), grpc: stack.FreeAddress(t),
+		t: t, disks: []*disk{newDisk(t)}, api: "http://" + stack.FreeAddress(t), otlp: "http://" + stack.FreeAddress(t), grpc: stack.FreeAddress(t),
 		services: map[string][]*service{},
 		// So that analysis is under way while things break.
 		env: []string{"SYNAPSEE_ANALYZE_AFTER=2s"},
 	}
-	d.dataDir = filepath.Join(d.disk.dir, "data")
+	d.dataDir = filepath.Join(d.disks[0].dir, "data")
 	d.engines = map[string]func() int{
 		"clickhouse": func() int { return d.manifest().PIDs.ClickHouse },
 		"falkordb":   func() int { return d.manifest().PIDs.FalkorDB },
@@ -75,21 +79,21 @@ func startUp(t *testing.T, args ...string) *deployment {
 func startApart(t *testing.T) *deployment {
 	d := newDeployment(t)
 	d.links["kafka"] = proxy.Start(t, "", nil)
+	d.disks = append(d.disks, newDisk(t))
 	broker := apachekafka.Start(t, apachekafka.Options{
-		Advertise: d.links["kafka"].Addr, Properties: []string{"log.dirs=" + filepath.Join(d.disk.dir, "kafka")},
+		Advertise: d.links["kafka"].Addr, Properties: []string{"log.dirs=" + filepath.Join(d.disks[1].dir, "kafka")},
 	})
 	d.links["kafka"].Point(broker.Addr)
 	d.engines["kafka"], d.kafka = broker.PID, broker.Direct
-	stores, err := localstack.Start(t.Context(), localstack.Config{DataDir: d.dataDir, ClickHouse: true, FalkorDB: true, Log: slog.New(slog.DiscardHandler)})
-	check(t, err)
-	t.Cleanup(func() { stores.Close() })
+	d.startStores()
+	t.Cleanup(func() { d.stores.Close() })
 	through := func(engine, address string) string {
 		d.links[engine] = proxy.Start(t, host(address), nil)
 		return strings.Replace(address, host(address), d.links[engine].Addr, 1)
 	}
 	d.env = append(d.env,
 		"SYNAPSEE_KAFKA_BROKERS="+d.links["kafka"].Addr, "SYNAPSEE_KAFKA_PARTITIONS=3",
-		"SYNAPSEE_CLICKHOUSE_URL="+through("clickhouse", stores.ClickHouseURL), "SYNAPSEE_FALKORDB_URL="+through("falkordb", stores.FalkorDBURL),
+		"SYNAPSEE_CLICKHOUSE_URL="+through("clickhouse", d.stores.ClickHouseURL), "SYNAPSEE_FALKORDB_URL="+through("falkordb", d.stores.FalkorDBURL),
 	)
 	d.run(d.otlp, "gateway", "--otlp-http", host(d.otlp), "--otlp-grpc", d.grpc)
 	d.run(d.api, "api", "--listen", host(d.api))
@@ -99,6 +103,14 @@ func startApart(t *testing.T) *deployment {
 	}
 	d.awaitReady()
 	return d
+}
+
+func (d *deployment) startStores() {
+	stores, err := localstack.Start(d.t.Context(), localstack.Config{
+		DataDir: d.dataDir, ClickHouse: true, FalkorDB: true, Log: slog.New(slog.DiscardHandler),
+	})
+	check(d.t, err)
+	d.stores = stores
 }
 
 func host(address string) string {

@@ -103,16 +103,57 @@ func (d *deployment) faults(random *rand.Rand) (all []fault) {
 		for _, s := range d.services["up"] {
 			writers = append(writers, s.PID())
 		}
-		d.disk.fill(d.t, 2*time.Second+2*while(), writers)
+		fill(d.t, d.disks, 2*time.Second+2*while(), writers)
 	})
+	if d.disks[0].image != "" {
+		// Twice, since it has the most to find.
+		for range 2 {
+			add("cut the power", func() {
+				time.Sleep(while())
+				d.cutPower()
+			})
+		}
+	}
 	return all
+}
+
+// cutPower strikes the machine of `synapsee up`, or else that of the two stores.
+// Apache Kafka is spared: it does not sync, and counts on replicas for that.
+func (d *deployment) cutPower() {
+	disk := d.disks[0]
+	writers := []int{d.awaitEngine("clickhouse"), d.awaitEngine("falkordb")}
+	if d.stores == nil {
+		writers = append(writers, d.services["up"][0].PID())
+	}
+	for _, pid := range writers {
+		d.freeze(pid)
+	}
+	disk.cutPower(d.t)
+	if d.stores == nil {
+		up := d.services["up"][0]
+		d.stop(up, syscall.SIGKILL) // its engines die with it
+		disk.powerOn(d.t)
+		d.restart(up)
+		return
+	}
+	for _, pid := range writers {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have died of the fault before
+	}
+	_ = d.stores.Close() // which cannot write any more
+	disk.powerOn(d.t)
+	d.startStores()
 }
 
 var awake = regexp.MustCompile(`State:\s+[RSD]`)
 
 func (d *deployment) pause(pid int, during func()) {
-	check(d.t, syscall.Kill(pid, syscall.SIGSTOP))
 	defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }() // it may have been killed meanwhile
+	d.freeze(pid)
+	during()
+}
+
+func (d *deployment) freeze(pid int) {
+	check(d.t, syscall.Kill(pid, syscall.SIGSTOP))
 	// The signal takes a moment to reach every thread, in which one could still answer.
 	stack.Eventually(d.t, patience, func() error {
 		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
@@ -123,7 +164,6 @@ func (d *deployment) pause(pid int, during func()) {
 		}
 		return nil
 	})
-	during()
 }
 
 func (d *deployment) cut(link string, during func()) {

@@ -17,7 +17,8 @@ var (
 	seed       = flag.Uint64("seed", 1, "decides the load and the schedule")
 	longStop   = flag.Duration("stop", 2*time.Second, "how long each engine is stopped the first time")
 	rate       = flag.Float64("rate", 100, "events a second")
-	noTmpfs    = flag.Bool("no-tmpfs", false, "fill the disk by a file-size limit even where a tmpfs can be mounted")
+	noMount    = flag.Bool("no-mount", false, "as without root: fill the disk by a file-size limit, and cut no power")
+	only       = flag.String("only", "", "only the faults whose name holds this")
 )
 
 const patience = 3 * time.Minute

@@ -9,6 +9,8 @@ import (
 	"iter"
 	"math/rand/v2"
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -112,7 +114,10 @@ func (d *deployment) endure() {
 	}
 
 	random := rand.New(rand.NewPCG(*seed, 0))
-	deck := d.faults(random)
+	deck := slices.DeleteFunc(d.faults(random), func(f fault) bool { return !strings.Contains(f.name, *only) })
+	if len(deck) == 0 {
+		t.Fatalf("no fault's name holds %q", *only)
+	}
 	count := cmp.Or(*faultCount, len(deck))
 	for i := range count {
 		if i%len(deck) == 0 {

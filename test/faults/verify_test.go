@@ -54,6 +54,9 @@ func (d *deployment) verify(workspace string, sent *traffic) {
 	if status.DeadLetters != 0 || accepted != int64(sent.events+sent.points) {
 		t.Errorf("status counts %d events and %d dead letters; %d were acknowledged", accepted, status.DeadLetters, sent.events+sent.points)
 	}
+	if len(status.Damage) > 0 {
+		t.Errorf("status reports damage: %+v", status.Damage)
+	}
 	sessions := c.Sessions()
 	for _, s := range sent.finished {
 		if f := sessions[s.ID]; f.Events != int64(s.Events) || f.ModelCalls != int64(s.ModelCalls) || f.InputTokens != int64(s.InputTokens) {
