@@ -23,7 +23,7 @@ type deleteCommand struct {
 	} `cmd:"" help:"Delete a session."`
 	User struct {
 		User string `arg:"" help:"The person, exactly as their sessions show."`
-	} `cmd:"" help:"Delete a person's sessions."`
+	} `cmd:"" help:"Delete a person's sessions, and all other events that name them."`
 	Workspace struct {
 		Name string `arg:"" help:"Its name. With a key, that must be the key's workspace."`
 	} `cmd:"" help:"Delete all of a workspace but its keys and audit log."`
@@ -37,7 +37,7 @@ func (c *deleteCommand) Run(ctx context.Context) error {
 		what = fmt.Sprintf("the session %q", c.Session.ID)
 	case c.User.User != "":
 		path = "/users/" + apiclient.Segment(c.User.User) + "/sessions"
-		what = fmt.Sprintf("all sessions of %q", c.User.User)
+		what = fmt.Sprintf("all sessions and traces of %q", c.User.User)
 	case c.Workspace.Name != "":
 		path = "/workspace?confirm=" + url.QueryEscape(c.Workspace.Name)
 		what = fmt.Sprintf("everything in the workspace %q", c.Workspace.Name)
@@ -54,6 +54,12 @@ func (c *deleteCommand) Run(ctx context.Context) error {
 	}
 	return call(ctx, c.Client, http.MethodDelete, "/api/v1"+path, nil, func(w io.Writer, d apitypes.Deleted) {
 		fmt.Fprintln(w, "Sessions deleted:", d.Sessions)
+		if d.Traces > 0 {
+			fmt.Fprintln(w, "Other traces from which the person was deleted:", d.Traces)
+		}
+		if d.Pending {
+			fmt.Fprintln(w, "Not finished: the pipeline is behind, and what it still holds goes once it has caught up.")
+		}
 		if d.Talks > 0 {
 			fmt.Fprintln(w, "Talks with Heart that had read them:", d.Talks)
 		}

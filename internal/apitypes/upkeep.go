@@ -25,6 +25,8 @@ type Retried struct {
 // Deleted is the outcome of a deletion.
 type Deleted struct {
 	Sessions int       `json:"sessions" doc:"How many sessions were deleted."`
+	Traces   int       `json:"traces,omitempty" doc:"Of a person: how many other traces, such as those with no agent, lost the events that named them."`
+	Pending  bool      `json:"pending,omitempty" doc:"The pipeline is behind. What it still holds of the deleted data may show until it has caught up, and then goes by itself."`
 	Talks    int       `json:"talks" doc:"How many talks with Heart went with them, since they had read from them."`
 	Cutoff   time.Time `json:"cutoff" doc:"What is received from then on is new activity."`
 }

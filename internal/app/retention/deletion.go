@@ -33,26 +33,28 @@ type Deleter struct {
 // Sessions deletes sessions, by the runtime's own ids. No reader sees them once it returns, which takes a second or
 // two.
 func (d Deleter) Sessions(ctx context.Context, workspace string, ids ...string) (apitypes.Deleted, error) {
-	return d.delete(ctx, workspace, tombstone.Session, page.Map(ids, tombstone.SessionKey)...)
+	return (&job{Deleter: d}).delete(ctx, workspace, tombstone.Session, page.Map(ids, tombstone.SessionKey)...)
 }
 
-// User deletes every session in which a person took part, under any of their names.
+// User deletes every session in which a person took part, under any of their names, and all other events that
+// name them.
 func (d Deleter) User(ctx context.Context, workspace string, names ...string) (apitypes.Deleted, error) {
-	return d.delete(ctx, workspace, tombstone.User, page.Map(page.Map(names, event.Clip), tombstone.UserKey)...)
+	j := &job{Deleter: d, names: page.Map(names, event.Clip)}
+	return j.delete(ctx, workspace, tombstone.User, page.Map(j.names, tombstone.UserKey)...)
 }
 
 // Everything deletes all that a workspace holds, but for its keys and its audit log.
 func (d Deleter) Everything(ctx context.Context, workspace string) (apitypes.Deleted, error) {
-	return d.delete(ctx, workspace, tombstone.Workspace, 0)
+	return (&job{Deleter: d}).delete(ctx, workspace, tombstone.Workspace, 0)
 }
 
-func (d Deleter) delete(
+func (j *job) delete(
 	ctx context.Context, workspace string, kind tombstone.Kind, keys ...uint64,
 ) (apitypes.Deleted, error) {
 	// The cutoff lies ahead, so that the stages know of the deletion before they meet any new activity.
 	cutoff := tombstone.NewCutoff(time.Now().Add(tombstone.Notice + 1100*time.Millisecond))
-	j := &job{Deleter: d, Deletion: tombstone.Deletion{Workspace: workspace, Cutoff: cutoff}}
-	if err := j.Begin(ctx, d.Store, map[tombstone.Kind][]uint64{kind: keys}); err != nil {
+	j.Deletion = tombstone.Deletion{Workspace: workspace, Cutoff: cutoff}
+	if err := j.Begin(ctx, j.Store, map[tombstone.Kind][]uint64{kind: keys}); err != nil {
 		return apitypes.Deleted{}, err
 	}
 	// What is known already must not slip in again while the rest arrives.
@@ -65,19 +67,27 @@ func (d Deleter) delete(
 	}
 	time.Sleep(time.Until(cutoff.Time()))
 	talks, err := j.hide(ctx)
-	return apitypes.Deleted{Sessions: sessions, Talks: talks, Cutoff: cutoff.Time().UTC()}, err
+	return apitypes.Deleted{
+		Sessions: sessions, Traces: len(j.otherTraces), Talks: talks, Cutoff: cutoff.Time().UTC(), Pending: j.behind,
+	}, err
 }
 
 // job is the work on one deletion.
 type job struct {
 	Deleter
 	tombstone.Deletion
+	// names are those of a deleted person, which only the first process knows. They make the search quicker.
+	names []string
+	// behind says that the pipeline has not caught up when it was waited for.
+	behind bool
 
 	// What mark found.
 	whole            bool
 	sessions, traces []uint64
 	// partial holds the unit keys of the traces that it takes only some sessions from.
 	partial []uint64
+	// ofSessions and otherTraces hold the unit keys of the sessions' traces, and of the others that name the person.
+	ofSessions, otherTraces map[uint64]bool
 }
 
 // hide takes a deletion to the stage Hidden, and gives the number of talks that went with it.
@@ -101,7 +111,7 @@ func (j *job) hide(ctx context.Context) (talks int, err error) {
 func (j *job) catchUp(ctx context.Context) {
 	waiting, giveUp := context.WithTimeout(ctx, patience)
 	defer giveUp()
-	_ = j.Kafka.CatchUp(waiting)
+	j.behind = j.Kafka.CatchUp(waiting) != nil || j.behind
 }
 
 // count gives the number of sessions that readers see now and will lose.

@@ -9,6 +9,7 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/engine/tombstone"
+	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -72,6 +73,9 @@ func (j *job) markUnits(ctx context.Context) error {
 		if err := j.markTraces(ctx, users); err != nil {
 			return err
 		}
+		if err := j.markPerson(ctx, users); err != nil {
+			return err
+		}
 	}
 	if j.traces, err = j.Keys(ctx, j.Store, tombstone.Trace); err != nil {
 		return err
@@ -117,6 +121,16 @@ func (j *job) markTraces(ctx context.Context, users []uint64) error {
 	if err != nil {
 		return err
 	}
+	if j.ofSessions == nil {
+		j.ofSessions, j.otherTraces = map[uint64]bool{}, map[uint64]bool{}
+	}
+	for _, t := range targets {
+		j.ofSessions[store.UnitKey(facts.SourceUnit(t.Unit))] = true
+	}
+	return j.addTargets(ctx, targets)
+}
+
+func (j *job) addTargets(ctx context.Context, targets []tombstone.Target) error {
 	for some := range slices.Chunk(targets, tombstone.TargetsAtOnce) {
 		keys, err := j.KeysFor(ctx, j.Store, some)
 		if err != nil {

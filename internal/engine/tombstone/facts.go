@@ -110,7 +110,7 @@ func (f *Filter) Stragglers(
 	}
 	stones := cutoffs{}
 	for _, u := range units {
-		if u.Session != "" && workspaces[u.Workspace].Covers(since(u.UnitID)) {
+		if (u.Session != "" || u.User != "") && workspaces[u.Workspace].Covers(since(u.UnitID)) {
 			stones.want(u.Workspace, SessionKey(u.Session), UserKey(u.User))
 		}
 	}
@@ -122,7 +122,7 @@ func (f *Filter) Stragglers(
 	for _, u := range units {
 		session, user := SessionKey(u.Session), UserKey(u.User)
 		d := Deletion{Workspace: u.Workspace, Cutoff: stones.of(u.Workspace, session, user)}
-		if u.Session == "" || !d.Cutoff.Covers(since(u.UnitID)) {
+		if !d.Cutoff.Covers(since(u.UnitID)) {
 			continue
 		}
 		stragglers[u.UnitID] = true
@@ -142,7 +142,7 @@ func (f *Filter) Stragglers(
 			return nil, err
 		}
 		keys[Session] = slices.DeleteFunc(sessions, func(key uint64) bool {
-			return stones.of(d.Workspace, key) >= d.Cutoff
+			return key == SessionKey("") || stones.of(d.Workspace, key) >= d.Cutoff
 		})
 		if err := d.handOver(ctx, f.Store, keys); err != nil {
 			return nil, err

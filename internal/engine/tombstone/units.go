@@ -13,9 +13,11 @@ import (
 // Target is a unit to delete that is a trace, or a share of one.
 type Target struct {
 	Unit, Session string
-	// User is set if it is the person who is deleted.
+	// User is set if it is the person who is deleted. Without a Session, the target is what the trace has of them.
 	User string
 }
+
+func (t Target) isPerson() bool { return t.Session == "" && t.User != "" }
 
 // TargetsAtOnce bounds the traces whose facts KeysFor holds.
 const TargetsAtOnce = 500
@@ -54,12 +56,13 @@ func (d *Deletion) takeOut(
 	keys map[Kind][]uint64, id store.UnitID, targets []Target, stored []*pb.UnitFacts, p *Partial,
 ) {
 	var unit *resolve.Resolved
+	hasSession := slices.ContainsFunc(targets, func(t Target) bool { return !t.isPerson() })
 	if p == nil {
 		unit = resolve.Explain(id.Unit, stored...)
 		trace, _ := facts.TraceOfUnit(id.Unit)
 		p = &Partial{id: id, trace: trace, stored: eventsOf(unit.All()...)}
 		p.link(p.stored)
-		if len(stored) == 0 || (unit.Shares == nil && (unit.Summary.Placeholder || p.isOneRun())) {
+		if len(stored) == 0 || (unit.Shares == nil && hasSession && (unit.Summary.Placeholder || p.isOneRun())) {
 			keys[Trace] = append(keys[Trace], store.UnitKey(id.Unit))
 			for _, target := range targets {
 				keys[Trace] = append(keys[Trace], store.UnitKey(target.Unit))
@@ -76,6 +79,11 @@ func (d *Deletion) takeOut(
 		kind = Session
 	}
 	for _, target := range targets {
+		if target.isPerson() {
+			keys[kind] = append(keys[kind], p.shareKey("", target.User))
+			p.removePerson(target.User)
+			continue
+		}
 		sessions[target.Session] = true
 		if facts.IsShareUnit(target.Unit) {
 			keys[kind] = append(keys[kind], store.UnitKey(target.Unit))
@@ -95,6 +103,29 @@ func (d *Deletion) takeOut(
 		p.remove(unit)
 	}
 	p.tombstones(keys)
+}
+
+// removePerson deletes the events that name a person, and those within them that name nobody.
+// A trace that names nobody else is theirs, and goes whole.
+func (p *Partial) removePerson(user string) {
+	ofAnother := func(f *pb.Facts) bool {
+		return f.Context.User != user && (f.Context.User != "" || f.Context.Session != "" || resolve.IsWork(f))
+	}
+	if !slices.ContainsFunc(p.stored, func(f *pb.Facts) bool { return ofAnother(f) && !p.Gone(f.EventId) }) {
+		for _, f := range p.stored {
+			p.set(f.EventId, gone)
+			if f.Context.User == user {
+				p.bury(f) // a run that is still on its way would be theirs
+			}
+		}
+		return
+	}
+	pending := slices.DeleteFunc(slices.Clone(p.stored), func(f *pb.Facts) bool { return f.Context.User != user })
+	for ; len(pending) > 0; pending = pending[1:] {
+		if f := pending[0]; !ofAnother(f) && p.set(f.EventId, gone) {
+			pending = append(pending, p.children[f.EventId]...)
+		}
+	}
 }
 
 // isOneRun tells whether the trace's root is a run or a call, so that no other session can join it.
