@@ -140,7 +140,7 @@ func parseResult(e *event.Event, out *pb.Facts) {
 	parseTool(e, out)
 	parse.StartEarlier(out, e.Attrs.Int("duration_ms"))
 	succeeded, said := e.Attrs.Get("success").Bool()
-	code, _ := commandResult(e.Attrs.String("output"))
+	code, _ := commandResult(outputOf(e))
 	out.Failed = (said && !succeeded) || (code != "" && code != "0")
 	if out.Tool.Name == "spawn_agent" {
 		role := gjson.Get(e.Attrs.String("arguments"), "agent_type").Str

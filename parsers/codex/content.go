@@ -29,7 +29,7 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 			c.Error = "denied by " + strings.ToLower(e.Attrs.String("source"))
 		}
 	case "tool_result":
-		c.Arguments, c.Result, c.NeverFatal = e.Attrs.String("arguments"), e.Attrs.String("output"), true
+		c.Arguments, c.Result, c.NeverFatal = e.Attrs.String("arguments"), outputOf(e), true
 		// The rest of the header differs from call to call, which would hide that a command keeps giving the same.
 		switch code, printed := commandResult(c.Result); code {
 		case "":
@@ -40,6 +40,16 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 		}
 	}
 	return c
+}
+
+// outputOf leaves out a header that only says how long the tool took, as an MCP tool's result has.
+func outputOf(e *event.Event) string {
+	output := e.Attrs.String("output")
+	first, rest, _ := strings.Cut(output, "\n")
+	if rest, found := strings.CutPrefix(rest, "Output:\n"); found && strings.HasPrefix(first, "Wall time: ") {
+		return rest
+	}
+	return output
 }
 
 // maxHeader is several times the lines that Codex puts before what a command printed.

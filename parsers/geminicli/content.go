@@ -14,7 +14,7 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 	// The CLI also asks models to route, compress or look for loops. That costs, but is no part of the conversation.
 	isUtility := strings.HasPrefix(e.Attrs.String("role"), "utility")
 	switch kind := kindOf(e); {
-	case kind == "user_prompt":
+	case kind == "user_prompt" && e.Kind == event.Log:
 		c.Input, c.Redacted = parse.Said(parse.RoleUser, e.Attrs.String("prompt")), e.Attrs.Get("prompt") == nil
 	case kind == "llm_call":
 		c.Input, _ = p.Memo.Setup(e.Attrs.String("gen_ai.system_instructions"), instructions)
@@ -45,20 +45,27 @@ var history = &parse.MessageFormat{Append: func(to []parse.Message, item gjson.R
 		case parse.RoleTool:
 			m.Text = cmp.Or(gjson.Get(m.Text, "output").Str, m.Text)
 		case parse.RoleUser:
-			// The CLI puts the date and the project's files before the user's first words.
-			const closing = "</session_context>"
-			if context, said, found := strings.Cut(m.Text, closing); found && strings.HasPrefix(context, "<session_context>") {
-				to = append(to, parse.Message{Role: parse.RoleSystem, Text: context + closing})
-				m.Text = strings.TrimSpace(said)
-				if m.Text == "" {
-					continue
-				}
-			}
+			to = appendUsers(to, m)
+			continue
 		}
 		to = append(to, withPlainIDs(m))
 	}
 	return to
 }}
+
+// appendUsers tells what the user wrote from what the CLI puts around it: the date and the project's files before the
+// first prompt, and after any prompt the files that it names.
+func appendUsers(to []parse.Message, m parse.Message) []parse.Message {
+	const opening, closing = "<session_context>", "</session_context>"
+	if context, said, found := strings.Cut(m.Text, closing); found && strings.HasPrefix(context, opening) {
+		to = append(to, parse.Message{Role: parse.RoleSystem, Text: context + closing})
+		m.Text = strings.TrimSpace(said)
+	}
+	if said, _, found := strings.Cut(m.Text, "\n--- Content from referenced files ---"); found {
+		m.Request = strings.TrimSpace(said)
+	}
+	return parse.AppendSaid(to, m)
+}
 
 func reply(response string) []parse.Message {
 	messages := parse.Reply(response)

@@ -40,7 +40,9 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 	case "user_prompt":
 		out.Run = runOf(e)
 		out.Run.Begins = true
-		if e.Attrs.Get("prompt") == nil {
+		if e.Kind == event.Span { // the only sign of a prompt that names a file, but /help has one too
+			out.Run.Tentative, out.Noise, out.Failed = true, true, false
+		} else if e.Attrs.Get("prompt") == nil {
 			out.HiddenBy = showPrompts
 		}
 	case "llm_call", "api_request":

@@ -78,7 +78,7 @@ func (Parser) Parse(e *event.Event, out *pb.Facts) error {
 		out.Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Agent: e.Name}
 	case isRoot(e, kind):
 		out.Run = &pb.Run{Identity: pb.Run_THIS_SPAN, Tentative: true}
-		if e.Name != "LangGraph" { // the name of a graph that has none
+		if e.Name != "LangGraph" && !strings.HasPrefix(e.Name, "Runnable") { // LangChain's names for what has none
 			out.Label = e.Name
 		}
 	}

@@ -78,7 +78,7 @@ func (run *run) include(n *node) {
 	if says.Ends {
 		run.ending = n
 	}
-	if says.Begins && !n.IsLog && run.span == nil {
+	if says.Begins && !n.IsLog && !n.Noise && run.span == nil {
 		run.span = n
 	}
 	if outside := n.parent; run.span == nil && run.above == nil && n.isAtBoundaryOf(run) {
