@@ -33,9 +33,13 @@ type Score struct {
 	Time int64
 }
 
-// KeyMarks are parts of attribute keys, and TextMark is a value, of which every event with a score has one.
+// maxPerEvent bounds the results of each form that one event gives.
+const maxPerEvent = 1000
+
+// KeyMarks are parts of attribute keys. Every event with a score has one of them, or else TextMark.
 var KeyMarks = []string{"valuation.", "nnotation."}
 
+// TextMark is the kind of an evaluator's span.
 const TextMark = "EVALUATOR"
 
 // MayHold tells without unpacking a bundle whether Read could find a score in it.

@@ -15,7 +15,7 @@ const (
 // or on a span's events.
 func genAIResults(e *event.Event) (scores []Score) {
 	add := func(attrs event.Attrs, judged event.SpanID, time int64) {
-		if attrs.Get(nameKey) == nil {
+		if attrs.Get(nameKey) == nil || len(scores) == maxPerEvent {
 			return
 		}
 		s := about(e, judged)

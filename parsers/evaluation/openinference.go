@@ -36,6 +36,9 @@ func openInferenceFeedback(e *event.Event) (scores []Score) {
 			places, target = map[string]int{}, about(e, e.ID)
 		}
 		place, seen := places[parts[1]]
+		if !seen && len(scores) == maxPerEvent {
+			continue
+		}
 		if !seen {
 			place = len(scores)
 			places[parts[1]] = place
@@ -83,7 +86,7 @@ func evaluatorOutput(e *event.Event) (scores []Score) {
 	if gjson.Valid(output) {
 		parsed = gjson.Parse(output)
 	}
-	for _, result := range parsed.Array() { // which wraps any other value
+	add := func(_, result gjson.Result) (goOn bool) {
 		s := blank
 		switch {
 		case result.IsObject():
@@ -97,6 +100,12 @@ func evaluatorOutput(e *event.Event) (scores []Score) {
 			s.Label = result.Str
 		}
 		scores = append(scores, s)
+		return len(scores) < maxPerEvent
+	}
+	if parsed.IsArray() {
+		parsed.ForEach(add)
+	} else {
+		add(gjson.Result{}, parsed)
 	}
 	return scores
 }

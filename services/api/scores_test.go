@@ -134,7 +134,7 @@ func TestBadScoresAreRefusedWhole(t *testing.T) {
 	}
 	many := make([]fields, 10_001)
 	for i := range many {
-		many[i] = fields{"name": "n", "value": i, "session_id": fmt.Sprint("s", i)}
+		many[i] = fields{"name": "n", "value": i, "session_id": fmt.Sprint(strings.Repeat("'", 500), i)}
 	}
 	answer := f.do(http.MethodPost, "/scores", fields{"items": many})
 	if answer.Code != 422 || !strings.Contains(answer.Body.String(), "10000") {

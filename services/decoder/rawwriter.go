@@ -33,7 +33,9 @@ func (w rawWriter) handle(ctx context.Context, records []*kgo.Record) error {
 	// Before the filter, which would drop a late score with its expired trace. Scores have a filter of their own.
 	collector := scores.Collector{Store: w.store}
 	for _, b := range bundles {
-		collector.Add(b)
+		if err := collector.Add(ctx, b); err != nil {
+			return err
+		}
 	}
 	if err := collector.Flush(ctx); err != nil {
 		return err

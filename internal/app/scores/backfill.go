@@ -11,9 +11,6 @@ import (
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
-// backfillBatch is how many scores wait in memory.
-const backfillBatch = 5000
-
 // Backfill reads the scores out of the events that were stored before there was a table for them. It can stop
 // anywhere, and any number of processes may do it at once.
 func Backfill(ctx context.Context, s *store.Store) error {
@@ -44,13 +41,7 @@ func Backfill(ctx context.Context, s *store.Store) error {
 		} {
 			own := store.Where("workspace = ? AND toYYYYMM(received) = ? AND sender = ?", p.workspace, p.month, p.sender)
 			clauses := store.Format("WHERE %s SETTINGS max_block_size = 32, max_threads = 1", store.All(own, marked))
-			err := s.EachBundleWhere(ctx, clauses.SQL, clauses.Args, func(b *pb.Bundle) error {
-				c.Add(b)
-				if c.count < backfillBatch {
-					return nil
-				}
-				return c.Flush(ctx)
-			})
+			err := s.EachBundleWhere(ctx, clauses.SQL, clauses.Args, func(b *pb.Bundle) error { return c.Add(ctx, b) })
 			if err != nil {
 				return err
 			}

@@ -23,36 +23,50 @@ type Collector struct {
 	count  int
 }
 
-// Add costs next to nothing for a bundle without scores, and keeps nothing of any.
-func (c *Collector) Add(b *pb.Bundle) {
+// collectorBatch is how many scores wait in memory, however many a bundle unpacks to.
+const collectorBatch = 5000
+
+// Add costs next to nothing for a bundle without scores, and keeps nothing of any. Call Flush after the last.
+func (c *Collector) Add(ctx context.Context, b *pb.Bundle) (err error) {
 	if !evaluation.MayHold(b) {
-		return
+		return nil
 	}
+	workspace := strings.Clone(b.Workspace)
 	// A damaged bundle is the parser's to report.
 	_ = c.reader.Each(b, func(e *event.Event) {
-		found := evaluation.Read(e)
-		if len(found) > 0 && e.Resource.Get(parsers.ContentDropped) != nil {
-			found = evaluation.WithoutWords(found)
-		}
-		for i, s := range found {
-			row, valid := telemetryRow(e, i, s, b.Received)
-			if !valid {
-				continue
-			}
-			if c.rows == nil {
-				c.rows = map[string][]store.Score{}
-			}
-			workspace := strings.Clone(b.Workspace)
-			c.rows[workspace] = append(c.rows[workspace], row)
-			c.count++
+		if err == nil {
+			err = c.addEvent(ctx, workspace, b.Received, e)
 		}
 	})
+	return err
+}
+
+func (c *Collector) addEvent(ctx context.Context, workspace string, received int64, e *event.Event) error {
+	found := evaluation.Read(e)
+	if len(found) > 0 && e.Resource.Get(parsers.ContentDropped) != nil {
+		found = evaluation.WithoutWords(found)
+	}
+	for i, s := range found {
+		row, valid := telemetryRow(e, i, s, received)
+		if !valid {
+			continue
+		}
+		if c.rows == nil {
+			c.rows = map[string][]store.Score{}
+		}
+		c.rows[workspace] = append(c.rows[workspace], row)
+		c.count++
+	}
+	if c.count < collectorBatch {
+		return nil
+	}
+	return c.Flush(ctx)
 }
 
 // Flush stores what was added, and starts afresh even if that fails. It is safe to add and store a bundle again.
 func (c *Collector) Flush(ctx context.Context) error {
 	rows := c.rows
-	*c = Collector{Store: c.Store}
+	c.rows, c.count = nil, 0
 	for workspace, rows := range rows {
 		if _, err := (Table{Store: c.Store, Workspace: workspace}).put(ctx, rows, false); err != nil {
 			return err
