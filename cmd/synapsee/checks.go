@@ -98,7 +98,8 @@ type checkedSessionsFlags struct {
 }
 
 func (f checkedSessionsFlags) query(more url.Values) string {
-	return filterFlags{From: f.From, To: f.To, Service: f.Service, Environment: f.Environment, Build: f.Build}.query(more)
+	flags := filterFlags{From: f.From, To: f.To, Service: f.Service, Environment: f.Environment, Build: f.Build}
+	return flags.query(more)
 }
 
 type tryCheckCommand struct {

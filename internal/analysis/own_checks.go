@@ -11,7 +11,8 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 )
 
-// versionsPerSeverity sets a rule with another severity apart, so that no comparison takes that for a change in the agent.
+// versionsPerSeverity sets a rule with another severity apart, so that no comparison takes that for a change
+// in the agent.
 const versionsPerSeverity = 1000
 
 // AddChecks adds what a workspace's own checks made of the run.

@@ -25,7 +25,7 @@ func (s *Server) checkRoutes() {
 	o.Description = "The body is `{}` for the saved check, or an unsaved one. One with `ask` needs the role `write`."
 	route(s, access.Read, o, s.tryCheck)
 	o = op("POST /checks/backfill", "backfillChecks", "Apply the current checks to past sessions")
-	o.Description = "One request takes some hundreds, the latest first. Repeat it with `next_cursor` until that is empty."
+	o.Description = "It takes some hundreds, the latest first. Repeat it with `next_cursor` until that is empty."
 	route(s, access.Write, o, s.backfillChecks)
 
 	route(s, access.Read, op("GET /builtin-rules", "listBuiltinRules", "List the built-in rules, with their settings"),

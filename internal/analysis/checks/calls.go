@@ -111,7 +111,7 @@ func (o *object) output() ref.Val {
 	s := o.step
 	body := cmp.Or(s.Result.Body, s.Said.Body)
 	switch {
-	case body != "", s.Denied, s.Failed && s.Kind == conversation.ModelCall:
+	case body != "", s.Denied, s.Embeds, s.Failed && s.Kind == conversation.ModelCall:
 		return types.String(body)
 	case s.Kind == conversation.ToolCall && s.Failed:
 		return o.text(s.Error, "the call's result")

@@ -206,6 +206,32 @@ func TestHiddenContentIsNeverClean(t *testing.T) {
 	}
 }
 
+func TestHostedCallsCountAndEmbeddingsSayNothing(t *testing.T) {
+	const operation = "gen_ai.operation.name"
+	request := eventtest.From{Service: "shop"}.Spans(
+		eventtest.Span(1, 1, 0, "run", 0, 90, operation, "invoke_agent", "gen_ai.agent.name", "support"),
+		eventtest.Span(1, 2, 1, "tool", 5, 8, operation, "execute_tool", "gen_ai.tool.name", "get_order"),
+		eventtest.Span(1, 3, 1, "Response", 10, 20, "openinference.span.kind", "LLM", "llm.model_name", "m",
+			"llm.input_messages.0.message.content", "Which booking is mine?",
+			"llm.tools.0.tool.json_schema", `{"type":"web_search"}`,
+			"llm.output_messages.0.message.tool_calls.0.tool_call.id", "ws_1",
+			"llm.output_messages.1.message.contents.0.message_content.text", "The first.",
+			"output.value", `{"output":[{"type":"web_search_call","id":"ws_1","action":{"query":"booking"}}]}`),
+		eventtest.Span(1, 4, 1, "embed", 30, 40, operation, "embeddings", "gen_ai.request.model", "e"))
+	builder := conversation.NewBuilder(parsers.Config{})
+	must.Succeed(builder.AddRequest(event.Span, "", request.Body))
+	s := checks.Session{Conversation: builder.Build(), Prices: prices}
+	for _, c := range [][3]string{
+		{"tool_call", "call.tool == 'web_search' && !call.failed && call.arguments.query == 'booking'", "step 2"},
+		{"model_call", "call.text.contains('first')", "step 3"},
+		{"session", "session.answer == 'The first.'", "step 3"},
+	} {
+		if got := verdict(apply(t, s, apitypes.CheckScope(c[0]), c[1])); got != c[2] {
+			t.Errorf("%s: got %q, want %q", c[1], got, c[2])
+		}
+	}
+}
+
 func TestMistakesHavePositions(t *testing.T) {
 	for _, c := range []struct {
 		check apitypes.Check

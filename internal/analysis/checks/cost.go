@@ -135,7 +135,8 @@ func (boundedCalls) Validate(_ *cel.Env, _ cel.ValidatorConfig, checked *ast.AST
 		short := func(arg ast.Expr) {
 			literal, is := arg.AsLiteral().(types.String)
 			if !is || len(literal) > maxLiteral {
-				issues.ReportErrorAtID(arg.ID(), "%s takes a text in quotes here, of at most %d bytes", function, maxLiteral)
+				issues.ReportErrorAtID(arg.ID(),
+					"%s takes a text in quotes here, of at most %d bytes", function, maxLiteral)
 			}
 		}
 		switch function {

@@ -50,6 +50,8 @@ func environment(call *kind) func() (*cel.Env, error) {
 	})
 }
 
+const notBool = "the expression must be true or false, and is of type "
+
 // expression is a compiled when.
 type expression struct {
 	each    apitypes.CheckScope
@@ -72,7 +74,7 @@ func compile(each apitypes.CheckScope, source string) (*expression, error) {
 	}
 	if gives := checked.OutputType(); gives.Kind() != types.BoolKind && gives.Kind() != types.DynKind {
 		start := common.NewLocation(1, 0)
-		return nil, mistakeAt(source, start, fmt.Sprintf("the expression must be true or false, and is of type %s", gives))
+		return nil, mistakeAt(source, start, notBool+gives.String())
 	}
 	program, err := env.Program(checked,
 		cel.CustomDecoratorV2(meterOperators), cel.CostTracking(callCosts{}), cel.EvalOptions(cel.OptOptimize))
@@ -182,11 +184,11 @@ func (x *expression) apply(v *view, result *Result) {
 			result.Fail(subject.step, 1, x.locate(err))
 		case value == types.False:
 		case value != types.True:
-			result.Fail(subject.step, 1, "the expression must be true or false, and is of type "+value.Type().TypeName())
+			result.Fail(subject.step, 1, notBool+value.Type().TypeName())
 		case subject.step != nil:
 			result.Match(subject.step, "")
 		case len(v.Steps) > 0:
-			result.Match(v.Steps[len(v.Steps)-1], "")
+			result.Match(v.lastStep(), "")
 		default:
 			result.Fail(nil, 1, "the session matches, but has no model call or tool call that a finding could cite")
 		}

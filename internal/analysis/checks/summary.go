@@ -122,8 +122,7 @@ func (v *view) cost() pricing.Cost {
 
 // answer is the last turn's. It is empty if the telemetry has replies, and the turn ended without one.
 func (v *view) answer() ref.Val {
-	if len(v.Steps) > 0 {
-		last := v.Steps[len(v.Steps)-1]
+	if last := v.lastStep(); last != nil {
 		if last.Answers() {
 			return types.String(last.Said.Body)
 		}

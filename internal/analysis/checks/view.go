@@ -62,14 +62,24 @@ func toolCallsOf(c *conversation.Conversation) (calls []*conversation.Step) {
 		return s.Kind == conversation.ToolCall && !s.Inferred
 	})
 	for _, s := range c.Steps {
-		if s.Kind == conversation.ToolCall && !(reported && onlyRequested(s)) {
+		if s.Kind == conversation.ToolCall && (!reported || !onlyRequested(s)) {
 			calls = append(calls, s)
 		}
 	}
 	return calls
 }
 
-func onlyRequested(s *conversation.Step) bool { return s.Inferred && s.Result.Empty() }
+func onlyRequested(s *conversation.Step) bool { return s.Inferred && !s.Hosted && s.Result.Empty() }
+
+// lastStep is where the session ended, or nil.
+func (v *view) lastStep() *conversation.Step {
+	for i, step := range slices.Backward(v.Steps) {
+		if !step.Aside() || i == 0 {
+			return step
+		}
+	}
+	return nil
+}
 
 func (v *view) subjects(each apitypes.CheckScope) []*object {
 	switch each {

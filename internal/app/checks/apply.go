@@ -39,7 +39,8 @@ func (s *Service) Try(
 	} else {
 		filter.Kind = apitypes.KindObserved
 	}
-	found, _, err := s.Records.Sessions.Select(ctx, workspace, filter, page.Request{Limit: cmp.Or(limit, triedByDefault)})
+	latest := page.Request{Limit: cmp.Or(limit, triedByDefault)}
+	found, _, err := s.Records.Sessions.Select(ctx, workspace, filter, latest)
 	if err != nil {
 		return trial, err
 	}
@@ -48,7 +49,8 @@ func (s *Service) Try(
 	results, err := s.Records.ApplyChecks(trying, workspace, found, engine.Set{Checks: []*engine.Check{check}})
 	trial = trialOf(found, results)
 	if err != nil && errors.Is(trying.Err(), context.DeadlineExceeded) && ctx.Err() == nil {
-		trial.Note = fmt.Sprintf("It was stopped after %s, with %d of %d sessions read.", allowed, len(results), len(found))
+		trial.Note = fmt.Sprintf("It was stopped after %s, with %d of %d sessions read.",
+			allowed, len(results), len(found))
 		return trial, nil
 	}
 	return trial, err
@@ -62,7 +64,8 @@ func trialOf(found []*sessions.Whole, results map[string][]engine.Result) apityp
 		for _, result := range results[whole.Session] {
 			trial.Sessions++
 			if result.Error != nil {
-				trial.Errors = append(trial.Errors, apitypes.CheckFailure{SessionID: whole.Session, CheckError: *result.Error})
+				trial.Errors = append(trial.Errors,
+					apitypes.CheckFailure{SessionID: whole.Session, CheckError: *result.Error})
 			}
 			if len(result.Findings) == 0 {
 				continue

@@ -41,7 +41,9 @@ func (s *Service) Backfill(
 	earlier := map[string]*apitypes.ReviewedRecord{}
 	for _, whole := range found {
 		last, part := latest[whole.Session], set.For(whole.Service)
-		unanswered := func(q *checks.Check) bool { return q.Samples(whole.Session) && !review.HasAnswer(last.record, q) }
+		unanswered := func(q *checks.Check) bool {
+			return q.Samples(whole.Session) && !review.HasAnswer(last.record, q)
+		}
 		if last.events == whole.Events {
 			earlier[whole.Session] = last.record
 			if last.digest == part.Digest(whole.Session) && !slices.ContainsFunc(part.Questions(), unanswered) {

@@ -36,7 +36,9 @@ func Read(stdin io.Reader, paths ...string) (set checks.Set, err error) {
 }
 
 // Saved gives what a server has.
-func Saved(ctx context.Context, server apiclient.Options) (_ []apitypes.Check, settings []apitypes.RuleSetting, _ error) {
+func Saved(
+	ctx context.Context, server apiclient.Options,
+) (_ []apitypes.Check, settings []apitypes.RuleSetting, _ error) {
 	var saved page.List[apitypes.SavedCheck]
 	var rules page.List[apitypes.BuiltinRule]
 	err := server.Do(ctx, http.MethodGet, "/api/v1/checks", nil, &saved)
@@ -100,7 +102,8 @@ func Plan(ctx context.Context, server apiclient.Options, wanted checks.Set, prun
 	}
 	if !prune {
 		if count+len(saved) > checks.MaxChecks {
-			return nil, fmt.Errorf("the workspace would have %d checks, and may have %d", count+len(saved), checks.MaxChecks)
+			return nil, fmt.Errorf("the workspace would have %d checks, and may have %d",
+				count+len(saved), checks.MaxChecks)
 		}
 		return changes, nil
 	}

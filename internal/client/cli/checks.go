@@ -21,7 +21,8 @@ func Checks(w io.Writer, list page.List[apitypes.SavedCheck]) {
 			if c.Disabled {
 				c.Severity = "disabled"
 			}
-			return []any{c.ID, c.Severity, c.Each, c.Service, c.Stats.Sessions, c.Stats.Matched, c.Stats.Failed, c.Title}
+			stats := c.Stats
+			return []any{c.ID, c.Severity, c.Each, c.Service, stats.Sessions, stats.Matched, stats.Failed, c.Title}
 		})
 	for _, c := range list.Items {
 		if last := c.Stats.LastError; last != nil {

@@ -31,9 +31,10 @@ type checksInput struct {
 }
 
 const checksDescription = "Manage the team's own checks, whose matches become findings and problems. " +
-	"try shows what a saved check, or the one given, matches in recent sessions, and stores nothing: do so before save, " +
-	"which replaces the whole check. backfill applies the current checks to past sessions. set_rule turns a built-in " +
-	"rule off or sets its severity. Example of when: call.tool == 'issue_refund' && call.arguments.amount > 500 && " +
+	"try shows what a saved check, or the one given, matches in recent sessions, and stores nothing: " +
+	"do so before save, which replaces the whole check. backfill applies the current checks to past sessions. " +
+	"set_rule turns a built-in rule off or sets its severity. " +
+	"Example of when: call.tool == 'issue_refund' && call.arguments.amount > 500 && " +
 	"!before.exists(c, c.tool == 'request_approval' && !c.failed)"
 
 // Checks is the tool that manages checks.
@@ -50,7 +51,7 @@ func Checks(api API) Tool {
 				err = in.try(ctx, api, out)
 			case "save":
 				err = api.Do(ctx, http.MethodPut, checkfiles.CheckPath(in.ID), in.check(), nil)
-				out.Linef("Saved %s. It applies to sessions analysed from now on; backfill applies it to the past.", in.ID)
+				out.Linef("Saved %s. It applies from now on, and with backfill to the past.", in.ID)
 			case "delete":
 				err = api.Do(ctx, http.MethodDelete, checkfiles.CheckPath(in.ID), nil, nil)
 				out.Linef("Removed %s. Its findings stay until their sessions are analysed again.", in.ID)
@@ -66,7 +67,8 @@ func Checks(api API) Tool {
 				writeRules(out, rules.Items...)
 			default:
 				var rule apitypes.BuiltinRule
-				change := checkfiles.SetRule(apitypes.RuleSetting{Rule: in.ID, Service: in.Service, Severity: in.Severity})
+				setting := apitypes.RuleSetting{Rule: in.ID, Service: in.Service, Severity: in.Severity}
+				change := checkfiles.SetRule(setting)
 				err = api.Do(ctx, change.Method, change.Path, change.Body, &rule)
 				writeRules(out, rule)
 			}
@@ -79,8 +81,9 @@ func Checks(api API) Tool {
 
 func (in checksInput) check() apitypes.Check {
 	return apitypes.Check{
-		Title: in.Title, Severity: record.Severity(in.Severity), Service: in.Service, Each: apitypes.CheckScope(in.Each),
-		When: in.When, Ask: in.Ask, Sample: in.Sample, Why: in.Why, Fix: in.Fix, Disabled: in.Disabled,
+		Title: in.Title, Severity: record.Severity(in.Severity), Service: in.Service,
+		Each: apitypes.CheckScope(in.Each), When: in.When, Ask: in.Ask, Sample: in.Sample,
+		Why: in.Why, Fix: in.Fix, Disabled: in.Disabled,
 	}
 }
 
