@@ -167,6 +167,10 @@ func (w *entryWriter) writeRun(resolved *resolve.Run, depth int) {
 	heading := e
 	heading.Kind, heading.Status, heading.Error = KindRun, string(run.Status()), run.Error
 	w.add(heading)
+	// What was said before the telemetry begins comes before the request, though only a later prompt shows it.
+	if history := historyOf(run); history != nil {
+		w.writeNews(newEntry(&run.Steps[0].Span.Model.Step, resolved, depth), history)
+	}
 	w.writeNews(e, run.News)
 	if run.Redacted && run.Parent == nil {
 		hidden := said(e, parse.RoleUser, "")
@@ -180,8 +184,26 @@ func (w *entryWriter) writeRun(resolved *resolve.Run, depth int) {
 	}
 }
 
+// historyOf gives the start of a run's first prompt, as far as it is history, if the run has a request of its own.
+func historyOf(run *conversation.Run) []conversation.Utterance {
+	if len(run.News) == 0 || len(run.Steps) == 0 || run.Steps[0].Kind != conversation.ModelCall {
+		return nil
+	}
+	news := run.Steps[0].News
+	for at, u := range slices.Backward(news) {
+		if u.Earlier {
+			return news[:at+1]
+		}
+	}
+	return nil
+}
+
 func (w *entryWriter) writeModelCall(e Entry, call *resolve.ModelCall, s *conversation.Step) {
-	w.writeNews(e, s.News)
+	news := s.News
+	if s.Run.Steps != nil && s.Run.Steps[0] == s {
+		news = news[len(historyOf(s.Run)):]
+	}
+	w.writeNews(e, news)
 	for _, call := range s.HostedCalls {
 		hosted := withCall(said(e, KindToolCall, ""), call)
 		hosted.Tool, hosted.Inferred, hosted.Hosted = call.Name, true, true

@@ -11,7 +11,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/must"
+	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 )
 
@@ -71,5 +75,31 @@ func TestGolden(t *testing.T) {
 		if diff := cmp.Diff(string(want), got.String()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
+	}
+}
+
+func TestHistoryComesBeforeTheRequest(t *testing.T) {
+	const (
+		asked   = `{"role":"user","parts":[{"type":"text","content":"And now?"}]}`
+		history = `{"role":"user","content":"Hello."},{"role":"assistant","content":"Hi."},`
+	)
+	builder := conversation.NewBuilder(parsers.Config{})
+	for _, request := range parsertest.Requests(t,
+		parsertest.Event{ID: 1, End: 100, Attrs: parsertest.Attrs{
+			"gen_ai.operation.name": "invoke_agent", "gen_ai.input.messages": "[" + asked + "]",
+		}},
+		parsertest.Event{ID: 2, Parent: 1, Start: 10, End: 90, Attrs: parsertest.Attrs{
+			"gen_ai.operation.name": "chat", "gen_ai.input.messages": "[" + history + asked + "]",
+		}}) {
+		if err := builder.AddRequest(event.Span, parsertest.Topic, request.Body); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got string
+	for _, e := range apitypes.EntriesOf(builder.Build(), must.Get(pricing.Load(pricing.Config{})), nil) {
+		got += e.Text
+	}
+	if want := "Hello.Hi.And now?"; got != want {
+		t.Errorf("the conversation is %q, want %q", got, want)
 	}
 }

@@ -16,6 +16,9 @@ import (
 var wrappers = []struct{ start, before, after string }{
 	{"Current Task: ", "Current Task: ", "\n\nThis is the expected criteria for your final answer"}, // CrewAI
 	{"Original Task: ", "Original Task: ", "\n\nInputs from previous nodes:"},                       // Strands' graph
+	// Strands' swarm
+	{"Context:\nUser Request: ", "User Request: ", "\n\nOther agents available for collaboration:"},
+	{"Context:\nHandoff Message: ", "Handoff Message: ", "\n\nUser Request: "},
 	// smolagents
 	{"New task:\nYou're a helpful agent named '", "\n---\nTask:\n", "\n---\nYou're helping your manager"},
 	{"You're a helpful agent named '", "\n---\nTask:\n", "\n---\nYou're helping your manager"},
