@@ -17,7 +17,7 @@ import (
 var static embed.FS
 
 // sections are the first segments of the pages in src/app/pages.ts.
-var sections = []string{"", "network", "cypher", "sessions", "traces", "records", "search", "heart", "problems", "checks", "compare", "trends", "scores", "suites", "alerts", "agents", "tools", "usage", "pipeline", "setup", "settings"}
+var sections = []string{"", "network", "cypher", "sessions", "traces", "records", "search", "heart", "problems", "checks", "compare", "trends", "scores", "suites", "learning", "alerts", "agents", "tools", "usage", "pipeline", "setup", "settings"}
 
 // policy lets a page load its own files and call its own API, and nothing else.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; worker-src 'self'; " +

@@ -43,7 +43,7 @@ type sessionFilterFlags struct {
 	Severity string      `help:"Only sessions with a finding of this severity."`
 	Kind     string      `help:"Only observed sessions, or only talks: observed or talk."`
 	Score    []string    `sep:"none" placeholder:"CONDITION" help:"Only sessions whose score meets this, such as passed=false or 'helpfulness<0.5'. Repeatable."`
-	Sort     string      `placeholder:"score.NAME" help:"The sessions with this score, the least first. --sort=-score.NAME puts the greatest first."`
+	Sort     string      `placeholder:"BY" help:"risk or score.NAME: the sessions that have one, the least first. --sort=-risk puts the greatest first."`
 }
 
 // query lays the flags that are set over other parameters.

@@ -36,6 +36,7 @@ type commands struct {
 	Compare  compareCommand  `cmd:"" group:"Compare and track" help:"Compare two records, or two groups of runs."`
 	Trends   trendsCommand   `cmd:"" group:"Compare and track" help:"Count runs and findings over time, by area, agent or build."`
 	Checks   checksCommand   `cmd:"" group:"Compare and track" help:"Write your own rules of what is wrong, and tune the built-in ones."`
+	Learning learningCommand `cmd:"" group:"Compare and track" help:"Show what each service's model has learned from its real outcomes."`
 	Suites   suitesCommand   `cmd:"" group:"Compare and track" help:"Keep sessions as regression cases, and run a command on them."`
 	Scores   scoresCommand   `cmd:"" group:"Compare and track" help:"Give, list and follow scores, and say which is the real outcome."`
 	Alerts   alertsCommand   `cmd:"" group:"Compare and track" help:"Set, test and remove alerts."`

@@ -57,6 +57,7 @@ type AnalysisRequest struct {
 // Record is an analysis with how it came about.
 type Record struct {
 	ReviewedRecord
+	Risk      *Risk          `json:"risk" doc:"That of its session now. Null unless the service's model is ready, and for a record of one trace."`
 	Automatic bool           `json:"automatic" doc:"It was made because the session went quiet, not on request."`
 	Evidence  EvidenceExtent `json:"evidence" enum:"full,cited,none,failed" doc:"What was saved beside it: every span whole, the cited ones whole, nothing for want of findings, or nothing because the write failed."`
 }
@@ -84,6 +85,7 @@ type RecordSummary struct {
 	Outcome      string           `json:"outcome" enum:"completed,failed,unknown"`
 	Guessed      string           `json:"guessed_outcome,omitempty" enum:"completed,failed,unknown" doc:"Given if outcome is the real one: what the telemetry alone showed."`
 	Score        *int             `json:"score,omitempty" doc:"Left out if fewer than half of the areas could be checked."`
+	Risk         *Risk            `json:"risk"`
 	Checked      []string         `json:"checked" doc:"The areas that could be checked."`
 	InputTokens  int64            `json:"input_tokens"`
 	OutputTokens int64            `json:"output_tokens"`

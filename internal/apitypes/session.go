@@ -107,6 +107,7 @@ type Session struct {
 	Models   []string `json:"models"`
 	HiddenBy []string `json:"hidden_by" doc:"Settings of the runtime that would reveal more."`
 	Analysis Analysis `json:"analysis"`
+	Risk     *Risk    `json:"risk" doc:"Null unless the service's model is ready, and has seen the run."`
 	Scored
 }
 

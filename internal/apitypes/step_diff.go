@@ -2,6 +2,7 @@ package apitypes
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
@@ -21,6 +22,7 @@ type StepDiff struct {
 // StepPair is a step of either run, or of both.
 type StepPair struct {
 	Same   bool       `json:"same"`
+	First  bool       `json:"first,omitempty" doc:"It is the first call in which the two differ."`
 	Before *ShortStep `json:"before,omitempty"`
 	After  *ShortStep `json:"after,omitempty"`
 }
@@ -29,6 +31,7 @@ type StepPair struct {
 type ShortStep struct {
 	Agent   string `json:"agent"`
 	Text    string `json:"text"`
+	Call    bool   `json:"call" doc:"It is a tool call or a handoff."`
 	Failed  bool   `json:"failed"`
 	TraceID string `json:"trace_id"`
 	SpanID  string `json:"span_id"`
@@ -66,7 +69,8 @@ func ShortStepsOf(c *conversation.Conversation) (steps []ShortStep) {
 			continue
 		}
 		step := ShortStep{
-			Agent: strings.Clone(s.Agent.Name), Failed: s.Failed, Text: strings.Join(strings.Fields(text), " "),
+			Agent: strings.Clone(s.Agent.Name), Call: s.IsCall(), Failed: s.Failed,
+			Text:    strings.Join(strings.Fields(text), " "),
 			TraceID: s.Span.TraceID.String(), SpanID: s.Span.ID.String(),
 		}
 		step.whole = step.String()
@@ -103,6 +107,11 @@ func PairSteps(before, after []ShortStep) []StepPair {
 			}
 			rows = append(rows, pair)
 		}
+	}
+	isCall := func(s *ShortStep) bool { return s != nil && s.Call }
+	first := slices.IndexFunc(rows, func(p StepPair) bool { return !p.Same && (isCall(p.Before) || isCall(p.After)) })
+	if first >= 0 {
+		rows[first].First = true
 	}
 	return rows
 }

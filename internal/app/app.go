@@ -9,6 +9,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/checks"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/learning"
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/llm"
@@ -34,6 +35,7 @@ type App struct {
 	Inbox    *inbox.Inbox
 	Records  *findings.Service
 	Checks   *checks.Service
+	Learner  *learning.Learner
 }
 
 // New checks the settings. It reaches no store.
@@ -64,6 +66,8 @@ func New(cfg Config, tables *store.Store, parsing parsers.Config, log *slog.Logg
 		return nil, err
 	}
 	a.Checks.Records = a.Records
+	a.Learner = learning.New(a.Records)
+	a.Sessions.Risks = a.Learner.Risks
 	a.Sessions.Analyses = a.Records.Analyses
 	return a, nil
 }

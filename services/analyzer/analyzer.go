@@ -151,6 +151,7 @@ func (a *Analyzer) chores() []ops.Chore {
 	if a.cfg.Quiet > 0 {
 		chores = append(chores,
 			ops.Chore{Name: "analyse quiet sessions", Every: min(a.cfg.Quiet/3, time.Minute), Do: a.analyzeDue},
+			ops.Chore{Name: "learn from outcomes", Every: min(a.cfg.Quiet/2, time.Minute), Do: a.learn},
 			ops.Chore{Name: "find unanalysed sessions", Every: firstSearchGap, Wake: a.queue.assigned, Do: a.searchIfDue})
 	}
 	return chores

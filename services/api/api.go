@@ -61,6 +61,7 @@ var groups = []func(*Server){
 	(*Server).comparisonRoutes,
 	(*Server).trackingRoutes,
 	(*Server).suiteRoutes,
+	(*Server).learningRoutes,
 	(*Server).alertRoutes,
 	(*Server).worklogRoutes,
 	(*Server).heartRoutes,

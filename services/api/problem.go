@@ -19,6 +19,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/heart"
 	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/learning"
 	"github.com/synapsee/synapsee/internal/app/problems"
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/app/search"
@@ -59,6 +60,7 @@ var knownErrors = []struct {
 	{alerts.ErrInvalid, http.StatusUnprocessableEntity},
 	{alerts.ErrNotFound, http.StatusNotFound},
 	{compare.ErrNoRuns, http.StatusNotFound},
+	{learning.ErrNoService, http.StatusNotFound},
 	{suites.ErrInvalid, http.StatusUnprocessableEntity},
 	{suites.ErrNotFound, http.StatusNotFound},
 	{problems.ErrNotFound, http.StatusNotFound},

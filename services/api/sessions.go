@@ -2,11 +2,13 @@ package api
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/app/inbox"
+	"github.com/synapsee/synapsee/internal/app/learning"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
 )
@@ -37,7 +39,7 @@ type listSessionsInput struct {
 	Severity  string   `query:"severity" enum:"low,medium,high" doc:"Of a finding in the latest record; with area, of the same one."`
 
 	Scores []string `query:"score,explode" maxItems:"8" doc:"A condition on the latest value of a score: NAME<0.5, NAME>=3, NAME=true, NAME!=text, or NAME for any value. Repeatable: all of them."`
-	Sort   string   `query:"sort" maxLength:"200" doc:"score.NAME lists the sessions that have that score, the least first. A leading - puts the greatest first."`
+	Sort   string   `query:"sort" maxLength:"200" doc:"risk, or score.NAME, lists the sessions that have one, the least first. A leading - puts the greatest first."`
 }
 
 func (in *listSessionsInput) filter() inbox.Filter {
@@ -62,6 +64,9 @@ func (s *Server) listSessions(
 	ctx context.Context, caller access.Caller, in *listSessionsInput,
 ) (page.List[apitypes.Session], error) {
 	filter := in.filter()
+	if by, greatestFirst := strings.CutPrefix(in.Sort, "-"); by == "risk" {
+		filter.Order, in.Sort = learning.Order(caller.Workspace, greatestFirst), ""
+	}
 	if err := s.scores(caller).Narrow(ctx, &filter.Filter, in.Scores, in.Sort); err != nil {
 		return page.List[apitypes.Session]{}, err
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 type options struct {
-	Data    string `type:"existingdir" help:"A folder with any of tau-bench/, agentrx/ and who-and-when/."`
+	Data    string `type:"existingdir" help:"A folder with any of tau-bench/, agentrx/ and who-and-when/, and outcomes/ for the learner."`
 	Part    string `enum:"all,develop" default:"all" help:"With develop, the held-back runs and wordings are not read: use it while you change a rule."`
 	Seed    uint64 `default:"1" help:"Seeds the planted faults."`
 	Faults  int    `default:"200" help:"Planted faults for each area."`
@@ -24,6 +24,7 @@ func main() {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	if o.Data != "" {
 		command.FatalIfErrorf(o.scoreDatasets(table))
+		command.FatalIfErrorf(o.scoreLearner(table))
 	}
 	command.FatalIfErrorf(o.scorePlanted(table, "Planted faults", planted.Developed))
 	if o.Part == "all" {

@@ -13,10 +13,6 @@ import (
 	"testing"
 	"time"
 
-	common "go.opentelemetry.io/proto/otlp/common/v1"
-	trace "go.opentelemetry.io/proto/otlp/trace/v1"
-	"google.golang.org/protobuf/proto"
-
 	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/script"
 	"github.com/synapsee/synapsee/test/stack"
@@ -97,21 +93,5 @@ func refunds(session string, careful bool, resource map[string]string, requests 
 		}
 		agent.Call("issue_refund", `{"amount":`+amount+`}`, "Refunded "+amount).Reply("I have refunded " + amount + ".")
 	}
-	var data trace.TracesData
-	must.Succeed(proto.Unmarshal(bytes.ReplaceAll(s.Request(), []byte(script.SessionID), []byte("session-?")), &data))
-	spans := data.ResourceSpans[0]
-	for key, value := range resource {
-		text := &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: value}}
-		spans.Resource.Attributes = append(spans.Resource.Attributes, &common.KeyValue{Key: key, Value: text})
-	}
-	prefix := rand.Text()[:8]
-	for _, span := range spans.ScopeSpans[0].Spans {
-		copy(span.TraceId, prefix)
-		for _, a := range span.Attributes {
-			if a.Value.GetStringValue() == "session-?" {
-				a.Value.Value = &common.AnyValue_StringValue{StringValue: session}
-			}
-		}
-	}
-	return must.Get(proto.Marshal(&data))
+	return s.RequestAs(session, resource)
 }

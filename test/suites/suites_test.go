@@ -30,7 +30,7 @@ func newTeam(t *testing.T, requests ...string) team {
 	t.Parallel()
 	c := team{stack.Shared(t).Client(t), t}
 	c.Call(http.MethodPut, "/api/v1/checks/large", apitypes.Check{
-		Title: "Large refunds need approval", Severity: "medium",
+		Title: "Large refunds need approval", Severity: "high",
 		When: "call.tool == 'issue_refund' && call.arguments.amount > 500 && !before.exists(c, c.tool == 'request_approval')",
 	}, nil)
 	add := []string{"add", "refunds"}
@@ -166,9 +166,12 @@ func TestEachExpectationCanFail(t *testing.T) {
 		ToolsCalled: []string{"request_approval"}, ToolsNotCalled: []string{"issue_refund"},
 		AnswerContains: []string{"sorry"}, AnswerLacks: []string{"HAVE  refunded"}, MaxCostUSD: 1e-9, MaxDurationMS: 1,
 	})
-	c.run(false, "--build 1", "careless").has("The run completed.", "The problem "+problem+" occurs",
+	c.run(false, "--build 1", "careless").has("The problem "+problem+" occurs",
 		"request_approval was not called.", "issue_refund was called.", "The answer lacks", "The answer has",
 		"limit of $1e-09", "over the limit of 1.")
+	c.run(false, "--build 1", "careful").has("The run completed.")
+	c.expect(apitypes.Expected{AllowedChecks: []string{"large"}})
+	c.run(true, "--build 1", "careless")
 	c.expect(apitypes.Expected{
 		NoProblems: []string{problem}, ToolsCalled: []string{"request_approval"}, AnswerContains: []string{"740"},
 		MaxDurationMS: 60_000,

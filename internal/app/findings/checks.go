@@ -106,10 +106,7 @@ func (s *Service) ApplyChecks(
 	}
 	var mu sync.Mutex // an analysis that is given up may still be running
 	all := map[string][]checks.Result{}
-	jobs := make([]job, len(found))
-	for i, whole := range found {
-		jobs[i] = job{Candidate: &Candidate{ID: whole.Session}, Location: whole.Location(), workspace: workspace}
-	}
+	jobs := jobsOf(workspace, found)
 	err := s.onRequestInBulk(ctx, jobs, set, func(ctx context.Context, j job, r *Record, load *sessions.Load) draft {
 		part := set.For(j.Service)
 		session := checks.Session{Conversation: load.Read(), Prices: s.Prices, Partial: r.isPart(load)}
@@ -158,4 +155,12 @@ func onRequestOptions(set checks.Set, withModel bool) review.Options {
 		return review.Options{WithModel: true, Checks: set, Ask: review.AskAll}
 	}
 	return review.Options{Checks: set}
+}
+
+func jobsOf(workspace string, found []*sessions.Whole) []job {
+	jobs := make([]job, len(found))
+	for i, whole := range found {
+		jobs[i] = job{Candidate: &Candidate{ID: whole.Session}, Location: whole.Location(), workspace: workspace}
+	}
+	return jobs
 }

@@ -24,7 +24,9 @@ func (d Deleter) Expire(ctx context.Context, now time.Time) error {
 		chosen, failure := table.Get(ctx, workspace)
 		if days := *chosen.EventRetentionDays; failure == nil && days > 0 {
 			before := daysBefore(now, days)
-			failure = errors.Join(d.expireEvents(ctx, workspace, before), d.expireScoreText(ctx, workspace, before))
+			failure = errors.Join(d.expireEvents(ctx, workspace, before), d.expireScoreText(ctx, workspace, before),
+				d.expireRows(ctx, workspace, before, "learning_examples", "workspace = ? AND received < toDateTime(?)",
+					workspace, before.Unix()))
 		}
 		if days := *chosen.RecordRetentionDays; failure == nil && days > 0 {
 			before := daysBefore(now, days)

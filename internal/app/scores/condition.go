@@ -95,7 +95,7 @@ func (t Table) Narrow(ctx context.Context, filter *sessions.Filter, conditions [
 	by, greatestFirst := strings.CutPrefix(sort, "-")
 	name, isScore := strings.CutPrefix(by, "score.")
 	if !isScore || name == "" {
-		return invalid("sort is %.200q: expected score.NAME or -score.NAME", sort)
+		return invalid("sort is %.200q: expected risk or score.NAME, with a leading - for the greatest first", sort)
 	}
 	values := store.Format("SELECT session_key, number AS value FROM (%s) WHERE kind != 'text'", t.latest(named(name)))
 	filter.Order = &sessions.Order{Values: values, GreatestFirst: greatestFirst}

@@ -29,6 +29,8 @@ type Reader struct {
 	Analyses func(ctx context.Context, workspace string, sessions []*Whole) (map[string]apitypes.Analysis, error)
 	// Scores, if set, tells by their ids of the sessions that have scores.
 	Scores func(ctx context.Context, workspace string, sessions []*Whole) (map[string]apitypes.Scored, error)
+	// Risks, if set, tells by their ids of the sessions that have one.
+	Risks func(ctx context.Context, workspace string, ids []string) (map[string]*apitypes.Risk, error)
 }
 
 // Describe gives summaries to show, and so names the sessions that have no name yet.
@@ -60,6 +62,13 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 			return err
 		})
 	}
+	var risks map[string]*apitypes.Risk
+	if r.Risks != nil {
+		reads.Go(func() (err error) {
+			risks, err = r.Risks(ctx, workspace, page.Map(sessions, func(w *Whole) string { return w.Session }))
+			return err
+		})
+	}
 	if err := reads.Wait(); err != nil {
 		return nil, err
 	}
@@ -68,6 +77,7 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 		s.Triage, s.Analysis = triage[w.Session],
 			cmp.Or(analyses[w.Session], apitypes.Analysis{State: apitypes.NotAnalysed})
 		s.SetScores(scored[w.Session])
+		s.Risk = risks[w.Session]
 		return s
 	}), nil
 }

@@ -118,11 +118,14 @@ func (s Suites) hold(
 	if err != nil || v.waiting && !v.final {
 		return err // which spares the model's questions until the run is whole
 	}
+	// A check that is allowed to match is not applied, or it might decide the outcome.
+	except := slices.DeleteFunc(slices.Clone(expected.AllowedChecks), func(id string) bool {
+		return slices.ContainsFunc(seen.problems, func(p knownProblem) bool { return p.rule == id })
+	})
 	withModel := slices.ContainsFunc(seen.problems, func(p knownProblem) bool { return p.rule == findings.ModelRule })
 	for _, w := range found {
-		err := s.Records.Examine(ctx, s.Workspace, w, withModel, func(r *findings.Record, c *conversation.Conversation) {
-			seen.add(v, expected, r, c, scored[w.Session])
-		})
+		err := s.Records.Examine(ctx, s.Workspace, w, withModel, except,
+			func(r *findings.Record, c *conversation.Conversation) { seen.add(v, r, c, scored[w.Session]) })
 		switch {
 		case errors.Is(err, findings.ErrIncomplete), errors.Is(err, sessions.ErrNoEvents):
 			v.await("Not all of the run's events can be read.")

@@ -28,9 +28,7 @@ type observed struct {
 }
 
 // add takes a session. scored is the outcome that its scores give, if any.
-func (o *observed) add(
-	v *verdict, expected apitypes.Expected, r *findings.Record, c *conversation.Conversation, scored string,
-) {
+func (o *observed) add(v *verdict, r *findings.Record, c *conversation.Conversation, scored string) {
 	for _, step := range c.Steps {
 		if step.IsCall() {
 			o.tools[step.Name] = true
@@ -41,21 +39,22 @@ func (o *observed) add(
 	if scored != "" {
 		outcome.Status, outcome.Reason = record.Status(scored), "Its score says so."
 	}
-	o.outcomes = append(o.outcomes, outcome)
-
+	told := false // that the outcome is a check's doing
 	all := slices.Clone(r.Findings)
 	for _, f := range r.Findings {
 		all = append(all, f.Consequences...)
 	}
 	for _, f := range all {
-		if f.Area == record.Checks && !slices.Contains(expected.AllowedChecks, f.Rule) {
+		if f.Area == record.Checks {
 			v.fail("The check %s matches: %s.", f.Rule, strings.TrimSuffix(f.Title, "."))
+			told = told || outcome.Reason == f.Title+"."
 		}
 	}
+	if !told {
+		o.outcomes = append(o.outcomes, outcome)
+	}
 	for _, failure := range r.CheckErrors {
-		if !slices.Contains(expected.AllowedChecks, failure.Check) {
-			v.fail("The check %s could not be decided: %s", failure.Check, failure.Message)
-		}
+		v.fail("The check %s could not be decided: %s", failure.Check, failure.Message)
 	}
 	for _, p := range o.problems {
 		switch {

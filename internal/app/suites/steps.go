@@ -3,9 +3,7 @@ package suites
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
@@ -45,19 +43,8 @@ func (s Suites) Steps(ctx context.Context, suite, id, build, baseline string) (d
 	if err != nil {
 		return diff, err
 	}
-	var steps [2][]apitypes.ShortStep
-	for i, name := range []string{diff.Before, diff.After} {
-		var gap string
-		steps[i], gap, err = s.stepsOf(ctx, sides[i])
-		if err != nil {
-			return diff, err
-		}
-		if gap != "" {
-			diff.Note = strings.TrimSpace(fmt.Sprintf("%s For %s, %s.", diff.Note, name, gap))
-		}
-	}
-	diff.Rows = apitypes.PairSteps(steps[0], steps[1])
-	return diff, nil
+	err = s.Records.Loader.PairSteps(ctx, s.Workspace, &diff, sides[0], sides[1])
+	return diff, err
 }
 
 func label(build string, a apitypes.Attempt) string {
@@ -76,31 +63,4 @@ func (s Suites) sourceOf(ctx context.Context, c apitypes.Case) ([]*sessions.Whol
 		return nil, err
 	}
 	return []*sessions.Whole{cmp.Or(found.WithoutSuiteRuns(), found)}, nil
-}
-
-// stepsOf says in gap why it does not give them all.
-func (s Suites) stepsOf(
-	ctx context.Context, found []*sessions.Whole,
-) (steps []apitypes.ShortStep, gap string, err error) {
-	if len(found) == 0 {
-		return nil, "there is no telemetry", nil
-	}
-	const maxSteps = 1000
-	for _, w := range found {
-		load := s.Records.Loader.Begin()
-		whole, err := load.Latest(ctx, s.Workspace, w.Location(), maxEvents)
-		if err == nil {
-			steps = append(steps, apitypes.ShortStepsOf(load.Read())...)
-		}
-		load.Close()
-		switch {
-		case errors.Is(err, sessions.ErrNoEvents):
-			gap = "the events have expired"
-		case err != nil:
-			return nil, "", err
-		case !whole || len(steps) > maxSteps:
-			return steps[:min(len(steps), maxSteps)], "only some of the steps are shown", nil
-		}
-	}
-	return steps, gap, nil
 }

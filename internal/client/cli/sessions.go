@@ -20,13 +20,18 @@ func Sessions(w io.Writer, list page.List[apitypes.Session]) {
 	if scored {
 		header = append(header, "SCORES")
 	}
+	columns := len(header)
+	risky := slices.ContainsFunc(list.Items, func(s apitypes.Session) bool { return s.Risk != nil })
+	if risky {
+		header = append(header, "RISK")
+	}
 	printList(w, list.Items, none, header, func(s apitypes.Session) []any {
 		about := fmt.Sprintf("%.80s", cmp.Or(s.Title, strings.Join(s.Agents, ", ")))
 		row := []any{
 			s.Name, formatTime(s.Start), s.Status, s.Runtime, s.InputTokens + s.OutputTokens, formatCost(s.Cost),
 			s.Errors, findings(s.Analysis), marks(s.Triage), about, fmt.Sprintf("%.120s", s.Text()),
 		}
-		return row[:len(header)]
+		return append(row[:columns], s.Risk.String())[:len(header)]
 	})
 	more(w, list.NextCursor)
 }
@@ -67,8 +72,8 @@ func Session(w io.Writer, s apitypes.SessionDetail) {
 		{"Build", s.Build}, {"User", s.User},
 		{"Started", formatTime(s.Start) + ", for " + formatDuration(s.DurationMS)}, {"Cost", formatCost(s.Cost)},
 		{"Findings", findings(s.Analysis)}, {"Record", s.Analysis.RecordID},
-		{"Scores", s.Text()}, {"Real outcome", s.RealOutcome},
 		{"Retrievals", retrievals(s.Figures)},
+		{"Scores", s.Text()}, {"Real outcome", s.RealOutcome}, {"Risk", s.Risk.String()},
 		{"More with", strings.Join(s.HiddenBy, ", ")},
 	} {
 		if field[1] != "" {

@@ -74,6 +74,9 @@ func StepDiff(w io.Writer, diff apitypes.StepDiff) {
 			fmt.Fprintln(w, " ", printable(p.After.String()))
 			continue
 		}
+		if p.First {
+			fmt.Fprintln(w, "  The first call that differs:")
+		}
 		if p.Before != nil {
 			fmt.Fprintln(w, "-", printable(p.Before.String()))
 		}

@@ -84,7 +84,7 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 			writes(s.endSession()),
 		},
 		tools.Read(s.api),
-		[]tools.Tool{tools.Suites(s.api), writes(tools.Cases(s.api)), tools.Score(s.api)},
+		[]tools.Tool{tools.Learning(s.api), tools.Suites(s.api), writes(tools.Cases(s.api)), tools.Score(s.api)},
 		[]tools.Tool{tools.Analyse(remote{cfg.Client, analyseTimeout}), tools.Checks(remote{cfg.Client, analyseTimeout})},
 	) {
 		server.AddTool(&mcp.Tool{

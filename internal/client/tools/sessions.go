@@ -28,7 +28,7 @@ type listSessionsInput struct {
 	Build       string `json:"build,omitempty"`
 	Attribute   string `json:"attribute,omitempty" jsonschema:"A session attribute, as KEY=VALUE."`
 	Score       string `json:"score,omitempty" jsonschema:"As NAME<0.5 or NAME=false."`
-	Sort        string `json:"sort,omitempty" jsonschema:"score.NAME, or -score.NAME for the greatest first."`
+	Sort        string `json:"sort,omitempty" jsonschema:"risk or score.NAME, with a leading - for the greatest first."`
 	Paging
 }
 
@@ -62,7 +62,8 @@ func headline(s apitypes.Session) string {
 		s.Labels,
 		"runtime", s.Runtime, "service", s.Service, "build", s.Build, "agents", s.Agents, "errors", s.Errors,
 		"model_calls", s.ModelCalls, "input_tokens", s.InputTokens, "output_tokens", s.OutputTokens, "usd", s.USD,
-		"unpriced_calls", s.Unpriced, "scores", figuresOf(s.Scored), "real_outcome", s.RealOutcome) +
+		"unpriced_calls", s.Unpriced, "scores", figuresOf(s.Scored), "real_outcome", s.RealOutcome,
+		"risk", s.Risk.String()) +
 		" " + analysisOf(s.Analysis)
 }
 

@@ -90,6 +90,9 @@ func WriteStepDiff(out *Text, diff apitypes.StepDiff) {
 			out.Block("both", pair.After.String())
 			continue
 		}
+		if pair.First {
+			out.Linef("The first call that differs:")
+		}
 		if s := pair.Before; s != nil {
 			out.Block("only before "+cite(s.TraceID, s.SpanID), s.String())
 		}

@@ -51,6 +51,7 @@ func data(text string) any {
 }
 
 type modelCall struct {
+	model  string
 	prompt []parse.Message
 	tools  []parse.Tool
 	reply  parse.Message
@@ -93,7 +94,7 @@ var GenAI = Shape{
 	},
 	model: func(c modelCall) (string, attributes) {
 		input, output := c.tokens()
-		attrs := attributes{}.with("gen_ai.operation.name", "chat").with("gen_ai.request.model", "model").
+		attrs := attributes{}.with("gen_ai.operation.name", "chat").with("gen_ai.request.model", c.model).
 			with("gen_ai.usage.input_tokens", input).with("gen_ai.usage.output_tokens", output).
 			with("gen_ai.input.messages", genAIMessages(c.prompt...)).with("gen_ai.output.messages", genAIMessages(c.reply))
 		if len(c.tools) > 0 {
@@ -137,7 +138,7 @@ var OpenInference = Shape{
 	},
 	model: func(c modelCall) (string, attributes) {
 		input, output := c.tokens()
-		attrs := attributes{}.with("openinference.span.kind", "LLM").with("llm.model_name", "model").
+		attrs := attributes{}.with("openinference.span.kind", "LLM").with("llm.model_name", c.model).
 			with("llm.token_count.prompt", input).with("llm.token_count.completion", output).flatten("llm.output_messages.0",
 			c.reply)
 		for i, m := range c.prompt {
@@ -183,7 +184,7 @@ var ADK = Shape{
 				contents = append(contents, adkContent(m))
 			}
 		}
-		return "call_llm", attributes{}.with("gen_ai.request.model", "model").with("gen_ai.usage.input_tokens",
+		return "call_llm", attributes{}.with("gen_ai.request.model", c.model).with("gen_ai.usage.input_tokens",
 			input).with("gen_ai.usage.output_tokens", output).
 			with("gcp.vertex.agent.llm_request",
 				object{"config": config, "contents": contents}).with("gcp.vertex.agent.llm_response",

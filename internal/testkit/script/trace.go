@@ -4,6 +4,7 @@
 package script
 
 import (
+	"crypto/rand"
 	"encoding/binary"
 
 	common "go.opentelemetry.io/proto/otlp/common/v1"
@@ -21,6 +22,8 @@ import (
 type Session struct {
 	// Mark is noted against each span that starts while it is set, so that a citation can be traced to its source.
 	Mark int
+	// ModelName is that of the calls that follow.
+	ModelName string
 
 	shape  Shape
 	spans  []*trace.Span
@@ -43,7 +46,7 @@ const (
 )
 
 // New starts a session.
-func New(shape Shape) *Session { return &Session{shape: shape, now: 1.7e18} }
+func New(shape Shape) *Session { return &Session{ModelName: "model", shape: shape, now: 1.7e18} }
 
 // Turn starts a trace, whose root stands for no step.
 func (s *Session) Turn() *Span {
@@ -75,7 +78,7 @@ func (p *Span) Agent(name string) *Span {
 
 // Model adds a model call.
 func (p *Span) Model(prompt []parse.Message, tools []parse.Tool, reply parse.Message) *Span {
-	name, attrs := p.session.shape.model(modelCall{prompt, tools, reply})
+	name, attrs := p.session.shape.model(modelCall{p.session.ModelName, prompt, tools, reply})
 	return p.session.start(p, name, attrs)
 }
 
@@ -116,9 +119,30 @@ func (p *Span) Throw(message string) {
 func (s *Session) MarkOf(span *conversation.Span) int { return s.marks[span.ID-1] }
 
 // Request encodes the session as an OTLP request.
-func (s *Session) Request() []byte {
+func (s *Session) Request() []byte { return s.encode(attributes{}) }
+
+// RequestAs is Request under a session's id, with trace ids of its own and further attributes on its resource.
+// It is the session's last use.
+func (s *Session) RequestAs(id string, more map[string]string) []byte {
+	prefix := rand.Text()[:8]
+	for _, span := range s.spans {
+		copy(span.TraceId, prefix)
+		for _, a := range span.Attributes {
+			if a.Value.GetStringValue() == SessionID {
+				a.Value.Value = &common.AnyValue_StringValue{StringValue: id}
+			}
+		}
+	}
+	var own attributes
+	for key, value := range more {
+		own = own.with(key, value)
+	}
+	return s.encode(own)
+}
+
+func (s *Session) encode(own attributes) []byte {
 	request, _ := proto.Marshal(&trace.TracesData{ResourceSpans: []*trace.ResourceSpans{{ // it has only valid text
-		Resource:   &resource.Resource{Attributes: attributes{}.with("service.name", "eval")},
+		Resource:   &resource.Resource{Attributes: own.with("service.name", "eval")},
 		ScopeSpans: []*trace.ScopeSpans{{Scope: &common.InstrumentationScope{Name: s.shape.scope}, Spans: s.spans}},
 	}}})
 	return request

@@ -72,6 +72,7 @@ var commands = &Script{
 		command("inbox views save", "timed --state open"),
 		command("inbox views list", ""),
 		command("inbox views delete", "timed"),
+		command("learning", ""),
 		command("suites edit", "timed one examples/refunds/case.json"),
 		command("suites add", "timed --problem {problem}"),
 		command("suites list", ""),

@@ -138,6 +138,12 @@ var routes = &Script{
 		way("endWorkSession", "POST /handover/summaries"+project+` {"agent_id":"timer","summary":"Done."}`),
 		way("getHandover", "GET /handover"+project),
 
+		way("listLearning", "GET /learning", wants(some)),
+		way("train", `POST /learning {"service":"{service}"}`),
+		way("getLearning", "GET /learning/service?name={service}"),
+		way("getLikeness", "GET /sessions/{session}/likeness", byID),
+		way("listSessions", "GET /sessions?sort=-risk", within(100)),
+
 		way("addCases", `POST /suites/timed/cases {"sessions":["{session}"]}`),
 		way("putCase", `PUT /suites/timed/cases/one {"requests":["Why?"]}`),
 		way("getCase", "GET /suites/timed/cases/one", byID),

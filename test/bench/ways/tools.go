@@ -34,6 +34,7 @@ var tools = &Script{
 		tool("problems", `{"problem_id":"{problem}"}`),
 		tool("compare", `{"before":"{record}","after":"{session}"}`, byID),
 		tool("checks", `{"action":"try","when":"call.failed"}`),
+		tool("learning", `{}`),
 		tool("cases", `{"action":"save","suite":"kept","case_id":"one","requests":["Why?"]}`),
 		tool("suites", `{"suite":"kept"}`),
 		tool("score", `{"session_id":"{session}","name":"timed","value":1}`),

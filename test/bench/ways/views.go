@@ -35,6 +35,7 @@ var views = &Script{
 		way("/checks/:id", "/checks/_new?template=slow-tool"),
 		way("/compare", "/compare?before={record}&after={session}", byID),
 		way("/trends", "/trends"),
+		way("/learning", "/learning"),
 		way("/suites", "/suites"),
 		way("/suites/:id", "/suites/kept"),
 		way("/scores", "/scores"),

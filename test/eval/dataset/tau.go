@@ -91,7 +91,7 @@ func chats(dir, prefix string) (runs []Run, err error) {
 				seen[key] = true
 				runs = append(runs, Run{
 					Name: fmt.Sprintf("task %s trial %d", record.Task, record.Trial), Task: string(record.Task), Failed: record.Reward < 1, Step: -1,
-					Telemetry: func() *script.Session { return chat(record.Traj, tools) },
+					Telemetry: func() *script.Session { return chat("", record.Traj, tools) },
 				})
 			}
 		}
@@ -119,8 +119,9 @@ func toolsFor(path string) (tools []parse.Tool, err error) {
 }
 
 // chat makes a trace of each user turn. Calls and results are paired by order, since ids repeat.
-func chat(messages []chatMessage, tools []parse.Tool) *script.Session {
+func chat(model string, messages []chatMessage, tools []parse.Tool) *script.Session {
 	session, agent := script.New(script.GenAI), &script.Agent{Name: chatAgent, Tools: tools}
+	session.ModelName = cmp.Or(model, session.ModelName)
 	var pending []parse.ToolRequest
 	started := false
 	for i, m := range messages {

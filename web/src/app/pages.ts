@@ -6,6 +6,7 @@ import {
   TrendingUp,
   Bot,
   FlaskConical,
+  GraduationCap,
   Coins,
   HeartPulse,
   Inbox,
@@ -93,6 +94,12 @@ export const pages: PageEntry[] = [
     view: lazy(() => import("../views/problems/Trends")),
     role: "read",
     menu: { label: "Trends", icon: TrendingUp, group: "Measure", letter: "r" },
+  },
+  {
+    path: "/learning",
+    view: lazy(() => import("../views/learning/Learning")),
+    role: "read",
+    menu: { label: "Learning", icon: GraduationCap, group: "Measure", letter: "e" },
   },
   {
     path: "/suites",

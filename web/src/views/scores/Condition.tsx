@@ -44,7 +44,8 @@ export function Condition({ label, none, value, onChange }: Props): ReactNode {
 export function ScoreFilters(): ReactNode {
   const params = useParams();
   const [conditions, sort] = [params.getAll("score"), params.get("sort") ?? ""];
-  const orders = useScoreNames()
+  const names = useScoreNames();
+  const orders = names
     .filter(({ kind }) => kind !== "text")
     .flatMap(({ name }) => [[`score.${name}`, `Lowest ${name}`] as const, [`-score.${name}`, `Highest ${name}`] as const]);
   return (
@@ -57,8 +58,14 @@ export function ScoreFilters(): ReactNode {
           onChange={(chosen) => setParams({ score: all.with(i, chosen) })}
         />
       ))}
-      {(sort || orders.length > 0) && (
-        <Select label="Sort" none="Newest first" value={sort} options={orders} onChange={(chosen) => setParams({ sort: chosen })} />
+      {(sort || names.length > 0) && (
+        <Select
+          label="Sort"
+          none="Newest first"
+          value={sort}
+          options={[["-risk", "Highest risk"], ...orders]}
+          onChange={(chosen) => setParams({ sort: chosen })}
+        />
       )}
     </>
   );

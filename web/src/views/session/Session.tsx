@@ -14,6 +14,7 @@ import { Notices } from "../../ui/Notices";
 import { Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
 import { Files } from "../inbox/reopen";
+import { Likeness } from "../learning/Likeness";
 import { Conversation } from "./Conversation";
 import { Overview } from "./Overview";
 import { Metrics, SessionLogs, Tools, Traces } from "./tabs";
@@ -83,6 +84,7 @@ function Body(props: SessionProps): ReactNode {
           }}
         />
         <Notices of={session.notices} />
+        {session.risk && <Likeness session={session} />}
         {session.hidden_by.length > 0 && (
           <Notice>
             The runtime left some of this out. To see it in later runs, set <code>{session.hidden_by.join(" ")}</code>.

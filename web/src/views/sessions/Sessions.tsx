@@ -54,7 +54,14 @@ export default function Sessions(): ReactNode {
           <div className="thread-list" onClickCapture={mayWrite ? selection.onClick : undefined}>
             <Table
               label="Sessions"
-              columns={[mayWrite && boxes, ...columns(statuses, rows.some(isScored) && scoreColumn([query.score, query.sort].join()))]}
+              columns={[
+                mayWrite && boxes,
+                ...columns(
+                  statuses,
+                  rows.some(isScored) && scoreColumn([query.score, query.sort].join()),
+                  rows.some((session) => session.risk),
+                ),
+              ]}
               rows={rows}
               rowKey={(session) => session.id}
               chosen={selection.has}

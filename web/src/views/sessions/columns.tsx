@@ -7,6 +7,7 @@ import { Badge, Cost, Failures, Live, Time } from "../../ui/marks";
 import type { Column } from "../../ui/Table";
 import { Labels, Signs, StatusMark } from "../inbox/marks";
 import { RealOutcome, ScoreBadge, THUMB, valueText } from "../scores/values";
+import { Risk } from "../learning/Risk";
 
 /** There is room for one score: one that the list is filtered or sorted by, or else a thumb. */
 export const scoreColumn = (asked: string): Column<Schema["Session"]> => ({
@@ -34,6 +35,7 @@ export const scoreColumn = (asked: string): Column<Schema["Session"]> => ({
 export const columns = (
   statuses: Schema["ThreadStatus"][],
   scores: Column<Schema["Session"]> | false,
+  risks: boolean,
 ): (Column<Schema["Session"]> | false)[] => [
   {
     name: "Session",
@@ -69,6 +71,7 @@ export const columns = (
     cell: (session) => <span className="muted">{[...new Set([session.service, session.runtime])].filter(Boolean).join(" · ")}</span>,
   },
   scores,
+  risks && { name: "Risk", kind: "number", cell: (session) => <Risk of={session.risk} /> },
   { name: "Findings", cell: (session) => <FindingCounts of={session.analysis} /> },
   { name: "Errors", kind: "number", wide: true, cell: (session) => <Failures of={session.errors} /> },
   // The scores take the room of these two.

@@ -4,11 +4,12 @@ import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { useGet } from "../../api/hooks";
 import { cost, duration } from "../../lib/format";
-import { sessionHref, setParams, traceHref, useParam } from "../../lib/url";
+import { sessionHref, setParams, useParam } from "../../lib/url";
 import { IconButton, Select } from "../../ui/controls";
 import { Badge, Time } from "../../ui/marks";
 import { Card } from "../../ui/Page";
-import { Loaded, Notice } from "../../ui/states";
+import { StepDiff } from "../../ui/StepDiff";
+import { Loaded } from "../../ui/states";
 
 const tones = { passed: "good", flaky: "warn", failed: "bad", not_run: undefined } as const;
 
@@ -74,37 +75,5 @@ export function CaseResult({ suite, row, builds, build }: Props): ReactNode {
       />
       <Loaded query={steps}>{(diff) => <StepDiff of={diff} />}</Loaded>
     </Card>
-  );
-}
-
-export function StepDiff({ of: { before, after, rows, note } }: { of: Schema["StepDiff"] }): ReactNode {
-  return (
-    <>
-      {note && <Notice>{note}</Notice>}
-      <table className="step-diff" aria-label="Steps side by side">
-        <thead>
-          <tr>
-            <th>{before}</th>
-            <th>{after}</th>
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((pair, i) => (
-            <tr key={i} className={pair.same ? "" : "differs"}>
-              {[pair.before, pair.after].map((step, side) => (
-                <td key={side}>
-                  {step && (
-                    <Link href={traceHref(step.trace_id, step.span_id)}>
-                      {!pair.same && <span className="unseen">Differs: </span>}
-                      <span className="muted">{step.agent}</span> {step.text} {step.failed && <Badge tone="bad">failed</Badge>}
-                    </Link>
-                  )}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </>
   );
 }
