@@ -1,6 +1,7 @@
 package genai
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,18 +12,30 @@ import (
 // Frameworks write parts of a prompt themselves. The span is often that of the model's client, whatever the
 // framework, so they are known by their words.
 
-// wrappers are the templates around a request. A message starts with the first text, and the request lies between
-// the other two.
-var wrappers = []struct{ start, before, after string }{
-	{"Current Task: ", "Current Task: ", "\n\nThis is the expected criteria for your final answer"}, // CrewAI
-	{"Original Task: ", "Original Task: ", "\n\nInputs from previous nodes:"},                       // Strands' graph
-	// Strands' swarm
-	{"Context:\nUser Request: ", "User Request: ", "\n\nOther agents available for collaboration:"},
-	{"Context:\nHandoff Message: ", "Handoff Message: ", "\n\nUser Request: "},
+// wrappers are the templates around a request. A message starts with start, and the request runs from after before,
+// or else start, up to the first of ends that it has.
+var wrappers = []struct {
+	start, before string
+	ends          []string
+}{
+	// CrewAI
+	{start: "Current Task: ", ends: []string{
+		"\n\nThis is the expected criteria for your final answer", "\n\nProvide your complete response:",
+		"\n\nBegin! This is VERY important",
+	}},
+	// Strands' graph and swarm
+	{start: "Original Task: ", ends: []string{"\n\nInputs from previous nodes:"}},
+	{start: "Context:\nUser Request: ", ends: []string{
+		"\n\nPrevious agents who worked on this:", "\n\nShared knowledge from previous agents:",
+		"\n\nOther agents available for collaboration:", "\n\nYou have access to swarm coordination tools",
+	}},
+	{start: "Context:\nHandoff Message: ", ends: []string{"\n\nUser Request: "}},
 	// smolagents
-	{"New task:\nYou're a helpful agent named '", "\n---\nTask:\n", "\n---\nYou're helping your manager"},
-	{"You're a helpful agent named '", "\n---\nTask:\n", "\n---\nYou're helping your manager"},
-	{"New task:\n", "New task:\n", ""},
+	{"New task:\nYou're a helpful agent named '", "\n---\nTask:\n", []string{"\n---\nYou're helping your manager"}},
+	{"You're a helpful agent named '", "\n---\nTask:\n", []string{"\n---\nYou're helping your manager"}},
+	{start: "New task:\n"},
+	// AutoGen's Magentic-One
+	{start: "We are working to address the following user request:\n\n", ends: []string{"\n\n\nTo answer this request"}},
 }
 
 // promptings start the messages in the user's role by which a framework drives the model on.
@@ -35,6 +48,9 @@ var promptings = []string{
 	"Based on the above, please provide an answer to the following user task:",
 	// AutoGen
 	"Read the above conversation. Then select the next role", speakerRequest,
+	"Below I will present you a request. Before we begin", "Fantastic. To address this request we have assembled",
+	"Recall we are working on the following request:", "As a reminder, we are working to solve the following task:",
+	"Please briefly explain what went wrong on this last run", "We are working on the following task:",
 }
 
 // speakerRequest starts the message by which AutoGen asks who speaks next. It retells the whole conversation.
@@ -77,11 +93,11 @@ func readUserTemplate(m *parse.Message, afterRequest bool) {
 		if !strings.HasPrefix(text, w.start) {
 			continue
 		}
-		_, request, _ := strings.Cut(text, w.before)
-		if end := strings.LastIndex(request, w.after); end >= 0 {
-			m.Request = request[:end]
-			return
+		_, m.Request, _ = strings.Cut(text, cmp.Or(w.before, w.start))
+		for _, end := range w.ends {
+			m.Request, _, _ = strings.Cut(m.Request, end)
 		}
+		return
 	}
 }
 

@@ -187,6 +187,7 @@ func (r *reader) answer(call *Step, m parse.Message) {
 	if call.Result.Empty() {
 		call.Result, call.Verbatim.Result = r.text(m.Text), r.verbatim(m.Text)
 	}
+	r.returned[call.Result] = call
 }
 
 // afterRequest gives the tools' messages that follow the prompt's latest request for the calls.
@@ -245,6 +246,7 @@ func (r *reader) addCall(span *Span, handoff *resolve.Message) {
 	s.Redacted = content.Redacted && s.Verbatim.Arguments == ""
 	if content.Result != "" { // else a prompt that came before the span may have given it
 		s.Result, s.Verbatim.Result = r.text(content.Result), r.verbatim(content.Result)
+		r.returned[s.Result] = s
 	}
 	if span.Tool != nil {
 		s.Denied = span.Tool.Denied

@@ -1,6 +1,7 @@
 package conversation
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,8 @@ type history struct {
 	asked map[*Text]bool
 	// retold holds the messages in the user's role that no user wrote.
 	retold map[*Text]bool
+	// returned holds the call that each result came from.
+	returned map[*Text]*Step
 	// begun says that the history from before the telemetry has been read, and continues that it was read elsewhere.
 	begun, continues bool
 	counts           map[said]int
@@ -45,7 +48,8 @@ type said struct {
 func newHistory(continues bool) history {
 	return history{
 		seen: map[said]int{}, opened: map[event.TraceID]bool{}, prompted: map[*Agent]bool{}, asked: map[*Text]bool{},
-		retold: map[*Text]bool{}, begun: continues, continues: continues, counts: map[said]int{},
+		retold: map[*Text]bool{}, returned: map[*Text]*Step{},
+		begun: continues, continues: continues, counts: map[said]int{},
 	}
 }
 
@@ -109,7 +113,8 @@ func withoutTemplates(messages []parse.Message) []parse.Message {
 	return messages
 }
 
-// retells tells whether a message in the user's role is the runtime's own, or another agent's, as in a group chat.
+// retells tells whether a message in the user's role is the runtime's own, or another agent's words or
+// tool's result, as in a group chat.
 func (r *reader) retells(s *Step, m parse.Message, text *Text, isLast bool) bool {
 	if m.Role != parse.RoleUser || m.Relayed {
 		return m.Relayed
@@ -121,7 +126,7 @@ func (r *reader) retells(s *Step, m parse.Message, text *Text, isLast bool) bool
 		return text.SaidBy != nil || r.asking[author] != nil
 	}
 	// A person may open a turn with the very words of an agent, such as "OK".
-	by := text.SaidBy
+	by := cmp.Or(text.SaidBy, r.returned[text])
 	return by != nil && by.Agent != s.Agent && (!isLast || by.Span.TraceID == s.Span.TraceID)
 }
 

@@ -67,10 +67,14 @@ func (r *reader) findRequests() {
 		case opened[root]:
 		case !root.Asked.Empty():
 			opened[root], asked = true, []*Text{root.Asked}
+			// A workflow may give one request to each of its agents.
+			if root.Asked == request && r.Requests[len(r.Requests)-1].Step.Span.TraceID == s.Span.TraceID {
+				asked = nil
+			}
 			root.Asked.give(s.N)
 		case len(s.Heard) > 0:
 			opened[root] = true
-			if len(asked) == 0 {
+			if len(asked) == 0 && !r.retold[s.Heard[0]] {
 				asked = s.Heard[:1]
 			}
 		}
@@ -93,7 +97,7 @@ func (c *Conversation) Answer() *Text {
 	if len(c.Steps) == 0 {
 		return &Text{}
 	}
-	last := c.Steps[len(c.Steps)-1]
+	last := LastOf(c.Steps)
 	if last.Answers() {
 		return last.Said
 	}
