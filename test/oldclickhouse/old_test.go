@@ -62,10 +62,29 @@ func readRoutes(c *stack.Client, session string) (paths []string) {
 	return paths
 }
 
+// holdADeletion leaves one waiting on every table, as on a low disk. Reads then take other ways through ClickHouse.
+func holdADeletion(t *testing.T, address string) (resume func()) {
+	tables := stack.Must(store.Open(store.Config{URL: address}))
+	t.Cleanup(func() { tables.Close() })
+	exec := func(statement string) {
+		if err := tables.Conn().Exec(t.Context(), statement); err != nil {
+			t.Fatal(err)
+		}
+	}
+	exec("SYSTEM STOP MERGES")
+	const query = `SELECT table FROM system.columns WHERE database = currentDatabase() AND name = 'workspace'
+		AND table IN (SELECT table FROM system.parts)`
+	for _, table := range stack.Must(store.Column[string](t.Context(), tables, query)) {
+		exec("DELETE FROM " + table + " WHERE xxh3(toString(workspace)) = 1 SETTINGS lightweight_deletes_sync = 0")
+	}
+	return func() { exec("SYSTEM START MERGES") }
+}
+
 func TestTheOldestClickHouseAnswersAsTheNewestDoes(t *testing.T) {
 	address := startClickHouse(t, "26.3.0")
 	old := stack.Up(t, "--clickhouse-url", address, "--analyze-after=1s").Client(t)
-	current := stack.Up(t, "--analyze-after=1s").Client(t)
+	local := stack.Up(t, "--analyze-after=1s")
+	current := local.Client(t)
 	tables := stack.Must(store.Open(store.Config{URL: address}))
 	defer tables.Close()
 	both := []*stack.Client{old, current}
@@ -102,11 +121,30 @@ func TestTheOldestClickHouseAnswersAsTheNewestDoes(t *testing.T) {
 		none("SELECT session FROM units FINAL WHERE active AND session NOT IN (SELECT session FROM records)"))
 
 	sessions := slices.Sorted(maps.Keys(old.Sessions()))
-	for _, path := range readRoutes(old, sessions[0]) {
-		want, _ := current.Do(http.MethodGet, current.API+path, "", nil)
-		if got, body := old.Do(http.MethodGet, old.API+path, "", nil); got != want {
-			t.Errorf("GET %s: got %d, want %d: %s", path, got, want, body)
+	codes, before := map[string]int{}, hits(current)
+	readAll := func(when string) {
+		t.Helper()
+		for _, path := range readRoutes(old, sessions[0]) {
+			for _, c := range both {
+				got, body := c.Do(http.MethodGet, c.API+path, "", nil)
+				if codes[path] == 0 {
+					codes[path] = got
+				}
+				if got != codes[path] || got == http.StatusServiceUnavailable {
+					t.Errorf("GET %s %s: got %d, want %d: %s", path, when, got, codes[path], body)
+				}
+			}
 		}
+	}
+	readAll("at first")
+	resume := []func(){holdADeletion(t, address), holdADeletion(t, local.Manifest(t).ClickHouseURL)}
+	readAll("while a deletion waits")
+	same("while a deletion waits")
+	if diff := cmp.Diff(before, hits(current)); diff != "" {
+		t.Errorf("the hits while a deletion waits:\n%s", diff)
+	}
+	for _, do := range resume {
+		do()
 	}
 	for _, c := range both {
 		c.Call(http.MethodPost, "/api/v1/replay", nil, nil)
