@@ -50,7 +50,8 @@ var stages = []string{"decoder", "parser", "ingestor", "analyzer"}
 
 func newDeployment(t *testing.T) *deployment {
 	d := &deployment{
-		t: t, disks: []*disk{newDisk(t)}, api: "http://" + stack.FreeAddress(t), otlp: "http://" + stack.FreeAddress(t), grpc: stack.FreeAddress(t),
+		t: t, disks: []*disk{newDisk(t)},
+		api: "http://" + stack.FreeAddress(t), otlp: "http://" + stack.FreeAddress(t), grpc: stack.FreeAddress(t),
 		services: map[string][]*service{},
 		// So that analysis is under way while things break.
 		env: []string{"SYNAPSEE_ANALYZE_AFTER=2s"},
@@ -93,7 +94,8 @@ func startApart(t *testing.T) *deployment {
 	}
 	d.env = append(d.env,
 		"SYNAPSEE_KAFKA_BROKERS="+d.links["kafka"].Addr, "SYNAPSEE_KAFKA_PARTITIONS=3",
-		"SYNAPSEE_CLICKHOUSE_URL="+through("clickhouse", d.stores.ClickHouseURL), "SYNAPSEE_FALKORDB_URL="+through("falkordb", d.stores.FalkorDBURL),
+		"SYNAPSEE_CLICKHOUSE_URL="+through("clickhouse", d.stores.ClickHouseURL),
+		"SYNAPSEE_FALKORDB_URL="+through("falkordb", d.stores.FalkorDBURL),
 	)
 	d.run(d.otlp, "gateway", "--otlp-http", host(d.otlp), "--otlp-grpc", d.grpc)
 	d.run(d.api, "api", "--listen", host(d.api))

@@ -43,7 +43,8 @@ func (d *deployment) openStore() *store.Store {
 func sendSessions(c *stack.Client, from, to int) {
 	for n := from; n <= to; n++ {
 		c.Send(app.Spans(eventtest.Span(n, 1, 0, "invoke_agent", 0, 9, "gen_ai.operation.name", "invoke_agent",
-			"gen_ai.agent.name", "clerk", "gen_ai.conversation.id", fmt.Sprint("s", n), "gen_ai.input.messages", fmt.Sprint("needle", n))))
+			"gen_ai.agent.name", "clerk", "gen_ai.conversation.id", fmt.Sprint("s", n),
+			"gen_ai.input.messages", fmt.Sprint("needle", n))))
 	}
 	c.AwaitIdle()
 }

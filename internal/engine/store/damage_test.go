@@ -55,7 +55,8 @@ func zero(t *testing.T, path string, share float64) {
 	}
 }
 
-const readAll = "SELECT count() + sum(ignore(*)) FROM events WHERE workspace = 'w' AND hasAllTokens(lower(text), ['word1'])"
+const readAll = `SELECT count() + sum(ignore(*)) FROM events
+	WHERE workspace = 'w' AND hasAllTokens(lower(text), ['word1'])`
 
 func TestAReadSetsADamagedPartAsideAndGoesOn(t *testing.T) {
 	for name, c := range map[string]struct {
