@@ -42,7 +42,7 @@ type Delegation struct {
 // FiguresOf reads the summary of a unit, or the resolve.Sum of several.
 func FiguresOf(s *resolve.Summary) Figures {
 	f := Figures{Agents: []string{}, Events: s.Events, Errors: s.Crashes + s.Operations.Failures()}
-	f.Retrievals, f.FailedRetrievals = s.Retrievals, s.FailedRetrievals
+	f.Retrievals, f.FailedRetrievals = s.Operations.Retrievals, s.Operations.FailedRetrievals
 	for _, a := range s.Agents {
 		f.Agents, f.Errors = append(f.Agents, a.Agent.Name), f.Errors+a.Failures
 	}

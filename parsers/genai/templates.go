@@ -34,7 +34,7 @@ var wrappers = []struct {
 	{"New task:\nYou're a helpful agent named '", "\n---\nTask:\n", []string{"\n---\nYou're helping your manager"}},
 	{"You're a helpful agent named '", "\n---\nTask:\n", []string{"\n---\nYou're helping your manager"}},
 	{start: "New task:\n"},
-	// AutoGen's Magentic-One
+	// AutoGen's orchestrator
 	{start: "We are working to address the following user request:\n\n", ends: []string{"\n\n\nTo answer this request"}},
 }
 

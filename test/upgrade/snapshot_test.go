@@ -111,7 +111,7 @@ func takeSnapshot(c client) *snapshot {
 	for _, id := range c.values("/talks", "items.#.id") {
 		s.add(exact, "/talks/"+id, "/talks/"+id+"/events")
 	}
-	s.add(leeway{ignore: []string{"stages"}}, "/status")
+	s.add(leeway{ignore: []string{"stages", "declined"}}, "/status") // each new parser gives its reason
 	s.add(leeway{fuller: true, ignore: []string{"description"}}, "/heart")
 	s.add(leeway{fuller: true}, "/audit?limit=1000") // each export adds to it
 	return s

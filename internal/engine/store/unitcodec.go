@@ -73,7 +73,7 @@ func (c *codec) summary(s *resolve.Summary) {
 			c.numbers(&m.Special.CacheWriteHour,
 				&m.Special.AudioFresh, &m.Special.AudioCacheRead, &m.Special.AudioOutput)
 		}
-		c.numbers(&s.Retrievals, &s.FailedRetrievals, &s.FailedGuardrails)
+		c.numbers(&s.Operations.Retrievals, &s.Operations.FailedRetrievals, &s.Operations.FailedGuardrails)
 		c.unread(&s.Unread)
 		c.texts(&s.LibraryVersion)
 	}

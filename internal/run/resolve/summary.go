@@ -33,9 +33,9 @@ type Summary struct {
 	// Traces holds real and derived ids.
 	Traces []event.TraceID
 	// HiddenBy names the runtime's settings that would reveal more.
-	HiddenBy []string
-	Operations
-	Unread Unread
+	HiddenBy   []string
+	Operations Operations
+	Unread     Unread
 	// LibraryVersion is what a framework has put where the build belongs.
 	LibraryVersion string
 
