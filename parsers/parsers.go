@@ -40,13 +40,13 @@ func Builtin() []Parser { return WithMemo(nil) }
 func WithMemo(memo *parse.Memo) []Parser {
 	return []Parser{
 		claudecode.Parser{Memo: memo},
-		codex.Parser{},
-		geminicli.Parser{Memo: memo},
 		langgraph.Parser{Memo: memo},
-		langfuse.Parser{Memo: memo},
 		adk.Parser{Memo: memo},
 		openaiagents.Parser{Parser: genai.Parser{Memo: memo}},
 		vercelai.Parser{Memo: memo},
+		codex.Parser{},
+		geminicli.Parser{Memo: memo},
+		langfuse.Parser{Memo: memo},
 		claudesdk.Parser{Parser: genai.Parser{Memo: memo}},
 		crewai.Parser{Parser: genai.Parser{Memo: memo}},
 		llamaindex.Parser{Parser: genai.Parser{Memo: memo}},
