@@ -52,7 +52,8 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 	case last.Verbatim.Reasoning != "" && len(last.Calls) == 0:
 		o.Status, o.Reason = record.Unknown, "The last model call has reasoning, but no answer."
 	case last.Kind == conversation.ModelCall && len(last.Calls) == 0 && last.Tokens.Generated() > 0 && !last.Failed:
-		o.Status, o.Reason = record.Completed, "The run ended with a model call that asked for no tool. "+whyNoText(last)
+		o.Status, o.Reason = record.Completed,
+			"The run ended with a model call that asked for no tool. "+whyNoText(last)
 	default:
 		o.Status, o.Reason = record.Unknown, "The run ends without an answer: it may still be going."
 	}

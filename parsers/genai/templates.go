@@ -102,7 +102,8 @@ func readUserTemplate(m *parse.Message, afterRequest bool) {
 }
 
 // reAct matches a reply in the ReAct form, by which CrewAI and LlamaIndex drive models without tool calling.
-var reAct = regexp.MustCompile(`(?s)^Thought:(.*?)\n\s*(?:(?:Final )?Answer:(.*)|Action:([^\n]*)\n\s*Action Input:(.*))$`)
+var reAct = regexp.MustCompile(
+	`(?s)^Thought:(.*?)\n\s*(?:(?:Final )?Answer:(.*)|Action:([^\n]*)\n\s*Action Input:(.*))$`)
 
 // readReAct sets a thought apart from the answer or the request after it.
 func readReAct(m *parse.Message) {

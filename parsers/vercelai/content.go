@@ -18,7 +18,9 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		c.Result = parse.Unquote(e.Attrs.String("ai.toolCall.result"))
 	case isModelCall(operation):
 		c.Input = p.Memo.AppendMessages(nil, gjson.Parse(e.Attrs.String("ai.prompt.messages")), parse.AnyMessage)
-		reply := parse.Message{Role: parse.RoleAssistant, Text: answer, Reasoning: e.Attrs.String("ai.response.reasoning")}
+		reply := parse.Message{
+			Role: parse.RoleAssistant, Text: answer, Reasoning: e.Attrs.String("ai.response.reasoning"),
+		}
 		for _, call := range gjson.Parse(e.Attrs.String("ai.response.toolCalls")).Array() {
 			reply.ToolCalls = append(reply.ToolCalls, parse.Request(call))
 		}

@@ -88,7 +88,8 @@ func (r *reading) support(area record.Area) (result Result) {
 			result.Limit = result.NotChecked
 		} else if slices.ContainsFunc(r.Steps, func(s *conversation.Step) bool { return s.Opaque }) {
 			result.Limit = strings.TrimSpace("A model read an image, a file or a provider's search results that the " +
-				"telemetry does not show, so ids, amounts and quotations were not checked from there on. " + result.Limit)
+				"telemetry does not show, so ids, amounts and quotations were not checked from there on. " +
+				result.Limit)
 		}
 	case record.UnusedTools, record.UnsupportedPromises:
 		return r.wordingSupport()

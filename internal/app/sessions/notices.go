@@ -30,7 +30,8 @@ func Notices(ctx context.Context, from *store.Store, workspace string, s *resolv
 		place = store.InTracesOrSessions(nil, []string{s.Session})
 	}
 	where := store.All(place,
-		store.Where("workspace = ? AND length(text) + length(opaque) + length(binary) <= ?", workspace, maxSampledBytes))
+		store.Where("workspace = ? AND length(text) + length(opaque) + length(binary) <= ?",
+			workspace, maxSampledBytes))
 	var reader bundle.Reader
 	err := from.EachBundleWhere(ctx, "WHERE "+where.SQL+" LIMIT ?", append(where.Args, sampledBundles),
 		func(b *pb.Bundle) error {
