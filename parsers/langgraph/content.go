@@ -113,17 +113,19 @@ func readMessage(serialized gjson.Result) parse.Message {
 	fields := fieldsOf(serialized)
 	class := strings.TrimSuffix(strings.TrimSuffix(parse.Last(serialized.Get("id")).Str, "Chunk"), "Message")
 	message := parse.Message{
-		Role:      parse.Role(cmp.Or(fields.Get("role").Str, class, fields.Get("type").Str)),
-		Name:      fields.Get("name").Str,
-		CallID:    fields.Get("tool_call_id").Str,
-		Reasoning: fields.Get("additional_kwargs.reasoning_content").Str,
+		Role:   parse.Role(cmp.Or(fields.Get("role").Str, class, fields.Get("type").Str)),
+		Name:   fields.Get("name").Str,
+		CallID: fields.Get("tool_call_id").Str,
+	}
+	if message.Role == parse.RoleAssistant && strings.Contains(fields.Raw, `"reasoning_content"`) {
+		message.Reasoning = fields.Get("additional_kwargs.reasoning_content").Str
 	}
 	for _, call := range fields.Get("tool_calls").Array() {
 		message.ToolCalls = append(message.ToolCalls, parse.ToolRequest{
 			ID: call.Get("id").Str, Name: call.Get("name").Str, Arguments: call.Get("args").Raw,
 		})
 	}
-	if read := parse.AppendBlocks(nil, message, fields.Get("content")); len(read) > 0 {
+	if read := parse.AppendBlocks(make([]parse.Message, 0, 1), message, fields.Get("content")); len(read) > 0 {
 		return read[len(read)-1]
 	}
 	return message

@@ -101,6 +101,9 @@ func AppendBlocks(to []Message, m Message, content gjson.Result) []Message {
 		m.Text, m.Opaque = JoinLines(text, m.Text), m.Opaque || opaque
 		return append(to, m)
 	}
+	if content.Type == gjson.String { // as most are
+		m.Text, content = JoinLines(m.Text, content.Str), gjson.Result{}
+	}
 	for _, item := range content.Array() {
 		b := readBlock(item)
 		if b.kind == unknownBlock && b.typeName == "" && !content.IsArray() { // structured output
