@@ -90,5 +90,9 @@ func (s *system) storeSessions(ctx context.Context) error {
 	if err := export.Send(ctx, requests, 1); err != nil {
 		return err
 	}
+	// Each has an agent's span, and a model call of 70 tokens.
+	s.sent.Add(load.Counts{
+		Events: 2 * scoresAtOnce, Sessions: scoresAtOnce, ModelCalls: scoresAtOnce, InputTokens: 70 * scoresAtOnce,
+	})
 	return s.drain(ctx)
 }

@@ -29,7 +29,7 @@ func TestWhatTheServerPromises(t *testing.T) {
 			destructive[tool.Name] = *tool.Annotations.DestructiveHint
 		}
 	}
-	if diff := cmp.Diff(map[string]bool{"analyse": false, "checks": true, "memory": true, "tasks": true, "rules": true, "score": true, "end_session": true}, destructive); diff != "" {
+	if diff := cmp.Diff(map[string]bool{"analyse": false, "cases": true, "checks": true, "memory": true, "tasks": true, "rules": true, "score": true, "end_session": true}, destructive); diff != "" {
 		t.Error(diff)
 	}
 	// An unknown tool is an error of the protocol; wrong arguments are a result, which the model sees.
