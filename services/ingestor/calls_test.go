@@ -37,6 +37,16 @@ func (s stores) expectCalls(t *testing.T, workspace string, units []*resolve.Res
 			for _, call := range part.ToolCalls {
 				add("tool", call.Step, call.Run, call.Tool, 0)
 			}
+			for _, operation := range part.Operations {
+				if operation.Kind != pb.Operation_RETRIEVAL {
+					continue
+				}
+				run := operation.Run
+				if run == nil {
+					run = new(resolve.Run)
+				}
+				add("retrieval", operation.Step, run, operation.Name, 0)
+			}
 			for _, message := range part.Messages {
 				add("message", message.Step, message.Run, message.To.Name, 0)
 			}
