@@ -7,6 +7,8 @@ import (
 
 // Risk is what a service's own model makes of a run.
 type Risk struct {
+	_ struct{} `nullable:"true"`
+
 	Value   float64 `json:"value" minimum:"0" maximum:"1" doc:"The chance that it failed. That of a labelled run is from a model that had not seen it."`
 	Flagged bool    `json:"flagged" doc:"About one passed run in ten, or fewer, has so high a value."`
 }
