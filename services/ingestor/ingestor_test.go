@@ -239,15 +239,24 @@ func TestTheResultDependsOnTheSetOfEventsAlone(t *testing.T) {
 }
 
 func TestEventsInTheirOwnOrder(t *testing.T) {
-	s, all := newStores(t), recordings(t, "w")
+	s, offset := newStores(t), 0
 	in := s.ingestor(t, s.graphs)
-	for sent := 0; sent < len(all); {
-		poll := all[sent:min(len(all), sent+5)]
-		check(t, in.handle(t.Context(), recordsOf(poll, sent)))
-		sent += len(poll)
-		graphtest.Check(t, s.graphs, "w", resolveAll(all[:sent])...)
+	// Each check reads a whole graph, so no workspace gets many recordings.
+	for cases := range slices.Chunk(parsertest.All(t), 12) {
+		workspace := fmt.Sprint("w", offset)
+		var all []*pb.UnitFacts
+		for _, c := range cases {
+			all = append(all, c.Facts(t, workspace)...)
+		}
+		sent := 0
+		for poll := range slices.Chunk(all, 5) {
+			check(t, in.handle(t.Context(), recordsOf(poll, offset+sent)))
+			sent += len(poll)
+			graphtest.Check(t, s.graphs, workspace, resolveAll(all[:sent])...)
+		}
+		s.expect(t, workspace, all)
+		offset += sent
 	}
-	s.expect(t, "w", all)
 }
 
 func TestAnUndecodableRecordIsRejectedAlone(t *testing.T) {

@@ -63,7 +63,6 @@ const (
 	efforts = 7
 )
 
-func partOf(term uint32) part    { return part(term >> partShift) }
 func idOf(term uint32) uint32    { return term >> countBits }
 func countOf(term uint32) uint32 { return term & maxCount }
 
