@@ -37,6 +37,11 @@ func Examine(t *conversation.Conversation) *Draft {
 	return &Draft{Conversation: t, results: results, applied: applied}
 }
 
+// AddAudit gives the record the area instructions, in which no rule looks.
+func (d *Draft) AddAudit(notChecked, limit string) {
+	d.results[record.Instructions] = rules.Result{NotChecked: notChecked, Limit: limit}
+}
+
 // Settle makes a record of the rules' findings and any further candidates, such as a model's. It may be called again.
 //
 // A candidate needs an Area, a Severity, What, Fix and a citation that resolves. One about prompt redundancy

@@ -20,7 +20,9 @@ func (d *Draft) score(findings []record.Finding) (map[record.Area]record.AreaRes
 		}
 		score := max(0, 100-lost[area])
 		areas[area] = record.AreaResult{Checked: true, Score: &score, Limit: result.Limit + result.NotChecked}
-		sum, checked, worst = sum+score, checked+1, min(worst, score)
+		if area != record.Instructions {
+			sum, checked, worst = sum+score, checked+1, min(worst, score)
+		}
 	}
 	if len(d.checked) > 0 {
 		areas[record.Checks] = d.checksArea(lost[record.Checks])
@@ -28,9 +30,12 @@ func (d *Draft) score(findings []record.Finding) (map[record.Area]record.AreaRes
 	if checked < record.MinScoredAreas {
 		return areas, nil
 	}
-	if lost[record.Checks] > 0 { // checks that pass add nothing, so that writing some raises no score
-		score := *areas[record.Checks].Score
-		sum, checked, worst = sum+min(score, sum/checked), checked+1, min(worst, score)
+	// These add nothing where they pass, so that writing checks or asking for an audit raises no score.
+	for _, area := range []record.Area{record.Instructions, record.Checks} {
+		if lost[area] > 0 {
+			score := *areas[area].Score
+			sum, checked, worst = sum+min(score, sum/checked), checked+1, min(worst, score)
+		}
 	}
 	return areas, new((sum/checked + worst) / 2)
 }

@@ -154,6 +154,15 @@ func ground(f *record.Finding, step *conversation.Step) {
 		f.Change.Kind) {
 		f.Change = record.Change{Kind: record.ChangePrompt, Name: prompts.SystemPrompt}
 	}
+	if f.Area == record.Instructions {
+		f.Title = f.Agent + " did not do as it was told"
+		if f.Subject == "" && f.Change.Name != prompts.SystemPrompt {
+			f.Subject = f.Change.Name
+		}
+		if f.Subject != "" {
+			f.Title += ": " + f.Subject
+		}
+	}
 }
 
 // resolve gives the citations that lead to a step, each once and with the step's own ids.

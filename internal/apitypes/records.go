@@ -52,6 +52,9 @@ type AnalysisRequest struct {
 	SessionID string `json:"session_id,omitempty" maxLength:"4096" doc:"The runtime's own id, or the readable name."`
 	TraceID   string `json:"trace_id,omitempty" pattern:"^[0-9a-fA-F]{32}$" patternDescription:"32 hex digits" doc:"A real or a derived id."`
 	RulesOnly bool   `json:"rules_only,omitempty" doc:"Do not use the model, if one is configured."`
+	Review
+	Reviewer string `json:"reviewer,omitempty" maxLength:"200" doc:"With findings: who made them."`
+	Events   int64  `json:"events,omitempty" minimum:"0" doc:"With findings: that of the brief. They are refused if the session has changed since."`
 }
 
 // Record is an analysis with how it came about.
@@ -119,7 +122,7 @@ func (r *Record) Summary() RecordSummary {
 	}
 	slices.Sort(s.Agents)
 	s.Agents = slices.Compact(s.Agents)
-	for _, area := range record.Areas {
+	for _, area := range record.ReviewedAreas {
 		if r.Areas[area].Checked {
 			s.Checked = append(s.Checked, string(area))
 		}
@@ -130,6 +133,7 @@ func (r *Record) Summary() RecordSummary {
 // ReviewedRecord is a record with what the review has to say of itself.
 type ReviewedRecord struct {
 	record.Record
+	Audit *Audit       `json:"audit,omitempty" doc:"Given if a model or an outside reviewer has read the run."`
 	Model *ModelReview `json:"model,omitempty" doc:"Given if a model was to read the run."`
 	Notes []string     `json:"notes,omitempty" doc:"What the analysis had to leave out, or could not do."`
 }

@@ -11,20 +11,10 @@ import (
 
 // batchSessions is how many sessions are taken at once. The more share a query, the less each costs.
 // But one that changes while its batch is worked on gets a record too early, so a batch must not take long.
-func (a *Analyzer) batchSessions() int {
-	if a.cfg.WithModel {
-		return 100
-	}
-	return 10_000
-}
+const batchSessions = 10_000
 
 // sessionTimeout is far above what the largest session takes.
-func (a *Analyzer) sessionTimeout() time.Duration {
-	if a.cfg.WithModel {
-		return time.Hour
-	}
-	return time.Minute
-}
+const sessionTimeout = time.Minute
 
 // analyzeDue analyses the sessions that are due now. With none, it reaches neither Kafka nor ClickHouse.
 func (a *Analyzer) analyzeDue(ctx context.Context) error {
@@ -53,7 +43,7 @@ func (a *Analyzer) analyzeBatch(ctx context.Context, dueBy time.Time) error {
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	byWorkspace := map[string][]*task{}
-	for _, t := range a.queue.take(dueBy, a.batchSessions(), interrupt) {
+	for _, t := range a.queue.take(dueBy, batchSessions, interrupt) {
 		byWorkspace[t.entry.Workspace] = append(byWorkspace[t.entry.Workspace], t)
 	}
 	for workspace, tasks := range byWorkspace {

@@ -37,7 +37,7 @@ const (
 type Config struct {
 	Quiet      time.Duration `name:"analyze-after" default:"30s" help:"Analyse a session once nothing has come for it for this long. 0 turns that off."`
 	Share      float64       `name:"analyze-share" default:"0.25" help:"Share of the time that automatic analysis may work, on one core; it pauses for the rest."`
-	WithModel  bool          `name:"analyze-with-model" help:"Let automatic analysis use the model too, and not only analysis on request."`
+	WithModel  bool          `name:"analyze-with-model" help:"Have the model audit the riskiest runs and a random sample unasked, within the day's tokens."`
 	AlertEvery time.Duration `name:"alert-every" default:"5s" help:"How often to look for events that alerts tell of, and to send them. 0 turns that off."`
 }
 
@@ -65,6 +65,7 @@ type Analyzer struct {
 	pacer    *pacer
 	outcomes *prometheus.CounterVec
 	search   searchSchedule
+	audits   audits
 
 	alerts                    *alerts.Watcher
 	alertsDue, settingsChange ops.Wake
@@ -87,7 +88,7 @@ func New(cfg Config, deps Deps) (*Analyzer, error) {
 	}
 	a.alerts = &alerts.Watcher{Store: a.App.Store, Sessions: a.App.Sessions, Prices: a.App.Prices, Log: a.log}
 	a.bulk = a.App.Records.NewBulk(findings.BulkOptions{
-		Quiet: cfg.Quiet, WithModel: cfg.WithModel, Timeout: a.sessionTimeout(), Pause: a.pacer.pauseIfOwed,
+		Quiet: cfg.Quiet, Timeout: sessionTimeout, Pause: a.pacer.pauseIfOwed,
 	})
 	a.registerMetrics()
 	return a, nil
@@ -153,6 +154,9 @@ func (a *Analyzer) chores() []ops.Chore {
 			ops.Chore{Name: "analyse quiet sessions", Every: min(a.cfg.Quiet/3, time.Minute), Do: a.analyzeDue},
 			ops.Chore{Name: "learn from outcomes", Every: min(a.cfg.Quiet/2, time.Minute), Do: a.learn},
 			ops.Chore{Name: "find unanalysed sessions", Every: firstSearchGap, Wake: a.queue.assigned, Do: a.searchIfDue})
+	}
+	if a.cfg.Quiet > 0 && a.cfg.WithModel {
+		chores = append(chores, ops.Chore{Name: "audit runs", Every: min(a.cfg.Quiet, time.Minute), Do: a.audit})
 	}
 	return chores
 }

@@ -54,6 +54,7 @@ var knownErrors = []struct {
 	{usage.ErrGrouping, http.StatusBadRequest},
 	{worklog.ErrNotFound, http.StatusNotFound},
 	{findings.ErrNotFound, http.StatusNotFound},
+	{findings.ErrChanged, http.StatusConflict},
 	{checks.ErrNotFound, http.StatusNotFound},
 	{checks.ErrTooMany, http.StatusUnprocessableEntity},
 	{engine.ErrNoRule, http.StatusNotFound},

@@ -10,6 +10,8 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/learning"
+	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
@@ -23,6 +25,10 @@ func (s *Server) recordRoutes() {
 	route(s, access.Read, op("GET /records/{id}/evidence", "getEvidence", "Get a record's evidence"), s.getEvidence)
 	route(s, access.Read, op("GET /records/{id}/traces/{trace_id}/spans/{span_id}", "getCitedSpan",
 		"Get a cited span, from saved evidence before the live events"), s.getCitedSpan)
+	route(s, access.Read, op("GET /review-queue", "listReviewQueue", "List the sessions most worth a review"),
+		s.listReviewQueue)
+	route(s, access.Read, op("GET /sessions/{id}/review", "getReviewBrief", "Get a session with the audit's instructions"),
+		s.getReviewBrief)
 }
 
 func (s *Server) createRecord(
@@ -31,11 +37,54 @@ func (s *Server) createRecord(
 	if (in.Body.SessionID == "") == (in.Body.TraceID == "") {
 		return nil, huma.Error422UnprocessableEntity("give either session_id or trace_id")
 	}
+	request := findings.Request{WithModel: !in.Body.RulesOnly, Events: in.Body.Events}
+	switch {
+	case in.Body.Findings != nil:
+		request.Outside = s.submission(in.Body)
+	case in.Body.ProbabilityOfFailure != nil || in.Body.FirstWrongStep != 0 || in.Body.Reviewer != "":
+		return nil, huma.Error422UnprocessableEntity("a review needs findings, as [] if there are none")
+	}
 	s.awaitSent(ctx)
 	if in.Body.TraceID != "" {
-		return s.records.AnalyzeTrace(ctx, caller.Workspace, TracePath{in.Body.TraceID}.id(), !in.Body.RulesOnly)
+		return s.records.AnalyzeTrace(ctx, caller.Workspace, TracePath{in.Body.TraceID}.id(), request)
 	}
-	return s.records.AnalyzeSession(ctx, caller.Workspace, in.Body.SessionID, !in.Body.RulesOnly)
+	return s.records.AnalyzeSession(ctx, caller.Workspace, in.Body.SessionID, request)
+}
+
+// submission masks the texts that a record keeps of an outside reviewer's, who may have seen more than the run.
+func (s *Server) submission(in apitypes.AnalysisRequest) *review.Submission {
+	masked := func(text string) string {
+		kept, _ := s.Masker.Mask("", []byte(text))
+		return string(kept)
+	}
+	for i := range in.Findings {
+		f := &in.Findings[i]
+		f.What, f.Why, f.Fix = masked(f.What), masked(f.Why), masked(f.Fix)
+	}
+	return &review.Submission{Review: in.Review, Reviewer: masked(in.Reviewer)}
+}
+
+type listReviewQueueInput struct {
+	Service string `query:"service" maxLength:"4096"`
+	Limit   int    `query:"limit" default:"20" minimum:"1" maximum:"1000" doc:"There is no next page: a session leaves the list with its review."`
+}
+
+func (s *Server) listReviewQueue(
+	ctx context.Context, caller access.Caller, in *listReviewQueueInput,
+) (page.List[apitypes.ReviewCandidate], error) {
+	found, err := s.app.Learner.WorthReview(ctx, caller.Workspace, learning.ReviewFilter{Service: in.Service}, in.Limit)
+	return page.Of(found, ""), err
+}
+
+type getReviewBriefInput struct {
+	SessionPath
+	Part int `query:"part" default:"1" minimum:"1"`
+}
+
+func (s *Server) getReviewBrief(
+	ctx context.Context, caller access.Caller, in *getReviewBriefInput,
+) (apitypes.ReviewBrief, error) {
+	return s.records.Brief(ctx, caller.Workspace, in.ID, in.Part)
 }
 
 // awaitSent is there because analysis is often asked for as a run ends, while its last events are still on their way.
@@ -51,7 +100,7 @@ type listRecordsInput struct {
 	TimeRange
 	Provenance
 	Session     string `query:"session" maxLength:"4096" doc:"The runtime's own id, or the readable name."`
-	Area        string `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,checks" doc:"Has a finding in this area."`
+	Area        string `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,instructions,checks" doc:"Has a finding in this area."`
 	Severity    string `query:"severity" enum:"low,medium,high" doc:"Has a finding at least this severe."`
 	Fingerprint string `query:"fingerprint" doc:"Has a finding with this fingerprint."`
 	Agent       string `query:"agent" doc:"An agent that took part. With area, severity or fingerprint, the one that the finding is about."`

@@ -16,6 +16,8 @@ type options struct {
 	Seed    uint64 `default:"1" help:"Seeds the planted faults."`
 	Faults  int    `default:"200" help:"Planted faults for each area."`
 	Verbose bool   `short:"v" help:"Print each run's findings and each miss."`
+
+	Review reviewOptions `embed:""`
 }
 
 func main() {
@@ -25,6 +27,7 @@ func main() {
 	if o.Data != "" {
 		command.FatalIfErrorf(o.scoreDatasets(table))
 		command.FatalIfErrorf(o.scoreLearner(table))
+		command.FatalIfErrorf(o.scoreReview(table))
 	}
 	command.FatalIfErrorf(o.scorePlanted(table, "Planted faults", planted.Developed))
 	if o.Part == "all" {

@@ -16,7 +16,7 @@ func TestWhatTheServerPromises(t *testing.T) {
 	const longest = 2048
 	name := regexp.MustCompile(`^[a-z_]{1,49}$`)
 	server := a.session.InitializeResult()
-	if diff := cmp.Diff(&mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}, server.Capabilities); diff != "" || len(server.Instructions) > longest {
+	if diff := cmp.Diff(&mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}}, server.Capabilities); diff != "" || len(server.Instructions) > longest {
 		t.Error(diff, len(server.Instructions))
 	}
 	destructive := map[string]bool{}
@@ -29,7 +29,7 @@ func TestWhatTheServerPromises(t *testing.T) {
 			destructive[tool.Name] = *tool.Annotations.DestructiveHint
 		}
 	}
-	if diff := cmp.Diff(map[string]bool{"analyse": false, "cases": true, "checks": true, "memory": true, "tasks": true, "rules": true, "score": true, "end_session": true}, destructive); diff != "" {
+	if diff := cmp.Diff(map[string]bool{"analyse": false, "submit_review": false, "cases": true, "checks": true, "memory": true, "tasks": true, "rules": true, "score": true, "end_session": true}, destructive); diff != "" {
 		t.Error(diff)
 	}
 	// An unknown tool is an error of the protocol; wrong arguments are a result, which the model sees.

@@ -13,10 +13,8 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
-	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/internal/engine/store"
-	"github.com/synapsee/synapsee/internal/testkit/llmtest"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -80,19 +78,20 @@ func TestTwoAnalyzersShareTheWorkAndOneIsKilledInMidBatch(t *testing.T) {
 		t.Errorf("status says: %s", out)
 	}
 
-	// Each analyzer has a model of its own, which shows what it works on and holds one of them in mid-batch.
+	// Each analyzer has a TypeSafe of its own, which shows what it works on and holds one of them in mid-batch.
 	var armed atomic.Bool
 	var doomedCalls, survivorCalls atomic.Int64
 	stuck, killed := make(chan struct{}), make(chan struct{})
 	start := func(onCall func()) *stack.Process {
-		model := llmtest.New(t, func(llm.Request) llmtest.Answer {
+		assessor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			if armed.Load() {
 				onCall()
 			}
-			return llmtest.Answer{Text: `{"findings":[]}`}
-		})
-		args := []string{"analyzer", "--analyze-after=1s", "--analyze-share=1", "--analyze-with-model"}
-		p, _ := a.start(t, append(args, model.Flags("anthropic")...)...)
+			w.WriteHeader(http.StatusBadRequest) // which is not tried again, and fails no record
+		}))
+		t.Cleanup(assessor.Close)
+		p, _ := a.start(t, "analyzer", "--analyze-after=1s", "--analyze-share=1",
+			"--typesafe-key=key", "--typesafe-url="+assessor.URL)
 		return p
 	}
 	start(func() { survivorCalls.Add(1) })

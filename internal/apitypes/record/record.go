@@ -49,7 +49,7 @@ type Provenance struct {
 	End        time.Time         `json:"end,omitzero"`
 
 	AnalysisVersion string `json:"analysis_version"`
-	// PromptVersion is set if a model added findings.
+	// PromptVersion is set if a model or an outside reviewer read the run.
 	PromptVersion string `json:"prompt_version,omitempty"`
 }
 
@@ -65,6 +65,8 @@ const (
 	PromptRedundancy    Area = "prompt_redundancy"
 	Delegation          Area = "delegation"
 	UnsupportedPromises Area = "unsupported_promises"
+	// Instructions is whether the agents did as their prompts and the user said. Only an audited record has it.
+	Instructions Area = "instructions"
 	// Checks is the area of a workspace's own checks. Only a record that was held to some has it.
 	Checks Area = "checks"
 )
@@ -75,12 +77,18 @@ var Areas = []Area{
 	UnsupportedPromises,
 }
 
-// ShownAreas gives the built-in areas, and that of checks if the record has it.
+// ReviewedAreas are those in which a reviewer can report findings, and AllAreas those that a record can have.
+var (
+	ReviewedAreas = slices.Concat(Areas, []Area{Instructions})
+	AllAreas      = slices.Concat(ReviewedAreas, []Area{Checks})
+)
+
+// ShownAreas gives the built-in areas, and any others that the record has.
 func (r *Record) ShownAreas() []Area {
-	if _, has := r.Areas[Checks]; has {
-		return append(slices.Clone(Areas), Checks)
-	}
-	return Areas
+	return slices.DeleteFunc(slices.Clone(AllAreas), func(area Area) bool {
+		_, has := r.Areas[area]
+		return !has && !slices.Contains(Areas, area)
+	})
 }
 
 // MinScoredAreas is half of them. A score over fewer would pass for a verdict on the run.

@@ -64,8 +64,7 @@ type Candidate struct {
 // BulkOptions say how a Bulk works.
 type BulkOptions struct {
 	// Quiet is how long a session must be quiet.
-	Quiet     time.Duration
-	WithModel bool
+	Quiet time.Duration
 	// Timeout bounds the analysis of one session.
 	Timeout time.Duration
 	// Pause is called before each large read. Its error ends the work.
@@ -106,10 +105,7 @@ func (s *Service) NewBulk(options BulkOptions) *Bulk {
 }
 
 func (b *Bulk) analyzeQuiet(ctx context.Context, j job, r *Record, load *sessions.Load) draft {
-	options := review.Options{WithModel: b.WithModel, Checks: j.checks}
-	if b.WithModel {
-		options.Ask = review.AskSampled
-	}
+	options := review.Options{Checks: j.checks}
 	return b.analyze(ctx, r, load, options)
 }
 

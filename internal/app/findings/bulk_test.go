@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -178,7 +180,7 @@ func TestNoRecordIsStoredWithoutItsFollowUp(t *testing.T) {
 	r := newRig(t)
 	r.send("s", 1, 1, 3)
 	r.followUp = errors.New("the process dies here")
-	_, onRequest := r.process().AnalyzeSession(t.Context(), "a", "s", false)
+	_, onRequest := r.process().AnalyzeSession(t.Context(), "a", "s", findings.Request{})
 	if automatic := r.offer(quiet, r.process()); automatic == nil || onRequest == nil {
 		t.Errorf("the errors are %v and %v", automatic, onRequest)
 	}
@@ -210,16 +212,12 @@ func TestTheSessionsThatLackARecordAreFound(t *testing.T) {
 
 func TestBadSessionsHoldUpNoOther(t *testing.T) {
 	r := newRig(t)
-	server := llmtest.New(t, func(request llm.Request) llmtest.Answer {
-		if strings.Contains(fmt.Sprint(request), "no such day") {
-			<-t.Context().Done()
-		}
-		return llmtest.Answer{Text: `{"findings":[]}`}
-	})
-	r.model = must.Get(llm.New(server.Config("anthropic")))
-	r.cfg.Review = review.Config{RecordTokens: 1e5, DailyTokens: 1e6}
-	r.options.WithModel, r.options.Timeout = true, 3*time.Second
-	r.send("endless", 5, 1, 3) // the last, since the scripted model answers one call at a time
+	// TypeSafe is asked about each finding, and never answers.
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-t.Context().Done() }))
+	t.Cleanup(server.Close)
+	r.cfg.Review.TypeSafe = llm.TypeSafeConfig{Key: "key", URL: server.URL, Model: "scripted"}
+	r.options.Timeout = 3 * time.Second
+	r.send("endless", 5, 1, 3)
 	r.send("good", 2, 1, 0)
 	r.send("broken summary", 3, 1, 0)
 	r.send("broken events", 4, 1, 0)
@@ -319,11 +317,18 @@ func TestTheModelIsUsedOnlyIfAskedAndWithinTheDaysCap(t *testing.T) {
 	if r.expect(quiet, 1, r.process()); len(server.Requests()) != 0 {
 		t.Fatal("automatic analysis used the model unasked")
 	}
-	r.options.WithModel = true
-	r.send("second", 2, 1, 0)
-	r.expect(quiet, 1, r.process())
+	midnight := time.Now().Truncate(24 * time.Hour)
+	mayAuditAt := func(hour time.Duration) bool {
+		return must.Get(r.process().MayAudit(t.Context(), midnight.Add(hour*time.Hour)))
+	}
+	if !mayAuditAt(0) || r.process().Audit(t.Context(), "a", "first") != nil || mayAuditAt(10) || !mayAuditAt(12) {
+		t.Error("half of the automatic share was not given out by noon, and no sooner")
+	}
+	if err := r.process().Audit(t.Context(), "a", "first"); !errors.Is(err, findings.ErrChanged) {
+		t.Errorf("a second audit of the same events: %v", err)
+	}
 	for _, want := range []string{"[]", "for one day"} {
-		if made := must.Get(r.process().AnalyzeSession(t.Context(), "a", "first", true)); !strings.Contains(fmt.Sprint(made.Notes), want) || len(server.Requests()) != 2 {
+		if made := must.Get(r.process().AnalyzeSession(t.Context(), "a", "first", findings.Request{WithModel: true})); !strings.Contains(fmt.Sprint(made.Notes), want) || len(server.Requests()) != 2 {
 			t.Errorf("want %q, got %q after %d calls", want, made.Notes, len(server.Requests()))
 		}
 	}

@@ -88,7 +88,7 @@ func (r *Record) isPart(load *sessions.Load) bool {
 func (s *Service) checksOnRequest(ctx context.Context, r *Record, load *sessions.Load) (checks.Set, error) {
 	session := checks.Summarize(load.Conversation).Session
 	set, err := s.checksOf(ctx, r.Workspace, session)
-	if err != nil || r.TraceID == "" || len(set.Checks) == 0 {
+	if err != nil || r.TraceID == "" {
 		return set, err
 	}
 	found, err := s.Sessions.Load(ctx, r.Workspace, session)

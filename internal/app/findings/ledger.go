@@ -15,6 +15,10 @@ func (l tokenLedger) Add(ctx context.Context, tokens int64) (total int64, err er
 	if err := l.store.Conn().Exec(ctx, insert, tokens); err != nil {
 		return 0, err
 	}
+	return l.today(ctx)
+}
+
+func (l tokenLedger) today(ctx context.Context) (total int64, err error) {
 	const today = "SELECT sum(tokens) FROM analysis_spend WHERE created >= toStartOfDay(now('UTC'))"
 	err = l.store.Conn().QueryRow(ctx, today).Scan(&total)
 	return total, err

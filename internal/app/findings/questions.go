@@ -18,7 +18,7 @@ const waitingAtMost = 1000
 // askLater queues a session that has just got its record, if it is in a sample.
 func (b *Bulk) askLater(j job) {
 	sampled := func(q *checks.Check) bool { return q.Samples(j.ID) }
-	if b.WithModel || !slices.ContainsFunc(j.checks.For(j.Service).Questions(), sampled) {
+	if !slices.ContainsFunc(j.checks.For(j.Service).Questions(), sampled) {
 		return
 	}
 	select {

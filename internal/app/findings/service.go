@@ -60,15 +60,34 @@ func New(cfg Config, deps Deps) (*Service, error) {
 	return &Service{Deps: deps, cfg: cfg, reviewer: reviewer, slots: make(chan struct{}, 4)}, err
 }
 
+// Request says who reviews a run, beside the rules.
+type Request struct {
+	WithModel bool
+	// Outside takes the model's place. Events, unless it is 0, is the size of the session that it is about.
+	Outside *review.Submission
+	Events  int64
+
+	earlier *apitypes.ReviewedRecord
+}
+
 // AnalyzeSession makes and stores a record of a session, by its id or readable name.
-func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string, withModel bool) (*Record, error) {
+func (s *Service) AnalyzeSession(ctx context.Context, workspace, idOrName string, request Request) (*Record, error) {
 	w, err := s.Sessions.Find(ctx, workspace, idOrName)
 	if err != nil {
 		return nil, err
 	}
+	if request.Events != 0 && request.Events != w.Events {
+		return nil, ErrChanged
+	}
+	if request.Outside != nil { // so that the answers to checks are kept
+		request.earlier, err = s.earlier(ctx, workspace, w)
+		if err != nil {
+			return nil, err
+		}
+	}
 	r := &Record{Workspace: workspace, sessionEvents: w.Events}
 	r.SessionID = w.Session
-	return s.onRequest(ctx, r, withModel, func() (*sessions.Load, error) {
+	return s.onRequest(ctx, r, request, func() (*sessions.Load, error) {
 		load := s.Loader.Begin()
 		return load, s.loadLatest(ctx, load, r, w.Location())
 	})
@@ -92,10 +111,10 @@ func (s *Service) loadLatest(ctx context.Context, load *sessions.Load, r *Record
 
 // AnalyzeTrace makes and stores a record of one trace, real or derived.
 func (s *Service) AnalyzeTrace(
-	ctx context.Context, workspace string, id event.TraceID, withModel bool,
+	ctx context.Context, workspace string, id event.TraceID, request Request,
 ) (*Record, error) {
 	r := &Record{Workspace: workspace}
-	return s.onRequest(ctx, r, withModel, func() (*sessions.Load, error) {
+	return s.onRequest(ctx, r, request, func() (*sessions.Load, error) {
 		load, err := s.Loader.Trace(ctx, workspace, id)
 		r.TraceID = id.String()
 		if err == nil && len(load.Spans) > 0 {
@@ -106,7 +125,7 @@ func (s *Service) AnalyzeTrace(
 }
 
 func (s *Service) onRequest(
-	ctx context.Context, r *Record, withModel bool, read func() (*sessions.Load, error),
+	ctx context.Context, r *Record, request Request, read func() (*sessions.Load, error),
 ) (*Record, error) {
 	select {
 	case s.slots <- struct{}{}:
@@ -128,7 +147,9 @@ func (s *Service) onRequest(
 	var id [8]byte
 	rand.Read(id[:])
 	r.ID = hex.EncodeToString(id[:])
-	if err := s.save(ctx, s.analyze(ctx, r, load, onRequestOptions(set, withModel))); err != nil {
+	options := onRequestOptions(set, request.WithModel && request.Outside == nil)
+	options.Outside, options.Earlier = request.Outside, request.earlier
+	if err := s.save(ctx, s.analyze(ctx, r, load, options)); err != nil {
 		return nil, err
 	}
 	return r, s.joinOutcome(ctx, r)

@@ -72,7 +72,7 @@ func AnalyzeDemo(ctx context.Context, analyst *findings.Service) error {
 		return err
 	}
 	for id := range sessions {
-		if _, err := analyst.AnalyzeSession(ctx, DemoWorkspace, id, false); err != nil {
+		if _, err := analyst.AnalyzeSession(ctx, DemoWorkspace, id, findings.Request{}); err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,7 @@ func (r Reviewer) assess(
 func stateOf(s *conversation.Conversation, f *record.Finding) map[string]any {
 	var steps []shownStep
 	for _, c := range f.Evidence {
-		steps = append(steps, show(s.Steps[c.Step-1], assessedText))
+		steps = append(steps, show(s, c.Step, assessedText, assessedText))
 	}
 	state := map[string]any{"finding": f.What, "steps": steps, "goal": "unknown"}
 	if request := s.Steps[f.Evidence[0].Step-1].Request; request != nil && !request.Empty() {

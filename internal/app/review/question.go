@@ -20,8 +20,8 @@ var questionPrompt string
 var answerSchema = objectSchema(map[string]any{
 	"answer": enumSchema([]string{"yes", "no", "unknown"}),
 	"steps": listSchema(objectSchema(map[string]any{
-		"step":  map[string]any{"type": "integer"},
-		"quote": map[string]any{"type": "string"}, "reason": map[string]any{"type": "string"},
+		"step":  typeSchema("integer"),
+		"quote": typeSchema("string"), "reason": typeSchema("string"),
 	})),
 })
 
@@ -71,12 +71,12 @@ func (r Reviewer) answerWindows(ctx context.Context, done *reading, s checks.Ses
 		asked += " It is only a part of a longer session."
 	}
 	asked += fmt.Sprintf(" The question is %s:\n%s\n", scopes[result.Check.Each], result.Check.Ask)
-	t, fits := r.newTask(asked, answerSchema)
+	t, fits := r.newTask(done, asked, answerSchema, shortReply)
 	if !fits {
-		return errors.New("--analyze-record-tokens or --model-window leaves no room for the run")
+		return errors.New("a cap on tokens or --model-window leaves no room for the run")
 	}
 	matched := map[int]bool{} // windows overlap
-	for _, w := range windows(s.Conversation, t.room) {
+	for _, w := range windows(s.Conversation, min(t.room, maxWindow), "") {
 		reply, err := r.ask(ctx, done, t, w)
 		if err != nil {
 			return fmt.Errorf("the model gave no answer: %w", err)
@@ -115,8 +115,7 @@ func (a answer) take(c *conversation.Conversation, w window, matched map[int]boo
 	}
 	err := errors.New("the model answered yes, but quoted no step that shows it")
 	for _, cited := range a.Steps {
-		at := cited.Step - w.steps[0].Step
-		if at < 0 || at >= len(w.steps) || !w.steps[at].has(cited.Quote) {
+		if cited.Step < w.first() || cited.Step > w.last() || !hasQuote(c, cited.Step, cited.Quote) {
 			continue
 		}
 		step, each := c.Steps[cited.Step-1], result.Check.Each
@@ -127,7 +126,7 @@ func (a answer) take(c *conversation.Conversation, w window, matched map[int]boo
 		err = nil
 		if !matched[step.N] {
 			matched[step.N] = true
-			result.Match(step, english.Excerpt(cited.Reason, 600))
+			result.Match(step, english.Excerpt(cited.Reason, maxSentence))
 		}
 	}
 	return err

@@ -1,5 +1,5 @@
-// Package review adds to the rules' analysis what outside services can: a model's findings, and TypeSafe's assessment
-// of each finding.
+// Package review adds to the rules' analysis what outside services can: an audit by a model or an outside reviewer,
+// and TypeSafe's assessment of each finding.
 //
 // Neither can fail a record. What they could not do is told in notes.
 package review
@@ -51,8 +51,10 @@ func New(cfg Config, m llm.Model, ledger Ledger, prices *pricing.Table) (Reviewe
 
 // Options say what an analysis does beside the rules.
 type Options struct {
-	// WithModel has the model, if there is one, review the run.
+	// WithModel has the model, if there is one, audit the run.
 	WithModel bool
+	// Outside, if set, is taken in place of the model's audit.
+	Outside *Submission
 	// Checks are those of the workspace, for any service.
 	Checks checks.Set
 	Ask    Asking
@@ -68,23 +70,26 @@ func (r Reviewer) Analyze(
 ) (result apitypes.ReviewedRecord) {
 	draft, done := analysis.Examine(t), new(reading)
 	asked := !o.Checks.Empty() && r.applyChecks(ctx, done, draft, o)
-	reviewed := o.WithModel && r.model != nil
-	if reviewed {
-		r.read(ctx, done, draft.Conversation)
-	} else if o.Earlier != nil {
-		done.candidates = judgements(o.Earlier.Findings)
+	var audited *audit
+	switch {
+	case o.Outside != nil:
+		audited = o.Outside.audit(draft.Conversation, o.Partial)
+	case o.WithModel && r.model != nil:
+		audited, asked = r.audit(ctx, done, draft.Conversation, o.Partial), true
 	}
-	result = apitypes.ReviewedRecord{Record: *draft.Settle(done.candidates...), Notes: done.notes}
-	if reviewed || asked {
+	switch {
+	case audited != nil:
+		draft.AddAudit(audited.support())
+		result.Record = *draft.Settle(audited.candidates...)
+		audited.conclude(&result)
+	case o.Earlier != nil:
+		result = settleWithEarlier(draft, o.Earlier)
+	default:
+		result.Record = *draft.Settle()
+	}
+	result.Notes = done.notes
+	if asked {
 		result.Model = r.account(done)
-	}
-	if done.WindowsRead > 0 {
-		result.Provenance.PromptVersion = PromptVersion
-	} else if o.Earlier != nil {
-		result.Provenance.PromptVersion = o.Earlier.Provenance.PromptVersion
-	}
-	if done.unquoted > 0 {
-		result.Dropped[droppedUnquoted] = done.unquoted
 	}
 	if r.typesafe != nil {
 		result.Notes = append(result.Notes, r.assess(ctx, draft.Conversation, result.Findings)...)
@@ -118,14 +123,23 @@ func (r Reviewer) applyChecks(ctx context.Context, done *reading, draft *analysi
 	return asked
 }
 
-// judgements gives the findings of a model's review, as candidates again.
-func judgements(findings []record.Finding) (candidates []record.Finding) {
-	for _, f := range findings {
-		candidates = append(candidates, judgements(f.Consequences)...)
+// settleWithEarlier keeps what a reviewer said for an earlier record of the same events.
+func settleWithEarlier(draft *analysis.Draft, earlier *apitypes.ReviewedRecord) (r apitypes.ReviewedRecord) {
+	var candidates []record.Finding
+	for _, f := range withConsequences(earlier.Findings) {
 		if f.Source == record.FromModel && f.Area != record.Checks {
 			f.Consequences = nil
 			candidates = append(candidates, f)
 		}
 	}
-	return candidates
+	if earlier.Audit != nil {
+		area := earlier.Areas[record.Instructions]
+		draft.AddAudit(area.Reason, area.Limit)
+	}
+	r.Record = *draft.Settle(candidates...)
+	r.Audit, r.Provenance.PromptVersion = earlier.Audit, earlier.Provenance.PromptVersion
+	if r.Audit != nil {
+		applyVerdict(&r, draft.Conversation)
+	}
+	return r
 }

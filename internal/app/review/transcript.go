@@ -2,6 +2,8 @@ package review
 
 import (
 	"encoding/json"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -24,36 +26,61 @@ type shownStep struct {
 	Brief     string `json:"brief,omitempty"`
 	Failed    bool   `json:"failed,omitempty"`
 	Error     string `json:"error,omitempty"`
+	// Redacted says that the runtime left the content out.
+	Redacted bool `json:"content_not_recorded,omitempty"`
+
+	cut bool
 }
 
-// show cuts each of a step's texts to about limit bytes.
-func show(s *conversation.Step, limit int) shownStep {
-	cut := func(text string) string { return english.Excerpt(text, limit) }
+// show gives the step with a number. It cuts what was heard and said to about talk bytes, and other texts to data.
+func show(c *conversation.Conversation, n, talk, data int) shownStep {
+	s := c.Steps[n-1]
+	shown := shownStep{Step: n, Failed: s.Failed, Redacted: s.Redacted}
+	cut := func(text string, limit int) string {
+		shown.cut = shown.cut || len(text) > limit
+		return shorten(text, limit)
+	}
 	var heard []string
 	for _, text := range s.Heard {
-		heard = append(heard, cut(text.Body))
+		heard = append(heard, text.Body)
 	}
-	shown := shownStep{
-		Step: s.N, Agent: cut(s.Agent.Name), Heard: cut(strings.Join(heard, " ")), Said: cut(s.Said.Body),
-		Arguments: cut(s.Arguments.Body), Result: cut(s.Result.Body), Failed: s.Failed, Error: cut(s.Error),
+	// Without prompts, a request may still be known from the run's own input.
+	if len(heard) == 0 && s.Request != nil && s.Turn > 0 && (n == 1 || c.Steps[n-2].Turn < s.Turn) {
+		heard = append(heard, s.Request.Body)
 	}
+	shown.Agent = cut(s.Agent.Name, data)
+	shown.Heard = cut(strings.Join(heard, "\n"), talk)
+	shown.Said = cut(s.Said.Body, talk)
+	shown.Arguments = cut(s.Arguments.Body, data)
+	shown.Result = cut(s.Result.Body, data)
+	shown.Error = cut(s.Error, data)
 	if s.IsCall() || s.Span.Operation != nil {
-		shown.Tool = cut(s.Name)
+		shown.Tool = cut(s.Name, data)
 	}
 	if s.Handoff != nil {
-		shown.To, shown.Brief = cut(s.Handoff.To), cut(s.Handoff.Brief.Body)
+		shown.To = cut(s.Handoff.To, data)
+		shown.Brief = cut(s.Handoff.Brief.Body, talk)
 	}
 	return shown
 }
 
-// has reports whether a quotation is the step's, whatever its case and spacing.
-func (s shownStep) has(quote string) bool {
+// shorten takes out the middle, since a long result often has its verdict at the end.
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return english.Head(text, limit*2/3) + "…" + strings.ToValidUTF8(text[len(text)-limit/3:], "")
+}
+
+// hasQuote reports whether a quotation is from the step with a number, whatever its case and spacing.
+func hasQuote(c *conversation.Conversation, n int, quote string) bool {
+	s := show(c, n, math.MaxInt, math.MaxInt)
 	plain := func(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 	quote = plain(strings.Trim(quote, "….\"“” "))
-	return len(quote) >= 3 && slices.ContainsFunc([]string{
-		s.Heard, s.Said, s.Tool, s.Arguments, s.Result, s.To, s.Brief, s.Error, line(s),
-	},
-		func(text string) bool { return strings.Contains(plain(text), quote) })
+	texts := []string{s.Heard, s.Said, s.Tool, s.Arguments, s.Result, s.To, s.Brief, s.Error, line(s)}
+	return len(quote) >= 3 && slices.ContainsFunc(texts, func(text string) bool {
+		return strings.Contains(plain(text), quote)
+	})
 }
 
 // line is one line of JSON. That escapes < and >, so no recorded text can close the tag around the run.
@@ -65,12 +92,20 @@ func line(value any) string {
 // size allows for a model's tokenizer giving more tokens than ours.
 func size(content string) int64 { return text.CountTokens(content) * 5 / 4 }
 
-// window is a part of a run that fits one request.
+// window is as much of a run as one request has.
 type window struct {
-	head  string
-	steps []shownStep
+	head    string
+	headCut bool
+	steps   []shownStep
 	// tokens is the estimated size of text.
 	tokens int64
+}
+
+func (w window) first() int { return w.steps[0].Step }
+func (w window) last() int  { return w.steps[len(w.steps)-1].Step }
+
+func (w window) cut() bool {
+	return w.headCut || slices.ContainsFunc(w.steps, func(s shownStep) bool { return s.cut })
 }
 
 func (w window) text() string {
@@ -82,21 +117,58 @@ func (w window) text() string {
 	return text.String() + "</run>"
 }
 
-// overlap is how many steps a window repeats, so that a fault at a seam is seen whole.
-const overlap = 2
+const (
+	// maxWindow is for a run that is read in parts. It is well below what large models take, since they overlook more
+	// in a long text.
+	maxWindow = 24_000
+	// overlap is how many steps a window repeats, so that a fault at a seam is seen whole.
+	overlap = 2
+	// shortestText is in bytes. A run that does not fit with arguments and results cut to this is read in parts.
+	shortestText = 400
+	// bytesPerToken is more than nearly any text has.
+	bytesPerToken = 8
+)
+
+// layOut gives a run as one window of at most room tokens, with its longest texts cut no more than that needs.
+// Failing that, it gives several.
+func layOut(c *conversation.Conversation, room int64, partial bool) []window {
+	if len(c.Steps) == 0 {
+		return nil
+	}
+	var note string
+	if partial {
+		note = "This is only a part of a longer session. What seems to be missing may be in the rest. "
+	}
+	if slices.ContainsFunc(c.Steps, func(s *conversation.Step) bool { return s.Opaque }) {
+		note += "An agent read something that is not shown here, such as an image or a file. "
+	}
+	start := newWindow(c, room*2/3, note)
+	for limit := int(room * bytesPerToken); limit >= shortestText; limit = limit * 2 / 3 {
+		w := start
+		for n := 1; n <= len(c.Steps) && w.tokens <= room; n++ {
+			shown := show(c, n, 4*limit, limit)
+			w.steps = append(w.steps, shown)
+			w.tokens += size(line(shown))
+		}
+		if w.tokens <= room {
+			return []window{w}
+		}
+	}
+	note += fmt.Sprintf("The run has %d steps, and these are only some of them.", len(c.Steps))
+	return windows(c, min(room, maxWindow), note)
+}
 
 // windows divides a run into parts of at most room tokens. Each starts with the goal and the agents, in a third of that
 // at most.
-func windows(s *conversation.Conversation, room int64) (all []window) {
-	current := window{head: head(s, room/3)}
-	current.tokens = size(current.head)
-	empty, sizes := current, make([]int64, len(s.Steps))
-	for i, step := range s.Steps {
+func windows(c *conversation.Conversation, room int64, note string) (all []window) {
+	current := newWindow(c, room/3, note)
+	empty, sizes := current, make([]int64, len(c.Steps))
+	for i := range c.Steps {
 		limit := 3000
-		shown := show(step, limit)
+		shown := show(c, i+1, limit, limit)
 		for sizes[i] = size(line(shown)); sizes[i] > room*2/3/(overlap+1) && limit > 20; sizes[i] = size(line(shown)) {
 			limit /= 2
-			shown = show(step, limit)
+			shown = show(c, i+1, limit, limit)
 		}
 		if n := len(current.steps); n > 0 && current.tokens+sizes[i] > room {
 			all, current = append(all, current), empty
@@ -113,21 +185,42 @@ func windows(s *conversation.Conversation, room int64) (all []window) {
 	return all
 }
 
-// head shortens the prompts and tool descriptions until they fit.
-func head(s *conversation.Conversation, room int64) string {
-	for limit := 8000; ; limit /= 2 {
+// newWindow has no steps yet. It shortens the prompts and the tools' descriptions until they fit.
+func newWindow(c *conversation.Conversation, room int64, note string) window {
+	answer := c.Answer()
+	isStep := slices.ContainsFunc(c.Steps, func(s *conversation.Step) bool { return s.Said.Body == answer.Body })
+	for limit := int(room * bytesPerToken); ; limit /= 2 {
+		var w window
+		cut := func(text string, limit int) string {
+			w.headCut = w.headCut || len(text) > limit
+			return shorten(text, limit)
+		}
+		var about struct {
+			Note   string `json:"note,omitempty"`
+			Goal   string `json:"goal,omitempty"`
+			Answer string `json:"final_answer,omitempty"`
+		}
+		about.Note = strings.TrimSpace(note)
+		if len(c.Requests) > 0 { // a step has it whole
+			about.Goal = shorten(c.Requests[0].Text.Body, min(max(limit, 200), 2000))
+		}
+		if !isStep {
+			about.Answer = cut(answer.Body, max(limit, 200))
+		}
 		var text strings.Builder
-		if len(s.Requests) > 0 {
-			text.WriteString(line(map[string]string{"goal": english.Excerpt(s.Requests[0].Text.Body, max(limit, 200))}))
-		}
+		text.WriteString(line(about))
 		if limit < 20 {
-			return text.String() + line(map[string]string{"agents": "left out for their size"})
+			w.headCut = true
+			text.WriteString(line(map[string]string{"agents": "left out for their size"}))
+		} else {
+			for _, agent := range c.Agents {
+				text.WriteString(line(showAgent(agent, limit, cut)))
+			}
 		}
-		for _, agent := range s.Agents {
-			text.WriteString(line(showAgent(agent, limit)))
-		}
-		if int64(text.Len()) < room*8 && size(text.String()) <= room {
-			return text.String()
+		w.head = text.String()
+		w.tokens = size(w.head)
+		if limit < 20 || w.tokens <= room {
+			return w
 		}
 	}
 }
@@ -139,21 +232,19 @@ type shownAgent struct {
 	Tools map[string]string `json:"tools_on_offer"`
 }
 
-func showAgent(agent *conversation.Agent, limit int) shownAgent {
+// showAgent gives up the tools' definitions before the prompt, which has the rules that a run is held to.
+func showAgent(agent *conversation.Agent, limit int, cut func(string, int) string) shownAgent {
 	shown := shownAgent{Agent: agent.Name}
 	if agent.ToolsKnown {
 		shown.Tools = map[string]string{}
 		for _, tool := range agent.Tools {
-			shown.Tools[tool.Name] = english.Excerpt(tool.Description, min(limit, 400))
+			shown.Tools[tool.Name] = cut(strings.TrimSpace(tool.Description+"\n"+tool.Parameters), limit/16)
 		}
 	}
 	if prompt := prompts.Largest(agent); prompt != nil {
 		for _, section := range prompt.Sections {
-			if text := section.Text; section.Tool == nil && text != "" {
-				if len(text) > limit { // a trim must quote it exactly, so its spacing is kept
-					text = strings.ToValidUTF8(text[:limit], "") + "…"
-				}
-				shown.Prompt = append(shown.Prompt, map[string]string{"section": section.Name, "text": text})
+			if section.Tool == nil && section.Text != "" {
+				shown.Prompt = append(shown.Prompt, map[string]string{"section": section.Name, "text": cut(section.Text, limit)})
 			}
 		}
 	}

@@ -84,6 +84,11 @@ func Record(w io.Writer, rec *apitypes.Record, markdown bool) {
 		r.item("Model", fmt.Sprintf("%s, windows read: %d of %d, tokens: %d", m.Name, m.WindowsRead, m.Windows,
 			m.InputTokens+m.OutputTokens))
 	}
+	if a := rec.Audit; a != nil && a.ProbabilityOfFailure != nil {
+		r.item("Audit", "by "+a.Reviewer, fmt.Sprintf("which puts the chance of failure at %.0f%%", 100**a.ProbabilityOfFailure))
+	} else if a != nil {
+		r.item("Audit", "by "+a.Reviewer)
+	}
 	for _, note := range rec.Notes {
 		r.item("Note", note)
 	}

@@ -76,14 +76,16 @@ func Serve(ctx context.Context, cfg Config, transport mcp.Transport) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "synapsee", Version: build.Main.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
 		// The SDK's default also promises log messages, and notice of changes to the tools.
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}},
 	})
+	server.AddPrompt(reviewPrompt, s.reviewRuns)
 	for _, tool := range slices.Concat(
 		[]tools.Tool{
 			s.sessionInit(), s.getContext(), s.search(), writes(s.memory()), writes(s.tasks()), writes(s.rules()),
 			writes(s.endSession()),
 		},
 		tools.Read(s.api),
+		[]tools.Tool{tools.Review(s.api), tools.SubmitReview(remote{cfg.Client, analyseTimeout})},
 		[]tools.Tool{tools.Learning(s.api), tools.Suites(s.api), writes(tools.Cases(s.api)), tools.Score(s.api)},
 		[]tools.Tool{tools.Analyse(remote{cfg.Client, analyseTimeout}), tools.Checks(remote{cfg.Client, analyseTimeout})},
 	) {

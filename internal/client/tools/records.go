@@ -38,7 +38,7 @@ func (r reader) listRecords() Tool {
 					out.Linef("%s", Pairs("record_id", rec.ID, "session_id", rec.SessionID, "trace_id", rec.TraceID, "start",
 						rec.Start, "build", rec.Build,
 						"outcome", rec.Outcome, "score", score(rec.Score), "input_tokens", rec.InputTokens))
-					out.Linef("  %s", verdict(len(rec.Findings), len(rec.Checked)))
+					out.Linef("  %s", verdict(len(rec.Findings), rec.Checked))
 					for _, f := range rec.Findings {
 						out.Block("  "+Pairs("severity", f.Severity, "area", f.Area, "agent", f.Agent), f.Title)
 					}
@@ -50,7 +50,7 @@ func (r reader) listRecords() Tool {
 				return list.NextCursor, err
 			})
 		})
-	for _, area := range append(slices.Clone(record.Areas), record.Checks) {
+	for _, area := range record.AllAreas {
 		tool.Schema.Properties["area"].Enum = append(tool.Schema.Properties["area"].Enum, string(area))
 	}
 	return tool
@@ -64,8 +64,12 @@ func score(value *int) string {
 }
 
 // verdict never lets what was not looked at pass for clean.
-func verdict(findings, checked int) string {
-	scope := fmt.Sprintf("in the %d of %d areas that could be checked.", checked, len(record.Areas))
+func verdict(findings int, areas []string) string {
+	checked, of := len(areas), len(record.Areas)
+	if slices.Contains(areas, string(record.Instructions)) {
+		of++
+	}
+	scope := fmt.Sprintf("in the %d of %d areas that could be checked.", checked, of)
 	switch {
 	case findings > 0:
 		return fmt.Sprintf("Findings: %d, %s", findings, scope)
@@ -122,21 +126,19 @@ func (r reader) getRecord() Tool {
 }
 
 func writeRecord(out *Text, rec apitypes.Record) {
-	told, checked := rec.Reconstruction, 0
-	for _, area := range record.Areas {
-		if rec.Areas[area].Checked {
-			checked++
-		}
-	}
+	told := rec.Reconstruction
 	out.Linef("%s", Pairs("record_id", rec.ID, "session_id", rec.SessionID, "trace_id", rec.TraceID, "service",
 		rec.Provenance.Service, "build", rec.Provenance.Build,
 		"score", score(rec.Score), "model_calls", told.ModelCalls, "input_tokens", told.InputTokens, "output_tokens",
 		told.OutputTokens))
-	out.Linef("%s", verdict(len(rec.Findings), checked))
+	out.Linef("%s", verdict(len(rec.Findings), rec.Summary().Checked))
 	out.Block("goal", told.Goal)
 	out.Block("outcome "+string(told.Outcome.Status), cmp.Or(told.Outcome.Reason, "no reason given"))
 	if f := rec.Fault; f != nil {
 		out.Block("likely fault "+Pairs("agent", f.Agent)+" "+cite(f.Step.TraceID, f.Step.SpanID), f.Reason)
+	}
+	if a := rec.Audit; a != nil {
+		out.Linef("audit %s", Pairs("reviewer", a.Reviewer, "probability_of_failure", a.ProbabilityOfFailure))
 	}
 	for _, note := range rec.Notes {
 		out.Block("note", note)
@@ -220,7 +222,7 @@ type analyseInput struct {
 	TraceID   string `json:"trace_id,omitempty" jsonschema:"In place of session_id: one trace."`
 }
 
-// Analyse is the one tool that writes: it makes a record.
+// Analyse gives the tool that makes a record.
 func Analyse(api API) Tool {
 	tool := Define("analyse", "Analyse a session or a trace now, and get its new performance record.",
 		func(ctx context.Context, in analyseInput) (string, error) {
@@ -228,15 +230,18 @@ func Analyse(api API) Tool {
 			if err := api.Do(ctx, http.MethodPost, Path("/records"), in, &rec); err != nil {
 				return "", err
 			}
-			var out Text
-			writeRecord(&out, rec)
-			if out.Len() <= Budget {
-				return out.String(), nil
-			}
-			// A cursor would lead to a second analysis.
-			rest := fmt.Sprintf("\n[Cut short: get_record with record_id=%q has it all.]", rec.ID)
-			return cut(out.String(), Budget-len(rest)) + rest, nil
+			return newRecord(new(Text), rec), nil
 		})
 	tool.Writes = true
 	return tool
+}
+
+// newRecord ends the reply of a call that made a record. It has no cursor, which would lead to a second one.
+func newRecord(out *Text, rec apitypes.Record) string {
+	writeRecord(out, rec)
+	if out.Len() <= Budget {
+		return out.String()
+	}
+	rest := fmt.Sprintf("\n[Cut short: get_record with record_id=%q has it all.]", rec.ID)
+	return cut(out.String(), Budget-len(rest)) + rest
 }

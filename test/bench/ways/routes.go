@@ -74,6 +74,8 @@ var routes = &Script{
 		way("listRecords", "GET /records?area={area}&latest=true", within(100), wants(some)),
 		way("listRecords", "GET /records?session={session}", byID, wants(some)),
 		way("createRecord", `POST /records {"session_id":"{session}","rules_only":true}`, keeps("new_record", "id")),
+		way("listReviewQueue", "GET /review-queue"),
+		way("getReviewBrief", "GET /sessions/{session}/review", byID),
 		way("compareRecords", "GET /comparisons?before={record}&after={new_record}", byID),
 		way("compareGroups", "GET /comparisons/groups?at={week_ago}"),
 		way("listStaleSessions", "GET /comparisons/stale?at={week_ago}"),

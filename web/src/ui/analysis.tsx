@@ -19,6 +19,7 @@ const areas: Schema["Finding"]["area"][] = [
   "prompt_redundancy",
   "delegation",
   "unsupported_promises",
+  "instructions",
   "checks",
 ];
 export const areaOptions = areas.map((area) => [area, sentence(area)] as const);

@@ -92,6 +92,7 @@ function Body({ record, tracked }: BodyProps): ReactNode {
           "Tokens in / out": `${compact(input_tokens)} / ${compact(output_tokens)}`,
         }}
       />
+      <Audit record={record} />
       {record.fault && (
         <Notice tone="warn">
           <b>Most likely at fault: {record.fault.agent}</b>, at <Cite at={record.fault.step} />. {record.fault.reason}
@@ -117,6 +118,23 @@ function Body({ record, tracked }: BodyProps): ReactNode {
       </div>
       <View record={record} tracked={tracked} />
     </>
+  );
+}
+
+function Audit({ record: { audit, fault } }: RecordProps): ReactNode {
+  if (!audit) return null;
+  const chance = audit.probability_of_failure;
+  return (
+    <Notice>
+      <b>Audited by {audit.reviewer}</b>
+      {chance !== undefined && `, which puts the chance that the run failed at ${Math.round(100 * chance)}%`}.
+      {audit.first_wrong_step && !fault && (
+        <>
+          {" It first went wrong at "}
+          <Cite at={audit.first_wrong_step} />.
+        </>
+      )}
+    </Notice>
   );
 }
 
