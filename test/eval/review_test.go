@@ -30,7 +30,8 @@ func TestTheAuditIsScored(t *testing.T) {
 		t.Fatal(err)
 	}
 	model := llmtest.New(t, func(r llm.Request) llmtest.Answer {
-		return llmtest.Answer{Text: `{"findings":[],"probability_of_failure":` + strings.Split(r.Messages[0].Text, "@")[1] + "}"}
+		probability := strings.Split(r.Messages[0].Text, "@")[1]
+		return llmtest.Answer{Text: `{"findings":[],"probability_of_failure":` + probability + "}"}
 	})
 	o := options{Data: data, Part: "all", Review: reviewOptions{Model: model.Config("openai"), ReviewRuns: 3}}
 	var table strings.Builder

@@ -20,7 +20,8 @@ import (
 // reviewer goes only by what the client passes on: the prompt, and then each tool's reply.
 func reviewer(r llm.Request) llmtest.Answer {
 	call := func(tool string, arguments any) llmtest.Answer {
-		return llmtest.Answer{Calls: []llm.Call{{Name: "mcp__synapsee__" + tool, Arguments: stack.Must(json.Marshal(arguments))}}}
+		encoded := stack.Must(json.Marshal(arguments))
+		return llmtest.Answer{Calls: []llm.Call{{Name: "mcp__synapsee__" + tool, Arguments: encoded}}}
 	}
 	var told string
 	for _, m := range r.Messages {
@@ -37,7 +38,8 @@ func reviewer(r llm.Request) llmtest.Answer {
 		return call("review", map[string]string{"session_id": session[1]})
 	}
 	return call("submit_review", apitypes.AnalysisRequest{
-		SessionID: session[1], Events: stack.Must(strconv.ParseInt(events[1], 10, 64)), Review: recordstest.LateRefundReview(),
+		SessionID: session[1], Events: stack.Must(strconv.ParseInt(events[1], 10, 64)),
+		Review: recordstest.LateRefundReview(),
 	})
 }
 

@@ -31,6 +31,8 @@ const (
 	droppedUnquoted = "quote_not_in_step"
 	// maxSentence bounds, in bytes, each text that a record keeps of a reviewer's.
 	maxSentence = 600
+	// maxCited is as many steps as a record keeps for one finding, so the quote is in one of those.
+	maxCited = 8
 )
 
 // schema is that of apitypes.Review. A model writes the fields in the order of their names, so it reasons first.
@@ -64,7 +66,11 @@ type audit struct {
 
 // audit has the model read the run. It gives nil if no answer was of use.
 func (r Reviewer) audit(ctx context.Context, done *reading, c *conversation.Conversation, partial bool) *audit {
-	t, fits := r.newTask(done, prompt, schema, auditReply)
+	limit := r.cfg.RecordTokens - done.spent // the checks' questions come first
+	if r.ledger != nil {
+		limit = min(limit, r.cfg.DailyTokens)
+	}
+	t, fits := r.newTask(prompt, schema, limit, auditReply)
 	if !fits {
 		done.notes = append(done.notes,
 			"The model was not asked: a cap on tokens or --model-window leaves no room for the run.")
@@ -110,11 +116,12 @@ func (a *audit) take(answer apitypes.Review, first, last int) {
 	if p != nil && *p >= 0 && *p <= 1 {
 		a.ProbabilityOfFailure = p
 	}
+	texts := quotable{}
 	for _, c := range answer.Findings {
 		a.accused = a.accused || c.Area == record.Instructions
 		steps := slices.DeleteFunc(slices.Clone(c.Steps), func(n int) bool { return n < first || n > last })
 		steps = steps[:min(len(steps), maxCited)]
-		quoted := func(n int) bool { return hasQuote(a.run, n, c.Quote) }
+		quoted := func(n int) bool { return texts.has(a.run, n, c.Quote) }
 		// A trim quotes the prompt instead, and the deterministic pass checks that.
 		if c.Area != record.PromptRedundancy && !slices.ContainsFunc(steps, quoted) {
 			a.unquoted++
@@ -134,9 +141,6 @@ func (a *audit) take(answer apitypes.Review, first, last int) {
 		a.candidates = append(a.candidates, f)
 	}
 }
-
-// maxCited bounds the steps that are searched for one finding's quote.
-const maxCited = 32
 
 // sectionsOf names the sections of an agent's system prompt.
 func sectionsOf(agent *conversation.Agent) (names []string) {
@@ -202,7 +206,7 @@ func (a *audit) conclude(r *apitypes.ReviewedRecord) {
 	applyVerdict(r, a.run)
 }
 
-// firstWrongIn gives the step that the reviewer named, if a finding of some weight cites it. The note is that finding's.
+// firstWrongIn gives the step that the reviewer named, if a finding of some weight cites it.
 func (a *audit) firstWrongIn(findings []record.Finding) (step *record.Citation) {
 	for _, f := range withConsequences(findings) {
 		cites := slices.ContainsFunc(f.Evidence, func(c record.Citation) bool { return c.Step == a.firstWrong })

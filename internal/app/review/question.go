@@ -71,9 +71,9 @@ func (r Reviewer) answerWindows(ctx context.Context, done *reading, s checks.Ses
 		asked += " It is only a part of a longer session."
 	}
 	asked += fmt.Sprintf(" The question is %s:\n%s\n", scopes[result.Check.Each], result.Check.Ask)
-	t, fits := r.newTask(done, asked, answerSchema, shortReply)
+	t, fits := r.newTask(asked, answerSchema, r.cfg.RecordTokens, shortReply)
 	if !fits {
-		return errors.New("a cap on tokens or --model-window leaves no room for the run")
+		return errors.New("--analyze-record-tokens or --model-window leaves no room for the run")
 	}
 	matched := map[int]bool{} // windows overlap
 	for _, w := range windows(s.Conversation, min(t.room, maxWindow), "") {
@@ -114,8 +114,9 @@ func (a answer) take(c *conversation.Conversation, w window, matched map[int]boo
 		return errors.New("the model could not tell from the telemetry")
 	}
 	err := errors.New("the model answered yes, but quoted no step that shows it")
+	texts := quotable{}
 	for _, cited := range a.Steps {
-		if cited.Step < w.first() || cited.Step > w.last() || !hasQuote(c, cited.Step, cited.Quote) {
+		if cited.Step < w.first() || cited.Step > w.last() || !texts.has(c, cited.Step, cited.Quote) {
 			continue
 		}
 		step, each := c.Steps[cited.Step-1], result.Check.Each

@@ -46,11 +46,9 @@ type task struct {
 	fixed, reply, room int64
 }
 
-func (r Reviewer) newTask(done *reading, prompt string, schema map[string]any, reply int64) (t task, fits bool) {
-	whole := min(r.model.Window(), r.cfg.RecordTokens-done.spent)
-	if r.ledger != nil {
-		whole = min(whole, r.cfg.DailyTokens)
-	}
+// newTask plans calls of at most limit tokens, of which at most reply are the answer's.
+func (r Reviewer) newTask(prompt string, schema map[string]any, limit, reply int64) (t task, fits bool) {
+	whole := min(r.model.Window(), limit)
 	t = task{prompt: prompt, schema: schema, fixed: size(prompt) + size(line(schema)), reply: min(reply, whole/4)}
 	t.room = whole - t.reply - t.fixed
 	return t, t.room >= 300

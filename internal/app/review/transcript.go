@@ -9,6 +9,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/analysis/english"
 	"github.com/synapsee/synapsee/internal/analysis/prompts"
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/base/text"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 )
@@ -72,15 +73,19 @@ func shorten(text string, limit int) string {
 	return english.Head(text, limit*2/3) + "…" + strings.ToValidUTF8(text[len(text)-limit/3:], "")
 }
 
-// hasQuote reports whether a quotation is from the step with a number, whatever its case and spacing.
-func hasQuote(c *conversation.Conversation, n int, quote string) bool {
-	s := show(c, n, math.MaxInt, math.MaxInt)
+// quotable holds, by their numbers, the texts of the steps that have been searched for a quotation.
+type quotable map[int]string
+
+// has reports whether a quotation is from the step with a number, whatever its case and spacing.
+func (q quotable) has(c *conversation.Conversation, n int, quote string) bool {
 	plain := func(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+	if q[n] == "" {
+		s := show(c, n, math.MaxInt, math.MaxInt)
+		texts := []string{s.Heard, s.Said, s.Tool, s.Arguments, s.Result, s.To, s.Brief, s.Error, line(s)}
+		q[n] = strings.Join(page.Map(texts, plain), "\n")
+	}
 	quote = plain(strings.Trim(quote, "….\"“” "))
-	texts := []string{s.Heard, s.Said, s.Tool, s.Arguments, s.Result, s.To, s.Brief, s.Error, line(s)}
-	return len(quote) >= 3 && slices.ContainsFunc(texts, func(text string) bool {
-		return strings.Contains(plain(text), quote)
-	})
+	return len(quote) >= 3 && strings.Contains(q[n], quote)
 }
 
 // line is one line of JSON. That escapes < and >, so no recorded text can close the tag around the run.

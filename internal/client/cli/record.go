@@ -85,7 +85,7 @@ func Record(w io.Writer, rec *apitypes.Record, markdown bool) {
 			m.InputTokens+m.OutputTokens))
 	}
 	if a := rec.Audit; a != nil && a.ProbabilityOfFailure != nil {
-		r.item("Audit", "by "+a.Reviewer, fmt.Sprintf("which puts the chance of failure at %.0f%%", 100**a.ProbabilityOfFailure))
+		r.item("Audit", fmt.Sprintf("by %s, chance of failure: %.0f%%", a.Reviewer, 100**a.ProbabilityOfFailure))
 	} else if a != nil {
 		r.item("Audit", "by "+a.Reviewer)
 	}

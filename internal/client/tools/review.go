@@ -42,7 +42,8 @@ func writeReviewQueue(ctx context.Context, api API, out *Text, service string) e
 		out.Linef("No run waits for a review: each has had one, really passed, or has no text to read.")
 	}
 	for _, c := range list.Items {
-		out.Linef("%s", Pairs("session_id", c.SessionID, "service", c.Service, "risk", c.Risk.String(), "ranked_by", c.Reason))
+		out.Linef("%s",
+			Pairs("session_id", c.SessionID, "service", c.Service, "risk", c.Risk.String(), "ranked_by", c.Reason))
 	}
 	return err
 }
