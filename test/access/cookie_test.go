@@ -8,11 +8,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
 func newBrowser() *http.Client {
-	return &http.Client{Jar: stack.Must(cookiejar.New(nil)), CheckRedirect: stay}
+	return &http.Client{Jar: must.Get(cookiejar.New(nil)), CheckRedirect: stay}
 }
 
 func TestCookiesHoldAcrossProcesses(t *testing.T) {
@@ -25,7 +26,7 @@ func TestCookiesHoldAcrossProcesses(t *testing.T) {
 		return gjson.Get(made, "id").Str, gjson.Get(made, "key").Str
 	}
 	signIn := func(api, key string, headers ...string) *http.Cookie {
-		return stack.Must(http.ParseSetCookie(do(t, plain, http.MethodPost, api+"/auth/sign-in", nil, bearer(key, headers...)...).is(200, `"caller"`).header.Get("Set-Cookie")))
+		return must.Get(http.ParseSetCookie(do(t, plain, http.MethodPost, api+"/auth/sign-in", nil, bearer(key, headers...)...).is(200, `"caller"`).header.Get("Set-Cookie")))
 	}
 	ask := func(cookie *http.Cookie, method, address string, headers ...string) answer {
 		return do(t, plain, method, address, nil, append(headers, "Cookie", cookie.Name+"="+cookie.Value)...)
@@ -62,7 +63,7 @@ func TestCookiesHoldAcrossProcesses(t *testing.T) {
 
 	copied, brief := signIn(one, key), signIn(other, key)
 	ask(copied, http.MethodGet, other+"/sessions").is(200)
-	if dropped := stack.Must(http.ParseSetCookie(ask(copied, http.MethodPost, one+"/auth/sign-out").is(204).header.Get("Set-Cookie"))); dropped.MaxAge >= 0 {
+	if dropped := must.Get(http.ParseSetCookie(ask(copied, http.MethodPost, one+"/auth/sign-out").is(204).header.Get("Set-Cookie"))); dropped.MaxAge >= 0 {
 		t.Errorf("signing out sets %v", dropped)
 	}
 	ask(copied, http.MethodGet, one+"/sessions").is(401)

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -40,7 +41,7 @@ func TestCypherOnlyReadsAndIsBounded(t *testing.T) {
 	}
 
 	file := filepath.Join(t.TempDir(), "own.csv")
-	stack.Must(0, os.WriteFile(file, []byte("a,b\n"), 0o600))
+	must.Get(0, os.WriteFile(file, []byte("a,b\n"), 0o600))
 	server := httptest.NewTLSServer(http.NotFoundHandler())
 	defer server.Close()
 	for _, from := range []string{"file://" + file, server.URL + "/own.csv"} {

@@ -64,6 +64,19 @@ var values = map[string]func(*tenant) any{
 	"builtin-rules/id":        fixed("loop"),
 	"setBuiltinRule.severity": fixed("low"),
 
+	"suites/suite":       suiteOf,
+	"cases/id":           fixed("own"),
+	"attempts/id":        fixed("own"),
+	"addCases.sessions":  fixed([]string{sessionID}),
+	"putCase.requests":   fixed([]string{"again"}),
+	"case_id":            fixed("own"),
+	"round":              fixed("1"),
+	"judgeAttempt.build": fixed("1"),
+	"judgeAttempt.final": fixed(true),
+	"getCaseSteps.build": fixed("1"),
+	"train.service":      serviceOf,
+	"getLearning.name":   serviceOf,
+
 	"project":          fixed("shop"),
 	"agent_id":         fixed("coder"),
 	"title":            marked,
@@ -87,6 +100,15 @@ func fixed(value any) func(*tenant) any { return func(*tenant) any { return valu
 
 func marked(w *tenant) any { return "by " + w.name }
 
+func serviceOf(w *tenant) any { return w.fetch(http.MethodGet, "/sessions/"+sessionID, nil, "service") }
+
+// suiteOf makes a suite with a case that has been tried.
+func suiteOf(w *tenant) any {
+	w.fetch(http.MethodPut, "/suites/own/cases/own", map[string]any{"requests": []string{payloadMark + " " + w.name}}, "id")
+	attempt := map[string]any{"case_id": "own", "build": "1", "round": "1", "error": w.name, "final": true}
+	return w.fetch(http.MethodPut, "/suites/own/attempts/own", attempt, "id")
+}
+
 func worklogItem(path, field string) func(*tenant) any {
 	return func(w *tenant) any {
 		return w.fetch(http.MethodPost, path+"?project=shop", map[string]any{field: payloadMark + " " + w.name}, "id")
@@ -102,6 +124,7 @@ var harmless = []string{"ask", "pauseTalk", "resumeTalk", "restoreTalk", "queryG
 // leastRoles gives the role that a route needs at least, by a segment of its path.
 var leastRoles = map[string]access.Role{
 	"keys": access.Admin, "audit": access.Admin,
+	"suites": access.Read, "learning": access.Read, "likeness": access.Read,
 	"talks": access.Read, "notes": access.Read, "reopen": access.Read, "search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
 }
 

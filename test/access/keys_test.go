@@ -14,6 +14,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/auth"
 	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -92,9 +93,9 @@ func TestKeysFromTheFirstToTheLast(t *testing.T) {
 	lacks(t, "the log", s.Output(), admin.Secret, reader)
 
 	s.Stop(syscall.SIGTERM)
-	engines := stack.Must(localstack.ReadManifest(s.DataDir))
+	engines := must.Get(localstack.ReadManifest(s.DataDir))
 	runKeys(t, "revoke", admin.ID, "--data-dir", s.DataDir)
-	if diff := cmp.Diff(engines, stack.Must(localstack.ReadManifest(s.DataDir))); diff != "" {
+	if diff := cmp.Diff(engines, must.Get(localstack.ReadManifest(s.DataDir))); diff != "" {
 		t.Errorf("the stopped stack lost its addresses:\n%s", diff)
 	}
 	s.Restart(t, syscall.SIGTERM)

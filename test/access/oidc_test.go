@@ -10,6 +10,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/app/auth"
 	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -85,13 +86,13 @@ func TestOIDC(t *testing.T) {
 	browser, back = signIn(object{"groups": []string{"chess"}}, "")
 	refused(browser, back, 403, "--oidc-group")
 
-	p.vouchFor(object{"groups": "leads"}, stack.Must(rsa.GenerateKey(rand.Reader, 2048)))
+	p.vouchFor(object{"groups": "leads"}, must.Get(rsa.GenerateKey(rand.Reader, 2048)))
 	refused(browser, do(t, browser, http.MethodGet, begin(browser, ""), nil), 502, "signature")
 
 	p.vouchFor(object{"groups": "leads"}, nil)
-	elsewhere := stack.Must(url.Parse(begin(newBrowser(), "")))
+	elsewhere := must.Get(url.Parse(begin(newBrowser(), "")))
 	refused(browser, do(t, browser, http.MethodGet, elsewhere.String(), nil), 403, "did not begin")
-	own := stack.Must(url.Parse(begin(browser, ""))).Query()
+	own := must.Get(url.Parse(begin(browser, ""))).Query()
 	refused(browser, do(t, browser, http.MethodGet, elsewhere.String(), nil), 403, "did not begin")
 	own.Set("code", elsewhere.Query().Get("code")) // which PKCE ties to the other browser
 	refused(browser, do(t, browser, http.MethodGet, p.redirect+"?"+own.Encode(), nil), 502, "refused the code")

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/certs"
-	"github.com/synapsee/synapsee/test/stack"
 )
 
 const clientID, clientSecret, accessToken = "synapsee", "the-clients/secret", "the-access-token"
@@ -43,7 +43,7 @@ type provider struct {
 }
 
 func startProvider(t *testing.T, redirect string) *provider {
-	p := &provider{redirect: redirect, key: stack.Must(rsa.GenerateKey(rand.Reader, 2048)), grants: map[string]url.Values{}}
+	p := &provider{redirect: redirect, key: must.Get(rsa.GenerateKey(rand.Reader, 2048)), grants: map[string]url.Values{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /.well-known/openid-configuration", func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, 200, object{
@@ -119,9 +119,9 @@ func (p *provider) token(w http.ResponseWriter, r *http.Request) {
 	}
 	claims := object{"iss": p.URL, "sub": "user-1", "aud": clientID, "iat": time.Now().Unix(), "exp": time.Now().Unix() + 300, "nonce": asked.Get("nonce")}
 	maps.Copy(claims, p.claims)
-	signed := encode([]byte(`{"alg":"RS256","kid":"1"}`)) + "." + encode(stack.Must(json.Marshal(claims)))
+	signed := encode([]byte(`{"alg":"RS256","kid":"1"}`)) + "." + encode(must.Get(json.Marshal(claims)))
 	digest := sha256.Sum256([]byte(signed))
-	signature := stack.Must(rsa.SignPKCS1v15(nil, cmp.Or(p.forger, p.key), crypto.SHA256, digest[:]))
+	signature := must.Get(rsa.SignPKCS1v15(nil, cmp.Or(p.forger, p.key), crypto.SHA256, digest[:]))
 	reply(w, 200, object{"access_token": accessToken, "token_type": "Bearer", "expires_in": 300, "id_token": signed + "." + encode(signature)})
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -35,11 +36,11 @@ func do(t *testing.T, client *http.Client, method, address string, body any, hea
 	t.Helper()
 	var content io.Reader
 	if body != nil {
-		content, headers = bytes.NewReader(stack.Must(json.Marshal(body))), append(headers, "Content-Type", "application/json")
+		content, headers = bytes.NewReader(must.Get(json.Marshal(body))), append(headers, "Content-Type", "application/json")
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	request := stack.Must(http.NewRequestWithContext(ctx, method, address, content))
+	request := must.Get(http.NewRequestWithContext(ctx, method, address, content))
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -95,7 +96,7 @@ type deployment struct {
 
 func deploy(t *testing.T, s *stack.Stack) *deployment {
 	d := &deployment{t: t, stack: s}
-	d.clickHouse = stack.Must(url.Parse(s.Manifest(t).ClickHouseURL))
+	d.clickHouse = must.Get(url.Parse(s.Manifest(t).ClickHouseURL))
 	d.clickHouse.Path = "/" + t.Name()
 	return d
 }

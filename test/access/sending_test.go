@@ -18,6 +18,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/proxy"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -25,10 +26,10 @@ import (
 var oneSpan = json.RawMessage(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"a","traceId":"0123456789abcdef0123456789abcdef","spanId":"0123456789abcdef"}]}]}]}`)
 
 func exportOverGRPC(t *testing.T, address string, security credentials.TransportCredentials, headers ...string) codes.Code {
-	conn := stack.Must(grpc.NewClient(address, grpc.WithTransportCredentials(security)))
+	conn := must.Get(grpc.NewClient(address, grpc.WithTransportCredentials(security)))
 	defer conn.Close()
 	var request collector.ExportTraceServiceRequest
-	stack.Must(0, proto.Unmarshal(telemetry("grpc")[0].Body, &request))
+	must.Get(0, proto.Unmarshal(telemetry("grpc")[0].Body, &request))
 	ctx, cancel := context.WithCancel(metadata.AppendToOutgoingContext(t.Context(), headers...))
 	defer cancel()
 	_, err := collector.NewTraceServiceClient(conn).Export(ctx, &request)

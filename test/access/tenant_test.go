@@ -17,6 +17,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -69,8 +70,8 @@ func (w *tenant) send() {
 	sender.Send(telemetry(w.name)...)
 	sender.Do(http.MethodPost, sender.OTLPHTTP+"/v1/traces", "application/json", []byte(`{"resourceSpans":"`+payloadMark+w.name+`"}`))
 
-	engines := stack.Must(localstack.ReadManifest(w.stack.DataDir))
-	producer := stack.Must(kafka.Config{Brokers: []string{engines.KafkaBroker}, User: engines.KafkaUser, Password: engines.KafkaPassword, SASL: "plain"}.NewClient())
+	engines := must.Get(localstack.ReadManifest(w.stack.DataDir))
+	producer := must.Get(kafka.Config{Brokers: []string{engines.KafkaBroker}, User: engines.KafkaUser, Password: engines.KafkaPassword, SASL: "plain"}.NewClient())
 	defer producer.Close()
 	broken := &kgo.Record{Topic: "otlp_spans", Value: []byte("\x0a\xff\xff" + payloadMark + w.name), Headers: source.Envelope{Workspace: w.name, Encoding: source.Proto}.Headers()}
 	if err := producer.ProduceSync(w.t.Context(), broken).FirstErr(); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/certs"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -20,7 +21,7 @@ import (
 func TestEveryListenerSpeaksOnlyTLS(t *testing.T) {
 	t.Parallel()
 	files, security := certs.New(t), &tls.Config{}
-	stack.Must(0, ops.TrustOnly(security, "", files.CA))
+	must.Get(0, ops.TrustOnly(security, "", files.CA))
 	browser := newBrowser()
 	browser.Transport = &http.Transport{TLSClientConfig: security.Clone()}
 	defer browser.CloseIdleConnections()
@@ -58,7 +59,7 @@ func TestEveryListenerSpeaksOnlyTLS(t *testing.T) {
 			}
 		}
 		if api := "https://" + at["LISTEN"] + "/api/v1"; command == "up" || command == "api" {
-			if cookie := stack.Must(http.ParseSetCookie(do(t, browser, http.MethodPost, api+"/auth/sign-in", nil, bearer(initialKey)...).is(200).header.Get("Set-Cookie"))); !cookie.Secure {
+			if cookie := must.Get(http.ParseSetCookie(do(t, browser, http.MethodPost, api+"/auth/sign-in", nil, bearer(initialKey)...).is(200).header.Get("Set-Cookie"))); !cookie.Secure {
 				t.Errorf("the cookie is %v", cookie)
 			}
 			do(t, browser, http.MethodGet, api+"/sessions", nil).is(200)
@@ -71,7 +72,7 @@ func TestEveryListenerSpeaksOnlyTLS(t *testing.T) {
 	dir := t.TempDir()
 	env = append(env, "SYNAPSEE_DATA_DIR="+dir)
 	check("up")
-	engines := stack.Must(localstack.ReadManifest(dir))
+	engines := must.Get(localstack.ReadManifest(dir))
 	env = append(env,
 		"SYNAPSEE_KAFKA_BROKERS="+engines.KafkaBroker, "SYNAPSEE_KAFKA_USER="+engines.KafkaUser, "SYNAPSEE_KAFKA_PASSWORD="+engines.KafkaPassword,
 		"SYNAPSEE_CLICKHOUSE_URL="+engines.ClickHouseURL, "SYNAPSEE_FALKORDB_URL="+engines.FalkorDBURL)

@@ -13,6 +13,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -20,7 +21,7 @@ import (
 func (r *rig) mergedPart(table string) string {
 	r.check(r.Store.Conn().Exec(r.T.Context(), "OPTIMIZE TABLE "+table+" FINAL"))
 	const query = "SELECT path FROM system.parts WHERE database = currentDatabase() AND table = ? AND active AND rows > 0"
-	paths := stack.Must(store.Column[string](r.T.Context(), r.Store, query, table))
+	paths := must.Get(store.Column[string](r.T.Context(), r.Store, query, table))
 	r.equal("parts", len(paths), 1)
 	return paths[0]
 }
@@ -53,7 +54,7 @@ func TestDamagedPartsAreSetAsideAndReported(t *testing.T) {
 	events, calls := r.mergedPart("events"), r.mergedPart("calls")
 
 	s.Stop(syscall.SIGKILL)
-	data := stack.Must(os.ReadFile(filepath.Join(events, "data.bin")))
+	data := must.Get(os.ReadFile(filepath.Join(events, "data.bin")))
 	clear(data[len(data)-100:])
 	r.check(os.WriteFile(filepath.Join(events, "data.bin"), data, 0o600))
 	r.check(os.Truncate(filepath.Join(calls, "data.bin"), 0)) // ClickHouse notices this itself
@@ -75,6 +76,6 @@ func TestDamagedPartsAreSetAsideAndReported(t *testing.T) {
 	// No deletion reaches into what was set aside, so it goes with the next.
 	r.delete("/sessions/s1")
 	r.check(r.Finish(t.Context(), time.Now().Add(time.Hour)))
-	r.equal("parts set aside", stack.Must(store.Column[string](t.Context(), r.Store,
+	r.equal("parts set aside", must.Get(store.Column[string](t.Context(), r.Store,
 		"SELECT name FROM system.detached_parts")), []string{})
 }

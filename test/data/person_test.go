@@ -10,6 +10,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -31,7 +32,7 @@ func (r *rig) mentions(word string) int {
 
 func (r *rig) storedEvents() uint64 {
 	const query = "SELECT sum(events) FROM events WHERE workspace = ?"
-	return stack.Must(store.Column[uint64](r.T.Context(), r.Store, query, r.Workspace))[0]
+	return must.Get(store.Column[uint64](r.T.Context(), r.Store, query, r.Workspace))[0]
 }
 
 func TestAPersonGoesFromTracesThatHoldNoAgent(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	. "github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -56,7 +57,7 @@ func TestTheGraphIsRebuiltWhenItsSnapshotIsDamaged(t *testing.T) {
 	want := wholeGraph(c)
 	s.Stop(syscall.SIGTERM)
 	path := filepath.Join(s.DataDir, "falkordb", "dump.rdb")
-	if err := os.Truncate(path, stack.Must(os.Stat(path)).Size()/2); err != nil {
+	if err := os.Truncate(path, must.Get(os.Stat(path)).Size()/2); err != nil {
 		t.Fatal(err)
 	}
 	s.Restart(t, syscall.SIGTERM)
@@ -79,7 +80,7 @@ func TestTheBrokerKeepsNoConsumedText(t *testing.T) {
 	c.Send(adk.Spans(agent(1, 1, 0, "a", "first"), tool(1, 2, 1, "read", "text", secret)))
 	c.AwaitIdle()
 	stack.Eventually(t, time.Minute, func() error {
-		for _, path := range stack.Must(filepath.Glob(filepath.Join(s.DataDir, "kafka/partitions/*/*"))) {
+		for _, path := range must.Get(filepath.Glob(filepath.Join(s.DataDir, "kafka/partitions/*/*"))) {
 			if raw, _ := os.ReadFile(path); bytes.Contains(raw, []byte(secret)) {
 				return fmt.Errorf("%s holds the text", path)
 			}

@@ -20,6 +20,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -75,7 +76,7 @@ func TestALowDiskRefusesTelemetryAndCanBeFreed(t *testing.T) {
 	check(t, tables.Conn().Exec(t.Context(), bulk, aged.Workspace, 90*24*3600, 1200))
 	stack.Eventually(t, patience, func() error {
 		const old = "SELECT name FROM system.parts WHERE table = 'events' AND NOT active AND bytes_on_disk > 1000000"
-		if names := stack.Must(store.Column[string](t.Context(), tables, old)); len(names) > 0 {
+		if names := must.Get(store.Column[string](t.Context(), tables, old)); len(names) > 0 {
 			return fmt.Errorf("%v are still there", names)
 		}
 		return nil
@@ -115,7 +116,7 @@ func TestALowDiskRefusesTelemetryAndCanBeFreed(t *testing.T) {
 	disk.release(t)
 	disk.leave(t, 100<<20)
 	// What a Collector writes to Kafka waits there.
-	producer := stack.Must(d.kafka.NewClient())
+	producer := must.Get(d.kafka.NewClient())
 	defer producer.Close()
 	stack.Eventually(t, patience, func() error {
 		if free := statusOf(c).Disk.FreeBytes; free > 110<<20 {
@@ -164,13 +165,13 @@ func TestAPowerCutLosesWhatWasNotSynced(t *testing.T) {
 		t.Skip("it needs the right to mount")
 	}
 	check(t, os.WriteFile(filepath.Join(d.dir, "unsynced"), []byte("lost"), 0o600))
-	synced := stack.Must(os.Create(filepath.Join(d.dir, "synced")))
+	synced := must.Get(os.Create(filepath.Join(d.dir, "synced")))
 	_, err := synced.WriteString("kept")
 	check(t, errors.Join(err, synced.Sync(), synced.Close()))
 	d.cutPower(t)
 	d.powerOn(t)
 	lost, err := os.ReadFile(filepath.Join(d.dir, "unsynced"))
-	if kept := stack.Must(os.ReadFile(synced.Name())); string(kept) != "kept" || len(lost) > 0 {
+	if kept := must.Get(os.ReadFile(synced.Name())); string(kept) != "kept" || len(lost) > 0 {
 		t.Errorf("the files hold %q and %q", kept, lost)
 	}
 	if !errors.Is(err, fs.ErrNotExist) {

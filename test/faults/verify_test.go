@@ -20,6 +20,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/internal/testkit/graphtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/proto/pb"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -76,11 +77,11 @@ func (d *deployment) verifyRecords(c *stack.Client) {
 		}
 		return nil
 	})
-	tables := stack.Must(store.Open(store.Config{URL: d.manifest().ClickHouseURL}))
+	tables := must.Get(store.Open(store.Config{URL: d.manifest().ClickHouseURL}))
 	defer tables.Close()
 	counts := map[string]int{}
 	const query = "SELECT concat(session, ' ', toString(session_events)) FROM records FINAL WHERE workspace = ?"
-	for _, state := range stack.Must(store.Column[string](t.Context(), tables, query, c.Workspace)) {
+	for _, state := range must.Get(store.Column[string](t.Context(), tables, query, c.Workspace)) {
 		counts[state]++
 		if counts[state] > 1 {
 			t.Errorf("%s has %d records", state, counts[state])

@@ -20,6 +20,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/testkit/llmtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -55,7 +56,7 @@ func answersAndCites(r rig) {
 
 	path := filepath.Join(r.stack.DataDir, "talks", r.workspace, read.Name+".jsonl")
 	_, export := r.reader.Do(http.MethodGet, r.reader.API+"/api/v1/sessions/"+read.Name+"/export", "", nil)
-	for what, content := range map[string][]byte{"the export": export, "the file": stack.Must(os.ReadFile(path))} {
+	for what, content := range map[string][]byte{"the export": export, "the file": must.Get(os.ReadFile(path))} {
 		header, messages, err := transcript.Read(bytes.NewReader(content))
 		if diff := cmp.Diff(read.Messages, messages); err != nil || header.Name != read.Name || diff != "" {
 			r.Errorf("%s of %s: %v %s", what, header.Name, err, diff)

@@ -10,6 +10,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/apitypes/transcript"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -38,7 +39,7 @@ func goesWithWhatItRead(r rig) {
 	for _, id := range []string{found.ID, unfinished.ID} {
 		r.refused(r.reader, http.MethodGet, "/talks/"+id, nil, http.StatusNotFound, "no such talk")
 	}
-	files := stack.Must(os.ReadDir(filepath.Join(r.stack.DataDir, "talks", r.workspace)))
+	files := must.Get(os.ReadDir(filepath.Join(r.stack.DataDir, "talks", r.workspace)))
 	if n := hits(); n > 0 || len(files) != 1 || files[0].Name() != listed.Name+".jsonl" {
 		r.Errorf("%d spans still have the text, and the files are %v", n, files)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/transcript"
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/testkit/llmtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -35,7 +36,7 @@ func survivesAcrossProcesses(r rig) {
 	var racers sync.WaitGroup
 	for _, c := range slices.Repeat([]*stack.Client{r.reader, there}, 4) {
 		racers.Go(func() {
-			switch status, _ := c.Do(http.MethodPost, c.API+"/api/v1/talks", "application/json", stack.Must(json.Marshal(transcript.Question{Talk: raced, Text: "me first"}))); status {
+			switch status, _ := c.Do(http.MethodPost, c.API+"/api/v1/talks", "application/json", must.Get(json.Marshal(transcript.Question{Talk: raced, Text: "me first"}))); status {
 			case http.StatusOK:
 				taken.Add(1)
 			case http.StatusConflict:
@@ -107,7 +108,7 @@ func commandResumesFromItsFile(r rig) {
 	output, _ = stack.Run(r, command(elsewhere, "--resume", name, "who was it?")...)
 	r.has("the output", output, "Still billing.", "--resume "+name)
 	r.has("the prompt", r.lastPrompt(), "Name the guilty agent.", "4711", "card declined", "See [the call]", "who was it?")
-	file := stack.Must(os.Open(filepath.Join(config, "talks", name+".jsonl")))
+	file := must.Get(os.Open(filepath.Join(config, "talks", name+".jsonl")))
 	defer file.Close()
 	_, messages, _ := transcript.Read(file)
 	r.hasRoles(messages, "user assistant tool assistant user assistant")

@@ -16,6 +16,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
 	"github.com/synapsee/synapsee/internal/testkit/llmtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -152,7 +153,7 @@ func (r rig) await(c *stack.Client, id string, state transcript.TalkState, draft
 
 func (r rig) refused(c *stack.Client, method, path string, body any, status int, cause string) {
 	r.Helper()
-	if got, answer := c.Do(method, c.API+"/api/v1"+path, "application/json", stack.Must(json.Marshal(body))); got != status || !strings.Contains(string(answer), cause) {
+	if got, answer := c.Do(method, c.API+"/api/v1"+path, "application/json", must.Get(json.Marshal(body))); got != status || !strings.Contains(string(answer), cause) {
 		r.Errorf("%s %s: %d %.300s, want %d with %q", method, path, got, answer, status, cause)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/engine/llm"
 	"github.com/synapsee/synapsee/internal/testkit/llmtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -20,7 +21,7 @@ import (
 // reviewer goes only by what the client passes on: the prompt, and then each tool's reply.
 func reviewer(r llm.Request) llmtest.Answer {
 	call := func(tool string, arguments any) llmtest.Answer {
-		encoded := stack.Must(json.Marshal(arguments))
+		encoded := must.Get(json.Marshal(arguments))
 		return llmtest.Answer{Calls: []llm.Call{{Name: "mcp__synapsee__" + tool, Arguments: encoded}}}
 	}
 	var told string
@@ -38,7 +39,7 @@ func reviewer(r llm.Request) llmtest.Answer {
 		return call("review", map[string]string{"session_id": session[1]})
 	}
 	return call("submit_review", apitypes.AnalysisRequest{
-		SessionID: session[1], Events: stack.Must(strconv.ParseInt(events[1], 10, 64)),
+		SessionID: session[1], Events: must.Get(strconv.ParseInt(events[1], 10, 64)),
 		Review: recordstest.LateRefundReview(),
 	})
 }

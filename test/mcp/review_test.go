@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -32,7 +33,7 @@ func TestACodingAgentReviewsRuns(t *testing.T) {
 	}
 
 	brief := a.call("review", args{"session_id": "late"}).has("Work in this order", "older than 30 days", `{"step":4,`)
-	events := stack.Must(strconv.Atoi(brief.find(`events=(\d+)`)))
+	events := must.Get(strconv.Atoi(brief.find(`events=(\d+)`)))
 	answer := recordstest.LateRefundReview()
 	submission := args{
 		"session_id": "late", "events": events, "findings": answer.Findings, "first_wrong_step": 4,

@@ -24,6 +24,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/column"
 
 	"github.com/synapsee/synapsee/internal/engine/install"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -31,18 +32,18 @@ func TestMain(m *testing.M) { stack.Main(m) }
 
 // startClickHouse gives the URL of a database, on a version of the PyPI package chdb-core.
 func startClickHouse(t *testing.T, version string) string {
-	cache := install.Cache{Dir: filepath.Join(stack.Must(os.UserCacheDir()), "synapsee"), Progress: os.Stderr}
+	cache := install.Cache{Dir: filepath.Join(must.Get(os.UserCacheDir()), "synapsee"), Progress: os.Stderr}
 	fetch := func(dir string) error {
 		pip := exec.CommandContext(t.Context(), "python3", "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile",
 			"--only-binary=:all:", "--target", dir, "chdb-core=="+version)
 		pip.Stderr = os.Stderr
 		return pip.Run()
 	}
-	dir := stack.Must(cache.Ensure(t.Context(), "chdb-core-"+version, []string{"chdb"}, "ClickHouse "+version, fetch))
+	dir := must.Get(cache.Ensure(t.Context(), "chdb-core-"+version, []string{"chdb"}, "ClickHouse "+version, fetch))
 
 	engine := exec.CommandContext(t.Context(), "python3", "engine.py", filepath.Join(dir, "chdb"), t.TempDir())
 	engine.Env, engine.Stderr = append(os.Environ(), "TZ=UTC"), os.Stderr
-	output := stack.Must(engine.StdoutPipe())
+	output := must.Get(engine.StdoutPipe())
 	var port int
 	if err := engine.Start(); err != nil {
 		t.Fatal(err)

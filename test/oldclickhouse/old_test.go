@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -64,7 +65,7 @@ func readRoutes(c *stack.Client, session string) (paths []string) {
 
 // holdADeletion leaves one waiting on every table, as on a low disk. Reads then take other ways through ClickHouse.
 func holdADeletion(t *testing.T, address string) (resume func()) {
-	tables := stack.Must(store.Open(store.Config{URL: address}))
+	tables := must.Get(store.Open(store.Config{URL: address}))
 	t.Cleanup(func() { tables.Close() })
 	exec := func(statement string) {
 		if err := tables.Conn().Exec(t.Context(), statement); err != nil {
@@ -74,7 +75,7 @@ func holdADeletion(t *testing.T, address string) (resume func()) {
 	exec("SYSTEM STOP MERGES")
 	const query = `SELECT table FROM system.columns WHERE database = currentDatabase() AND name = 'workspace'
 		AND table IN (SELECT table FROM system.parts)`
-	for _, table := range stack.Must(store.Column[string](t.Context(), tables, query)) {
+	for _, table := range must.Get(store.Column[string](t.Context(), tables, query)) {
 		exec("DELETE FROM " + table + " WHERE xxh3(toString(workspace)) = 1 SETTINGS lightweight_deletes_sync = 0")
 	}
 	return func() { exec("SYSTEM START MERGES") }
@@ -85,7 +86,7 @@ func TestTheOldestClickHouseAnswersAsTheNewestDoes(t *testing.T) {
 	old := stack.Up(t, "--clickhouse-url", address, "--analyze-after=1s").Client(t)
 	local := stack.Up(t, "--analyze-after=1s")
 	current := local.Client(t)
-	tables := stack.Must(store.Open(store.Config{URL: address}))
+	tables := must.Get(store.Open(store.Config{URL: address}))
 	defer tables.Close()
 	both := []*stack.Client{old, current}
 	same := func(when string) {

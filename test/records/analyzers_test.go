@@ -15,6 +15,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/internal/testkit/recordstest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -28,9 +29,9 @@ type apart struct {
 
 func startApart(t *testing.T) apart {
 	cfg := localstack.Config{DataDir: t.TempDir(), Kafka: true, ClickHouse: true, FalkorDB: true}
-	engines := stack.Must(localstack.Start(t.Context(), cfg))
+	engines := must.Get(localstack.Start(t.Context(), cfg))
 	t.Cleanup(func() { engines.Close() })
-	a := apart{tables: stack.Must(store.Open(store.Config{URL: engines.ClickHouseURL})), env: []string{
+	a := apart{tables: must.Get(store.Open(store.Config{URL: engines.ClickHouseURL})), env: []string{
 		"SYNAPSEE_KAFKA_BROKERS=" + engines.KafkaBroker,
 		"SYNAPSEE_KAFKA_USER=" + engines.KafkaUser, "SYNAPSEE_KAFKA_PASSWORD=" + engines.KafkaPassword,
 		"SYNAPSEE_CLICKHOUSE_URL=" + engines.ClickHouseURL, "SYNAPSEE_FALKORDB_URL=" + engines.FalkorDBURL,
@@ -126,7 +127,7 @@ func TestTwoAnalyzersShareTheWorkAndOneIsKilledInMidBatch(t *testing.T) {
 
 	got := map[string]int{}
 	const query = "SELECT concat(workspace, '/', session) FROM records"
-	for _, session := range stack.Must(store.Column[string](t.Context(), a.tables, query)) {
+	for _, session := range must.Get(store.Column[string](t.Context(), a.tables, query)) {
 		got[session]++
 	}
 	if !maps.Equal(got, want) {

@@ -7,22 +7,15 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/app/auth"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
-
-// Must is for a step of a test's set-up that has no reason to fail.
-func Must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // NewKey makes a key as an operator does, but without a process for it.
 func (s *Stack) NewKey(t testing.TB, workspace string, role access.Role) apitypes.NewKey {
 	t.Helper()
-	tables := Must(store.Open(store.Config{URL: s.Manifest(t).ClickHouseURL}))
+	tables := must.Get(store.Open(store.Config{URL: s.Manifest(t).ClickHouseURL}))
 	defer tables.Close()
-	return Must(auth.KeyTable{Store: tables}.Create(t.Context(), access.Caller{Workspace: workspace}, apitypes.KeySpec{Name: workspace + " " + string(role), Role: role}))
+	return must.Get(auth.KeyTable{Store: tables}.Create(t.Context(), access.Caller{Workspace: workspace}, apitypes.KeySpec{Name: workspace + " " + string(role), Role: role}))
 }
 
 // KafkaFlags lead a separate service to the stack's broker.

@@ -75,7 +75,8 @@ func post(address, contentType string, headers map[string]string, body []byte) {
 	for name, value := range headers {
 		request.Header.Set(name, value)
 	}
-	response := must.Get(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	must.Succeed(err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		panic(response.Status)

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/proxy"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -91,7 +92,7 @@ func (w *backlog) fillTopics(resend func(gateway string)) {
 	broker := w.openBroker()
 	defer broker.Close()
 
-	tables := stack.Must(url.Parse(w.Manifest(w.t).ClickHouseURL))
+	tables := must.Get(url.Parse(w.Manifest(w.t).ClickHouseURL))
 	direct := tables.String()
 	line := proxy.Start(w.t, tables.Host, nil)
 	tables.Host = line.Addr
@@ -123,7 +124,7 @@ func (w *backlog) fillTopics(resend func(gateway string)) {
 	resend(endpoint)
 	gateway.Stop(syscall.SIGTERM)
 
-	for topic := range stack.Must(broker.ListTopics(w.t.Context())) {
+	for topic := range must.Get(broker.ListTopics(w.t.Context())) {
 		for _, group := range readers(topic) {
 			if w.lag(broker, group)[topic] == 0 {
 				w.t.Fatalf("nothing waits for %s in %s", group, topic)
@@ -148,13 +149,13 @@ func readers(topic string) []string {
 func (w *backlog) openBroker() *kadm.Client {
 	engines := w.Manifest(w.t)
 	account := plain.Auth{User: engines.KafkaUser, Pass: engines.KafkaPassword}
-	return stack.Must(kadm.NewOptClient(kgo.SeedBrokers(engines.KafkaBroker), kgo.SASL(account.AsMechanism())))
+	return must.Get(kadm.NewOptClient(kgo.SeedBrokers(engines.KafkaBroker), kgo.SASL(account.AsMechanism())))
 }
 
 // lag counts, for each topic of a group, the records past its commits.
 func (w *backlog) lag(broker *kadm.Client, group string) map[string]int64 {
-	ends := stack.Must(broker.ListEndOffsets(w.t.Context()))
-	commits := stack.Must(broker.FetchOffsets(w.t.Context(), group))
+	ends := must.Get(broker.ListEndOffsets(w.t.Context()))
+	commits := must.Get(broker.FetchOffsets(w.t.Context(), group))
 	lag := map[string]int64{}
 	ends.Each(func(end kadm.ListedOffset) {
 		commit, _ := commits.Lookup(end.Topic, end.Partition)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/test/stack"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 type object = map[string]any
@@ -40,7 +40,7 @@ type answer struct {
 
 func (c client) do(method, url, contentType string, body []byte) answer {
 	c.t.Helper()
-	r := stack.Must(http.NewRequestWithContext(c.t.Context(), method, url, bytes.NewReader(body)))
+	r := must.Get(http.NewRequestWithContext(c.t.Context(), method, url, bytes.NewReader(body)))
 	r.Header.Set("Content-Type", contentType)
 	if c.cookie != "" {
 		r.Header.Set("Cookie", c.cookie)
@@ -63,7 +63,7 @@ func (c client) try(method, path string, in object) answer {
 	c.t.Helper()
 	var body []byte
 	if in != nil {
-		body = stack.Must(json.Marshal(in))
+		body = must.Get(json.Marshal(in))
 	}
 	return c.do(method, c.API+"/api/v1"+path, "application/json", body)
 }

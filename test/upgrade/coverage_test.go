@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -32,7 +33,7 @@ func (s *server) requireEveryRoute() {
 // requireEveryTable does the same for the release's tables, which must all have rows.
 func (s *server) requireEveryTable() {
 	s.t.Helper()
-	address := stack.Must(url.Parse(s.Manifest(s.t).ClickHouseURL))
+	address := must.Get(url.Parse(s.Manifest(s.t).ClickHouseURL))
 	query := "SELECT name FROM system.tables WHERE total_rows = 0 AND database = '" + address.Path[1:] + "'"
 	address.Path = "/"
 	address.RawQuery = ""

@@ -8,15 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/synapsee/synapsee/test/stack"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 // A store that has run a migration never runs it again, so a change to one would reach new stores only.
 func TestMigrationsAreAppendOnly(t *testing.T) {
 	today := map[string]string{}
 	root := os.DirFS(repository)
-	for _, name := range stack.Must(fs.Glob(root, "migrations/*/[0-9]*")) {
-		today[name] = string(stack.Must(fs.ReadFile(root, name)))
+	for _, name := range must.Get(fs.Glob(root, "migrations/*/[0-9]*")) {
+		today[name] = string(must.Get(fs.ReadFile(root, name)))
 	}
 	check(t, compareMigrations(releasedMigrations(t), today).err())
 }

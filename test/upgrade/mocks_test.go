@@ -18,7 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/synapsee/synapsee/test/stack"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 const modelAnswer = "The refund failed once."
@@ -94,7 +94,7 @@ func startWebhook(t *testing.T) *webhook {
 func (h *webhook) trust(secret string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.secret = stack.Must(base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_")))
+	h.secret = must.Get(base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_")))
 }
 
 func (h *webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {

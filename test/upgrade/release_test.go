@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -30,14 +31,14 @@ func releaseTree(t *testing.T) string {
 	t.Helper()
 	building.Lock()
 	defer building.Unlock()
-	cache := filepath.Join(stack.Must(os.UserCacheDir()), "synapsee-releases")
+	cache := filepath.Join(must.Get(os.UserCacheDir()), "synapsee-releases")
 	tree := filepath.Join(cache, releaseCommit)
 	if _, err := os.Stat(tree); err == nil {
 		return tree
 	}
 	requireReleaseCommit(t)
 	check(t, os.MkdirAll(cache, 0o755))
-	scratch := stack.Must(os.MkdirTemp(cache, "building"))
+	scratch := must.Get(os.MkdirTemp(cache, "building"))
 	defer os.RemoveAll(scratch)
 
 	unpack := exec.Command("tar", "-x", "-C", scratch)

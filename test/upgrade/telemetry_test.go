@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/synapsee/synapsee/test/stack"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 // export is one OTLP request.
@@ -27,10 +27,10 @@ type export struct {
 func recording(t *testing.T, name string) (exports []export) {
 	t.Helper()
 	pattern := filepath.Join(releaseTree(t), "parsers", strings.Replace(name, "/", "/testdata/", 1), "*.pb*")
-	for _, file := range stack.Must(filepath.Glob(pattern)) {
-		body := stack.Must(os.ReadFile(file))
+	for _, file := range must.Get(filepath.Glob(pattern)) {
+		body := must.Get(os.ReadFile(file))
 		if filepath.Ext(file) == ".gz" {
-			body = stack.Must(io.ReadAll(stack.Must(gzip.NewReader(bytes.NewReader(body)))))
+			body = must.Get(io.ReadAll(must.Get(gzip.NewReader(bytes.NewReader(body)))))
 		}
 		signal := strings.Split(filepath.Base(file), ".")[1]
 		exports = append(exports, export{signal, "application/x-protobuf", body})
@@ -64,7 +64,7 @@ func failedRun(session, user, tool string) export {
 	root["status"] = call["status"]
 	resource := attributes("service.name", "shop", "service.version", "1.0", "team", "billing",
 		"deployment.environment.name", "production")
-	return export{"traces", "application/json", stack.Must(json.Marshal(object{"resourceSpans": []object{{
+	return export{"traces", "application/json", must.Get(json.Marshal(object{"resourceSpans": []object{{
 		"resource":   object{"attributes": resource},
 		"scopeSpans": []object{{"spans": []object{root, chat, call}}},
 	}}}))}

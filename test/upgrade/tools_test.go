@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/proxy"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -46,7 +47,7 @@ func listTools(t *testing.T, binary string) map[string]*schema {
 	tools := map[string]*schema{}
 	for tool, err := range session.Tools(ctx, nil) {
 		check(t, err)
-		tools[tool.Name] = parse[*schema](t, string(stack.Must(json.Marshal(tool.InputSchema))))
+		tools[tool.Name] = parse[*schema](t, string(must.Get(json.Marshal(tool.InputSchema))))
 	}
 	return tools
 }

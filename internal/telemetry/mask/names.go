@@ -37,6 +37,7 @@ var (
 		alone: longValue, qualified: longValue,
 		sure: strings.Fields("api secret access account subscription private signing encryption master preshared"),
 		never: strings.Fields(`primary foreign unique cache sort partition hash range row object s3 routing idempotency
+			crew task
 			public pub publishable site host input output lookup group index map dict state storage meta`),
 	}
 	tokenWord = &nameWord{
