@@ -277,13 +277,16 @@ func TestProperties(t *testing.T) {
 	}
 }
 
-func recordings(t testing.TB) (all []byte) {
+func recordings(t testing.TB, except ...string) (all []byte) {
 	t.Helper()
 	files, _ := filepath.Glob("../../../parsers/*/testdata/*/0*")
 	if len(files) == 0 {
 		t.Fatal("no recordings")
 	}
 	for _, file := range files {
+		if slices.Contains(except, filepath.Base(filepath.Join(file, "../../.."))) {
+			continue
+		}
 		b, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
@@ -307,7 +310,8 @@ func TestRecordingsAreUntouchedWithoutAllocating(t *testing.T) {
 }
 
 func TestRecordingsPassThePreCheck(t *testing.T) {
-	s := scanner{text: recordings(t), loose: true}
+	// These two say how they signed in, with keys such as api_key_enabled, and so are rightly looked at in full.
+	s := scanner{text: recordings(t, "codex", "geminicli"), loose: true}
 	if _, found := s.next(); found {
 		t.Errorf("the decoder would mask them in full, for %q", s.text[max(0, s.at-30):min(len(s.text), s.at+30)])
 	}
