@@ -177,6 +177,9 @@ func Content(accepted Parser, e *event.Event, facts *pb.Facts) parse.Content {
 	content := read(accepted, e)
 	content.Unfinished = content.Unfinished || parse.Raised(e, parse.Cancellations...) ||
 		facts.Model != nil && parse.Raised(e, parse.ControlFlow...)
+	if facts.Model != nil || facts.IsLog && len(content.Output) > 0 {
+		content.CutOff = parse.ReachedLengthLimit(e)
+	}
 	if facts.Failed && content.ErrorType == "" {
 		content.ErrorType = parse.ExceptionType(e)
 	}

@@ -1,6 +1,6 @@
 // Package analysis turns a Conversation into a performance record, with no model and no I/O.
 //
-// The same events always give the same record. docs/analysis.md has each rule and its limits.
+// The same events and rules.Context always give the same record. docs/analysis.md has each rule and its limits.
 package analysis
 
 import (
@@ -24,6 +24,7 @@ type Draft struct {
 	// Conversation has been read. A further finding may cite one of its steps by its number.
 	Conversation *conversation.Conversation
 
+	known   rules.Context
 	results map[record.Area]rules.Result
 	applied map[string]int
 	checked []checks.Result
@@ -31,10 +32,13 @@ type Draft struct {
 	endings []record.Finding
 }
 
-// Examine applies the rules.
-func Examine(t *conversation.Conversation) *Draft {
-	results, applied := rules.Apply(t)
-	return &Draft{Conversation: t, results: results, applied: applied}
+// Examine applies the rules that need nothing beside the run.
+func Examine(t *conversation.Conversation) *Draft { return ExamineWith(t, rules.Context{}) }
+
+// ExamineWith applies the rules.
+func ExamineWith(t *conversation.Conversation, known rules.Context) *Draft {
+	results, applied := rules.Apply(t, known)
+	return &Draft{Conversation: t, known: known, results: results, applied: applied}
 }
 
 // AddAudit gives the record the area instructions, in which no rule looks.

@@ -41,7 +41,7 @@ func golden(t *testing.T, name, got string) {
 func TestFindingsOfEveryRecording(t *testing.T) {
 	var got strings.Builder
 	for _, c := range parsertest.All(t) {
-		for _, f := range analysis.Analyze(c.Conversation(t)).Findings {
+		for _, f := range priced(c.Conversation(t), nil).Findings {
 			fmt.Fprintf(&got, "%s: %s %s/%s %s\n    %s\n", c.Name, f.Severity, f.Area, f.Rule, f.Fingerprint, f.What)
 		}
 	}

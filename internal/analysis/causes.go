@@ -67,8 +67,8 @@ func causeOf(f record.Finding, steps []*conversation.Step) cause {
 	return cause{}
 }
 
-// origins are the rules that say why a call failed, rather than what came of it.
-var origins = []string{"tool_not_on_offer", "invented_argument"}
+// origins are the rules that say why a call failed or what it was, rather than what came of it.
+var origins = []string{"tool_not_on_offer", "invented_argument", "ended_on_failed_check"}
 
 func outranks(a, b record.Finding) bool {
 	if isOrigin := slices.Contains(origins, a.Rule); isOrigin != slices.Contains(origins, b.Rule) {

@@ -22,7 +22,7 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 	var severe, fatal *record.Finding
 	for i, f := range findings {
 		decides := func(c record.Citation) bool { return c.Step >= deciding }
-		if f.Severity != record.High || f.Area == record.PromptRedundancy || !slices.ContainsFunc(f.Evidence, decides) {
+		if f.Severity != record.High || f.Area.IsWaste() || !slices.ContainsFunc(f.Evidence, decides) {
 			continue
 		}
 		severe = cmp.Or(severe, &findings[i])
@@ -42,6 +42,8 @@ func outcome(s *conversation.Conversation, findings []record.Finding) record.Out
 		o.Reason = cmp.Or(fatal, severe).Title + "."
 	case last.Kind == conversation.Guardrail && last.Denied:
 		o.Status, o.Reason, o.Answer = record.Unknown, "The guardrail "+last.Name+" stopped the run.", ""
+	case s.Ending().CutOff && !last.Failed:
+		o.Status, o.Reason = record.Unknown, "The last reply was cut off by its length limit."
 	case last.Span.Unfinished():
 		o.Status, o.Reason, o.Answer = record.Unknown, "The run was cancelled or cut off before its end.", ""
 	case last.Failed && last.Kind == conversation.ModelCall && answer == last.Said, root.Failed:

@@ -62,6 +62,9 @@ func (d *Draft) changeRule(rule rules.Rule, severity record.Severity) {
 	result.Findings = slices.DeleteFunc(result.Findings,
 		func(f record.Finding) bool { return f.Severity == apitypes.RuleOff })
 	d.results[rule.Area] = result
+	if rule.Area == record.Efficiency && len(result.Findings) == 0 {
+		delete(d.results, rule.Area)
+	}
 }
 
 // checkFindings need no vetting, and none is dropped: a check that has no finding counts as clean.

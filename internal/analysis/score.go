@@ -1,6 +1,10 @@
 package analysis
 
-import "github.com/synapsee/synapsee/internal/apitypes/record"
+import (
+	"slices"
+
+	"github.com/synapsee/synapsee/internal/apitypes/record"
+)
 
 // penalty is what a finding takes from its area's 100 points.
 var penalty = map[record.Severity]int{record.Low: 5, record.Medium: 20, record.High: 40}
@@ -20,7 +24,7 @@ func (d *Draft) score(findings []record.Finding) (map[record.Area]record.AreaRes
 		}
 		score := max(0, 100-lost[area])
 		areas[area] = record.AreaResult{Checked: true, Score: &score, Limit: result.Limit + result.NotChecked}
-		if area != record.Instructions {
+		if slices.Contains(record.Areas, area) {
 			sum, checked, worst = sum+score, checked+1, min(worst, score)
 		}
 	}
@@ -31,7 +35,7 @@ func (d *Draft) score(findings []record.Finding) (map[record.Area]record.AreaRes
 		return areas, nil
 	}
 	// These add nothing where they pass, so that writing checks or asking for an audit raises no score.
-	for _, area := range []record.Area{record.Instructions, record.Checks} {
+	for _, area := range []record.Area{record.Instructions, record.Efficiency, record.Checks} {
 		if lost[area] > 0 {
 			score := *areas[area].Score
 			sum, checked, worst = sum+min(score, sum/checked), checked+1, min(worst, score)

@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/synapsee/synapsee/internal/analysis/prompts"
+	"github.com/synapsee/synapsee/internal/analysis/rules"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 )
@@ -45,7 +46,7 @@ type areaStep struct {
 
 func (d *Draft) settle(further []record.Finding) ([]record.Finding, map[string]int) {
 	s := &settlement{Draft: d, findings: []record.Finding{}, dropped: map[string]int{}, cited: map[areaStep]bool{}}
-	for _, area := range record.Areas {
+	for _, area := range rules.Areas {
 		for _, f := range d.results[area].Findings {
 			s.consider(f)
 		}
@@ -106,12 +107,22 @@ func (s *settlement) merge(findings []record.Finding) []record.Finding {
 			held, f = f, held
 		}
 		held.Occurrences += f.Occurrences
+		held.Stake = sumOfStakes(held.Stake, f.Stake)
 		// The latest is kept in any case, since it may decide the outcome.
 		held.Evidence = s.resolve(slices.Concat(held.Evidence[:min(len(held.Evidence), maxEvidence-1)], f.Evidence))
 		held.Consequences = withConsequences(held, f.Consequences...)
 		merged[at] = held
 	}
 	return merged
+}
+
+func sumOfStakes(a, b *record.Stake) *record.Stake {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	sum := *a
+	sum.Add(*b)
+	return &sum
 }
 
 // vet completes a candidate, or gives the reason to drop it.

@@ -25,6 +25,7 @@ func (s *settlement) measureTrim(f *record.Finding, agent *conversation.Agent) (
 	if f.Trim.TokensPerCall < minTrimTokens {
 		return droppedNoise
 	}
+	f.Stake = s.stakeOfTrim(f.Trim, agent)
 	if f.Source == record.FromModel {
 		if slices.ContainsFunc(s.findings, func(held record.Finding) bool {
 			return held.Trim != nil && held.Agent == f.Agent &&
@@ -35,4 +36,15 @@ func (s *settlement) measureTrim(f *record.Finding, agent *conversation.Agent) (
 		f.Subject, f.Change = f.Trim.Section, record.Change{Kind: record.ChangePrompt, Name: f.Trim.Section}
 	}
 	return ""
+}
+
+// stakeOfTrim takes the text to lie at the start of each prompt, where it is the first to be cached.
+func (s *settlement) stakeOfTrim(trim *record.Trim, agent *conversation.Agent) *record.Stake {
+	stake := new(record.Stake)
+	for _, step := range agent.Steps {
+		if len(step.Prompt) > 0 && stake.Tokens < trim.TokensSaved {
+			stake.Add(s.known.PromptStake(step, trim.TokensPerCall, step.Tokens.CacheRead))
+		}
+	}
+	return stake
 }

@@ -142,7 +142,8 @@ func (s RuleSetting) String() string {
 
 // BuiltinRule is one with what a workspace has changed of it.
 type BuiltinRule struct {
-	ID       string        `json:"id"`
-	Area     record.Area   `json:"area"`
-	Settings []RuleSetting `json:"settings"`
+	ID        string        `json:"id"`
+	Area      record.Area   `json:"area"`
+	Heuristic bool          `json:"heuristic" doc:"It goes by English wording."`
+	Settings  []RuleSetting `json:"settings"`
 }

@@ -93,6 +93,8 @@ type Problem struct {
 	Builds    []AffectedBuild `json:"builds" doc:"In order of first sighting."`
 	RecordID  string          `json:"record_id" doc:"That of the last sighting."`
 
+	Monthly record.Stake `json:"monthly" doc:"The stakes of its findings in the 30 days up to the workspace's last analysed run."`
+
 	Mark         *Mark         `json:"mark,omitempty" doc:"What was last said of it."`
 	Verification *Verification `json:"verification,omitempty" doc:"Given once it is marked fixed."`
 }

@@ -39,6 +39,8 @@ type Flow struct {
 	ErrorType string
 	// Unfinished says that the work was cancelled or cut off, so that Output is not all that there would have been.
 	Unfinished bool
+	// CutOff says that a model's reply was ended by a limit on its tokens.
+	CutOff bool
 	// Node is the name of the workflow's node that the span stands for.
 	Node string
 	// MarksErrors says that the runtime marks this span as failed whenever an exception leaves it.

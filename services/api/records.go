@@ -100,7 +100,7 @@ type listRecordsInput struct {
 	TimeRange
 	Provenance
 	Session     string `query:"session" maxLength:"4096" doc:"The runtime's own id, or the readable name."`
-	Area        string `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,instructions,checks" doc:"Has a finding in this area."`
+	Area        string `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,efficiency,instructions,checks" doc:"Has a finding in this area."`
 	Severity    string `query:"severity" enum:"low,medium,high" doc:"Has a finding at least this severe."`
 	Fingerprint string `query:"fingerprint" doc:"Has a finding with this fingerprint."`
 	Agent       string `query:"agent" doc:"An agent that took part. With area, severity or fingerprint, the one that the finding is about."`

@@ -35,7 +35,7 @@ type listSessionsInput struct {
 	Flagged   string   `query:"flagged" enum:"true,false"`
 	Assignee  string   `query:"assignee"`
 	Assigned  string   `query:"assigned" enum:"true,false" doc:"Whether it has an assignee."`
-	Area      string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,instructions,checks" doc:"Of a finding in the latest record."`
+	Area      string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,efficiency,instructions,checks" doc:"Of a finding in the latest record."`
 	Severity  string   `query:"severity" enum:"low,medium,high" doc:"Of a finding in the latest record; with area, of the same one."`
 
 	Scores []string `query:"score,explode" maxItems:"8" doc:"A condition on the latest value of a score: NAME<0.5, NAME>=3, NAME=true, NAME!=text, or NAME for any value. Repeatable: all of them."`

@@ -28,7 +28,7 @@ func (s *Server) tracker(caller access.Caller) problems.Tracker {
 type listProblemsInput struct {
 	page.Request
 	Status   []string `query:"status,explode" enum:"open,acknowledged,fixed,verified,dismissed" doc:"Repeatable."`
-	Area     string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,instructions,checks"`
+	Area     string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,efficiency,instructions,checks"`
 	Severity string   `query:"severity" enum:"low,medium,high" doc:"At least this severe."`
 	Agent    string   `query:"agent"`
 	Service  string   `query:"service"`

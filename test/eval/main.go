@@ -26,6 +26,7 @@ func main() {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	if o.Data != "" {
 		command.FatalIfErrorf(o.scoreDatasets(table))
+		command.FatalIfErrorf(o.scoreRules(table))
 		command.FatalIfErrorf(o.scoreLearner(table))
 		command.FatalIfErrorf(o.scoreReview(table))
 	}

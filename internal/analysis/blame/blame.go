@@ -63,7 +63,7 @@ func found(s *conversation.Conversation, findings []record.Finding, severity rec
 
 // wasteOnly tells whether a finding is of cost alone, which does not make a run fail.
 func wasteOnly(f record.Finding) bool {
-	return f.Area == record.PromptRedundancy || f.Rule == "work_given_twice" || f.Rule == "fetched_again"
+	return f.Area.IsWaste() || f.Rule == "work_given_twice" || f.Rule == "fetched_again"
 }
 
 // firstWork is the last resort: what all later steps stand on.

@@ -209,7 +209,7 @@ func fetchedAgain(r *reading) (findings []record.Finding) {
 		}
 		agent := first.Agent.Name
 		findings = append(findings, record.Finding{
-			Severity: record.Medium, Agent: agent, Subject: first.Name,
+			Severity: record.Medium, Agent: agent, Subject: first.Name, Stake: r.stakeOfRepeats(group[1:]),
 			Title: fmt.Sprintf("%s fetches again what %s already gave", agent, first.Name),
 			What: fmt.Sprintf("%s called %s at step %d and again at step %d. Nothing had changed in between, and the "+
 				"result was the same.", agent, callOf(first), first.N, again.N),

@@ -33,6 +33,7 @@ func crashes(r *reading) (findings []record.Finding) {
 				"If that can happen again, catch the error there and give the user an answer.", place),
 			Evidence: cite(record.Cite(s, "where it failed")),
 			Change:   record.Change{Kind: record.ChangeCapability, Name: place},
+			Stake:    r.stakeOfTurn(s),
 		})
 	}
 	return findings
@@ -67,7 +68,7 @@ func fatalErrors(r *reading) (findings []record.Finding) {
 			What: fmt.Sprintf("A call of %s failed (%s), and the turn ended there without an answer.",
 				subject, typedErrorOf(s)),
 			Why: "The user gets no result, and the work so far is lost.",
-			Fix: fix, Evidence: cite(record.Cite(s, "the last step")), Change: change,
+			Fix: fix, Evidence: cite(record.Cite(s, "the last step")), Change: change, Stake: r.stakeOfTurn(s),
 		})
 	}
 	return findings

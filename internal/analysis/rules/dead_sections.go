@@ -34,7 +34,13 @@ func deadSections(r *reading, b *prompts.Breakdown) (findings []record.Finding) 
 		} else if gone := toolsGone(section.Text, agent); len(gone) > 0 && agent.ToolsKnown &&
 			r.firstSuccess[gone[0]] == nil {
 			fault := fmt.Sprintf("explains %s, which %s does not have", strings.Join(gone, ", "), agent.Name)
-			findings = append(findings, trimmed(b, section, section.Text, "explains tools that are not on offer", fault)...)
+			for _, f := range trimmed(b, section, section.Text, "explains tools that are not on offer", fault) {
+				// The tools may be the user's or another agent's, so only a large share of the prompt counts.
+				if f.Trim.TokensPerCall*100 < f.Trim.PromptTokens*mediumPercent {
+					f.Severity = record.Low
+				}
+				findings = append(findings, f)
+			}
 		}
 	}
 	return findings

@@ -70,7 +70,7 @@ func repeatedFailures(r *reading) (findings []record.Finding) {
 		}
 		agent := first.Agent.Name
 		findings = append(findings, record.Finding{
-			Severity: severity, Agent: agent, Subject: first.Name,
+			Severity: severity, Agent: agent, Subject: first.Name, Stake: r.stakeOfRepeats(group[1:]),
 			Title: fmt.Sprintf("%s repeats a failing call of %s", agent, first.Name),
 			What: fmt.Sprintf("%s called %s %d times, unchanged, and it failed each time: %s", agent, callOf(first), n,
 				errorOf(last)),
@@ -192,7 +192,7 @@ func loops(r *reading) (findings []record.Finding) {
 		}
 		agent := last.Agent.Name
 		findings = append(findings, record.Finding{
-			Severity: record.Medium, Agent: agent, Subject: last.Name,
+			Severity: record.Medium, Agent: agent, Subject: last.Name, Stake: r.stakeOfRepeats(group[1:]),
 			Title: fmt.Sprintf("%s loops on %s", agent, last.Name),
 			What: fmt.Sprintf("%s called %s %d times in one turn, with nothing changed in between and no sign of a "+
 				"new result.", agent, callOf(last), len(group)),

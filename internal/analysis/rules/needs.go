@@ -29,6 +29,11 @@ const (
 	ToolLists
 	// Arguments is those of the tool calls, if there are any.
 	Arguments
+	// TokenCounts is any model call's.
+	TokenCounts
+	// UsualCost and UsualTime are those of the service's runs.
+	UsualCost
+	UsualTime
 )
 
 func (r *reading) has(needs Needs) bool { return r.holds&needs == needs }
@@ -44,12 +49,15 @@ func (r *reading) whatIsHeld() (held Needs) {
 		note(WholePrompts, held&WholePrompts == 0 && s.Whole())
 		note(ToolLists, len(s.Offered) > 0)
 		note(Arguments, !s.Arguments.Empty())
+		note(TokenCounts, s.Tokens.Input() > 0)
 	}
 	for _, agent := range r.Agents {
 		note(SystemPrompts, hasSystemPrompt(agent))
 		note(MeasuredPrompts, hasMeasuredPrompt(agent))
 	}
 	note(Arguments, !slices.ContainsFunc(r.Steps, isCall))
+	note(UsualCost, r.Usual != nil && r.Usual.tokens.runs > 0)
+	note(UsualTime, r.Usual != nil && r.Usual.seconds.runs > 0)
 	note(Replies, len(r.replies) > 0)
 	note(English, len(r.replies) > 0 && r.language != english.Other)
 	note(Dialogue, len(r.replies) > 0 && len(r.Requests) > 0)

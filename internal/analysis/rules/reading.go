@@ -11,6 +11,7 @@ import (
 // reading is a Conversation with what several rules need to know of it.
 type reading struct {
 	*conversation.Conversation
+	Context
 	holds   Needs
 	sources *english.Sources
 	// replies are the model calls that answer in words, and calls the tool calls that do work.
@@ -27,11 +28,13 @@ type reading struct {
 	inventions  map[string][]record.Finding
 	unanswered  []failure
 	constraints []constraint
+	// unstaked has the steps of each turn that no finding has claimed as its stake.
+	unstaked map[turn][]*conversation.Step
 }
 
-func read(c *conversation.Conversation) *reading {
+func read(c *conversation.Conversation, known Context) *reading {
 	r := &reading{
-		Conversation: c, sources: english.SourcesOf(c),
+		Conversation: c, Context: known, sources: english.SourcesOf(c),
 		firstCall: map[string]*conversation.Step{}, firstSuccess: map[string]*conversation.Step{},
 		profiles: map[*conversation.Agent][]*profile{}, rulebooks: map[*conversation.Agent][]rule{},
 		refusals: map[*conversation.Step]*refusal{},

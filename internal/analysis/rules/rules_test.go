@@ -80,8 +80,8 @@ func (c testCase) fired(t *testing.T, shape script.Shape) (ids []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	results, applied := rules.Apply(played)
-	for _, area := range record.Areas {
+	results, applied := rules.Apply(played, rules.Context{})
+	for _, area := range rules.Areas {
 		for _, f := range results[area].Findings {
 			t.Log(f.What)
 			ids = append(ids, f.Rule)
@@ -122,7 +122,8 @@ func TestCases(t *testing.T) {
 		}
 	}
 	for _, rule := range rules.All {
-		if !shown[rule.ID] {
+		// Cases have no times, token counts or finish reasons. The tests of the analysis show the rules that need them.
+		if !shown[rule.ID] && rule.Area != record.Efficiency && rule.ID != "reply_cut_off" {
 			t.Errorf("testdata/%s has no case on which the rule fires", rule.ID)
 		}
 	}

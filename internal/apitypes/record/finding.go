@@ -30,6 +30,10 @@ type Finding struct {
 	Consequences []Finding `json:"consequences,omitempty"`
 	// Trim is given in the area prompt_redundancy.
 	Trim *Trim `json:"trim,omitempty"`
+	// Stake is what the fault cost in this run, where that can be told.
+	Stake *Stake `json:"stake,omitempty"`
+	// Heuristic says that the rule goes by English wording, and so may have misread the run.
+	Heuristic bool `json:"heuristic,omitempty"`
 	// Assessment is given if TypeSafe is configured.
 	Assessment *Assessment `json:"assessment,omitempty"`
 

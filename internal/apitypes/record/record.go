@@ -67,6 +67,8 @@ const (
 	UnsupportedPromises Area = "unsupported_promises"
 	// Instructions is whether the agents did as their prompts and the user said. Only an audited record has it.
 	Instructions Area = "instructions"
+	// Efficiency is the area of money and time. Only a record with a finding in it has it.
+	Efficiency Area = "efficiency"
 	// Checks is the area of a workspace's own checks. Only a record that was held to some has it.
 	Checks Area = "checks"
 )
@@ -80,7 +82,7 @@ var Areas = []Area{
 // ReviewedAreas are those in which a reviewer can report findings, and AllAreas those that a record can have.
 var (
 	ReviewedAreas = slices.Concat(Areas, []Area{Instructions})
-	AllAreas      = slices.Concat(ReviewedAreas, []Area{Checks})
+	AllAreas      = slices.Concat(ReviewedAreas, []Area{Efficiency, Checks})
 )
 
 // ShownAreas gives the built-in areas, and any others that the record has.
@@ -90,6 +92,9 @@ func (r *Record) ShownAreas() []Area {
 		return !has && !slices.Contains(Areas, area)
 	})
 }
+
+// IsWaste tells whether the area's findings are of cost alone, and so make no run fail.
+func (a Area) IsWaste() bool { return a == PromptRedundancy || a == Efficiency }
 
 // MinScoredAreas is half of them. A score over fewer would pass for a verdict on the run.
 const MinScoredAreas = 4

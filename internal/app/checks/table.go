@@ -163,7 +163,7 @@ func (s *Service) Rules(ctx context.Context, workspace string) ([]apitypes.Built
 	return page.Map(rules.All, func(rule rules.Rule) apitypes.BuiltinRule {
 		others := func(setting apitypes.RuleSetting) bool { return setting.Rule != rule.ID }
 		own := slices.DeleteFunc(slices.Clone(all.Settings), others)
-		return apitypes.BuiltinRule{ID: rule.ID, Area: rule.Area, Settings: page.NotNil(own)}
+		return apitypes.BuiltinRule{ID: rule.ID, Area: rule.Area, Heuristic: rule.Heuristic, Settings: page.NotNil(own)}
 	}), err
 }
 

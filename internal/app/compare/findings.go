@@ -164,7 +164,7 @@ func (j *judge) weighFault(f *fault, level float64) {
 		moved := j.trend(t, level)
 		if moved == fell && least != record.Low && whyUnchecked == "" {
 			// A trim is there to save tokens, so it excuses no rise in them.
-			j.weighty = j.weighty || f.Area != record.PromptRedundancy
+			j.weighty = j.weighty || !f.Area.IsWaste()
 		}
 		switch {
 		case said[moved], moved == fell && whyUnchecked != "":

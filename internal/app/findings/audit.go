@@ -95,6 +95,7 @@ func (s *Service) audit(ctx context.Context, workspace, id string) error {
 	if err := s.loadLatest(ctx, load, r, w.Location()); err != nil {
 		return err
 	}
+	s.readUsual(ctx, workspace, w.Service)
 	audited := s.analyze(ctx, r, load, options)
 	var failure error
 	if r.Audit == nil {

@@ -56,6 +56,7 @@ func (s *Service) Backfill(
 			recordID: nextID(automaticID(workspace, whole), last.id, part.Digest(whole.Session)),
 		})
 	}
+	s.readUsual(ctx, workspace, servicesOf(jobs)...)
 	var made sync.Map // an analysis that is given up may still be running
 	err = s.onRequestInBulk(ctx, jobs, set, func(ctx context.Context, j job, r *Record, load *sessions.Load) draft {
 		d := s.analyze(ctx, r, load, review.Options{Checks: set, Ask: review.AskSampled, Earlier: earlier[j.ID]})

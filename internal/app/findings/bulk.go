@@ -138,6 +138,7 @@ func (b *Bulk) Analyze(ctx context.Context, workspace string, candidates []*Cand
 	for i := range jobs {
 		jobs[i].checks = set
 	}
+	b.readUsual(ctx, workspace, servicesOf(jobs)...)
 	return b.run(ctx, jobs)
 }
 

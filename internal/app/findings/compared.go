@@ -18,7 +18,7 @@ import (
 const comparedColumns = "goal, model_calls, cost_usd, models, trims, rules, analysis_version, prompt_version, " +
 	"crashed, busy_ms, tool_calls, tool_failures, finding_rules, " +
 	"`consequences.fingerprint`, `consequences.area`, `consequences.severity`, `consequences.agent`, " +
-	"`consequences.title`, `consequences.rule`"
+	"`consequences.title`, `consequences.rule`, stake_usd, stake_tokens, stake_ms"
 
 // Occurred gives expressions for the records table: for each field, its values in the findings and consequences.
 func Occurred(fields ...string) string {
@@ -59,6 +59,7 @@ func (r *Record) compared() []any {
 	rules, _ := json.Marshal(r.Rules) // plain values always encode, and with sorted keys
 	rule := func(f record.Finding) string { return f.Rule }
 	consequences := consequencesOf(r.Findings)
+	usd, tokens, ms := stakesOf(slices.Concat(r.Findings, consequences))
 	return []any{
 		told.Goal, int64(told.ModelCalls), told.CostUSD, r.Provenance.Models, trims,
 		string(rules), r.Provenance.AnalysisVersion, r.Provenance.PromptVersion,
@@ -68,8 +69,24 @@ func (r *Record) compared() []any {
 		page.Map(consequences, func(f record.Finding) string { return string(f.Severity) }),
 		page.Map(consequences, func(f record.Finding) string { return f.Agent }),
 		page.Map(consequences, func(f record.Finding) string { return f.Title }),
-		page.Map(consequences, rule),
+		page.Map(consequences, rule), usd, tokens, ms,
 	}
+}
+
+// stakesOf gives the figures that are known, by fingerprint.
+func stakesOf(findings []record.Finding) (usd map[string]float64, tokens, ms map[string]int64) {
+	usd, tokens, ms = map[string]float64{}, map[string]int64{}, map[string]int64{}
+	for _, f := range findings {
+		if f.Stake == nil {
+			continue
+		}
+		if f.Stake.CostUSD != nil {
+			usd[f.Fingerprint] += *f.Stake.CostUSD
+		}
+		tokens[f.Fingerprint] += f.Stake.Tokens
+		ms[f.Fingerprint] += f.Stake.DurationMS
+	}
+	return usd, tokens, ms
 }
 
 // noteRun keeps what the table needs of a run, and its record does not tell.

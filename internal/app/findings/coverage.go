@@ -64,14 +64,18 @@ func (r *RuleReader) Version(c Coverage, rule string, area record.Area) string {
 	return strconv.Itoa(versions[rule])
 }
 
-// CheckedAreasSQL is the column checked, with the area of a workspace's own checks if one was decided.
-const CheckedAreasSQL = `arrayConcat(checked, if(position(rules, '"checks/') > 0, ['checks'], []))`
+// CheckedAreasSQL is the column checked, with the area of a workspace's own checks if one was decided, and that of
+// efficiency if one of its rules was applied.
+const CheckedAreasSQL = `arrayConcat(checked, if(position(rules, '"checks/') > 0, ['checks'], []),
+	if(multiSearchAny(rules, ['"oversized_result"', '"slow_outlier"']), ['efficiency'], []))`
 
 // RuleApplied is a condition on the records table: a run was held to a rule, at any version.
 func RuleApplied(rule string, area record.Area) store.Condition {
 	switch {
 	case area == record.Checks:
 		return store.Where("JSONHas(rules, ?)", record.CheckKey(rule))
+	case area == record.Efficiency:
+		return store.Where("JSONHas(rules, ?)", rule)
 	case rule == ModelRule:
 		return store.Where("has(checked, ?)", string(area))
 	}

@@ -39,6 +39,7 @@ func (s *Service) Examine(
 	case r.isPart(load):
 		return ErrIncomplete
 	}
+	s.readUsual(ctx, workspace, w.Service)
 	s.analyze(ctx, r, load, review.Options{WithModel: withModel, Checks: set, Ask: review.AskAll})
 	visit(r, load.Conversation)
 	return ctx.Err()

@@ -10,6 +10,8 @@ import (
 	"log/slog"
 	"math"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/review"
@@ -48,6 +50,7 @@ type Service struct {
 	reviewer review.Reviewer
 	// slots bound how many analyses on request are under way.
 	slots chan struct{}
+	usual *lru.Cache[serviceKey, usualRuns]
 }
 
 // New reaches no store.
@@ -57,7 +60,8 @@ func New(cfg Config, deps Deps) (*Service, error) {
 	}
 	reviewer, err := review.New(cfg.Review, deps.Model, tokenLedger{deps.Store}, deps.Prices)
 	deps.Log = cmp.Or(deps.Log, slog.Default())
-	return &Service{Deps: deps, cfg: cfg, reviewer: reviewer, slots: make(chan struct{}, 4)}, err
+	usual, _ := lru.New[serviceKey, usualRuns](rememberedAtMost) // fails only on a size of 0
+	return &Service{Deps: deps, cfg: cfg, reviewer: reviewer, slots: make(chan struct{}, 4), usual: usual}, err
 }
 
 // Request says who reviews a run, beside the rules.
@@ -144,6 +148,7 @@ func (s *Service) onRequest(
 	if err != nil {
 		return nil, err
 	}
+	s.readUsual(ctx, r.Workspace, checks.Summarize(load.Conversation).Service)
 	var id [8]byte
 	rand.Read(id[:])
 	r.ID = hex.EncodeToString(id[:])
@@ -159,6 +164,8 @@ func (s *Service) onRequest(
 func (s *Service) analyze(ctx context.Context, r *Record, load *sessions.Load, o review.Options) draft {
 	t := load.Read()
 	o.Partial = r.isPart(load)
+	service := checks.Summarize(t).Service
+	o.Usual = s.usualOf(r.Workspace, service)
 	if s.Model != nil && (o.WithModel || o.Ask != review.AskNone && len(o.Checks.Questions()) > 0) {
 		load.Close() // which may take minutes, and other readers are not to wait for it
 	}
@@ -168,7 +175,7 @@ func (s *Service) analyze(ctx context.Context, r *Record, load *sessions.Load, o
 	r.ReviewedRecord = found
 	r.noteRun(t)
 	if !o.Checks.Empty() {
-		r.checks = o.Checks.For(checks.Summarize(t).Service)
+		r.checks = o.Checks.For(service)
 	}
 	switch {
 	case !r.Automatic:

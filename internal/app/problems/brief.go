@@ -72,6 +72,9 @@ func brief(d apitypes.ProblemDetail) string {
 			"Each session that had it was analysed again without it, as after a retry. This is from an earlier record.",
 		)
 	}
+	if cost := d.Monthly.String(); cost != "" {
+		line("At stake in 30 days: %s.", cost)
+	}
 	if d.Cause != nil {
 		line("In its last run it followed from the problem %s: %s.", d.Cause.Fingerprint, d.Cause.Title)
 	}

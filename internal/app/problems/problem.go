@@ -79,9 +79,18 @@ func (f Filter) Select(all []apitypes.Problem) []apitypes.Problem {
 	return kept
 }
 
+// monthlyCost takes less than a cent for nothing, which leaves the order to severity.
+func (p *tracked) monthlyCost() float64 {
+	if p.Monthly.CostUSD == nil || *p.Monthly.CostUSD < 0.01 {
+		return 0
+	}
+	return *p.Monthly.CostUSD
+}
+
 func mostPressing(a, b *tracked) int {
 	return cmp.Or(
 		cmp.Compare(min(1, b.Sessions), min(1, a.Sessions)),
+		cmp.Compare(b.monthlyCost(), a.monthlyCost()),
 		b.Severity.Rank()-a.Severity.Rank(),
 		cmp.Compare(b.Sessions, a.Sessions),
 		b.LastSeen.Compare(a.LastSeen),

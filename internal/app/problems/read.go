@@ -7,6 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
+	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/base/page"
@@ -21,6 +22,7 @@ func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
 		joined += ", " + findings.Occurred(field) + " AS " + field
 	}
 	query := `SELECT id, run_key, service, build, environment, started, created, rules, prompt_version, agents,
+			stake_usd, stake_tokens, stake_ms,
 			fingerprint, area, severity, agent, title, rule, place <= length(findings.fingerprint) AS cause,
 			(` + current.SQL + `) AS current
 		FROM records ARRAY JOIN ` + joined + " WHERE workspace = ? AND NOT suite_run AND " + fingerprints.SQL
@@ -45,7 +47,17 @@ type sighting struct {
 	title, area, agent, rule, recordID string
 	// involved is its agent. If it is about a workflow, they are the agents within that.
 	involved []string
+	// monthly adds up the stakes of those that started in the last month.
+	monthly record.Stake
 }
+
+// A problem's cost is that of the month up to the start of the workspace's last analysed run, so that imported runs and
+// a paused agent have one too. A run whose clock is ahead does not move that.
+const (
+	month   = 30 * 24 * time.Hour
+	lastRun = `SELECT max(started) FROM records
+		WHERE workspace = ? AND NOT suite_run AND started <= toUnixTimestamp64Nano(now64(9))`
+)
 
 // sightings gives those of one fingerprint, or with an empty one of all, the earliest first.
 func (t Tracker) sightings(ctx context.Context, fingerprint string) (map[key][]sighting, error) {
@@ -53,15 +65,19 @@ func (t Tracker) sightings(ctx context.Context, fingerprint string) (map[key][]s
 	query := `SELECT fingerprint, service, build, severity, toBool(current), toBool(cause), toInt64(count()),
 			min(started) AS first, max(started), min(created), toBool(max(rules = '')),
 			argMax(title, (started, created)), any(area), any(agent), any(rule), argMax(id, (started, created)),
-			groupUniqArrayArray(100)(multiIf(agent = '', [], has(agents, agent), [agent], agents))
-		FROM (` + from.SQL + `) GROUP BY fingerprint, service, build, severity, current, cause ORDER BY first, build`
+			groupUniqArrayArray(100)(multiIf(agent = '', [], has(agents, agent), [agent], agents)),
+			sumOrNullIf(stake_usd[fingerprint], recent AND mapContains(stake_usd, fingerprint)),
+			sumIf(stake_tokens[fingerprint], recent), sumIf(stake_ms[fingerprint], recent)
+		FROM (SELECT *, started > (` + lastRun + `) - ? AS recent FROM (` + from.SQL + `))
+		GROUP BY fingerprint, service, build, severity, current, cause ORDER BY first, build`
+	args := append([]any{t.Workspace, month.Nanoseconds()}, from.Args...)
 	found := map[key][]sighting{}
-	return found, t.Store.Each(ctx, query, from.Args, func(rows driver.Rows) error {
+	return found, t.Store.Each(ctx, query, args, func(rows driver.Rows) error {
 		var k key
 		var s sighting
 		err := rows.Scan(&k.fingerprint, &k.service, &s.build, &s.severity, &s.current, &s.cause, &s.records,
 			&s.first, &s.last, &s.recorded, &s.fromRelease1, &s.title, &s.area, &s.agent, &s.rule, &s.recordID,
-			&s.involved)
+			&s.involved, &s.monthly.CostUSD, &s.monthly.Tokens, &s.monthly.DurationMS)
 		found[k] = append(found[k], s)
 		return err
 	})

@@ -145,6 +145,7 @@ func summarize(k key, seen []sighting, marks []apitypes.Mark) *tracked {
 		if s.current {
 			p.Builds[builds[s.build]].Sessions += s.records
 			p.Sessions += s.records
+			p.Monthly.Add(s.monthly)
 		}
 	}
 	slices.Sort(p.involved)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/analysis"
 	"github.com/synapsee/synapsee/internal/analysis/checks"
+	"github.com/synapsee/synapsee/internal/analysis/rules"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/engine/llm"
@@ -58,6 +59,8 @@ type Options struct {
 	// Checks are those of the workspace, for any service.
 	Checks checks.Set
 	Ask    Asking
+	// Usual is what the runs of the service cost and take, if that is known.
+	Usual *rules.Usual
 	// Partial says that the Conversation is only some of its session.
 	Partial bool
 	// Earlier, if set, is a record of the same events. What a model found for it is kept, and not paid for again.
@@ -68,7 +71,7 @@ type Options struct {
 func (r Reviewer) Analyze(
 	ctx context.Context, t *conversation.Conversation, o Options,
 ) (result apitypes.ReviewedRecord) {
-	draft, done := analysis.Examine(t), new(reading)
+	draft, done := analysis.ExamineWith(t, rules.Context{Prices: r.prices, Usual: o.Usual}), new(reading)
 	asked := !o.Checks.Empty() && r.applyChecks(ctx, done, draft, o)
 	var audited *audit
 	switch {

@@ -126,6 +126,12 @@ func (r report) finding(n int, f record.Finding) {
 	r.item("What", f.What)
 	r.item("Why", f.Why)
 	r.item("Fix", f.Fix)
+	if stake := f.Stake.String(); stake != "" {
+		r.item("At stake", stake)
+	}
+	if f.Heuristic {
+		r.item("Basis", "a heuristic on English wording")
+	}
 	for _, c := range f.Consequences {
 		r.item("Led to", c.What)
 	}

@@ -48,14 +48,16 @@ func Comparison(w io.Writer, c apitypes.Comparison) {
 
 // Problems prints a list of them.
 func Problems(w io.Writer, list page.List[apitypes.Problem]) {
-	header := []any{"ID", "STATUS", "SEVERITY", "SESSIONS", "FIRST SEEN", "LAST SEEN", "SERVICE", "BUILDS", "PROBLEM"}
+	header := []any{
+		"ID", "STATUS", "SEVERITY", "SESSIONS", "FIRST SEEN", "LAST SEEN", "SERVICE", "BUILDS", "30-DAY COST", "PROBLEM",
+	}
 	printList(w, list.Items, "No problem matches among the analysed sessions.", header, func(p apitypes.Problem) []any {
 		if p.Reopened() {
 			p.Status = apitypes.ProblemReopened
 		}
 		return []any{
 			p.ID, p.Status, p.Severity, p.Sessions, formatTime(p.FirstSeen), formatTime(p.LastSeen),
-			p.Service, p.BuildNames(), p.Title,
+			p.Service, p.BuildNames(), p.Monthly.String(), p.Title,
 		}
 	})
 	more(w, list.NextCursor)

@@ -32,7 +32,7 @@ func (r reader) problems() Tool {
 					out.Block(Pairs("problem_id", p.ID, "status", p.Status, "severity", p.Severity, "area", p.Area, "sessions",
 						p.Sessions,
 						"first_seen", p.FirstSeen, "last_seen", p.LastSeen, "builds", p.BuildNames(),
-						"service", p.Service, "record_id", p.RecordID), p.Title)
+						"service", p.Service, "record_id", p.RecordID, "cost_in_30_days", p.Monthly.String()), p.Title)
 					if p.Verification != nil {
 						out.Block("  fix", p.Verification.Explanation)
 					}

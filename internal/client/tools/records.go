@@ -152,10 +152,11 @@ func writeRecord(out *Text, rec apitypes.Record) {
 	}
 	for _, f := range rec.Findings {
 		out.Block(Pairs("finding", f.ID, "severity", f.Severity, "area", f.Area, "agent", f.Agent, "occurrences",
-			f.Occurrences), f.Title)
+			f.Occurrences, "heuristic", f.Heuristic), f.Title)
 		out.Block("  what", f.What)
 		out.Block("  why", f.Why)
 		out.Block("  fix", f.Fix)
+		out.Block("  at stake", f.Stake.String())
 		for _, c := range f.Consequences {
 			out.Block("  consequence", c.What)
 		}

@@ -18,7 +18,8 @@ func (r *reader) addModelCall(span *Span) {
 	s := r.newStep(ModelCall, span.Model.Model, span, r.run(span.Run))
 	s.Failed, s.Error, s.Redacted = span.Failed, strings.Clone(content.Error), content.Redacted
 	s.Tokens = span.Model.Tokens
-	if span.Model.Summed && span.Derived { // the run's input is not the prompt that the tokens measure
+	s.CutOff = content.CutOff && s.Tokens.Generated() != 1 // a probe or a classifier asks for just one token
+	if span.Model.Summed && span.Derived {                 // the run's input is not the prompt that the tokens measure
 		content.Input, s.Error = nil, ""
 	}
 	span.step, s.Embeds = s, content.Embeds

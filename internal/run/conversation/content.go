@@ -130,6 +130,7 @@ func (s *Span) Reported() (c parse.Content) {
 		c.CallID, c.Error = longer(c.CallID, other.CallID), longer(c.Error, other.Error)
 		c.ErrorType, c.Node = cmp.Or(c.ErrorType, other.ErrorType), cmp.Or(c.Node, other.Node)
 		c.Redacted, c.Unfinished = c.Redacted || other.Redacted, c.Unfinished || other.Unfinished
+		c.CutOff = c.CutOff || other.CutOff
 		c.MarksErrors, c.NeverFatal = c.MarksErrors || other.MarksErrors, c.NeverFatal || other.NeverFatal
 	}
 	if len(system) > 0 && len(c.Input) > 0 {

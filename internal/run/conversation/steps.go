@@ -106,6 +106,8 @@ type Step struct {
 	HostedCalls []*Step
 	// Opaque says that a model has by now read something that the telemetry does not show, such as an image.
 	Opaque bool
+	// CutOff says that a limit on tokens ended the reply.
+	CutOff bool
 	// Embeds says that it makes embeddings, and so has no prompt and no reply.
 	Embeds bool
 
@@ -194,6 +196,15 @@ func LastOf(steps []*Step) *Step {
 		}
 	}
 	return steps[len(steps)-1]
+}
+
+// Ending gives the last step, or the model call that asked for it if it was never carried out. There must be a step.
+func (c *Conversation) Ending() *Step {
+	last := LastOf(c.Steps)
+	if last.Inferred && last.AskedBy != nil && last.Result.Empty() {
+		return last.AskedBy
+	}
+	return last
 }
 
 // Delegates tells whether the step gives work to another agent.

@@ -4,7 +4,7 @@ import { Link } from "wouter";
 import { api, body, type Schema } from "../api/client";
 import { useChange } from "../api/hooks";
 import { useCan } from "../app/auth";
-import { plural, sentence } from "../lib/format";
+import { cost, duration, plural, sentence } from "../lib/format";
 import { navigate, newCheckHref, recordHref } from "../lib/url";
 import { Dialog } from "./Dialog";
 import { Badge, Severity } from "./marks";
@@ -19,10 +19,17 @@ const areas: Schema["Finding"]["area"][] = [
   "prompt_redundancy",
   "delegation",
   "unsupported_promises",
+  "efficiency",
   "instructions",
   "checks",
 ];
 export const areaOptions = areas.map((area) => [area, sentence(area)] as const);
+
+/** What a fault cost: money, or else tokens, and time. */
+export function stake({ cost_usd, tokens, duration_ms }: Schema["Stake"]): string | undefined {
+  const spent = cost_usd === undefined ? tokens && plural(tokens, "token") : cost(cost_usd);
+  return [spent, duration_ms && duration(duration_ms)].filter(Boolean).join(", ") || undefined;
+}
 
 /** Analyses a session or a trace now, and opens the record. */
 export function AnalyseButton({ of }: { of: Schema["AnalysisRequest"] }): ReactNode {

@@ -5,6 +5,7 @@ import { SLOW, useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { count, sentence } from "../../lib/format";
 import { href, problemHref, recordHref, useParam, usePathId } from "../../lib/url";
+import { stake } from "../../ui/analysis";
 import { Facts, Severity, Stats, Time } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
@@ -110,6 +111,7 @@ function Body({ problem }: { problem: Detail }): ReactNode {
         of={{
           Service: problem.service,
           Sessions: count(problem.sessions),
+          "30-day cost": stake(problem.monthly) ?? "–",
           Severity: <Severity of={problem.severity} />,
           "First seen": <Time at={problem.first_seen} />,
           "Last seen": (

@@ -5,7 +5,7 @@ import type { Schema } from "../../api/client";
 import { SLOW, useGet, useList, type Query } from "../../api/hooks";
 import { compact, sentence } from "../../lib/format";
 import { problemHref, setParams, useChoice, useParams } from "../../lib/url";
-import { areaOptions } from "../../ui/analysis";
+import { areaOptions, stake } from "../../ui/analysis";
 import { SearchBox, Select, Tabs } from "../../ui/controls";
 import { Severity, Time } from "../../ui/marks";
 import { Page } from "../../ui/Page";
@@ -31,6 +31,7 @@ const columns: Column<Schema["Problem"]>[] = [
   { name: "Service", kind: "grow", wide: true, cell: (p) => p.service },
   { name: "Latest build", kind: "grow", wide: true, cell: (p) => p.builds.at(-1)?.build },
   { name: "Sessions", kind: "number", cell: (p) => compact(p.sessions) },
+  { name: "30-day cost", kind: "number", cell: (p) => stake(p.monthly) ?? "–" },
   { name: "First seen", kind: "number", wide: true, cell: (p) => <Time at={p.first_seen} /> },
   { name: "Last seen", kind: "number", wide: true, cell: (p) => <Time at={p.last_seen} /> },
 ];

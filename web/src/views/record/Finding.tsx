@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { Schema } from "../../api/client";
 import { count, plural, sentence } from "../../lib/format";
+import { stake } from "../../ui/analysis";
 import { Badge, Facts, Severity } from "../../ui/marks";
 import { Code } from "../../ui/text";
 import { Cite } from "./citations";
@@ -13,6 +14,7 @@ export function Finding({ finding, children }: { finding: Schema["Finding"]; chi
         <Severity of={finding.severity} />
         <h2 className="wrap">{finding.title}</h2>
         {finding.source === "model" && <Badge>from a model</Badge>}
+        {finding.heuristic && <Badge title="The rule goes by English wording, and may have misread the run">heuristic</Badge>}
         <span className="push muted small wrap">
           {[sentence(finding.area), finding.agent, finding.occurrences > 1 && `${finding.occurrences} times`].filter(Boolean).join(" · ")}
         </span>
@@ -27,6 +29,7 @@ export function Finding({ finding, children }: { finding: Schema["Finding"]; chi
                 {what} {first && <Cite at={first} />}
               </div>
             )),
+            "At stake": finding.stake && stake(finding.stake),
             Why: finding.why,
             Fix: finding.fix,
             Remove: trim && (
