@@ -55,7 +55,7 @@ func TestCypherOnlyReadsAndIsBounded(t *testing.T) {
 	}
 	ask("RETURN '"+strings.Repeat("a", 20_000)+"'").is(400, "KiB")
 	ask("UNWIND range(1, 5000) AS i RETURN '"+strings.Repeat("a", 5000)+"'").is(400, "MiB")
-	ask("RETURN size(range(1, 50000000))").is(400, "millions of items")
+	ask("RETURN size(range(1, 50000000))").is(400, "too much memory")
 	ask("UNWIND range(1, 30000) AS a UNWIND range(1, 30000) AS b WITH a WHERE a + b < 0 RETURN count(a)").is(400, "took more than")
 	ask("RETURN 1").is(200)
 }

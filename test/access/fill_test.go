@@ -64,6 +64,13 @@ var values = map[string]func(*tenant) any{
 	"builtin-rules/id":        fixed("loop"),
 	"setBuiltinRule.severity": fixed("low"),
 
+	"addScores.items": func(w *tenant) any { return scoreOf(w) },
+	"scores/id": func(w *tenant) any {
+		w.fetch(http.MethodPost, "/scores", map[string]any{"items": scoreOf(w)}, "stored")
+		return w.fetch(http.MethodGet, "/sessions/"+sessionID+"/scores", nil, "items.0.key")
+	},
+	"listScoreTrends.name": fixed("own"),
+
 	"suites/suite":       suiteOf,
 	"cases/id":           fixed("own"),
 	"attempts/id":        fixed("own"),
@@ -100,6 +107,11 @@ func fixed(value any) func(*tenant) any { return func(*tenant) any { return valu
 
 func marked(w *tenant) any { return "by " + w.name }
 
+func scoreOf(w *tenant) any {
+	text := payloadMark + " " + w.name
+	return []map[string]any{{"id": "own", "name": "own", "value": text, "comment": text, "session_id": sessionID}}
+}
+
 func serviceOf(w *tenant) any { return w.fetch(http.MethodGet, "/sessions/"+sessionID, nil, "service") }
 
 // suiteOf makes a suite with a case that has been tried.
@@ -135,7 +147,7 @@ var audited = map[string]bool{"saveCheck": true, "backfillChecks": true, "setBui
 var refusing = map[string]int{"ask": http.StatusNotImplemented}
 
 // unsteady lists the fields, and by their ids the routes, whose answers change though nothing is done to the workspace.
-var unsteady = []string{"stages", "analyzer", "idle", "listAudit"}
+var unsteady = []string{"stages", "analyzer", "disk", "idle", "listAudit"}
 
 // findingFields hold the text of findings and of search results, which usage must not see.
 var findingFields = []string{"what", "why", "fix", "snippet"}

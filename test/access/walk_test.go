@@ -92,7 +92,7 @@ func checkDeclaredRole(t *testing.T, r route) bool {
 	} else if isPublic {
 		return false
 	}
-	if !readsOnly(r) && !r.role.Allows(access.Write) {
+	if !readsOnly(r) && !r.role.Allows(access.Ingest) { // which only ingest, write and admin do
 		t.Errorf("%s needs only the role %q. If that is right, add %q to harmless in test/access/fill_test.go", r, r.role, r.id)
 	}
 	for segment := range strings.SplitSeq(r.path, "/") {
