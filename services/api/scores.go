@@ -109,5 +109,8 @@ type scorePath struct {
 }
 
 func (s *Server) deleteScore(ctx context.Context, caller access.Caller, in *scorePath) (apitypes.Score, error) {
+	if err := s.audit(ctx, caller, "score.delete", in.ID); err != nil {
+		return apitypes.Score{}, err
+	}
 	return s.scores(caller).Delete(ctx, in.ID)
 }
