@@ -49,8 +49,9 @@ compose:
 	@VERSION=$(VERSION) deploy/compose-up
 
 # Go's cache of results cannot see the sources of the binary that the test module builds and runs.
+# Most of the tests' time goes into waiting for the engines, so more packages run at once than a small machine has cores.
 test:
-	go test -count=1 -timeout 15m ./... ./test/...
+	go test -count=1 -timeout 20m -p 4 ./... ./test/...
 
 test-all: test test-heavy test-live
 

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -123,6 +124,13 @@ func (s *Stack) stop() error {
 	return stopping.Wait()
 }
 
+// publishLater waits out a full disk, which is what may have ended the engine. It ends once the stack is closed.
+func (s *Stack) publishLater() {
+	for s.publish(func(*PIDs) {}) != nil {
+		time.Sleep(time.Second)
+	}
+}
+
 // supervise starts an engine and keeps *pid, a field of s.pids, current.
 func (s *Stack) supervise(ctx context.Context, spec supervise.Spec, pid *int) error {
 	spec.Log = s.cfg.Log
@@ -131,6 +139,7 @@ func (s *Stack) supervise(ctx context.Context, spec supervise.Spec, pid *int) er
 	spec.OnReady = func(id int) {
 		if err := s.publish(func(*PIDs) { *pid = id }); err != nil {
 			s.cfg.Log.Warn("cannot record the engine's process id", "engine", spec.Name, "error", err)
+			go s.publishLater()
 		}
 	}
 	p, err := supervise.Start(ctx, spec)
