@@ -99,7 +99,7 @@ export const pages: PageEntry[] = [
     path: "/learning",
     view: lazy(() => import("../views/learning/Learning")),
     role: "read",
-    menu: { label: "Learning", icon: GraduationCap, group: "Measure", letter: "e" },
+    menu: { label: "Learning", icon: GraduationCap, group: "Measure", letter: "w" },
   },
   {
     path: "/suites",
