@@ -80,7 +80,7 @@ export const pages: PageEntry[] = [
     path: "/checks",
     view: lazy(() => import("../views/checks/Checks")),
     role: "read",
-    menu: { label: "Checks", icon: ListChecks, group: "Measure", letter: "x" },
+    menu: { label: "Checks", icon: ListChecks, group: "Measure", letter: "y" },
   },
   { path: "/checks/:id", view: lazy(() => import("../views/checks/Check")), role: "read" },
   {
