@@ -30,7 +30,6 @@ test("a service learns from its outcomes, and its riskiest run stands beside a p
   await expect(rowsOf(page, "Differences").filter({ hasText: "gpt-4o-mini" })).toContainText("13 of 13");
   await expect(rowsOf(page, "Worth labelling next")).toHaveCount(2);
   await expectAccessible(page);
-  await page.screenshot({ path: "/tmp/l1.png" });
 
   await page.getByRole("link", { name: "See the riskiest runs" }).click();
   await expect(rowsOf(page, "Sessions").first()).toContainText("flagged");
@@ -38,5 +37,4 @@ test("a service learns from its outcomes, and its riskiest run stands beside a p
   await page.getByText("Risk of failure").click();
   await expect(rowsOf(page, "Steps side by side")).toHaveText([/on its way.*Nobody knows/]);
   await expectAccessible(page, "dark");
-  await page.screenshot({ path: "/tmp/l2.png" });
 });
