@@ -53,10 +53,7 @@ func (s *Server) createRecord(
 
 // submission masks the texts that a record keeps of an outside reviewer's, who may have seen more than the run.
 func (s *Server) submission(in apitypes.AnalysisRequest) *review.Submission {
-	masked := func(text string) string {
-		kept, _ := s.Masker.Mask("", []byte(text))
-		return string(kept)
-	}
+	masked := s.Masker.Text
 	for i := range in.Findings {
 		f := &in.Findings[i]
 		f.What, f.Why, f.Fix = masked(f.What), masked(f.Why), masked(f.Fix)

@@ -104,8 +104,7 @@ func (s *Server) addNote(ctx context.Context, caller access.Caller, in *addNoteI
 	if err != nil {
 		return apitypes.Note{}, err
 	}
-	text, _ := s.Masker.Mask("", []byte(in.Body.Text))
-	return s.inbox.AddNote(ctx, caller.Workspace, session, caller.Name, string(text))
+	return s.inbox.AddNote(ctx, caller.Workspace, session, caller.Name, s.Masker.Text(in.Body.Text))
 }
 
 type notePath struct {

@@ -31,25 +31,25 @@ var summary = newKind("Session",
 	label("build", func(s *resolve.Summary) string { return s.Build }),
 	label("composition", func(s *resolve.Summary) string { return s.Composition }),
 	field{"attributes", types.NewMapType(types.StringType, types.StringType), func(o *object) ref.Val {
-		return types.NewStringStringMap(types.DefaultTypeAdapter, o.summed().Attributes)
+		return types.NewStringStringMap(types.DefaultTypeAdapter, o.Summary().Attributes)
 	}},
-	field{"placeholder", types.BoolType, func(o *object) ref.Val { return types.Bool(o.summed().Placeholder) }},
+	field{"placeholder", types.BoolType, func(o *object) ref.Val { return types.Bool(o.Summary().Placeholder) }},
 	field{"hidden_by", stringList, func(o *object) ref.Val { return asJSON(page.NotNil(o.HiddenBy())) }},
 	field{"scores", objectType, func(o *object) ref.Val {
 		if o.scores == nil {
 			return unknown{why: "only a server has scores"}
 		}
-		return types.NewStringInterfaceMap(types.DefaultTypeAdapter, o.scores[o.summed().Session])
+		return types.NewStringInterfaceMap(types.DefaultTypeAdapter, o.scores[o.Summary().Session])
 	}},
 
-	total("start", types.TimestampType, func(o *object) any { return apitypes.Time(o.summed().Start) }),
-	total("end", types.TimestampType, func(o *object) any { return apitypes.Time(o.summed().End) }),
+	total("start", types.TimestampType, func(o *object) any { return apitypes.Time(o.Summary().Start) }),
+	total("end", types.TimestampType, func(o *object) any { return apitypes.Time(o.Summary().End) }),
 	total("duration_ms", types.DoubleType, func(o *object) any {
-		return apitypes.Milliseconds(o.summed().End - o.summed().Start)
+		return apitypes.Milliseconds(o.Summary().End - o.Summary().Start)
 	}),
 	total("agents", stringList, func(o *object) any { return o.figures().Agents }),
 	total("models", stringList, func(o *object) any {
-		models := page.Map(o.summed().Models, func(use resolve.ModelUse) string { return use.Model })
+		models := page.Map(o.Summary().Models, func(use resolve.ModelUse) string { return use.Model })
 		slices.Sort(models)
 		return slices.DeleteFunc(slices.Compact(models), func(name string) bool { return name == "" })
 	}),
@@ -81,7 +81,7 @@ var summary = newKind("Session",
 )
 
 func label(name string, read func(*resolve.Summary) string) field {
-	return field{name, types.StringType, func(o *object) ref.Val { return types.String(read(o.summed())) }}
+	return field{name, types.StringType, func(o *object) ref.Val { return types.String(read(o.Summary())) }}
 }
 
 // total is a field that a part of the session does not tell.
@@ -98,25 +98,11 @@ func total(name string, celType *types.Type, read func(*object) any) field {
 	}}
 }
 
-func (v *view) summed() *resolve.Summary {
-	if v.sum == nil {
-		v.sum = new(Summarize(v.Conversation))
-	}
-	return v.sum
-}
-
-// Summarize adds up a Conversation's units, as a session's summary does.
-func Summarize(c *conversation.Conversation) resolve.Summary {
-	return resolve.Sum(page.Map(c.Units, func(u *resolve.Resolved) *resolve.Summary { return &u.Summary }))
-}
-
-func (v *view) figures() apitypes.Figures { return apitypes.FiguresOf(v.summed()) }
+func (v *view) figures() apitypes.Figures { return apitypes.FiguresOf(v.Summary()) }
 
 func (v *view) cost() pricing.Cost {
 	var bill pricing.Bill
-	for i := range v.summed().Models {
-		bill.Add(v.Prices, &v.sum.Models[i])
-	}
+	bill.AddAll(v.Prices, v.Summary())
 	return bill.Cost()
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
-	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // Session is what checks are applied to.
@@ -29,9 +28,8 @@ type view struct {
 	// subject is the call that is being checked, or the session.
 	subject *object
 
-	// size and sum are worked out on demand.
+	// size is worked out on demand.
 	size int
-	sum  *resolve.Summary
 }
 
 func newView(s Session, scores map[string]map[string]any) *view {

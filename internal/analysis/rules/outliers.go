@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/base/text"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
@@ -54,9 +55,7 @@ func UsualOf(sessions [][]*resolve.Summary, prices *pricing.Table) *Usual {
 		var worked time.Duration
 		count := 0
 		for _, unit := range units {
-			for i := range unit.Models {
-				bill.Add(prices, &unit.Models[i])
-			}
+			bill.AddAll(prices, unit)
 			worked += workTime(unit)
 			count += len(unit.Traces)
 		}
@@ -198,8 +197,8 @@ func (r *reading) accountFor(
 	var parts []string
 	for _, g := range groups[:min(len(groups), 3)] {
 		if g.weight*10 >= groups[0].weight {
-			parts = append(parts, fmt.Sprintf("%s in %s of %s by %s", show(g.weight), counted(len(g.steps), "call"),
-				cmp.Or(g.steps[0].Name, "the model"), g.steps[0].Agent.Name))
+			parts = append(parts, fmt.Sprintf("%s in %s of %s by %s", show(g.weight),
+				text.Counted(len(g.steps), "call"), cmp.Or(g.steps[0].Name, "the model"), g.steps[0].Agent.Name))
 		}
 	}
 	heaviest := groups[0].steps

@@ -48,10 +48,3 @@ func callOf(s *conversation.Step) string {
 	}
 	return s.Name + " with " + english.Excerpt(s.Arguments.Body, 120)
 }
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -74,9 +74,7 @@ func (r *round) checkSession(w *sessions.Whole, alerts []Alert) {
 	var received time.Time
 	for _, unit := range w.Units {
 		received = latest(received, unit.Received)
-		for i := range unit.Models {
-			bill.Add(r.Prices, &unit.Models[i])
-		}
+		bill.AddAll(r.Prices, &unit.Summary)
 	}
 	spend, usd, failures := bill.Spend(), 0.0, apitypes.FiguresOf(&w.Summary).Errors
 	tokens := float64(spend.InputTokens + spend.OutputTokens)

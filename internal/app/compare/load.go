@@ -307,9 +307,7 @@ func (c Comparer) readSessions(ctx context.Context, found []stored) error {
 		for _, unit := range bySession[r.SessionID] {
 			events += unit.Events
 			if r.TraceID == "" || slices.ContainsFunc(unit.Traces, isItsTrace) {
-				for m := range unit.Models {
-					bill.Add(c.Prices, &unit.Models[m])
-				}
+				bill.AddAll(c.Prices, &unit.Summary)
 			}
 		}
 		found[i].hasSession = events > 0

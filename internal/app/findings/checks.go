@@ -86,7 +86,7 @@ func (r *Record) isPart(load *sessions.Load) bool {
 
 // checksOnRequest also notes whether a record of one trace leaves out some of its session.
 func (s *Service) checksOnRequest(ctx context.Context, r *Record, load *sessions.Load) (checks.Set, error) {
-	session := checks.Summarize(load.Conversation).Session
+	session := load.Conversation.Summary().Session
 	set, err := s.checksOf(ctx, r.Workspace, session)
 	if err != nil || r.TraceID == "" {
 		return set, err

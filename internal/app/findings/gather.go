@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/run/conversation"
@@ -60,8 +59,8 @@ func gather(r *Record, t *conversation.Conversation, prices *pricing.Table) pack
 	g.split()
 	m := &g.Manifest
 	m.Extent, m.Outlined.Of, m.Whole.Of, m.Logs.Of = r.Evidence, len(t.Spans), len(t.Spans), len(t.Logs)
-	sum := checks.Summarize(t)
-	g.Activity = apitypes.FiguresOf(&sum)
+	sum := t.Summary()
+	g.Activity = apitypes.FiguresOf(sum)
 
 	cited, isCited := citedSpans(&r.ReviewedRecord.Record, t)
 	for _, span := range cited {
@@ -77,7 +76,7 @@ func gather(r *Record, t *conversation.Conversation, prices *pricing.Table) pack
 	}
 	g.outline(isCited)
 	m.Whole.Saved, m.Logs.Saved = len(g.Spans), len(g.logged)
-	g.noteGaps(r, &sum)
+	g.noteGaps(r, sum)
 	return g.packed
 }
 

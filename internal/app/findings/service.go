@@ -148,7 +148,7 @@ func (s *Service) onRequest(
 	if err != nil {
 		return nil, err
 	}
-	s.readUsual(ctx, r.Workspace, checks.Summarize(load.Conversation).Service)
+	s.readUsual(ctx, r.Workspace, load.Conversation.Summary().Service)
 	var id [8]byte
 	rand.Read(id[:])
 	r.ID = hex.EncodeToString(id[:])
@@ -164,7 +164,7 @@ func (s *Service) onRequest(
 func (s *Service) analyze(ctx context.Context, r *Record, load *sessions.Load, o review.Options) draft {
 	t := load.Read()
 	o.Partial = r.isPart(load)
-	service := checks.Summarize(t).Service
+	service := t.Summary().Service
 	o.Usual = s.usualOf(r.Workspace, service)
 	if s.Model != nil && (o.WithModel || o.Ask != review.AskNone && len(o.Checks.Questions()) > 0) {
 		load.Close() // which may take minutes, and other readers are not to wait for it

@@ -45,8 +45,7 @@ func (h *Heart) masked(m transcript.Message) transcript.Message {
 		texts = append(texts, &m.Files[i].Text)
 	}
 	for _, text := range texts {
-		masked, _ := h.Masker.Mask("", []byte(*text))
-		*text = string(masked)
+		*text = h.Masker.Text(*text)
 	}
 	return m
 }

@@ -53,10 +53,9 @@ func (b DeadLetters) List(
 			return false
 		}
 		r := l.Record
-		reason, _ := masker.Mask("", []byte(l.Reason))
 		letter := apitypes.DeadLetter{
-			Time: l.Time.UTC(), Stage: l.Stage, Reason: string(reason), Topic: r.Topic, Partition: r.Partition,
-			Offset: r.Offset, Bytes: len(r.Value),
+			Time: l.Time.UTC(), Stage: l.Stage, Reason: masker.Text(l.Reason), Topic: r.Topic,
+			Partition: r.Partition, Offset: r.Offset, Bytes: len(r.Value),
 		}
 		if _, isSource := b.Sources.Lookup(r.Topic); isSource {
 			letter.Sample = sample(masker, r.Value)

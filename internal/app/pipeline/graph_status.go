@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
-	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 // graphPatience is how long the status waits for FalkorDB.
@@ -22,11 +21,10 @@ func (m *Monitor) graphStatus(ctx context.Context, workspace string, committed i
 		return apitypes.GraphStatus{State: apitypes.GraphUnreachable}, ctx.Err()
 	}
 	if health.Unaudited && !health.Behind { // it may lack whatever there is
-		some, err := store.Column[uint8](ctx, m.Store, "SELECT 1 FROM units WHERE workspace = ? LIMIT 1", workspace)
+		health.Behind, err = m.Store.Holds(ctx, "units", "workspace = ?", workspace)
 		if err != nil {
 			return apitypes.GraphStatus{}, err
 		}
-		health.Behind = len(some) > 0
 	}
 	status := apitypes.GraphStatus{State: apitypes.GraphCurrent}
 	if health.Behind {

@@ -19,7 +19,7 @@ func (t Tracker) Mark(ctx context.Context, ref Ref, mark apitypes.NewMark, autho
 		return apitypes.Problem{}, err
 	}
 	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
-	note, _ := masker.Mask("", []byte(mark.Note))
+	note := masker.Text(mark.Note)
 	now := time.Now().UnixNano()
 	err = t.Store.InsertRows(
 		ctx,
@@ -32,7 +32,7 @@ func (t Tracker) Mark(ctx context.Context, ref Ref, mark apitypes.NewMark, autho
 				now,
 				string(mark.Status),
 				mark.Build,
-				string(note),
+				note,
 				author,
 			}
 		})...)

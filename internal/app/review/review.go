@@ -103,7 +103,7 @@ func (r Reviewer) Analyze(
 // applyChecks tells whether it has asked the model.
 func (r Reviewer) applyChecks(ctx context.Context, done *reading, draft *analysis.Draft, o Options) (asked bool) {
 	session := checks.Session{Conversation: draft.Conversation, Prices: r.prices, Partial: o.Partial}
-	summary := checks.Summarize(draft.Conversation)
+	summary := draft.Conversation.Summary()
 	set := o.Checks.For(summary.Service)
 	draft.ChangeRules(set.Settings)
 	draft.AddChecks(set.Apply(session)...)

@@ -78,13 +78,12 @@ type quotable map[int]string
 
 // has reports whether a quotation is from the step with a number, whatever its case and spacing.
 func (q quotable) has(c *conversation.Conversation, n int, quote string) bool {
-	plain := func(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 	if q[n] == "" {
 		s := show(c, n, math.MaxInt, math.MaxInt)
 		texts := []string{s.Heard, s.Said, s.Tool, s.Arguments, s.Result, s.To, s.Brief, s.Error, line(s)}
-		q[n] = strings.Join(page.Map(texts, plain), "\n")
+		q[n] = strings.Join(page.Map(texts, text.Folded), "\n")
 	}
-	quote = plain(strings.Trim(quote, "….\"“” "))
+	quote = text.Folded(strings.Trim(quote, "….\"“” "))
 	return len(quote) >= 3 && strings.Contains(q[n], quote)
 }
 

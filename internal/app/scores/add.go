@@ -54,8 +54,7 @@ func (t Table) rowOf(item apitypes.NewScore, masker *mask.Masker) (row store.Sco
 		if text == "" {
 			return ""
 		}
-		clean, _ := masker.Mask("", []byte(text))
-		return string(clean)
+		return masker.Text(text)
 	}
 	row = store.Score{
 		ID: masked(item.ID), Source: item.Source, Author: t.Author, Name: masked(strings.TrimSpace(item.Name)),

@@ -63,7 +63,6 @@ func (t Table) RecordOutcome(ctx context.Context) (store.Condition, error) {
 
 // holds tells whether a row of the table meets a condition. It spares a workspace without scores all further work.
 func (t Table) holds(ctx context.Context, condition store.Condition) (bool, error) {
-	query := store.Format("SELECT 1 FROM scores WHERE %s LIMIT 1", t.own(condition))
-	found, err := store.Column[uint8](ctx, t.Store, query.SQL, query.Args...)
-	return len(found) > 0, err
+	own := t.own(condition)
+	return t.Store.Holds(ctx, "scores", own.SQL, own.Args...)
 }

@@ -123,14 +123,10 @@ func (s Suites) write(ctx context.Context, suite string, cases ...apitypes.Case)
 		return fmt.Errorf("%w: a suite holds up to %d cases", ErrInvalid, maxCases)
 	}
 	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
-	masked := func(text string) string {
-		out, _ := masker.Mask("", []byte(text))
-		return string(out)
-	}
 	var rows [][]any
 	for _, c := range cases {
-		kept := apitypes.Case{Requests: page.Map(c.Requests, masked), Expected: c.Expected}
-		kept.Title = cmp.Or(masked(strings.TrimSpace(c.Title)), english.Excerpt(kept.Requests[0], titleLength))
+		kept := apitypes.Case{Requests: page.Map(c.Requests, masker.Text), Expected: c.Expected}
+		kept.Title = cmp.Or(masker.Text(strings.TrimSpace(c.Title)), english.Excerpt(kept.Requests[0], titleLength))
 		kept.Expected.Outcome = cmp.Or(c.Expected.Outcome, string(record.Completed))
 		body, err := json.Marshal(kept)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/text"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 )
@@ -83,7 +84,8 @@ func (o *observed) conclude(v *verdict, expected apitypes.Expected) {
 		v.fail("The telemetry has no answer to look in.")
 		return
 	}
-	has := func(text string) bool { return strings.Contains(folded(o.answer), folded(text)) }
+	answer := text.Folded(o.answer)
+	has := func(part string) bool { return strings.Contains(answer, text.Folded(part)) }
 	for _, text := range expected.AnswerContains {
 		if !has(text) {
 			v.fail("The answer lacks %s.", english.Quote(text))
@@ -95,9 +97,6 @@ func (o *observed) conclude(v *verdict, expected apitypes.Expected) {
 		}
 	}
 }
-
-// folded is the same for texts that differ only in case and spacing.
-func folded(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
 
 func (o *observed) concludeOutcome(v *verdict, expected string) {
 	if expected == apitypes.AnyOutcome {
@@ -124,9 +123,7 @@ func (s Suites) holdLimits(
 	for _, w := range found {
 		end = max(end, w.End)
 		for _, unit := range w.Units {
-			for i := range unit.Models {
-				bill.Add(s.Records.Prices, &unit.Models[i])
-			}
+			bill.AddAll(s.Records.Prices, &unit.Summary)
 		}
 	}
 	milliseconds = apitypes.Milliseconds(end - found[0].Start)

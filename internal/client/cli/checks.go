@@ -7,6 +7,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/base/text"
 	"github.com/synapsee/synapsee/internal/client/checkfiles"
 )
 
@@ -27,16 +28,9 @@ func Checks(w io.Writer, list page.List[apitypes.SavedCheck]) {
 	for _, c := range list.Items {
 		if last := c.Stats.LastError; last != nil {
 			fmt.Fprintf(w, "\n%s could not be evaluated on %s, last in the session %s:\n  %s\n",
-				c.ID, counted(c.Stats.FailedCalls, "call"), printable(last.SessionID), printable(last.Message))
+				c.ID, text.Counted(c.Stats.FailedCalls, "call"), printable(last.SessionID), printable(last.Message))
 		}
 	}
-}
-
-func counted[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprint(n, " ", noun, "s")
 }
 
 // CheckChange prints one line of what `checks apply` does.

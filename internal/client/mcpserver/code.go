@@ -53,10 +53,7 @@ func partialNote(snapshot *codeindex.Snapshot) string {
 }
 
 // masked keeps a credential that is written into the code away from the model.
-func (s *session) masked(text string) string {
-	out, _ := s.masker.Mask("", []byte(text))
-	return string(out)
-}
+func (s *session) masked(text string) string { return s.masker.Text(text) }
 
 func (s *session) hitLine(hit codeindex.Hit) string {
 	what := string(hit.Kind)

@@ -36,6 +36,7 @@ type Conversation struct {
 	Requests []Request
 	Texts    []*Text
 
+	sum    *resolve.Summary
 	runs   map[*resolve.Run]*Run
 	byID   map[spanRef]*Span
 	byStep map[*resolve.Step]*Span
@@ -151,4 +152,16 @@ func (c *Conversation) HiddenBy() (settings []string) {
 	}
 	slices.Sort(settings)
 	return slices.Compact(settings)
+}
+
+// Summary adds up the units, as a session's summary does. Callers share it, and must not change it.
+func (c *Conversation) Summary() *resolve.Summary {
+	if c.sum == nil {
+		summaries := make([]*resolve.Summary, len(c.Units))
+		for i, unit := range c.Units {
+			summaries[i] = &unit.Summary
+		}
+		c.sum = new(resolve.Sum(summaries))
+	}
+	return c.sum
 }

@@ -29,6 +29,13 @@ type Bill struct {
 	tokens                    resolve.Tokens
 }
 
+// AddAll adds all the model calls of a summary.
+func (b *Bill) AddAll(prices *Table, s *resolve.Summary) {
+	for i := range s.Models {
+		b.Add(prices, &s.Models[i])
+	}
+}
+
 // Add adds calls at the runtime's own figure where it gave one, else at the table's prices.
 func (b *Bill) Add(prices *Table, use *resolve.ModelUse) {
 	b.calls += use.Count - use.Failures

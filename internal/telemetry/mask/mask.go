@@ -46,6 +46,12 @@ func (m *Masker) MayHold(b []byte) bool {
 // maxRounds bounds the work on a text in which each mark uncovers a further match.
 const maxRounds = 8
 
+// Text masks a text that belongs to no attribute.
+func (m *Masker) Text(text string) string {
+	masked, _ := m.Mask("", []byte(text))
+	return string(masked)
+}
+
 // Mask is an event.Edit: it gives text with its secrets masked, and whether it had any. key is the
 // attribute that holds the text. text is never modified, and is itself the result if it is clean.
 func (m *Masker) Mask(key string, text []byte) ([]byte, bool) {
