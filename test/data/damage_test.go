@@ -52,6 +52,8 @@ func TestDamagedPartsAreSetAsideAndReported(t *testing.T) {
 	r.send(requests...)
 	rows := r.rows("events")
 	events, calls := r.mergedPart("events"), r.mergedPart("calls")
+	lastGranule := must.Get(store.Column[uint64](t.Context(), r.Store, `SELECT rows_in_granule
+		FROM mergeTreeIndex(currentDatabase(), events) WHERE rows_in_granule > 0 ORDER BY mark_number DESC LIMIT 1`))[0]
 
 	s.Stop(syscall.SIGKILL)
 	data := must.Get(os.ReadFile(filepath.Join(events, "data.bin")))
@@ -62,8 +64,8 @@ func TestDamagedPartsAreSetAsideAndReported(t *testing.T) {
 
 	r.equal("a search", r.status("/search?q=clerk"), http.StatusOK)
 	lost := int(*r.awaitDamage("events").LostRows)
-	if lost == 0 || lost > rows/2 {
-		t.Errorf("%d of %d rows are lost", lost, rows)
+	if lost != int(lastGranule) || lost == rows {
+		t.Errorf("%d of %d rows are lost, and the damaged granule has %d", lost, rows, lastGranule)
 	}
 	stack.Eventually(t, time.Minute, func() error { return same(r.rows("events")+lost, rows) })
 	r.equal("the rows lost of a part that does not open", r.awaitDamage("calls").LostRows, (*uint64)(nil))

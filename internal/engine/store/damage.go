@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -195,10 +196,18 @@ func (s *Store) readableRows(ctx context.Context, p part) (condition string, los
 		query := "SELECT sum(ignore(*)) FROM " + quoted(p.table) + " WHERE _part = ? AND " + condition
 		return s.each(ctx, query, []any{p.name}, nil, func(driver.Rows) error { return nil })
 	}
+	granules, err := s.granules(ctx, p)
+	if err != nil {
+		return "", 0, err
+	}
 	var sound []string
-	step := 1 + p.rows/min(max(p.marks, 1), maxSlices) // a granule is read whole
-	for from := uint64(0); from < p.rows; from += step {
-		to := min(from+step, p.rows)
+	var to uint64
+	// A granule is read whole, so a slice that ended within one would lose sound rows with it.
+	for some := range slices.Chunk(granules, 1+len(granules)/maxSlices) {
+		from := to
+		for _, rows := range some {
+			to += rows
+		}
 		slice := fmt.Sprintf("(_part_offset >= %d AND _part_offset < %d)", from, to)
 		switch err := read(slice); {
 		case err == nil:
