@@ -1,6 +1,7 @@
 import createClient from "openapi-fetch";
 import { currentWorkspace, queryString } from "../lib/url";
 import type { components, paths } from "./schema";
+import { inPlainWords } from "./wording";
 
 export type Schema = components["schemas"];
 
@@ -10,8 +11,7 @@ export class ApiError extends Error {
   readonly detail: string;
 
   constructor(status: number, problem: Schema["ErrorModel"]) {
-    const details = (problem.errors ?? []).map((error) => [error.location, error.message].filter(Boolean).join(": "));
-    super(details.join("; ") || problem.detail || `The server answered ${status}.`);
+    super((problem.errors ?? []).map(inPlainWords).join(" ") || problem.detail || `The server answered ${status}.`);
     this.status = status;
     this.detail = problem.detail ?? "";
   }

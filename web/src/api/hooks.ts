@@ -1,7 +1,7 @@
-import { keepPreviousData, useInfiniteQuery, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import type { UseInfiniteQueryResult, UseMutationResult, UseQueryResult } from "@tanstack/react-query";
+import { hashKey, keepPreviousData, useInfiniteQuery, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import type { QueryFunctionContext, UseInfiniteQueryResult, UseMutationResult, UseQueryResult } from "@tanstack/react-query";
 import { useEffect, useRef } from "react";
-import { api, body } from "./client";
+import { api, ApiError, body } from "./client";
 import type { paths } from "./schema";
 
 type Json<T> = { get: { responses: { 200: { content: { "application/json": T } } } } };
@@ -32,30 +32,50 @@ export const SLOW = 15000;
 // The hooks' signatures tie a path to its parameters, which the compiler cannot follow into a generic call.
 const get = api.GET as (path: string, init: { params: unknown; signal: AbortSignal }) => Promise<{ data?: unknown }>;
 
+/**
+ * Reads for a query. What is gone, or no longer the caller's to see, leaves the cache. Null stands in for it, because without any data
+ * each further try would hide the error behind a spinner.
+ */
+async function read(
+  path: string,
+  params: unknown,
+  { client, queryKey, signal }: Pick<QueryFunctionContext, "client" | "queryKey" | "signal">,
+): Promise<unknown> {
+  try {
+    return await body(get(path, { params, signal }));
+  } catch (error) {
+    if (error instanceof ApiError && [403, 404, 410].includes(error.status)) {
+      client.getQueryCache().find({ queryKey })?.setState({ data: null, error });
+    }
+    throw error;
+  }
+}
+
+const withoutNull = <Q extends { data: unknown }>(query: Q): Q => (query.data === null ? { ...query, data: undefined } : query);
+
 /** Reads a route. */
 export function useGet<P extends PathOf<unknown>>(path: P, params: Params<P>, options: Options = {}): UseQueryResult<Answer<P>> {
   const query = useQuery({
     queryKey: [path, params],
-    queryFn: ({ signal }) => body(get(path, { params, signal })),
+    queryFn: (context) => read(path, params, context),
     enabled: options.enabled,
     refetchInterval: options.every,
     placeholderData: options.keep ? keepPreviousData : undefined,
   });
   useRefetch(options, query.refetch);
-  return query as UseQueryResult<Answer<P>>;
+  return withoutNull(query) as UseQueryResult<Answer<P>>;
 }
 
 export type List<T> = UseInfiniteQueryResult<T[]>;
 
-const itemsOf = (data: { pages: Page[] }): unknown[] => data.pages.flatMap((page) => page.items);
+const itemsOf = (data: { pages: Page[] } | null): unknown[] | null => data && data.pages.flatMap((page) => page.items);
 
 /** Reads a list, a page at a time. Its data are the items so far; see More. */
 export function useList<P extends PathOf<Page>>(path: P, params: Params<P>, options: Options = {}): List<Item<P>> {
   const given = params as { query?: object };
   const list = useInfiniteQuery({
     queryKey: [path, params, "list"],
-    queryFn: ({ pageParam: cursor, signal }) =>
-      body(get(path, { params: { ...given, query: { ...given.query, cursor } }, signal })) as Promise<Page>,
+    queryFn: (context) => read(path, { ...given, query: { ...given.query, cursor: context.pageParam } }, context) as Promise<Page>,
     initialPageParam: "",
     getNextPageParam: (last) => last.next_cursor || undefined,
     select: itemsOf,
@@ -65,7 +85,7 @@ export function useList<P extends PathOf<Page>>(path: P, params: Params<P>, opti
     placeholderData: options.keep ? keepPreviousData : undefined,
   });
   useRefetch(options, list.refetch);
-  return list as List<Item<P>>;
+  return withoutNull(list) as List<Item<P>>;
 }
 
 /** Gives what a list's first page says beside its items. Call it where useList is called with the same arguments. */
@@ -80,15 +100,29 @@ function useRefetch({ version, enabled = true }: Options, refetch: (options: { c
     seen.current = version;
     if (!enabled || !changed) return;
     // A slow read is left to finish. The second one makes up for that, and for stores that trail each other.
-    const read = (): unknown => refetch({ cancelRefetch: false });
-    read();
-    const timer = setTimeout(read, 2 * LIVE);
+    const again = (): unknown => refetch({ cancelRefetch: false });
+    again();
+    const timer = setTimeout(again, 2 * LIVE);
     return () => clearTimeout(timer);
   }, [version, enabled, refetch]);
 }
 
-/** Changes something, and then reads again all that is shown. */
+/** Changes something, and then reads again all that is shown. Asking for the same again while it is on its way does nothing. */
 export function useChange<Out, In = void>(change: (input: In) => Promise<Out>): UseMutationResult<Out, Error, In> {
   const client = useQueryClient();
-  return useMutation({ mutationFn: change, onSuccess: () => void client.invalidateQueries() });
+  // isPending comes a render too late for a second click.
+  const underWay = useRef<unknown>(undefined);
+  const mutation = useMutation({
+    mutationFn: change,
+    onSuccess: () => void client.invalidateQueries(),
+    onSettled: () => void (underWay.current = undefined),
+  });
+  const mutate = (...call: Parameters<typeof mutation.mutate>): void => {
+    const [input] = call;
+    const key = typeof input === "function" ? input : hashKey([input instanceof FormData ? [...input] : input]);
+    if (key === underWay.current) return;
+    underWay.current = key;
+    mutation.mutate(...call);
+  };
+  return { ...mutation, mutate };
 }

@@ -1,5 +1,5 @@
 import { Check, ChevronDown, Copy, Search, type LucideIcon } from "lucide-react";
-import { useEffect, useEffectEvent, useState, type ComponentProps, type ReactNode } from "react";
+import { useEffect, useEffectEvent, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from "react";
 import { clip, sentence } from "../lib/format";
 
 export function IconButton({ icon: Icon, label, ...rest }: { icon: LucideIcon; label: string } & ComponentProps<"button">): ReactNode {
@@ -42,6 +42,14 @@ interface SelectProps {
   onChange: (value: string) => void;
 }
 
+/** In a closed menu, a browser would choose each option that these keys pass. They open it instead. */
+export function openOnArrows(event: KeyboardEvent<HTMLSelectElement>): void {
+  const menu = event.currentTarget;
+  if (!/^(Arrow|Page|Home|End)/.test(event.key) || !menu.showPicker) return;
+  event.preventDefault();
+  menu.showPicker();
+}
+
 /** A filter: the browser's own menu, in the shape of a chip. */
 export function Select({ label, value, options, none = "Any", onChange }: SelectProps): ReactNode {
   const texts = new Map(options.map((option) => (typeof option === "string" ? [option, option] : option)));
@@ -53,7 +61,7 @@ export function Select({ label, value, options, none = "Any", onChange }: Select
         {value && <b>: {texts.get(value)}</b>}
       </span>
       <ChevronDown />
-      <select aria-label={label} value={value} onChange={(event) => onChange(event.target.value)}>
+      <select aria-label={label} value={value} onKeyDown={openOnArrows} onChange={(event) => onChange(event.target.value)}>
         {none !== null && <option value="">{none}</option>}
         {[...texts].map(([option, text]) => (
           <option key={option} value={option}>

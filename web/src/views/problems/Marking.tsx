@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { api, type Schema } from "../../api/client";
 import { useChange } from "../../api/hooks";
 import { Dialog } from "../../ui/Dialog";
-import { Notice } from "../../ui/states";
+import { Form } from "../../ui/Form";
 
 export type Mark = Schema["NewMark"]["status"];
 
@@ -15,7 +15,7 @@ export function Marking({ id, service, status, onClose }: { id: string; service:
   });
   return (
     <Dialog title={verbs[status]} onClose={onClose}>
-      <form className="stack" action={(form) => mark.mutate(form)}>
+      <Form name={verbs[status]} change={mark} submit="Save" onSubmit={(form) => mark.mutate(form)}>
         <label className="field">
           Note
           <input name="note" autoComplete="off" />
@@ -29,11 +29,7 @@ export function Marking({ id, service, status, onClose }: { id: string; service:
             </span>
           </label>
         )}
-        {mark.error && <Notice tone="bad">{mark.error.message}</Notice>}
-        <button className="button primary" disabled={mark.isPending}>
-          Save
-        </button>
-      </form>
+      </Form>
     </Dialog>
   );
 }

@@ -6,6 +6,7 @@ import { useChange, useList } from "../../api/hooks";
 import { plural } from "../../lib/format";
 import { suiteHref } from "../../lib/url";
 import { Dialog } from "../../ui/Dialog";
+import { Form } from "../../ui/Form";
 import { Notice } from "../../ui/states";
 
 /** A button that makes cases of some sessions, or of a problem's. */
@@ -19,14 +20,14 @@ export function AddToSuite({ cases }: { cases: Schema["NewCases"] }): ReactNode 
       </button>
       {open && (
         <Dialog title="Add to a suite" onClose={() => setOpen(false)}>
-          <Form cases={cases} />
+          <SuiteForm cases={cases} />
         </Dialog>
       )}
     </>
   );
 }
 
-function Form({ cases }: { cases: Schema["NewCases"] }): ReactNode {
+function SuiteForm({ cases }: { cases: Schema["NewCases"] }): ReactNode {
   const suites = useList("/api/v1/suites", { query: { limit: 200 } });
   const add = useChange((suite: string) => body(api.POST("/api/v1/suites/{suite}/cases", { params: { path: { suite } }, body: cases })));
   const known = useId();
@@ -49,13 +50,7 @@ function Form({ cases }: { cases: Schema["NewCases"] }): ReactNode {
     );
   }
   return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        add.mutate(String(new FormData(event.currentTarget).get("suite")).trim());
-      }}
-    >
+    <Form name="Add to a suite" change={add} submit="Add" onSubmit={(form) => add.mutate(String(form.get("suite")).trim())}>
       <p className="muted">
         {cases.problem_id
           ? "The latest five sessions that have this problem become cases, which expect it not to occur."
@@ -70,10 +65,6 @@ function Form({ cases }: { cases: Schema["NewCases"] }): ReactNode {
           <option key={name} value={name} />
         ))}
       </datalist>
-      {add.error && <Notice tone="bad">{add.error.message}</Notice>}
-      <button className="button primary" disabled={add.isPending}>
-        Add
-      </button>
-    </form>
+    </Form>
   );
 }
