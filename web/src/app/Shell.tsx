@@ -1,14 +1,15 @@
 import { useMutation } from "@tanstack/react-query";
 import { ChevronsUpDown, Keyboard, LogOut, Moon, Sun } from "lucide-react";
-import { useEffect, useRef, useState, type ReactNode } from "react";
+import { useEffect, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { usePathname } from "wouter/use-browser-location";
 import { api } from "../api/client";
 import { SLOW, useList } from "../api/hooks";
+import { forgetDrafts } from "../lib/drafts";
 import { focusRow, useKeys } from "../lib/keys";
 import { setTheme, useTheme } from "../lib/theme";
 import { currentWorkspace, href, navigate } from "../lib/url";
-import { IconButton } from "../ui/controls";
+import { IconButton, openOnArrows } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
 import { allows, useAuth } from "./auth";
 import logo from "./logo.svg";
@@ -30,7 +31,13 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const section = `/${usePathname().split("/")[1]}`;
   const theme = useTheme();
   const [help, setHelp] = useState(false);
-  const signOut = useMutation({ mutationFn: () => api.POST("/api/v1/auth/sign-out"), onSuccess: () => location.assign("/") });
+  const signOut = useMutation({
+    mutationFn: () => api.POST("/api/v1/auth/sign-out"),
+    onSuccess: () => {
+      forgetDrafts();
+      location.assign("/");
+    },
+  });
   const menu = pages.flatMap((page) => (page.menu && allows(caller.role, page.role) ? [{ ...page.menu, path: page.path }] : []));
 
   // On a narrow screen the menu scrolls sideways.
@@ -38,12 +45,8 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
     document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   }, [section]);
 
-  const pressedG = useRef(-Infinity);
   useKeys({
-    ...Object.fromEntries(
-      menu.map((item) => [item.letter, (event: KeyboardEvent) => event.timeStamp - pressedG.current < 1500 && navigate(href(item.path))]),
-    ),
-    g: (event) => (pressedG.current = event.timeStamp),
+    ...Object.fromEntries(menu.map((item) => [`g ${item.letter}`, () => navigate(href(item.path))])),
     j: () => focusRow(1),
     k: () => focusRow(-1),
     "?": () => setHelp(true),
@@ -132,6 +135,7 @@ function WorkspaceSwitch({ section }: { section: string }): ReactNode {
       <select
         aria-label="Workspace"
         value={currentWorkspace()}
+        onKeyDown={openOnArrows}
         onChange={(event) => navigate(href(section, { workspace: event.target.value }))}
       >
         {[...names].sort().map((name) => (
