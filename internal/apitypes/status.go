@@ -63,6 +63,15 @@ type Status struct {
 
 	Disk   Disk     `json:"disk"`
 	Damage []Damage `json:"damage" doc:"The damaged parts of tables that were set aside in the last 30 days, the latest first. All workspaces share them."`
+
+	KafkaLosses []KafkaLoss `json:"kafka_losses" doc:"The times in the last 30 days that Kafka lost records, the latest first. All workspaces share them."`
+}
+
+// KafkaLoss is a time at which Kafka lost records, or its topics were made anew.
+type KafkaLoss struct {
+	After   time.Time `json:"after" doc:"What was acknowledged before this is whole."`
+	Found   time.Time `json:"found"`
+	Message string    `json:"message" doc:"What it means, in words."`
 }
 
 // Disk is the space on ClickHouse's disk.

@@ -20,10 +20,12 @@ import (
 	"github.com/synapsee/synapsee/internal/app"
 	"github.com/synapsee/synapsee/internal/app/alerts"
 	"github.com/synapsee/synapsee/internal/app/findings"
+	"github.com/synapsee/synapsee/internal/app/pipeline"
 	"github.com/synapsee/synapsee/internal/app/retention"
 	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/parsers"
 )
 
 const (
@@ -137,7 +139,11 @@ func (a *Analyzer) Run(ctx context.Context) error {
 // chores lists the background work. Any number of analyzers may do each at once.
 func (a *Analyzer) chores() []ops.Chore {
 	deleter := retention.Deleter{Store: a.App.Store, Graph: a.Graph, Kafka: a.Admin, Swept: a.Swept}
+	replayer := pipeline.Replayer{
+		Store: a.App.Store, Kafka: a.Admin, Config: a.App.Loader.Parsers, Parsers: parsers.Builtin(),
+	}
 	chores := []ops.Chore{
+		{Name: "look for what Kafka lost", Every: time.Minute, Do: now(replayer.MendKafkaLoss)},
 		{Name: "finish deletions", Every: 15 * time.Second, Do: now(deleter.Finish)},
 		{Name: "apply retention", Every: time.Hour, Wake: a.settingsChange, Do: now(deleter.Expire)},
 		{Name: "forget old tombstones", Every: time.Hour, Do: now(deleter.Forget)},

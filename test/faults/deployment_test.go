@@ -85,6 +85,7 @@ func startApart(t *testing.T) *deployment {
 		Advertise: d.links["kafka"].Addr, Properties: []string{"log.dirs=" + filepath.Join(d.disks[1].dir, "kafka")},
 	})
 	d.links["kafka"].Point(broker.Addr)
+	d.disks[1].broker = broker.PID
 	d.engines["kafka"], d.kafka = broker.PID, broker.Direct
 	d.startStores()
 	t.Cleanup(func() { d.stores.Close() })

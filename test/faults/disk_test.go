@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -21,6 +22,8 @@ type disk struct {
 	dir string
 	// image is empty for a plain folder.
 	image string
+	// broker gives the process of the Apache Kafka that lives on the disk, if one does.
+	broker func() (pid int)
 }
 
 func newDisk(t *testing.T) *disk {
@@ -108,13 +111,21 @@ func fill(t *testing.T, disks []*disk, length time.Duration, writers []int) {
 		limit(unix.RLIM_INFINITY)
 		return
 	}
-	// Whatever an engine frees is taken at once.
-	for end := time.Now().Add(length); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
-		for _, d := range disks {
-			d.leave(t, 0)
-		}
-	}
+	var filling sync.WaitGroup
 	for _, d := range disks {
-		d.release(t)
+		filling.Go(func() { d.keepFull(t, length) })
+	}
+	filling.Wait()
+}
+
+// keepFull takes whatever an engine frees at once. It ends early when Apache Kafka has died of that: one that starts
+// on a full disk deletes its metadata log, and then every topic. Only its replicas could guard against that.
+func (d *disk) keepFull(t *testing.T, length time.Duration) {
+	defer d.release(t)
+	for end := time.Now().Add(length); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
+		d.leave(t, 0)
+		if d.broker != nil && unix.Kill(d.broker(), 0) != nil {
+			return
+		}
 	}
 }

@@ -128,7 +128,7 @@ func (d *deployment) endure() {
 			d.catchUp()
 		}
 		f := deck[i%len(deck)]
-		t.Logf("%3d  %4.0fs  %s", i+1, time.Since(begun).Seconds(), f.name)
+		t.Logf("%3d  %s  %s", i+1, time.Now().UTC().Format("15:04:05.000"), f.name) // as in the services' logs
 		f.do()
 	}
 	awaitTraffic()

@@ -55,8 +55,8 @@ func (d *deployment) verify(workspace string, sent *traffic) {
 	if status.DeadLetters != 0 || accepted != int64(sent.events+sent.points) {
 		t.Errorf("status counts %d events and %d dead letters; %d were acknowledged", accepted, status.DeadLetters, sent.events+sent.points)
 	}
-	if len(status.Damage) > 0 {
-		t.Errorf("status reports damage: %+v", status.Damage)
+	if len(status.Damage) > 0 || len(status.KafkaLosses) > 0 {
+		t.Errorf("status reports losses: %+v, %+v", status.Damage, status.KafkaLosses)
 	}
 	sessions := c.Sessions()
 	for _, s := range sent.finished {
@@ -91,6 +91,10 @@ func (d *deployment) verifyRecords(c *stack.Client) {
 		if counts[fmt.Sprint(id, " ", figures.Events)] == 0 {
 			t.Errorf("session %s has no record of its %d events", id, figures.Events)
 		}
+	}
+	const bare = "SELECT id FROM records FINAL WHERE workspace = ? AND position(body, 'could not be saved') > 0"
+	if ids := must.Get(store.Column[string](t.Context(), tables, bare, c.Workspace)); len(ids) > 0 {
+		t.Errorf("the records %v lack their evidence", ids)
 	}
 	t.Logf("records: %d checked", len(counts))
 }
@@ -133,6 +137,14 @@ func snapshot(t testing.TB, c *stack.Client, dataDir string) map[string][]string
 	}))
 	slices.Sort(lines["events"])
 	lines["events"] = slices.Compact(lines["events"]) // as every reader does
+	// An ingestor's cache would hide a loss of facts from the summaries.
+	check(t, tables.EachStepWhere(t.Context(), "WHERE workspace = ?", []any{c.Workspace}, func(batch *pb.UnitFacts) {
+		for _, f := range batch.Facts {
+			add("facts", "%s %x", batch.Unit, f.EventId)
+		}
+	}))
+	slices.Sort(lines["facts"])
+	lines["facts"] = slices.Compact(lines["facts"])
 	summaries, err := tables.SummariesWhere(t.Context(), c.Workspace, "1")
 	check(t, err)
 	for _, s := range summaries {
@@ -141,7 +153,7 @@ func snapshot(t testing.TB, c *stack.Client, dataDir string) map[string][]string
 	for id, figures := range c.Sessions() {
 		add("sessions", "%s %+v", id, figures)
 	}
-	for _, part := range []string{"events", "summaries", "sessions", "graph"} {
+	for _, part := range []string{"events", "facts", "summaries", "sessions", "graph"} {
 		if slices.Sort(lines[part]); len(lines[part]) == 0 {
 			t.Fatalf("the workspace %s has no %s", c.Workspace, part)
 		}

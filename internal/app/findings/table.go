@@ -15,6 +15,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 // row is a summary as the records table has it.
@@ -103,7 +104,10 @@ func (s *Service) save(ctx context.Context, drafts ...draft) error {
 		}
 	}
 	lost := s.Store.InsertRows(ctx, "evidence (workspace, session, record, created, body)", bundles...)
-	if lost != nil && ctx.Err() == nil {
+	if lost != nil && !store.IsRefusal(lost) {
+		return lost // records never change, so one must not go without its evidence for an outage
+	}
+	if lost != nil {
 		s.Log.Error("evidence could not be saved", "records", len(bundles), "error", lost)
 	}
 	stored := make([]*Record, len(drafts))

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,15 +47,17 @@ type job struct {
 	report   func(apitypes.Progress)
 }
 
+func (r Replayer) newJob(workspace string, report func(apitypes.Progress)) *job {
+	r.PageSize = cmp.Or(r.PageSize, 1000)
+	return &job{Replayer: r, progress: apitypes.Progress{Workspace: workspace}, report: report}
+}
+
 // Run replays the events that a workspace received at or after a time, and returns once both stores show the result.
 // It waits for the ingestors, however long they are away.
 func (r Replayer) Run(
 	ctx context.Context, workspace string, since time.Time, report func(apitypes.Progress),
 ) (err error) {
-	if r.PageSize == 0 {
-		r.PageSize = 1000
-	}
-	j := &job{Replayer: r, progress: apitypes.Progress{Workspace: workspace}, report: report}
+	j := r.newJob(workspace, report)
 	j.enter(apitypes.ReplayWaiting)
 	// Facts from an earlier parser or replay must not arrive after these.
 	if err := r.Kafka.CatchUp(ctx); err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// addStorage tells of a low disk and of damaged parts.
+// addStorage tells of a low disk, of damaged parts and of what Kafka lost.
 func (m *Monitor) addStorage(ctx context.Context, status *apitypes.Status) error {
 	disk, err := m.Store.Disk(ctx)
 	if err != nil {
@@ -18,6 +18,9 @@ func (m *Monitor) addStorage(ctx context.Context, status *apitypes.Status) error
 	status.Disk = apitypes.Disk{FreeBytes: disk.Free, ReserveBytes: disk.Reserve(), Low: disk.Low()}
 	if disk.Low() {
 		status.Disk.Message = disk.Shortage() + ". Free some space, delete data or shorten the retention."
+	}
+	if err := m.addKafkaLosses(ctx, status); err != nil {
+		return err
 	}
 	losses, err := m.Store.Losses(ctx)
 	status.Damage = make([]apitypes.Damage, len(losses))

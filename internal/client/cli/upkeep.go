@@ -69,6 +69,9 @@ func Status(w io.Writer, s apitypes.Status) {
 	for _, damage := range s.Damage {
 		fmt.Fprintln(w, damage.Message)
 	}
+	for _, loss := range s.KafkaLosses {
+		fmt.Fprintln(w, loss.Message)
+	}
 	if b := s.Backfill; b != nil {
 		fmt.Fprintf(w, "Filling the table %s from earlier data: %d of %d traces and sessions.\n", b.Table, b.Done, b.Total)
 	}
