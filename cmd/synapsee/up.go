@@ -8,9 +8,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"time"
 
 	"github.com/synapsee/synapsee/internal/app/auth"
-	"github.com/synapsee/synapsee/internal/app/pipeline"
+	"github.com/synapsee/synapsee/internal/app/demo"
 	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
@@ -29,7 +31,7 @@ type upCommand struct {
 	DataDir     string    `placeholder:"DIR" help:"Where the local engines keep their data. Default: ~/.local/share/synapsee."`
 	Listen      string    `default:"127.0.0.1:8080" help:"Address for the dashboard and the API. It takes OTLP over HTTP too."`
 	OTLP        otlpFlags `embed:""`
-	Demo        bool      `help:"Load sample runs into the workspace demo."`
+	Demo        bool      `help:"Load two weeks of made-up runs into the workspace demo."`
 	KafkaListen string    `placeholder:"HOST:PORT" help:"Loopback address of the local broker, for a Collector to write to. Default: a free port."`
 
 	Sources  source.Config     `embed:""`
@@ -157,26 +159,31 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 	)
 }
 
+func (c *upCommand) loadDemo(ctx context.Context, p *process, server *api.Server) error {
+	// An idle process would keep for minutes what this one burst took.
+	defer debug.FreeOSMemory()
+	if err := demo.Load(ctx, p.sources, p.admin, p.store, time.Now()); err != nil {
+		return err
+	}
+	if c.Analyzer.Quiet > 0 {
+		if err := demo.Analyze(ctx, server.App()); err != nil && ctx.Err() == nil {
+			p.log.Warn("the demo is not analysed", "error", err) // as when its events have expired
+		}
+	}
+	return demo.Report(ctx, os.Stdout, p.store, p.graph)
+}
+
 func (c *upCommand) greet(ctx context.Context, p *process, server *api.Server, on upListeners) error {
 	scheme, page := "http://", "/"
 	if p.flags.TLS.CertFile != "" {
 		scheme = "https://"
 	}
 	if c.Demo {
-		err := pipeline.LoadDemo(ctx, p.sources, p.admin)
-		if err == nil && c.Analyzer.Quiet > 0 {
-			if err := pipeline.AnalyzeDemo(ctx, server.App().Records); err != nil && ctx.Err() == nil {
-				p.log.Warn("the demo is not analysed", "error", err) // as when its events have expired
-			}
-		}
-		if err == nil {
-			err = pipeline.ReportDemo(ctx, os.Stdout, p.store, p.graph)
-		}
-		if err != nil && ctx.Err() == nil {
+		if err := c.loadDemo(ctx, p, server); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("load the demo: %w", err)
 		}
 		fmt.Println()
-		page = "/?workspace=" + pipeline.DemoWorkspace
+		page = "/?workspace=" + demo.Workspace
 	}
 	fmt.Printf(`Synapsee is running, with its data in %[1]s. Ctrl-C stops it.
 

@@ -23,19 +23,34 @@ func TestTheDemoTellsWhatItBecameAndLoadsOnce(t *testing.T) {
 	c.Workspace = "demo"
 	for range 2 {
 		stack.Eventually(t, time.Minute, func() error {
-			for _, want := range []string{"became 12 sessions", "billing_agent, order_agent, supervisor", s.API, "OTEL_EXPORTER_OTLP_ENDPOINT=" + s.OTLPHTTP} {
+			for _, want := range []string{"became 505 sessions", "are made up", "billing_agent, order_agent, supervisor", s.API, "OTEL_EXPORTER_OTLP_ENDPOINT=" + s.OTLPHTTP} {
 				if !strings.Contains(s.Output(), want) {
 					return errors.New("up did not print " + want)
 				}
 			}
 			return nil
 		})
-		if sessions := c.Sessions(); len(sessions) != 12 || sessions["thread-support-001"].Events != 78 {
-			t.Errorf("the demo has the sessions %v", sessions)
+		if sessions := c.Sessions(); len(sessions) != 505 || sessions["thread-support-001"].Events != 78 {
+			t.Errorf("the demo has %d sessions, and %+v", len(sessions), sessions["thread-support-001"])
 		}
 		var made page.List[apitypes.RecordSummary]
-		if c.Get("/api/v1/records", &made); len(made.Items) != 12 {
-			t.Errorf("the demo's 12 sessions have %d records", len(made.Items))
+		if c.Get("/api/v1/records?limit=1000", &made); len(made.Items) != 505 {
+			t.Errorf("the demo's 505 sessions have %d records", len(made.Items))
+		}
+		var latest page.List[apitypes.Session]
+		c.Get("/api/v1/sessions?range=1h&runtime=claude-code", &latest)
+		if len(latest.Items) != 5 {
+			t.Errorf("%d of Claude Code's 5 recordings are of the last hour", len(latest.Items))
+		}
+		var learned apitypes.Learning
+		if c.Get("/api/v1/learning/service?name=demo-shop", &learned); !learned.Ready {
+			t.Errorf("the shop's model is not ready: %s", learned.Explanation)
+		}
+		for builds, want := range map[string]string{"before=2.3&after=2.4": "improved", "before=2.4&after=2.5": "regressed"} {
+			var got apitypes.Comparison
+			if c.Get("/api/v1/comparisons/groups?service=demo-shop&"+builds, &got); string(got.Verdict) != want {
+				t.Errorf("%s is %s: %q", builds, got.Verdict, got.Reasons)
+			}
 		}
 		if output := succeeds(t, "problems", "--server", s.API, "--workspace", "demo"); !strings.Contains(output, "booker reports success after book_seat failed") {
 			t.Errorf("the demo's problems are:\n%s", output)

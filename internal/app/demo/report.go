@@ -1,9 +1,10 @@
-package pipeline
+package demo
 
 import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -14,13 +15,13 @@ import (
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
-// ReportDemo prints the workspace's sessions as ClickHouse has them, and the size of its network as FalkorDB has it.
-func ReportDemo(ctx context.Context, to io.Writer, tables *store.Store, graphs *graph.DB) error {
+// Report prints the recorded sessions as ClickHouse has them, and the size of the network as FalkorDB has it.
+func Report(ctx context.Context, to io.Writer, tables *store.Store, graphs *graph.DB) error {
 	sessions, err := sessionsIn(ctx, tables)
 	if err != nil {
 		return err
 	}
-	network, err := graphs.Network(ctx, DemoWorkspace, graph.Filter{})
+	network, err := graphs.Network(ctx, Workspace, graph.Filter{})
 	if err != nil {
 		return err
 	}
@@ -28,8 +29,11 @@ func ReportDemo(ctx context.Context, to io.Writer, tables *store.Store, graphs *
 	for _, node := range network.Nodes {
 		kinds[node.Kind]++
 	}
-	fmt.Fprintf(to, "The demo runs became %d sessions, and a graph of %d agents, %d tools and %d compositions:\n\n",
+	fmt.Fprintf(to, "The demo runs became %d sessions, and a graph of %d agents, %d tools and %d compositions.\n",
 		len(sessions), kinds[graph.KindAgent], kinds[graph.KindTool], kinds[graph.KindComposition])
+	maps.DeleteFunc(sessions, func(id string, _ []*resolve.Summary) bool { return sessionPattern.MatchString(id) })
+	fmt.Fprintf(to, "Those of %s and %s are made up, with their builds, people and scores. The other %d were\n"+
+		"recorded from real runtimes, on scripted models:\n\n", shopService, docsService, len(sessions))
 	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  RUNTIME\tMODEL CALLS\tTOOL CALLS\tDELEGATIONS\tERRORS\tAGENTS")
 	var lines []string
@@ -53,7 +57,7 @@ func ReportDemo(ctx context.Context, to io.Writer, tables *store.Store, graphs *
 }
 
 func sessionsIn(ctx context.Context, tables *store.Store) (map[string][]*resolve.Summary, error) {
-	units, err := tables.SummariesWhere(ctx, DemoWorkspace, "active")
+	units, err := tables.SummariesWhere(ctx, Workspace, "active")
 	sessions := map[string][]*resolve.Summary{}
 	for i, u := range units {
 		sessions[u.Session] = append(sessions[u.Session], &units[i].Summary)
