@@ -95,8 +95,16 @@ type Problem struct {
 
 	Monthly record.Stake `json:"monthly" doc:"The stakes of its findings in the 30 days up to the workspace's last analysed run."`
 
+	Selected Sightings `json:"selected" doc:"Of the sessions that meet the list's filters; outside a list, of all."`
+
 	Mark         *Mark         `json:"mark,omitempty" doc:"What was last said of it."`
 	Verification *Verification `json:"verification,omitempty" doc:"Given once it is marked fixed."`
+}
+
+// Sightings adds up some of the sessions that have a problem.
+type Sightings struct {
+	Sessions int64        `json:"sessions"`
+	Stake    record.Stake `json:"stake"`
 }
 
 // Namesake is another service's problem with the same fingerprint.

@@ -25,6 +25,9 @@ func (s *Server) comparisonRoutes() {
 		"of the analysis. It takes the parameters of the comparison, and first waits up to 3 s for events " +
 		"that were already sent."
 	route(s, access.Read, o, s.listStaleSessions)
+	o = op("GET /comparisons/releases", "listReleases", "List each service's newest build, with the one before it")
+	o.Description = "The newest comes first. The earlier build need not meet `from`, `to` or `build`."
+	route(s, access.Read, o, s.listReleases)
 }
 
 // JudgedBy lets any score decide a comparison.
@@ -92,6 +95,21 @@ func (s *Server) listStaleSessions(
 	s.awaitSent(ctx)
 	ids, err := s.comparer(caller, in.JudgedBy).Stale(ctx, before, after)
 	return apitypes.StaleSessions{SessionIDs: page.NotNil(ids)}, err
+}
+
+type listReleasesInput struct {
+	page.Request
+	Runs
+}
+
+func (s *Server) listReleases(
+	ctx context.Context, caller access.Caller, in *listReleasesInput,
+) (page.List[apitypes.Release], error) {
+	releases, err := s.comparer(caller, JudgedBy{}).Releases(ctx, in.filter())
+	if err != nil {
+		return page.List[apitypes.Release]{}, err
+	}
+	return page.Cut(releases, in.Request)
 }
 
 func (in *compareGroupsInput) groups() (before, after findings.RunFilter, err error) {

@@ -27,26 +27,27 @@ func (s *Server) tracker(caller access.Caller) problems.Tracker {
 
 type listProblemsInput struct {
 	page.Request
+	TimeRange
+	Provenance
 	Status   []string `query:"status,explode" enum:"open,acknowledged,fixed,verified,dismissed" doc:"Repeatable."`
 	Area     string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,efficiency,instructions,checks"`
 	Severity string   `query:"severity" enum:"low,medium,high" doc:"At least this severe."`
 	Agent    string   `query:"agent"`
-	Service  string   `query:"service"`
-	Build    string   `query:"build" doc:"Seen in this build."`
-	Words    string   `query:"q" maxLength:"4096" doc:"Words, of which the title must have one. The closest come first."`
+	Words    string   `query:"q" maxLength:"4096" doc:"Words, of which the title must have one, or parts of words, of which title, service and agent must have all. The closest come first."`
 }
 
 func (s *Server) listProblems(
 	ctx context.Context, caller access.Caller, in *listProblemsInput,
 ) (page.List[apitypes.Problem], error) {
-	all, err := s.tracker(caller).All(ctx)
+	tracker := s.tracker(caller)
+	tracker.Among = Runs{TimeRange: in.TimeRange, Provenance: in.Provenance}.filter()
+	all, err := tracker.All(ctx)
 	if err != nil {
 		return page.List[apitypes.Problem]{}, err
 	}
 	return page.Cut(problems.Filter{
 		Statuses: page.Map(in.Status, func(s string) apitypes.ProblemStatus { return apitypes.ProblemStatus(s) }),
-		Area:     record.Area(in.Area), Severity: record.Severity(in.Severity), Agent: in.Agent, Service: in.Service,
-		Build: in.Build, Words: in.Words,
+		Area:     record.Area(in.Area), Severity: record.Severity(in.Severity), Agent: in.Agent, Words: in.Words,
 	}.Select(all), in.Request)
 }
 

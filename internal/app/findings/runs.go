@@ -27,12 +27,17 @@ type RunFilter struct {
 // It also leaves out a record that was stored twice, so the query needs no FINAL.
 func Runs(workspace string, f RunFilter) store.Condition {
 	// A placeholder's id is its unit's name, so its run_key is that unit's key.
-	all := append(sessions.ProvenanceConditions(f.Provenance), store.Where(`workspace = ? AND (run_key, run_rank) IN (
+	latest := store.Where(`workspace = ? AND (run_key, run_rank) IN (
 		SELECT run_key, max(run_rank) FROM records WHERE workspace = ? AND run_key NOT IN (
 			SELECT unit_key FROM units WHERE workspace = ? AND session_key != unit_key AND session_key != xxh3('')
 			AND unit_key IN (SELECT run_key FROM records WHERE workspace = ? AND length(session) = 32))
-		GROUP BY run_key)`, workspace, workspace, workspace, workspace))
-	all = append(all, sessions.NoSuiteRuns(f.Provenance))
+		GROUP BY run_key)`, workspace, workspace, workspace, workspace)
+	return store.All(latest, f.Condition())
+}
+
+// Condition is the filter alone, which every record of a run that it selects may meet.
+func (f RunFilter) Condition() store.Condition {
+	all := append(sessions.ProvenanceConditions(f.Provenance), sessions.NoSuiteRuns(f.Provenance))
 	if !f.From.IsZero() {
 		all = append(all, store.Where("started >= ?", f.From.UnixNano()))
 	}

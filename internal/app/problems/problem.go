@@ -54,11 +54,11 @@ func (r Ref) pick(all []*tracked) (picked []*tracked) {
 
 // Filter selects problems. A zero field does not narrow.
 type Filter struct {
-	Statuses              []apitypes.ProblemStatus
-	Area                  record.Area
-	Severity              record.Severity // at least
-	Agent, Service, Build string
-	// Words must share one with the title.
+	Statuses []apitypes.ProblemStatus
+	Area     record.Area
+	Severity record.Severity // at least
+	Agent    string
+	// Words must share one with the title, or all be part of what names the problem.
 	Words string
 }
 
@@ -66,17 +66,28 @@ type Filter struct {
 func (f Filter) Select(all []apitypes.Problem) []apitypes.Problem {
 	closeness := map[string]int{}
 	kept := slices.DeleteFunc(slices.Clone(all), func(p apitypes.Problem) bool {
-		closeness[p.ID] = text.Overlap(f.Words, p.Title)
+		closeness[p.ID] = f.closeness(p)
 		return len(f.Statuses) > 0 && !slices.Contains(f.Statuses, p.Status) ||
-			f.Area != "" &&
-				p.Area != f.Area || p.Severity.Rank() < f.Severity.Rank() || f.Agent != "" && p.Agent != f.Agent ||
-			f.Service != "" && p.Service != f.Service ||
-			f.Build != "" &&
-				!slices.ContainsFunc(p.Builds, func(b apitypes.AffectedBuild) bool { return b.Build == f.Build }) ||
+			f.Area != "" && p.Area != f.Area ||
+			p.Severity.Rank() < f.Severity.Rank() ||
+			f.Agent != "" && p.Agent != f.Agent ||
 			f.Words != "" && closeness[p.ID] == 0
 	})
 	slices.SortStableFunc(kept, func(a, b apitypes.Problem) int { return closeness[b.ID] - closeness[a.ID] })
 	return kept
+}
+
+// closeness counts parts of words only if all are found, since some short word of a sentence is part of any title.
+func (f Filter) closeness(p apitypes.Problem) int {
+	whole := text.Overlap(f.Words, p.Title)
+	named := strings.ToLower(strings.Join([]string{p.Title, p.Service, p.Agent}, " "))
+	parts := strings.Fields(strings.ToLower(f.Words))
+	for _, part := range parts {
+		if !strings.Contains(named, part) && part != p.ID {
+			return whole
+		}
+	}
+	return whole + len(parts)
 }
 
 // monthlyCost takes less than a cent for nothing, which leaves the order to severity.

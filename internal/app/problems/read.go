@@ -7,6 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
+	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/record"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/scores"
@@ -17,6 +18,7 @@ import (
 // occurrences is a query with a row for each finding and consequence of each record, current or not.
 func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
 	current := findings.Runs(t.Workspace, findings.RunFilter{})
+	selected := t.Among.Condition()
 	joined := "arrayEnumerate(" + findings.Occurred("fingerprint") + ") AS place"
 	for _, field := range []string{"fingerprint", "area", "severity", "agent", "title", "rule"} {
 		joined += ", " + findings.Occurred(field) + " AS " + field
@@ -24,9 +26,9 @@ func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
 	query := `SELECT id, run_key, service, build, environment, started, created, rules, prompt_version, agents,
 			stake_usd, stake_tokens, stake_ms,
 			fingerprint, area, severity, agent, title, rule, place <= length(findings.fingerprint) AS cause,
-			(` + current.SQL + `) AS current
+			(` + current.SQL + `) AS current, (` + selected.SQL + `) AS selected
 		FROM records ARRAY JOIN ` + joined + " WHERE workspace = ? AND NOT suite_run AND " + fingerprints.SQL
-	return store.Where(query, slices.Concat(current.Args, []any{t.Workspace}, fingerprints.Args)...)
+	return store.Where(query, slices.Concat(current.Args, selected.Args, []any{t.Workspace}, fingerprints.Args)...)
 }
 
 // A sighting is the records that have a problem, and are alike in build, severity and standing.
@@ -49,6 +51,8 @@ type sighting struct {
 	involved []string
 	// monthly adds up the stakes of those that started in the last month.
 	monthly record.Stake
+	// selected adds up those that meet the tracker's filter.
+	selected apitypes.Sightings
 }
 
 // A problem's cost is that of the month up to the start of the workspace's last analysed run, so that imported runs and
@@ -67,7 +71,10 @@ func (t Tracker) sightings(ctx context.Context, fingerprint string) (map[key][]s
 			argMax(title, (started, created)), any(area), any(agent), any(rule), argMax(id, (started, created)),
 			groupUniqArrayArray(100)(multiIf(agent = '', [], has(agents, agent), [agent], agents)),
 			sumOrNullIf(stake_usd[fingerprint], recent AND mapContains(stake_usd, fingerprint)),
-			sumIf(stake_tokens[fingerprint], recent), sumIf(stake_ms[fingerprint], recent)
+			sumIf(stake_tokens[fingerprint], recent), sumIf(stake_ms[fingerprint], recent),
+			toInt64(countIf(selected)),
+			sumOrNullIf(stake_usd[fingerprint], selected AND mapContains(stake_usd, fingerprint)),
+			sumIf(stake_tokens[fingerprint], selected), sumIf(stake_ms[fingerprint], selected)
 		FROM (SELECT *, started > (` + lastRun + `) - ? AS recent FROM (` + from.SQL + `))
 		GROUP BY fingerprint, service, build, severity, current, cause ORDER BY first, build`
 	args := append([]any{t.Workspace, month.Nanoseconds()}, from.Args...)
@@ -77,7 +84,8 @@ func (t Tracker) sightings(ctx context.Context, fingerprint string) (map[key][]s
 		var s sighting
 		err := rows.Scan(&k.fingerprint, &k.service, &s.build, &s.severity, &s.current, &s.cause, &s.records,
 			&s.first, &s.last, &s.recorded, &s.fromRelease1, &s.title, &s.area, &s.agent, &s.rule, &s.recordID,
-			&s.involved, &s.monthly.CostUSD, &s.monthly.Tokens, &s.monthly.DurationMS)
+			&s.involved, &s.monthly.CostUSD, &s.monthly.Tokens, &s.monthly.DurationMS,
+			&s.selected.Sessions, &s.selected.Stake.CostUSD, &s.selected.Stake.Tokens, &s.selected.Stake.DurationMS)
 		found[k] = append(found[k], s)
 		return err
 	})

@@ -18,6 +18,8 @@ import (
 type Tracker struct {
 	Store     *store.Store
 	Workspace string
+	// Among picks the runs that count as a problem's Selected. Its status and other figures are of all runs.
+	Among findings.RunFilter
 }
 
 // tracked is a problem with what it was derived from.
@@ -41,10 +43,10 @@ func (p *tracked) listed() bool {
 	return slices.ContainsFunc(p.seen, func(s sighting) bool { return s.current && (s.cause || len(p.marks) > 0) })
 }
 
-// All gives every problem, the most pressing first.
+// All gives every problem that a selected run has, the most pressing first.
 func (t Tracker) All(ctx context.Context) ([]apitypes.Problem, error) {
 	all, err := t.derive(ctx, "")
-	all = slices.DeleteFunc(all, func(p *tracked) bool { return !p.listed() })
+	all = slices.DeleteFunc(all, func(p *tracked) bool { return !p.listed() || p.Selected.Sessions == 0 })
 	return page.Map(all, func(p *tracked) apitypes.Problem { return p.Problem }), err
 }
 
@@ -146,6 +148,8 @@ func summarize(k key, seen []sighting, marks []apitypes.Mark) *tracked {
 			p.Builds[builds[s.build]].Sessions += s.records
 			p.Sessions += s.records
 			p.Monthly.Add(s.monthly)
+			p.Selected.Sessions += s.selected.Sessions
+			p.Selected.Stake.Add(s.selected.Stake)
 		}
 	}
 	slices.Sort(p.involved)
