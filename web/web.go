@@ -19,9 +19,9 @@ var static embed.FS
 // sections are the first segments of the pages in src/app/pages.ts.
 var sections = []string{"", "network", "cypher", "sessions", "traces", "records", "search", "heart", "problems", "checks", "compare", "trends", "scores", "suites", "learning", "alerts", "agents", "tools", "usage", "pipeline", "setup", "settings"}
 
-// policy lets a page load its own files and call its own API, and nothing else.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; worker-src 'self'; " +
-	"base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+// policy lets a page load its own files and call its own API, and show images that it holds itself.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
+	"connect-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 // Handler serves the dashboard's pages and files, and leaves every other request to next.
 func Handler(next http.Handler) http.Handler { return handler(static, next) }

@@ -25,7 +25,7 @@ test("filters narrow the network, which is also a list", async ({ page }) => {
   await expect(page.locator(".node")).toHaveCount(3);
   await page.getByRole("button", { name: "List" }).click();
   await expect(rowsOf(page, "Nodes")).toHaveText([/weather_agent/, /geocode/, /get_forecast/]);
-  await page.getByLabel("Time", { exact: true }).selectOption("custom");
+  await page.getByRole("button", { name: "Time:" }).click();
   await page.getByLabel("To", { exact: true }).fill("2001-01-01T00:00");
   await page.getByRole("button", { name: "Apply" }).click();
   await expect(page.getByText("No run matches")).toBeVisible();

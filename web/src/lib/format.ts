@@ -16,6 +16,8 @@ export const count = (n: number): string => whole.format(n);
 export const compact = (n: number): string => (Math.abs(n) < 10_000 ? whole.format(n) : short.format(n));
 export const plural = (n: number, one: string, many = `${one}s`): string => `${compact(n)} ${n === 1 ? one : many}`;
 export const agentLabel = (name: string, service?: string): string => (service ? `${name} (${service})` : name);
+/** Claude Code without an account names its user by a hash, as do apps that hide who it is. */
+export const person = (user: string): string => (/^[0-9a-f]{64}$/.test(user) ? `Anonymous ${user.slice(0, 8)}` : user);
 export const dateTime = (time: string | number): string => exact.format(new Date(time));
 export const clock = (time: string): string => ofDay.format(new Date(time));
 

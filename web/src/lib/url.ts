@@ -22,6 +22,17 @@ export function href(path: string, params: Record<string, unknown> = {}): string
   return query ? `${path}?${query}` : path;
 }
 
+/** The filters that mean the same on every page that has them, and in the API. */
+export const timeFilters = ["range", "from", "to"] as const;
+export const provenance = ["runtime", "service", "user", "environment", "build", "attribute"] as const;
+
+/** The address of a page with this page's filters. The params overrule them. */
+export function filteredHref(path: string, params: Record<string, unknown> = {}): string {
+  const now = new URLSearchParams(location.search);
+  const kept = [...timeFilters, "agent", ...provenance].map((name) => [name, now.getAll(name)]);
+  return href(path, { ...Object.fromEntries(kept), ...params });
+}
+
 export const sessionHref = (idOrName: string, params?: Record<string, unknown>): string =>
   href(`/sessions/${encodeURIComponent(idOrName)}`, params);
 export const traceHref = (trace: string, span?: string): string => href(`/traces/${encodeURIComponent(trace)}`, { span });

@@ -1,17 +1,12 @@
-import { useMemo, useState, type ReactNode } from "react";
+import { useMemo, type ReactNode } from "react";
 import { useGet } from "../api/hooks";
-import { dateTime, sentence } from "../lib/format";
-import { setParams, useParams } from "../lib/url";
+import { person, sentence } from "../lib/format";
+import { rangeOf } from "../lib/ranges";
+import { setParams, timeFilters, useParams } from "../lib/url";
 import { Select } from "./controls";
-import { Dialog } from "./Dialog";
+import { TimeRange } from "./TimeRange";
 
-const HOUR = 3_600_000;
-const ranges = new Map([
-  ["1h", { text: "Last hour", ms: HOUR }],
-  ["24h", { text: "Last 24 hours", ms: 24 * HOUR }],
-  ["7d", { text: "Last 7 days", ms: 7 * 24 * HOUR }],
-  ["30d", { text: "Last 30 days", ms: 30 * 24 * HOUR }],
-]);
+export { provenance } from "../lib/url";
 
 const lists = {
   runtime: "runtimes",
@@ -27,12 +22,10 @@ const lists = {
 export type FilterName = keyof typeof lists | "attribute";
 export type FilterQuery<N extends FilterName> = { from?: string; to?: string } & { [K in N]?: K extends "attribute" ? string[] : string };
 
-export const provenance = ["runtime", "service", "user", "environment", "build", "attribute"] as const;
-
 /** The time range and the named filters, as query parameters of the API. Those that are not set are left out. */
 export function useFilters<N extends FilterName>(names: readonly N[]): FilterQuery<N> {
   const params = useParams();
-  const ms = ranges.get(params.get("range") ?? "")?.ms;
+  const ms = rangeOf(params)?.ms;
   // Fixed when the range is chosen, so that the query stays the same one.
   const since = useMemo(() => ms && new Date(Math.floor((Date.now() - ms) / 60_000) * 60_000).toISOString(), [ms]);
   const set = ["from", "to", ...names]
@@ -53,7 +46,7 @@ export function Filters({
 }): ReactNode {
   const params = useParams();
   const values = useGet("/api/v1/filters", {}).data;
-  const all = ["range", "from", "to", ...names, ...also];
+  const all = [...timeFilters, ...names, ...also];
   const attributes = params.getAll("attribute");
   const keys = new Set([...Object.keys(values?.attributes ?? {}), ...attributes.map((pair) => pair.split("=")[0] ?? "")]);
   return (
@@ -83,7 +76,7 @@ export function Filters({
               key={name}
               label={sentence(name)}
               value={value}
-              options={options}
+              options={name === "user" ? options.map((user) => [user, person(user)] as const) : options}
               onChange={(chosen) => setParams({ [name]: chosen })}
             />
           )
@@ -94,44 +87,6 @@ export function Filters({
         <button className="button quiet" onClick={() => setParams(Object.fromEntries(all.map((name) => [name, ""])))}>
           Clear
         </button>
-      )}
-    </>
-  );
-}
-
-function TimeRange(): ReactNode {
-  const params = useParams();
-  const [asking, setAsking] = useState(false);
-  const bounds = ["from", "to"].flatMap((name) => {
-    const time = Date.parse(params.get(name) ?? "");
-    return Number.isNaN(time) ? [] : `${name} ${dateTime(time)}`;
-  });
-  const apply = (form: FormData): void => {
-    const read = (name: string): string => (form.get(name) ? new Date(String(form.get(name))).toISOString() : "");
-    setParams({ range: "", from: read("from"), to: read("to") });
-    setAsking(false);
-  };
-  return (
-    <>
-      <Select
-        label="Time"
-        none="All time"
-        value={params.get("range") ?? bounds.join(" ")}
-        options={[...[...ranges].map(([value, { text }]) => [value, text] as const), ["custom", "Between two times…"]]}
-        onChange={(range) => (range === "custom" ? setAsking(true) : setParams({ range, from: "", to: "" }))}
-      />
-      {asking && (
-        <Dialog title="Time range" onClose={() => setAsking(false)}>
-          <form className="stack" action={apply}>
-            {["from", "to"].map((name) => (
-              <label key={name} className="field">
-                {sentence(name)}
-                <input name={name} type="datetime-local" max="9999-12-31T00:00" />
-              </label>
-            ))}
-            <button className="button primary">Apply</button>
-          </form>
-        </Dialog>
       )}
     </>
   );
