@@ -45,6 +45,7 @@ var groups = []func(*Server){
 	(*Server).setupRoutes,
 	(*Server).upkeepRoutes,
 	(*Server).sessionRoutes,
+	(*Server).nameRoutes,
 	(*Server).scoreRoutes,
 	(*Server).inboxRoutes,
 	(*Server).triageRoutes,

@@ -46,6 +46,7 @@ var routes = &Script{
 		way("listSessions", "GET /sessions?area={area}&severity={severity}", within(100), wants(some)),
 		way("listSessions", "GET /sessions?service=nobody", within(100)),
 		way("getFilterValues", "GET /filters", wants("agents.0")),
+		way("getNames", "GET /names?session={session}", byID),
 
 		way("search", "GET /search?q={common_word}", within(200), wants(some)),
 		way("search", "GET /search?q={rare_word}", within(200)),
@@ -79,6 +80,7 @@ var routes = &Script{
 		way("compareRecords", "GET /comparisons?before={record}&after={new_record}", byID),
 		way("compareGroups", "GET /comparisons/groups?at={week_ago}"),
 		way("listStaleSessions", "GET /comparisons/stale?at={week_ago}"),
+		way("listReleases", "GET /comparisons/releases"),
 		way("listProblems", "GET /problems", wants(some)),
 		way("getProblem", "GET /problems/{problem}"),
 		way("markProblem", `PATCH /problems/{problem} {"status":"fixed"}`),
