@@ -23,11 +23,12 @@ interface Props {
   /** More options for what was typed, unless one has just that text. They come last. */
   others?: (typed: string) => Option[];
   maxLength?: number;
+  onType?: (typed: string) => void;
   onClose: () => void;
 }
 
 /** A menu in a dialog. Typing narrows it and the arrows move in it; nothing happens before Enter or a click, which also close it. */
-export function Picker({ title, field, options, others, maxLength, onClose }: Props): ReactNode {
+export function Picker({ title, field, options, others, maxLength, onType, onClose }: Props): ReactNode {
   const id = useId();
   const [typed, setTyped] = useState("");
   const [moved, setMoved] = useState(0);
@@ -66,6 +67,7 @@ export function Picker({ title, field, options, others, maxLength, onClose }: Pr
         onChange={(event) => {
           setTyped(event.target.value);
           setMoved(0);
+          onType?.(event.target.value.trim());
         }}
       />
       <div className="picker" id={id} role="listbox" aria-label={title} tabIndex={-1} hidden={shown.length === 0}>
