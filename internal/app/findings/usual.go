@@ -2,8 +2,11 @@ package findings
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/analysis/rules"
 	"github.com/synapsee/synapsee/internal/app/sessions"
@@ -17,6 +20,8 @@ const (
 	// do: in a busy service they have only just begun.
 	usualSample, usualWindow = 200, 10_000
 	usualLife                = 5 * time.Minute
+	// usualPerLoad is how many services' samples are read with one query, and so held at once.
+	usualPerLoad = 16
 )
 
 type serviceKey struct{ workspace, service string }
@@ -47,36 +52,63 @@ func (s *Service) readUsual(ctx context.Context, workspace string, services ...s
 	}
 }
 
+// usualIDs is the sample of a service that has enough runs.
+type usualIDs struct {
+	service  string
+	sessions []string
+}
+
 func (s *Service) sampleUsual(ctx context.Context, workspace string, services []string) error {
-	const runs = " FROM units WHERE workspace = ? AND active AND NOT suite_run AND "
-	ready, err := store.Column[string](ctx, s.Store,
-		"SELECT toString(service)"+runs+"has(?, service) GROUP BY service HAVING uniq(session_key) >= ?",
-		workspace, services, rules.MinUsualRuns)
+	const query = `SELECT toString(service), arraySlice(arraySort(id -> xxh3(id), arrayFilter(id -> id != '',
+			arrayDistinct(arrayMap(unit -> unit.2, groupArraySorted(?)((-started, session)))))), 1, ?)
+		FROM units WHERE workspace = ? AND active AND NOT suite_run AND has(?, service)
+		GROUP BY service HAVING uniq(session_key) >= ?`
+	var samples []usualIDs
+	args := []any{usualWindow, usualSample, workspace, services, rules.MinUsualRuns}
+	err := s.Store.Each(ctx, query, args, func(rows driver.Rows) error {
+		var sample usualIDs
+		err := rows.Scan(&sample.service, &sample.sessions)
+		samples = append(samples, sample)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	for _, service := range services {
-		key := serviceKey{workspace, service}
-		if !slices.Contains(ready, service) {
-			s.usual.Remove(key)
-			continue
+		if !slices.ContainsFunc(samples, func(sample usualIDs) bool { return sample.service == service }) {
+			s.usual.Remove(serviceKey{workspace, service})
 		}
-		ids, err := store.Column[string](ctx, s.Store, "SELECT session FROM (SELECT session"+runs+
-			"service = ? ORDER BY started DESC LIMIT ?) "+
-			"WHERE session != '' GROUP BY session ORDER BY xxh3(session) LIMIT ?",
-			workspace, service, usualWindow, usualSample)
-		if err != nil {
+	}
+	for some := range slices.Chunk(samples, usualPerLoad) {
+		if err := s.loadUsual(ctx, workspace, some); err != nil {
 			return err
 		}
-		found, err := s.Sessions.Load(ctx, workspace, ids...)
-		if err != nil {
-			return err
+	}
+	return nil
+}
+
+func (s *Service) loadUsual(ctx context.Context, workspace string, samples []usualIDs) error {
+	sampled := map[string][]string{} // a session's services
+	for _, sample := range samples {
+		for _, id := range sample.sessions {
+			sampled[id] = append(sampled[id], sample.service)
 		}
+	}
+	found, err := s.Sessions.Load(ctx, workspace, slices.Collect(maps.Keys(sampled))...)
+	if err != nil {
+		return err
+	}
+	runs := map[string][][]*resolve.Summary{}
+	for _, w := range found {
 		// A session belongs to the service of its first unit.
-		found = slices.DeleteFunc(found, func(w *sessions.Whole) bool { return w.Service != service })
-		usual := rules.UsualOf(page.Map(found, summariesOf), s.Prices)
-		if usual != nil || len(ids) == usualSample { // else the next few runs may be enough
-			s.usual.Add(key, usualRuns{usual, time.Now()})
+		if slices.Contains(sampled[w.Session], w.Service) {
+			runs[w.Service] = append(runs[w.Service], summariesOf(w))
+		}
+	}
+	for _, sample := range samples {
+		usual := rules.UsualOf(runs[sample.service], s.Prices)
+		if usual != nil || len(sample.sessions) == usualSample { // else the next few runs may be enough
+			s.usual.Add(serviceKey{workspace, sample.service}, usualRuns{usual, time.Now()})
 		}
 	}
 	return nil
