@@ -19,10 +19,12 @@ type bench struct {
 }
 
 // sizes make the Collector work for several seconds, and cross several of its batches and merges.
-var sizes = map[string]int{load.LangGraph: 80_000, load.ADK: 250_000, load.ClaudeCode: 200_000, load.Mix: 150_000}
+var sizes = map[string]int{
+	load.LangGraph: 80_000, load.ADK: 250_000, load.ClaudeCode: 200_000, load.Mix: 150_000, load.Long: 18_000,
+}
 
 func (b *bench) options(name string) load.Options {
-	return load.Options{Name: name, Seed: b.Seed, Events: cmp.Or(b.Events, sizes[name])}
+	return load.Options{Name: name, Seed: b.Seed, Events: cmp.Or(b.Events, sizes[name]), Chats: b.Chats}
 }
 
 // A workload is made before it is sent, so that every side gets the same bytes from a sender with little to do.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/telemetry/chat"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
@@ -21,10 +22,12 @@ const (
 	ADK        = "adk"
 	ClaudeCode = "claude-code"
 	Mix        = "mix" // as many events of each runtime
+	// Long is of coding runs, whose every model call resends the whole history.
+	Long = "long"
 )
 
 // Names lists the loads.
-var Names = []string{LangGraph, ADK, ClaudeCode, Mix}
+var Names = []string{LangGraph, ADK, ClaudeCode, Mix, Long}
 
 // recordingsOf leaves out the recordings whose telemetry hides sessions or calls, as their counts cannot be checked.
 var recordingsOf = map[string][]string{
@@ -59,6 +62,8 @@ type Options struct {
 	Now        time.Time // sessions end in the minute before it; default: the clock when each one opens
 	// Over spreads the sessions evenly over this much time before Now, the oldest first.
 	Over time.Duration
+	// Chats is a gzipped file of runs for the load Long, which then ends with them. By default it invents some.
+	Chats string
 }
 
 // Counts are what a correct pipeline reports.
@@ -106,6 +111,7 @@ type Load struct {
 	options Options
 	random  *rand.Rand
 	shares  []*share
+	chats   []chat.Run
 	planned int // events of the sessions opened so far
 	total   Counts
 }
@@ -123,6 +129,9 @@ func New(options Options) (*Load, error) {
 		runtimes = []string{LangGraph, ADK, ClaudeCode}
 	}
 	l := &Load{options: options, random: rand.New(rand.NewPCG(options.Seed, hashOf(options.Name)))}
+	if options.Name == Long {
+		return l, l.readChats()
+	}
 	for _, runtime := range runtimes {
 		folders, ok := recordingsOf[runtime]
 		if !ok {
@@ -147,7 +156,7 @@ func (l *Load) Total() Counts { return l.total }
 // Requests yields the load. Exporters take turns at random, and each sends its sessions' events in recorded order.
 func (l *Load) Requests() iter.Seq[Request] {
 	return func(yield func(Request) bool) {
-		var exporters [][]*session
+		var exporters []exporter
 		for {
 			for len(exporters) < cmp.Or(l.options.Exporters, 64) && l.planned < l.options.Events {
 				exporters = append(exporters, l.openExporter())
@@ -156,9 +165,15 @@ func (l *Load) Requests() iter.Seq[Request] {
 				return
 			}
 			i := l.random.IntN(len(exporters))
-			request := l.export(exporters[i])
-			if exporters[i] = slices.DeleteFunc(exporters[i], (*session).finished); len(exporters[i]) == 0 {
+			request := exporters[i].export()
+			if exporters[i].finished() {
 				exporters = slices.Delete(exporters, i, i+1)
+			}
+			for _, s := range request.Finished {
+				l.total.Add(s.Counts)
+			}
+			if l.options.JSON {
+				request.JSON, request.Body = true, toJSON(request.Signal, request.Body)
 			}
 			if !yield(request) {
 				return
@@ -167,7 +182,55 @@ func (l *Load) Requests() iter.Seq[Request] {
 	}
 }
 
-func (l *Load) openExporter() (sessions []*session) {
+// An exporter is one process that sends.
+type exporter interface {
+	export() Request
+	finished() bool
+}
+
+func (l *Load) readChats() (err error) {
+	if l.options.Chats == "" {
+		return nil
+	}
+	l.chats, err = readChats(l.options.Chats)
+	l.random.Shuffle(len(l.chats), func(a, b int) { l.chats[a], l.chats[b] = l.chats[b], l.chats[a] })
+	spans := 0
+	for _, run := range l.chats {
+		spans += spansOf(run)
+	}
+	l.options.Events = min(l.options.Events, spans)
+	return err
+}
+
+func (l *Load) openExporter() exporter {
+	if l.options.Name != Long {
+		return l.openSessions()
+	}
+	var run chat.Run
+	if len(l.chats) > 0 {
+		run, l.chats = l.chats[0], l.chats[1:]
+	} else {
+		run = inventChat(l.random)
+	}
+	l.planned += spansOf(run)
+	return newLongRun(run, l.random.Uint64(), l.now())
+}
+
+// now is when the session that was planned last ends.
+func (l *Load) now() time.Time {
+	now := l.options.Now
+	if now.IsZero() {
+		now = time.Now()
+	}
+	toCome := max(0, 1-float64(l.planned)/float64(l.options.Events))
+	return now.Add(-time.Duration(toCome * float64(l.options.Over)))
+}
+
+// A player sends the sessions of one application, which play its recording.
+type player struct{ sessions []*session }
+
+func (l *Load) openSessions() *player {
+	var sessions []*session
 	part := slices.MinFunc(l.shares, func(a, b *share) int { return a.planned - b.planned })
 	a := part.apps[l.random.IntN(len(part.apps))]
 	if l.options.OneSession {
@@ -184,36 +247,31 @@ func (l *Load) openExporter() (sessions []*session) {
 			l.planned += a.recording.truth.All()
 			part.planned += a.recording.truth.All()
 		}
-		now := l.options.Now
-		if now.IsZero() {
-			now = time.Now()
-		}
-		toCome := max(0, 1-float64(l.planned)/float64(l.options.Events))
-		now = now.Add(-time.Duration(toCome * float64(l.options.Over)))
-		sessions = append(sessions, newSession(a, l.random.Uint64(), rounds, now))
+		sessions = append(sessions, newSession(a, l.random.Uint64(), rounds, l.now()))
 	}
-	return sessions
+	return &player{sessions}
 }
 
-// export puts the next recorded request of each of an exporter's sessions into one.
-func (l *Load) export(sessions []*session) Request {
-	first := sessions[0].batch()
-	request := Request{Signal: first.signal, JSON: l.options.JSON}
-	request.Body = sessions[0].appendEnvelope(make([]byte, 0, len(sessions)*first.size*5/4), first, func(b []byte) []byte {
-		for _, s := range sessions {
+func (p *player) finished() bool { return len(p.sessions) == 0 }
+
+// export puts the next recorded request of each session into one.
+func (p *player) export() Request {
+	first := p.sessions[0].batch()
+	request := Request{Signal: first.signal}
+	room := make([]byte, 0, len(p.sessions)*first.size*5/4)
+	request.Body = p.sessions[0].appendEnvelope(room, first, func(b []byte) []byte {
+		for _, s := range p.sessions {
 			b = s.appendNodes(b, s.batch().events)
 			request.Events += s.batch().count
 		}
 		return b
 	})
-	for _, s := range sessions {
-		if s.advance(); s.finished() {
+	for _, s := range p.sessions {
+		s.advance()
+		if s.finished() {
 			request.Finished = append(request.Finished, s.Session)
-			l.total.Add(s.Counts)
 		}
 	}
-	if request.JSON {
-		request.Body = toJSON(request.Signal, request.Body)
-	}
+	p.sessions = slices.DeleteFunc(p.sessions, (*session).finished)
 	return request
 }
