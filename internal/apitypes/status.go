@@ -32,6 +32,9 @@ type Source struct {
 	Refused  int64     `json:"refused" doc:"Events that were turned away. A request that could not be read counts as one."`
 	Refusals []Refusal `json:"refusals" doc:"The latest reasons."`
 	Samples  []Sample  `json:"samples" doc:"A few of the latest unparsed events."`
+
+	LastAccepted time.Time `json:"last_accepted,omitzero" required:"false"`
+	LastRefused  time.Time `json:"last_refused,omitzero" required:"false"`
 }
 
 // Claim counts the events that a parser accepted.
@@ -49,6 +52,8 @@ type Refusal struct {
 
 // Status is the pipeline as one workspace sees it.
 type Status struct {
+	Time time.Time `json:"time" doc:"The server's clock, by which to tell the age of the other times."`
+
 	Idle        bool     `json:"idle" doc:"All that was acknowledged before the call can be read from both stores, or is dead-lettered."`
 	Repairing   bool     `json:"repairing" doc:"The graph lacks writes, which are being made again from ClickHouse."`
 	DeadLetters int64    `json:"dead_letters" doc:"The workspace's records that a stage gave up on."`
