@@ -17,7 +17,7 @@ import (
 type usageCommand struct {
 	Client apiclient.Options `embed:""`
 	Month  string            `placeholder:"YYYY-MM" help:"A month in UTC. Default: this month, unless --from or --to is given."`
-	By     []string          `default:"model" help:"Group by person, team, agent, model, service, runtime, environment, build, session, day or attribute:KEY."`
+	By     []string          `default:"model" help:"Group by person, team, agent, model, service, runtime, environment, build, session, day, hour or attribute:KEY."`
 	CSV    bool              `name:"csv" help:"Print CSV."`
 	Filter filterFlags       `embed:""`
 }

@@ -27,6 +27,7 @@ var groupings = map[string]string{
 	"runtime": "runtime", "environment": "environment", "build": "build", "session": "session",
 	"team": "coalesce(nullIf(attributes['team'], ''), nullIf(attributes['team.name'], ''), attributes['team.id'])",
 	"day":  "toString(toDate32(toDateTime64(uses.hour, 0, 'UTC')))",
+	"hour": "formatDateTime(toDateTime64(uses.hour, 0, 'UTC'), '%FT%TZ')",
 }
 
 func groupingOf(name string) (store.Condition, error) {

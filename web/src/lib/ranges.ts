@@ -10,6 +10,8 @@ export const ranges = [
   { id: "30d", text: "Last 30 days", ms: 30 * DAY },
 ] as const;
 
+export type RangeId = (typeof ranges)[number]["id"];
+
 export const rangeOf = (params: URLSearchParams): (typeof ranges)[number] | undefined =>
   ranges.find(({ id }) => id === params.get("range"));
 
@@ -18,6 +20,10 @@ export interface Ends {
   from?: number;
   to?: number;
 }
+
+/** Puts a range in the place of none. */
+export const orRange = (params: URLSearchParams, range?: RangeId): URLSearchParams =>
+  !range || rangeOf(params) || params.get("from") || params.get("to") ? params : new URLSearchParams({ range });
 
 export function endsOf(params: URLSearchParams, now: number): Ends {
   const read = (name: string): number | undefined => {

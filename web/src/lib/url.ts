@@ -33,6 +33,17 @@ export function filteredHref(path: string, params: Record<string, unknown> = {})
   return href(path, { ...Object.fromEntries(kept), ...params });
 }
 
+/** The sessions behind a figure of this page, closed ones too. */
+export const sessionsHref = (params: Record<string, unknown> = {}): string => filteredHref("/sessions", { state: "all", ...params });
+
+/** An agent is a name within a service, so its namesakes' sessions are left out. */
+export const sessionsOf = (kind: "agent" | "tool", { name, service }: { name: string; service?: string }): string =>
+  sessionsHref(kind === "agent" ? { agent: name, agent_service: service } : { tool: name });
+
+/** The comparison of a build with the one before it, whenever they ran. */
+export const releaseHref = ({ service, previous, build }: { service: string; previous: string; build: string }): string =>
+  filteredHref("/compare", { range: "", from: "", to: "", build: "", by: "build", before: previous, after: build, service });
+
 export const sessionHref = (idOrName: string, params?: Record<string, unknown>): string =>
   href(`/sessions/${encodeURIComponent(idOrName)}`, params);
 export const traceHref = (trace: string, span?: string): string => href(`/traces/${encodeURIComponent(trace)}`, { span });

@@ -1,8 +1,8 @@
 import { CalendarDays } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { useNow } from "../lib/now";
-import { endsOf, localZone, midnight, monthOf, rangeOf, ranges, rangeText, stamp, timeOf, wallTime, zoneOf } from "../lib/ranges";
-import type { Ends, WallTime, Zone } from "../lib/ranges";
+import { endsOf, localZone, midnight, monthOf, orRange, rangeOf, ranges, rangeText, stamp, timeOf, wallTime, zoneOf } from "../lib/ranges";
+import type { Ends, RangeId, WallTime, Zone } from "../lib/ranges";
 import { setParams, useParams } from "../lib/url";
 import { Calendar } from "./Calendar";
 import { Tabs } from "./controls";
@@ -11,9 +11,9 @@ import { Form } from "./Form";
 import { Notice } from "./states";
 import "./time-range.css";
 
-/** The date picker, which keeps its range in the URL. With bounded, a range must have a start. */
-export function TimeRange({ bounded = false }: { bounded?: boolean }): ReactNode {
-  const params = useParams();
+/** The date picker, which keeps its range in the URL. A page with a fallback shows that range in place of all time. */
+export function TimeRange({ fallback }: { fallback?: RangeId }): ReactNode {
+  const params = orRange(useParams(), fallback);
   const [open, setOpen] = useState(false);
   const ends = endsOf(params, useNow());
   const zone = zoneOf(params);
@@ -28,7 +28,7 @@ export function TimeRange({ bounded = false }: { bounded?: boolean }): ReactNode
         <b>{relative?.text ?? counted}</b>
         {isSet && <span className={relative && "wide-only"}>{relative ? ` ${counted}, ${zone}` : ` ${zone}`}</span>}
       </button>
-      {open && <Choice given={ends} givenZone={zone} relative={relative?.id} bounded={bounded} onClose={() => setOpen(false)} />}
+      {open && <Choice given={ends} givenZone={zone} relative={relative?.id} bounded={!!fallback} onClose={() => setOpen(false)} />}
     </>
   );
 }

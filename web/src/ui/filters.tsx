@@ -1,7 +1,7 @@
 import { useMemo, type ReactNode } from "react";
 import { useGet } from "../api/hooks";
 import { person, sentence } from "../lib/format";
-import { rangeOf } from "../lib/ranges";
+import { rangeOf, type RangeId } from "../lib/ranges";
 import { setParams, timeFilters, useParams } from "../lib/url";
 import { Select } from "./controls";
 import { TimeRange } from "./TimeRange";
@@ -38,10 +38,12 @@ export function useFilters<N extends FilterName>(names: readonly N[]): FilterQue
 export function Filters({
   names,
   also = [],
+  fallback,
   children,
 }: {
   names: readonly FilterName[];
   also?: string[];
+  fallback?: RangeId;
   children?: ReactNode;
 }): ReactNode {
   const params = useParams();
@@ -51,7 +53,7 @@ export function Filters({
   const keys = new Set([...Object.keys(values?.attributes ?? {}), ...attributes.map((pair) => pair.split("=")[0] ?? "")]);
   return (
     <>
-      <TimeRange />
+      <TimeRange fallback={fallback} />
       {names.map((name) => {
         if (name === "attribute") {
           return [...keys].map((key) => {

@@ -68,7 +68,7 @@ function Service({ name }: { name: string }): ReactNode {
             <p>
               {learned.explanation}{" "}
               {learned.ready ? (
-                <Link href={href("/sessions", { service: name, sort: "-risk" })}>See the riskiest runs</Link>
+                <Link href={href("/sessions", { state: "all", service: name, sort: "-risk" })}>See the riskiest runs</Link>
               ) : (
                 <>
                   A real outcome is the <Link href={href("/scores")}>score</Link> that the workspace names for it.

@@ -2,10 +2,11 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useList, type Query } from "../../api/hooks";
 import { compact, count, duration, percent, sentence } from "../../lib/format";
-import { href, sessionHref, traceHref, useFlag } from "../../lib/url";
+import { filteredHref, sessionHref, sessionsOf, traceHref, useFlag } from "../../lib/url";
 import { Toggle } from "../../ui/controls";
 import { Badge, Failures, KindIcon, Outcome, Stats, Time } from "../../ui/marks";
 import { Panel } from "../../ui/Page";
+import { SessionLink } from "../../ui/SessionLink";
 import { Loaded, More } from "../../ui/states";
 import { edgeId, units, type Edge, type Network, type Node } from "./model";
 
@@ -56,8 +57,17 @@ export function Behind({ subject, network, filter, onChoose }: Props): ReactNode
           <span className="muted wrap">{[sentence(node.kind), node.service].filter(Boolean).join(" in ")}</span>
           {node.kind !== "composition" && !folded && (
             <span className="row push">
-              <Link href={href("/sessions", { state: "all", [node.kind]: node.name })}>Sessions</Link>
-              <Link href={href(`/${node.kind}s`, { select: node.name, of: node.service })}>Statistics</Link>
+              {filter.session ? (
+                <Link href={sessionHref(filter.session)}>Session</Link>
+              ) : (
+                <Link href={sessionsOf(node.kind, node)}>Sessions</Link>
+              )}
+              {/* The page of agents would list only the one that the network is filtered by. */}
+              <Link
+                href={filteredHref(`/${node.kind}s`, { select: node.name, of: node.service, ...(node.kind === "agent" && { agent: "" }) })}
+              >
+                Statistics
+              </Link>
             </span>
           )}
         </div>
@@ -145,9 +155,7 @@ function Steps({ query, subject }: { query: Query<"/api/v1/network/steps">; subj
                   <span className="push muted small number">{duration(step.duration_ms)}</span>
                 </div>
                 <div className="row muted small">
-                  <Link className="clip muted" href={sessionHref(step.session_id)}>
-                    {step.session_id}
-                  </Link>
+                  <SessionLink className="clip muted" id={step.session_id} />
                   <span className="push number">
                     <Time at={step.time} />
                   </span>

@@ -4,6 +4,7 @@ import type { Schema } from "../../api/client";
 import { SLOW, useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { count, sentence } from "../../lib/format";
+import { timesOf, useStep } from "../../lib/periods";
 import { href, problemHref, recordHref, useParam, usePathId } from "../../lib/url";
 import { stake } from "../../ui/analysis";
 import { Facts, Severity, Stats, Time } from "../../ui/marks";
@@ -77,7 +78,9 @@ export default function Problem(): ReactNode {
 }
 
 function Body({ problem }: { problem: Detail }): ReactNode {
-  const trends = useGet("/api/v1/trends", { query: { by: "build", problem: problem.id, limit: 8 } }, { every: SLOW });
+  const { interval, fit } = useStep();
+  const trends = useGet("/api/v1/trends", { query: { by: "build", problem: problem.id, interval, limit: 8 } }, { every: SLOW, keep: true });
+  fit(timesOf(trends.data?.items));
   const { verification } = problem;
   return (
     <>
@@ -129,7 +132,7 @@ function Body({ problem }: { problem: Detail }): ReactNode {
         {({ items }) => (
           <div className="columns">
             <Card title="Share of runs that have it, by build">
-              <TrendChart trends={items} by="build" interval="day" measure="with_findings" />
+              <TrendChart trends={items} by="build" interval={interval} measure="with_findings" />
             </Card>
             <Card title="Builds" flush>
               <Table

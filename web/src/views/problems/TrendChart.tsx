@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Schema } from "../../api/client";
 import { compact, percent, sentence } from "../../lib/format";
-import { periodsOf, type Interval } from "../../lib/periods";
+import { periodsOf, timesOf, type Interval } from "../../lib/periods";
 import { seriesColor } from "../../lib/theme";
 import { Chart } from "../../ui/Chart";
 
@@ -25,10 +25,7 @@ interface Props {
 
 export function TrendChart({ trends, by, interval, measure }: Props): ReactNode {
   const { of, format } = measures[measure];
-  const { starts, labels } = periodsOf(
-    trends.flatMap((trend) => trend.points.map((point) => point.time)),
-    interval,
-  );
+  const { starts, labels } = periodsOf(timesOf(trends), interval);
   const series = trends.map((trend, i) => {
     const values = new Map(trend.points.map((point) => [Date.parse(point.time), of(point)]));
     return { name: nameOf(trend.key, by), color: seriesColor(i), values: starts.map((start) => values.get(start) ?? null) };

@@ -3,27 +3,29 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { SLOW, useList } from "../../api/hooks";
 import { compact, percent, sentence } from "../../lib/format";
-import { href, useChoice } from "../../lib/url";
+import { timesOf, useStep } from "../../lib/periods";
+import { filteredHref, useChoice } from "../../lib/url";
 import { Tabs } from "../../ui/controls";
 import { Filters, provenance, useFilters } from "../../ui/filters";
 import { Card, Page } from "../../ui/Page";
 import { Empty, Loaded, More } from "../../ui/states";
+import { StepTabs } from "../../ui/StepTabs";
 import { Table } from "../../ui/Table";
 import { nameOf, TrendChart } from "./TrendChart";
 
 const filters = ["agent", ...provenance] as const;
 const groupings = ["area", "agent", "build"] as const;
-const intervals = ["day", "hour"] as const;
 const shown = ["with_findings", "failed", "score", "input_tokens"] as const;
 const CHARTED = 8;
 
 export default function Trends(): ReactNode {
   const [by, setBy] = useChoice("by", groupings);
-  const [interval, choose] = useChoice("interval", intervals);
+  const step = useStep();
   // Outcome, score and tokens are those of a whole run, and would pass for an area's own.
   const ofRuns = by !== "area";
   const [measure, setMeasure] = useChoice<(typeof shown)[number]>("measure", ofRuns ? shown : ["with_findings"]);
-  const trends = useList("/api/v1/trends", { query: { ...useFilters(filters), by, interval } }, { every: SLOW });
+  const trends = useList("/api/v1/trends", { query: { ...useFilters(filters), by, interval: step.interval } }, { every: SLOW });
+  step.fit(timesOf(trends.data));
   return (
     <Page
       title="Trends"
@@ -38,11 +40,11 @@ export default function Trends(): ReactNode {
               aside={
                 <>
                   {ofRuns && <Tabs label="Measure" value={measure} options={shown} onChange={setMeasure} />}
-                  <Tabs label="Interval" value={interval} options={intervals} onChange={choose} />
+                  <StepTabs of={step} />
                 </>
               }
             >
-              <TrendChart trends={rows.slice(0, CHARTED)} by={by} interval={interval} measure={measure} />
+              <TrendChart trends={rows.slice(0, CHARTED)} by={by} interval={step.interval} measure={measure} />
             </Card>
             <Card title={`By ${by}`} flush>
               <Table
@@ -55,7 +57,7 @@ export default function Trends(): ReactNode {
                     kind: "grow",
                     width: "100%",
                     cell: (t) => (
-                      <Link className="row-link" href={href("/problems", { status: "all", [by]: t.key })}>
+                      <Link className="row-link" href={filteredHref("/problems", { status: "all", [by]: t.key })}>
                         {nameOf(t.key, by)}
                       </Link>
                     ),

@@ -1,15 +1,20 @@
 import type { ReactNode } from "react";
 import { SLOW, useFirstPage, useList } from "../../api/hooks";
 import { compact, cost } from "../../lib/format";
+import { useStep } from "../../lib/periods";
 import { Cost } from "../../ui/marks";
-import { Statistics, useScope } from "./Statistics";
+import { Statistics, timesOf, useScope } from "./Statistics";
 
 export default function Agents(): ReactNode {
-  const params = { query: useScope() };
+  const step = useStep();
+  const params = { query: useScope(step) };
+  const list = useList("/api/v1/agents", params, { every: SLOW, keep: true });
+  step.fit(timesOf(list.data));
   return (
     <Statistics
       kind="agent"
-      list={useList("/api/v1/agents", params, { every: SLOW, keep: true })}
+      list={list}
+      step={step}
       counted={useFirstPage("/api/v1/agents", params)}
       about={{
         name: "Service",

@@ -4,39 +4,32 @@ import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import type { List } from "../../api/hooks";
 import { compact, count, duration, percent } from "../../lib/format";
-import { periodsOf, type Interval } from "../../lib/periods";
-import { href, setParams, useChoice, useParams } from "../../lib/url";
-import { Chart, type Series } from "../../ui/Chart";
-import { Tabs } from "../../ui/controls";
+import type { Interval, Step } from "../../lib/periods";
+import { sessionsOf, setParams, useParams } from "../../lib/url";
 import { Counted, type CountedRange } from "../../ui/Counted";
 import { Filters, provenance, useFilters, type FilterQuery } from "../../ui/filters";
 import { KindIcon } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
+import { Plots, type Plot } from "../../ui/Plots";
 import { Empty, Loaded, More } from "../../ui/states";
+import { StepTabs } from "../../ui/StepTabs";
 import { Table, type Column } from "../../ui/Table";
-import "./stats.css";
 
 type Point = Schema["ToolPoint"];
 type Subject = Omit<Point, "time"> & { name: string; service?: string; series: Point[] };
 
-export interface Plot<P> {
-  title: string;
-  kind: "bars" | "lines";
-  format: (value: number) => string;
-  whole?: boolean;
-  series: (Omit<Series, "values"> & { of: (point: P) => number | null })[];
-}
-
 const filters = ["agent", ...provenance] as const;
-const intervals = ["day", "hour"] as const;
 
-export function useScope(): FilterQuery<(typeof filters)[number]> & { interval: Interval; limit: number } {
-  return { ...useFilters(filters), interval: useChoice("interval", intervals)[0], limit: 1000 };
+export function useScope({ interval }: Step): FilterQuery<(typeof filters)[number]> & { interval: Interval; limit: number } {
+  return { ...useFilters(filters), interval, limit: 1000 };
 }
+
+export const timesOf = (rows?: Subject[]): string[] | undefined => rows?.flatMap((row) => row.series.map((point) => point.time));
 
 interface Props<T extends Subject> {
   kind: "agent" | "tool";
   list: List<T>;
+  step: Step;
   counted?: CountedRange;
   /** The second column, and those at the end. */
   about: Column<T>;
@@ -44,9 +37,8 @@ interface Props<T extends Subject> {
   plots?: Plot<T["series"][number]>[];
 }
 
-export function Statistics<T extends Subject>({ kind, list, counted, about, columns = [], plots = [] }: Props<T>): ReactNode {
+export function Statistics<T extends Subject>({ kind, list, step, counted, about, columns = [], plots = [] }: Props<T>): ReactNode {
   const [title, calls] = kind === "agent" ? ["Agents", "Runs"] : ["Tools", "Calls"];
-  const [interval, setInterval] = useChoice("interval", intervals);
   const params = useParams();
   const chosen =
     list.data?.find((row) => row.name === params.get("select") && (row.service ?? "") === (params.get("of") ?? "")) ?? list.data?.[0];
@@ -81,13 +73,7 @@ export function Statistics<T extends Subject>({ kind, list, counted, about, colu
     ...plots,
   ];
   return (
-    <Page
-      title={title}
-      toolbar={<Filters names={filters} />}
-      actions={
-        <Tabs label="Step of the charts" value={interval} options={intervals} text={(step) => `By ${step}`} onChange={setInterval} />
-      }
-    >
+    <Page title={title} toolbar={<Filters names={filters} />} actions={<StepTabs of={step} />}>
       <Counted range={counted} />
       <Loaded query={list} empty={<Empty title={`No ${kind} in this range`} />}>
         {(rows) => (
@@ -98,11 +84,11 @@ export function Statistics<T extends Subject>({ kind, list, counted, about, colu
                   <KindIcon kind={kind} />
                   <h2 className="clip">{chosen.name}</h2>
                   <span className="muted clip">{chosen.service}</span>
-                  <Link className="push number" href={href("/sessions", { state: "all", [kind]: chosen.name })}>
+                  <Link className="push number" href={sessionsOf(kind, chosen)}>
                     Its sessions
                   </Link>
                 </div>
-                <Plots plots={allPlots} points={chosen.series} interval={interval} />
+                <Plots plots={allPlots} points={chosen.series} interval={step.interval} />
               </section>
             )}
             <Card title={`All ${title.toLowerCase()}`} flush aside="Choose one to chart it">
@@ -148,28 +134,5 @@ export function Statistics<T extends Subject>({ kind, list, counted, about, colu
       </Loaded>
       <More list={list} />
     </Page>
-  );
-}
-
-function Plots<P extends Point>({ plots, points, interval }: { plots: Plot<P>[]; points: P[]; interval: Interval }): ReactNode {
-  const { starts, labels } = periodsOf(
-    points.map((point) => point.time),
-    interval,
-  );
-  const byStart = new Map(points.map((point) => [Date.parse(point.time), point]));
-  const filled = starts.map((start) => byStart.get(start));
-  return (
-    <div className="plots">
-      {plots.map(({ series, ...plot }) => (
-        <Card key={plot.title} title={plot.title}>
-          <Chart
-            {...plot}
-            height={130}
-            labels={labels}
-            series={series.map(({ name, color, of }) => ({ name, color, values: filled.map((point) => (point ? of(point) : null)) }))}
-          />
-        </Card>
-      ))}
-    </div>
   );
 }

@@ -1,13 +1,18 @@
 import type { ReactNode } from "react";
 import { SLOW, useFirstPage, useList } from "../../api/hooks";
-import { Statistics, useScope } from "./Statistics";
+import { useStep } from "../../lib/periods";
+import { Statistics, timesOf, useScope } from "./Statistics";
 
 export default function Tools(): ReactNode {
-  const params = { query: useScope() };
+  const step = useStep();
+  const params = { query: useScope(step) };
+  const list = useList("/api/v1/tools", params, { every: SLOW, keep: true });
+  step.fit(timesOf(list.data));
   return (
     <Statistics
       kind="tool"
-      list={useList("/api/v1/tools", params, { every: SLOW, keep: true })}
+      list={list}
+      step={step}
       counted={useFirstPage("/api/v1/tools", params)}
       about={{
         name: "Called by",

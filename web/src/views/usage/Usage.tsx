@@ -4,17 +4,19 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, download, type Schema } from "../../api/client";
 import { SLOW, useGet } from "../../api/hooks";
-import { agentLabel, compact, cost, count, percent, plural, sentence } from "../../lib/format";
-import { periodsOf } from "../../lib/periods";
+import { agentLabel, compact, cost, count, percent, person, plural, sentence } from "../../lib/format";
+import { periodsOf, useStep, type Interval } from "../../lib/periods";
 import { seriesColor } from "../../lib/theme";
-import { sessionHref, useParam } from "../../lib/url";
+import { sessionsHref, useParam } from "../../lib/url";
 import { Chart } from "../../ui/Chart";
 import { Select } from "../../ui/controls";
 import { Counted } from "../../ui/Counted";
 import { Filters, provenance, useFilters } from "../../ui/filters";
 import { Cost, Meter, Stats } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
+import { SessionLink } from "../../ui/SessionLink";
 import { Empty, Loaded, Notice } from "../../ui/states";
+import { StepTabs } from "../../ui/StepTabs";
 import { Table, type Column } from "../../ui/Table";
 
 type Row = Schema["UsageRow"];
@@ -33,7 +35,9 @@ export default function Usage(): ReactNode {
   // The API takes this list with commas.
   const query = { ...scope, group_by: [[...new Set([first, second])].filter(Boolean).join()] };
   const report = useGet("/api/v1/usage", { query }, { every: SLOW, keep: true });
-  const daily = useGet("/api/v1/usage", { query: { ...scope, group_by: [`day,${first}`] } }, { every: SLOW, keep: true });
+  const step = useStep();
+  const overTime = useGet("/api/v1/usage", { query: { ...scope, group_by: [`${step.interval},${first}`] } }, { every: SLOW, keep: true });
+  step.fit(overTime.data?.rows.map((row) => row.group[0] ?? ""));
   const save = useMutation({
     mutationFn: () => download("usage.csv", api.GET("/api/v1/usage.csv", { params: { query }, parseAs: "blob" })),
   });
@@ -81,15 +85,21 @@ export default function Usage(): ReactNode {
                   The cost leaves out {plural(total.unpriced_calls, "model call")} without a known price or token count.
                 </Notice>
               )}
-              <Card title="Cost by day" aside="UTC">
-                <Loaded query={daily}>{(days) => <Daily rows={labelled(days.rows, days.group_by)} />}</Loaded>
+              <Card title="Cost over time" aside={<StepTabs of={step} />}>
+                <Loaded query={overTime}>{(report) => <OverTime rows={report.rows} groups={report.group_by} />}</Loaded>
               </Card>
+              {group_by.includes("person") && rows.some((row) => row.group.some((value) => person(value) !== value)) && (
+                <Notice>
+                  Claude Code sends only an anonymous id for someone who has not signed in to an account. To name them, set{" "}
+                  <code>OTEL_RESOURCE_ATTRIBUTES=user.email=…</code> where it runs.
+                </Notice>
+              )}
               <Card
                 title={`By ${group_by.join(" and ")}`}
                 flush
                 aside={rows.length > MOST_ROWS && `The costliest ${MOST_ROWS} of ${count(rows.length)}; the CSV has all`}
               >
-                <Table label="Usage" rows={labelled(rows.slice(0, MOST_ROWS), group_by)} columns={columnsOf(group_by, total.cost_usd)} />
+                <Table label="Usage" rows={rows.slice(0, MOST_ROWS)} columns={columnsOf(group_by, total.cost_usd)} />
               </Card>
             </>
           )
@@ -99,12 +109,36 @@ export default function Usage(): ReactNode {
   );
 }
 
-/** Adds its service to each agent that has a namesake. */
-function labelled(rows: Row[], groups: string[]): Row[] {
-  return rows.map((row) => ({
-    ...row,
-    group: row.group.map((value, i) => (groups[i] === "agent" ? agentLabel(value, row.service) : value)),
-  }));
+/** An agent that has a namesake comes with its service. */
+function labelOf(row: Row, groups: string[], at: number): string {
+  const value = row.group[at];
+  if (!value) return NONE;
+  if (groups[at] === "agent") return agentLabel(value, row.service);
+  return groups[at] === "person" ? person(value) : value;
+}
+
+/** The filter of the sessions that a group's value stands for. A team has none, since it may come from several attributes. */
+function filterOf(group: string, value: string, row: Row): Record<string, unknown> | undefined {
+  if (group === "team") return undefined;
+  const [, key] = group.split(/^attribute:/);
+  const others = new URLSearchParams(location.search).getAll("attribute").filter((pair) => !pair.startsWith(`${key}=`));
+  if (key) return { attribute: [...others, `${key}=${value}`] };
+  return group === "agent" ? { agent: value, agent_service: row.service } : { [group === "person" ? "user" : group]: value };
+}
+
+function Group({ row, groups, at }: { row: Row; groups: string[]; at: number }): ReactNode {
+  const value = row.group[at];
+  if (!value) return <span className="muted">{NONE}</span>;
+  if (groups[at] === "session") return <SessionLink id={value} />;
+  const filter = filterOf(groups[at] ?? "", value, row);
+  const label = labelOf(row, groups, at);
+  return filter ? (
+    <Link href={sessionsHref(filter)} title={value}>
+      {label}
+    </Link>
+  ) : (
+    label
+  );
 }
 
 function columnsOf(groups: string[], total: number | null): Column<Row>[] {
@@ -122,8 +156,7 @@ function columnsOf(groups: string[], total: number | null): Column<Row>[] {
       kind: "grow",
       width: `${60 / groups.length}%`,
       sort: (row) => row.group[i] ?? "",
-      cell: ({ group: { [i]: value } }) =>
-        !value ? <span className="muted">{NONE}</span> : name === "session" ? <Link href={sessionHref(value)}>{value}</Link> : value,
+      cell: (row) => <Group row={row} groups={groups} at={i} />,
     })),
     figure("Calls", (row) => row.model_calls),
     figure("Input", (row) => row.input_tokens),
@@ -141,29 +174,27 @@ function columnsOf(groups: string[], total: number | null): Column<Row>[] {
   ];
 }
 
-/** Stacks the seven costliest groups, and the rest as one. Each row's groups are a day and a name. */
-function Daily({ rows }: { rows: Row[] }): ReactNode {
+/** Stacks the seven costliest groups, and the rest as one. The groups are an interval and one other. */
+function OverTime({ rows, groups }: { rows: Row[]; groups: string[] }): ReactNode {
   const { starts, labels } = periodsOf(
     rows.map((row) => row.group[0] ?? ""),
-    "day",
+    groups[0] as Interval,
   );
   const totals = new Map<string, number>();
-  for (const row of rows) totals.set(row.group[1] ?? "", (totals.get(row.group[1] ?? "") ?? 0) + (row.cost_usd ?? 0));
+  for (const row of rows) totals.set(labelOf(row, groups, 1), (totals.get(labelOf(row, groups, 1)) ?? 0) + (row.cost_usd ?? 0));
   const top = [...totals]
     .sort((a, b) => b[1] - a[1])
     .slice(0, 7)
     .map(([name]) => name);
-  const series = [...top.map((name) => name || NONE), ...(totals.size > top.length ? ["All others"] : [])].map((name, i) => ({
+  const series = [...top, ...(totals.size > top.length ? ["All others"] : [])].map((name, i) => ({
     name,
     color: seriesColor(i),
     values: starts.map((): number | null => null),
   }));
-  for (const {
-    group: [day = "", name = ""],
-    cost_usd,
-  } of rows) {
-    const [values, at] = [series.at(top.indexOf(name))?.values ?? [], starts.indexOf(Date.parse(day))];
-    if (cost_usd !== null) values[at] = (values[at] ?? 0) + cost_usd;
+  for (const row of rows) {
+    const values = series.at(top.indexOf(labelOf(row, groups, 1)))?.values ?? [];
+    const at = starts.indexOf(Date.parse(row.group[0] ?? ""));
+    if (row.cost_usd !== null) values[at] = (values[at] ?? 0) + row.cost_usd;
   }
-  return <Chart title="Cost by day" kind="bars" format={cost} labels={labels} series={series} />;
+  return <Chart title="Cost over time" kind="bars" format={cost} labels={labels} series={series} />;
 }
