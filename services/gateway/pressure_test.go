@@ -78,7 +78,7 @@ func TestBacklogOfALaterStage(t *testing.T) {
 	for i := range records {
 		records[i] = &kgo.Record{Topic: kafka.TopicParsed}
 	}
-	must.Get(0, kafka.Produce(t.Context(), client, records...))
+	must.Get(0, kafkatest.Produce(t.Context(), client, records...))
 	r.postUntil(http.StatusServiceUnavailable, "a")
 	r.wantRetry(http.StatusServiceUnavailable, codes.Unavailable, "the ingestor is 5001 records behind")
 

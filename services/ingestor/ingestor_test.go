@@ -28,6 +28,7 @@ import (
 	"github.com/synapsee/synapsee/internal/run/facts"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/testkit/graphtest"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 	"github.com/synapsee/synapsee/internal/testkit/stacktest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -474,7 +475,7 @@ func TestRunIngestsFromKafkaAndRepairsUnasked(t *testing.T) {
 	check(t, err)
 	defer client.Close()
 	records := append(recordsOf(all, 0), &kgo.Record{Topic: kafka.TopicParsed, Value: []byte("not facts")})
-	check(t, kafka.Produce(t.Context(), client, records...))
+	check(t, kafkatest.Produce(t.Context(), client, records...))
 	wipe := s.server(t).snapshot(t, "*")
 
 	ctx, stop := context.WithCancel(t.Context())

@@ -22,6 +22,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 	"github.com/synapsee/synapsee/test/stack"
 )
 
@@ -86,7 +87,7 @@ func (r *rig) send(requests ...otlp.Request) {
 func (r *rig) sendAt(received time.Time, requests ...otlp.Request) {
 	r.T.Helper()
 	for _, request := range requests {
-		r.check(kafka.Produce(r.T.Context(), r.producer, &kgo.Record{
+		r.check(kafkatest.Produce(r.T.Context(), r.producer, &kgo.Record{
 			Topic: topics[request.Signal], Value: request.Body,
 			Headers: []kgo.RecordHeader{
 				{Key: source.HeaderWorkspace, Value: []byte(r.Workspace)},

@@ -22,6 +22,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	. "github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -76,7 +77,7 @@ func TestARecordThatCannotBeDecodedIsSetAsideAndItsNeighboursGoOn(t *testing.T) 
 	for _, body := range [][]byte{adk.Spans(agent(1, 1, 0, "a", "before")).Body, []byte("not OTLP"), adk.Spans(agent(2, 1, 0, "a", "after")).Body} {
 		records = append(records, &kgo.Record{Topic: "shop.spans", Value: body}) // as a Collector writes them: no key, no headers
 	}
-	if err := kafka.Produce(t.Context(), client, records...); err != nil {
+	if err := kafkatest.Produce(t.Context(), client, records...); err != nil {
 		t.Fatal(err)
 	}
 	c := s.Client(t)

@@ -27,6 +27,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/localstack"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/apachekafka"
 	"github.com/synapsee/synapsee/test/certs"
@@ -173,7 +174,7 @@ func (k *restricted) testLargeEvents(t *testing.T) {
 	producer := must.Get(k.broker.Direct.NewClient())
 	defer producer.Close()
 	broken := strings.Repeat("not OTLP ", 1<<19) // which fits only as it is compressed
-	must.Succeed(kafka.Produce(t.Context(), producer, &kgo.Record{
+	must.Succeed(kafkatest.Produce(t.Context(), producer, &kgo.Record{
 		Topic: "otlp_spans", Value: []byte(broken), Headers: source.Envelope{Workspace: c.Workspace, Encoding: source.Proto}.Headers(),
 	}))
 	for range 2 {

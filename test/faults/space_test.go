@@ -16,10 +16,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
-	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -124,7 +124,7 @@ func TestALowDiskRefusesTelemetryAndCanBeFreed(t *testing.T) {
 		}
 		return nil
 	})
-	check(t, kafka.Produce(t.Context(), producer, &kgo.Record{
+	check(t, kafkatest.Produce(t.Context(), producer, &kgo.Record{
 		Topic: "otlp_spans", Value: spanOf(98, 10).Body,
 		Headers: []kgo.RecordHeader{{Key: source.HeaderWorkspace, Value: []byte("collected")}},
 	}))

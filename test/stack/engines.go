@@ -7,6 +7,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/localstack"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 )
 
 // Manifest says how to reach the stack's engines.
@@ -27,7 +28,7 @@ func (s *Stack) Produce(t testing.TB, records ...*kgo.Record) {
 	client, err := cfg.NewClient(kgo.RecordDeliveryTimeout(0)) // which would count from each record's own timestamp
 	if err == nil {
 		defer client.Close()
-		err = kafka.Produce(t.Context(), client, records...)
+		err = kafkatest.Produce(t.Context(), client, records...)
 	}
 	if err != nil {
 		t.Fatal(err)

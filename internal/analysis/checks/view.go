@@ -71,12 +71,10 @@ func onlyRequested(s *conversation.Step) bool { return s.Inferred && !s.Hosted &
 
 // lastStep is where the session ended, or nil.
 func (v *view) lastStep() *conversation.Step {
-	for i, step := range slices.Backward(v.Steps) {
-		if !step.Aside() || i == 0 {
-			return step
-		}
+	if len(v.Steps) == 0 {
+		return nil
 	}
-	return nil
+	return conversation.LastOf(v.Steps)
 }
 
 func (v *view) subjects(each apitypes.CheckScope) []*object {

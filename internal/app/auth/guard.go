@@ -3,9 +3,8 @@ package auth
 import (
 	"encoding/json"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
+
+	"github.com/synapsee/synapsee/internal/base/ops"
 )
 
 // A handler may set its own value for any of these.
@@ -28,13 +27,13 @@ func Guard(ring *KeyRing) func(http.Handler) http.Handler {
 				w.Header().Set(name, value)
 			}
 			// On localhost this would bind every other program's port too.
-			if r.TLS != nil && !isLoopback(r.Host) {
+			if r.TLS != nil && !ops.IsLoopback(r.Host) {
 				w.Header().Set("Strict-Transport-Security", "max-age=31536000")
 			}
 			switch origin := r.Header.Get("Origin"); {
 			case ring.InForce():
 				next.ServeHTTP(w, r)
-			case !isLoopback(r.Host):
+			case !ops.IsLoopback(r.Host):
 				refuse(w, "without keys this server answers only to localhost and loopback addresses: use one, or "+
 					"make a key with synapsee keys create")
 			case origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host:
@@ -44,12 +43,6 @@ func Guard(ring *KeyRing) func(http.Handler) http.Handler {
 			}
 		})
 	}
-}
-
-func isLoopback(hostAndPort string) bool {
-	host := (&url.URL{Host: hostAndPort}).Hostname()
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 func refuse(w http.ResponseWriter, detail string) {

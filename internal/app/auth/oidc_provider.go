@@ -52,7 +52,7 @@ func newProvider(cfg OIDCConfig, publicURL string) (*provider, error) {
 		return nil, nil
 	}
 	issuer, err := url.Parse(cfg.Issuer)
-	if err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !isLoopback(issuer.Host)) {
+	if err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !ops.IsLoopback(issuer.Host)) {
 		return nil, errors.New("--oidc-issuer must be an https URL")
 	}
 	if cfg.ClientID == "" || len(cfg.Groups) == 0 {

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"fmt"
+	"net/netip"
 	"net/url"
 	"strings"
 )
@@ -15,4 +16,11 @@ func ParseURL(flag, text, example string) (*url.URL, error) {
 			example)
 	}
 	return u, nil
+}
+
+// IsLoopback tells whether a host, with or without its port, is this machine by its name alone.
+func IsLoopback(hostAndPort string) bool {
+	host := (&url.URL{Host: hostAndPort}).Hostname()
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }

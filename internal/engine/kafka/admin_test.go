@@ -31,7 +31,7 @@ func TestTheLargestRecordPassesThroughATopicThatExistedWithALowLimit(t *testing.
 	equal(t, "retention", *p.TopicInfo(kafka.TopicDead).Configs["retention.ms"], "3600000")
 
 	noise := noise(0, kafka.MaxRecordBytes)
-	must(t, kafka.Produce(t.Context(), p.Client(), &kgo.Record{Topic: input, Value: noise}))
+	must(t, kafkatest.Produce(t.Context(), p.Client(), &kgo.Record{Topic: input, Value: noise}))
 	p.run(kafka.Loop{Handle: func(_ context.Context, records []*kgo.Record) error {
 		return kafka.Rejects{{Record: records[0], Reason: errors.New("noise")}}
 	}})
@@ -68,7 +68,7 @@ func TestProgressIsNotIdleWhenARecordMovesOnDuringTheCall(t *testing.T) {
 		p.SleepControl(func() {
 			var done kadm.Offsets
 			done.AddOffset(input, 0, 1, -1)
-			err := kafka.Produce(t.Context(), client, &kgo.Record{Topic: kafka.TopicRaw})
+			err := kafkatest.Produce(t.Context(), client, &kgo.Record{Topic: kafka.TopicRaw})
 			if err := errors.Join(err, kadm.NewClient(client).CommitAllOffsets(t.Context(), kafka.GroupDecoder, done)); err != nil {
 				t.Error(err)
 			}

@@ -72,7 +72,7 @@ func (p *pipeline) produce(topic string, values ...string) {
 	for _, v := range values {
 		records = append(records, &kgo.Record{Topic: topic, Key: []byte(v[:1]), Value: []byte(v), Headers: []kgo.RecordHeader{{Key: "own", Value: []byte("kept")}}})
 	}
-	must(p.t, kafka.Produce(p.t.Context(), client, records...))
+	must(p.t, kafkatest.Produce(p.t.Context(), client, records...))
 }
 
 // run starts a loop. Its Handle, if it has one, decides the outcome; the records that it accepts are noted.

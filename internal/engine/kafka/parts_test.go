@@ -171,7 +171,7 @@ func TestAReaderThatStartsBehindThePartsHoldsFewRecordsAtOnce(t *testing.T) {
 	records := p.Records(input)
 	listed := records[len(records)-1]
 	for range 5 { // as when writes are repeated
-		must(t, kafka.Produce(t.Context(), p.Client(),
+		must(t, kafkatest.Produce(t.Context(), p.Client(),
 			&kgo.Record{Topic: input, Key: listed.Key, Value: listed.Value, Headers: listed.Headers}))
 	}
 	p.commit(listed.Offset)
@@ -245,7 +245,7 @@ func TestARecordThatCannotBePutTogetherIsADeadLetter(t *testing.T) {
 		`{"bytes":9,"offsets":[1]}`:   "not those that were written",
 		`{"bytes":9,"offsets":[4]}`:   "missing or corrupt",
 	} {
-		must(t, kafka.Produce(t.Context(), p.Client(),
+		must(t, kafkatest.Produce(t.Context(), p.Client(),
 			&kgo.Record{Topic: input, Value: []byte(list), Headers: []kgo.RecordHeader{{Key: "synapsee-manifest"}}}))
 		reasons = append(reasons, reason)
 	}
@@ -296,7 +296,7 @@ func TestAKeyThatNoPartCanCarryStallsNothing(t *testing.T) {
 	if err := p.admin.Produce(t.Context(), huge); !errors.Is(err, kafka.ErrTooLarge) {
 		t.Errorf("got %v, want ErrTooLarge", err)
 	}
-	must(t, kafka.Produce(t.Context(), p.Client(), huge)) // it compresses
+	must(t, kafkatest.Produce(t.Context(), p.Client(), huge)) // it compresses
 	p.run(kafka.Loop{Handle: func(context.Context, []*kgo.Record) error { panic("broken") }})
 	p.settle()
 	equal(t, "the letter says what it lacks", strings.Contains(p.deadLetters()[0].Reason, "too many to keep"), true)

@@ -174,16 +174,6 @@ func (p *Producer) limit(ctx context.Context, topic string) (int, error) {
 	return now.bytes, nil
 }
 
-// Produce writes records as they are, as any other producer would. It returns nil once Kafka has them all.
-func Produce(ctx context.Context, client *kgo.Client, records ...*kgo.Record) error {
-	for _, result := range client.ProduceSync(ctx, records...) {
-		if result.Err != nil {
-			return writeError(result.Record.Topic, result.Err)
-		}
-	}
-	return nil
-}
-
 func writeError(topic string, err error) error {
 	return fmt.Errorf("write to Kafka topic %s: %w", topic, err)
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -142,7 +141,7 @@ func (path tokenFile) Token() (*oauth2.Token, error) {
 
 func (c Config) clientCredentials() (oauth2.TokenSource, error) {
 	endpoint, err := url.Parse(c.OAuth.TokenURL)
-	if err != nil || endpoint.Scheme != "https" && (endpoint.Scheme != "http" || !isLoopback(endpoint.Hostname())) {
+	if err != nil || endpoint.Scheme != "https" && (endpoint.Scheme != "http" || !ops.IsLoopback(endpoint.Host)) {
 		return nil, errors.New("--kafka-oauth-token-url gets the client's secret, so it must start with https://")
 	}
 	if c.User == "" {
@@ -181,5 +180,3 @@ func (r renewingTokens) Token() (*oauth2.Token, error) {
 	}
 	return token, err
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

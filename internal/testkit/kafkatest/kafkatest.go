@@ -86,3 +86,8 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 		}
 	}
 }
+
+// Produce writes records as they are, as any other producer would. It returns nil once Kafka has them all.
+func Produce(ctx context.Context, client *kgo.Client, records ...*kgo.Record) error {
+	return client.ProduceSync(ctx, records...).FirstErr()
+}
