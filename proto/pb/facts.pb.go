@@ -550,8 +550,11 @@ type Context struct {
 	Attributes  []*Attribute `protobuf:"bytes,13,rep,name=attributes,proto3" json:"attributes,omitempty"`
 	// What a library has put where the build belongs. It is no build, on whichever event of the unit it stands.
 	LibraryVersion string `protobuf:"bytes,14,opt,name=library_version,json=libraryVersion,proto3" json:"library_version,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// `synapsee import` made the event of a file. Undated says that the file has no times, so these are the import's.
+	Imported      bool `protobuf:"varint,20,opt,name=imported,proto3" json:"imported,omitempty"`
+	Undated       bool `protobuf:"varint,21,opt,name=undated,proto3" json:"undated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Context) Reset() {
@@ -680,6 +683,20 @@ func (x *Context) GetLibraryVersion() string {
 		return x.LibraryVersion
 	}
 	return ""
+}
+
+func (x *Context) GetImported() bool {
+	if x != nil {
+		return x.Imported
+	}
+	return false
+}
+
+func (x *Context) GetUndated() bool {
+	if x != nil {
+		return x.Undated
+	}
+	return false
 }
 
 type Attribute struct {
@@ -1358,7 +1375,7 @@ const file_facts_proto_rawDesc = "" +
 	"evaluation\x18\x12 \x01(\bR\n" +
 	"evaluation\x124\n" +
 	"\toperation\x18\x1e \x01(\v2\x16.synapsee.v1.OperationR\toperation\x12\x16\n" +
-	"\x06unread\x18\x1f \x01(\rR\x06unread\"\x9f\x03\n" +
+	"\x06unread\x18\x1f \x01(\rR\x06unread\"\xd5\x03\n" +
 	"\aContext\x12\x19\n" +
 	"\btrace_id\x18\x01 \x01(\fR\atraceId\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12&\n" +
@@ -1376,7 +1393,9 @@ const file_facts_proto_rawDesc = "" +
 	"\n" +
 	"attributes\x18\r \x03(\v2\x16.synapsee.v1.AttributeR\n" +
 	"attributes\x12'\n" +
-	"\x0flibrary_version\x18\x0e \x01(\tR\x0elibraryVersion\"3\n" +
+	"\x0flibrary_version\x18\x0e \x01(\tR\x0elibraryVersion\x12\x1a\n" +
+	"\bimported\x18\x14 \x01(\bR\bimported\x12\x18\n" +
+	"\aundated\x18\x15 \x01(\bR\aundated\"3\n" +
 	"\tAttribute\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value\"\xf0\x02\n" +

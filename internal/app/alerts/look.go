@@ -76,7 +76,7 @@ func (r *round) silences(ctx context.Context, alerts []Alert) error {
 	r.silence = r.now
 	quiet := func(a Alert) time.Duration { return time.Duration(a.SilentMinutes) * time.Minute }
 	longest := quiet(slices.MaxFunc(alerts, func(a, b Alert) int { return int(a.SilentMinutes - b.SilentMinutes) }))
-	return r.Store.Each(ctx, `SELECT service, max(last) FROM (SELECT DISTINCT unit_key, service FROM units WHERE workspace = ? AND active AND NOT suite_run AND service != '') AS u
+	return r.Store.Each(ctx, `SELECT service, max(last) FROM (SELECT DISTINCT unit_key, service FROM units WHERE workspace = ? AND active AND NOT suite_run AND history = 0 AND service != '') AS u
 		JOIN (SELECT unit_key, max(received) AS last FROM steps WHERE workspace = ? AND received >= toDateTime(?) GROUP BY unit_key) AS s USING unit_key GROUP BY service`,
 		[]any{r.workspace, r.workspace, r.now.Add(-longest - stale).Unix()}, func(rows driver.Rows) error {
 			var service string

@@ -11,6 +11,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // scored is how far this process has come with a workspace's scores.
@@ -64,7 +65,7 @@ func (r *round) checkScores(ctx context.Context, a Alert, done map[[2]string]boo
 			return err
 		}
 		for _, w := range loaded {
-			if len(w.Units) == 0 || !a.covers(w.Service) {
+			if len(w.Units) == 0 || !a.covers(w.Service) || w.History == resolve.AllHistory {
 				continue
 			}
 			done[[2]string{a.ID, w.Session}] = true

@@ -12,6 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // CheckThresholds queues a delivery for each of some sessions, given by workspace, that is past an alert's threshold.
@@ -66,7 +67,7 @@ func (w *Watcher) loadSound(ctx context.Context, workspace string, ids []string)
 
 func (r *round) checkSession(w *sessions.Whole, alerts []Alert) {
 	w = w.WithoutSuiteRuns()
-	if w == nil {
+	if w == nil || w.History != resolve.NoHistory {
 		return
 	}
 	var bill pricing.Bill

@@ -9,10 +9,11 @@ import (
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // NoteFindings follows up new records. It brings a closed session back as NeedsReview for each high-severity
-// finding that the session has not had before, by its fingerprint.
+// finding that the session has not had before, by its fingerprint. What an import shows of the past brings none back.
 func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*findings.Record) error {
 	serious := map[string][]string{}
 	for _, r := range stored {
@@ -38,7 +39,7 @@ func (in *Inbox) NoteFindings(ctx context.Context, workspace string, stored []*f
 				written = append(written, markOn(w, fieldFinding, fingerprint, yes))
 			}
 		}
-		if len(written) > before && w.Talk == nil && has.triage(statuses).Archived {
+		if len(written) > before && w.Talk == nil && w.History == resolve.NoHistory && has.triage(statuses).Archived {
 			written = append(written, markOn(w, fieldStatus, "", NeedsReview), markOn(w, fieldArchived, "", ""))
 		}
 	}

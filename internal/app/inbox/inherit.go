@@ -16,11 +16,23 @@ import (
 // slack covers the ingestors' clocks and the time that their inserts take. Tidy finds what took longer.
 const slack = time.Minute
 
-// marksOf reads the marks of some sessions, with those that they inherit.
+// marksOf gives the marks that some sessions stand under.
 func (in *Inbox) marksOf(ctx context.Context, workspace string, selected []*sessions.Whole) (map[string]marks, error) {
 	if len(selected) == 0 {
 		return nil, nil
 	}
+	found, err := in.storedMarks(ctx, workspace, selected)
+	if err != nil {
+		return nil, err
+	}
+	archiveHistory(found, selected)
+	return found, nil
+}
+
+// storedMarks reads the marks of some sessions, with those that they inherit.
+func (in *Inbox) storedMarks(
+	ctx context.Context, workspace string, selected []*sessions.Whole,
+) (map[string]marks, error) {
 	ids, owners := make([]string, len(selected)), map[uint64]string{}
 	for i, w := range selected {
 		ids[i] = w.Session

@@ -77,6 +77,9 @@ func (c *codec) summary(s *resolve.Summary) {
 		c.unread(&s.Unread)
 		c.texts(&s.LibraryVersion)
 	}
+	if !c.reading || len(c.data) > 0 {
+		c.numbers((*int64)(&s.History))
+	}
 }
 
 func (c *codec) unread(u *resolve.Unread) {

@@ -62,6 +62,7 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("unparsed", "Int64", func(r *unitRow) *int64 { return &r.unparsed }),
 	columnOf("unread", "Int64", func(r *unitRow) *int64 { return &r.Unread.Events }),
 	columnOf("library_version", "String", func(r *unitRow) *string { return &r.LibraryVersion }),
+	columnOf("history", "Int64", func(r *unitRow) *int64 { return (*int64)(&r.History) }),
 	columnOf("traces", "Array(FixedString(16))", func(r *unitRow) *[]string { return &r.traces }),
 	columnOf("summary", "String", func(r *unitRow) *string { return &r.encoded }),
 	columnOf("uses.kind", "Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'claim' = 4))",

@@ -130,6 +130,9 @@ func (l *layout) addStep(step *resolve.Step, kind Kind, name string, run *resolv
 			TraceID: step.TraceID, ID: step.SpanID, Name: name, Start: step.Start, End: step.End, Derived: true,
 		})
 	}
+	if kind == AgentKind && s.Start == s.End && s.Own != nil && s.Own.Facts.Context.Imported { // its file has no end
+		s.End = step.End
+	}
 	s.Kind, s.Run, s.Failed, s.Guessed, s.Noise = kind, run, step.Failed, step.Guessed, false
 	l.byStep[step] = s
 	if step.DerivedID != 0 {

@@ -28,6 +28,9 @@ func (r *resolver) gatherCalls() {
 	r.tools = r.groupReports(ofToolCall, func(n *node) (uint64, bool) { return n.Tool.GetKey(), n.inTool == n })
 	r.mergeNestedTools()
 	r.mergeRepeatedModels()
+	if r.hasTranscript {
+		r.mergeImportedCalls()
+	}
 	for _, calls := range []*[]*call{&r.models, &r.tools} {
 		*calls = slices.DeleteFunc(*calls, func(c *call) bool { return len(c.nodes) == 0 })
 		for _, c := range *calls {
@@ -116,11 +119,14 @@ func (r *resolver) describeCall(c *call) {
 		if span == nil && !n.IsLog && !n.Tool.GetAside() && !n.Model.GetAside() {
 			span = n
 		}
-		// An event that names its run knows better than one that inherits it.
-		if n.owner != nil && (c.owner == nil || n.Run != nil) {
-			c.owner = n.owner
+		// A transcript has only rough times, and says nothing new of a call that was exported too.
+		if n.isExported() || c.nodes[0].isImported() {
+			// An event that names its run knows better than one that inherits it.
+			if n.owner != nil && (c.owner == nil || n.Run != nil) {
+				c.owner = n.owner
+			}
+			c.cover(n.Facts, i == 0)
 		}
-		c.cover(n.Facts, i == 0)
 		c.TraceID = cmp.Or(c.TraceID, n.traceID())
 		c.Failed = c.Failed || n.Failed || n.Tool.GetDenied()
 		c.Reports = append(c.Reports, n.Facts)

@@ -86,7 +86,7 @@ func (r *resolver) mergeTwinModels() {
 	open := map[counts][]*call{}
 	for _, c := range r.models {
 		t := c.tokens()
-		if t.Input() == 0 {
+		if t.Input() == 0 || r.hasTranscript && c.isOnlyImported() {
 			continue
 		}
 		key, n := counts{t.Input(), t.Generated()}, c.nodes[0]
@@ -193,7 +193,7 @@ func (r *resolver) mergeRequests() {
 	}
 	reports := map[*run][]*node{}
 	for _, n := range r.byStart {
-		if n.call != nil && n.inModel == n && !n.Model.Aside {
+		if n.call != nil && n.inModel == n && !n.Model.Aside && n.isExported() {
 			reports[n.owner] = append(reports[n.owner], n)
 		}
 	}

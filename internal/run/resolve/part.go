@@ -21,6 +21,8 @@ type resolver struct {
 	byName         map[uint64][]*run
 	models, tools  []*call
 	part           *Part
+	// hasTranscript says that a session's transcript was imported, beside which its telemetry may have come.
+	hasTranscript bool
 
 	// searches and numberedUntil tell a longTrace how far the result depends on other events.
 	searches      []window
@@ -30,6 +32,9 @@ type resolver struct {
 func resolvePart(seed uint64, facts []*pb.Facts, explain bool) *Part {
 	r := newResolver(seed, facts)
 	r.summarize(witnesses{})
+	if r.hasTranscript { // it shows what the settings hid
+		r.part.summary.HiddenBy = nil
+	}
 	if facts[0].Context.SessionIsUnit {
 		r.emitExtents()
 	}
@@ -44,6 +49,7 @@ func newResolver(seed uint64, facts []*pb.Facts) *resolver {
 	r := &resolver{seed: seed, runByKey: map[uint64]*run{}, part: &Part{}, numberedUntil: math.MaxInt64}
 	r.byStart, r.topDown = buildTree(facts)
 	r.turns = findTurns(seed, r.byStart)
+	r.hasTranscript = r.byStart[0].Context.SessionIsUnit && slices.ContainsFunc(r.byStart, (*node).isImported)
 
 	r.assignOwners()
 	r.gatherCalls()

@@ -41,7 +41,7 @@ func (r *resolver) describeRuns() {
 	for _, run := range r.runs {
 		if span := run.span; span != nil {
 			run.above = span.parent
-			run.cover(span.Facts, true)
+			run.cover(span.Facts, span.Duration > 0 || span.isExported()) // a file may not say when a trace ended
 			run.Failed = run.Failed || span.Failed
 			if !span.Run.GetBegins() {
 				run.Reports = append(run.Reports, span.Facts)

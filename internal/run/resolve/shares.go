@@ -163,6 +163,7 @@ func (u *Unit) resolveShare(s *share) *Resolved {
 	s.added = len(s.nodes)
 	s.resolved = s.resolution.resolve()
 	s.resolved.Revision, s.resolved.Received, s.resolved.Label = u.Revision(), s.received, s.label
+	s.resolved.Summary.History = u.history()
 	if s != u.rest && s.first != nil {
 		s.describe(&s.resolved.Summary)
 	}

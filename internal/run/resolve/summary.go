@@ -38,6 +38,7 @@ type Summary struct {
 	Unread     Unread
 	// LibraryVersion is what a framework has put where the build belongs.
 	LibraryVersion string
+	History        History
 
 	Agents      []AgentUse
 	Models      []ModelUse
@@ -170,7 +171,7 @@ func Sum(summaries []*Summary) Summary {
 	}
 	summaries = slices.Clone(summaries)
 	slices.SortStableFunc(summaries, func(a, b *Summary) int { return cmp.Compare(a.Start, b.Start) })
-	var sum Summary
+	sum := Summary{History: leastHistory(summaries)}
 	first := slices.IndexFunc(summaries, func(s *Summary) bool { return !s.OnlyEvaluation })
 	if len(summaries) > 0 {
 		start := summaries[max(0, first)].Start

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"slices"
 	"sort"
 
 	"github.com/synapsee/synapsee/internal/telemetry/event"
@@ -15,6 +16,8 @@ type turns struct {
 	traces map[uint64]event.TraceID
 	// beginnings are the events that begin turns, in order.
 	beginnings []*node
+	// same leads from an imported beginning to another report of it.
+	same map[*node]*node
 }
 
 func findTurns(seed uint64, byStart []*node) turns {
@@ -28,13 +31,20 @@ func findTurns(seed uint64, byStart []*node) turns {
 			t.beginnings = append(t.beginnings, n)
 		}
 		if c := n.Context; c.Turn != 0 && len(c.TraceId) > 0 && t.traces[c.Turn].IsZero() {
-			if t.traces == nil {
-				t.traces = map[uint64]event.TraceID{}
-			}
-			t.traces[c.Turn] = n.traceID()
+			t.noteTrace(c.Turn, n.traceID())
 		}
 	}
+	if slices.ContainsFunc(t.beginnings, (*node).isImported) {
+		t.joinImportedTurns()
+	}
 	return t
+}
+
+func (t *turns) noteTrace(turn uint64, id event.TraceID) {
+	if t.traces == nil {
+		t.traces = map[uint64]event.TraceID{}
+	}
+	t.traces[turn] = id
 }
 
 // traceOf gives an event's own trace, else its turn's. An event that names no turn is of the last one to begin before
@@ -48,6 +58,10 @@ func (t turns) traceOf(n *node) event.TraceID {
 		end := endOf(n.Facts)
 		if after := sort.Search(len(t.beginnings), func(i int) bool { return t.beginnings[i].Start > end }); after > 0 {
 			beginning := t.beginnings[after-1]
+			if n.Run.GetBegins() && n.isImported() {
+				beginning = n
+			}
+			beginning = cmp.Or(t.same[beginning], beginning)
 			if len(beginning.Context.TraceId) > 0 {
 				return beginning.traceID()
 			}

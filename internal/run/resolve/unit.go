@@ -23,7 +23,7 @@ type Unit struct {
 	rivals map[uint64][]*pb.Facts
 
 	generation, count uint32
-	received          int64
+	arrival
 	// enclosing is not nil once MarkShared has been called.
 	enclosing map[event.SpanID]bool
 
@@ -87,7 +87,7 @@ func (u *Unit) Add(batch *pb.UnitFacts) (fresh []*pb.Facts) {
 			continue
 		}
 		fresh, u.resolved = append(fresh, f), nil
-		u.received = max(u.received, batch.Received)
+		u.note(f, batch.Received)
 		if batch.Generation > u.generation {
 			u.generation, u.count = batch.Generation, 0
 		}
@@ -135,9 +135,11 @@ func (u *Unit) addRival(key uint64, f *pb.Facts) {
 	u.rivals[key] = append(u.rivals[key], f)
 }
 
-// Rank compares the facts of two events that have one id. The greater wins: the one that ends later, then the fuller.
+// Rank compares the facts of two events that have one id. The greater wins: but for imports, the one that ends
+// later, then the fuller.
 func Rank(a, b *pb.Facts) int {
-	if c := cmp.Or(cmp.Compare(endOf(a), endOf(b)), cmp.Compare(a.SizeVT(), b.SizeVT())); c != 0 {
+	c := cmp.Or(rankImports(a, b), cmp.Compare(endOf(a), endOf(b)), cmp.Compare(a.SizeVT(), b.SizeVT()))
+	if c != 0 {
 		return c
 	}
 	first, _ := a.MarshalVT() // facts always marshal
@@ -174,6 +176,7 @@ func (u *Unit) Resolve() *Resolved {
 		}
 	}
 	u.resolved = u.whole.resolve()
-	u.resolved.Revision, u.resolved.Received = u.Revision(), u.received
+	u.resolved.Revision, u.resolved.Received = u.Revision(), u.newest()
+	u.resolved.Summary.History = u.history()
 	return u.resolved
 }
