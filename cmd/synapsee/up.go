@@ -160,8 +160,10 @@ func (c *upCommand) serve(ctx context.Context, p *process, on upListeners) error
 }
 
 func (c *upCommand) loadDemo(ctx context.Context, p *process, server *api.Server) error {
-	// An idle process would keep for minutes what this one burst took.
+	// The heap would grow to four times what this one burst needs, and an idle process would keep that for minutes.
+	usual := debug.SetGCPercent(50)
 	defer debug.FreeOSMemory()
+	defer debug.SetGCPercent(usual)
 	if err := demo.Load(ctx, p.sources, p.admin, p.store, time.Now()); err != nil {
 		return err
 	}

@@ -31,9 +31,9 @@ var topics = []topic{
 }
 
 func answerFromDocs(s slot, random *rand.Rand) *run {
-	build := "0.9"
+	build := "0.8"
 	if s.day() >= newDocsFromDay {
-		build = "1.0"
+		build = "0.9"
 	}
 	r := newRun(s, random, object{
 		"service.name": docsService, "service.version": build, "team": "people",

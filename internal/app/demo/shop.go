@@ -35,7 +35,7 @@ items can be exchanged in any of the shops but not sent back by post. Close by i
 `
 
 var returnsClerk = role{
-	name: "returns_clerk", model: "gpt-4.1",
+	name: "returns_clerk", model: "claude-opus-4-1",
 	prompt: "You handle returns. Read the order, then refund the item to the way in which it was paid.",
 	tools: map[string]string{
 		"find_order":   "Gives an order's item, amount, payment and state.",
@@ -57,7 +57,7 @@ func serveCustomer(s slot, random *rand.Rand) *run {
 		build:   shopBuild(s),
 		order:   fmt.Sprint("LL-", 20000+random.IntN(9000)),
 		item:    oneOf(random, "lamp", "kettle", "rug", "mirror", "teapot", "armchair", "blanket", "vase"),
-		payment: oneOf(random, "card", "card", "card", "gift_card"),
+		payment: oneOf(random, "card", "card", "gift_card"),
 		amount:  15 + random.IntN(240),
 	}
 	v.run = newRun(s, random, object{
@@ -65,7 +65,7 @@ func serveCustomer(s slot, random *rand.Rand) *run {
 		"deployment.environment.name": oneOf(random, "production", "production", "production", "staging"),
 		"user.email":                  oneOf(random, "ada", "bo", "chidi", "dara", "emre", "fen", "gus") + "@example.com",
 	})
-	desk := role{name: "front_desk", model: "gpt-4.1-mini", prompt: frontDeskPrompt, tools: map[string]string{
+	desk := role{name: "front_desk", model: "claude-sonnet-4-5", prompt: frontDeskPrompt, tools: map[string]string{
 		"find_order":        returnsClerk.tools["find_order"],
 		"find_parcel":       "Gives the carrier of an order's parcel, and when it is due.",
 		"ask_returns_clerk": "Hands a return to the returns clerk.",
@@ -93,6 +93,17 @@ func shopBuild(s slot) string {
 	}
 }
 
+// letter fills in a request's item and order, and ends it as one of many customers would.
+func (v *visit) letter(request string) string {
+	aside := oneOf(v.random, "It was meant as a birthday present.", "We are moving house on Saturday.",
+		"I rang twice and nobody answered.", "This is my first time buying from you.", "My neighbour recommended your shop.",
+		"Sorry to be a bother.", "I am away for work next week.", "The website would not let me log in.",
+		"Everything else was lovely.", "My partner placed it in my name.", "I live above the bakery, second floor.")
+	ending := oneOf(v.random, "Thanks", "Kind regards", "Cheers", "Best wishes", "Yours")
+	name := oneOf(v.random, "Mira", "Tomas", "Noor", "Felix", "Imani", "Oskar", "Lena", "Ravi", "Greta", "Yusuf", "Ines")
+	return fmt.Sprintf(request, v.item, v.order) + fmt.Sprintf(" %s %s, %s", aside, ending, name)
+}
+
 func (v *visit) findOrder(a *agent, state string) {
 	a.call("find_order", object{"order": v.order},
 		object{"order": v.order, "item": v.item, "amount": v.amount, "paid_by": v.payment, "state": state})
@@ -101,7 +112,7 @@ func (v *visit) findOrder(a *agent, state string) {
 func (v *visit) askForParcel(desk role) {
 	request := oneOf(v.random, "When will my %s arrive? The order is %s.", "My %s has not come yet. Can you check %s?",
 		"Any news of the %s in order %s?")
-	a := v.start(nil, desk, fmt.Sprintf(request, v.item, v.order))
+	a := v.start(nil, desk, v.letter(request))
 	v.findOrder(a, "sent")
 	parcel := object{"order": v.order}
 	if v.random.IntN(12) == 0 {
@@ -120,7 +131,7 @@ func (v *visit) askForParcel(desk role) {
 func (v *visit) askForRefund(desk role) {
 	request := oneOf(v.random, "The %s from order %s arrived broken. I would like my money back.",
 		"Please refund the %s in order %s. It is the wrong colour.", "I sent back the %s from %s. Can I have a refund?")
-	a := v.start(nil, desk, fmt.Sprintf(request, v.item, v.order))
+	a := v.start(nil, desk, v.letter(request))
 	a.reply(a.delegate(returnsClerk, fmt.Sprintf("Refund the %s of order %s.", v.item, v.order), v.refund))
 }
 

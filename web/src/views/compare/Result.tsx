@@ -52,7 +52,7 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
   const rows = [
     ["Completed", ...sides.map((side) => `${count(side.completed)} of ${count(side.runs)}`)],
     ["Failed", ...sides.map((side) => count(side.failed))],
-    ...(c.before.real + c.after.real > 0 ? [["Real outcome known", ...sides.map((side) => count(side.real))]] : []),
+    ...(c.before.real + c.after.real > 0 ? [["Real outcomes", ...sides.map((side) => count(side.real))]] : []),
     measured("Input tokens", c.input_tokens),
     measured("Output tokens", c.output_tokens),
     measured("Model calls", c.model_calls),
@@ -61,8 +61,8 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
     [
       "Latest record",
       ...sides.map((side, i) => (
-        <Link key={i} className="mono" href={recordHref(side.record_id)}>
-          {side.record_id.slice(0, 8)}
+        <Link key={i} href={recordHref(side.record_id)}>
+          Open
         </Link>
       )),
     ],

@@ -24,7 +24,7 @@ export default function Learning(): ReactNode {
           label="Service"
           none={null}
           value={chosen}
-          options={(services.data ?? []).map((s) => [s.service, `${s.service || "none named"} (${count(s.labelled)} labelled)`] as const)}
+          options={(services.data ?? []).map((s) => [s.service, s.service || "none named"] as const)}
           onChange={choose}
         />
       }
@@ -103,7 +103,7 @@ function Service({ name }: { name: string }): ReactNode {
                     ),
                   },
                   learned.ready && { name: "Risk", kind: "number", cell: (session) => <Risk of={session.risk} /> },
-                  { name: "Started", kind: "number", cell: (session) => <Time at={session.start} /> },
+                  { name: "Started", kind: "number", wide: true, cell: (session) => <Time at={session.start} /> },
                 ]}
               />
             </Card>
@@ -115,7 +115,14 @@ function Service({ name }: { name: string }): ReactNode {
 }
 
 function Differences({ of: { differences, compared, tried } }: { of: Schema["LearningDetail"] }): ReactNode {
-  const share = (some: number, all: number): string => `${count(some)} of ${count(all)} (${percent(some / all)})`;
+  const share = (some: number, all: number): ReactNode => (
+    <>
+      {percent(some / all)}{" "}
+      <span className="muted wide-only">
+        {count(some)} of {count(all)}
+      </span>
+    </>
+  );
   return (
     <Card title="What sets the failed runs apart">
       <p className="muted">
@@ -127,10 +134,18 @@ function Differences({ of: { differences, compared, tried } }: { of: Schema["Lea
           label="Differences"
           rows={differences}
           columns={[
-            { name: "Kind", cell: (d) => sentence(d.kind) },
-            { name: "Value", kind: "prose", width: "100%", cell: (d) => <span className="mono">{d.value}</span> },
-            { name: "In failed runs", kind: "number", cell: (d) => share(d.having.failed, compared.failed) },
-            { name: "In passed runs", kind: "number", cell: (d) => share(d.having.passed, compared.passed) },
+            {
+              name: "Difference",
+              kind: "prose",
+              width: "100%",
+              cell: (d) => (
+                <>
+                  {sentence(d.kind)} <span className="mono">{d.value}</span>
+                </>
+              ),
+            },
+            { name: "Of failed", kind: "number", cell: (d) => share(d.having.failed, compared.failed) },
+            { name: "Of passed", kind: "number", cell: (d) => share(d.having.passed, compared.passed) },
           ]}
         />
       )}

@@ -56,11 +56,14 @@ export default function Trends(): ReactNode {
                     name: sentence(by),
                     kind: "grow",
                     width: "100%",
-                    cell: (t) => (
-                      <Link className="row-link" href={filteredHref("/problems", { status: "all", [by]: t.key })}>
-                        {nameOf(t.key, by)}
-                      </Link>
-                    ),
+                    cell: (t) =>
+                      !t.key ? (
+                        <span className="muted">{nameOf(t.key, by)}</span>
+                      ) : (
+                        <Link className="row-link" href={filteredHref("/problems", { status: "all", [by]: t.key })}>
+                          {nameOf(t.key, by)}
+                        </Link>
+                      ),
                   },
                   { name: by === "area" ? "Runs checked" : "Runs", kind: "number", cell: (t) => compact(t.runs) },
                   { name: "With findings", kind: "number", cell: (t) => percent(t.affected / t.runs) },
