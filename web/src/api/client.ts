@@ -11,7 +11,8 @@ export class ApiError extends Error {
   readonly detail: string;
 
   constructor(status: number, problem: Schema["ErrorModel"]) {
-    super((problem.errors ?? []).map(inPlainWords).join(" ") || problem.detail || `The server answered ${status}.`);
+    const worded = problem.detail === "validation failed" ? problem.errors?.map(inPlainWords).join(" ") : problem.detail;
+    super(worded || `The server answered ${status}.`);
     this.status = status;
     this.detail = problem.detail ?? "";
   }
