@@ -58,7 +58,10 @@ func variants() []*side {
 	return sides
 }
 
-func (c collectorSettings) start(_ *bench, ctx context.Context, s *system) error {
+func (c collectorSettings) start(b *bench, ctx context.Context, s *system) error {
+	if b.largeEvents { // it drops a batch that is over Kafka's limit
+		c.kafkaBatch, c.clickHouseBatch = c.kafkaBatch/10, c.clickHouseBatch/10
+	}
 	endpoints, _, err := s.startEngines(ctx, c.partitions, withNativePort)
 	if err != nil {
 		return err
@@ -70,6 +73,7 @@ func (c collectorSettings) start(_ *bench, ctx context.Context, s *system) error
 	env := peers.KafkaEnv(endpoints)
 	for name, value := range map[string]any{
 		"KAFKA_COMPRESSION": c.kafkaCompression, "KAFKA_QUEUE": c.kafkaBatch > 0, "KAFKA_BATCH": max(c.kafkaBatch, 1),
+		"KAFKA_MAX_BATCH": max(2*c.kafkaBatch, 1),
 		"CLICKHOUSE_ADDR": endpoints.ClickHouseNativeAddr, "CLICKHOUSE_USER": s.clickHouse.auth.Username, "CLICKHOUSE_PASSWORD": s.clickHouse.auth.Password,
 		"CLICKHOUSE_COMPRESSION": c.clickHouseCompression, "CLICKHOUSE_BATCH": c.clickHouseBatch, "CLICKHOUSE_QUEUE": 4 * c.clickHouseBatch,
 		"GOGC": c.gogc,

@@ -32,7 +32,7 @@ exporters:
       enabled: ${env:KAFKA_QUEUE}
       block_on_overflow: true
       queue_size: 200
-      batch: {sizer: items, min_size: "${env:KAFKA_BATCH}", max_size: 2000, flush_timeout: 200ms}
+      batch: {sizer: items, min_size: "${env:KAFKA_BATCH}", max_size: "${env:KAFKA_MAX_BATCH}", flush_timeout: 200ms}
   clickhouse:
     endpoint: tcp://${env:CLICKHOUSE_ADDR}
     username: ${env:CLICKHOUSE_USER}

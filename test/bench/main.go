@@ -29,7 +29,7 @@ type flags struct {
 	Loads   []string `enum:"${loads}" help:"Loads to use in place of each row's own: ${enum}."`
 	Seed    uint64   `default:"1" help:"Seed of the loads. Tune on one and report another."`
 	Events  int      `help:"Events in a run, in place of each load's own size."`
-	Chats   string   `type:"existingfile" help:"A gzipped file of runs, as for import chat, from which to make the load long."`
+	Chats   string   `type:"existingfile" help:"A gzipped file of runs, as for import chat, from which to make the long loads."`
 	Runs    int      `default:"3" help:"Runs of each measurement."`
 	NoPeers bool     `help:"Measure Synapsee alone."`
 	Binary  string   `type:"existingfile" help:"The synapsee to measure. By default it is built from this source tree."`

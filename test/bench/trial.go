@@ -16,11 +16,14 @@ type bench struct {
 	flags
 	dir, source string
 	measured    map[trial][]result // rows share what they have in common
+	// largeEvents says that the load being compared is one of the long ones.
+	largeEvents bool
 }
 
 // sizes make the Collector work for several seconds, and cross several of its batches and merges.
 var sizes = map[string]int{
-	load.LangGraph: 80_000, load.ADK: 250_000, load.ClaudeCode: 200_000, load.Mix: 150_000, load.Long: 18_000,
+	load.LangGraph: 80_000, load.ADK: 250_000, load.ClaudeCode: 200_000, load.Mix: 150_000,
+	load.Long: 18_000, load.LongOpenInference: 9_000,
 }
 
 func (b *bench) options(name string) load.Options {
@@ -59,6 +62,7 @@ type trial struct {
 // compare measures each side on one load, taking turns so that a drift of the machine hits all alike.
 // It gives no results for a peer under --no-peers.
 func (b *bench) compare(ctx context.Context, options load.Options, overGRPC bool, sides ...*side) (map[*side][]result, error) {
+	b.largeEvents = options.IsLong()
 	var w workload
 	all := map[*side][]result{}
 	for run := range b.Runs {

@@ -22,12 +22,13 @@ const (
 	ADK        = "adk"
 	ClaudeCode = "claude-code"
 	Mix        = "mix" // as many events of each runtime
-	// Long is of coding runs, whose every model call resends the whole history.
-	Long = "long"
+	// These are of coding runs, whose every model call resends the whole history.
+	Long              = "long"
+	LongOpenInference = "long-openinference"
 )
 
 // Names lists the loads.
-var Names = []string{LangGraph, ADK, ClaudeCode, Mix, Long}
+var Names = []string{LangGraph, ADK, ClaudeCode, Mix, Long, LongOpenInference}
 
 // recordingsOf leaves out the recordings whose telemetry hides sessions or calls, as their counts cannot be checked.
 var recordingsOf = map[string][]string{
@@ -62,9 +63,12 @@ type Options struct {
 	Now        time.Time // sessions end in the minute before it; default: the clock when each one opens
 	// Over spreads the sessions evenly over this much time before Now, the oldest first.
 	Over time.Duration
-	// Chats is a gzipped file of runs for the load Long, which then ends with them. By default it invents some.
+	// Chats is a gzipped file of runs for the long loads, which then end with them. By default they invent some.
 	Chats string
 }
+
+// IsLong tells the loads of long runs, whose spans are ten to fifty times as large as the others'.
+func (o Options) IsLong() bool { return o.Name == Long || o.Name == LongOpenInference }
 
 // Counts are what a correct pipeline reports.
 type Counts struct {
@@ -129,7 +133,7 @@ func New(options Options) (*Load, error) {
 		runtimes = []string{LangGraph, ADK, ClaudeCode}
 	}
 	l := &Load{options: options, random: rand.New(rand.NewPCG(options.Seed, hashOf(options.Name)))}
-	if options.Name == Long {
+	if options.IsLong() {
 		return l, l.readChats()
 	}
 	for _, runtime := range runtimes {
@@ -203,7 +207,7 @@ func (l *Load) readChats() (err error) {
 }
 
 func (l *Load) openExporter() exporter {
-	if l.options.Name != Long {
+	if !l.options.IsLong() {
 		return l.openSessions()
 	}
 	var run chat.Run
@@ -213,7 +217,11 @@ func (l *Load) openExporter() exporter {
 		run = inventChat(l.random)
 	}
 	l.planned += spansOf(run)
-	return newLongRun(run, l.random.Uint64(), l.now())
+	var in dialect = new(genAI)
+	if l.options.Name == LongOpenInference {
+		in = new(openInference)
+	}
+	return newLongRun(run, in, l.random.Uint64(), l.now())
 }
 
 // now is when the session that was planned last ends.

@@ -1,9 +1,7 @@
 package load
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"math/rand/v2"
 	"time"
 
@@ -17,34 +15,33 @@ import (
 const (
 	// A long run's exporter sends from minFlush to maxFlush spans at a time.
 	minFlush, maxFlush = 2, 6
-	longServices       = 6
 	stepTime           = 3 * time.Second
 )
 
-// A longRun plays a chat as the GenAI conventions report it: each model call repeats all the messages before it.
+// A longRun plays a chat as one trace, in which each model call repeats all the messages before it.
 type longRun struct {
 	Session
 	random   *rand.Rand
 	from     eventtest.From
+	dialect  dialect
 	model    string
 	messages []chat.Message
 
 	traceID, rootID []byte
 	start, clock    time.Time
-	// history is the messages so far, as a JSON array without its closing bracket.
-	history   []byte
-	requested map[string]chat.FunctionCall
-	ended     bool
+	tokens          int // of the messages so far
+	requested       map[string]chat.FunctionCall
+	ended           bool
 }
 
-func newLongRun(run chat.Run, seed uint64, now time.Time) *longRun {
+func newLongRun(run chat.Run, in dialect, seed uint64, now time.Time) *longRun {
 	random := rand.New(rand.NewPCG(seed, 0))
 	r := &longRun{
-		random: random, model: run.Model, messages: run.Messages,
-		from:    eventtest.From{Service: Word(300+random.IntN(longServices)) + "-coder", Scope: "coder"},
+		random: random, dialect: in, model: run.Model, messages: run.Messages,
+		from:    eventtest.From{Service: "coding-agent", Scope: "coder"},
 		traceID: binary.LittleEndian.AppendUint64(randomID(random), random.Uint64()), rootID: randomID(random),
-		start:   now.Add(-time.Duration(len(run.Messages)) * stepTime),
-		history: []byte("["), requested: map[string]chat.FunctionCall{},
+		start:     now.Add(-time.Duration(len(run.Messages)) * stepTime),
+		requested: map[string]chat.FunctionCall{},
 	}
 	r.clock = r.start
 	r.ID = freshID(random, "1a2b3c4d-1a2b-1a2b-1a2b-1a2b3c4d5e6f")
@@ -78,7 +75,7 @@ func (r *longRun) export() Request {
 		r.messages = r.messages[1:]
 	}
 	if len(r.messages) == 0 {
-		root := r.span("invoke_agent", "coder", "gen_ai.agent.name", "coder")
+		root := r.span("coder", r.dialect.agent(r.ID, "coder"))
 		root.SpanId, root.ParentSpanId, root.StartTimeUnixNano = r.rootID, nil, uint64(r.start.UnixNano())
 		spans, r.ended = append(spans, root), true
 	}
@@ -92,72 +89,31 @@ func (r *longRun) export() Request {
 
 // play adds a message to the history, and gives the span that made it, if one did.
 func (r *longRun) play(m chat.Message) (span *trace.Span) {
-	encoded := encodeMessage(m)
+	const bytesPerToken = 4
+	tokens := 1 + len(m.Content)/bytesPerToken
 	switch m.Role {
 	case "assistant":
-		const bytesPerToken = 4
-		in, out := len(r.history)/bytesPerToken+1, len(encoded)/bytesPerToken
-		r.Add(Counts{ModelCalls: 1, InputTokens: in, OutputTokens: out})
-		span = r.span("chat", r.model, "gen_ai.request.model", r.model,
-			"gen_ai.usage.input_tokens", in, "gen_ai.usage.output_tokens", out,
-			"gen_ai.input.messages", string(r.history)+"]", "gen_ai.output.messages", "["+string(encoded)+"]")
+		r.Add(Counts{ModelCalls: 1, InputTokens: r.tokens, OutputTokens: tokens})
+		span = r.span("chat "+r.model, r.dialect.reply(r.model, m, r.tokens, tokens))
 		for _, call := range m.ToolCalls {
 			r.requested[call.ID] = call.Function
 		}
 	case "tool":
 		call := r.requested[m.ToolCallID]
 		r.ToolCalls++
-		span = r.span("execute_tool", call.Name, "gen_ai.tool.name", call.Name, "gen_ai.tool.call.id", m.ToolCallID,
-			"gen_ai.tool.call.arguments", call.Arguments, "gen_ai.tool.call.result", m.Content)
+		span = r.span(call.Name, r.dialect.tool(call, m))
 	}
-	if len(r.history) > 1 {
-		r.history = append(r.history, ',')
-	}
-	r.history = append(r.history, encoded...)
+	r.dialect.add(m)
+	r.tokens += tokens
 	return span
 }
 
-func (r *longRun) span(operation, name string, attrs ...any) *trace.Span {
+func (r *longRun) span(name string, attrs []any) *trace.Span {
 	begun := r.clock
 	r.clock = begun.Add(1 + time.Duration(r.random.Int64N(int64(stepTime))))
 	return &trace.Span{
-		TraceId: r.traceID, SpanId: randomID(r.random), ParentSpanId: r.rootID, Name: operation + " " + name,
+		TraceId: r.traceID, SpanId: randomID(r.random), ParentSpanId: r.rootID, Name: name,
 		StartTimeUnixNano: uint64(begun.UnixNano()), EndTimeUnixNano: uint64(r.clock.UnixNano()),
-		Attributes: eventtest.Attrs(append([]any{
-			"gen_ai.operation.name", operation, "gen_ai.conversation.id", r.ID,
-		}, attrs...)...),
+		Attributes: eventtest.Attrs(attrs...),
 	}
-}
-
-// encodeMessage writes a message as the conventions' JSON schema has it.
-func encodeMessage(m chat.Message) []byte {
-	type part struct {
-		Type      string `json:"type"`
-		Content   string `json:"content,omitempty"`
-		ID        string `json:"id,omitempty"`
-		Name      string `json:"name,omitempty"`
-		Arguments any    `json:"arguments,omitempty"`
-		Response  string `json:"response,omitempty"`
-	}
-	var parts []part
-	if m.Role == "tool" {
-		parts = append(parts, part{Type: "tool_call_response", ID: m.ToolCallID, Response: m.Content})
-	} else if m.Content != "" {
-		parts = append(parts, part{Type: "text", Content: m.Content})
-	}
-	for _, call := range m.ToolCalls {
-		var arguments any = call.Function.Arguments
-		if raw := json.RawMessage(call.Function.Arguments); json.Valid(raw) {
-			arguments = raw
-		}
-		parts = append(parts, part{Type: "tool_call", ID: call.ID, Name: call.Function.Name, Arguments: arguments})
-	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(struct { // these types always encode
-		Role  string `json:"role"`
-		Parts []part `json:"parts"`
-	}{m.Role, parts})
-	return bytes.TrimSpace(encoded.Bytes())
 }
