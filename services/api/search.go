@@ -15,12 +15,12 @@ func (s *Server) searchRoutes() {
 }
 
 type searchInput struct {
-	Q string `query:"q" required:"true" maxLength:"1000" doc:"Words that one span must all have, in any case. Double quotes keep a phrase together." example:"refund"`
+	Q string `query:"q" required:"true" maxLength:"1000" doc:"Words that one span must all have, in any case or form and with any accents. Quotes keep a phrase together, and its words in their form." example:"refund"`
 	page.Request
 	TimeRange
 }
 
 func (s *Server) search(ctx context.Context, caller access.Caller, in *searchInput) (page.List[apitypes.Hit], error) {
 	request := search.Request{Text: in.Q, From: in.from, To: in.to, Request: in.Request}
-	return search.Searcher{Loader: s.loader}.Search(ctx, caller.Workspace, request)
+	return search.Searcher{Loader: s.loader, Sessions: s.sessions}.Search(ctx, caller.Workspace, request)
 }

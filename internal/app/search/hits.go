@@ -1,11 +1,10 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
@@ -14,7 +13,6 @@ import (
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
-	"github.com/synapsee/synapsee/parsers/parse"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -29,10 +27,16 @@ type placeKey struct {
 	session string
 }
 
-// hits reads the places' bundles that have the words, and finds the first event of each session there that matches.
-func (s Searcher) hits(
-	ctx context.Context, q query, sel selection, places []place,
-) (map[placeKey][]apitypes.Hit, error) {
+type hit struct {
+	apitypes.Hit
+	place placeKey
+	trace event.TraceID
+	// repeated says that its turn has the words only in what earlier turns may have too.
+	repeated bool
+}
+
+// hits reads the places' bundles that have the words, and gives a hit for each session there that has a match.
+func (s Searcher) hits(ctx context.Context, sel selection, places []place) (hits []hit, err error) {
 	t, err := s.load(ctx, sel, places, bundlesPerPlace)
 	if err == nil && slices.ContainsFunc(t.Units, func(u *resolve.Resolved) bool { return u.Shares != nil }) {
 		t.Close()
@@ -42,48 +46,41 @@ func (s Searcher) hits(
 		t.Close()
 	}
 	if errors.Is(err, sessions.ErrTooLarge) && len(places) > 1 {
-		return s.hitsByHalves(ctx, q, sel, places)
+		return s.hitsByHalves(ctx, sel, places)
 	} else if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	events := t.Events()
-	// Later events repeat a text as history, and the first to end is the one that brought it.
-	slices.SortStableFunc(events, func(a, b *conversation.Event) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Time(), b.Time()))
-	})
-	hits := map[placeKey][]apitypes.Hit{}
-	for _, e := range events {
-		key := placeKey{event.TraceIDOf(e.Bundle.TraceId), e.Bundle.Session}
-		if slices.ContainsFunc(hits[key], func(h apitypes.Hit) bool { return h.SessionID == e.Session }) {
-			continue
+	type turn struct {
+		place   placeKey
+		session string
+	}
+	var turns []turn
+	events := map[turn][]*conversation.Event{}
+	for _, e := range t.Events() {
+		in := turn{placeKey{event.TraceIDOf(e.Bundle.TraceId), e.Bundle.Session}, e.Session}
+		if events[in] == nil {
+			turns = append(turns, in)
 		}
-		if found, ok := q.find(passagesOf(e)); ok {
-			hits[key] = append(hits[key], hitOf(q, e, found))
+		events[in] = append(events[in], e)
+	}
+	for _, in := range turns {
+		if first := (finder{sel.query, map[string][]located{}}).first(events[in]); first != nil {
+			hits = append(hits, hitOf(in.place, first))
 		}
 	}
 	return hits, nil
 }
 
-func (s Searcher) hitsByHalves(
-	ctx context.Context, q query, sel selection, places []place,
-) (map[placeKey][]apitypes.Hit, error) {
-	hits := map[placeKey][]apitypes.Hit{}
+func (s Searcher) hitsByHalves(ctx context.Context, sel selection, places []place) (hits []hit, err error) {
 	for half := range slices.Chunk(places, (len(places)+1)/2) {
-		found, err := s.hits(ctx, q, sel, half)
+		found, err := s.hits(ctx, sel, half)
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(hits, found)
+		hits = append(hits, found...)
 	}
 	return hits, nil
-}
-
-func rank(e *conversation.Event) int {
-	if e.Facts.IsLog || e.Span.Kind != conversation.OtherKind {
-		return 0
-	}
-	return 1
 }
 
 // load lays the bundles out among all the facts of their units, which say what session, agent and span an event is of.
@@ -112,45 +109,27 @@ func (s Searcher) load(ctx context.Context, sel selection, places []place, perPl
 	return load, load.BuildAmongFacts(ctx, sel.workspace, bundles)
 }
 
-func passagesOf(e *conversation.Event) (passages []passage) {
-	add := func(field, text string) {
-		if text != "" {
-			passages = append(passages, passage{field, text})
-		}
-	}
-	if e.Facts.IsLog && e.Facts.Context.Parser == "" {
-		add("log", e.Raw().Body.String())
-	}
-	c := e.Content()
-	for _, m := range slices.Concat(c.Input, c.Output) {
-		add(cmp.Or(map[string]string{parse.RoleAssistant: "reply", parse.RoleTool: "result"}[m.Role], "prompt"), m.Text)
-		add("reasoning", m.Reasoning)
-		for _, call := range m.ToolCalls {
-			add("arguments", call.Arguments)
-			add("result", call.Result)
-		}
-	}
-	add("query", c.Query)
-	for _, d := range c.Documents {
-		add("document", parse.JoinLines(d.Text, parse.JoinLines(d.Source, d.ID)))
-	}
-	add("arguments", c.Arguments)
-	add("result", c.Result)
-	add("error", c.Error)
-	return passages
-}
-
-func hitOf(q query, e *conversation.Event, found passage) apitypes.Hit {
-	hit := apitypes.Hit{
+func hitOf(in placeKey, s *sighting) hit {
+	e := s.event
+	h := hit{place: in, trace: e.TraceID, repeated: s.isRepeat(), Hit: apitypes.Hit{
 		SessionID: e.Session, TraceID: e.TraceID.String(), Name: e.Name, Time: time.Unix(0, e.Facts.Start).UTC(),
-		Field: found.field,
-	}
-	hit.Snippet, hit.Match = q.snippet(found.text)
-	if span := e.Span; span != nil {
-		hit.SpanID, hit.Name = span.ID.String(), span.Name
-		if span.Run != nil {
-			hit.Agent = span.Run.Agent.Name
+		Field: s.passage.field,
+	}}
+	for _, term := range s.terms {
+		if !term.found() {
+			continue
+		}
+		place := term.place()
+		h.Matches = append(h.Matches, strings.Clone(asRead(term.text[place.start:place.end])))
+		if h.Snippet == "" {
+			h.Snippet, h.Match = strings.Clone(snippet(term.text, place)), h.Matches[0]
 		}
 	}
-	return hit
+	if span := e.Span; span != nil {
+		h.SpanID, h.Name = span.ID.String(), span.Name
+		if span.Run != nil {
+			h.Agent = span.Run.Agent.Name
+		}
+	}
+	return h
 }

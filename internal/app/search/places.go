@@ -35,11 +35,11 @@ type selection struct {
 	workspace string
 	// scope holds the conditions that are not about text.
 	scope store.Condition
+	query
 	tests
-	partsOfWords bool
 }
 
-func (q query) selection(workspace string, r Request, partsOfWords bool) selection {
+func (s Searcher) selection(ctx context.Context, workspace string, r Request, q query) (sel selection, err error) {
 	scope := []store.Condition{
 		store.Where("workspace = ? AND signal != ? AND (NOT "+store.NoTrace+" OR session != '')", workspace,
 			uint8(event.Point)),
@@ -50,10 +50,13 @@ func (q query) selection(workspace string, r Request, partsOfWords bool) selecti
 	if !r.To.IsZero() {
 		scope = append(scope, store.Where("first_time < ?", r.To.UnixNano()))
 	}
-	if partsOfWords {
-		return selection{workspace, store.All(scope...), q.partsOfWords(), true}
+	sel = selection{workspace: workspace, scope: store.All(scope...), query: q}
+	if q.partsOfWords {
+		sel.tests = q.withinWords()
+	} else {
+		sel.tests, err = s.wholeWords(ctx, workspace, q)
 	}
-	return selection{workspace, store.All(scope...), q.wholeWords(), false}
+	return sel, err
 }
 
 // places gives the next that may match, the latest first. Unless there are no others, end says where to go on after

@@ -1,7 +1,10 @@
 // Package search finds text in prompts, replies, tool input and output, errors and application logs.
 //
 // ClickHouse's index picks the traces whose distinct text has all the words, and each is then read to see
-// whether one span really has them. A trace gives one hit for each session in it: where the text first appeared.
+// whether one span really has them. A trace gives one hit for each session in it: where the words were first said.
+// One that only repeats them from an earlier turn gives none.
+//
+// Words match whatever their case and accents, and a phrase whatever punctuation and markup is between its words.
 package search
 
 import (
@@ -14,8 +17,13 @@ import (
 	"github.com/synapsee/synapsee/internal/base/page"
 )
 
-// placesPerHit bounds a request whose words are common but seldom in content. Its cursor goes on from there.
-const placesPerHit = 4
+const (
+	// placesPerHit bounds a request whose words are common but seldom in content. Its cursor goes on from there.
+	placesPerHit = 4
+	// maxRepeats is how many more places a request reads that has found only repeats so far. The turn in which the
+	// words were said comes after all those of its session that repeat them.
+	maxRepeats = 1000
+)
 
 // Request is a search. From and To bound the events' own times, where they are set.
 type Request struct {
@@ -27,6 +35,7 @@ type Request struct {
 // Searcher is safe for concurrent use.
 type Searcher struct {
 	sessions.Loader
+	Sessions *sessions.Reader
 }
 
 // Search gives hits, the latest to arrive first. If no trace has the words whole, it looks for them within words.
@@ -40,38 +49,49 @@ func (s Searcher) Search(ctx context.Context, workspace string, r Request) (page
 		return page.List[apitypes.Hit]{}, err
 	}
 	if after != nil {
-		after.Given = max(0, after.Given)
+		after.Given, q.partsOfWords = max(0, after.Given), after.PartsOfWords
 	}
-	found, err := s.page(ctx, q, q.selection(workspace, r, after != nil && after.PartsOfWords), after, r.Limit)
+	found, err := s.page(ctx, workspace, r, q, after)
 	if err == nil && after == nil && len(found.Items) == 0 && found.NextCursor == "" {
-		return s.page(ctx, q, q.selection(workspace, r, true), nil, r.Limit)
+		q.partsOfWords = true
+		return s.page(ctx, workspace, r, q, nil)
 	}
 	return found, err
 }
 
 func (s Searcher) page(
-	ctx context.Context, q query, sel selection, after *place, limit int,
-) (page.List[apitypes.Hit], error) {
+	ctx context.Context, workspace string, r Request, q query, after *place,
+) (list page.List[apitypes.Hit], err error) {
+	sel, err := s.selection(ctx, workspace, r, q)
+	if err != nil {
+		return list, err
+	}
 	places, end, err := s.places(ctx, sel, after)
 	if err != nil {
-		return page.List[apitypes.Hit]{}, err
+		return list, err
 	}
 	if after != nil && after.Given > 0 {
 		places = slices.Insert(places, 0, *after)
 	}
 	var hits []apitypes.Hit
-	for budget := placesPerHit * limit; budget > 0 && len(hits) < limit && len(places) > 0; {
-		// Some places have the words in no one span. A few to spare cost less than another round.
-		wanted := max(limit-len(hits), limit/2)
-		batch := places[:min(len(places), budget, wanted+wanted/8)]
-		found, err := s.hits(ctx, q, sel, batch)
+	known := map[string]*sessions.Whole{}
+	budget, spare := placesPerHit*r.Limit, maxRepeats
+	for budget > 0 && len(hits) < r.Limit && len(places) > 0 {
+		// Some places have the words in no one span, or only repeat them. Some to spare cost less than another round.
+		wanted := max(r.Limit-len(hits), r.Limit/2)
+		batch := places[:min(len(places), budget, wanted+wanted/4)]
+		found, repeats, err := s.firstHits(ctx, sel, batch, known)
 		if err != nil {
-			return page.List[apitypes.Hit]{}, err
+			return list, err
 		}
-		for budget -= len(batch); len(batch) > 0 && len(hits) < limit; batch, places = batch[1:], places[1:] {
+		budget -= len(batch)
+		if len(hits) == 0 {
+			budget, spare = budget+min(repeats, spare), max(0, spare-repeats)
+		}
+		for ; len(batch) > 0 && len(hits) < r.Limit; batch, places = batch[1:], places[1:] {
 			after = &batch[0]
 			all := found[after.key()]
-			for ; after.Given < len(all) && len(hits) < limit; after.Given++ {
+			for ; after.Given < len(all) && len(hits) < r.Limit; after.Given++ {
 				hit := all[after.Given]
 				isSame := func(h apitypes.Hit) bool { return h.TraceID == hit.TraceID && h.SpanID == hit.SpanID }
 				if !slices.ContainsFunc(hits, isSame) {
@@ -79,7 +99,7 @@ func (s Searcher) page(
 				}
 			}
 			if after.Given < len(all) {
-				return page.Of(hits, page.Cursor(after)), nil
+				return s.named(ctx, workspace, hits, known, after)
 			}
 			after.Given = 0
 		}
@@ -87,8 +107,54 @@ func (s Searcher) page(
 	if len(places) > 0 {
 		end = after
 	}
-	if end == nil {
-		return page.Of(hits, ""), nil
+	return s.named(ctx, workspace, hits, known, end)
+}
+
+// firstHits gives the hits of some places, and counts the repeats that it left out. It adds their sessions to known.
+func (s Searcher) firstHits(
+	ctx context.Context, sel selection, places []place, known map[string]*sessions.Whole,
+) (byPlace map[placeKey][]apitypes.Hit, repeats int, err error) {
+	all, err := s.hits(ctx, sel, places)
+	if err != nil {
+		return nil, 0, err
 	}
-	return page.Of(hits, page.Cursor(end)), nil
+	var ids []string
+	for _, h := range all {
+		if _, asked := known[h.SessionID]; !asked && h.SessionID != "" {
+			known[h.SessionID], ids = nil, append(ids, h.SessionID)
+		}
+	}
+	loaded, err := s.Sessions.Load(ctx, sel.workspace, ids...)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, session := range loaded {
+		known[session.Session] = session
+	}
+	first, err := s.withoutRepeats(ctx, sel, all, known)
+	byPlace = map[placeKey][]apitypes.Hit{}
+	for _, h := range first {
+		byPlace[h.place] = append(byPlace[h.place], h.Hit)
+	}
+	return byPlace, len(all) - len(first), err
+}
+
+// named makes a page of hits, with their sessions' names. It is the last unless there is a place to go on after.
+func (s Searcher) named(
+	ctx context.Context, workspace string, hits []apitypes.Hit, known map[string]*sessions.Whole, after *place,
+) (page.List[apitypes.Hit], error) {
+	var shown []*sessions.Whole
+	for _, h := range hits {
+		if session := known[h.SessionID]; session != nil && !slices.Contains(shown, session) {
+			shown = append(shown, session)
+		}
+	}
+	names, err := s.Sessions.NamesOf(ctx, workspace, shown)
+	for i, h := range hits {
+		hits[i].SessionName = names[h.SessionID]
+	}
+	if after == nil {
+		return page.Of(hits, ""), err
+	}
+	return page.Of(hits, page.Cursor(after)), err
 }

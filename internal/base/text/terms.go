@@ -1,4 +1,4 @@
-// Package text measures and matches text: word stems and token counts.
+// Package text measures and matches text: word stems and forms, and token counts.
 package text
 
 import (

@@ -8,7 +8,7 @@ import (
 )
 
 type searchInput struct {
-	Query string `json:"query" jsonschema:"Words that one span must all have, in any case. Double quotes keep a phrase together."`
+	Query string `json:"query" jsonschema:"Words that one span must all have, in any case or form. Quotes keep a phrase together, and its words in their form."`
 	Period
 	Paging
 }

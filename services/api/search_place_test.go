@@ -1,0 +1,125 @@
+package api_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/telemetry/bundle"
+	"github.com/synapsee/synapsee/internal/telemetry/event"
+	"github.com/synapsee/synapsee/internal/testkit/eventtest"
+	"github.com/synapsee/synapsee/internal/testkit/must"
+	"github.com/synapsee/synapsee/proto/pb"
+)
+
+// addChat stores a session with a trace for each turn from the first given on. Every prompt has the whole history.
+func (f fixture) addChat(session string, firstTrace, from, to int, said map[int][2]string) {
+	type message struct {
+		Role    string `json:"role"`
+		Content string `json:"content"`
+	}
+	history := []message{{"system", "You are a courteous clerk."}}
+	var builder bundle.Builder
+	for turn := 1; turn <= to; turn++ {
+		texts, given := said[turn]
+		if !given {
+			texts = [2]string{"And then?", "Nothing new."}
+		}
+		history = append(history, message{"user", texts[0]}, message{"assistant", texts[1]})
+		if turn < from {
+			continue
+		}
+		n, at, last := firstTrace+turn, turn*100, len(history)-1
+		request := eventtest.From{Service: "desk"}.Spans(
+			eventtest.Span(n, 1, 0, "invoke_agent", at, at+9, "gen_ai.operation.name", "invoke_agent",
+				"gen_ai.agent.name", fmt.Sprint("agent", turn), "gen_ai.conversation.id", session),
+			eventtest.Span(n, 2, 1, "chat", at+1, at+8, "gen_ai.operation.name", "chat",
+				"gen_ai.input.messages", string(must.Get(json.Marshal(history[:last]))),
+				"gen_ai.output.messages", string(must.Get(json.Marshal(history[last:])))))
+		for e := range event.InRequest(event.Span, "otlp_spans", request.Body) {
+			builder.Add(f.workspace, e.End, e)
+		}
+	}
+	var bundles []*pb.Bundle
+	builder.Flush(func(b *pb.Bundle) { bundles = append(bundles, b.CloneVT()) })
+	f.add(bundles...)
+}
+
+func TestSearchGivesTheTurnsInWhichWordsWereSaid(t *testing.T) {
+	f := newFixture(t)
+	f.addChat("long", 0, 1, 40, map[int][2]string{
+		2: {"Is my kettle on its way?", "It left the Leeds depot."},
+		7: {"I asked about a kettle.", "It is in York."},
+		9: {"Cancel the toaster.", "It is cancelled."},
+	})
+	f.addChat("resumed", 100, 3, 6, map[int][2]string{1: {"Any umbrellas?", "Only green ones."}})
+	for q, want := range map[string]string{
+		`"Leeds depot"`: "long agent2 reply",
+		"kettle":        "long agent7 prompt, long agent2 prompt",
+		"kettle leeds":  "long agent2 prompt",
+		"leeds york":    "long agent7 reply",
+		"cancelled":     "long agent9 reply",
+		"courteous":     "resumed agent3 prompt, long agent1 prompt",
+		"green":         "resumed agent3 reply",
+	} {
+		// Small pages part a turn from those that repeat it.
+		for _, limit := range []int{50, 8} {
+			list := get[page.List[apitypes.Hit]](f, fmt.Sprintf("/search?limit=%d&q=%s", limit, url.QueryEscape(q)))
+			var got []string
+			for _, hit := range list.Items {
+				got = append(got, hit.SessionID+" "+hit.Agent+" "+hit.Field)
+			}
+			if strings.Join(got, ", ") != want {
+				t.Errorf("%s found %q, want %s", q, got, want)
+			}
+		}
+	}
+	if hit := f.found("toaster")[0]; hit.SessionName != get[apitypes.Session](f, "/sessions/long").Name {
+		t.Errorf("the hit calls its session %q", hit.SessionName)
+	}
+}
+
+var firstWords = regexp.MustCompile(`^[A-Za-z][\w-]*(?:[ ,.:]+[\w-]+){2,5}`)
+
+// Whatever the runtime, search agrees with the session's page on who said something, and in which turn.
+func TestSearchAgreesWithTheConversation(t *testing.T) {
+	all := newFixture(t)
+	names := []string{
+		"langgraph/supervisor-openinference", "adk/transfer", "claudecode/agent-sdk", "langfuse/javascript",
+	}
+	for n, name := range names {
+		f := all.in(t, fmt.Sprint("w", n))
+		f.load(name)
+		for _, session := range get[page.List[apitypes.Session]](f, "/sessions").Items {
+			entries := get[page.List[apitypes.Entry]](f, "/sessions/"+session.Name+"/conversation?limit=200").Items
+			asked := map[string]bool{"": true}
+			for _, entry := range entries {
+				phrase := firstWords.FindString(entry.Text + entry.Result)
+				if asked[phrase] {
+					continue
+				}
+				asked[phrase] = true
+				has := func(e apitypes.Entry) bool {
+					return strings.Contains(strings.ToLower(e.Text+e.Result+e.Arguments), strings.ToLower(phrase))
+				}
+				first := entries[slices.IndexFunc(entries, has)]
+				isFirst := false
+				for _, hit := range f.found(`"` + phrase + `"`) {
+					isFirst = isFirst || hit.TraceID == first.TraceID && hit.Agent == first.Agent
+					if !slices.ContainsFunc(entries, func(e apitypes.Entry) bool { return e.TraceID == hit.TraceID && has(e) }) {
+						t.Errorf("%s: %q is not in the turn of %+v", name, phrase, hit)
+					}
+				}
+				if !isFirst {
+					t.Errorf("%s: no hit says that %s said %q first", name, first.Agent, phrase)
+				}
+			}
+		}
+	}
+}
