@@ -57,9 +57,23 @@ type Entry struct {
 	Hosted    bool   `json:"hosted,omitempty" doc:"The provider ran the tool, during the model call that follows."`
 
 	Documents []parse.Document `json:"documents,omitempty" doc:"What a retrieval found, in its order."`
+	Images    []EntryImage     `json:"images,omitempty" doc:"Those of the text or the result whose bytes the telemetry has."`
 
 	Model         string          `json:"model,omitempty"`
 	ContextTokens int64           `json:"context_tokens,omitempty" doc:"The size of a model call's prompt, cached tokens included."`
 	Tokens        *resolve.Tokens `json:"tokens,omitempty"`
 	CostUSD       *float64        `json:"cost_usd,omitempty"`
+}
+
+// EntryImage is an image, with the span to get it from.
+type EntryImage struct {
+	parse.Image
+	TraceID string `json:"trace_id"`
+	SpanID  string `json:"span_id"`
+}
+
+// ImageData is an image's bytes.
+type ImageData struct {
+	MediaType string `json:"media_type" enum:"image/png,image/jpeg,image/gif,image/webp"`
+	Data      string `json:"data" doc:"In base64."`
 }

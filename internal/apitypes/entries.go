@@ -149,7 +149,7 @@ func said(in Entry, role, text string) Entry {
 func (w *entryWriter) writeNews(in Entry, news []conversation.Utterance) {
 	for _, u := range news {
 		e := said(in, u.Role, u.Text)
-		e.Earlier = u.Earlier
+		e.Earlier, e.Images = u.Earlier, imagesOf(u.Images)
 		if u.Call != nil {
 			e.Kind, e.Inferred = KindToolCall, true
 			e.Tool, e.Arguments, e.Result, e.Text = u.Call.Name, u.Call.Arguments, u.Text, ""
@@ -213,7 +213,7 @@ func (w *entryWriter) writeModelCall(e Entry, call *resolve.ModelCall, s *conver
 	reply.Reasoning, reply.Arguments = s.Verbatim.Reasoning, s.Verbatim.Arguments
 	reply.Kind, reply.Text, reply.Error, reply.Redacted = parse.RoleAssistant, s.Verbatim.Said, s.Error, s.Redacted
 	reply.Model, reply.Tokens, reply.ContextTokens = call.Model, &call.Tokens, call.Tokens.Input()
-	reply.CostUSD = w.prices.OfCall(call)
+	reply.CostUSD, reply.Images = w.prices.OfCall(call), imagesOf(s.Images)
 	w.add(reply)
 	for _, asked := range s.Calls {
 		// Only a result shows that a call with no span of its own took place.
@@ -230,6 +230,13 @@ func withCall(e Entry, s *conversation.Step) Entry {
 	}
 	e.Status, e.Redacted = string(s.Status()), s.Redacted
 	e.Arguments, e.Result, e.Error = s.Verbatim.Arguments, s.Verbatim.Result, s.Error
-	e.Documents = s.Documents
+	e.Documents, e.Images = s.Documents, imagesOf(s.Images)
 	return e
+}
+
+func imagesOf(images []conversation.Image) (shown []EntryImage) {
+	for _, image := range images {
+		shown = append(shown, EntryImage{image.Image, image.Span.TraceID.String(), image.Span.ID.String()})
+	}
+	return shown
 }

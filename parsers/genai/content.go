@@ -163,8 +163,9 @@ func ToolContent(e *event.Event) (c parse.Content) {
 	c.Arguments = argumentsIn(shown(&c,
 		e.Attrs.String("gen_ai.tool.call.arguments", "tool_arguments", "tool.arguments", "input.value",
 			"traceloop.entity.input")))
-	c.Result = resultIn(shown(&c, e.Attrs.String("gen_ai.tool.call.result", "tool_response", "output.value",
+	result := resultIn(shown(&c, e.Attrs.String("gen_ai.tool.call.result", "tool_response", "output.value",
 		"traceloop.entity.output", "anthropic.tool_result.content")))
+	c.Result, c.Images = result.Text, result.Images
 	if c.Arguments != "" && c.Result != "" {
 		return c
 	}

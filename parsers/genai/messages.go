@@ -159,6 +159,7 @@ func addFlattenedPart(m *parse.Message, part event.Attrs, withText bool) {
 		}
 		mark := parse.Mark(kind, field("mime_type"), cmp.Or(field("name"), field("url")))
 		m.Text, m.Opaque = parse.JoinLines(parse.JoinLines(m.Text, mark), field("transcript")), true
+		m.Images = parse.AppendImage(m.Images, mark, field("url"))
 	default:
 		if withText {
 			m.Text = parse.JoinLines(m.Text, text)

@@ -46,16 +46,16 @@ func argumentsIn(value string) string {
 }
 
 // resultIn takes a tool's result out of a JSON string, a list of blocks or LlamaIndex's ToolOutput.
-func resultIn(value string) string {
+func resultIn(value string) parse.Message {
 	switch {
 	case strings.HasPrefix(value, `[{"`):
-		return parse.ResultText(gjson.Parse(value))
+		return parse.Result(gjson.Parse(value))
 	case strings.HasPrefix(value, `{"`) && strings.Contains(value, `"raw_input"`):
 		if output := gjson.Parse(value); output.Get("tool_name").Exists() && !output.Get("is_error").Bool() {
-			return parse.ResultText(parse.Field(output, "blocks", "content", "raw_output"))
+			return parse.Result(parse.Field(output, "blocks", "content", "raw_output"))
 		}
 	}
-	return parse.Unquote(value)
+	return parse.Message{Text: parse.Unquote(value)}
 }
 
 // requestNames are the names that frameworks give the parameter for what an agent is asked.

@@ -21,7 +21,8 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 	case kind == "tool":
 		c.Arguments, c.Result = arguments(input), parse.Unquote(output)
 		if message := gjson.Parse(output); message.Get("tool_call_id").Exists() { // LangChain's ToolMessage
-			c.CallID, c.Result = message.Get("tool_call_id").Str, parse.ResultText(message.Get("content"))
+			result := parse.Result(message.Get("content"))
+			c.CallID, c.Result, c.Images = message.Get("tool_call_id").Str, result.Text, result.Images
 		}
 	case kind == "retriever" || kind == "guardrail":
 		c = genai.OperationContent(e, genai.Operation(e, kind).Kind, input, output)

@@ -87,7 +87,8 @@ func toolContent(input, output string, c *parse.Content) {
 	if c.CallID != "" {
 		result = result.Get("content")
 	}
-	c.Result = cmp.Or(parse.ResultText(result), result.Raw)
+	read := parse.Result(result)
+	c.Result, c.Images = cmp.Or(read.Text, result.Raw), read.Images
 }
 
 func lastMessage(state string) []parse.Message {

@@ -12,7 +12,7 @@ import (
 // attach leaves a mark for an image, a recording or a file. A document that comes as text is shown after its mark.
 func (m *Message) attach(b block) {
 	// The details stand in the block, or one or two levels down.
-	var address, name, mediaType string
+	var address, name, mediaType, inline string
 	inner := Field(b.body, "image_url", "input_audio", "file", "image", "content")
 	for _, holder := range []gjson.Result{b.body, inner, b.body.Get("source"), inner.Get("source")} {
 		if !holder.IsObject() {
@@ -22,6 +22,7 @@ func (m *Message) attach(b block) {
 			"file_id", "path").Str)
 		name = cmp.Or(name, Field(holder, "filename", "name", "title", "displayName", "display_name").Str)
 		mediaType = cmp.Or(mediaType, Field(holder, "mime_type", "mimeType", "media_type", "mediaType", "format").Str)
+		inline = cmp.Or(inline, Field(holder, "data", "bytes", "base64", "file_data").Str)
 	}
 	for _, value := range []string{inner.Str, b.body.Get("data").Str} {
 		if address == "" && (strings.HasPrefix(value, "data:") || strings.HasPrefix(value, "http")) {
@@ -29,7 +30,8 @@ func (m *Message) attach(b block) {
 		}
 	}
 	kind := b.body.Get("modality").Str + " " + b.typeName
-	m.Text = JoinLines(m.Text, Mark(kind, mediaType, cmp.Or(name, address)))
+	mark := Mark(kind, mediaType, cmp.Or(name, address))
+	m.Text, m.Images = JoinLines(m.Text, mark), AppendImage(m.Images, mark, cmp.Or(inline, inner.Str, address))
 
 	switch source := b.body.Get("source"); {
 	case source.Get("type").Str == "text":

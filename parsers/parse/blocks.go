@@ -187,23 +187,19 @@ func (b block) toolOfType() string {
 func (b block) result() Message {
 	value := Field(b.body, "response", "result", "output.value", "output.text", "output", "outputs",
 		"server_tool_call_response", "content")
-	m := Message{
-		Role: RoleTool, Name: Field(b.body, "name", "toolName").Str, CallID: b.callID(),
-		Failed: Field(b.body, "is_error", "isError").Bool() || b.body.Get("status").Str == "error",
-	}
-	m.Text, m.Opaque = resultText(value)
+	m := Result(value)
+	m.Role, m.Name, m.CallID = RoleTool, Field(b.body, "name", "toolName").Str, b.callID()
+	m.Failed = Field(b.body, "is_error", "isError").Bool() || b.body.Get("status").Str == "error"
 	return m
 }
 
-// ResultText gives what a tool returned as text: a list of content blocks is read, and other JSON stays as it is.
-func ResultText(value gjson.Result) string {
-	text, _ := resultText(value)
-	return text
-}
+// ResultText is the text of Result.
+func ResultText(value gjson.Result) string { return Result(value).Text }
 
-func resultText(value gjson.Result) (text string, opaque bool) {
+// Result reads what a tool returned: a list of content blocks becomes text and images, and other JSON stays as it is.
+func Result(value gjson.Result) Message {
 	if !value.IsArray() {
-		return value.String(), false
+		return Message{Text: value.String()}
 	}
 	var m Message
 	blocks := true
@@ -216,9 +212,9 @@ func resultText(value gjson.Result) (text string, opaque bool) {
 		return blocks
 	})
 	if !blocks || m.Text == "" {
-		return value.Raw, false
+		return Message{Text: value.Raw}
 	}
-	return m.Text, m.Opaque
+	return m
 }
 
 // isOnlyContent tells a content block from a row of a tool's own data that happens to have a text or a type.

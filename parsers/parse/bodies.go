@@ -135,6 +135,7 @@ func streamed(pieces gjson.Result) []Message {
 			text.WriteString(m.Text)
 			reasoning.WriteString(m.Reasoning)
 			whole.ToolCalls = append(whole.ToolCalls, m.ToolCalls...)
+			whole.Images = append(whole.Images, m.Images...)
 			whole.Opaque = cmp.Or(whole.Opaque, m.Opaque)
 		}
 	}

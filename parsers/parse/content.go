@@ -22,6 +22,8 @@ type Content struct {
 	// Arguments and Result are a tool call's: JSON, or plain text.
 	Arguments string `json:"arguments,omitempty"`
 	Result    string `json:"result,omitempty"`
+	// Images are those of Result's marks whose bytes the telemetry has.
+	Images []Image `json:"images,omitempty"`
 	// Query and Documents are a retrieval's.
 	Query     string     `json:"query,omitempty"`
 	Documents []Document `json:"documents,omitempty"`
@@ -79,6 +81,8 @@ type Message struct {
 	Request string `json:"-"`
 	// Opaque says that it holds something that the model could read and Text does not show, such as an image.
 	Opaque bool `json:"-"`
+	// Images are those of its marks whose bytes the telemetry has.
+	Images []Image `json:"images,omitempty"`
 	// Failed marks a tool's message that says so beside its text.
 	Failed bool `json:"-"`
 }

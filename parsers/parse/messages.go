@@ -97,8 +97,8 @@ func appendItem(to []Message, role string, item gjson.Result) []Message {
 func AppendBlocks(to []Message, m Message, content gjson.Result) []Message {
 	results := len(to)
 	if m.Role == RoleTool && !holdsCalls(content) {
-		text, opaque := resultText(content)
-		m.Text, m.Opaque = JoinLines(text, m.Text), m.Opaque || opaque
+		result := Result(content)
+		m.Text, m.Images, m.Opaque = JoinLines(result.Text, m.Text), result.Images, m.Opaque || result.Opaque
 		return append(to, m)
 	}
 	if content.Type == gjson.String { // as most are

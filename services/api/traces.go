@@ -3,12 +3,15 @@ package api
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 )
 
@@ -16,6 +19,9 @@ func (s *Server) traceRoutes() {
 	route(s, access.Usage, op("GET /traces/{trace_id}", "getTrace", "Get a trace's spans, without payloads"), s.getTrace)
 	route(s, access.Read, op("GET /traces/{trace_id}/spans/{span_id}", "getSpan", "Get a span with its payloads"),
 		s.getSpan)
+	route(s, access.Read,
+		op("GET /traces/{trace_id}/spans/{span_id}/images/{image_id}", "getImage", "Get an image that a span holds"),
+		s.getImage)
 	route(s, access.Read, op("GET /traces/{trace_id}/logs", "listTraceLogs", "List a trace's log records, oldest first"),
 		s.listTraceLogs)
 }
@@ -39,23 +45,57 @@ func (s *Server) getTrace(ctx context.Context, caller access.Caller, in *TracePa
 	return apitypes.TraceOf(t.Conversation, s.prices), nil
 }
 
-type getSpanInput struct {
+// SpanPath names a span.
+type SpanPath struct {
 	TracePath
 	SpanID string `path:"span_id" pattern:"^[0-9a-fA-F]{16}$" patternDescription:"16 hex digits" doc:"A real or a derived id."`
 }
 
-func (s *Server) getSpan(ctx context.Context, caller access.Caller, in *getSpanInput) (apitypes.SpanDetail, error) {
+// loadSpan gives a span with its trace, which the caller closes.
+func (s *Server) loadSpan(
+	ctx context.Context, caller access.Caller, in SpanPath,
+) (*sessions.Load, *conversation.Span, error) {
 	t, err := s.loader.Trace(ctx, caller.Workspace, in.id())
+	if err != nil {
+		return nil, nil, err
+	}
+	var id event.SpanID
+	_ = id.UnmarshalText([]byte(in.SpanID)) // the pattern has checked it
+	span := t.SpanInTrace(id)
+	if span == nil {
+		t.Close()
+		return nil, nil, huma.Error404NotFound(fmt.Sprintf("the trace has no span %s", in.SpanID))
+	}
+	return t, span, nil
+}
+
+func (s *Server) getSpan(ctx context.Context, caller access.Caller, in *SpanPath) (apitypes.SpanDetail, error) {
+	t, span, err := s.loadSpan(ctx, caller, *in)
 	if err != nil {
 		return apitypes.SpanDetail{}, err
 	}
 	defer t.Close()
-	var id event.SpanID
-	_ = id.UnmarshalText([]byte(in.SpanID)) // the pattern has checked it
-	if span := t.SpanInTrace(id); span != nil {
-		return apitypes.SpanDetailOf(t.Conversation, span, s.prices), nil
+	return apitypes.SpanDetailOf(t.Conversation, span, s.prices), nil
+}
+
+type getImageInput struct {
+	SpanPath
+	ImageID string `path:"image_id" doc:"As a conversation's entry or the span's content gives it."`
+}
+
+var toStandardBase64 = strings.NewReplacer("-", "+", "_", "/")
+
+func (s *Server) getImage(ctx context.Context, caller access.Caller, in *getImageInput) (apitypes.ImageData, error) {
+	t, span, err := s.loadSpan(ctx, caller, in.SpanPath)
+	if err != nil {
+		return apitypes.ImageData{}, err
 	}
-	return apitypes.SpanDetail{}, huma.Error404NotFound(fmt.Sprintf("the trace has no span %s", in.SpanID))
+	defer t.Close()
+	image, found := span.Image(in.ImageID)
+	if !found {
+		return apitypes.ImageData{}, huma.Error404NotFound("the span has no such image")
+	}
+	return apitypes.ImageData{MediaType: image.MediaType, Data: toStandardBase64.Replace(image.Base64)}, nil
 }
 
 type listTraceLogsInput struct {

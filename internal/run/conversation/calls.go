@@ -34,7 +34,7 @@ func (r *reader) addModelCall(span *Span) {
 		r.opaque = r.opaque || m.Opaque || slices.ContainsFunc(m.ToolCalls, parse.ToolRequest.Partial)
 	}
 	r.offer(s, r.declared(content.Tools))
-	r.readResults(s.Agent, content.Input)
+	r.readResults(s, content.Input)
 	r.readPrompt(s, withoutTemplates(content.Input))
 	r.readReply(s, content.Output)
 	// Not every instrumentation tells when a provider has searched.
@@ -56,6 +56,7 @@ func (r *reader) readReply(s *Step, reply []parse.Message) {
 		if m.Reasoning != "" {
 			thought = append(thought, m.Reasoning)
 		}
+		s.Images = append(s.Images, imagesIn(s.Span, m.Images)...)
 		written := r.message(m)
 		written.Text.sayBy(s)
 		written.Calls.sayBy(s)
@@ -91,7 +92,7 @@ func (r *reader) answerHosted(s *Step, m parse.Message) {
 			if call.answered || !agree(m.CallID, call.callID) {
 				continue
 			}
-			r.answer(call, m)
+			r.answer(call, s.Span, m)
 			if !call.Hosted {
 				call.Hosted, call.AskedBy, s.HostedCalls = true, nil, append(s.HostedCalls, call)
 			}
@@ -161,9 +162,9 @@ func (r *reader) offer(s *Step, listed []*Tool) {
 }
 
 // readResults gives calls what a later prompt says that they returned.
-func (r *reader) readResults(agent *Agent, prompt []parse.Message) {
+func (r *reader) readResults(s *Step, prompt []parse.Message) {
 	var calls []*Step
-	if asking := r.asking[agent]; asking != nil {
+	if asking := r.asking[s.Agent]; asking != nil {
 		calls = asking.Calls
 	}
 	for _, m := range afterRequest(calls, prompt) {
@@ -171,22 +172,25 @@ func (r *reader) readResults(agent *Agent, prompt []parse.Message) {
 			return !c.answered && agree(m.CallID, c.callID) && agree(m.Name, c.Name)
 		})
 		if i >= 0 {
-			r.answer(calls[i], m)
+			r.answer(calls[i], s.Span, m)
 		}
 	}
 	// Some runtimes number their calls anew in each turn, so an id counts only among the prompt's latest results.
 	for _, m := range prompt[lastAnswer(prompt)+1:] {
 		if call := r.byCallID[m.CallID]; call != nil && m.Role == parse.RoleTool && !call.answered {
-			r.answer(call, m)
+			r.answer(call, s.Span, m)
 		}
 	}
 }
 
-func (r *reader) answer(call *Step, m parse.Message) {
+func (r *reader) answer(call *Step, in *Span, m parse.Message) {
 	call.answered = true
 	call.Failed = call.Failed || call.Inferred && m.Failed
 	if call.Result.Empty() {
 		call.Result, call.Verbatim.Result = r.text(m.Text), r.verbatim(m.Text)
+	}
+	if call.Images == nil {
+		call.Images = imagesIn(in, m.Images)
 	}
 	r.returned[call.Result] = call
 }
@@ -248,6 +252,9 @@ func (r *reader) addCall(span *Span, handoff *resolve.Message) {
 	if content.Result != "" { // else a prompt that came before the span may have given it
 		s.Result, s.Verbatim.Result = r.text(content.Result), r.verbatim(content.Result)
 		r.returned[s.Result] = s
+	}
+	if content.Images != nil {
+		s.Images = imagesIn(span, content.Images)
 	}
 	if span.Tool != nil {
 		s.Denied = span.Tool.Denied

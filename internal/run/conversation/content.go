@@ -126,6 +126,9 @@ func (s *Span) Reported() (c parse.Content) {
 		if len(other.Documents) > len(c.Documents) {
 			c.Documents = other.Documents
 		}
+		if len(other.Result) > len(c.Result) {
+			c.Images = other.Images
+		}
 		c.Arguments, c.Result = longer(c.Arguments, other.Arguments), longer(c.Result, other.Result)
 		c.CallID, c.Error = longer(c.CallID, other.CallID), longer(c.Error, other.Error)
 		c.ErrorType, c.Node = cmp.Or(c.ErrorType, other.ErrorType), cmp.Or(c.Node, other.Node)

@@ -13,7 +13,8 @@ import (
 type Utterance struct {
 	Role string
 	// Text is as it was sent.
-	Text string
+	Text   string
+	Images []Image
 	// Earlier says that it is known only from the history in the first prompt.
 	Earlier bool
 	// Call is set for a tool's message in that history, whose Text is the result.
@@ -59,7 +60,7 @@ func (r *reader) newsOfRun(run *Run, span *Span, input []parse.Message) (news []
 		if at == len(input)-1 && input[at].Role == parse.RoleUser {
 			r.asked[text] = true
 		}
-		news = r.appendUtterance(news, input[at], earlier)
+		news = r.appendUtterance(news, span, input[at], earlier)
 	})
 	return news
 }
@@ -83,7 +84,7 @@ func (r *reader) readPrompt(s *Step, prompt []parse.Message) {
 		if r.retells(s, prompt[at], text, at == len(prompt)-1) {
 			r.retold[text] = true
 		} else if at < unanswered || !r.asked[text] { // else the run's input has shown it
-			s.News = r.appendUtterance(s.News, prompt[at], earlier)
+			s.News = r.appendUtterance(s.News, s.Span, prompt[at], earlier)
 		}
 	})
 	addCallsBefore(len(prompt))
@@ -182,11 +183,13 @@ func (h *history) answeredUpTo(prompt []parse.Message) int {
 }
 
 // appendUtterance leaves out what the runtime retells of other agents, whose own steps show it.
-func (r *reader) appendUtterance(news []Utterance, m parse.Message, earlier bool) []Utterance {
+func (r *reader) appendUtterance(news []Utterance, in *Span, m parse.Message, earlier bool) []Utterance {
 	if m.Relayed {
 		return news
 	}
-	return append(news, Utterance{Role: r.message(m).Role, Text: r.verbatim(m.Text), Earlier: earlier})
+	return append(news, Utterance{
+		Role: r.message(m).Role, Text: r.verbatim(m.Text), Images: imagesIn(in, m.Images), Earlier: earlier,
+	})
 }
 
 // eachNew visits the messages that a prompt adds, each with whether it was said before the telemetry begins.

@@ -122,6 +122,8 @@ type Step struct {
 	// Handoff is set if the step passes work or a message to another agent.
 	Handoff *Handoff
 
+	// Images are those of a model's reply, or of a call's result.
+	Images []Image
 	// Verbatim is for showing. Texts are for comparing, and so are trimmed.
 	Verbatim Verbatim
 	// Memo is for a reader to keep what it has worked out.
