@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -50,11 +51,28 @@ func (s *Server) entriesOf(w sessions.Window) []apitypes.Entry {
 	return apitypes.EntriesOf(w.Conversation, s.prices, w.Shows)
 }
 
+type conversationInput struct {
+	SessionPath
+	page.Request
+	FromTrace string `query:"from_trace" pattern:"^[0-9a-f]{32}$" patternDescription:"32 hex digits" doc:"Leave out what comes before this trace's turn."`
+}
+
 func (s *Server) getConversation(
-	ctx context.Context, caller access.Caller, in *sessionPageInput,
+	ctx context.Context, caller access.Caller, in *conversationInput,
 ) (page.List[apitypes.Entry], error) {
+	// A cursor lies at the turn or after it.
+	reached := in.FromTrace == "" || in.Cursor != ""
+	entriesFrom := func(w sessions.Window) []apitypes.Entry {
+		entries := s.entriesOf(w)
+		start := slices.IndexFunc(entries, func(e apitypes.Entry) bool { return e.TraceID == in.FromTrace })
+		reached = reached || start >= 0
+		if !reached {
+			return nil
+		}
+		return entries[max(0, start):]
+	}
 	list, err := sessions.Page(ctx, s.sessions, s.loader, caller.Workspace, in.ID, in.Request,
-		s.entriesOf, func(e apitypes.Entry) apitypes.Entry { return e })
+		entriesFrom, func(e apitypes.Entry) apitypes.Entry { return e })
 	return list, s.orGone(ctx, caller, in.SessionPath, err)
 }
 

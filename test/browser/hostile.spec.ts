@@ -22,7 +22,7 @@ test("an id may hold any character, and a reply's markup stays text", async ({ p
 test("markup stays text in every view", async ({ page }) => {
   await page.goto("/search?workspace=hostile&q=退款");
   await expect(page.locator("mark").first()).toHaveText("退款");
-  await page.getByRole("link", { name: id }).first().click();
+  await page.getByRole("list", { name: "Matches" }).getByRole("link").first().click();
   await page.getByRole("button", { name: "Analyse" }).click();
   await page.getByRole("button", { name: "Reconstruction" }).click();
   await expect(page.getByRole("region", { name: "What happened" })).toContainText(markup);

@@ -6,6 +6,7 @@ import { clip, clock } from "../lib/format";
 import { traceHref } from "../lib/url";
 import { Badge, type Tone } from "./marks";
 import { Empty, Loaded, More } from "./states";
+import { holds, Sought, useSoughtParam } from "./sought";
 import { asText, Attributes, Code, Fold } from "./text";
 
 type LogRecord = Schema["LogRecord"];
@@ -13,6 +14,7 @@ type LogRecord = Schema["LogRecord"];
 const tones: Partial<Record<LogRecord["severity"], Tone>> = { warn: "warn", error: "bad", fatal: "bad" };
 
 export function LogLines({ records }: { records: LogRecord[] }): ReactNode {
+  const sought = useSoughtParam();
   return (
     <div>
       {records.map((record) => {
@@ -25,8 +27,8 @@ export function LogLines({ records }: { records: LogRecord[] }): ReactNode {
           </>
         );
         return (
-          <Fold key={record.id} summary={summary}>
-            {body && <Code text={body} />}
+          <Fold key={record.id} open={holds(sought, body)} summary={summary}>
+            <Sought value={sought}>{body && <Code text={body} />}</Sought>
             <Attributes of={record.attributes} />
             {record.span_id && <Link href={traceHref(record.trace_id, record.span_id)}>Open its span</Link>}
           </Fold>

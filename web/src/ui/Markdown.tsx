@@ -1,8 +1,11 @@
-import { memo, type ReactNode } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
+import { memo, use, type ReactNode } from "react";
+import ReactMarkdown, { defaultUrlTransform, type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { Link } from "wouter";
 import { href } from "../lib/url";
+import { inlineImage, Picture } from "./images";
+import { markText } from "./markText";
+import { Sought } from "./sought";
 import "./text.css";
 
 /**
@@ -45,16 +48,26 @@ const heading = ({ children }: { children?: ReactNode }): ReactNode => (
 
 const components: Components = {
   ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((level) => [`h${level}`, heading])),
-  img: ({ alt, src }) => <span className="muted">{`[image: ${[alt, src].filter(Boolean).join(", ")}]`}</span>,
+  img: ({ alt, src = "" }) => {
+    const image = inlineImage(src);
+    if (image) return <Picture src={image} label={alt || "Image"} />;
+    return <span className="muted">{`[image: ${[alt, defaultUrlTransform(src)].filter(Boolean).join(", ")}]`}</span>;
+  },
   input: ({ checked }) => (checked ? "☑" : "☐"),
 };
 
-/** A model's Markdown. Its HTML stays text, and no image is loaded. */
+/** A model's Markdown. Its HTML stays text, and no image is fetched. */
 export default memo(function Markdown({ text, links = "web" }: { text: string; links?: Links }): ReactNode {
+  const sought = use(Sought);
   return (
     <div className="markdown" dir="auto">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} components={{ ...components, a: anchor(text, links) }}>
-        {text}
+      <ReactMarkdown
+        remarkPlugins={[remarkGfm]}
+        rehypePlugins={[[markText, sought]]}
+        components={{ ...components, a: anchor(text, links) }}
+        urlTransform={(url, attribute) => (attribute === "src" ? url : defaultUrlTransform(url))}
+      >
+        {sought ? text.normalize() : text}
       </ReactMarkdown>
     </div>
   );

@@ -2,6 +2,7 @@ import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useKeys } from "../lib/keys";
+import { useScrollMemory } from "../lib/scroll";
 import { IconButton } from "./controls";
 
 interface PageProps {
@@ -18,6 +19,7 @@ interface PageProps {
 }
 
 export function Page({ title, parent, marks, actions, toolbar, layout = "padded", children }: PageProps): ReactNode {
+  const scroller = useScrollMemory();
   return (
     <>
       <title>{`${title} · Synapsee`}</title>
@@ -32,7 +34,7 @@ export function Page({ title, parent, marks, actions, toolbar, layout = "padded"
         {actions && <div className="row wrap push">{actions}</div>}
       </div>
       {toolbar && <div className="toolbar">{toolbar}</div>}
-      <div className={`page-body ${layout}`} tabIndex={layout === "split" ? undefined : 0}>
+      <div ref={scroller} className={`page-body ${layout}`} tabIndex={layout === "split" ? undefined : 0}>
         {children}
       </div>
     </>

@@ -1,8 +1,9 @@
 import { Brain } from "lucide-react";
-import type { ReactNode } from "react";
+import { use, type ReactNode } from "react";
 import type { Schema } from "../api/client";
 import { clip } from "../lib/format";
 import { Badge } from "./marks";
+import { holds, Marked, Sought } from "./sought";
 import { Fold, Plain } from "./text";
 
 /** What a model thought, folded away so that it never reads as said. */
@@ -14,7 +15,7 @@ export function Reasoning({ text }: { text: string }): ReactNode {
     </>
   );
   return (
-    <Fold summary={summary}>
+    <Fold name="reasoning" open={holds(use(Sought), text)} summary={summary}>
       <Plain text={text} />
     </Fold>
   );
@@ -28,7 +29,7 @@ export function Documents({ of }: { of: Schema["Document"][] }): ReactNode {
     <div key={i} className="document">
       <div className="row small muted">
         <span className="clip">
-          {i + 1}. {[source, id].filter(Boolean).join(" · ")}
+          {i + 1}. <Marked text={[source, id].filter(Boolean).join(" · ")} />
         </span>
         {score !== undefined && <Badge>{`score ${short(score)}`}</Badge>}
         {distance !== undefined && <Badge>{`distance ${short(distance)}`}</Badge>}

@@ -1,38 +1,19 @@
-// Text from telemetry. All of it becomes text nodes: no HTML, no images, and links only to the web.
+// Text from telemetry. All of it becomes text nodes: no HTML, nothing fetched, and links only to the web.
 import { ChevronRight } from "lucide-react";
-import { lazy, Suspense, useMemo, useState, type ReactNode } from "react";
-import { compact } from "../lib/format";
+import { lazy, Suspense, useMemo, type ReactNode } from "react";
+import { useKept } from "../lib/kept";
 import { CopyButton } from "./controls";
+import { inlineImage, Picture } from "./images";
+import { Shortened } from "./Shortened";
+import { parseTree, Tree } from "./Tree";
 import "./text.css";
 
 const Markdown = lazy(() => import("./Markdown"));
 
-/** Shows the start of a long text until more is asked for. */
-function Shortened({ text, length, children }: { text: string; length: number; children: (shown: string) => ReactNode }): ReactNode {
-  const [limit, setLimit] = useState(length);
-  const whole = text.length <= limit * 1.25;
-  return (
-    <>
-      {children(whole ? text : `${text.slice(0, limit)}…`)}
-      {!whole && (
-        <button className="link small" onClick={() => setLimit(limit + 200_000)}>
-          Show more ({compact(text.length - limit)} characters)
-        </button>
-      )}
-    </>
-  );
-}
-
 export function Plain({ text }: { text: string }): ReactNode {
   return (
-    <div>
-      <Shortened text={text} length={1500}>
-        {(shown) => (
-          <div className="plain" dir="auto">
-            {shown}
-          </div>
-        )}
-      </Shortened>
+    <div className="plain" dir="auto">
+      <Shortened text={text} length={1500} />
     </div>
   );
 }
@@ -42,7 +23,8 @@ const deeplyNested = /(?:[>*_[] {0,3}|[-+] {1,3}|\d{1,9}[.)] ){80}/;
 
 /** A model's reply, as Markdown. */
 export function Prose({ text }: { text: string }): ReactNode {
-  if (text.length > 20_000 || deeplyNested.test(text)) return <Plain text={text} />;
+  const words = text.replace(/;base64,[\w+/=-]+/g, "");
+  if (words.length > 20_000 || text.length > 2_000_000 || deeplyNested.test(words)) return <Plain text={text} />;
   return (
     <Suspense fallback={<Plain text={text} />}>
       <Markdown text={text} />
@@ -50,41 +32,24 @@ export function Prose({ text }: { text: string }): ReactNode {
   );
 }
 
-const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|[{[]\s*[}\]]|[{}[\],:]|[^\s{}[\],:"]+/g;
-
-/** Indents JSON token by token, so that large numbers and repeated keys stay as they were sent. Strings show their line breaks. */
-function indent(text: string): ReactNode[] | undefined {
-  try {
-    if (text.length > 100_000 || typeof JSON.parse(text) !== "object") return undefined;
-  } catch {
-    return undefined;
-  }
-  let depth = 0;
-  const line = (step: number): string => `\n${"  ".repeat(Math.min((depth += step), 20))}`;
-  return (text.match(tokens) ?? []).map((token, i, all) => {
-    if (token === "{" || token === "[") return token + line(1);
-    if (token === "}" || token === "]") return line(-1) + token;
-    if (token === ",") return token + line(0);
-    if (token === ":") return ": ";
-    return (
-      <span key={i} className={all[i + 1] === ":" ? "key" : token.startsWith('"') ? undefined : "literal"}>
-        {token.startsWith('"') ? `"${JSON.parse(token)}"` : token}
-      </span>
-    );
-  });
-}
-
-/** Arguments, a result or lines to copy. JSON is indented. */
+/** Arguments, a result or lines to copy. JSON is a tree. */
 export function Code({ text, label }: { text: string; label?: string }): ReactNode {
-  const json = useMemo(() => indent(text), [text]);
+  const tree = useMemo(() => parseTree(text), [text]);
+  const image = useMemo(() => inlineImage(text), [text]);
   return (
     <figure>
       {label && <figcaption className="muted small">{label}</figcaption>}
       <div className="code">
         <CopyButton text={text} />
-        <Shortened text={text} length={4000}>
-          {(shown) => <pre>{json && shown === text ? json : shown}</pre>}
-        </Shortened>
+        {tree ? (
+          <Tree of={tree} />
+        ) : image ? (
+          <Picture src={image} label={label ?? "Image"} />
+        ) : (
+          <pre>
+            <Shortened text={text} length={4000} />
+          </pre>
+        )}
       </div>
     </figure>
   );
@@ -102,9 +67,9 @@ export function Attributes({ of }: { of: Record<string, unknown> }): ReactNode {
           <div key={name}>
             <dt>{name}</dt>
             <dd>
-              <Shortened text={asText(value)} length={300}>
-                {(shown) => <pre>{shown}</pre>}
-              </Shortened>
+              <pre>
+                <Shortened text={asText(value)} length={300} />
+              </pre>
             </dd>
           </div>
         ))}
@@ -114,22 +79,25 @@ export function Attributes({ of }: { of: Record<string, unknown> }): ReactNode {
 
 /** A line that opens. What it holds is rendered only while it is open. */
 export function Fold({
+  name = "",
   summary,
   open: initially = false,
   className = "",
   children,
 }: {
+  /** Tells it from the other folds of its KeptScope. */
+  name?: string;
   summary: ReactNode;
   open?: boolean;
   className?: string;
   children: ReactNode;
 }): ReactNode {
-  const [open, setOpen] = useState(initially);
+  const [open, setOpen] = useKept(`fold ${name}`, initially);
   return (
     <details
       className={`fold ${className}`}
       open={open}
-      onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}
+      onToggle={(event) => event.target === event.currentTarget && event.currentTarget.open !== open && setOpen(event.currentTarget.open)}
     >
       <summary className="row">
         <ChevronRight className="chevron" />

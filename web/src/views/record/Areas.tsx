@@ -18,7 +18,10 @@ export function Areas({ record }: RecordProps): ReactNode {
             key={area}
             className={checked ? "card area" : "card area unchecked"}
             aria-pressed={area === chosen}
-            onClick={() => choose(area === chosen ? "" : area)}
+            onClick={({ currentTarget }) => {
+              choose(area === chosen ? "" : area);
+              currentTarget.closest(".record")?.scrollTo({ top: 0 }); // where the findings are
+            }}
           >
             <span className="row">
               <b>{sentence(area)}</b>

@@ -18,7 +18,6 @@ export function Finding({ finding, children }: { finding: Schema["Finding"]; chi
         <span className="push muted small wrap">
           {[sentence(finding.area), finding.agent, finding.occurrences > 1 && `${finding.occurrences} times`].filter(Boolean).join(" · ")}
         </span>
-        {children}
       </header>
       <div className="card-body stack">
         <Facts
@@ -45,6 +44,7 @@ export function Finding({ finding, children }: { finding: Schema["Finding"]; chi
             )),
           }}
         />
+        <div className="row wrap">{children}</div>
       </div>
     </article>
   );

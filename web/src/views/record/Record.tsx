@@ -3,10 +3,11 @@ import { CircleCheck, Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, download, type Schema } from "../../api/client";
-import { useGet } from "../../api/hooks";
+import { SLOW, useGet } from "../../api/hooks";
 import { compact, count, dateTime, plural, sentence } from "../../lib/format";
+import { useScrollMemory } from "../../lib/scroll";
 import { checkHref, href, problemHref, recordHref, sessionHref, traceHref, useChoice, useParam, usePathId } from "../../lib/url";
-import { Tabs } from "../../ui/controls";
+import { Tabs, Toggle } from "../../ui/controls";
 import { Facts, Stats } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
 import { Empty, Loaded, Notice } from "../../ui/states";
@@ -24,6 +25,8 @@ export interface RecordProps {
 interface BodyProps extends RecordProps {
   /** Problems are counted over each session's latest record alone. */
   tracked: boolean;
+  /** The session's name, while its conversation can be read. */
+  conversation?: string;
 }
 
 const views = { findings: Findings, reconstruction: Reconstruction, prompts: Prompts, provenance: Provenance };
@@ -31,13 +34,14 @@ const tabs = ["findings", "reconstruction", "prompts", "provenance"] as const;
 
 export default function Record(): ReactNode {
   const id = usePathId();
-  const query = useGet("/api/v1/records/{id}", { path: { id } });
+  const query = useGet("/api/v1/records/{id}", { path: { id } }, { every: SLOW });
   const record = query.data;
   const session = useGet("/api/v1/sessions/{id}", { path: { id: record?.session_id ?? "" } }, { enabled: !!record?.session_id }).data;
   const save = useMutation({
     mutationFn: () =>
       download(`evidence-${id}.json`, api.GET("/api/v1/records/{id}/evidence", { params: { path: { id } }, parseAs: "blob" })),
   });
+  const scroller = useScrollMemory("record");
   const latest = session?.analysis.record_id;
   return (
     <Page
@@ -57,14 +61,18 @@ export default function Record(): ReactNode {
       <Loaded query={query}>
         {(loaded) => (
           <>
-            <div className="page-body padded record" tabIndex={0}>
+            <div ref={scroller} className="page-body padded record" tabIndex={0}>
               {save.error && <Notice tone="bad">{save.error.message}</Notice>}
               {latest && latest !== loaded.id && !loaded.trace_id && (
                 <Notice>
                   The session has <Link href={recordHref(latest)}>a later record</Link>.
                 </Notice>
               )}
-              <Body record={loaded} tracked={loaded.id === latest} />
+              <Body
+                record={loaded}
+                tracked={loaded.id === latest}
+                conversation={session?.events_expired === "all" ? undefined : session?.name}
+              />
             </div>
             <CitedSpan recordId={loaded.id} />
           </>
@@ -74,7 +82,8 @@ export default function Record(): ReactNode {
   );
 }
 
-function Body({ record, tracked }: BodyProps): ReactNode {
+function Body(props: BodyProps): ReactNode {
+  const { record } = props;
   const [tab, setTab] = useChoice("tab", tabs);
   const { outcome, model_calls, input_tokens, output_tokens } = record.reconstruction;
   const View = views[tab];
@@ -116,7 +125,7 @@ function Body({ record, tracked }: BodyProps): ReactNode {
       <div>
         <Tabs label="Part of the record" value={tab} options={tabs} onChange={setTab} />
       </div>
-      <View record={record} tracked={tracked} />
+      <View {...props} />
     </>
   );
 }
@@ -138,15 +147,29 @@ function Audit({ record: { audit, fault } }: RecordProps): ReactNode {
   );
 }
 
-function Findings({ record, tracked }: BodyProps): ReactNode {
-  const [area] = useParam("area");
+function Findings({ record, tracked, conversation }: BodyProps): ReactNode {
+  const [area, setArea] = useParam("area", { replace: true });
   const findings = record.findings.filter((finding) => !area || finding.area === area);
   const checked = Object.values(record.areas).filter((result) => result.checked).length;
   return (
     <>
-      <Areas record={record} />
+      {area && (
+        <div>
+          <Toggle on onChange={() => setArea("")}>
+            Only {sentence(area).toLowerCase()}
+          </Toggle>
+        </div>
+      )}
       {findings.map((finding) => (
         <Finding key={finding.id} finding={finding}>
+          {conversation && finding.evidence[0] && (
+            <Link
+              className="button"
+              href={sessionHref(conversation, { trace: finding.evidence[0].trace_id, span: finding.evidence[0].span_id })}
+            >
+              Show in the conversation
+            </Link>
+          )}
           {tracked && (
             <Link className="button" href={problemHref(finding.fingerprint, record.provenance.service)}>
               Open the problem
@@ -165,6 +188,7 @@ function Findings({ record, tracked }: BodyProps): ReactNode {
           title={area ? "No findings in this area" : `No findings in the ${plural(checked, "area")} that could be checked`}
         />
       )}
+      <Areas record={record} />
       <Gaps record={record} />
     </>
   );

@@ -3,11 +3,12 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { useList } from "../../api/hooks";
-import { sessionHref, traceHref, useParam } from "../../lib/url";
+import { href, sessionHref, useParam } from "../../lib/url";
 import { SearchBox } from "../../ui/controls";
 import { Filters, useFilters } from "../../ui/filters";
 import { Badge, Time } from "../../ui/marks";
 import { Page } from "../../ui/Page";
+import { Marked, Sought, soughtOf } from "../../ui/sought";
 import { Empty, Loaded, Loading, More } from "../../ui/states";
 import "./search.css";
 
@@ -33,7 +34,8 @@ export default function Search(): ReactNode {
     >
       {q === "" ? (
         <Empty icon={TextSearch} title="Search what was said and done">
-          Prompts, replies, tool input and output, and errors, in any script. Every word must match; put a phrase in quotes.
+          Prompts, replies, tool input and output, and errors, in any script. Every word must match, in any form; put a phrase or an exact
+          word in quotes.
         </Empty>
       ) : (
         <>
@@ -53,35 +55,37 @@ export default function Search(): ReactNode {
   );
 }
 
+/** What is said in a session opens in its conversation, and anything else in its trace or among the logs. */
+function hitHref({ session_name, trace_id, span_id, field, matches: mark }: Schema["Hit"]): string {
+  if (session_name && span_id && field !== "log") return sessionHref(session_name, { trace: trace_id, span: span_id, mark });
+  if (session_name && !span_id) return sessionHref(session_name, { tab: "logs", mark });
+  const part = span_id ? { span: span_id, part: field === "log" && "logs" } : { tab: "logs" };
+  return href(`/traces/${trace_id}`, { ...part, mark });
+}
+
 function Hit({ hit }: { hit: Schema["Hit"] }): ReactNode {
-  const pieces = hit.match ? hit.snippet.split(hit.match) : [hit.snippet];
+  // A model call's span is named after the library that made it, which tells a reader nothing.
+  const step = hit.agent && ["prompt", "reply", "reasoning"].includes(hit.field) ? "" : hit.name;
   return (
     <li>
       <div className="row">
         <Badge tone={hit.field === "error" ? "bad" : undefined}>{hit.field}</Badge>
-        <Link
-          className="row-link clip"
-          href={
-            hit.span_id
-              ? traceHref(hit.trace_id, hit.span_id)
-              : hit.session_id
-                ? sessionHref(hit.session_id, { tab: "logs" })
-                : traceHref(hit.trace_id)
-          }
-        >
-          {[...new Set([hit.agent, hit.name])].filter(Boolean).join(" · ") || "Log record"}
+        <Link className="row-link clip" href={hitHref(hit)}>
+          {[...new Set([hit.agent, step])].filter(Boolean).join(" · ") || "Log record"}
         </Link>
         <span className="row push muted small number">
-          {hit.session_id && (
-            <Link className="clip muted wide-only" href={sessionHref(hit.session_id)}>
-              {hit.session_id}
+          {hit.session_name && (
+            <Link className="clip muted" href={sessionHref(hit.session_name)}>
+              {hit.session_name}
             </Link>
           )}
           <Time at={hit.time} />
         </span>
       </div>
       <p className="wrap" dir="auto">
-        {pieces.flatMap((piece, i) => (i === 0 ? piece : [<mark key={i}>{hit.match}</mark>, piece]))}
+        <Sought value={soughtOf(hit.matches)}>
+          <Marked text={hit.snippet} />
+        </Sought>
       </p>
     </li>
   );

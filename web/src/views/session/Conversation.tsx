@@ -1,20 +1,22 @@
-import { EyeOff, ScrollText } from "lucide-react";
-import { createContext, use, useMemo, type ReactNode } from "react";
+import { createContext, use, useEffect, useMemo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { useList } from "../../api/hooks";
-import { clip, compact, cost, dateTime, duration, plural } from "../../lib/format";
-import { traceHref } from "../../lib/url";
-import { WriteCheck } from "../../ui/analysis";
-import { Documents, Reasoning } from "../../ui/content";
-import { Badge, KindIcon, Outcome, Swatch } from "../../ui/marks";
+import { count, dateTime, duration, plural } from "../../lib/format";
+import { KeptScope, useKept } from "../../lib/kept";
+import { useLandOn } from "../../lib/scroll";
+import { href, traceHref, useParams } from "../../lib/url";
+import { Outcome, Swatch } from "../../ui/marks";
+import { Sought } from "../../ui/sought";
 import { Empty, Loaded, More, Notice } from "../../ui/states";
-import { Code, Fold, Plain, Prose } from "../../ui/text";
-import { Thumbs } from "../scores/Thumbs";
-import type { SessionProps } from "./Session";
+import { Fold } from "../../ui/text";
+import { agentColor } from "./colors";
+import { EntryBody, EntryError } from "./entries";
+import { findingsByEntry, StepFinding, useRecord } from "./findings";
+import { entryHolds, landingEntry, type Landing } from "./landing";
+import "./session.css";
 
 type Entry = Schema["Entry"];
-type ColorOf = SessionProps["colorOf"];
 
 interface Line {
   entry: Entry;
@@ -22,7 +24,19 @@ interface Line {
   within: Line[];
 }
 
-const SessionName = createContext("");
+interface Props {
+  session: Schema["SessionDetail"];
+  /** Where to open it, if not at its start. */
+  landing?: Landing;
+}
+
+interface Reading extends Props {
+  landed?: Entry;
+  findings: Map<Entry, Schema["Finding"][]>;
+}
+
+const ReadingContext = createContext<Reading | undefined>(undefined);
+const useReading = (): Reading => use(ReadingContext) as Reading;
 
 // Deeper runs stand beside each other, since there is no room left to indent them.
 const MAX_DEPTH = 8;
@@ -43,22 +57,52 @@ function turnsOf(entries: Entry[]): Line[][] {
   return turns;
 }
 
-export function Conversation({ session, colorOf }: SessionProps): ReactNode {
+export function Conversation({ session, landing }: Props): ReactNode {
+  const scope = [session.id, landing?.trace, landing?.span, landing?.sought].join(" ");
+  return (
+    <KeptScope value={scope}>
+      <Turns key={scope} session={session} landing={landing} />
+    </KeptScope>
+  );
+}
+
+// A link to a later turn than this leaves out all but a few before it.
+const NEAR_TURNS = 30;
+const TURNS_BEFORE = 3;
+
+function Turns({ session, landing }: Props): ReactNode {
+  const traces = useMemo(() => session.traces.map((trace) => trace.trace_id), [session.traces]);
+  const wanted = landing ? traces.indexOf(landing.trace) : -1;
+  const [first, setFirst] = useKept("first", wanted > NEAR_TURNS ? wanted - TURNS_BEFORE : 0);
   const list = useList(
     "/api/v1/sessions/{id}/conversation",
-    { path: { id: session.name }, query: { limit: 200 } },
-    { version: session.updated },
+    { path: { id: session.name }, query: { limit: 200, from_trace: first > 0 ? traces[first] : undefined } },
+    { version: session.updated, keep: true },
   );
-  const turns = useMemo(() => turnsOf(list.data ?? []), [list.data]);
+  const { data: entries, hasNextPage, isFetching, isError, fetchNextPage } = list;
+  const record = useRecord(session);
+  const turns = useMemo(() => turnsOf(entries ?? []), [entries]);
+  const findings = useMemo(() => findingsByEntry(entries ?? [], record), [entries, record]);
+  const landed = landing && entries && landingEntry(entries, landing, !hasNextPage);
+  const looking = wanted >= 0 && !landed && hasNextPage;
+  useEffect(() => {
+    if (looking && !isFetching && !isError) void fetchNextPage();
+  }, [looking, isFetching, isError, fetchNextPage]);
   return (
     <section className="stack" aria-label="Conversation">
+      {landing && entries && !landed && !looking && <Elsewhere landing={landing} />}
+      {first > 0 && (
+        <button className="button" onClick={() => setFirst(Math.max(0, first - NEAR_TURNS))}>
+          Show more of {plural(first, "earlier turn")}
+        </button>
+      )}
       <Loaded query={list} empty={<Empty title="Nothing was said yet" />}>
         {() => (
-          <SessionName value={session.name}>
+          <ReadingContext value={{ session, landing, landed, findings }}>
             {turns.map((turn, i) => (
-              <Turn key={i} lines={turn} colorOf={colorOf} />
+              <Turn key={i} lines={turn} number={traces.indexOf(turn[0]?.entry.trace_id ?? "") + 1} />
             ))}
-          </SessionName>
+          </ReadingContext>
         )}
       </Loaded>
       <More list={list} />
@@ -66,190 +110,82 @@ export function Conversation({ session, colorOf }: SessionProps): ReactNode {
   );
 }
 
-function Turn({ lines, colorOf }: { lines: Line[]; colorOf: ColorOf }): ReactNode {
+/** A span has more than the conversation shows of it, such as a framework's template around a request. */
+function Elsewhere({ landing: { trace, span, sought } }: { landing: Landing }): ReactNode {
+  const mark = useParams().getAll("mark");
+  return (
+    <Notice>
+      {sought ? "The words are in a part of a span that the conversation leaves out." : "The conversation leaves this step out."}{" "}
+      <Link href={href(`/traces/${encodeURIComponent(trace)}`, { span, mark })}>Open the span</Link>
+    </Notice>
+  );
+}
+
+function Turn({ lines, number }: { lines: Line[]; number: number }): ReactNode {
   const { entry } = lines[0] as Line;
+  const turns = useReading().session.traces.length;
   return (
     <div className="card turn">
       <header className="muted small">
+        {turns > 1 && number > 0 && <b>{`Turn ${count(number)} of ${count(turns)}`}</b>}
         {dateTime(entry.time)}
         <Link className="push" href={traceHref(entry.trace_id)}>
           Open the trace
         </Link>
       </header>
-      <Lines lines={lines} colorOf={colorOf} />
+      <Lines lines={lines} />
     </div>
   );
 }
 
-function Lines({ lines, colorOf }: { lines: Line[]; colorOf: ColorOf }): ReactNode {
+function Lines({ lines }: { lines: Line[] }): ReactNode {
+  const scope = use(KeptScope);
   return lines.map((line, i) => {
-    const { entry } = line;
-    const key = `${i} ${entry.kind} ${entry.span_id}`;
-    switch (entry.kind) {
-      case "run":
-        return <Run key={key} line={line} colorOf={colorOf} />;
-      case "tool_call":
-      case "retrieval":
-      case "guardrail":
-        return <ToolCall key={key} entry={entry} />;
-      case "crash":
-        return <Crash key={key} entry={entry} />;
-      case "system":
-        return <SystemPrompt key={key} entry={entry} />;
-      case "user":
-        return (
-          <div key={key} className="said user">
-            <div className="muted small">
-              {entry.depth > 0 ? "Brief" : "User"}
-              {entry.earlier && ", earlier"}
-            </div>
-            {entry.text ? <Plain text={entry.text} /> : <Withheld />}
-          </div>
-        );
-      case "assistant":
-        return <Reply key={key} entry={entry} />;
-      default:
-        return <Handover key={key} entry={entry} />;
-    }
+    const key = `${i} ${line.entry.kind} ${line.entry.span_id}`;
+    return (
+      <KeptScope key={key} value={`${scope} ${key}`}>
+        <Step line={line} />
+      </KeptScope>
+    );
   });
 }
 
-function SpanLink({ entry, className, children }: { entry: Entry; className?: string; children: ReactNode }): ReactNode {
+/** An entry with its findings. */
+function Step({ line }: { line: Line }): ReactNode {
+  const { entry } = line;
+  const { session, landing, landed, findings } = useReading();
+  const isLanding = entry === landed;
+  const element = useLandOn(isLanding);
+  const sought = isLanding ? landing?.sought : undefined;
   return (
-    <Link className={className} href={traceHref(entry.trace_id, entry.span_id)}>
-      {children}
-    </Link>
+    <div ref={element} className="step" aria-current={isLanding ? "location" : undefined} tabIndex={isLanding ? -1 : undefined}>
+      {landing && sought && !entryHolds(sought, entry) && <Elsewhere landing={landing} />}
+      <Sought value={sought}>
+        {entry.kind === "run" ? <Run line={line} /> : <EntryBody entry={entry} session={session.name} open={isLanding} />}
+      </Sought>
+      {findings.get(entry)?.map((finding) => (
+        <StepFinding key={finding.id} finding={finding} record={session.analysis.record_id ?? ""} />
+      ))}
+    </div>
   );
 }
 
-function StepThumbs({ entry }: { entry: Entry }): ReactNode {
-  return <Thumbs session={use(SessionName)} step={entry} />;
-}
-
-function Withheld(): ReactNode {
-  return (
-    <span className="row muted">
-      <EyeOff /> The runtime left the content out.
-    </span>
-  );
-}
-
-function Run({ line: { entry, within }, colorOf }: { line: Line; colorOf: ColorOf }): ReactNode {
+function Run({ line: { entry, within } }: { line: Line }): ReactNode {
+  const color = agentColor(useReading().session, entry.agent);
   const summary = (
     <>
-      <Swatch color={colorOf(entry.agent)} />
+      <Swatch color={color} />
       <b className="clip">{entry.agent}</b>
       <Outcome status={entry.status} />
       <span className="push muted small number">{duration(entry.duration_ms ?? 0)}</span>
     </>
   );
   return (
-    <div style={{ "--run": colorOf(entry.agent) } as object} className="run">
+    <div style={{ "--run": color } as object} className="run">
       <Fold open summary={summary}>
-        <Lines lines={within} colorOf={colorOf} />
-        {entry.error && <Notice tone="bad">{clip(entry.error, 2000)}</Notice>}
+        <Lines lines={within} />
+        <EntryError entry={entry} />
       </Fold>
-    </div>
-  );
-}
-
-function Crash({ entry }: { entry: Entry }): ReactNode {
-  return (
-    <Notice tone="bad">
-      The run crashed in <SpanLink entry={entry}>{entry.text}</SpanLink>
-      {entry.error && `: ${clip(entry.error, 2000)}`}
-    </Notice>
-  );
-}
-
-function SystemPrompt({ entry: { text = "" } }: { entry: Entry }): ReactNode {
-  const summary = (
-    <>
-      <ScrollText className="muted" />
-      <span className="muted">System prompt · {plural(text.length, "character")}</span>
-    </>
-  );
-  return (
-    <Fold summary={summary}>
-      <Code text={text} />
-    </Fold>
-  );
-}
-
-function Reply({ entry }: { entry: Entry }): ReactNode {
-  const figures = [
-    entry.model,
-    entry.context_tokens &&
-      `${compact(entry.context_tokens)} in, ${compact((entry.tokens?.output ?? 0) + (entry.tokens?.reasoning ?? 0))} out`,
-    entry.cost_usd && cost(entry.cost_usd),
-  ].filter(Boolean);
-  return (
-    <div className="said">
-      {(figures.length > 0 || entry.status !== "ok" || entry.earlier) && (
-        <div className="row small">
-          <KindIcon kind="model" />
-          <SpanLink entry={entry} className="muted clip">
-            {figures.join(" · ") || "Model call"}
-          </SpanLink>
-          <Outcome status={entry.status} />
-          {entry.earlier && <Badge>earlier</Badge>}
-          {entry.text && !entry.earlier && <StepThumbs entry={entry} />}
-        </div>
-      )}
-      {entry.reasoning && <Reasoning text={entry.reasoning} />}
-      {entry.text && <Prose text={entry.text} />}
-      {entry.error && <Notice tone="bad">{clip(entry.error, 2000)}</Notice>}
-    </div>
-  );
-}
-
-function ToolCall({ entry }: { entry: Entry }): ReactNode {
-  const kind = entry.kind === "retrieval" || entry.kind === "guardrail" ? entry.kind : "tool";
-  const summary = (
-    <>
-      <KindIcon kind={kind} />
-      <span className="clip">
-        <b>{entry.tool}</b> <code className="muted">{clip(entry.arguments ?? "", 200)}</code>
-      </span>
-      <Outcome status={entry.status} />
-      {entry.documents && <Badge>{plural(entry.documents.length, "document")}</Badge>}
-      {entry.hosted && <Badge>run by the provider</Badge>}
-      {entry.earlier && <Badge>earlier</Badge>}
-      {entry.error && <span className="clip bad small cause">{clip(entry.error.trim().split("\n", 1).join(), 200)}</span>}
-      {!entry.inferred && <span className="push muted small number">{duration(entry.duration_ms ?? 0)}</span>}
-    </>
-  );
-  return (
-    <Fold summary={summary}>
-      {entry.arguments && <Code label={kind === "retrieval" ? "Query" : "Arguments"} text={entry.arguments} />}
-      {entry.documents ? <Documents of={entry.documents} /> : entry.result && <Code label="Result" text={entry.result} />}
-      {entry.error && entry.error !== entry.result && <Code label="Error" text={entry.error} />}
-      {entry.redacted && <Withheld />}
-      <div className="row wrap links">
-        <SpanLink entry={entry} className="small">
-          Open the span
-        </SpanLink>
-        {!entry.inferred && kind !== "retrieval" && <WriteCheck trace={entry.trace_id} span={entry.span_id} />}
-      </div>
-      <StepThumbs entry={entry} />
-    </Fold>
-  );
-}
-
-const verbs: Partial<Record<Entry["kind"], string>> = { delegation: "Delegates to", message: "Writes to", reply: "Replies to" };
-
-function Handover({ entry }: { entry: Entry }): ReactNode {
-  return (
-    <div className="said">
-      <div className="row small">
-        <KindIcon kind="message" />
-        <SpanLink entry={entry} className="muted clip">
-          {verbs[entry.kind]} {entry.to}
-        </SpanLink>
-        <Outcome status={entry.status} />
-      </div>
-      {entry.text && <Plain text={entry.text} />}
-      {entry.error && <Notice tone="bad">{clip(entry.error, 2000)}</Notice>}
     </div>
   );
 }

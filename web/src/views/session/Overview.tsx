@@ -1,22 +1,20 @@
 import type { ReactNode } from "react";
-import { Link } from "wouter";
-import type { Schema } from "../../api/client";
 import { useGet } from "../../api/hooks";
-import { useCan } from "../../app/auth";
 import { agentLabel, compact, dateTime } from "../../lib/format";
-import { recordHref } from "../../lib/url";
-import { FindingCounts } from "../../ui/analysis";
 import { ContextChart } from "../../ui/ContextChart";
-import { Cost, Facts, Severity, Swatch } from "../../ui/marks";
+import { Cost, Facts, Swatch } from "../../ui/marks";
 import { Card } from "../../ui/Page";
 import { Loaded } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { Resume } from "../inbox/reopen";
 import { SessionTriage } from "../inbox/SessionTriage";
 import { SessionScores } from "../scores/ScoreList";
+import { agentColor } from "./colors";
+import { FindingList } from "./findings";
 import type { SessionProps } from "./Session";
 
-export function Overview({ session, colorOf }: SessionProps): ReactNode {
+export function Overview({ session }: SessionProps): ReactNode {
+  const colorOf = (agent: string): string => agentColor(session, agent);
   const context = useGet(
     "/api/v1/sessions/{id}/context",
     { path: { id: session.name } },
@@ -24,7 +22,7 @@ export function Overview({ session, colorOf }: SessionProps): ReactNode {
   );
   return (
     <div className="stack">
-      <Findings analysis={session.analysis} />
+      <FindingList session={session} />
       <SessionScores session={session} />
       <SessionTriage key={session.id} session={session} />
       <Resume session={session} />
@@ -80,29 +78,5 @@ export function Overview({ session, colorOf }: SessionProps): ReactNode {
         />
       </Card>
     </div>
-  );
-}
-
-function Findings({ analysis }: { analysis: Schema["Analysis"] }): ReactNode {
-  const id = analysis.record_id ?? "";
-  const record = useGet("/api/v1/records/{id}", { path: { id } }, { enabled: useCan("read") && id !== "" }).data;
-  return (
-    <section className="card" aria-label="Findings">
-      <header>
-        <h2>Findings</h2>
-        <span className="push">
-          <FindingCounts of={analysis} />
-        </span>
-      </header>
-      {record && record.findings.length > 0 && (
-        <div className="card-body stack tight">
-          {record.findings.slice(0, 5).map((finding) => (
-            <Link key={finding.id} className="wrap" href={recordHref(id)}>
-              <Severity of={finding.severity} /> {finding.title}
-            </Link>
-          ))}
-        </div>
-      )}
-    </section>
   );
 }

@@ -1,13 +1,9 @@
-import { HeartPulse, Waypoints } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { LIVE, useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { compact, count, duration } from "../../lib/format";
-import { seriesColor } from "../../lib/theme";
 import { href, useChoice, usePathId } from "../../lib/url";
-import { AnalyseButton } from "../../ui/analysis";
 import { Tabs } from "../../ui/controls";
 import { Cost, Live, Stats } from "../../ui/marks";
 import { Notices } from "../../ui/Notices";
@@ -16,16 +12,20 @@ import { Loaded, Notice } from "../../ui/states";
 import { Files } from "../inbox/reopen";
 import { Likeness } from "../learning/Likeness";
 import { Conversation } from "./Conversation";
+import { useLanding } from "./landing";
 import { Overview } from "./Overview";
+import { SessionActions } from "./SessionActions";
 import { Metrics, SessionLogs, Tools, Traces } from "./tabs";
-import "./session.css";
 
 export interface SessionProps {
   session: Schema["SessionDetail"];
-  colorOf: (agent: string) => string;
 }
 
-const views = { conversation: Conversation, traces: Traces, tools: Tools, files: Files, logs: SessionLogs, metrics: Metrics };
+function LinkedConversation({ session }: SessionProps): ReactNode {
+  return <Conversation session={session} landing={useLanding()} />;
+}
+
+const views = { conversation: LinkedConversation, traces: Traces, tools: Tools, files: Files, logs: SessionLogs, metrics: Metrics };
 
 export default function Session(): ReactNode {
   const id = usePathId();
@@ -36,27 +36,9 @@ export default function Session(): ReactNode {
       title={session?.name ?? id}
       parent={{ label: "Sessions", href: href("/sessions") }}
       marks={session && <Live end={session.end} />}
-      actions={
-        session && (
-          <>
-            {session.title && (
-              <Link className="button primary" href={href(`/heart/${session.name}`)}>
-                <HeartPulse />
-                Open the talk
-              </Link>
-            )}
-            <Link className="button" href={href("/network", { session: session.name })}>
-              <Waypoints />
-              Network
-            </Link>
-            <AnalyseButton of={{ session_id: session.name }} />
-          </>
-        )
-      }
+      actions={session && <SessionActions session={session} />}
     >
-      <Loaded query={query}>
-        {(loaded) => <Body session={loaded} colorOf={(agent) => seriesColor(Math.max(0, loaded.agents.indexOf(agent)))} />}
-      </Loaded>
+      <Loaded query={query}>{(loaded) => <Body session={loaded} />}</Loaded>
     </Page>
   );
 }

@@ -1,16 +1,19 @@
-import { Fragment, useState, type ReactNode } from "react";
+import { Fragment, use, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { clip, clock, cost, count, duration, plural, sentence } from "../../lib/format";
+import { useLandOn } from "../../lib/scroll";
 import { traceHref, useChoice } from "../../lib/url";
 import { WriteCheck } from "../../ui/analysis";
 import { Documents, Reasoning } from "../../ui/content";
 import { Tabs } from "../../ui/controls";
+import { Images, withoutMarks } from "../../ui/images";
 import { LogLines } from "../../ui/Logs";
 import { Facts, KindIcon, Outcome, Stats } from "../../ui/marks";
 import { Panel } from "../../ui/Page";
+import { holds, Sought, useSoughtParam } from "../../ui/sought";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { Attributes, Code, Fold, Plain, Prose } from "../../ui/text";
 import { StepScores } from "../scores/ScoreList";
@@ -76,6 +79,8 @@ export function SpanSummary({ span }: { span: Span }): ReactNode {
 
 export function Payloads({ detail }: { detail: Detail }): ReactNode {
   const [part, setPart] = useChoice("part", parts);
+  const sought = useSoughtParam();
+  const content = useLandOn(!!sought);
   return (
     <>
       {(detail.kind === "tool" || detail.kind === "model") && <WriteCheck trace={detail.trace_id} span={detail.span_id} />}
@@ -86,7 +91,13 @@ export function Payloads({ detail }: { detail: Detail }): ReactNode {
         onChange={setPart}
         text={(name) => (name === "logs" && detail.logs ? `Logs ${count(detail.logs)}` : sentence(name))}
       />
-      {part === "content" && <Content content={detail.content} status={detail.status_message} />}
+      {part === "content" && (
+        <div ref={content} className="stack">
+          <Sought value={sought}>
+            <Content detail={detail} />
+          </Sought>
+        </div>
+      )}
       {part === "attributes" && <Raw detail={detail} />}
       {part === "logs" &&
         (detail.log_records.length > 0 ? (
@@ -98,7 +109,14 @@ export function Payloads({ detail }: { detail: Detail }): ReactNode {
   );
 }
 
-function Content({ content, status }: { content: Schema["Content"]; status?: string }): ReactNode {
+function SpanImages({ of = [], detail: { trace_id, span_id } }: { of?: Schema["Image"][]; detail: Detail }): ReactNode {
+  return <Images of={of.map((image) => ({ ...image, trace_id, span_id }))} />;
+}
+
+function Content({ detail }: { detail: Detail }): ReactNode {
+  const { content, status_message: status } = detail;
+  const sought = use(Sought);
+  const result = withoutMarks(content.result, content.images);
   const { input = [], output = [], tools = [], documents = [] } = content;
   const [error, ...stack] = (content.error || status || "").trim().split("\n");
   if (
@@ -124,16 +142,17 @@ function Content({ content, status }: { content: Schema["Content"]; status?: str
         </Notice>
       )}
       {stack.length > 0 && (
-        <Fold summary="The rest of the error">
+        <Fold open={holds(sought, ...stack)} summary="The rest of the error">
           <Code text={stack.join("\n").trim()} />
         </Fold>
       )}
       {content.arguments && <Code label="Arguments" text={content.arguments} />}
-      {content.result && <Code label="Result" text={content.result} />}
+      {result && <Code label="Result" text={result} />}
+      <SpanImages of={content.images} detail={detail} />
       {content.query && <Code label="Query" text={content.query} />}
       <Documents of={documents} />
-      <Messages title="Input" messages={input} />
-      <Messages title="Output" messages={output} />
+      <Messages title="Input" messages={input} detail={detail} />
+      <Messages title="Output" messages={output} detail={detail} />
       {tools.length > 0 && (
         <Fold summary={`${plural(tools.length, "tool")} on offer`}>
           {tools.map((tool, i) => (
@@ -148,16 +167,21 @@ function Content({ content, status }: { content: Schema["Content"]; status?: str
   );
 }
 
-/** A prompt repeats the history, so only its end starts open. */
-function Messages({ title, messages }: { title: string; messages: Schema["Message"][] }): ReactNode {
+/** A prompt repeats the history, so only its end starts open, and what a search found. */
+function Messages({ title, messages, detail }: { title: string; messages: Schema["Message"][]; detail: Detail }): ReactNode {
+  const sought = use(Sought);
   const [all, setAll] = useState(false);
   const openFrom = messages.length - 2;
-  const hidden = all || openFrom < 4 ? 0 : openFrom - 1;
+  const found = messages.findIndex(({ text, reasoning, tool_calls = [] }) =>
+    holds(sought, text, reasoning, ...tool_calls.flatMap((call) => [call.arguments, call.result])),
+  );
+  const hidden = all || openFrom < 4 || (found > 0 && found < openFrom) ? 0 : openFrom - 1;
   if (messages.length === 0) return null;
   return (
     <div className="messages">
       <h3>{title}</h3>
-      {messages.map(({ role, name, text = "", reasoning, tool_calls: calls = [] }, i) => {
+      {messages.map(({ role, name, text: whole = "", images, reasoning, tool_calls: calls = [] }, i) => {
+        const text = withoutMarks(whole, images);
         if (i > 0 && i <= hidden) {
           return (
             i === 1 && (
@@ -170,13 +194,14 @@ function Messages({ title, messages }: { title: string; messages: Schema["Messag
         const summary = (
           <>
             <b className="role clip">{name && role === "tool" ? name : sentence(role)}</b>
-            <span className="muted clip preview">{clip(text, 120) || calls.map((call) => call.name).join(", ")}</span>
+            <span className="muted clip preview">{clip(whole, 120) || calls.map((call) => call.name).join(", ")}</span>
           </>
         );
         return (
-          <Fold key={i} className="card" open={i >= openFrom && role !== "system"} summary={summary}>
+          <Fold key={i} className="card" open={i === found || (i >= openFrom && role !== "system")} summary={summary}>
             {reasoning && <Reasoning text={reasoning} />}
             {text && (role === "assistant" ? <Prose text={text} /> : role === "tool" ? <Code text={text} /> : <Plain text={text} />)}
+            <SpanImages of={images} detail={detail} />
             {calls.map((call, n) => (
               <Fragment key={n}>
                 <Code label={`${call.hosted ? "The provider runs" : "Calls"} ${call.name}`} text={call.arguments ?? ""} />

@@ -21,6 +21,7 @@ const tabs = ["spans", "logs"] as const;
 export default function Trace(): ReactNode {
   const id = usePathId();
   const [tab, setTab] = useChoice("tab", tabs);
+  const [span] = useParam("span");
   const [sessionId, setSessionId] = useState("");
   // The session's summary is small, and says when the trace is worth reading again.
   const session = useGet("/api/v1/sessions/{id}", { path: { id: sessionId } }, { enabled: sessionId !== "", every: LIVE }).data;
@@ -31,6 +32,8 @@ export default function Trace(): ReactNode {
   );
   const trace = query.data;
   if (trace && trace.session_id !== sessionId) setSessionId(trace.session_id);
+  // The way up leads to this turn of the conversation, unless it is the only one.
+  const place = span || (session?.traces.length ?? 0) > 1 ? { trace: trace?.trace_id, span } : {};
   const hasLogs = useCan("read") && !!trace?.logs;
   return (
     <Page
@@ -38,7 +41,7 @@ export default function Trace(): ReactNode {
       layout="split"
       parent={
         sessionId
-          ? { label: session?.name ?? "Session", href: sessionHref(session?.name ?? sessionId) }
+          ? { label: session?.name ?? "Session", href: sessionHref(session?.name ?? sessionId, place) }
           : { label: "Sessions", href: href("/sessions") }
       }
       marks={
