@@ -53,6 +53,8 @@ type Flow struct {
 	Embeds bool
 	// NeverFatal says that the runtime hands a tool's error to the model, so something else ends a turn that stops there.
 	NeverFatal bool
+	// Link is set where Input is only what a prompt adds to the last.
+	Link Link
 }
 
 // Roles of a Message.

@@ -34,6 +34,7 @@ func (r *reader) addModelCall(span *Span) {
 		r.opaque = r.opaque || m.Opaque || slices.ContainsFunc(m.ToolCalls, parse.ToolRequest.Partial)
 	}
 	r.offer(s, r.declared(content.Tools))
+	r.completePrompt(s, content)
 	r.readResults(s, content.Input)
 	r.readPrompt(s, withoutTemplates(content.Input))
 	r.readReply(s, content.Output)

@@ -17,6 +17,9 @@ func (s *Span) Step() *Step {
 // Content is what the span's events hold. What those of a call lack is taken from the model calls around it.
 func (s *Span) Content() parse.Content {
 	c := s.Reported()
+	if c.Link.ID != "" && s.Step() != nil {
+		c.Input = s.step.wholePrompt()
+	}
 	if !s.isCall() {
 		return c
 	}
@@ -104,6 +107,7 @@ func (s *Span) PlaceOfReply() string {
 func (s *Span) Reported() (c parse.Content) {
 	var logged []parse.Message // some instrumentations log a prompt one message at a time
 	var system []parse.Message // and some have its system prompt only on a span that stands for no call
+	var imported parse.Content
 	events := slices.Clip(s.Events)
 	for _, e := range s.Logs {
 		if s.Kind == ModelKind && e.Facts.Context.Parser != "" && !slices.Contains(s.Events, e) {
@@ -112,6 +116,12 @@ func (s *Span) Reported() (c parse.Content) {
 	}
 	for _, e := range events {
 		other := e.Content()
+		if e.Facts.Context.Imported {
+			imported = other
+		}
+		if other.Link.ID != "" {
+			other.Input = nil
+		}
 		if s.Kind == ModelKind && other.OneMessage {
 			logged = append(logged, other.Input...)
 			other.Input = logged
@@ -139,6 +149,7 @@ func (s *Span) Reported() (c parse.Content) {
 	if len(system) > 0 && len(c.Input) > 0 {
 		c.Input = slices.Concat(system, c.Input)
 	}
+	mergeImported(&c, imported)
 	return c
 }
 

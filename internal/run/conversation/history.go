@@ -34,6 +34,8 @@ type history struct {
 	retold map[*Text]bool
 	// returned holds the call that each result came from.
 	returned map[*Text]*Step
+	// linked holds the calls whose prompts later ones may go on from, by their ids.
+	linked map[string]*linked
 	// begun says that the history from before the telemetry has been read, and continues that it was read elsewhere.
 	begun, continues bool
 	counts           map[said]int
@@ -49,7 +51,7 @@ type said struct {
 func newHistory(continues bool) history {
 	return history{
 		seen: map[said]int{}, opened: map[event.TraceID]bool{}, prompted: map[*Agent]bool{}, asked: map[*Text]bool{},
-		retold: map[*Text]bool{}, returned: map[*Text]*Step{},
+		retold: map[*Text]bool{}, returned: map[*Text]*Step{}, linked: map[string]*linked{},
 		begun: continues, continues: continues, counts: map[said]int{},
 	}
 }

@@ -135,6 +135,8 @@ type Step struct {
 	answered  bool
 	// partOfTool marks a retrieval that a tool makes. The model sees only the tool's result.
 	partOfTool bool
+	// partial says that Prompt was put together from those before it, and that some of it is missing.
+	partial bool
 }
 
 // Verbatim is a step's content as it was sent. Arguments are those that the tool got, where they are known.
@@ -224,7 +226,7 @@ func (s *Step) Whole() bool {
 	for _, t := range s.Offered {
 		size += len(t.Description) + len(t.Parameters)
 	}
-	return len(s.Prompt) > 0 && s.Tokens.Input() <= int64(size/2+unseenTokens)
+	return len(s.Prompt) > 0 && !s.partial && s.Tokens.Input() <= int64(size/2+unseenTokens)
 }
 
 // Siblings gives the calls that were asked for together with this one, itself included.
