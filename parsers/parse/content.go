@@ -143,11 +143,11 @@ func Said(role, text string) []Message {
 	return []Message{{Role: role, Text: text}}
 }
 
-// LastSaid gives the text of the last message of a role that has some, as a list of one message or of none.
+// LastSaid gives the text and images of the last message of a role that has some, as a list of one message or of none.
 func LastSaid(role string, messages []Message) []Message {
 	for _, m := range slices.Backward(messages) {
 		if m.Role == role && m.Text != "" {
-			return Said(role, m.Text)
+			return []Message{{Role: role, Text: m.Text, Images: m.Images}}
 		}
 	}
 	return nil
