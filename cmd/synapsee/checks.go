@@ -90,16 +90,13 @@ func (exportChecksCommand) Run(ctx context.Context, c *checksCommand) error {
 
 // checkedSessionsFlags narrow the sessions that checks are applied to.
 type checkedSessionsFlags struct {
-	From        string `placeholder:"TIME" help:"Earliest time: RFC 3339, or a date in UTC."`
-	To          string `placeholder:"TIME" help:"Time before which to stop."`
-	Service     string `help:"Only this service."`
-	Environment string `help:"Only this environment."`
-	Build       string `help:"Only this build."`
+	commonFilterFlags `embed:""`
+	Service           string `help:"Only this service."`
+	Build             string `help:"Only this build."`
 }
 
 func (f checkedSessionsFlags) query(more url.Values) string {
-	flags := filterFlags{From: f.From, To: f.To, Service: f.Service, Environment: f.Environment, Build: f.Build}
-	return flags.query(more)
+	return filterFlags{commonFilterFlags: f.commonFilterFlags, Service: f.Service, Build: f.Build}.query(more)
 }
 
 type tryCheckCommand struct {

@@ -16,13 +16,13 @@ import (
 )
 
 type compareCommand struct {
-	Before string            `arg:"" optional:"" help:"A record, or a session's id or name. With --by: the first group's value."`
-	After  string            `arg:"" optional:"" help:"The same for the other side."`
-	Client apiclient.Options `embed:""`
-	By     string            `help:"Compare groups of runs: by build, environment, service, user, runtime or attribute:KEY."`
-	At     string            `placeholder:"TIME" help:"Compare the runs that started before this time with the rest."`
-	Score  string            `placeholder:"CONDITION" help:"Count a run as passed by this score, such as 'helpfulness>=0.5', in place of the workspace's outcome score."`
-	Filter filterFlags       `embed:""`
+	Before       string            `arg:"" optional:"" help:"A record, or a session's id or name. With --by: the first group's value."`
+	After        string            `arg:"" optional:"" help:"The same for the other side."`
+	Client       apiclient.Options `embed:""`
+	By           string            `help:"Compare groups of runs: by build, environment, service, user, runtime or attribute:KEY."`
+	At           string            `placeholder:"TIME" help:"Compare the runs that started before this time with the rest."`
+	OutcomeScore string            `placeholder:"CONDITION" help:"Count a run as passed by this score, such as 'helpfulness>=0.5', in place of the workspace's outcome score."`
+	Filter       filterFlags       `embed:""`
 
 	FailOnRegression   bool `help:"Exit with 1 if the verdict is regressed, or no later run completed."`
 	FailOnInconclusive bool `help:"Exit with 1 if the verdict is inconclusive, or no later run completed."`
@@ -30,7 +30,7 @@ type compareCommand struct {
 
 func (c *compareCommand) Run(ctx context.Context) error {
 	query := c.Filter.query(url.Values{
-		"before": {c.Before}, "after": {c.After}, "by": {c.By}, "at": {c.At}, "score": {c.Score},
+		"before": {c.Before}, "after": {c.After}, "by": {c.By}, "at": {c.At}, "outcome_score": {c.OutcomeScore},
 	})
 	path := "/api/v1/comparisons/groups"
 	gates := c.FailOnRegression || c.FailOnInconclusive

@@ -37,8 +37,8 @@ type inboxListCommand struct {
 }
 
 func (c *inboxListCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	if c.State == "" && c.View == "" && len(c.Status) == 0 {
-		c.State = inbox.Open
+	if c.Filter.State == "" && c.View == "" && len(c.Status) == 0 {
+		c.Filter.State = inbox.Open
 	}
 	return c.list(ctx, parent.Client)
 }

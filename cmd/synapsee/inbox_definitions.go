@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/client/apiclient"
@@ -73,7 +72,11 @@ type saveViewCommand struct {
 }
 
 func (c *saveViewCommand) Run(ctx context.Context, parent *inboxCommand) error {
-	view := apitypes.ViewFilter{Name: cmp.Or(c.Name, c.ID), Query: c.query(url.Values{})}
+	query, err := c.resolve(ctx, parent.Client)
+	if err != nil {
+		return err
+	}
+	view := apitypes.ViewFilter{Name: cmp.Or(c.Name, c.ID), Query: query.Encode()}
 	return act(ctx, parent.Client, http.MethodPut, c.path("views"), view, "Saved.")
 }
 

@@ -21,6 +21,7 @@ type problemsCommand struct {
 	Agent    string            `help:"Only this agent's."`
 	Service  string            `help:"Only this service's. With a fingerprint that several services have: whose."`
 	Build    string            `help:"Only those seen in this build. With --mark fixed: the build that has the fix, if it had the problem too."`
+	Filter   commonFilterFlags `embed:""`
 	Limit    int               `default:"50" help:"Most problems to list, up to 1000."`
 	Mark     string            `help:"Mark the problem open, acknowledged, fixed or dismissed."`
 	Note     string            `help:"With --mark: why, or what was done."`
@@ -38,6 +39,6 @@ func (c *problemsCommand) Run(ctx context.Context) error {
 		return show(ctx, c.Client, path, cli.Brief)
 	}
 	query := url.Values{"status": c.Status, "area": {c.Area}, "severity": {c.Severity}, "limit": {strconv.Itoa(c.Limit)}}
-	return show(ctx, c.Client,
-		"/api/v1/problems"+filterFlags{Agent: c.Agent, Service: c.Service, Build: c.Build}.query(query), cli.Problems)
+	filter := filterFlags{commonFilterFlags: c.Filter, Agent: c.Agent, Service: c.Service, Build: c.Build}
+	return show(ctx, c.Client, "/api/v1/problems"+filter.query(query), cli.Problems)
 }

@@ -2,39 +2,29 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"net/http"
-	"net/url"
-	"slices"
 	"strconv"
 
-	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/client/apiclient"
 	"github.com/synapsee/synapsee/internal/client/cli"
 )
 
 type sessionListFlags struct {
 	sessionFilterFlags `embed:""`
-	View               string `help:"Start from the filters of this saved view."`
+	Totals             bool   `help:"Add up all the sessions that match, and list none."`
 	Limit              int    `default:"20" help:"Most sessions to list, up to 1000."`
 	Cursor             string `help:"The next_cursor of an earlier --json list."`
 }
 
 func (f sessionListFlags) list(ctx context.Context, server apiclient.Options) error {
-	query := url.Values{}
-	if f.View != "" {
-		var overview apitypes.InboxOverview
-		if err := server.Do(ctx, http.MethodGet, inboxPath, nil, &overview); err != nil {
-			return err
-		}
-		i := slices.IndexFunc(overview.Views, func(v apitypes.SavedView) bool { return v.ID == f.View })
-		if i < 0 {
-			return fmt.Errorf("no view %q: `synapsee inbox views` lists them", f.View)
-		}
-		query, _ = url.ParseQuery(overview.Views[i].Query) // the server has checked it
+	query, err := f.resolve(ctx, server)
+	if err != nil {
+		return err
+	}
+	if f.Totals {
+		return show(ctx, server, "/api/v1/sessions/totals?"+query.Encode(), cli.SessionTotals)
 	}
 	query["limit"], query["cursor"] = []string{strconv.Itoa(f.Limit)}, []string{f.Cursor}
-	return show(ctx, server, "/api/v1/sessions"+f.query(query), cli.Sessions)
+	return show(ctx, server, "/api/v1/sessions?"+query.Encode(), cli.Sessions)
 }
 
 type sessionsCommand struct {

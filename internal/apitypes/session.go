@@ -58,7 +58,8 @@ type FilterValues struct {
 	Builds       []string            `json:"builds"`
 	Agents       []string            `json:"agents"`
 	Tools        []string            `json:"tools"`
-	Attributes   map[string][]string `json:"attributes"`
+	Models       []string            `json:"models"`
+	Attributes   map[string][]string `json:"attributes" doc:"The 200 commonest keys, each with up to 100 values if the operator has not chosen it."`
 }
 
 // SessionDetail is a summary with what is too long for a list.
@@ -94,14 +95,17 @@ type Session struct {
 	Name        string `json:"name" doc:"YYMMDD-adjective-noun. It never changes."`
 	Placeholder bool   `json:"placeholder" doc:"The id is a trace's. Should the events come to name a session, this id and name lead there."`
 	Kind        string `json:"kind" enum:"observed,talk" doc:"A talk is one with Heart."`
-	Title       string `json:"title,omitempty" doc:"What a talk is about. The role usage does not see it."`
+	Title       string `json:"title,omitempty" doc:"The first request, on one line and cut short, or what a talk is about. The role usage does not see it."`
+	Outcome     string `json:"outcome" enum:"completed,failed,unknown" doc:"The real outcome if there is one, else the latest record's."`
 	Triage
 	Provenance
-	Composition string    `json:"composition" doc:"The name of the graph or workflow."`
-	Start       time.Time `json:"start"`
-	End         time.Time `json:"end"`
-	DurationMS  float64   `json:"duration_ms"`
-	Updated     time.Time `json:"updated" doc:"When the latest events were received."`
+	// FoundAttributes are the keys of those Attributes that were read out of the events, and may be content.
+	FoundAttributes []string  `json:"-"`
+	Composition     string    `json:"composition" doc:"The name of the graph or workflow."`
+	Start           time.Time `json:"start"`
+	End             time.Time `json:"end"`
+	DurationMS      float64   `json:"duration_ms"`
+	Updated         time.Time `json:"updated" doc:"When the latest events were received."`
 	Figures
 	pricing.Cost
 	Models   []string `json:"models"`

@@ -7,6 +7,8 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/checks"
+	"github.com/synapsee/synapsee/internal/app/costs"
+	"github.com/synapsee/synapsee/internal/app/details"
 	"github.com/synapsee/synapsee/internal/app/findings"
 	"github.com/synapsee/synapsee/internal/app/inbox"
 	"github.com/synapsee/synapsee/internal/app/learning"
@@ -36,6 +38,8 @@ type App struct {
 	Records  *findings.Service
 	Checks   *checks.Service
 	Learner  *learning.Learner
+	Costs    *costs.Book
+	Details  *details.Index
 }
 
 // New checks the settings. It reaches no store.
@@ -48,14 +52,16 @@ func New(cfg Config, tables *store.Store, parsing parsers.Config, log *slog.Logg
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Store: tables, Prices: prices, Model: model}
-	a.Sessions = &sessions.Reader{Store: tables, Names: sessions.NewNames(tables), Prices: prices}
+	a := &App{Store: tables, Prices: prices, Model: model, Costs: costs.NewBook(tables, prices)}
+	a.Sessions = &sessions.Reader{Store: tables, Names: sessions.NewNames(tables), Prices: prices, Costs: a.Costs}
 	a.Sessions.Scores = func(
 		ctx context.Context, workspace string, found []*sessions.Whole,
 	) (map[string]apitypes.Scored, error) {
 		return scores.Table{Store: tables, Workspace: workspace}.Summaries(ctx, found)
 	}
 	a.Loader = sessions.Loader{Store: tables, Parsers: parsing}
+	a.Details = details.NewIndex(a.Loader, log)
+	a.Sessions.Details = a.Details.OfSessions
 	a.Inbox = inbox.New(a.Sessions)
 	a.Checks = checks.New(tables)
 	a.Records, err = findings.New(cfg.Records, findings.Deps{

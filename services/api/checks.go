@@ -106,11 +106,13 @@ func (s *Server) deleteCheck(ctx context.Context, caller access.Caller, in *Chec
 // CheckedSessions narrows the sessions that checks are applied to.
 type CheckedSessions struct {
 	TimeRange
-	Provenance
+	AllFilters
 }
 
 func (in CheckedSessions) filter() sessions.Filter {
-	return sessions.Filter{From: in.from, To: in.to, Provenance: in.provenance}
+	filter := in.selected
+	filter.From, filter.To = in.from, in.to
+	return filter
 }
 
 type tryCheckInput struct {

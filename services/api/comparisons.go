@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -32,12 +33,13 @@ func (s *Server) comparisonRoutes() {
 
 // JudgedBy lets any score decide a comparison.
 type JudgedBy struct {
-	Score string `query:"score" maxLength:"400" doc:"The condition under which a run passed, such as helpfulness>=0.5, in place of the workspace's outcome_score."`
+	OutcomeScore string `query:"outcome_score" maxLength:"400" doc:"The condition under which a run passed, such as helpfulness>=0.5, in place of the workspace's outcome_score."`
 }
 
 func (s *Server) comparer(caller access.Caller, by JudgedBy) compare.Comparer {
 	return compare.Comparer{
-		Store: s.Store, Sessions: s.sessions, Prices: s.prices, Workspace: caller.Workspace, OutcomeScore: by.Score,
+		Store: s.Store, Sessions: s.sessions, Prices: s.prices, Workspace: caller.Workspace,
+		OutcomeScore: by.OutcomeScore,
 	}
 }
 
@@ -56,12 +58,12 @@ func (s *Server) compareRecords(
 // Runs narrows analysed runs. The times bound their start.
 type Runs struct {
 	TimeRange
-	Provenance
+	AllFilters
 	Agent string `query:"agent" doc:"An agent that took part."`
 }
 
 func (r Runs) filter() findings.RunFilter {
-	f := findings.RunFilter{From: r.from, To: r.to, Provenance: r.provenance, Agent: r.Agent}
+	f := findings.RunFilter{From: r.from, To: r.to, Provenance: r.provenance, Among: r.among, Agent: r.Agent}
 	f.Attributes = maps.Clone(f.Attributes)
 	return f
 }
@@ -73,6 +75,18 @@ type compareGroupsInput struct {
 	At     string `query:"at" doc:"In place of those: runs that started before this time against the rest. RFC 3339, or a date in UTC."`
 	Runs
 	JudgedBy
+}
+
+// prepare also checks the attribute that tells the groups apart.
+func (in *compareGroupsInput) prepare(ctx context.Context, s *Server, caller access.Caller) error {
+	key, byAttribute := strings.CutPrefix(in.By, "attribute:")
+	if byAttribute && key != "" {
+		longer := slices.MaxFunc([]string{in.Before, in.After}, func(a, b string) int { return len(a) - len(b) })
+		if _, err := s.useAttributes(ctx, caller, map[string]string{key: longer}); err != nil {
+			return err
+		}
+	}
+	return in.AllFilters.prepare(ctx, s, caller)
 }
 
 func (s *Server) compareGroups(

@@ -2,12 +2,8 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"net/url"
-	"slices"
 	"strings"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
@@ -60,31 +56,16 @@ type saveViewInput struct {
 }
 
 func (s *Server) saveView(ctx context.Context, caller access.Caller, in *saveViewInput) (apitypes.SavedView, error) {
-	query, err := url.ParseQuery(strings.TrimPrefix(in.Body.Query, "?"))
+	filter, err := parseSessionFilter(ctx, in.Body.Query)
 	if err == nil {
-		err = s.checkFilters(query)
+		err = filter.prepare(ctx, s, caller)
 	}
 	if err != nil {
-		return apitypes.SavedView{},
-			huma.Error422UnprocessableEntity(fmt.Sprintf("the view's query is not one of GET /sessions: %.300v", err))
+		return apitypes.SavedView{}, err
 	}
+	query, _ := url.ParseQuery(strings.TrimPrefix(in.Body.Query, "?")) // it has just been read
 	view := apitypes.SavedView{ID: in.ID, ViewFilter: apitypes.ViewFilter{Name: in.Body.Name, Query: query.Encode()}}
 	return view, s.inbox.SaveView(ctx, caller.Workspace, view)
-}
-
-// checkFilters holds a query against the list's own description.
-func (s *Server) checkFilters(query url.Values) error {
-	parameters := s.api.OpenAPI().Paths[prefix+"/sessions"].Get.Parameters
-	for name, values := range query {
-		i := slices.IndexFunc(parameters, func(p *huma.Param) bool { return p.Name == name })
-		if i < 0 || name == "cursor" || name == "limit" {
-			return fmt.Errorf("%q is no filter", name)
-		}
-		if choices := parameters[i].Schema.Enum; len(choices) > 0 && !slices.Contains(choices, any(values[0])) {
-			return fmt.Errorf("%s must be one of %v", name, choices)
-		}
-	}
-	return nil
 }
 
 func (s *Server) deleteView(ctx context.Context, caller access.Caller, in *DefinitionPath) (apitypes.SavedView, error) {

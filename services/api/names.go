@@ -23,7 +23,7 @@ func (s *Server) getNames(ctx context.Context, caller access.Caller, in *getName
 	}
 	described, err := s.sessions.Describe(ctx, caller.Workspace, found...)
 	names := page.Map(described, func(session apitypes.Session) apitypes.SessionName {
-		hideContent(caller, &session)
+		s.hideContent(caller, &session)
 		return apitypes.SessionName{ID: session.ID, Name: session.Name, Title: session.Title}
 	})
 	return apitypes.SessionNames{Items: page.NotNil(names)}, err

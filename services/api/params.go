@@ -1,24 +1,26 @@
 package api
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-
-	"github.com/synapsee/synapsee/internal/apitypes"
 )
 
 // Parameters that several routes share. They are exported because huma passes over embedded types that are not.
 
 // TimeRange is read into from and to before a handler runs. A bound that was not given is the zero time.
 type TimeRange struct {
-	From string `query:"from" doc:"Earliest time: RFC 3339, or a date in UTC." example:"2027-01-01T00:00:00Z"`
-	To   string `query:"to" doc:"Time before which to stop: RFC 3339, or a date in UTC."`
+	From  string `query:"from" doc:"Earliest time: RFC 3339, or a date in UTC." example:"2027-01-01T00:00:00Z"`
+	To    string `query:"to" doc:"Time before which to stop: RFC 3339, or a date in UTC."`
+	Range string `query:"range" enum:"1h,24h,7d,30d" doc:"In place of from: this long ago. It keeps a saved view current."`
 
 	from, to time.Time
 }
+
+const day = 24 * time.Hour
+
+var ranges = map[string]time.Duration{"1h": time.Hour, "24h": day, "7d": 7 * day, "30d": 30 * day}
 
 func (r *TimeRange) Resolve(huma.Context) (problems []error) {
 	read := func(name, text string) time.Time {
@@ -38,6 +40,9 @@ func (r *TimeRange) Resolve(huma.Context) (problems []error) {
 	if !r.to.IsZero() && r.to.Before(r.from) {
 		problems = append(problems, badParameter("to", r.To, "expected a time that is not before from"))
 	}
+	if r.Range != "" {
+		r.from = time.Now().Add(-ranges[r.Range])
+	}
 	return problems
 }
 
@@ -55,35 +60,6 @@ func withinNanoseconds(t time.Time) time.Time {
 
 func badParameter(name string, value any, message string) error {
 	return &huma.ErrorDetail{Location: "query." + name, Value: value, Message: message}
-}
-
-// Provenance narrows by who and where.
-type Provenance struct {
-	Runtime     string   `query:"runtime"`
-	User        string   `query:"user"`
-	Service     string   `query:"service"`
-	Environment string   `query:"environment"`
-	Build       string   `query:"build"`
-	Attributes  []string `query:"attribute,explode" maxItems:"16" doc:"A session attribute, as KEY=VALUE. Repeatable."`
-
-	provenance apitypes.Provenance
-}
-
-func (p *Provenance) Resolve(huma.Context) (problems []error) {
-	p.provenance = apitypes.Provenance{
-		Runtime: p.Runtime, User: p.User, Service: p.Service, Environment: p.Environment, Build: p.Build,
-		Attributes: map[string]string{},
-	}
-	for _, attribute := range p.Attributes {
-		key, value, _ := strings.Cut(attribute, "=")
-		if _, twice := p.provenance.Attributes[key]; twice {
-			problems = append(problems, badParameter("attribute", attribute, fmt.Sprintf("expected %q only once", key)))
-		} else if key == "" || value == "" {
-			problems = append(problems, badParameter("attribute", attribute, "expected KEY=VALUE"))
-		}
-		p.provenance.Attributes[key] = value
-	}
-	return problems
 }
 
 // SessionPath names a session.

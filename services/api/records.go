@@ -95,7 +95,7 @@ func (s *Server) awaitSent(ctx context.Context) (caughtUp bool) {
 type listRecordsInput struct {
 	page.Request
 	TimeRange
-	Provenance
+	Filters
 	Session     string `query:"session" maxLength:"4096" doc:"The runtime's own id, or the readable name."`
 	Area        string `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,efficiency,instructions,checks" doc:"Has a finding in this area."`
 	Severity    string `query:"severity" enum:"low,medium,high" doc:"Has a finding at least this severe."`
@@ -108,7 +108,7 @@ func (s *Server) listRecords(
 	ctx context.Context, caller access.Caller, in *listRecordsInput,
 ) (page.List[apitypes.RecordSummary], error) {
 	return s.records.List(ctx, caller.Workspace, findings.Filter{
-		Session: in.Session, From: in.from, To: in.to, Provenance: in.provenance, Latest: in.Latest,
+		Session: in.Session, From: in.from, To: in.to, Provenance: in.provenance, Among: in.among, Latest: in.Latest,
 		Area: record.Area(in.Area), Severity: record.Severity(in.Severity), Fingerprint: in.Fingerprint, Agent: in.Agent,
 	}, in.Request)
 }

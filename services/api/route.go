@@ -59,7 +59,16 @@ func rawRoute[In, Out any](
 	o.Extensions = map[string]any{"x-role": role}
 	o.Middlewares = append(huma.Middlewares{s.observe, s.admit(role)}, o.Middlewares...)
 	huma.Register(s.api, o, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(ctx, access.CallerOf(ctx), in)
+		caller := access.CallerOf(ctx)
+		filters, hasFilters := any(in).(filtered)
+		if hasFilters {
+			preparing, cancel := context.WithTimeout(ctx, readTimeout)
+			defer cancel()
+			if err := filters.prepare(preparing, s, caller); err != nil {
+				return nil, s.problem(ctx, o.OperationID, err)
+			}
+		}
+		out, err := handle(ctx, caller, in)
 		if err != nil {
 			return nil, s.problem(ctx, o.OperationID, err)
 		}

@@ -97,7 +97,7 @@ func (s *Server) listScoreTrends(
 	ctx context.Context, caller access.Caller, in *listScoreTrendsInput,
 ) (page.List[apitypes.ScoreTrend], error) {
 	filter := sessions.Filter{From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent}
-	trends, err := s.scores(caller).Trends(ctx, in.TrendQuery, filter)
+	trends, err := s.scores(caller).Trends(ctx, in.TrendQuery, filter, in.among)
 	if err != nil {
 		return page.List[apitypes.ScoreTrend]{}, err
 	}

@@ -131,9 +131,9 @@ func TestComparingByScores(t *testing.T) {
 		s.After != 0.25 || s.Shift != "fell" || !strings.Contains(fmt.Sprint(c.Caveats), "help fell") {
 		t.Errorf("got %+v", c)
 	}
-	verdictIs(groups+"&"+scored("help>=0.5"), apitypes.Regressed)
-	verdictIs(groups+"&"+scored("hlep>=0.5"), apitypes.Inconclusive)
-	f.refused(http.MethodGet, "/comparisons"+pair+"&"+scored("help>"), nil, 422, "no condition on a score")
+	verdictIs(groups+"&outcome_"+scored("help>=0.5"), apitypes.Regressed)
+	verdictIs(groups+"&outcome_"+scored("hlep>=0.5"), apitypes.Inconclusive)
+	f.refused(http.MethodGet, "/comparisons"+pair+"&outcome_"+scored("help>"), nil, 422, "no condition on a score")
 }
 
 func TestAlertsOnScores(t *testing.T) {

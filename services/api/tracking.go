@@ -28,7 +28,7 @@ func (s *Server) tracker(caller access.Caller) problems.Tracker {
 type listProblemsInput struct {
 	page.Request
 	TimeRange
-	Provenance
+	Filters
 	Status   []string `query:"status,explode" enum:"open,acknowledged,fixed,verified,dismissed" doc:"Repeatable."`
 	Area     string   `query:"area" enum:"missing_tools,hallucination,unused_tools,error_recovery,context_loss,prompt_redundancy,delegation,unsupported_promises,efficiency,instructions,checks"`
 	Severity string   `query:"severity" enum:"low,medium,high" doc:"At least this severe."`
@@ -40,7 +40,7 @@ func (s *Server) listProblems(
 	ctx context.Context, caller access.Caller, in *listProblemsInput,
 ) (page.List[apitypes.Problem], error) {
 	tracker := s.tracker(caller)
-	tracker.Among = Runs{TimeRange: in.TimeRange, Provenance: in.Provenance}.filter()
+	tracker.Among = Runs{TimeRange: in.TimeRange, AllFilters: AllFilters{Filters: in.Filters}}.filter()
 	all, err := tracker.All(ctx)
 	if err != nil {
 		return page.List[apitypes.Problem]{}, err

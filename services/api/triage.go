@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -25,7 +26,10 @@ func (s *Server) triageRoutes() {
 
 // Batch is a change of some sessions.
 type Batch struct {
-	IDs []string `json:"ids" minItems:"1" maxItems:"5000" doc:"Ids or readable names."`
+	IDs    []string `json:"ids,omitempty" maxItems:"5000" doc:"Ids or readable names. Give these or query."`
+	Query  *string  `json:"query,omitempty" maxLength:"8192" doc:"The filters of GET /sessions, as in state=open&label=x: change all that match, up to 100,000."`
+	Except []string `json:"except,omitempty" maxItems:"5000" doc:"With query: ids or names to leave alone."`
+	Expect *int     `json:"expect,omitempty" minimum:"0" doc:"With query: change nothing, and answer 409, if more sessions than this would change. delete needs it."`
 	apitypes.Change
 	Delete bool `json:"delete,omitempty" doc:"Delete the sessions for good. It cannot be undone, and goes with no other change."`
 }
@@ -45,20 +49,19 @@ func (s *Server) changeSessions(
 		return outcome, huma.Error422UnprocessableEntity("give either delete, or any of status, add_labels, " +
 			"remove_labels, flagged, archived and assignee")
 	}
-	found, err := s.sessions.FindAll(ctx, caller.Workspace, batch.IDs...)
-	if err != nil {
+	var selected []*sessions.Whole
+	var err error
+	switch {
+	case batch.Query != nil && len(batch.IDs) == 0:
+		selected, err = s.matchingBatch(ctx, caller, batch)
+	case batch.Query == nil && len(batch.IDs) > 0 && batch.Except == nil && batch.Expect == nil:
+		selected, outcome.NotFound, err = s.namedInBatch(ctx, caller, batch.IDs)
+	default:
+		err = huma.Error422UnprocessableEntity("give either ids, or query with its except and expect")
+	}
+	if err != nil || len(selected) == 0 {
 		return outcome, err
 	}
-	if len(found) == 0 {
-		return outcome, fmt.Errorf("%w in the workspace %s: %.200q", sessions.ErrNotFound, caller.Workspace,
-			batch.IDs[:min(3, len(batch.IDs))])
-	}
-	for _, id := range batch.IDs {
-		if found[id] == nil {
-			outcome.NotFound = append(outcome.NotFound, id)
-		}
-	}
-	selected := inbox.Distinct(found)
 	outcome.Changed = len(selected)
 	if batch.Delete {
 		_, err = s.deleteSessions(ctx, caller, page.Map(selected, func(w *sessions.Whole) string { return w.Session })...)
@@ -66,6 +69,62 @@ func (s *Server) changeSessions(
 		outcome.Undo, err = s.inbox.Apply(ctx, caller.Workspace, selected, batch.Change)
 	}
 	return outcome, err
+}
+
+func (s *Server) namedInBatch(
+	ctx context.Context, caller access.Caller, ids []string,
+) (selected []*sessions.Whole, notFound []string, err error) {
+	found, err := s.sessions.FindAll(ctx, caller.Workspace, ids...)
+	if err == nil && len(found) == 0 {
+		err = fmt.Errorf("%w in the workspace %s: %.200q", sessions.ErrNotFound, caller.Workspace, ids[:min(3, len(ids))])
+	}
+	return inbox.Distinct(found), slices.DeleteFunc(ids, func(id string) bool { return found[id] != nil }), err
+}
+
+// maxBatch bounds the sessions that one query changes, all of which are held in memory.
+const maxBatch = 100_000
+
+func (s *Server) matchingBatch(
+	ctx context.Context, caller access.Caller, batch Batch,
+) (selected []*sessions.Whole, err error) {
+	if batch.Delete && batch.Expect == nil {
+		return nil, huma.Error422UnprocessableEntity("to delete by a query, give expect: the most sessions that may go")
+	}
+	filter, err := parseSessionFilter(ctx, *batch.Query)
+	if err == nil {
+		err = filter.prepare(ctx, s, caller)
+	}
+	if err != nil {
+		return nil, err
+	}
+	excepted, err := s.sessions.FindAll(ctx, caller.Workspace, batch.Except...)
+	if err != nil {
+		return nil, err
+	}
+	passed := map[string]bool{}
+	for _, w := range excepted {
+		passed[w.Session] = true
+	}
+	for request := (page.Request{Limit: 5000}); ; {
+		found, next, err := s.sessions.Select(ctx, caller.Workspace, filter.selected, request)
+		for _, w := range found {
+			if !passed[w.Session] {
+				passed[w.Session] = true
+				selected = append(selected, w.Bare())
+			}
+		}
+		switch {
+		case batch.Expect != nil && len(selected) > *batch.Expect:
+			return nil, huma.Error409Conflict(
+				fmt.Sprintf("more than the %d sessions that were expected match now; none was changed", *batch.Expect))
+		case len(selected) > maxBatch:
+			return nil, huma.Error422UnprocessableEntity(
+				fmt.Sprintf("over %d sessions match; none was changed. Narrow the query, as by from and to", maxBatch))
+		case err != nil || next == "":
+			return selected, err
+		}
+		request.Cursor = next
+	}
 }
 
 type undoInput struct {

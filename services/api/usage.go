@@ -31,12 +31,14 @@ func (s *Server) usageRoutes() {
 // UsageScope picks the calls that are added up.
 type UsageScope struct {
 	TimeRange
-	Provenance
+	AllFilters
 	Agent string `query:"agent"`
 }
 
 func (in UsageScope) scope(caller access.Caller) usage.Scope {
-	return usage.Scope{Workspace: caller.Workspace, From: in.from, To: in.to, Provenance: in.provenance, Agent: in.Agent}
+	return usage.Scope{
+		Workspace: caller.Workspace, From: in.from, To: in.to, Provenance: in.provenance, Among: in.among, Agent: in.Agent,
+	}
 }
 
 func (s *Server) usage() usage.Reader { return usage.Reader{Store: s.Store, Prices: s.prices} }
@@ -70,14 +72,22 @@ func (s *Server) listTools(ctx context.Context, caller access.Caller, in *statsI
 type usageInput struct {
 	UsageScope
 	Month   string   `query:"month" doc:"A month in UTC, in place of from and to. With none of the three, all time." example:"2027-01"`
-	GroupBy []string `query:"group_by" default:"model" maxItems:"4" doc:"Any of person, team, agent, model, service, runtime, environment, build, session, day and attribute:KEY."`
+	GroupBy []string `query:"group_by" default:"model" maxItems:"4" doc:"Any of person, team, agent, model, service, runtime, environment, build, session, day, hour and attribute:KEY."`
 }
 
 func (s *Server) getUsage(ctx context.Context, caller access.Caller, in *usageInput) (apitypes.UsageReport, error) {
 	scope := in.scope(caller)
+	scope.Model = in.Model
+	grouped := map[string]string{}
+	for _, key := range usage.AttributesOf(in.GroupBy) {
+		grouped[key] = ""
+	}
+	if _, err := s.useAttributes(ctx, caller, grouped); err != nil {
+		return apitypes.UsageReport{}, err
+	}
 	if in.Month != "" {
 		first, err := time.Parse("2006-01", in.Month)
-		if err != nil || in.From != "" || in.To != "" {
+		if err != nil || in.From+in.To+in.Range != "" {
 			return apitypes.UsageReport{}, huma.Error422UnprocessableEntity("validation failed",
 				badParameter("month", in.Month, "expected a month like 2027-01, and neither from nor to beside it"))
 		}

@@ -16,11 +16,11 @@ import (
 // Releases gives each service's newest build among the runs that a filter selects, with the build before it.
 // The earlier one need not have run within the filter's times, nor be its build. The newest release comes first.
 func (c Comparer) Releases(ctx context.Context, filter findings.RunFilter) ([]apitypes.Release, error) {
-	anyTime := findings.RunFilter{Provenance: filter.Provenance, Agent: filter.Agent}
+	anyTime := findings.RunFilter{Provenance: filter.Provenance, Among: filter.Among, Agent: filter.Agent}
 	anyTime.Build = ""
 	query := store.Format(`SELECT service, build, min(started) AS debut, toBool(max(%s)) FROM records
 		WHERE %s AND build != '' GROUP BY service, build ORDER BY debut, build`,
-		filter.Condition(), findings.Runs(c.Workspace, anyTime))
+		filter.Condition(c.Workspace), findings.Runs(c.Workspace, anyTime))
 	previous, newest := map[string]string{}, map[string]apitypes.Release{}
 	err := c.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
 		var r apitypes.Release

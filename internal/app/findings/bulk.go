@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/details"
 	"github.com/synapsee/synapsee/internal/app/review"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
@@ -106,6 +107,9 @@ func (s *Service) NewBulk(options BulkOptions) *Bulk {
 
 func (b *Bulk) analyzeQuiet(ctx context.Context, j job, r *Record, load *sessions.Load) draft {
 	options := review.Options{Checks: j.checks}
+	if !r.partial {
+		r.details = details.Of(load.Conversation)
+	}
 	return b.analyze(ctx, r, load, options)
 }
 
@@ -326,6 +330,15 @@ func (p *pendingDrafts) add(j job, d draft) {
 }
 
 func (b *Bulk) flush(ctx context.Context, p *pendingDrafts) error {
+	var units []details.Unit
+	for _, d := range p.drafts {
+		units = append(units, d.details...)
+	}
+	if len(units) > 0 {
+		if err := details.Save(ctx, b.Store, p.jobs[0].workspace, units); err != nil {
+			b.Log.Warn("cannot save titles and attributes; they will be read again", "error", err)
+		}
+	}
 	err := b.saveJobs(ctx, p.jobs, p.drafts)
 	*p = pendingDrafts{since: time.Now()}
 	return err

@@ -23,6 +23,8 @@ type Filter struct {
 	// From and To bound the time at which the record was made. To is exclusive.
 	From, To time.Time
 	apitypes.Provenance
+	// Among is from sessions.Reader.Keys, or zero.
+	Among store.Condition
 	// One finding must meet all of Area, Severity (at least) and Fingerprint. If one of them is given, it must
 	// also be about Agent; otherwise Agent need only have taken part.
 	Area               record.Area
@@ -33,7 +35,7 @@ type Filter struct {
 }
 
 func (f Filter) conditions(workspace string) []store.Condition {
-	all := append(sessions.ProvenanceConditions(f.Provenance), store.Where("workspace = ?", workspace))
+	all := append(sessions.RecordConditions(workspace, f.Provenance, f.Among), store.Where("workspace = ?", workspace))
 	if f.Session == "" {
 		all = append(all, sessions.NoSuiteRuns(f.Provenance))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/analysis/checks"
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/details"
 )
 
 // ErrNotFound says that a workspace has no such record, or a record no such span.
@@ -32,6 +33,8 @@ type Record struct {
 	busy time.Duration
 	// agents are all that ran, also those that only enclose others and so have no step.
 	agents map[string]bool
+	// details are those of the session's units, if all of it was read.
+	details []details.Unit
 }
 
 // link fills in the links, which follow from the ids and so are not stored.

@@ -15,6 +15,8 @@ type RunFilter struct {
 	// From and To bound the run's start. To is exclusive.
 	From, To time.Time
 	apitypes.Provenance
+	// Among is from sessions.Reader.Keys, or zero.
+	Among store.Condition
 	// Agent took part.
 	Agent string
 	// ExceptService is left out.
@@ -32,12 +34,12 @@ func Runs(workspace string, f RunFilter) store.Condition {
 			SELECT unit_key FROM units WHERE workspace = ? AND session_key != unit_key AND session_key != xxh3('')
 			AND unit_key IN (SELECT run_key FROM records WHERE workspace = ? AND length(session) = 32))
 		GROUP BY run_key)`, workspace, workspace, workspace, workspace)
-	return store.All(latest, f.Condition())
+	return store.All(latest, f.Condition(workspace))
 }
 
 // Condition is the filter alone, which every record of a run that it selects may meet.
-func (f RunFilter) Condition() store.Condition {
-	all := append(sessions.ProvenanceConditions(f.Provenance), sessions.NoSuiteRuns(f.Provenance))
+func (f RunFilter) Condition(workspace string) store.Condition {
+	all := append(sessions.RecordConditions(workspace, f.Provenance, f.Among), sessions.NoSuiteRuns(f.Provenance))
 	if !f.From.IsZero() {
 		all = append(all, store.Where("started >= ?", f.From.UnixNano()))
 	}
@@ -53,9 +55,16 @@ func (f RunFilter) Condition() store.Condition {
 	return store.All(all...)
 }
 
+// SessionsWith is a condition on session_key: the record that Runs leaves has a finding, or a consequence of one.
+func SessionsWith(workspace, fingerprint string) store.Condition {
+	return store.Where("session_key IN (SELECT run_key FROM records WHERE workspace = ? GROUP BY run_key "+
+		"HAVING argMax(has("+Occurred("fingerprint")+", ?), run_rank))", workspace, fingerprint)
+}
+
 // Unanalysed gives the latest few of the sessions that a filter selects, and that have no record of the whole session.
 func Unanalysed(ctx context.Context, s *store.Store, workspace string, f RunFilter, few int) ([]string, error) {
-	selected := append(sessions.ProvenanceConditions(f.Provenance), store.Where("active"), sessions.NoSuiteRuns(f.Provenance))
+	selected := sessions.UnitConditions(workspace, f.Provenance, f.Among)
+	selected = append(selected, store.Where("active"), sessions.NoSuiteRuns(f.Provenance))
 	if f.Agent != "" {
 		selected = append(selected, store.Where("has(agents, ?)", f.Agent))
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
-	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
@@ -25,12 +24,10 @@ type Filter struct {
 	Area, Severity string
 }
 
-// List gives a page of sessions, the one that started last first.
-func (in *Inbox) List(
-	ctx context.Context, workspace string, filter Filter, request page.Request,
-) (page.List[apitypes.Session], error) {
+// Narrow gives the filter in terms that a sessions.Reader knows.
+func (in *Inbox) Narrow(ctx context.Context, workspace string, filter Filter) (sessions.Filter, error) {
 	if !filter.asksOfMarks() {
-		return in.Reader.List(ctx, workspace, filter.narrowed(workspace, nil), request)
+		return filter.narrowed(workspace, nil), nil
 	}
 	inherited := make(chan error, 1)
 	go func() { inherited <- in.inheritRecent(ctx, workspace) }()
@@ -38,10 +35,7 @@ func (in *Inbox) List(
 	if err = errors.Join(err, <-inherited); err == nil {
 		err = statuses.check(filter.Statuses...)
 	}
-	if err != nil {
-		return page.List[apitypes.Session]{}, err
-	}
-	return in.Reader.List(ctx, workspace, filter.narrowed(workspace, statuses), request)
+	return filter.narrowed(workspace, statuses), err
 }
 
 func (f Filter) asksOfMarks() bool { return len(f.narrowed("", nil).Also) > len(f.Also) }
@@ -64,9 +58,7 @@ func (f Filter) narrowed(workspace string, statuses Statuses) sessions.Filter {
 	}
 	if f.State != "" {
 		closed := statuses.ids(func(s apitypes.ThreadStatus) bool { return s.Category == Closed })
-		narrowed.Also = append(narrowed.Also,
-			marked(workspace, f.State == Closed, []string{fieldStatus, fieldArchived}, "field = 'archived' OR value IN ?",
-				closed))
+		narrowed.Also = append(narrowed.Also, inState(workspace, f.State, closed))
 	}
 	if len(f.Statuses) > 0 {
 		// A session without a status is Todo, so that is found by the lack of any other.

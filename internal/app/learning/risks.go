@@ -103,10 +103,9 @@ func (l *Learner) Risks(ctx context.Context, workspace string, ids []string) (ma
 	})
 }
 
-// Order ranks the sessions that have a risk.
-func Order(workspace string, greatestFirst bool) *sessions.Order {
-	values := store.Format("SELECT session_key, value %s", current(workspace))
-	return &sessions.Order{Values: values, GreatestFirst: greatestFirst}
+// Values is a sessions.Order's for risk.
+func Values(workspace string) store.Condition {
+	return store.Format("SELECT session_key, value %s", current(workspace))
 }
 
 // Likeness sets a session beside the passed one that is most like it, if there is one.

@@ -1,5 +1,5 @@
 // Package pipeline watches over the stages: how far they have come, what became of each source's events, dead
-// letters, replay and the demo.
+// letters and replay.
 package pipeline
 
 import (
@@ -9,6 +9,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/details"
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
@@ -92,6 +93,10 @@ func (m *Monitor) backfill(ctx context.Context, workspace string) (*apitypes.Bac
 	if err == nil && remaining == 0 {
 		table = "scores"
 		remaining, total, err = scores.Table{Store: m.Store, Workspace: workspace}.BackfillProgress(ctx)
+	}
+	if err == nil && remaining == 0 {
+		table = "unit_details"
+		remaining, total, err = details.Progress(ctx, m.Store, workspace)
 	}
 	if err != nil {
 		return nil, err

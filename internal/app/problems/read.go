@@ -18,7 +18,7 @@ import (
 // occurrences is a query with a row for each finding and consequence of each record, current or not.
 func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
 	current := findings.Runs(t.Workspace, findings.RunFilter{})
-	selected := t.Among.Condition()
+	selected := t.Among.Condition(t.Workspace)
 	joined := "arrayEnumerate(" + findings.Occurred("fingerprint") + ") AS place"
 	for _, field := range []string{"fingerprint", "area", "severity", "agent", "title", "rule"} {
 		joined += ", " + findings.Occurred(field) + " AS " + field

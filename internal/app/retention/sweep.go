@@ -40,7 +40,7 @@ func (j *job) sweep(ctx context.Context) error {
 			j.pinScores, j.keepTotals, j.keepShareTotals, j.sweepMovedCalls, j.sweepFactsAndEvents,
 		}
 	}
-	steps = append(steps, j.sweepGraph, j.resume)
+	steps = append(steps, j.sweepDetails, j.sweepGraph, j.resume)
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("delete: %w", err)
@@ -89,6 +89,13 @@ func (j *job) sweepFactsAndEvents(ctx context.Context) error {
 	}
 	return j.sweepTable(ctx, "events", tombstone.TraceKeySQL, tombstone.SessionKeySQL, "received < "+instant,
 		j.Cutoff.Seconds())
+}
+
+// sweepDetails removes what was read out of the units' events. That of a unit which goes on is read again.
+func (j *job) sweepDetails(ctx context.Context) error {
+	return j.inScope(slices.Concat(j.traces, j.sessions, j.partial), "unit_key", func(scope string, args ...any) error {
+		return j.Store.Delete(ctx, "unit_details", scope, args...)
+	})
 }
 
 // sweepTable removes the traces' rows, and those of the sessions or the workspace that are old by a condition.

@@ -76,39 +76,33 @@ func (t Table) meeting(c Condition) store.Condition {
 	return store.Format("SELECT * FROM (%s) WHERE ifNull(%s, 0)", t.latest(named(c.Name)), c.verdict(t.HideText))
 }
 
-// Narrow keeps a list to the sessions that meet some conditions. sort is empty, score.NAME or -score.NAME.
-func (t Table) Narrow(ctx context.Context, filter *sessions.Filter, conditions []string, sort string) error {
+// Narrow keeps a list to the sessions that meet some conditions, and have an outcome unless that is empty.
+func (t Table) Narrow(ctx context.Context, filter *sessions.Filter, conditions []string, outcome string) error {
 	for _, text := range conditions {
 		c, err := ParseCondition(text)
 		if err != nil {
 			return err
 		}
-		selected, err := t.sessionsMeeting(ctx, c)
+		selected, err := sessions.Among(ctx, t.Store, store.Format("SELECT session_key FROM (%s)", t.meeting(c)))
 		if err != nil {
 			return err
 		}
 		filter.Also = append(filter.Also, selected)
 	}
-	if sort == "" {
+	if outcome == "" {
 		return nil
 	}
-	by, greatestFirst := strings.CutPrefix(sort, "-")
-	name, isScore := strings.CutPrefix(by, "score.")
-	if !isScore || name == "" {
-		return invalid("sort is %.200q: expected risk or score.NAME, with a leading - for the greatest first", sort)
+	outcomes, err := t.SessionOutcomes(ctx)
+	test, wanted := "IN", store.Where("outcome = ?", outcome)
+	if outcome == "unknown" {
+		test, wanted = "NOT IN", store.Where("outcome != 'unknown'")
 	}
-	values := store.Format("SELECT session_key, number AS value FROM (%s) WHERE kind != 'text'", t.latest(named(name)))
-	filter.Order = &sessions.Order{Values: values, GreatestFirst: greatestFirst}
-	return nil
+	filter.Also = append(filter.Also,
+		store.Format("session_key "+test+" (SELECT session_key FROM (%s) WHERE %s)", outcomes, wanted))
+	return err
 }
 
-// sessionsMeeting is a condition on session_key. It lists the keys where it can, since a list of sessions would run
-// a subquery several times.
-func (t Table) sessionsMeeting(ctx context.Context, c Condition) (store.Condition, error) {
-	query := store.Format("SELECT session_key FROM (%s)", t.meeting(c))
-	keys, err := store.Column[uint64](ctx, t.Store, query.SQL+" LIMIT ?", append(query.Args, store.KeysPerQuery)...)
-	if len(keys) == store.KeysPerQuery {
-		return store.Format("session_key IN (%s)", query), err
-	}
-	return store.Where("session_key IN ?", keys), err
+// Values is a sessions.Order's for the latest value of a score.
+func (t Table) Values(name string) store.Condition {
+	return store.Format("SELECT session_key, number AS value FROM (%s) WHERE kind != 'text'", t.latest(named(name)))
 }

@@ -49,6 +49,18 @@ func (t Table) outcomes(ctx context.Context) (query store.Condition, some bool, 
 		outcome.status(), t.latest(named(outcome.Name))), some, err
 }
 
+// SessionOutcomes is a query with the columns session_key and outcome: the real one, or else the latest record's guess.
+// It lacks the sessions that have neither.
+func (t Table) SessionOutcomes(ctx context.Context) (store.Condition, error) {
+	said := store.Where(`SELECT run_key AS session_key, toString(outcome) AS said, run_rank AS rank FROM records
+		WHERE workspace = ? AND trace_id = ''`, t.Workspace)
+	known, some, err := t.outcomes(ctx)
+	if some {
+		said = store.Format("%s UNION ALL SELECT session_key, real_outcome, bitNot(toUInt64(0)) FROM (%s)", said, known)
+	}
+	return store.Format("SELECT session_key, argMax(said, rank) AS outcome FROM (%s) GROUP BY session_key", said), err
+}
+
 // RecordOutcome is SQL for a row of records: its session's real outcome, or else its own guess.
 func (t Table) RecordOutcome(ctx context.Context) (store.Condition, error) {
 	outcomes, some, err := t.outcomes(ctx)

@@ -29,12 +29,15 @@ const figuresSQL = `toInt64(count()), avgOrNullIf(number, kind != 'text'),
 
 // Trends follows each session's latest value by when the session started, whether or not it is analysed.
 // The group that first ran last comes first. Of the filter it takes the times, the provenance and the agent.
-func (t Table) Trends(ctx context.Context, q TrendQuery, f sessions.Filter) (trends []apitypes.ScoreTrend, err error) {
+// among is from sessions.Reader.Keys, or zero.
+func (t Table) Trends(
+	ctx context.Context, q TrendQuery, f sessions.Filter, among store.Condition,
+) (trends []apitypes.ScoreTrend, err error) {
 	key := "''"
 	if q.By != "" {
 		key = "toString(argMinIf(" + q.By + ", started, " + q.By + " != ''))"
 	}
-	ofSomeUnit := append(sessions.ProvenanceConditions(f.Provenance), store.Where("active"))
+	ofSomeUnit := append(sessions.UnitConditions(t.Workspace, f.Provenance, among), store.Where("active"))
 	if f.Agent != "" {
 		ofSomeUnit = append(ofSomeUnit, store.Where("has(agents, ?)", f.Agent))
 	}

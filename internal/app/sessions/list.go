@@ -15,8 +15,9 @@ import (
 type position struct {
 	Start int64  `json:"t"`
 	Key   uint64 `json:"k"`
-	// Rank takes the place of Start in a list with an Order.
-	Rank float64 `json:"r,omitempty"`
+	// Rank comes before Start in a list with an Order, and Order is its name.
+	Rank  float64 `json:"r,omitempty"`
+	Order string  `json:"o,omitempty"`
 	// Shown holds the keys of the sessions that were listed last. A running session's start moves back when its
 	// outer spans end, which may take it past this position.
 	Shown []byte `json:"h"`
@@ -36,7 +37,7 @@ func (p *position) show(key uint64) (isNew bool) {
 	return true
 }
 
-// List gives a page of sessions, the one that started last first.
+// List gives a page of sessions.
 func (r *Reader) List(
 	ctx context.Context, workspace string, filter Filter, request page.Request,
 ) (page.List[apitypes.Session], error) {
@@ -56,17 +57,24 @@ func (r *Reader) Select(
 	if err != nil {
 		return nil, "", err
 	}
-	var last position
+	last := position{Order: filter.Order.Name}
 	if after != nil {
 		last = *after
 	}
-	matches, err := selection{r, workspace, filter, after, request.Limit + 1 + len(last.Shown)/hashSize}.matches(ctx)
+	if last.Order != filter.Order.Name {
+		return nil, "", page.ErrCursor
+	}
+	selected, err := r.selection(ctx, workspace, filter, filter.Order.By == Cost)
+	if err != nil {
+		return nil, "", err
+	}
+	matches, err := search{selected, after, request.Limit + 1 + len(last.Shown)/hashSize}.matches(ctx)
 	if err != nil {
 		return nil, "", err
 	}
 	var keys, units []uint64
 	for _, m := range matches {
-		at := position{m.start, m.key, m.rank, last.Shown}
+		at := position{m.start, m.key, m.rank, last.Order, last.Shown}
 		if !at.show(m.key) {
 			continue
 		}
@@ -78,7 +86,10 @@ func (r *Reader) Select(
 		keys, units, last = append(keys, m.key), append(units, m.units...), at
 	}
 	found, err = r.assemble(ctx, workspace, keys, func() ([]store.UnitSummary, error) {
-		if filter.Order != nil {
+		if filter.Order.By != "" {
+			return r.Store.SummariesWhere(ctx, workspace, "session_key IN ?", keys)
+		}
+		if filter.Order.Values.SQL != "" {
 			return r.Store.Summaries(ctx, workspace, units)
 		}
 		return r.Store.SummariesFrom(ctx, workspace, units, last.Start)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/costs"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
@@ -25,6 +26,10 @@ type Reader struct {
 	Store  *store.Store
 	Names  *Names
 	Prices *pricing.Table
+	// Costs is needed to filter, sort and add up by cost.
+	Costs *costs.Book
+	// Details, if set, tells by their ids of the sessions' titles and further attributes.
+	Details func(ctx context.Context, workspace string, sessions []*Whole) (map[string]Details, error)
 	// Analyses, if set, tells by their ids of the sessions that have a record.
 	Analyses func(ctx context.Context, workspace string, sessions []*Whole) (map[string]apitypes.Analysis, error)
 	// Scores, if set, tells by their ids of the sessions that have scores.
@@ -62,6 +67,13 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 			return err
 		})
 	}
+	var details map[string]Details
+	if r.Details != nil {
+		reads.Go(func() (err error) {
+			details, err = r.Details(ctx, workspace, sessions)
+			return err
+		})
+	}
 	var risks map[string]*apitypes.Risk
 	if r.Risks != nil {
 		reads.Go(func() (err error) {
@@ -78,6 +90,8 @@ func (r *Reader) Describe(ctx context.Context, workspace string, sessions ...*Wh
 			cmp.Or(analyses[w.Session], apitypes.Analysis{State: apitypes.NotAnalysed})
 		s.SetScores(scored[w.Session])
 		s.Risk = risks[w.Session]
+		s.Outcome = cmp.Or(s.RealOutcome, s.Analysis.Outcome, "unknown")
+		details[w.Session].addTo(&s)
 		return s
 	}), nil
 }

@@ -20,14 +20,12 @@ type match struct {
 	units []uint64
 }
 
-// selection finds the first sessions after a position. Adding up every session's units is exact but slow, so it
-// first tries those of the newest units.
-type selection struct {
-	*Reader
-	workspace string
-	filter    Filter
-	after     *position
-	limit     int
+// search finds the first sessions of a selection after a position. Adding up every session's units is exact but slow,
+// so for the newest it first tries those of the newest units.
+type search struct {
+	selection
+	after *position
+	limit int
 }
 
 const (
@@ -37,8 +35,11 @@ const (
 	rowsPerCandidate = 12
 )
 
-func (s selection) matches(ctx context.Context) ([]match, error) {
-	if s.filter.Order != nil {
+func (s search) matches(ctx context.Context) ([]match, error) {
+	if s.filter.Order.By != "" {
+		return s.byFigure(ctx)
+	}
+	if s.filter.Order.Values.SQL != "" {
 		return s.ranked(ctx)
 	}
 	for wanted := s.limit + s.limit/2 + 4; wanted <= maxCandidates; wanted *= 8 {
@@ -46,12 +47,12 @@ func (s selection) matches(ctx context.Context) ([]match, error) {
 		if err != nil || len(keys) == 0 {
 			return nil, err
 		}
-		found, err := s.exact(ctx, keys, store.Where("session_key IN ? AND first > ?", keys, floor))
+		found, err := s.exact(ctx, keys, store.Where("first > ?", floor))
 		if err != nil || len(found) == s.limit || floor == math.MinInt64 {
 			return found, err
 		}
 	}
-	return s.exact(ctx, nil, s.ofSession())
+	return s.exact(ctx, nil)
 }
 
 func (s selection) ofSession() store.Condition {
@@ -66,7 +67,7 @@ func (s selection) ofSession() store.Condition {
 
 // candidates gives up to a number of sessions: those of the newest units that may be the first of a match. Every match
 // that started after the floor is among them. Outdated rows are read too, which is faster and only adds candidates.
-func (s selection) candidates(ctx context.Context, wanted int) (keys []uint64, floor int64, err error) {
+func (s search) candidates(ctx context.Context, wanted int) (keys []uint64, floor int64, err error) {
 	ofAny := []store.Condition{
 		store.Where("workspace = ? AND session_key != ?", s.workspace, store.SessionKey("")), s.ofSession(),
 	}
@@ -78,7 +79,7 @@ func (s selection) candidates(ctx context.Context, wanted int) (keys []uint64, f
 	}
 	talks := store.All(ofAny...)
 	for _, c := range append(s.filter.ofSomeUnit(),
-		page.Map(s.filter.Lookups, func(l Lookup) store.Condition { return l.Rough })...) {
+		page.Map(s.filter.lookups(s.workspace), func(l Lookup) store.Condition { return l.Rough })...) {
 		ofAny = append(ofAny, store.Where("session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ("+c.SQL+
 			"))", append([]any{s.workspace}, c.Args...)...))
 	}
@@ -106,37 +107,19 @@ func (s selection) candidates(ctx context.Context, wanted int) (keys []uint64, f
 	return keys, floor, err
 }
 
-// exact adds up the units of the sessions with some keys, or with nil of all, and gives the matches that also meet a
-// condition.
-func (s selection) exact(ctx context.Context, keys []uint64, also store.Condition) (found []match, err error) {
-	var among store.Condition
-	if keys != nil {
-		among = store.Where("PREWHERE unit_key IN (SELECT unit_key FROM units WHERE workspace = ? AND session_key IN ?)",
-			s.workspace, keys)
-	}
-	bits, wanted := s.filter.tests(keys)
-	conditions := []store.Condition{
-		store.Where("groupBitOr(bits) = ? AND session_key != ?", wanted, store.SessionKey("")), also,
-	}
+// exact adds up the units of the sessions with some keys, or with nil of all, and gives the newest matches that also
+// meet some conditions.
+func (s search) exact(ctx context.Context, keys []uint64, also ...store.Condition) (found []match, err error) {
 	if s.after != nil {
-		conditions = append(conditions, store.Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key))
+		also = append(also, store.Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key))
 	}
-	// The conditions stand outside the union, or ClickHouse would run their subqueries once for each side.
-	const columns = "session_key, unit_key, started, ended, active, failed, runtime, service, user, environment, " +
-		"build, attributes, agents, tools, suite_run"
-	rows := store.Where("SELECT "+columns+" FROM units FINAL "+among.SQL+" WHERE workspace = ? UNION ALL SELECT "+columns+
-		" FROM "+talksAsUnits+" WHERE workspace = ?",
-		append(among.Args, s.workspace, s.workspace)...)
-	having := store.All(conditions...)
-	query := "SELECT session_key, min(started) AS first, groupArray(unit_key) FROM (SELECT session_key, " +
-		"unit_key, started, " + bits.SQL + " AS bits FROM (" + rows.SQL +
-		")) GROUP BY session_key HAVING " + having.SQL + " ORDER BY first DESC, session_key DESC LIMIT ?"
-	err = s.Store.Each(ctx, query, slices.Concat(bits.Args, rows.Args, having.Args, []any{s.limit}),
-		func(rows driver.Rows) error {
-			var m match
-			err := rows.Scan(&m.key, &m.start, &m.units)
-			found = append(found, m)
-			return err
-		})
+	query := store.Format("%s ORDER BY first DESC, session_key DESC %s",
+		s.sessions(keys, ", min(started) AS first, groupArray(unit_key)", also...), store.Where("LIMIT ?", s.limit))
+	err = s.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
+		var m match
+		err := rows.Scan(&m.key, &m.start, &m.units)
+		found = append(found, m)
+		return err
+	})
 	return found, err
 }

@@ -9,9 +9,33 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// ranked is matches for a filter with an Order. It takes the sessions in that order, ever more at a time, and keeps
+// byFigure is matches in the order of a figure. Sessions that lack it come last, and the newest of equal ones first.
+func (s search) byFigure(ctx context.Context) (found []match, err error) {
+	rank := figureSQL[s.filter.Order.By]
+	if s.filter.Order.GreatestFirst {
+		rank = "0 - " + rank // unlike a negation, this gives no -0
+	}
+	var following []store.Condition
+	if s.after != nil {
+		at := store.Float(s.after.Rank)
+		following = append(following, store.Format("rank > %s OR rank = %s AND %s", at, at,
+			store.Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key)))
+	}
+	query := store.Format("%s ORDER BY rank, first DESC, session_key DESC %s",
+		s.sessions(nil, ", min(started) AS first, ifNull("+rank+", 1e300) AS rank", following...),
+		store.Where("LIMIT ?", s.limit))
+	err = s.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
+		var m match
+		err := rows.Scan(&m.key, &m.start, &m.rank)
+		found = append(found, m)
+		return err
+	})
+	return found, err
+}
+
+// ranked is matches in the order of some Values. It takes the sessions in that order, ever more at a time, and keeps
 // those that the filter selects.
-func (s selection) ranked(ctx context.Context) (found []match, err error) {
+func (s search) ranked(ctx context.Context) (found []match, err error) {
 	after := s.after
 	for wanted := 2 * s.limit; ; wanted = min(8*wanted, store.KeysPerQuery) {
 		next, err := s.nextRanked(ctx, after, wanted)
@@ -19,8 +43,7 @@ func (s selection) ranked(ctx context.Context) (found []match, err error) {
 			return found, err
 		}
 		keys := page.Map(next, func(p position) uint64 { return p.Key })
-		selected, err := selection{s.Reader, s.workspace, s.filter, nil, len(keys)}.exact(ctx, keys,
-			store.All(store.Where("session_key IN ?", keys), s.ofSession()))
+		selected, err := search{s.selection, nil, len(keys)}.exact(ctx, keys)
 		if err != nil {
 			return nil, err
 		}
@@ -43,7 +66,7 @@ func (s selection) ranked(ctx context.Context) (found []match, err error) {
 }
 
 // nextRanked gives the places that follow one, or with nil the first.
-func (s selection) nextRanked(ctx context.Context, after *position, limit int) (next []position, err error) {
+func (s search) nextRanked(ctx context.Context, after *position, limit int) (next []position, err error) {
 	rank := store.Where("value")
 	if s.filter.Order.GreatestFirst {
 		rank = store.Where("0 - value") // unlike a negation, this gives no -0

@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
@@ -47,6 +48,16 @@ func (w *Whole) Anchor() uint64 {
 		return 0
 	}
 	return store.UnitKey(w.Units[0].Unit)
+}
+
+// Bare gives the session with its ids alone, for a caller that holds very many.
+func (w *Whole) Bare() *Whole {
+	bare := &Whole{Summary: resolve.Summary{Session: strings.Clone(w.Session)}, Talk: w.Talk}
+	for _, unit := range w.Units {
+		id := store.UnitID{Unit: strings.Clone(unit.Unit)}
+		bare.Units = append(bare.Units, store.UnitSummary{UnitID: id, Summary: resolve.Summary{Traces: unit.Traces}})
+	}
+	return bare
 }
 
 func subjects(sessions []*Whole) []NameSubject { return page.Map(sessions, (*Whole).subject) }

@@ -23,7 +23,8 @@ type Talk struct {
 const talksAsUnits = "(SELECT workspace, xxh3(session) AS session_key, toUInt64(0) AS unit_key, started, ended, " +
 	"user, true AS active, '" + TalkRuntime + "' AS runtime, " +
 	"'' AS service, '' AS environment, '' AS build, map('', '') AS attributes, " +
-	"[''] AS agents, [''] AS tools, false AS failed, false AS suite_run FROM talks FINAL)"
+	"[''] AS agents, [''] AS tools, [''] AS models, toInt64(0) AS tokens, toInt64(0) AS evaluated, " +
+	"false AS failed, false AS suite_run FROM talks FINAL)"
 
 // SaveTalk adds a talk to the workspace's sessions, or replaces it if Updated is later, and gives its readable name.
 func (r *Reader) SaveTalk(ctx context.Context, workspace string, talk Talk) (name string, err error) {

@@ -12,6 +12,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
@@ -25,14 +27,34 @@ const maxGroups = 100_000
 var groupings = map[string]string{
 	"person": "user", "user": "user", "agent": "uses.agent", "model": "uses.name", "service": "uses.service",
 	"runtime": "runtime", "environment": "environment", "build": "build", "session": "session",
-	"team": "coalesce(nullIf(attributes['team'], ''), nullIf(attributes['team.name'], ''), attributes['team.id'])",
+	"team": "", // see teamKeys
 	"day":  "toString(toDate32(toDateTime64(uses.hour, 0, 'UTC')))",
 	"hour": "formatDateTime(toDateTime64(uses.hour, 0, 'UTC'), '%FT%TZ')",
 }
 
+// teamKeys are the attributes that name a team, the best first.
+var teamKeys = []string{"team", "team.name", "team.id"}
+
+// AttributesOf gives the keys of the attributes that some groupings name.
+func AttributesOf(groupBy []string) (keys []string) {
+	for _, name := range groupBy {
+		key, isAttribute := strings.CutPrefix(name, "attribute:")
+		if isAttribute && key != "" {
+			keys = append(keys, key)
+		}
+		if name == "team" {
+			keys = append(keys, teamKeys...)
+		}
+	}
+	return keys
+}
+
 func groupingOf(name string) (store.Condition, error) {
 	if key, is := strings.CutPrefix(name, "attribute:"); is && key != "" {
-		return store.Where("attributes[?]", key), nil
+		return sessions.Attribute(key), nil
+	}
+	if name == "team" {
+		return store.Format("coalesce(nullIf(%s, ''), nullIf(%s, ''), %s)", page.Map(teamKeys, sessions.Attribute)...), nil
 	}
 	if groupings[name] == "" {
 		return store.Condition{},
@@ -49,6 +71,7 @@ func (r Reader) Report(ctx context.Context, scope Scope, groupBy []string) (apit
 	if agentAt >= 0 && !slices.Contains(groupBy, "service") {
 		names = append(slices.Clip(names), "service")
 	}
+	scope.grouped = AttributesOf(groupBy)
 	var selected store.Condition
 	for i, name := range names {
 		grouping, err := groupingOf(name)

@@ -30,7 +30,13 @@ type Scope struct {
 	// To is exclusive.
 	From, To time.Time
 	apitypes.Provenance
+	// Among is from sessions.Reader.Keys, or zero.
+	Among store.Condition
 	Agent string
+	// Model keeps a report to its calls.
+	Model string
+	// grouped holds the keys of the attributes that the entries need.
+	grouped []string
 }
 
 // sources holds SQL for the scope's entries, each from FROM to the end of WHERE. No entry is in two of them.
@@ -107,7 +113,8 @@ func (r Reader) cutAt(ctx context.Context, s Scope, at time.Time) (c cut, exact 
 
 // units gives the conditions on a unit, but for time.
 func (s Scope) units() []store.Condition {
-	conditions := append(sessions.ProvenanceConditions(s.Provenance), store.Where("workspace = ?", s.Workspace))
+	conditions := sessions.UnitConditions(s.Workspace, s.Provenance, s.Among)
+	conditions = append(conditions, store.Where("workspace = ?", s.Workspace))
 	if s.Agent != "" {
 		conditions = append(conditions, store.Where("has(agents, ?)", s.Agent))
 	}
@@ -128,16 +135,27 @@ func (s Scope) uses(kinds []string, cuts []cut) store.Condition {
 	if s.Agent != "" {
 		entries = append(entries, store.Where("uses.agent = ?", s.Agent))
 	}
+	if s.Model != "" {
+		entries = append(entries, store.Where("uses.name = ?", s.Model))
+	}
 	for _, c := range cuts {
 		entries = append(entries, store.Where("NOT (uses.hour = ? AND unit_key IN ?)", c.hour, c.units))
 	}
-	some, where := store.All(units...), store.All(append(units, entries...)...)
+	where := store.All(append(units, entries...)...)
 	if len(units) == 1 {
-		return store.Where(" FROM units FINAL ARRAY JOIN uses WHERE "+where.SQL, where.Args...)
+		return store.Format(" FROM units FINAL ARRAY JOIN uses %s WHERE %s", s.attributes(), where)
 	}
 	// FINAL reads every row before any condition but one on the key.
-	return store.Where(" FROM units FINAL ARRAY JOIN uses PREWHERE unit_key IN (SELECT unit_key FROM units WHERE "+
-		some.SQL+") WHERE "+where.SQL, slices.Concat(some.Args, where.Args)...)
+	return store.Format(" FROM units FINAL ARRAY JOIN uses %s "+
+		"PREWHERE unit_key IN (SELECT unit_key FROM units WHERE %s) WHERE %s", s.attributes(), store.All(units...), where)
+}
+
+// attributes is the join that sessions.Attribute needs, or empty.
+func (s Scope) attributes() store.Condition {
+	if len(s.grouped) == 0 {
+		return store.Condition{}
+	}
+	return sessions.FoundAttributes(s.Workspace, s.grouped)
 }
 
 // callsAsUses gives a row of calls the columns of an entry of uses.
@@ -176,10 +194,18 @@ func (s Scope) calls(kinds []string, cuts []cut) store.Condition {
 	if s.Agent != "" {
 		rows = append(rows, store.Where("agent = ?", s.Agent))
 	}
+	if s.Model != "" {
+		rows = append(rows, store.Where("name = ?", s.Model))
+	}
 	where := store.All(rows...)
-	const provenance = "SELECT unit_key, session, runtime, user, environment, build, attributes FROM units FINAL WHERE "
-	return store.Where(" FROM ("+callsAsUses+where.SQL+") AS c JOIN ("+provenance+ofUnits.SQL+") AS u USING unit_key",
-		slices.Concat([]any{resolve.PromptBands}, where.Args, ofUnits.Args)...)
+	var found store.Condition
+	if len(s.grouped) > 0 {
+		found = store.Where(", found")
+	}
+	units := store.Format("SELECT unit_key, session, runtime, user, environment, build, attributes%s "+
+		"FROM units FINAL %s WHERE %s", found, s.attributes(), ofUnits)
+	return store.Where(" FROM ("+callsAsUses+where.SQL+") AS c JOIN ("+units.SQL+") AS u USING unit_key",
+		slices.Concat([]any{resolve.PromptBands}, where.Args, units.Args)...)
 }
 
 // Calls with one price, and all or none with token counts, can be priced together.

@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
-	"github.com/synapsee/synapsee/internal/base/page"
 )
 
 // Sessions prints a page of sessions.
-func Sessions(w io.Writer, list page.List[apitypes.Session]) {
+func Sessions(w io.Writer, list apitypes.SessionList) {
 	const none = "No session matches. `synapsee status` shows what has arrived in this workspace, and --workspace " +
 		"names another."
-	header := []any{"NAME", "STARTED", "STATUS", "RUNTIME", "TOKENS", "COST", "ERRORS", "FINDINGS", "MARKS", "ABOUT"}
+	header := []any{
+		"NAME", "STARTED", "STATUS", "RUNTIME", "TIME", "TOKENS", "COST", "ERRORS", "FINDINGS", "MARKS", "ABOUT",
+	}
 	scored := slices.ContainsFunc(list.Items, func(s apitypes.Session) bool { return len(s.Scores) > 0 })
 	if scored {
 		header = append(header, "SCORES")
@@ -28,12 +29,14 @@ func Sessions(w io.Writer, list page.List[apitypes.Session]) {
 	printList(w, list.Items, none, header, func(s apitypes.Session) []any {
 		about := fmt.Sprintf("%.80s", cmp.Or(s.Title, strings.Join(s.Agents, ", ")))
 		row := []any{
-			s.Name, formatTime(s.Start), s.Status, s.Runtime, s.InputTokens + s.OutputTokens, formatCost(s.Cost),
-			s.Errors, findings(s.Analysis), marks(s.Triage), about, fmt.Sprintf("%.120s", s.Text()),
+			s.Name, formatTime(s.Start), s.Status, s.Runtime, formatDuration(s.DurationMS),
+			s.InputTokens + s.OutputTokens, formatCost(s.Cost), s.Errors, findings(s.Analysis), marks(s.Triage), about,
+			fmt.Sprintf("%.120s", s.Text()),
 		}
 		return append(row[:columns], s.Risk.String())[:len(header)]
 	})
 	more(w, list.NextCursor)
+	warn(w, list.Warned)
 }
 
 // findings sums up a session's latest record. "none" is said only where enough was checked for a score.

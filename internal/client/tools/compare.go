@@ -8,24 +8,24 @@ import (
 )
 
 type compareInput struct {
-	Before  string `json:"before,omitempty" jsonschema:"A record id, or an analysed session's id or name. With by: the first group's value."`
-	After   string `json:"after,omitempty"`
-	By      string `json:"by,omitempty" jsonschema:"To compare groups of runs: build, environment, service, user, runtime or attribute:KEY."`
-	At      string `json:"at,omitempty" jsonschema:"In place of the above: runs that started before this time against the rest."`
-	Agent   string `json:"agent,omitempty" jsonschema:"Narrows both groups."`
-	Service string `json:"service,omitempty" jsonschema:"Narrows both groups."`
-	Score   string `json:"score,omitempty" jsonschema:"Count a run as passed by this, as NAME>=0.5."`
+	Before       string `json:"before,omitempty" jsonschema:"A record id, or an analysed session's id or name. With by: the first group's value."`
+	After        string `json:"after,omitempty"`
+	By           string `json:"by,omitempty" jsonschema:"To compare groups of runs: build, environment, service, user, runtime or attribute:KEY."`
+	At           string `json:"at,omitempty" jsonschema:"In place of the above: runs that started before this time against the rest."`
+	OutcomeScore string `json:"outcome_score,omitempty" jsonschema:"Count a run as passed by this, as NAME>=0.5."`
+	Filters
 	Paging
 }
 
 func (r reader) compare() Tool {
 	return Define("compare", "Compare two records, or two groups of runs: a verdict, outcomes, findings fixed, "+
-		"remaining, new and unchecked, tool failures, tokens, cost, time, and the estimated saving against the real one.",
+		"remaining, new and unchecked, tool failures, tokens, cost, time, and the estimated saving against the real one. "+
+		"Filters narrow both groups.",
 		func(ctx context.Context, in compareInput) (string, error) {
-			path := Path("/comparisons", "before", in.Before, "after", in.After, "score", in.Score)
+			sides := []string{"before", in.Before, "after", in.After, "outcome_score", in.OutcomeScore}
+			path := Path("/comparisons", sides...)
 			if in.By != "" || in.At != "" {
-				path = Path("/comparisons/groups", "by", in.By, "before", in.Before, "after", in.After, "at", in.At, "agent",
-					in.Agent, "service", in.Service, "score", in.Score)
+				path = in.Path("/comparisons/groups", append(sides, "by", in.By, "at", in.At)...)
 			}
 			return in.Whole(func(out *Text) error {
 				c, err := Get[apitypes.Comparison](ctx, r.api, path)

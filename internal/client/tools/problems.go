@@ -11,9 +11,7 @@ import (
 type problemsInput struct {
 	ProblemID string `json:"problem_id,omitempty" jsonschema:"Get this problem's brief in place of the list."`
 	Status    string `json:"status,omitempty" enum:"open acknowledged fixed verified dismissed"`
-	Agent     string `json:"agent,omitempty"`
-	Service   string `json:"service,omitempty"`
-	Build     string `json:"build,omitempty"`
+	Filters
 	Paging
 }
 
@@ -26,8 +24,7 @@ func (r reader) problems() Tool {
 			}
 			return in.Page(func(cursor string, out *Text) (string, error) {
 				list, err := Get[page.List[apitypes.Problem]](ctx, r.api,
-					Path("/problems", "cursor", cursor, "status", in.Status, "agent", in.Agent, "service", in.Service, "build",
-						in.Build))
+					in.Path("/problems", "cursor", cursor, "status", in.Status))
 				for _, p := range list.Items {
 					out.Block(Pairs("problem_id", p.ID, "status", p.Status, "severity", p.Severity, "area", p.Area, "sessions",
 						p.Sessions,

@@ -15,13 +15,10 @@ import (
 )
 
 type listRecordsInput struct {
-	Period
+	Filters
 	SessionID string `json:"session_id,omitempty" jsonschema:"Every record of this session. Otherwise each session's latest is given."`
 	Area      string `json:"area,omitempty" jsonschema:"Has a finding in this area."`
 	Severity  string `json:"severity,omitempty" enum:"low medium high" jsonschema:"Has a finding at least this severe."`
-	Agent     string `json:"agent,omitempty"`
-	Service   string `json:"service,omitempty"`
-	Build     string `json:"build,omitempty"`
 	Paging
 }
 
@@ -31,9 +28,8 @@ func (r reader) listRecords() Tool {
 		func(ctx context.Context, in listRecordsInput) (string, error) {
 			return in.Page(func(cursor string, out *Text) (string, error) {
 				list, err := Get[page.List[apitypes.RecordSummary]](ctx, r.api,
-					Path("/records", "limit", "20", "cursor", cursor, "latest", fmt.Sprint(in.SessionID == ""),
-						"session", in.SessionID, "from", in.From, "to", in.To, "area", in.Area, "severity", in.Severity, "agent",
-						in.Agent, "service", in.Service, "build", in.Build))
+					in.Path("/records", "limit", "20", "cursor", cursor, "latest", fmt.Sprint(in.SessionID == ""),
+						"session", in.SessionID, "area", in.Area, "severity", in.Severity))
 				for _, rec := range list.Items {
 					out.Linef("%s", Pairs("record_id", rec.ID, "session_id", rec.SessionID, "trace_id", rec.TraceID, "start",
 						rec.Start, "build", rec.Build,

@@ -14,8 +14,8 @@ import (
 type scoresInput struct {
 	SessionID string `json:"session_id,omitempty"`
 	Name      string `json:"name,omitempty"`
-	TrendBy   string `json:"trend_by,omitempty" enum:"time build service environment" jsonschema:"With name: its weekly mean."`
-	Service   string `json:"service,omitempty" jsonschema:"Narrows a trend."`
+	TrendBy   string `json:"trend_by,omitempty" enum:"time build service environment" jsonschema:"With name: its weekly mean, which the filters narrow."`
+	Filters
 	Paging
 }
 
@@ -69,7 +69,7 @@ func (r reader) writeScoreTrends(ctx context.Context, in scoresInput, cursor str
 		by = ""
 	}
 	list, err := Get[page.List[apitypes.ScoreTrend]](ctx, r.api,
-		Path("/scores/trends", "name", in.Name, "by", by, "interval", "week", "service", in.Service, "cursor", cursor))
+		in.Path("/scores/trends", "name", in.Name, "by", by, "interval", "week", "cursor", cursor))
 	figures := func(f apitypes.ScoreFigures) string {
 		text := Pairs("sessions", f.Sessions, "mean", f.Mean)
 		if len(f.Texts) > 0 {

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
@@ -16,41 +15,38 @@ type Period struct {
 }
 
 type listSessionsInput struct {
-	Period
-	Agent       string `json:"agent,omitempty" jsonschema:"An agent that took part."`
-	Tool        string `json:"tool,omitempty" jsonschema:"A tool that was called."`
-	HasErrors   *bool  `json:"has_errors,omitempty"`
-	State       string `json:"state,omitempty" enum:"open closed"`
-	Runtime     string `json:"runtime,omitempty"`
-	Service     string `json:"service,omitempty"`
-	User        string `json:"user,omitempty"`
-	Environment string `json:"environment,omitempty"`
-	Build       string `json:"build,omitempty"`
-	Attribute   string `json:"attribute,omitempty" jsonschema:"A session attribute, as KEY=VALUE."`
-	Score       string `json:"score,omitempty" jsonschema:"As NAME<0.5 or NAME=false."`
-	Sort        string `json:"sort,omitempty" jsonschema:"risk or score.NAME, with a leading - for the greatest first."`
+	Filters
+	Q     string `json:"q,omitempty" jsonschema:"Part of a name or id, or words of the title."`
+	State string `json:"state,omitempty" enum:"open closed"`
+	Sort  string `json:"sort,omitempty" jsonschema:"started, cost_usd, duration_ms, tokens, risk or score.NAME, with a leading - for the greatest first."`
 	Paging
 }
 
 func (r reader) listSessions() Tool {
 	return Define("list_sessions",
-		"List observed agent sessions, newest first, with their agents, errors, tokens, cost and findings.",
+		"List observed agent sessions, newest first, with their agents, errors, tokens, cost and findings, after the "+
+			"totals of all that match. attribute is any short one of a run, or a key of its metadata. score is as "+
+			"NAME<0.5 or NAME=false. Give several of either on separate lines.",
 		func(ctx context.Context, in listSessionsInput) (string, error) {
-			hasErrors := ""
-			if in.HasErrors != nil {
-				hasErrors = fmt.Sprint(*in.HasErrors)
-			}
 			return in.Page(func(cursor string, out *Text) (string, error) {
-				list, err := Get[page.List[apitypes.Session]](ctx, r.api, Path("/sessions", "limit", "25", "cursor", cursor,
-					"from", in.From, "to", in.To, "agent", in.Agent, "tool", in.Tool, "has_errors", hasErrors, "state", in.State,
-					"runtime", in.Runtime,
-					"service", in.Service, "user", in.User, "environment", in.Environment, "build", in.Build, "attribute",
-					in.Attribute, "score", in.Score, "sort", in.Sort))
+				own := []string{"q", in.Q, "state", in.State, "sort", in.Sort}
+				list, err := Get[apitypes.SessionList](ctx, r.api,
+					in.Path("/sessions", append(own, "limit", "25", "cursor", cursor)...))
+				if err == nil && cursor == "" && len(list.Items) > 1 {
+					var t apitypes.SessionTotals
+					t, err = Get[apitypes.SessionTotals](ctx, r.api, in.Path("/sessions/totals", own...))
+					out.Linef("totals: %s", Pairs("sessions", t.Sessions, "completed", t.Completed, "failed", t.Failed,
+						"tokens", t.InputTokens+t.OutputTokens, "usd", t.USD, "unpriced_calls", t.Unpriced))
+				}
 				for _, s := range list.Items {
 					out.Linef("%s", headline(s))
+					out.Block("  title", s.Title)
 				}
 				if len(list.Items) == 0 {
 					out.Linef("No session matches.")
+				}
+				for _, warning := range list.Warnings {
+					out.Block("note", warning)
 				}
 				return list.NextCursor, err
 			})
@@ -79,6 +75,7 @@ func (r reader) getSession() Tool {
 			return in.Whole(func(out *Text) error {
 				s, err := Get[apitypes.SessionDetail](ctx, r.api, Path("/sessions/"+apiclient.Segment(in.SessionID)))
 				out.Linef("%s", headline(s.Session))
+				out.Block("title", s.Title)
 				out.Block("context", Pairs("user", s.User, "environment", s.Environment, "composition", s.Composition, "models",
 					s.Models))
 				if len(s.Attributes) > 0 {

@@ -16,6 +16,7 @@ type unitRow struct {
 	unparsed int64
 	traces   []string
 	uses     uses
+	bill     bill
 	encoded  string
 }
 
@@ -64,6 +65,8 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("library_version", "String", func(r *unitRow) *string { return &r.LibraryVersion }),
 	columnOf("history", "Int64", func(r *unitRow) *int64 { return (*int64)(&r.History) }),
 	columnOf("traces", "Array(FixedString(16))", func(r *unitRow) *[]string { return &r.traces }),
+	columnOf("bill_keys", "Array(UInt64)", func(r *unitRow) *[]uint64 { return &r.bill.keys }),
+	columnOf("bill_amounts", "Array(Int64)", func(r *unitRow) *[]int64 { return &r.bill.amounts }),
 	columnOf("summary", "String", func(r *unitRow) *string { return &r.encoded }),
 	columnOf("uses.kind", "Array(Enum8('agent' = 1, 'model' = 2, 'tool' = 3, 'claim' = 4))",
 		func(r *unitRow) *[]string { return &r.uses.kind }),
@@ -124,6 +127,7 @@ func (r *unitRow) from(s *UnitSummary) {
 		} else if m.Above > 0 {
 			detail = strconv.FormatInt(m.Above, 10)
 		}
+		r.bill.add(&m)
 		m.Latency = nil // no query adds it up
 		r.uses.add(useModel, m.Agent, m.Model, detail, m.Tally, &m)
 	}

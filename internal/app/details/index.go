@@ -1,0 +1,271 @@
+package details
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+	"golang.org/x/time/rate"
+
+	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/facts"
+)
+
+// ErrBehind says that some units have not been read yet, so a filter on details could miss their sessions.
+var ErrBehind = errors.New("the titles and attributes of stored sessions are still being read")
+
+const (
+	// Lists may read so many events a second for their own sessions' details, and so many at once. Past that they go
+	// without, which keeps them quick under heavy ingest.
+	listEventsPerSecond, listEventsAtOnce = 1000, 30_000
+	// clockSlack allows for an ingestor whose clock is behind, or whose insert took long.
+	clockSlack = 2 * time.Minute
+	// overdueAfter is when the automatic analysis should long have read a unit.
+	overdueAfter = 5 * time.Minute
+	// unitsAtOnce bounds the summaries in memory.
+	unitsAtOnce = 1000
+	// maxShown bounds the attributes of a session whose units each have keys of their own.
+	maxShown = 256
+)
+
+// Await returns once all the events that Kafka held at the call are in the store.
+type Await func(context.Context) error
+
+// Index keeps the table up to date, and reads it. It is safe for concurrent use.
+type Index struct {
+	loader     sessions.Loader
+	log        *slog.Logger
+	listBudget *rate.Limiter
+	workspaces sync.Map // of *progress
+}
+
+// progress is how far this process knows a workspace to be read.
+type progress struct {
+	// turn guards checked, and keeps requests from doing the same work.
+	turn    chan struct{}
+	checked time.Time
+}
+
+// NewIndex reaches no store.
+func NewIndex(loader sessions.Loader, log *slog.Logger) *Index {
+	return &Index{
+		loader: loader, log: cmp.Or(log, slog.Default()),
+		listBudget: rate.NewLimiter(listEventsPerSecond, listEventsAtOnce),
+	}
+}
+
+// OfSessions gives the details of some sessions by their ids. It first reads the units that have changed, as far as
+// the budget goes.
+func (x *Index) OfSessions(
+	ctx context.Context, workspace string, found []*sessions.Whole,
+) (map[string]sessions.Details, error) {
+	var units []store.UnitSummary
+	for _, w := range found {
+		units = append(units, w.Units...)
+	}
+	held, err := x.held(ctx, workspace, units)
+	if err != nil {
+		return nil, err
+	}
+	// Those that have no row at all come first.
+	due := outdated(units, held)
+	slices.SortStableFunc(due, func(a, b store.UnitSummary) int {
+		return cmp.Compare(min(1, held[keyOf(a)].Events), min(1, held[keyOf(b)].Events))
+	})
+	due = slices.DeleteFunc(due, func(u store.UnitSummary) bool {
+		return !x.listBudget.AllowN(time.Now(), int(min(u.Events, largeUnit)))
+	})
+	read, _, err := x.update(ctx, workspace, due, false)
+	if err != nil && ctx.Err() == nil { // reading must not need a write, as on a full disk
+		x.log.Warn("cannot update the titles and attributes of sessions", "workspace", workspace, "error", err)
+	}
+	for _, u := range read {
+		held[u.Key] = u
+	}
+	byID := make(map[string]sessions.Details, len(found))
+	for _, w := range found {
+		byID[w.Session] = merge(w, held)
+	}
+	return byID, ctx.Err()
+}
+
+// merge takes each value from the earliest unit that has one.
+func merge(w *sessions.Whole, held map[uint64]Unit) sessions.Details {
+	d := sessions.Details{Attributes: map[string]string{}}
+	for _, unit := range w.Units {
+		row := held[keyOf(unit)]
+		d.Title = cmp.Or(d.Title, row.Title)
+		if len(d.Attributes) >= maxShown {
+			continue
+		}
+		for key, value := range row.Attributes {
+			d.Attributes[key] = cmp.Or(d.Attributes[key], value)
+		}
+	}
+	return d
+}
+
+func keyOf(u store.UnitSummary) uint64 { return store.UnitKey(u.Unit) }
+
+// held reads the rows of some units, by their keys.
+func (x *Index) held(ctx context.Context, workspace string, units []store.UnitSummary) (map[uint64]Unit, error) {
+	held := map[uint64]Unit{}
+	const query = `SELECT unit_key, session, events, title, attributes FROM unit_details
+		PREWHERE workspace = ? AND unit_key IN ? ORDER BY written`
+	for keys := range slices.Chunk(page.Map(units, keyOf), store.KeysPerQuery) {
+		err := x.loader.Store.Each(ctx, query, []any{workspace, keys}, func(rows driver.Rows) error {
+			var u Unit
+			err := rows.Scan(&u.Key, &u.Session, &u.Events, &u.Title, &u.Attributes)
+			held[u.Key] = u
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return held, nil
+}
+
+// outdated picks the units whose rows are missing or behind.
+func outdated(units []store.UnitSummary, held map[uint64]Unit) (due []store.UnitSummary) {
+	for _, u := range units {
+		row := held[keyOf(u)]
+		isCurrent := row.Session == u.Session && row.Events == u.Events
+		if !isCurrent && u.Session != "" && u.Events > 0 && !facts.IsExpiredUnit(u.Unit) {
+			due = append(due, u)
+		}
+	}
+	return due
+}
+
+// outdatedSQL is outdated for the units that were last written within some time. It gives a query with the columns
+// unit_key, month, sender, name and has_row.
+func outdatedSQL(workspace string, from, to time.Time) store.Condition {
+	written := store.Where("workspace = ? AND written >= fromUnixTimestamp64Milli(toInt64(?))",
+		workspace, max(0, from.UnixMilli()))
+	return store.Format(`SELECT unit_key, toYYYYMM(last.5) AS month, last.4 AS sender, last.3 AS name,
+			held.events > 0 AS has_row
+		FROM (SELECT unit_key, argMax((session_key, events, unit, service, written), (revision, written)) AS last
+			FROM units WHERE %s GROUP BY unit_key) AS current
+		LEFT JOIN (SELECT unit_key, session_key, events FROM unit_details FINAL
+			WHERE %s AND unit_key IN (SELECT unit_key FROM units WHERE %s)) AS held USING unit_key
+		WHERE last.1 != xxh3('') AND last.2 > 0 AND (last.1, last.2) != (held.session_key, held.events) AND %s`,
+		written, store.Where("workspace = ?", workspace), written,
+		store.Where("NOT startsWith(last.3, 'expired/') AND toUnixTimestamp64Milli(last.5) < ?", to.UnixMilli()))
+}
+
+// never is later than any ingestor's clock.
+var never = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// CatchUp reads all the units that are outdated now. It gives ErrBehind if that takes longer than some time; what it
+// has done by then is kept.
+func (x *Index) CatchUp(ctx context.Context, workspace string, patience time.Duration, stored Await) error {
+	known, _ := x.workspaces.LoadOrStore(workspace, &progress{turn: make(chan struct{}, 1)})
+	p := known.(*progress) //nolint:forcetypeassert // nothing else is stored
+	begun := time.Now()
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-time.After(patience):
+		return ErrBehind
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if p.checked.After(begun) { // by the request that this one waited for
+		return nil
+	}
+	checking := time.Now()
+	storedSoon := func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		return stored(ctx)
+	}
+	err := x.updateAll(ctx, workspace, p.checked.Add(-clockSlack), never, storedSoon, func(left int) error {
+		if time.Since(begun) > patience {
+			return fmt.Errorf("%w: %d traces are left", ErrBehind, left)
+		}
+		return nil
+	})
+	if err == nil {
+		p.checked = checking
+	}
+	return err
+}
+
+// Fill reads the units that nothing else has: those of an earlier release, and those that are not analysed.
+// With recent it does not leave the latest to the analysis. It also calls stored between two large reads.
+func (x *Index) Fill(ctx context.Context, recent bool, stored Await) error {
+	before := time.Now().Add(-overdueAfter)
+	if recent {
+		before = time.Now()
+	}
+	workspaces, err := x.loader.Store.WorkspacesWrittenSince(ctx, time.Time{})
+	for _, workspace := range workspaces {
+		pause := func(int) error { return stored(ctx) }
+		err = errors.Join(err, x.updateAll(ctx, workspace, time.Time{}, before, stored, pause))
+	}
+	return err
+}
+
+// Progress counts the units that Fill has yet to read, and all units.
+func Progress(ctx context.Context, s *store.Store, workspace string) (remaining, total uint64, err error) {
+	query := store.Format("SELECT countIf(NOT has_row), (SELECT uniqExact(unit_key) FROM units WHERE %s) FROM (%s)",
+		store.Where("workspace = ?", workspace), outdatedSQL(workspace, time.Time{}, time.Now().Add(-overdueAfter)))
+	err = s.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error { return rows.Scan(&remaining, &total) })
+	return remaining, total, err
+}
+
+// updateAll reads the outdated units that were last written within some time. An error from goOn ends it.
+func (x *Index) updateAll(
+	ctx context.Context, workspace string, from, to time.Time, stored Await, goOn func(left int) error,
+) error {
+	// Within a month this is about the order of the table events, so that one read's rows lie together.
+	query := store.Format("SELECT unit_key FROM (%s) ORDER BY month DESC, sender, name", outdatedSQL(workspace, from, to))
+	keys, err := store.Column[uint64](ctx, x.loader.Store, query.SQL, query.Args...)
+	if err != nil {
+		return err
+	}
+	left := len(keys)
+	for some := range slices.Chunk(keys, unitsAtOnce) {
+		if left < len(keys) {
+			if err := goOn(left); err != nil {
+				return err
+			}
+		}
+		if err := x.updateKeys(ctx, workspace, some, stored); err != nil {
+			return err
+		}
+		left -= len(some)
+	}
+	return nil
+}
+
+// updateKeys reads some units, unless another process has meanwhile.
+func (x *Index) updateKeys(ctx context.Context, workspace string, keys []uint64, stored Await) error {
+	units, err := x.loader.Store.Summaries(ctx, workspace, keys)
+	if err != nil {
+		return err
+	}
+	held, err := x.held(ctx, workspace, units)
+	if err != nil {
+		return err
+	}
+	_, incomplete, err := x.update(ctx, workspace, outdated(units, held), false)
+	if err != nil || len(incomplete) == 0 {
+		return err
+	}
+	// A summary may be stored before its events are.
+	if err := stored(ctx); err != nil {
+		return fmt.Errorf("%w: the pipeline has a backlog", ErrBehind)
+	}
+	_, _, err = x.update(ctx, workspace, incomplete, true)
+	return err
+}

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/details"
+	"github.com/synapsee/synapsee/parsers/attributes"
+)
+
+// attributePatience is how long a request reads stored sessions for their attributes before it is refused.
+const attributePatience = 15 * time.Second
+
+// useAttributes comes before any filter or grouping by attributes; a grouping's value is empty. It refuses what the
+// caller may not ask and what cannot be answered, and warns of a key that no session has.
+func (s *Server) useAttributes(
+	ctx context.Context, caller access.Caller, values map[string]string,
+) (warnings []string, err error) {
+	var open []string
+	mustWait := false
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		// Whatever this process was told, a key that summaries have was chosen.
+		inSummaries, err := s.Store.Holds(ctx, "units", "workspace = ? AND mapContains(attributes, ?)",
+			caller.Workspace, key)
+		if err != nil {
+			return nil, err
+		}
+		if inSummaries {
+			continue
+		}
+		open = append(open, key)
+		if !s.Parsers.Chooses(key) {
+			if err := s.checkAttribute(caller, key, values[key]); err != nil {
+				return nil, err
+			}
+			mustWait = true
+		}
+	}
+	if len(open) == 0 {
+		return nil, nil
+	}
+	patience := time.Second
+	if mustWait {
+		patience = attributePatience
+	}
+	err = s.catchUpDetails(ctx, caller, patience)
+	switch {
+	case errors.Is(err, details.ErrBehind) && mustWait:
+		return nil, huma.Error503ServiceUnavailable(err.Error() + "; try again shortly")
+	case errors.Is(err, details.ErrBehind):
+		return []string{err.Error()}, nil
+	case err != nil:
+		return nil, err
+	}
+	for _, key := range open {
+		known, err := s.Store.Holds(ctx, "unit_details", "workspace = ? AND mapContains(attributes, ?)",
+			caller.Workspace, attributes.Name(key))
+		if err != nil {
+			return nil, err
+		}
+		if !known {
+			warnings = append(warnings, fmt.Sprintf("no session has an attribute %.200q of up to %d bytes on a resource, "+
+				"a run's span or its metadata; GET /filters and `synapsee filters` list the keys", key, attributes.MaxValue))
+		}
+	}
+	return warnings, nil
+}
+
+// catchUpDetails has the titles and attributes of all stored sessions read, or gives details.ErrBehind.
+func (s *Server) catchUpDetails(ctx context.Context, caller access.Caller, patience time.Duration) error {
+	return s.app.Details.CatchUp(ctx, caller.Workspace, patience, s.Kafka.CatchUp)
+}
+
+// checkAttribute is for a key that the operator has not chosen.
+func (s *Server) checkAttribute(caller access.Caller, key, value string) error {
+	why := ""
+	switch {
+	case !caller.Role.Allows(access.Read):
+		return huma.Error403Forbidden(fmt.Sprintf("the attribute %.200q may be content, which needs the role read, "+
+			"unless the server keeps it with --session-attribute", key))
+	case s.Content.Drops(caller.Workspace):
+		why = "this workspace's content is dropped"
+	case !attributes.Keeps(attributes.Name(key)):
+		why = "it is a payload, a count or a framework's own, or its key is too long"
+	case value != "" && !attributes.KeepsValue(value):
+		why = fmt.Sprintf("the value has over %d bytes, or is a JSON object", attributes.MaxValue)
+	default:
+		return nil
+	}
+	return huma.Error422UnprocessableEntity(fmt.Sprintf(
+		"the attribute %.200q is not kept, since %s; --session-attribute makes the server keep it", key, why))
+}
