@@ -150,8 +150,8 @@ func TestOwnStatusesAndViews(t *testing.T) {
 	if got := get[apitypes.InboxOverview](f, "/inbox").Views; fmt.Sprint(got) != "[{mine {Mine assignee=Ada&state=open}}]" {
 		t.Errorf("got %v", got)
 	}
-	f.refused(http.MethodPut, "/inbox/views/mine", fields{"name": "Mine", "query": "lable=x"}, 422, "is no filter")
-	f.refused(http.MethodPut, "/inbox/views/mine", fields{"name": "Mine", "query": "state=new"}, 422, "must be one of")
+	f.refused(http.MethodPut, "/inbox/views/mine", fields{"name": "Mine", "query": "lable=x"}, 422, "query.lable")
+	f.refused(http.MethodPut, "/inbox/views/mine", fields{"name": "Mine", "query": "state=new"}, 422, "to be one of")
 	call[any](f, http.MethodDelete, "/inbox/views/mine", nil)
 	f.refused(http.MethodDelete, "/inbox/views/mine", nil, 404, "not found")
 }
