@@ -233,32 +233,34 @@ func (x *Index) updateAll(
 	if err != nil {
 		return err
 	}
-	left := len(keys)
+	done := 0
 	for some := range slices.Chunk(keys, unitsAtOnce) {
-		if left < len(keys) {
-			if err := goOn(left); err != nil {
-				return err
-			}
-		}
-		if err := x.updateKeys(ctx, workspace, some, stored); err != nil {
+		units, err := x.loader.Store.Summaries(ctx, workspace, some)
+		if err != nil {
 			return err
 		}
-		left -= len(some)
+		held, err := x.held(ctx, workspace, units) // another process may have read them meanwhile
+		if err != nil {
+			return err
+		}
+		for _, load := range loads(outdated(units, held)) {
+			if done > 0 {
+				if err := goOn(len(keys) - done); err != nil {
+					return err
+				}
+			}
+			if err := x.updateWhole(ctx, workspace, load, stored); err != nil {
+				return err
+			}
+			done += len(load)
+		}
 	}
 	return nil
 }
 
-// updateKeys reads some units, unless another process has meanwhile.
-func (x *Index) updateKeys(ctx context.Context, workspace string, keys []uint64, stored Await) error {
-	units, err := x.loader.Store.Summaries(ctx, workspace, keys)
-	if err != nil {
-		return err
-	}
-	held, err := x.held(ctx, workspace, units)
-	if err != nil {
-		return err
-	}
-	_, incomplete, err := x.update(ctx, workspace, outdated(units, held), false)
+// updateWhole is update that leaves no unit incomplete.
+func (x *Index) updateWhole(ctx context.Context, workspace string, units []store.UnitSummary, stored Await) error {
+	_, incomplete, err := x.update(ctx, workspace, units, false)
 	if err != nil || len(incomplete) == 0 {
 		return err
 	}

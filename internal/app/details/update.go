@@ -23,21 +23,11 @@ const (
 func (x *Index) update(
 	ctx context.Context, workspace string, units []store.UnitSummary, final bool,
 ) (read []Unit, incomplete []store.UnitSummary, err error) {
-	units = slices.Clone(units)
-	slices.SortFunc(units, func(a, b store.UnitSummary) int {
-		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Unit, b.Unit))
-	})
 	r := reading{loader: x.loader, workspace: workspace, final: final, found: map[uint64]Unit{}}
-	for rest := units; len(rest) > 0; {
-		n, events := 1, rest[0].Events
-		for n < len(rest) && max(rest[0].Events, rest[n].Events) <= largeUnit && events+rest[n].Events <= loadEvents {
-			events += rest[n].Events
-			n++
-		}
-		if err := r.read(ctx, rest[:n]); err != nil {
+	for _, some := range loads(units) {
+		if err := r.read(ctx, some); err != nil {
 			return nil, nil, err
 		}
-		rest = rest[n:]
 	}
 	for _, u := range units {
 		row := r.found[keyOf(u)]
@@ -53,6 +43,22 @@ func (x *Index) update(
 		}
 	}
 	return read, incomplete, Save(ctx, x.loader.Store, workspace, read)
+}
+
+// loads groups units for a query each, in about the order of the table events. A large unit stands alone.
+func loads(units []store.UnitSummary) (groups [][]store.UnitSummary) {
+	rest := slices.SortedFunc(slices.Values(units), func(a, b store.UnitSummary) int {
+		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.Unit, b.Unit))
+	})
+	for len(rest) > 0 {
+		n, events := 1, rest[0].Events
+		for n < len(rest) && max(rest[0].Events, rest[n].Events) <= largeUnit && events+rest[n].Events <= loadEvents {
+			events += rest[n].Events
+			n++
+		}
+		groups, rest = append(groups, rest[:n]), rest[n:]
+	}
+	return groups
 }
 
 // reading gathers the details of units, by their keys.
