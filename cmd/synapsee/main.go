@@ -27,6 +27,7 @@ type commands struct {
 	Sessions sessionsCommand `cmd:"" help:"List sessions, or show one."`
 	Inbox    inboxCommand    `cmd:"" help:"Triage sessions: statuses, labels, flags, notes, views and export."`
 	Analyze  analyzeCommand  `cmd:"" help:"Diagnose a session, a trace or saved OTLP files."`
+	Filters  filtersCommand  `cmd:"" help:"List the keys and values that sessions can be filtered by."`
 	Usage    usageCommand    `cmd:"" help:"Report tokens and cost by person, team, agent or model."`
 	Status   statusCommand   `cmd:"" help:"Show the pipeline's progress, and what each source sent."`
 	Ask      askCommand      `cmd:"" help:"Ask Heart, the built-in agent, about your agents' runs."`

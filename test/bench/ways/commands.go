@@ -37,6 +37,8 @@ var commands = &Script{
 		command("sessions", ""),
 		command("sessions", "{session}", byID),
 		command("sessions", "--agent {agent}"),
+		command("sessions", "--totals --outcome failed"),
+		command("filters", ""),
 		command("analyze", "--session {session} --rules-only"),
 		command("analyze", "--record {record}", byID),
 		command("usage", "--by person"),
