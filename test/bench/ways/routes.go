@@ -20,7 +20,11 @@ const (
 
 var routes = &Script{
 	Name: "routes", open: func(_ context.Context, s Server) (caller, error) { return api(s), nil },
-	Untimed: map[string]string{"startOIDC": noProvider, "finishOIDC": noProvider, "deleteWorkspace": "it is timed last of all, once"},
+	Untimed: map[string]string{
+		"startOIDC": noProvider, "finishOIDC": noProvider,
+		"deleteWorkspace": "it is timed last of all, once",
+		"getImage":        "the loads hold no images, and it reads what getSpan does",
+	},
 	Ways: []*Way{
 		way("getSession", "GET /sessions/{session}", byID, within(40), keeps("name", "name")),
 		way("getSession", "GET /sessions/{name}", byID, within(40)),
