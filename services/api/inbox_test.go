@@ -156,6 +156,22 @@ func TestOwnStatusesAndViews(t *testing.T) {
 	f.refused(http.MethodDelete, "/inbox/views/mine", nil, 404, "not found")
 }
 
+func TestViewsFollowTheSessionsOfADeletedStatus(t *testing.T) {
+	f := newFixture(t)
+	style := fields{"name": "Parked", "category": "open", "color": "#aa0000", "icon": "P"}
+	call[any](f, http.MethodPut, "/inbox/statuses/parked", style)
+	for id, query := range map[string]string{
+		"a": "label=x&status=parked", "b": "status=parked&status=todo&status=done", "c": "label=parked",
+	} {
+		call[any](f, http.MethodPut, "/inbox/views/"+id, fields{"name": id, "query": query})
+	}
+	call[any](f, http.MethodDelete, "/inbox/statuses/parked", nil)
+	const want = "[{a {a label=x&status=todo}} {b {b status=done&status=todo}} {c {c label=parked}}]"
+	if got := fmt.Sprint(get[apitypes.InboxOverview](f, "/inbox").Views); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestWhatPeopleWroteGoesToTheSuccessor(t *testing.T) {
 	f := newFixture(t)
 	f.addSessions("session")

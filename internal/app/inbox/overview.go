@@ -3,6 +3,7 @@ package inbox
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -53,4 +54,28 @@ func (in *Inbox) DeleteView(ctx context.Context, workspace, id string) (apitypes
 		return view, err
 	}
 	return view, in.define(ctx, workspace, "view", id, nil)
+}
+
+// replaceInViews makes the views that select by one status select by another.
+func (in *Inbox) replaceInViews(ctx context.Context, workspace, status, successor string) error {
+	views, err := definitions[apitypes.SavedView](ctx, in, workspace, "view")
+	if err != nil {
+		return err
+	}
+	for _, view := range views {
+		query, err := url.ParseQuery(view.Query)
+		if err != nil {
+			return fmt.Errorf("read the view %s: %w", view.ID, err)
+		}
+		if !slices.Contains(query["status"], status) {
+			continue
+		}
+		others := slices.DeleteFunc(query["status"], func(id string) bool { return id == status || id == successor })
+		query["status"] = append(others, successor)
+		view.Query = query.Encode()
+		if err := in.SaveView(ctx, workspace, view); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -90,6 +90,7 @@ func (in *Inbox) SaveStatus(
 }
 
 // DeleteStatus leaves the status's sessions in their state: as Todo if it was open, else as Done.
+// The views that select by it follow them.
 func (in *Inbox) DeleteStatus(ctx context.Context, workspace, id string) (apitypes.ThreadStatus, error) {
 	all, err := in.Statuses(ctx, workspace)
 	if err != nil {
@@ -107,6 +108,9 @@ func (in *Inbox) DeleteStatus(ctx context.Context, workspace, id string) (apityp
 	err = in.Store.Conn().Exec(ctx, `INSERT INTO marks (workspace, session, field, value, unit_key, written)
 		SELECT workspace, session, field, ?, unit_key, written + 1 FROM marks FINAL WHERE workspace = ? AND field = 'status' AND value = ?`, fallback, workspace, id)
 	if err != nil {
+		return status, err
+	}
+	if err := in.replaceInViews(ctx, workspace, id, fallback); err != nil {
 		return status, err
 	}
 	return status, in.define(ctx, workspace, "status", id, nil)
