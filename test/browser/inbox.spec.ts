@@ -1,13 +1,50 @@
-import type { Locator, Page } from "@playwright/test";
+import type { Locator } from "@playwright/test";
 import { readFileSync } from "node:fs";
 import { expect, expectAccessible, rowsOf, test } from "./harness";
+import { addFilter, barOf, button, pick, press, previewOf, rowOf, Shop, tabOf } from "./inbox";
 
-const button = (within: Page | Locator, name: string): Locator => within.getByRole("button", { name, exact: true });
+test("the inbox counts, finds, filters, sorts and previews", async ({ page }) => {
+  const shop = await Shop.open(page, 4);
+  const rows = rowsOf(page, "Sessions");
+  const totals = page.getByRole("group", { name: "Totals" });
+  await expect(totals).toContainText("4 sessions0 failed3,994 tokens");
+  await button(page, "Tokens").click();
+  await expect(rows).toHaveText([/^Order 0 has not come/, /^Order 1/, /^Order 2/, /^Order 3/]);
+
+  await rowOf(page, 1).click();
+  await expect(previewOf(page)).toContainText("Parcel 1 is on its way.");
+  await expectAccessible(page, "dark");
+  await button(previewOf(page), "Done").click();
+  await expect(previewOf(page)).toContainText("Parcel 2 is on its way.");
+  await expect(page.getByRole("group", { name: "State" })).toHaveText("Open 3Closed 1All 4");
+
+  // A search looks among the closed ones too.
+  const { name } = await shop.call("GET", "/sessions/order-1");
+  for (const words of [String(name), "order-1"]) {
+    await page.getByRole("searchbox").fill(words);
+    await expect(rows).toHaveText([/^Order 1/]);
+    await button(page, "Clear").click();
+    await expect(rows).toHaveCount(3);
+  }
+
+  await addFilter(page, "Status", "Done");
+  await expect(rows).toHaveText([/^Order 1/]);
+  await button(page, "Remove Status: Done").click();
+  await expect(tabOf(page, "Open")).toHaveAttribute("aria-pressed", "true");
+
+  await addFilter(page, "Model", "gpt-4o-mini");
+  await expect(rows).toHaveText([/^Order 0/, /^Order 2/]);
+  await addFilter(page, "Attribute", "tenant");
+  await pick(page, "globex");
+  await addFilter(page, "Tokens", "999");
+  await expect(rows).toHaveText([/^Order 0/]);
+  await expect(totals).toContainText("1 session0 failed1,000 tokens");
+});
 
 test("sessions are selected, changed, restored and deleted", async ({ page }) => {
   await page.goto("/sessions?workspace=triage");
   const rows = rowsOf(page, "Sessions");
-  const bar = page.getByRole("group", { name: "Selected sessions" });
+  const bar = barOf(page);
   const link = (row: number): Locator => rows.nth(row).getByRole("link").first();
   await expect(rows).toHaveCount(6);
 
@@ -17,12 +54,12 @@ test("sessions are selected, changed, restored and deleted", async ({ page }) =>
   await link(1).click({ modifiers: ["ControlOrMeta"] });
   await expect(page.locator("tr.chosen")).toContainText(["clerk_5", "clerk_3", "clerk_1"]);
   await button(bar, "Labels").click();
-  await page.getByLabel("Add a label").fill("<b>refund</b>");
-  await page.keyboard.press("Enter");
+  await pick(page, "<b>refund</b>");
   await expect(rows.filter({ hasText: "<b>refund</b>" })).toHaveCount(3);
   await expectAccessible(page);
 
-  await bar.getByLabel("Set status").selectOption("done");
+  await button(bar, "Status").click();
+  await pick(page, "Done");
   await expect(rows).toContainText(["clerk_4", "clerk_2", "clerk_0"]);
   await expect(rows).toHaveCount(3);
   await button(page, "Undo").click();
@@ -30,14 +67,15 @@ test("sessions are selected, changed, restored and deleted", async ({ page }) =>
   await page.keyboard.press("z");
   await expect(rows.filter({ hasText: "refund" })).toHaveCount(0);
 
-  for (const key of ["Escape", "j", "x", "Shift+ArrowDown", "!"]) await page.keyboard.press(key);
+  await link(0).click();
+  await press(page, "x", "Shift+ArrowDown", "!");
   await expect(rows.getByRole("img", { name: "Flagged" })).toHaveCount(2);
   await page.keyboard.press("e");
   await expect(rows).toHaveCount(4);
   // The focus stays where the archived sessions were.
   await page.keyboard.press("d");
   await expect(rows).toHaveCount(3);
-  await button(page, "Closed").click();
+  await tabOf(page, "Closed").click();
   await expect(rows).toContainText(["clerk_5", "clerk_4", "clerk_3"]);
 
   await page.keyboard.press("ControlOrMeta+a");
@@ -47,7 +85,7 @@ test("sessions are selected, changed, restored and deleted", async ({ page }) =>
   await page.keyboard.press("#");
   await button(page, "Delete for good").click();
   await expect(page.getByText("Deleted 3 sessions")).toBeVisible();
-  await button(page, "All").click();
+  await tabOf(page, "All").click();
   await expect(rows).toContainText(["clerk_2", "clerk_1", "clerk_0"]);
   await expect(rows).toHaveCount(3);
 });
@@ -66,10 +104,11 @@ test("a workspace has its own statuses and views, and a session its notes, files
   await page.keyboard.press("Escape");
 
   const rows = rowsOf(page, "Sessions");
-  await rows.first().getByRole("link").first().click();
+  await rows.first().getByRole("link").first().press("Enter");
   const card = page.getByRole("region", { name: "Triage" });
-  await card.getByLabel("Set status").selectOption("won-t-fix");
-  await expect(card.getByText("archived")).toBeVisible();
+  await button(card, "Status").click();
+  await pick(page, "Won't");
+  await expect(button(card, "Unarchive")).toBeVisible();
   await card.getByLabel("Note", { exact: true }).fill("Known, and harmless.");
   await button(card, "Add note").click();
   await expect(card.getByRole("article")).toContainText("Known, and harmless.");
@@ -86,19 +125,19 @@ test("a workspace has its own statuses and views, and a session its notes, files
   expect(lines).toMatchObject([{ id: "thread-2", status: "won-t-fix" }, { role: "user" }, { text: "Three jars." }, { tool: "read_file" }]);
 
   await page.goto("/sessions?workspace=statuses");
-  await page.getByLabel("Status", { exact: true }).selectOption("won-t-fix");
+  await addFilter(page, "Status", "Won't");
   await button(page, "Save view").click();
   await page.getByLabel("Name", { exact: true }).fill("Given up");
   await page.keyboard.press("Enter");
   await expect(page.getByText("View: Given up")).toBeVisible();
   await page.goto("/sessions?workspace=statuses");
   await expect(rows).toHaveCount(2);
-  await page.getByLabel("View", { exact: true }).selectOption("given-up");
+  await page.getByRole("navigation").getByRole("link", { name: "Given up 1" }).click();
   await expect(rows).toContainText(["clerk_2"]);
 });
 
 test("a Claude Code session shows the command that resumes it", async ({ page }) => {
   await page.goto("/sessions?workspace=demo&runtime=claude-code");
-  await rowsOf(page, "Sessions").first().getByRole("link").first().click();
+  await rowsOf(page, "Sessions").first().getByRole("link").first().press("Enter");
   await expect(page.getByRole("region", { name: "Resume" })).toContainText(/claude --resume [0-9a-f-]{36}/);
 });

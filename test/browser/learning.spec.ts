@@ -33,7 +33,7 @@ test("a service learns from its outcomes, and its riskiest run stands beside a p
 
   await page.getByRole("link", { name: "See the riskiest runs" }).click();
   await expect(rowsOf(page, "Sessions").first()).toContainText("flagged");
-  await rowsOf(page, "Sessions").first().getByRole("link").first().click();
+  await rowsOf(page, "Sessions").first().getByRole("link").first().press("Enter");
   await page.getByText("Risk of failure").click();
   await expect(rowsOf(page, "Steps side by side")).toHaveText([/on its way.*Nobody knows/]);
   await expectAccessible(page, "dark");

@@ -1,5 +1,6 @@
 import type { Locator, Page } from "@playwright/test";
 import { expect, expectAccessible, newWorkspace, panelOf, rowsOf, send, test } from "./harness";
+import { addFilter } from "./inbox";
 
 const button = (within: Page | Locator, name: string): Locator => within.getByRole("button", { name, exact: true });
 const markup = `<img src=/leak onerror="document.title='run'">`;
@@ -69,11 +70,9 @@ test("scores filter, sort, trend and decide a comparison", async ({ page }) => {
   const rows = rowsOf(page, "Sessions");
   await page.getByLabel("Sort").selectOption("Lowest help");
   await expect(rows).toContainText(["help: 0.1", "help: 0.5", "help: 0.9"]);
-  await page.getByLabel("Score", { exact: true }).selectOption("help>=0.5");
+  await addFilter(page, "Score", "help>=0.5");
   await expect(rows).toHaveText([/help: 0.5/, /help: 0.9/]);
-  await page.getByLabel("And score").selectOption("Another condition…");
-  await page.getByLabel("Condition").fill("help<0.6");
-  await page.keyboard.press("Enter");
+  await addFilter(page, "Score", "help<0.6");
   await expect(rows).toHaveText([/help: 0.5/]);
   await expectAccessible(page);
 

@@ -1,4 +1,5 @@
 import { expect, expectAccessible, rowsOf, test } from "./harness";
+import { addFilter } from "./inbox";
 
 test("sessions are filtered, and the filter is in the URL", async ({ page }) => {
   await page.goto("/sessions?workspace=demo");
@@ -6,13 +7,13 @@ test("sessions are filtered, and the filter is in the URL", async ({ page }) => 
   await expect(rows.nth(3)).toBeVisible();
   await expectAccessible(page);
 
-  await page.getByLabel("Agent", { exact: true }).selectOption("supervisor");
+  await addFilter(page, "Agent", "supervisor");
   await expect(rows).toHaveCount(1);
   await page.reload();
   await expect(rows).toHaveCount(1);
   await expect(rows).toContainText("billing_agent, order_agent, supervisor");
 
-  await page.getByLabel("Runtime").selectOption("claude-code");
+  await addFilter(page, "Runtime", "claude-code");
   await expect(page.getByText("No session matches")).toBeVisible();
   await page.getByRole("button", { name: "Clear" }).click();
   await expect(rows.nth(3)).toBeVisible();

@@ -1,6 +1,7 @@
 // Prints figures and judges none. BenchmarkDashboard runs it.
 import type { Browser, Page } from "@playwright/test";
-import { fixtureTrace, test } from "./harness";
+import { expect, fixtureTrace, test } from "./harness";
+import { cursorOf, Shop } from "./inbox";
 
 const ROUNDS = 5;
 const quantile = (values: number[], q: number): string =>
@@ -70,4 +71,40 @@ test("a trace of 10,000 spans", async ({ browser, page }) => {
 test("a network of 500 nodes", async ({ browser }) => {
   await timeOpening(browser, "open 25 services", "/network?workspace=wide", ".labels text");
   await timeOpening(browser, "open one connected group", "/network?workspace=mesh", ".labels text");
+});
+
+test("triage by keys, beside the preview and 1,000 rows down", async ({ page }) => {
+  await Shop.open(page, 1500);
+  await expect(async () => {
+    await page.locator(".session-table").evaluate((list) => list.scrollTo(0, list.scrollHeight));
+    expect(Number(await page.locator("tbody tr").last().getAttribute("aria-rowindex"))).toBeGreaterThan(1000);
+  }).toPass({ intervals: [200] });
+  await page.locator("tbody .row-link").nth(8).click();
+  const cpu = await cpuClock(page);
+  for (const key of ["j", "!", "x", "d", "z"]) {
+    const times = [];
+    const work = [];
+    for (let round = 0; round < 20; round++) {
+      await expect(page.getByRole("region", { name: "Conversation" }).getByText("Parcel")).toBeVisible();
+      // From the key to the end of the first frame that has a change in the list.
+      await cursorOf(page).evaluate((row) => {
+        const shown = new Promise((resolve) => {
+          const watch = ({ timeStamp }: Event): void => {
+            const observer = new MutationObserver(() => {
+              observer.disconnect();
+              requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - timeStamp)));
+            });
+            observer.observe(row.parentElement as Element, { subtree: true, childList: true, attributes: true });
+          };
+          addEventListener("keydown", watch, { capture: true, once: true });
+        });
+        Object.assign(window, { shown });
+      });
+      const before = await cpu();
+      await page.keyboard.press(key);
+      times.push(await page.evaluate<number>("shown"));
+      work.push((await cpu()) - before);
+    }
+    console.log(`key ${key}: median ${quantile(times, 0.5)} ms, p95 ${quantile(times, 0.95)} ms; main thread ${quantile(work, 0.5)} ms`);
+  }
 });

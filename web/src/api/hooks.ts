@@ -14,7 +14,7 @@ type Item<P extends keyof paths> = Answer<P> extends Page<infer T> ? T : never;
 /** The query parameters of a route. */
 export type Query<P extends keyof paths> = Params<P> extends { query?: infer T } ? NonNullable<T> : never;
 
-interface Options {
+export interface Options {
   enabled?: boolean;
   /** Milliseconds between reads, while the tab is visible. */
   every?: number;

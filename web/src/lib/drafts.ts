@@ -19,10 +19,10 @@ export function useDraftStore(name: string): DraftStore {
   };
 }
 
-/** A text as state that outlasts the page. Give the component a key if the name can change. */
-export function useDraft(name: string): [string, (text: string) => void] {
+/** A text as state that outlasts the page, unless another is given to start with. Give the component a key if the name can change. */
+export function useDraft(name: string, given = ""): [string, (text: string) => void] {
   const store = useDraftStore(name);
-  const [text, setText] = useState(store.read);
+  const [text, setText] = useState(() => given || store.read());
   const set = (next: string): void => {
     store.write(next);
     setText(next);

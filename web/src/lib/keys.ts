@@ -21,9 +21,10 @@ document.addEventListener(
 
 /**
  * Binds keys such as "d", "Shift+ArrowUp", "g s" or "Mod+k", where Mod is Ctrl or ⌘. None acts behind a dialog, and only a chord that
- * does not edit text acts while one types. An action that gives false leaves the key to the browser.
+ * does not edit text acts while one types. An action that gives false leaves the key to others. With first, these
+ * come before other bindings of the same keys.
  */
-export function useKeys(bindings: Record<string, (event: KeyboardEvent) => unknown>): void {
+export function useKeys(bindings: Record<string, (event: KeyboardEvent) => unknown>, { first = false } = {}): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const action = bindings[pressed];
     if (!action || event.defaultPrevented || event.altKey || document.querySelector("dialog[open]")) return;
@@ -32,9 +33,10 @@ export function useKeys(bindings: Record<string, (event: KeyboardEvent) => unkno
   });
   useEffect(() => {
     const listener = (event: KeyboardEvent): void => onKey(event);
-    document.addEventListener("keydown", listener);
-    return () => document.removeEventListener("keydown", listener);
-  }, []);
+    const place = first ? document.documentElement : (document as GlobalEventHandlers);
+    place.addEventListener("keydown", listener);
+    return () => place.removeEventListener("keydown", listener);
+  }, [first]);
 }
 
 /** Moves the focus among the links that stand for a list's rows. It gives false where there are none. */

@@ -8,7 +8,7 @@ const FOCUSABLE = ":is(a[href], button, input, select, textarea, summary, [tabin
 interface Props {
   title: string;
   onClose: () => void;
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 /** A modal dialog, open for as long as it is rendered. It holds the focus, and then gives it back. */

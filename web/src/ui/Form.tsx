@@ -34,6 +34,7 @@ export function Form({ name, change, submit, className = "stack", onSubmit, chil
       ref={form}
       className={className}
       aria-label={name}
+      autoComplete="off"
       onClickCapture={dropSecondClick}
       onSubmit={(event) => {
         event.preventDefault();

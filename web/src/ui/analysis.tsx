@@ -73,7 +73,7 @@ export function FindingCounts({ of: { record_id, findings, score, state, check_e
       {found.map((severity) => (
         <Severity key={severity} of={severity} count={findings[severity]} />
       ))}
-      {found.length === 0 && score !== undefined && !check_errors && <Badge tone="good">none</Badge>}
+      {found.length === 0 && score !== undefined && !check_errors && <Badge tone="good">no findings</Badge>}
       {!!check_errors && (
         <Badge tone="warn" title="A check could not be decided, so the session is not known to be clean">
           {plural(check_errors, "check error")}

@@ -77,7 +77,7 @@ interface TabsProps<T> {
   label: string;
   value: T;
   options: readonly T[];
-  text?: (option: T) => string;
+  text?: (option: T) => ReactNode;
   onChange: (value: T) => void;
 }
 

@@ -6,6 +6,7 @@ import { useCan } from "../../app/auth";
 import { href, navigate, NEW_CHECK, useParams, usePathId } from "../../lib/url";
 import { Tabs } from "../../ui/controls";
 import { Dialog } from "../../ui/Dialog";
+import { Form } from "../../ui/Form";
 import { Facts } from "../../ui/marks";
 import { Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
@@ -64,14 +65,7 @@ function Editor({ check: first, conditions, savedAs }: Draft & { savedAs?: strin
   const unused = conditions.filter((condition) => !draft.when?.includes(condition));
   return (
     <div className="columns check-editor">
-      <form
-        className="stack"
-        autoComplete="off"
-        onSubmit={(event) => {
-          event.preventDefault();
-          save.mutate();
-        }}
-      >
+      <Form name="Check" onSubmit={() => save.mutate()}>
         <div className="fields">
           <label className="field double">
             Title
@@ -181,7 +175,7 @@ function Editor({ check: first, conditions, savedAs }: Draft & { savedAs?: strin
         ) : (
           <Notice>Saving a check needs the role write.</Notice>
         )}
-      </form>
+      </Form>
       <Trial check={check} />
       {removing && (
         <Dialog title={`Remove ${first.title}?`} onClose={() => setRemoving(false)}>

@@ -2,6 +2,7 @@ import { ArrowUp, Paperclip, X } from "lucide-react";
 import { useRef, useState, type ReactNode } from "react";
 import { api, body, type Schema } from "../../api/client";
 import { useChange } from "../../api/hooks";
+import { useDraft } from "../../lib/drafts";
 import { href, navigate, useParam } from "../../lib/url";
 import { IconButton } from "../../ui/controls";
 import { Notice } from "../../ui/states";
@@ -28,7 +29,7 @@ interface ComposerProps {
 }
 
 export function Composer({ talk, skills, busy }: ComposerProps): ReactNode {
-  const [text, setText] = useState(useParam("q")[0]);
+  const [text, setText] = useDraft(`talk ${talk ?? ""}`, useParam("q")[0]);
   const [files, setFiles] = useState<File[]>([]);
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);

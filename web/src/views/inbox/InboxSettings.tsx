@@ -1,13 +1,17 @@
 import { Check, Plus, Trash2 } from "lucide-react";
-import type { ReactNode } from "react";
-import { api, type Schema } from "../../api/client";
+import { useState, type ReactNode } from "react";
+import { api, body, type Schema } from "../../api/client";
 import { useChange, useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { IconButton, Select } from "../../ui/controls";
-import { Dialog } from "../../ui/Dialog";
+import { Confirm, Dialog } from "../../ui/Dialog";
+import { Form } from "../../ui/Form";
 import { Notice } from "../../ui/states";
-import { StatusMark } from "./marks";
+import { StatusIcon } from "./marks";
 import { freeId, useOverview } from "./overview";
+
+type Status = Schema["ThreadStatus"];
+type View = Schema["SavedView"];
 
 const quietTimes = [
   ["0", "never close"],
@@ -21,41 +25,27 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
   const { statuses, views } = useOverview();
   const hours = useGet("/api/v1/settings", {}).data?.close_clean_after_hours;
   const isAdmin = useCan("admin");
-  const change = useChange((call: () => Promise<unknown>) => call());
-  const saveStatus = (id: string | undefined, form: FormData): void => {
-    const style = Object.fromEntries(form) as unknown as Schema["StatusStyle"];
-    change.mutate(() =>
-      api.PUT("/api/v1/inbox/statuses/{id}", { params: { path: { id: id ?? freeId(style.name, statuses) } }, body: style }),
-    );
-  };
-  const deleteStatus = ({ id, name, category }: Schema["ThreadStatus"]): void => {
-    if (confirm(`Delete the status ${name}? Its sessions become ${category === "open" ? "To do" : "Done"}.`)) {
-      change.mutate(() => api.DELETE("/api/v1/inbox/statuses/{id}", { params: { path: { id } } }));
-    }
-  };
-  const deleteView = ({ id, name }: Schema["SavedView"]): void => {
-    if (confirm(`Delete the view ${name} for everyone?`))
-      change.mutate(() => api.DELETE("/api/v1/inbox/views/{id}", { params: { path: { id } } }));
-  };
+  const [doomed, setDoomed] = useState<Status | View>();
+  const saveHours = useChange((close_clean_after_hours: number) => api.PATCH("/api/v1/settings", { body: { close_clean_after_hours } }));
   return (
     <Dialog title="Inbox settings" onClose={onClose}>
-      {change.error && <Notice tone="bad">{change.error.message}</Notice>}
       <section className="stack tight" aria-label="Statuses">
         <h3>Statuses</h3>
         {statuses.map((status) =>
           status.built_in ? (
             <div key={status.id} className="row">
-              <StatusMark id={status.id} statuses={statuses} />
+              <StatusIcon of={status} />
+              {status.name}
               <span className="push muted small">{status.category}</span>
             </div>
           ) : (
-            <StatusForm key={JSON.stringify(status)} status={status} onSave={(form) => saveStatus(status.id, form)}>
+            <StatusForm key={JSON.stringify(status)} status={status}>
               <IconButton icon={Check} label={`Save ${status.name}`} type="submit" />
-              <IconButton icon={Trash2} label={`Delete ${status.name}`} onClick={() => deleteStatus(status)} />
+              <IconButton icon={Trash2} label={`Delete ${status.name}`} onClick={() => setDoomed(status)} />
             </StatusForm>
           ),
         )}
-        <StatusForm onSave={(form) => saveStatus(undefined, form)}>
+        <StatusForm>
           <button className="button">
             <Plus />
             Add
@@ -69,7 +59,7 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
           <div key={view.id} className="row">
             <span className="clip">{view.name}</span>
             <code className="clip muted push">{view.query}</code>
-            <IconButton icon={Trash2} label={`Delete ${view.name}`} onClick={() => deleteView(view)} />
+            <IconButton icon={Trash2} label={`Delete ${view.name}`} onClick={() => setDoomed(view)} />
           </div>
         ))}
       </section>
@@ -85,25 +75,50 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
             none={null}
             value={String(hours ?? 0)}
             options={quietTimes}
-            onChange={(chosen) => change.mutate(() => api.PATCH("/api/v1/settings", { body: { close_clean_after_hours: Number(chosen) } }))}
+            onChange={(chosen) => saveHours.mutate(Number(chosen))}
           />
         </fieldset>
+        {saveHours.error && <Notice tone="bad">{saveHours.error.message}</Notice>}
       </section>
+      {doomed && <Deletion of={doomed} onClose={() => setDoomed(undefined)} />}
     </Dialog>
   );
 }
 
-function StatusForm({
-  status,
-  onSave,
-  children,
-}: {
-  status?: Schema["ThreadStatus"];
-  onSave: (form: FormData) => void;
-  children: ReactNode;
-}): ReactNode {
+function Deletion({ of, onClose }: { of: Status | View; onClose: () => void }): ReactNode {
+  const isView = "query" in of;
+  const route = isView ? "/api/v1/inbox/views/{id}" : "/api/v1/inbox/statuses/{id}";
+  const remove = useChange(() => api.DELETE(route, { params: { path: { id: of.id } } }).then(onClose));
+  const following = useOverview().views.filter((view) => new URLSearchParams(view.query).getAll("status").includes(of.id));
+  const successor = !isView && of.category === "open" ? "To do" : "Done";
   return (
-    <form className="row status-form" aria-label={status?.name ?? "New status"} action={onSave}>
+    <Confirm
+      title={`Delete the ${isView ? "view" : "status"} ${of.name}?`}
+      action="Delete"
+      change={remove}
+      onConfirm={() => remove.mutate()}
+      onClose={onClose}
+    >
+      <p>{isView ? "It goes for everyone in the workspace." : `Its sessions become ${successor}.`}</p>
+      {!isView && following.length > 0 && (
+        <p>
+          These views will show {successor} in its place: {following.map((view) => view.name).join(", ")}.
+        </p>
+      )}
+    </Confirm>
+  );
+}
+
+function StatusForm({ status, children }: { status?: Status; children: ReactNode }): ReactNode {
+  const save = useChange(async (style: Schema["StatusStyle"]) => {
+    // Read now, since someone else may just have taken the id.
+    const id = status?.id ?? freeId(style.name, (await body(api.GET("/api/v1/inbox"))).statuses);
+    await api.PUT("/api/v1/inbox/statuses/{id}", { params: { path: { id } }, body: style });
+  });
+  const submit = (data: FormData, form: HTMLFormElement): void =>
+    save.mutate(Object.fromEntries(data) as Schema["StatusStyle"], { onSuccess: () => status ?? form.reset() });
+  return (
+    <Form className="row wrap status-form" name={status?.name ?? "New status"} change={save} onSubmit={submit}>
       <input name="name" aria-label="Name" placeholder="New status" defaultValue={status?.name} maxLength={60} required />
       <input name="icon" aria-label="Icon" title="A symbol or an emoji" defaultValue={status?.icon ?? "●"} maxLength={16} required />
       <input name="color" aria-label="Colour" type="color" defaultValue={status?.color ?? "#7c5cd6"} />
@@ -112,6 +127,6 @@ function StatusForm({
         <option>closed</option>
       </select>
       {children}
-    </form>
+    </Form>
   );
 }

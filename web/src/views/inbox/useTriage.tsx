@@ -1,102 +1,137 @@
+import { useQueryClient } from "@tanstack/react-query";
 import { X } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { api, body, type Schema } from "../../api/client";
+import { api, body } from "../../api/client";
 import { useChange } from "../../api/hooks";
 import { useCan } from "../../app/auth";
-import { plural } from "../../lib/format";
+import { clip } from "../../lib/format";
 import { useKeys } from "../../lib/keys";
 import { IconButton } from "../../ui/controls";
-import { Dialog } from "../../ui/Dialog";
-import { Notice } from "../../ui/states";
-import type { Session } from "./overview";
+import { Confirm } from "../../ui/Dialog";
+import type { Change, Edit } from "./edits";
+import { idsOf, titleOf, type Session } from "./overview";
+import { AssigneePicker, LabelPicker, StatusPicker } from "./pickers";
+import { useStore, useStored } from "./store";
+import { batchOf, sessionCount, useChanges, type Target } from "./useChanges";
 
-type Change = Omit<Schema["Batch"], "ids">;
+const pickers = { status: StatusPicker, label: LabelPicker, assignee: AssigneePicker };
+type Subject = keyof typeof pickers | "delete";
 
 export interface Triage {
-  change: (sessions: Session[], change: Change) => void;
-  toggle: (sessions: Session[], field: "flagged" | "archived") => void;
-  askToDelete: (sessions: Session[]) => void;
-  /** The question before a deletion, and the outcome of the last change with its undo. */
+  change: (target: Target, change: Change) => void;
+  toggle: (target: Target, field: "flagged" | "archived") => void;
+  ask: (target: Target, subject: Subject) => void;
+  /** The open question, and the outcome of the last change with its undo. */
   feedback: ReactNode;
 }
 
-/** Changes sessions. Its keys act on those that targets gives. */
-export function useTriage(targets: () => Session[], onDeleted?: () => void): Triage {
-  const mayWrite = useCan("write");
-  const [undos, setUndos] = useState<string[]>([]);
-  const [message, setMessage] = useState<{ text: string; failed?: boolean }>();
-  const [doomed, setDoomed] = useState<Session[]>([]);
-  const fail = (error: Error): void => setMessage({ text: error.message, failed: true });
+interface Options {
+  /** What the keys act on. */
+  target?: Target;
+  rows?: Session[];
+  onChanged?: (target: Target, change: Change) => void;
+  onUndone?: (edit: Edit) => void;
+  onDeleted: (target: Target) => void;
+}
 
-  const batch = useChange(async (request: Schema["Batch"]) => {
-    const { changed, undo } = await body(api.POST("/api/v1/sessions/batch", { body: request }));
-    setUndos((earlier) => (undo ? [...earlier, undo] : []));
-    setMessage({ text: `${request.delete ? "Deleted" : "Changed"} ${plural(changed, "session")}` });
-  });
-  const takeBack = useChange(async (undo: string) => {
-    const { restored } = await body(api.POST("/api/v1/inbox/undo", { body: { undo } }));
-    setUndos((earlier) => earlier.filter((other) => other !== undo));
-    setMessage({ text: restored > 0 ? `Restored ${plural(restored, "session")}` : "Nothing to restore: it was changed again since" });
-  });
+/** Changes sessions, by keys and for buttons. */
+export function useTriage({ target: current, rows = [], onChanged, onUndone, onDeleted }: Options): Triage {
+  const mayWrite = useCan("write");
+  const changes = useChanges();
+  const [asking, setAsking] = useState<{ target: Target; subject: Subject }>();
+  const close = (): void => setAsking(undefined);
+
+  const change: Triage["change"] = (target, fields) => {
+    changes.change(target, fields, rows);
+    onChanged?.(target, fields);
+  };
+  const toggle: Triage["toggle"] = (target, field) => change(target, { [field]: !target.sessions.every((session) => session[field]) });
+  const ask: Triage["ask"] = (target, subject) => setAsking({ target, subject });
   const undo = (): void => {
-    const last = undos.at(-1);
-    if (last && !takeBack.isPending) takeBack.mutate(last, { onError: fail });
+    const edit = changes.undo();
+    if (edit) onUndone?.(edit);
   };
-  const change: Triage["change"] = (sessions, fields) => {
-    if (sessions.length > 0) batch.mutate({ ids: sessions.map((session) => session.id), ...fields }, { onError: fail });
-  };
-  const toggle: Triage["toggle"] = (sessions, field) => change(sessions, { [field]: !sessions.every((session) => session[field]) });
-  const askToDelete = (sessions: Session[]): void => {
-    batch.reset();
-    setDoomed(sessions);
-  };
-  const remove = (): void => {
-    const onSuccess = (): void => {
-      setDoomed([]);
-      onDeleted?.();
-    };
-    batch.mutate({ ids: doomed.map((session) => session.id), delete: true }, { onSuccess });
-  };
+  useKeys(mayWrite ? { z: undo } : {});
   useKeys(
-    mayWrite
+    mayWrite && current
       ? {
-          e: () => toggle(targets(), "archived"),
-          d: () => change(targets(), { status: "done" }),
-          "!": () => toggle(targets(), "flagged"),
-          "#": () => askToDelete(targets()),
-          z: undo,
+          d: () => change(current, { status: "done" }),
+          e: () => toggle(current, "archived"),
+          "!": () => toggle(current, "flagged"),
+          s: () => ask(current, "status"),
+          l: () => ask(current, "label"),
+          a: () => ask(current, "assignee"),
+          "#": () => ask(current, "delete"),
         }
       : {},
   );
 
+  let question: ReactNode;
+  if (asking?.subject === "delete") {
+    question = <Deletion target={asking.target} onDeleted={onDeleted} onClose={close} />;
+  } else if (asking) {
+    const Picker = pickers[asking.subject];
+    question = <Picker target={asking.target} onPick={(fields) => change(asking.target, fields)} onClose={close} />;
+  }
   const feedback = (
     <>
+      <Toasts onUndo={undo} />
+      {question}
+    </>
+  );
+  return { change, toggle, ask, feedback };
+}
+
+/** A failure stays until it is dismissed, whatever succeeds after it. */
+function Toasts({ onUndo }: { onUndo: () => void }): ReactNode {
+  const store = useStore();
+  const message = useStored("message");
+  const failure = useStored("failure");
+  const undoable = useStored("undoable");
+  return (
+    <div className="toasts stack tight">
+      {failure && (
+        <div className="toast row" role="alert">
+          <span className="wrap bad">{failure}</span>
+          <IconButton icon={X} label="Dismiss" onClick={() => store.set({ failure: undefined })} />
+        </div>
+      )}
       {message && (
-        <div className="toast row" role={message.failed ? "alert" : "status"}>
-          <span className={message.failed ? "wrap bad" : "wrap"}>{message.text}</span>
-          {undos.length > 0 && !message.failed && (
-            <button className="button" title="Undo (z)" onClick={undo}>
+        <div className="toast row" role="status">
+          <span className="wrap">{message}</span>
+          {undoable.length > 0 && (
+            <button className="button" title="Shortcut: z" onClick={onUndo}>
               Undo
             </button>
           )}
-          <IconButton icon={X} label="Dismiss" onClick={() => setMessage(undefined)} />
+          <IconButton icon={X} label="Dismiss" onClick={() => store.set({ message: undefined })} />
         </div>
       )}
-      {doomed.length > 0 && (
-        <Dialog title={`Delete ${doomed.length === 1 ? doomed[0]?.name : plural(doomed.length, "session")}?`} onClose={() => setDoomed([])}>
-          <p>Messages, traces, records and notes go too. This cannot be undone.</p>
-          {batch.error && <Notice tone="bad">{batch.error.message}</Notice>}
-          <div className="row">
-            <button className="button push" onClick={() => setDoomed([])}>
-              Cancel
-            </button>
-            <button className="button danger" disabled={batch.isPending} onClick={remove}>
-              {batch.isPending ? "Deleting…" : "Delete for good"}
-            </button>
-          </div>
-        </Dialog>
-      )}
-    </>
+    </div>
   );
-  return { change, toggle, askToDelete, feedback };
+}
+
+function Deletion({ target, onDeleted, onClose }: { target: Target; onDeleted: Options["onDeleted"]; onClose: () => void }): ReactNode {
+  const client = useQueryClient();
+  const store = useStore();
+  const remove = useChange(async () => {
+    await store.queue;
+    const { changed } = await body(api.POST("/api/v1/sessions/batch", { body: { ...batchOf(target), delete: true } }));
+    // An undo would now take back something else than what was done last.
+    store.set({ undoable: [], message: `Deleted ${sessionCount(changed)}` });
+    const deleted = idsOf(target.sessions);
+    store.reselect((session) => (deleted.has(session.id) ? undefined : session));
+    // Back must not show them, not even while it reads again. The list waits for its rows, and so keeps its place.
+    client.removeQueries({ predicate: (query) => query.getObserversCount() === 0 || String(query.queryKey[0]).includes("{id}") });
+    await client.invalidateQueries({ queryKey: ["/api/v1/sessions"] });
+    onClose();
+    onDeleted(target);
+  });
+  const [first] = target.sessions;
+  const what = target.count === 1 && first ? `“${clip(titleOf(first), 60)}”` : sessionCount(target.count);
+  return (
+    <Confirm title={`Delete ${what}?`} action="Delete for good" change={remove} onConfirm={() => remove.mutate()} onClose={onClose}>
+      <p>Messages, traces, records and notes go too. This cannot be undone.</p>
+    </Confirm>
+  );
 }

@@ -1,7 +1,6 @@
 import { useState, type ReactNode } from "react";
-import { setParams, useParams } from "../../lib/url";
 import { Select } from "../../ui/controls";
-import { Question } from "../inbox/Actions";
+import { Question } from "../../ui/Question";
 import { conditionsOn, useScoreNames } from "./values";
 
 // No condition starts with an operator.
@@ -35,37 +34,6 @@ export function Condition({ label, none, value, onChange }: Props): ReactNode {
             Such as <code>helpfulness&lt;0.5</code>, <code>passed=false</code> or <code>tone!=polite</code>.
           </p>
         </Question>
-      )}
-    </>
-  );
-}
-
-/** Filters and sorts the list of sessions by scores. */
-export function ScoreFilters(): ReactNode {
-  const params = useParams();
-  const [conditions, sort] = [params.getAll("score"), params.get("sort") ?? ""];
-  const names = useScoreNames();
-  const orders = names
-    .filter(({ kind }) => kind !== "text")
-    .flatMap(({ name }) => [[`score.${name}`, `Lowest ${name}`] as const, [`-score.${name}`, `Highest ${name}`] as const]);
-  return (
-    <>
-      {[...conditions, ""].map((condition, i, all) => (
-        <Condition
-          key={i}
-          label={i === 0 ? "Score" : "And score"}
-          value={condition}
-          onChange={(chosen) => setParams({ score: all.with(i, chosen) })}
-        />
-      ))}
-      {(sort || names.length > 0) && (
-        <Select
-          label="Sort"
-          none="Newest first"
-          value={sort}
-          options={[["-risk", "Highest risk"], ...orders]}
-          onChange={(chosen) => setParams({ sort: chosen })}
-        />
       )}
     </>
   );

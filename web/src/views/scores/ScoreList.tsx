@@ -1,11 +1,12 @@
 import { Trash2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { api, type Schema } from "../../api/client";
 import { useChange, useList } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { traceHref } from "../../lib/url";
 import { IconButton } from "../../ui/controls";
+import { Confirm } from "../../ui/Dialog";
 import { Time } from "../../ui/marks";
 import { Card } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
@@ -55,14 +56,22 @@ export function StepScores({ trace_id, span_id }: { trace_id: string; span_id: s
 }
 
 function One({ score, linked }: { score: Schema["Score"]; linked?: boolean }): ReactNode {
-  const remove = useChange(() => api.DELETE("/api/v1/scores/{id}", { params: { path: { id: score.key } } }));
+  const [asking, setAsking] = useState(false);
+  const remove = useChange(() => api.DELETE("/api/v1/scores/{id}", { params: { path: { id: score.key } } }).then(() => setAsking(false)));
   return (
     <article className="score">
       <div className="row">
         <ScoreBadge name={score.name} value={score.value} />
         <span className="clip">{score.label}</span>
-        {useCan("write") && (
-          <IconButton icon={Trash2} label="Delete score" onClick={() => confirm("Delete this score?") && remove.mutate()} />
+        {useCan("write") && <IconButton icon={Trash2} label="Delete score" onClick={() => setAsking(true)} />}
+        {asking && (
+          <Confirm
+            title="Delete this score?"
+            action="Delete"
+            change={remove}
+            onConfirm={() => remove.mutate()}
+            onClose={() => setAsking(false)}
+          />
         )}
       </div>
       {score.comment && <Plain text={score.comment} />}

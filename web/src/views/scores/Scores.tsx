@@ -5,17 +5,19 @@ import { api, type Schema } from "../../api/client";
 import { SLOW, useChange, useGet, useList } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { compact, percent, sentence } from "../../lib/format";
-import { periodsOf, type Interval } from "../../lib/periods";
+import { periodsOf, timesOf, useStep, type Interval } from "../../lib/periods";
 import { seriesColor } from "../../lib/theme";
-import { href, sessionHref, useChoice, useParam } from "../../lib/url";
+import { href, sessionsHref, useChoice, useParam } from "../../lib/url";
 import { Chart, type Series } from "../../ui/Chart";
 import { Select, Tabs } from "../../ui/controls";
 import { Filters, provenance, useFilters } from "../../ui/filters";
 import { Time } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
-import { Empty, Loaded, More, Notice } from "../../ui/states";
+import { Question } from "../../ui/Question";
+import { SessionLink } from "../../ui/SessionLink";
+import { Empty, Loaded, More } from "../../ui/states";
+import { StepTabs } from "../../ui/StepTabs";
 import { Table } from "../../ui/Table";
-import { Question } from "../inbox/Actions";
 import { sourceOf } from "./ScoreList";
 import { conditionsOn, useScoreNames, valueText } from "./values";
 
@@ -24,7 +26,6 @@ type Trend = Schema["ScoreTrend"];
 
 const filters = ["agent", ...provenance] as const;
 const groupings = ["all", "build", "service", "environment"] as const;
-const intervals = ["day", "hour"] as const;
 const CHARTED = 8;
 
 export default function Scores(): ReactNode {
@@ -65,10 +66,11 @@ function OutcomeScore(): ReactNode {
   const condition = useGet("/api/v1/settings", {}).data?.outcome_score;
   const known = conditionsOn(useScoreNames());
   const [asking, setAsking] = useState(false);
-  const save = useChange((outcome_score: string) => api.PATCH("/api/v1/settings", { body: { outcome_score } }));
+  const save = useChange((outcome_score: string) =>
+    api.PATCH("/api/v1/settings", { body: { outcome_score } }).then(() => setAsking(false)),
+  );
   return (
     <>
-      {save.error && <Notice tone="bad">{save.error.message}</Notice>}
       {condition && (
         <span className="muted wrap">
           A run has really passed if <code>{condition}</code>
@@ -85,7 +87,9 @@ function OutcomeScore(): ReactNode {
           field="A run has passed if"
           known={known}
           initial={condition}
-          onAnswer={(text) => text && save.mutate(text)}
+          input={{ required: true }}
+          change={save}
+          onAnswer={(text) => save.mutate(text)}
           onClose={() => setAsking(false)}
         >
           <p className="muted">
@@ -100,24 +104,25 @@ function OutcomeScore(): ReactNode {
 
 function Trends({ score }: { score: Name }): ReactNode {
   const [by, setBy] = useChoice("by", groupings);
-  const [interval, choose] = useChoice("interval", intervals);
+  const step = useStep();
+  const { interval } = step;
   const narrowing = useFilters(filters);
   const query = { ...narrowing, name: score.name, interval, by: by === "all" ? undefined : by };
   const trends = useList("/api/v1/scores/trends", { query }, { every: SLOW });
+  step.fit(timesOf(trends.data));
   const format = score.kind === "boolean" ? percent : valueText;
   const measure = { boolean: "True", number: "Mean", text: "Sessions" }[score.kind];
   const nameOf = ({ key }: Trend): string => (by === "all" ? "All sessions" : key || "none given");
   const sessionsOf = ({ key }: Trend): string =>
-    href("/sessions", {
-      ...narrowing,
-      state: "all",
+    sessionsHref({
+      by_start: true,
       ...(by !== "all" && { [by]: key }),
       ...(score.kind === "text" ? { score: score.name } : { sort: `score.${score.name}` }),
     });
   const aside = (
     <>
       <Tabs label="Group by" value={by} options={groupings} onChange={setBy} />
-      <Tabs label="Interval" value={interval} options={intervals} onChange={choose} />
+      <StepTabs of={step} />
     </>
   );
   return (
@@ -172,8 +177,6 @@ interface Plot {
   series: Series[];
 }
 
-const timesOf = (trends: Trend[]): string[] => trends.flatMap((trend) => trend.points.map((point) => point.time));
-
 function meansOf(trends: Trend[], interval: Interval, nameOf: (trend: Trend) => string): Plot {
   const charted = trends.slice(0, CHARTED);
   const { starts, labels } = periodsOf(timesOf(charted), interval);
@@ -213,13 +216,7 @@ function Latest({ name }: { name: string }): ReactNode {
                 kind: "grow",
                 width: "25%",
                 cell: ({ session_id }) =>
-                  session_id ? (
-                    <Link className="row-link" href={sessionHref(session_id)}>
-                      {session_id}
-                    </Link>
-                  ) : (
-                    <span className="muted">Waits for its trace</span>
-                  ),
+                  session_id ? <SessionLink className="row-link" id={session_id} /> : <span className="muted">Waits for its trace</span>,
               },
               {
                 name: "Value",

@@ -5,6 +5,7 @@ import { useChange, useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { IconButton } from "../../ui/controls";
 import { Dialog } from "../../ui/Dialog";
+import { Form } from "../../ui/Form";
 import { Notice } from "../../ui/states";
 import { THUMB } from "./values";
 
@@ -65,30 +66,31 @@ function Comment({ title, score, earlier, onClose }: CommentProps): ReactNode {
   const [comment, setComment] = useState(earlier?.comment ?? "");
   const save = useChange(() => api.POST("/api/v1/scores", { body: { items: [{ ...score, comment }] } }).then(onClose));
   const remove = useChange((id: string) => api.DELETE("/api/v1/scores/{id}", { params: { path: { id } } }).then(onClose));
-  const error = save.error ?? remove.error;
   return (
     <Dialog title={title} onClose={onClose}>
-      <label className="field">
-        Comment, if you like
-        <textarea
-          rows={3}
-          maxLength={4000}
-          value={comment}
-          onChange={(event) => setComment(event.target.value)}
-          onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && save.mutate()}
-        />
-      </label>
-      {error && <Notice tone="bad">{error.message}</Notice>}
-      <div className="row">
-        <button className="button primary" disabled={save.isPending} onClick={() => save.mutate()}>
-          Save
-        </button>
-        {earlier && (
-          <button className="button" disabled={remove.isPending} onClick={() => remove.mutate(earlier.key)}>
-            Take my thumb back
+      <Form name={title} change={save} onSubmit={() => save.mutate()}>
+        <label className="field">
+          Comment, if you like
+          <textarea
+            rows={3}
+            maxLength={4000}
+            value={comment}
+            onChange={(event) => setComment(event.target.value)}
+            onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && save.mutate()}
+          />
+        </label>
+        {remove.error && <Notice tone="bad">{remove.error.message}</Notice>}
+        <div className="row">
+          <button className="button primary" aria-disabled={save.isPending}>
+            Save
           </button>
-        )}
-      </div>
+          {earlier && (
+            <button type="button" className="button" aria-disabled={remove.isPending} onClick={() => remove.mutate(earlier.key)}>
+              Take my thumb back
+            </button>
+          )}
+        </div>
+      </Form>
     </Dialog>
   );
 }

@@ -6,6 +6,7 @@ import { useChange, useGet } from "../../api/hooks";
 import { sessionHref } from "../../lib/url";
 import { IconButton } from "../../ui/controls";
 import { Dialog } from "../../ui/Dialog";
+import { Form } from "../../ui/Form";
 import { Loaded, Notice } from "../../ui/states";
 
 type Case = Schema["Case"];
@@ -22,8 +23,7 @@ const lists = {
 
 const limits = { max_cost_usd: "Most that it may cost (US dollars)", max_duration_ms: "Longest that it may take (ms)" } as const;
 
-function read(form: HTMLFormElement): Case {
-  const data = new FormData(form);
+function read(data: FormData): Case {
   const lines = (name: string): string[] =>
     String(data.get(name))
       .split("\n")
@@ -51,7 +51,7 @@ export function EditCase({ suite, id, onClose }: Props): ReactNode {
   const stored = useGet("/api/v1/suites/{suite}/cases/{id}", { path: { suite, id } }, { enabled: id !== "" });
   const [fresh] = useState(() => `case-${Date.now().toString(36)}`);
   const form = (initial: Case): ReactNode => (
-    <Form key={initial.updated} suite={suite} id={id || fresh} initial={initial} onClose={onClose} />
+    <CaseForm key={initial.updated} suite={suite} id={id || fresh} initial={initial} onClose={onClose} />
   );
   return (
     <Dialog title={id ? "Edit the case" : "New case"} onClose={onClose}>
@@ -60,22 +60,14 @@ export function EditCase({ suite, id, onClose }: Props): ReactNode {
   );
 }
 
-function Form({ suite, id, initial, onClose }: Props & { initial: Case }): ReactNode {
+function CaseForm({ suite, id, initial, onClose }: Props & { initial: Case }): ReactNode {
   const params = { path: { suite, id } };
   const save = useChange((edited: Case) => body(api.PUT("/api/v1/suites/{suite}/cases/{id}", { params, body: edited })).then(onClose));
   const remove = useChange(() => api.DELETE("/api/v1/suites/{suite}/cases/{id}", { params }).then(onClose));
   const [requests, setRequests] = useState(initial.requests);
   const [asking, setAsking] = useState(false);
-  const failure = save.error ?? remove.error;
   return (
-    <form
-      className="stack"
-      autoComplete="off"
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.mutate(read(event.currentTarget));
-      }}
-    >
+    <Form name={initial.updated ? `Case ${id}` : "New case"} change={save} onSubmit={(data) => save.mutate(read(data))}>
       {initial.session_id && (
         <p className="muted">
           Made from <Link href={sessionHref(initial.session_id)}>a session</Link>, and deleted with it.
@@ -132,9 +124,9 @@ function Form({ suite, id, initial, onClose }: Props & { initial: Case }): React
           />
         </label>
       ))}
-      {failure && <Notice tone="bad">{failure.message}</Notice>}
+      {remove.error && <Notice tone="bad">{remove.error.message}</Notice>}
       <div className="row wrap">
-        <button className="button primary" disabled={save.isPending}>
+        <button className="button primary" aria-disabled={save.isPending}>
           Save
         </button>
         {initial.updated && (
@@ -142,12 +134,12 @@ function Form({ suite, id, initial, onClose }: Props & { initial: Case }): React
             type="button"
             className="button danger push"
             disabled={remove.isPending}
-            onClick={() => (asking ? remove.mutate() : setAsking(true))}
+            onClick={({ detail }) => (asking && detail < 2 ? remove.mutate() : setAsking(true))}
           >
             {asking ? "Remove it, with its results" : "Remove the case"}
           </button>
         )}
       </div>
-    </form>
+    </Form>
   );
 }
