@@ -35,7 +35,8 @@ func (t Tracker) News(ctx context.Context) (news []News, err error) {
 }
 
 // Since gives the time, by the server's clock, from which it is news to someone who cares about a severity and above.
-// It is zero if it is none: the problem is milder, was acknowledged at that severity, or release 1 had found as much.
+// It is zero if it is none: the problem is milder, was acknowledged at that severity, is only in imported history, or
+// release 1 had found as much.
 func (n News) Since(least record.Severity) (since time.Time) {
 	if n.Severity.Rank() < least.Rank() {
 		return time.Time{}
@@ -46,7 +47,7 @@ func (n News) Since(least record.Severity) (since time.Time) {
 			continue
 		}
 		known = known || s.fromRelease1
-		if since.IsZero() || s.recorded.Before(since) {
+		if !s.history && (since.IsZero() || s.recorded.Before(since)) {
 			since = s.recorded
 		}
 	}

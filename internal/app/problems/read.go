@@ -13,12 +13,14 @@ import (
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/run/resolve"
 )
 
 // occurrences is a query with a row for each finding and consequence of each record, current or not.
 func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
 	current := findings.Runs(t.Workspace, findings.RunFilter{})
 	selected := t.Among.Condition(t.Workspace)
+	history := store.HistorySessions(t.Workspace, resolve.LateAdditions)
 	joined := "arrayEnumerate(" + findings.Occurred("fingerprint") + ") AS place"
 	for _, field := range []string{"fingerprint", "area", "severity", "agent", "title", "rule"} {
 		joined += ", " + findings.Occurred(field) + " AS " + field
@@ -26,9 +28,11 @@ func (t Tracker) occurrences(fingerprints store.Condition) store.Condition {
 	query := `SELECT id, run_key, service, build, environment, started, created, rules, prompt_version, agents,
 			stake_usd, stake_tokens, stake_ms,
 			fingerprint, area, severity, agent, title, rule, place <= length(findings.fingerprint) AS cause,
-			(` + current.SQL + `) AS current, (` + selected.SQL + `) AS selected
+			(` + current.SQL + `) AS current, (` + selected.SQL + `) AS selected,
+			run_key IN (` + history.SQL + `) AS is_history
 		FROM records ARRAY JOIN ` + joined + " WHERE workspace = ? AND NOT suite_run AND " + fingerprints.SQL
-	return store.Where(query, slices.Concat(current.Args, selected.Args, []any{t.Workspace}, fingerprints.Args)...)
+	return store.Where(query,
+		slices.Concat(current.Args, selected.Args, history.Args, []any{t.Workspace}, fingerprints.Args)...)
 }
 
 // A sighting is the records that have a problem, and are alike in build, severity and standing.
@@ -45,6 +49,8 @@ type sighting struct {
 	// recorded is when the first was made. fromRelease1 says that release 1 made one, and so has told of it.
 	recorded     time.Time
 	fromRelease1 bool
+	// history says that they are all of imported history, which is news to nobody.
+	history bool
 
 	title, area, agent, rule, recordID string
 	// involved is its agent. If it is about a workflow, they are the agents within that.
@@ -67,7 +73,8 @@ const (
 func (t Tracker) sightings(ctx context.Context, fingerprint string) (map[key][]sighting, error) {
 	from := t.occurrences(store.Where("? IN ('', fingerprint)", fingerprint))
 	query := `SELECT fingerprint, service, build, severity, toBool(current), toBool(cause), toInt64(count()),
-			min(started) AS first, max(started), min(created), toBool(max(rules = '')),
+			min(started) AS first, max(started), minIf(created, NOT is_history), toBool(min(is_history)),
+			toBool(max(rules = '')),
 			argMax(title, (started, created)), any(area), any(agent), any(rule), argMax(id, (started, created)),
 			groupUniqArrayArray(100)(multiIf(agent = '', [], has(agents, agent), [agent], agents)),
 			sumOrNullIf(stake_usd[fingerprint], recent AND mapContains(stake_usd, fingerprint)),
@@ -83,7 +90,8 @@ func (t Tracker) sightings(ctx context.Context, fingerprint string) (map[key][]s
 		var k key
 		var s sighting
 		err := rows.Scan(&k.fingerprint, &k.service, &s.build, &s.severity, &s.current, &s.cause, &s.records,
-			&s.first, &s.last, &s.recorded, &s.fromRelease1, &s.title, &s.area, &s.agent, &s.rule, &s.recordID,
+			&s.first, &s.last, &s.recorded, &s.history, &s.fromRelease1,
+			&s.title, &s.area, &s.agent, &s.rule, &s.recordID,
 			&s.involved, &s.monthly.CostUSD, &s.monthly.Tokens, &s.monthly.DurationMS,
 			&s.selected.Sessions, &s.selected.Stake.CostUSD, &s.selected.Stake.Tokens, &s.selected.Stake.DurationMS)
 		found[k] = append(found[k], s)
@@ -101,7 +109,7 @@ type affected struct {
 	// earlier counts those that started before the problem's first mark. The lists have the others.
 	earlier int64
 	// starts are sorted Unix nanoseconds. For each, recorded is when its session was first found to have the problem,
-	// in Unix microseconds, and fromRelease1 whether release 1 found that.
+	// in Unix microseconds, and fromRelease1 whether it is no news: release 1 found it, or it is imported history.
 	starts, recorded []int64
 	fromRelease1     []bool
 }
@@ -118,7 +126,7 @@ func (t Tracker) affected(ctx context.Context, marked []*tracked) (map[key][]aff
 		FROM (SELECT fingerprint, service, any(area) AS its_area, countIf(current) AS sessions,
 				started >= transform(concat(fingerprint, service), ?, CAST(?, 'Array(Int64)'), toInt64(9e18)) AS later,
 				anyIf((build, environment, rules, prompt_version, started), current) AS now,
-				toUnixTimestamp64Micro(min(created)) AS recorded, toBool(max(rules = '')) AS told
+				toUnixTimestamp64Micro(min(created)) AS recorded, toBool(max(rules = '' OR is_history)) AS told
 			FROM (` + from.SQL + `)
 			GROUP BY fingerprint, service, later, build, environment, if(later, run_key, 0),
 				if(later, '', rules), if(later, '', prompt_version)
