@@ -25,11 +25,11 @@ test("usage is grouped, and saved as CSV", async ({ page }) => {
   expect(await readFile(await (await saving).path(), "utf8")).toContain("gpt-4.1,supervisor");
 });
 
-test("search shows the match, and leads to its span", async ({ page }) => {
+test("search shows the match, and leads to where it was said", async ({ page }) => {
   await page.goto("/search?workspace=demo");
   await page.getByRole("searchbox").fill('"shipping fee"');
   await expect(page.locator("mark").first()).toHaveText("shipping fee");
   await expectAccessible(page);
   await page.getByRole("list", { name: "Matches" }).getByRole("link").first().click();
-  await expect(page.getByRole("treeitem", { selected: true })).toBeVisible();
+  await expect(page.locator(".step[aria-current] mark").first()).toHaveText(/shipping fee/i);
 });

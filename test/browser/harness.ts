@@ -3,6 +3,30 @@ import { test as base, expect, type Locator, type Page } from "@playwright/test"
 
 export { expect };
 
+/** Takes away what one of the oldest browsers in docs/dashboard.md lacks, so that any use of it fails a test. */
+function removeNewApis(): void {
+  const iterators = Object.getPrototypeOf(Object.getPrototypeOf([].values()));
+  const lacking: [object, string][] = [
+    [URL, "parse"],
+    [Promise, "try withResolvers"],
+    [RegExp, "escape"],
+    [AbortSignal, "any"],
+    [Intl, "Segmenter DurationFormat"],
+    [Set.prototype, "union intersection difference symmetricDifference isSubsetOf isSupersetOf isDisjointFrom"],
+    [Map.prototype, "getOrInsert getOrInsertComputed"],
+    [iterators, "map filter take drop flatMap reduce toArray forEach some every find"],
+    [Uint8Array, "fromBase64 fromHex"],
+    [Uint8Array.prototype, "toBase64 toHex"],
+    [Response.prototype, "bytes"],
+    [Blob.prototype, "bytes"],
+    [HTMLElement.prototype, "showPopover hidePopover togglePopover"],
+    [Document.prototype, "startViewTransition"],
+    [window, "requestIdleCallback Temporal Highlight navigation"],
+  ];
+  for (const [holder, names] of lacking) for (const name of names.split(" ")) Reflect.deleteProperty(holder, name);
+  Reflect.deleteProperty(ReadableStream.prototype, Symbol.asyncIterator);
+}
+
 /** Fails a test whose page throws, breaks its content security policy or loads anything from telemetry or another origin. */
 export const test = base.extend({
   page: async ({ page, baseURL }, run) => {
@@ -13,6 +37,7 @@ export const test = base.extend({
       const url = new URL(request.url());
       if (url.origin !== baseURL || url.pathname === "/leak") faults.push(`requested ${url}`);
     });
+    await page.addInitScript(removeNewApis);
     await run(page);
     expect(faults).toEqual([]);
   },

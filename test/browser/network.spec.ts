@@ -1,8 +1,8 @@
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible, panelOf, rowsOf, test } from "./harness";
 
-test("the first page is the network, and an edge leads to the span of a failure", async ({ page }) => {
-  await page.goto("/?workspace=demo");
+test("an edge of the network leads to the span of a failure", async ({ page }) => {
+  await page.goto("/network?workspace=demo");
   await page.getByRole("button", { name: "supervisor: agent, 4 runs" }).click();
   await expect(page).toHaveURL(/\/network\?workspace=demo&select=agent/);
   const panel = panelOf(page);

@@ -17,6 +17,11 @@ test("a problem is read, fixed and verified, and its builds are compared", async
   await expect(page.getByText("Remove exactly this text")).toContainText("Paper vouchers");
   await page.getByRole("button", { name: "Mark fixed" }).click();
   await page.getByLabel("Note").fill("Trimmed");
+  await page.route("**/api/v1/problems/*", (route) => (route.request().method() === "PATCH" ? route.abort() : route.continue()));
+  await page.getByRole("button", { name: "Save" }).click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("cannot be reached");
+  await expect(page.getByLabel("Note")).toHaveValue("Trimmed");
+  await page.unrouteAll();
   await page.getByRole("button", { name: "Save" }).click();
   await expect(page.getByText("Verified: 5 comparable runs").first()).toBeVisible();
   await expectAccessible(page, "dark");

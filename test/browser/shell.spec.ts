@@ -32,6 +32,7 @@ test("a failure says its cause, and can be tried again", async ({ page }) => {
 test("no view is wider than a phone", async ({ page }) => {
   await page.setViewportSize({ width: 390, height: 800 });
   for (const path of [
+    "?from=2026-07-01&",
     "network?",
     "sessions?",
     `sessions/${encodeURIComponent("a/b?c=1#d %25 % é<b>")}?`,

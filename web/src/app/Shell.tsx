@@ -1,22 +1,27 @@
 import { useMutation } from "@tanstack/react-query";
-import { ChevronsUpDown, Keyboard, LogOut, Moon, Sun } from "lucide-react";
+import { ChevronsUpDown, Command, Keyboard, LogOut, Moon, Sun } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { usePathname } from "wouter/use-browser-location";
 import { api } from "../api/client";
-import { SLOW, useList } from "../api/hooks";
 import { forgetDrafts } from "../lib/drafts";
+import { sentence } from "../lib/format";
 import { focusRow, useKeys } from "../lib/keys";
 import { setTheme, useTheme } from "../lib/theme";
 import { currentWorkspace, href, navigate } from "../lib/url";
 import { IconButton, openOnArrows } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
-import { allows, useAuth } from "./auth";
+import { useAuth } from "./auth";
 import logo from "./logo.svg";
-import { groups, pages } from "./pages";
+import { groups, menuOf } from "./pages";
+import { Palette } from "./Palette";
+import { useIsDemo, useWorkspaces } from "./workspaces";
 import "./shell.css";
 
+const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
+
 const shortcuts = [
+  [`${MOD} k`, "Go to a page, a session or a problem"],
   ["/", "Find in this view, or search"],
   ["j k", "Next and previous row"],
   ["x J K", "Select a session, and the next or previous too"],
@@ -31,6 +36,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const section = `/${usePathname().split("/")[1]}`;
   const theme = useTheme();
   const [help, setHelp] = useState(false);
+  const [palette, setPalette] = useState(false);
   const signOut = useMutation({
     mutationFn: () => api.POST("/api/v1/auth/sign-out"),
     onSuccess: () => {
@@ -38,7 +44,14 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       location.assign("/");
     },
   });
-  const menu = pages.flatMap((page) => (page.menu && allows(caller.role, page.role) ? [{ ...page.menu, path: page.path }] : []));
+  const menu = menuOf(caller.role);
+  const isDemo = useIsDemo();
+  const other = theme === "dark" ? "light" : "dark";
+  const actions = [
+    { icon: Keyboard, label: "Keyboard shortcuts", act: () => setHelp(true) },
+    { icon: other === "dark" ? Moon : Sun, label: `${sentence(other)} theme`, act: () => setTheme(other) },
+    ...(methods.length > 0 ? [{ icon: LogOut, label: "Sign out", act: () => signOut.mutate() }] : []),
+  ];
 
   // On a narrow screen the menu scrolls sideways.
   useEffect(() => {
@@ -49,6 +62,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
     ...Object.fromEntries(menu.map((item) => [`g ${item.letter}`, () => navigate(href(item.path))])),
     j: () => focusRow(1),
     k: () => focusRow(-1),
+    "Mod+k": () => setPalette(true),
     "?": () => setHelp(true),
     "/": () => {
       const box = document.querySelector<HTMLElement>("main input[type=search]");
@@ -63,43 +77,49 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         Skip to the content
       </a>
       <header className="sidebar">
-        <Link className="brand" href={href("/")}>
-          <img src={logo} alt="" width={22} height={22} />
-          Synapsee
-        </Link>
+        <div className="row">
+          <Link className="brand" href={href("/")}>
+            <img src={logo} alt="" width={22} height={22} />
+            Synapsee
+          </Link>
+          <IconButton icon={Command} label="Command palette" title={`Command palette (${MOD} K)`} onClick={() => setPalette(true)} />
+        </div>
         <WorkspaceSwitch section={menu.some((item) => item.path === section) ? section : "/"} />
         <nav aria-label="Views">
-          {groups.map((group) => (
-            <div key={group} role="group" aria-label={group}>
-              {menu
-                .filter((item) => item.group === group)
-                .map((item) => (
-                  <Link
-                    key={item.path}
-                    href={href(item.path)}
-                    aria-current={item.path === section || item.also?.includes(section) ? "page" : undefined}
-                  >
-                    <item.icon />
-                    {item.label}
-                  </Link>
-                ))}
-            </div>
-          ))}
+          {groups
+            .filter((group) => menu.some((item) => item.group === group))
+            .map((group) => (
+              <div key={group} role="group" aria-label={group}>
+                <span className="wide-only" aria-hidden>
+                  {group}
+                </span>
+                {menu
+                  .filter((item) => item.group === group)
+                  .map((item) => (
+                    <Link
+                      key={item.path}
+                      href={href(item.path)}
+                      aria-current={item.path === section || item.also?.includes(section) ? "page" : undefined}
+                    >
+                      <item.icon />
+                      {item.label}
+                    </Link>
+                  ))}
+              </div>
+            ))}
         </nav>
         <div className="sidebar-foot">
           <span className="muted clip">{caller.name && `${caller.name} · ${caller.role}`}</span>
-          <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={() => setHelp(true)} />
-          <IconButton
-            icon={theme === "dark" ? Sun : Moon}
-            label={theme === "dark" ? "Light theme" : "Dark theme"}
-            onClick={() => setTheme(theme === "dark" ? "light" : "dark")}
-          />
-          {methods.length > 0 && <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />}
+          {actions.map(({ icon, label, act }, i) => (
+            <IconButton key={i} icon={icon} label={label} onClick={act} />
+          ))}
         </div>
       </header>
       <main id="main" tabIndex={-1}>
+        {isDemo && <p className="demo-note">This is a demo: its runs, people and scores are made up.</p>}
         {children}
       </main>
+      {palette && <Palette actions={actions} onClose={() => setPalette(false)} />}
       {help && (
         <Dialog title="Keyboard shortcuts" onClose={() => setHelp(false)}>
           <dl className="facts">
@@ -121,15 +141,6 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
 }
 
 function WorkspaceSwitch({ section }: { section: string }): ReactNode {
-  const { caller, workspaces } = useAuth();
-  const withData = useList("/api/v1/workspaces", { query: { limit: 1000 } }, { every: SLOW }).data ?? [];
-  const names = new Set([
-    currentWorkspace(),
-    ...workspaces.map((grant) => grant.workspace),
-    ...withData.map((workspace) => workspace.name),
-  ]);
-  if (caller.any_workspace) names.add("default");
-  names.delete("*");
   return (
     <div className="workspace">
       <select
@@ -138,7 +149,7 @@ function WorkspaceSwitch({ section }: { section: string }): ReactNode {
         onKeyDown={openOnArrows}
         onChange={(event) => navigate(href(section, { workspace: event.target.value }))}
       >
-        {[...names].sort().map((name) => (
+        {useWorkspaces().map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>

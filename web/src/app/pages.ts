@@ -10,6 +10,7 @@ import {
   Coins,
   HeartPulse,
   Inbox,
+  LayoutDashboard,
   ListChecks,
   Plug,
   Search,
@@ -21,7 +22,7 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ComponentType } from "react";
-import type { Role } from "./auth";
+import { allows, type Role } from "./auth";
 import { lazy } from "./lazy";
 
 export interface PageEntry {
@@ -33,81 +34,50 @@ export interface PageEntry {
   menu?: { label: string; icon: LucideIcon; group: (typeof groups)[number]; letter: string; also?: string[] };
 }
 
-export const groups = ["Explore", "Measure", "Operate"] as const;
+/** What people come to do. */
+export const groups = ["Triage", "Measure", "Improve", "Explore", "Operate"] as const;
 
 /** Every page, each loaded on first use. A new first segment also goes into sections in web.go. */
 export const pages: PageEntry[] = [
-  { path: "/", view: lazy(() => import("../views/setup/Home")) },
   {
-    path: "/network",
-    view: lazy(() => import("../views/network/Network")),
-    menu: { label: "Network", icon: Waypoints, group: "Explore", letter: "n" },
+    path: "/",
+    view: lazy(() => import("../views/overview/Overview")),
+    menu: { label: "Overview", icon: LayoutDashboard, group: "Triage", letter: "d" },
   },
   {
     path: "/sessions",
     view: lazy(() => import("../views/sessions/Sessions")),
-    menu: { label: "Sessions", icon: Inbox, group: "Explore", letter: "s", also: ["/traces", "/records"] },
+    menu: { label: "Sessions", icon: Inbox, group: "Triage", letter: "s", also: ["/traces", "/records"] },
   },
   { path: "/sessions/:id", view: lazy(() => import("../views/session/Session")) },
-  { path: "/traces/:id", view: lazy(() => import("../views/trace/Trace")) },
   { path: "/records/:id", view: lazy(() => import("../views/record/Record")), role: "read" },
+  { path: "/traces/:id", view: lazy(() => import("../views/trace/Trace")) },
+  {
+    path: "/problems",
+    view: lazy(() => import("../views/problems/Problems")),
+    role: "read",
+    menu: { label: "Problems", icon: Bug, group: "Triage", letter: "p" },
+  },
+  { path: "/problems/:id", view: lazy(() => import("../views/problems/Problem")), role: "read" },
   {
     path: "/search",
     view: lazy(() => import("../views/search/Search")),
     role: "read",
-    menu: { label: "Search", icon: Search, group: "Explore", letter: "f" },
+    menu: { label: "Search", icon: Search, group: "Triage", letter: "f" },
   },
   {
     path: "/heart",
     view: lazy(() => import("../views/heart/Heart")),
     role: "read",
-    menu: { label: "Heart", icon: HeartPulse, group: "Explore", letter: "h" },
+    menu: { label: "Heart", icon: HeartPulse, group: "Triage", letter: "h" },
   },
   { path: "/heart/:id", view: lazy(() => import("../views/heart/Heart")), role: "read" },
-  {
-    path: "/cypher",
-    view: lazy(() => import("../views/network/Cypher")),
-    menu: { label: "Cypher", icon: SquareTerminal, group: "Explore", letter: "q" },
-  },
-  {
-    path: "/problems",
-    view: lazy(() => import("../views/problems/Problems")),
-    role: "read",
-    menu: { label: "Problems", icon: Bug, group: "Measure", letter: "p" },
-  },
-  { path: "/problems/:id", view: lazy(() => import("../views/problems/Problem")), role: "read" },
-  {
-    path: "/checks",
-    view: lazy(() => import("../views/checks/Checks")),
-    role: "read",
-    menu: { label: "Checks", icon: ListChecks, group: "Measure", letter: "y" },
-  },
-  { path: "/checks/:id", view: lazy(() => import("../views/checks/Check")), role: "read" },
-  {
-    path: "/compare",
-    view: lazy(() => import("../views/compare/Compare")),
-    role: "read",
-    menu: { label: "Compare", icon: GitCompareArrows, group: "Measure", letter: "c" },
-  },
   {
     path: "/trends",
     view: lazy(() => import("../views/problems/Trends")),
     role: "read",
     menu: { label: "Trends", icon: TrendingUp, group: "Measure", letter: "r" },
   },
-  {
-    path: "/learning",
-    view: lazy(() => import("../views/learning/Learning")),
-    role: "read",
-    menu: { label: "Learning", icon: GraduationCap, group: "Measure", letter: "w" },
-  },
-  {
-    path: "/suites",
-    view: lazy(() => import("../views/suites/Suites")),
-    role: "read",
-    menu: { label: "Suites", icon: FlaskConical, group: "Measure", letter: "v" },
-  },
-  { path: "/suites/:id", view: lazy(() => import("../views/suites/Suite")), role: "read" },
   {
     path: "/scores",
     view: lazy(() => import("../views/scores/Scores")),
@@ -129,14 +99,50 @@ export const pages: PageEntry[] = [
     menu: { label: "Usage", icon: Coins, group: "Measure", letter: "u" },
   },
   {
-    path: "/pipeline",
-    view: lazy(() => import("../views/pipeline/Pipeline")),
-    menu: { label: "Pipeline", icon: Activity, group: "Operate", letter: "l" },
+    path: "/compare",
+    view: lazy(() => import("../views/compare/Compare")),
+    role: "read",
+    menu: { label: "Compare", icon: GitCompareArrows, group: "Improve", letter: "c" },
+  },
+  {
+    path: "/checks",
+    view: lazy(() => import("../views/checks/Checks")),
+    role: "read",
+    menu: { label: "Checks", icon: ListChecks, group: "Improve", letter: "y" },
+  },
+  { path: "/checks/:id", view: lazy(() => import("../views/checks/Check")), role: "read" },
+  {
+    path: "/suites",
+    view: lazy(() => import("../views/suites/Suites")),
+    role: "read",
+    menu: { label: "Suites", icon: FlaskConical, group: "Improve", letter: "v" },
+  },
+  { path: "/suites/:id", view: lazy(() => import("../views/suites/Suite")), role: "read" },
+  {
+    path: "/learning",
+    view: lazy(() => import("../views/learning/Learning")),
+    role: "read",
+    menu: { label: "Learning", icon: GraduationCap, group: "Improve", letter: "w" },
+  },
+  {
+    path: "/network",
+    view: lazy(() => import("../views/network/Network")),
+    menu: { label: "Network", icon: Waypoints, group: "Explore", letter: "n" },
+  },
+  {
+    path: "/cypher",
+    view: lazy(() => import("../views/network/Cypher")),
+    menu: { label: "Cypher", icon: SquareTerminal, group: "Explore", letter: "q" },
   },
   {
     path: "/setup",
     view: lazy(() => import("../views/setup/Setup")),
     menu: { label: "Connect", icon: Plug, group: "Operate", letter: "o" },
+  },
+  {
+    path: "/pipeline",
+    view: lazy(() => import("../views/pipeline/Pipeline")),
+    menu: { label: "Pipeline", icon: Activity, group: "Operate", letter: "l" },
   },
   {
     path: "/alerts",
@@ -151,3 +157,8 @@ export const pages: PageEntry[] = [
     menu: { label: "Settings", icon: Settings, group: "Operate", letter: "," },
   },
 ];
+
+export type MenuItem = NonNullable<PageEntry["menu"]> & { path: string };
+
+export const menuOf = (role: Role): MenuItem[] =>
+  pages.flatMap((page) => (page.menu && allows(role, page.role) ? [{ ...page.menu, path: page.path }] : []));

@@ -43,7 +43,7 @@ export type Zone = string;
 /** Ends that were chosen in UTC are written with a Z or as dates, and others with their offset. */
 export function zoneOf(params: URLSearchParams): Zone {
   const given = [params.get("from"), params.get("to")].filter((end) => !!end) as string[];
-  return given.length > 0 && given.every((end) => end.endsWith("Z") || !end.includes("T")) ? "UTC" : localZone;
+  return !rangeOf(params) && given.length > 0 && given.every((end) => end.endsWith("Z") || !end.includes("T")) ? "UTC" : localZone;
 }
 
 /** What a clock in a zone shows, as a datetime-local field has it: 2027-01-31T09:00. */

@@ -11,6 +11,14 @@ import { Form } from "./Form";
 import { Notice } from "./states";
 import "./time-range.css";
 
+const moment = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+  timeZoneName: "short",
+});
+
 /** The date picker, which keeps its range in the URL. A page with a fallback shows that range in place of all time. */
 export function TimeRange({ fallback }: { fallback?: RangeId }): ReactNode {
   const params = orRange(useParams(), fallback);
@@ -19,14 +27,13 @@ export function TimeRange({ fallback }: { fallback?: RangeId }): ReactNode {
   const zone = zoneOf(params);
   const relative = rangeOf(params);
   const isSet = (ends.from ?? ends.to) !== undefined;
-  const counted = rangeText(ends, zone);
   return (
     <>
       <button className={isSet ? "chip set time-chip" : "chip"} aria-haspopup="dialog" onClick={() => setOpen(true)}>
         <CalendarDays />
         <span className="unseen">Time: </span>
-        <b>{relative?.text ?? counted}</b>
-        {isSet && <span className={relative && "wide-only"}>{relative ? ` ${counted}, ${zone}` : ` ${zone}`}</span>}
+        <b>{relative?.text ?? rangeText(ends, zone)}</b>
+        {isSet && <span>{relative ? ` since ${moment.format(ends.from)}` : ` ${zone}`}</span>}
       </button>
       {open && <Choice given={ends} givenZone={zone} relative={relative?.id} bounded={!!fallback} onClose={() => setOpen(false)} />}
     </>

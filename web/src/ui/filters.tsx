@@ -1,8 +1,9 @@
-import { useMemo, type ReactNode } from "react";
+import type { ReactNode } from "react";
 import { useGet } from "../api/hooks";
 import { person, sentence } from "../lib/format";
-import { rangeOf, type RangeId } from "../lib/ranges";
+import type { RangeId } from "../lib/ranges";
 import { setParams, timeFilters, useParams } from "../lib/url";
+import { AttributeFilters } from "./AttributeFilters";
 import { Select } from "./controls";
 import { TimeRange } from "./TimeRange";
 
@@ -20,18 +21,15 @@ const lists = {
 
 /** A filter has the same name in the page's URL and in the API. */
 export type FilterName = keyof typeof lists | "attribute";
-export type FilterQuery<N extends FilterName> = { from?: string; to?: string } & { [K in N]?: K extends "attribute" ? string[] : string };
+export type FilterQuery<N extends FilterName> = { range?: RangeId; from?: string; to?: string } & {
+  [K in N]?: K extends "attribute" ? string[] : string;
+};
 
 /** The time range and the named filters, as query parameters of the API. Those that are not set are left out. */
 export function useFilters<N extends FilterName>(names: readonly N[]): FilterQuery<N> {
   const params = useParams();
-  const ms = rangeOf(params)?.ms;
-  // Fixed when the range is chosen, so that the query stays the same one.
-  const since = useMemo(() => ms && new Date(Math.floor((Date.now() - ms) / 60_000) * 60_000).toISOString(), [ms]);
-  const set = ["from", "to", ...names]
-    .filter((name) => params.get(name))
-    .map((name) => [name, name === "attribute" ? params.getAll(name) : params.get(name)]);
-  return { ...Object.fromEntries(set), ...(since && { from: since }) };
+  const set = [...timeFilters, ...names].filter((name) => params.get(name));
+  return Object.fromEntries(set.map((name) => [name, name === "attribute" ? params.getAll(name) : params.get(name)])) as FilterQuery<N>;
 }
 
 /** The controls for useFilters. Clear also removes the parameters in also. */
@@ -49,28 +47,11 @@ export function Filters({
   const params = useParams();
   const values = useGet("/api/v1/filters", {}).data;
   const all = [...timeFilters, ...names, ...also];
-  const attributes = params.getAll("attribute");
-  const keys = new Set([...Object.keys(values?.attributes ?? {}), ...attributes.map((pair) => pair.split("=")[0] ?? "")]);
   return (
     <>
       <TimeRange fallback={fallback} />
       {names.map((name) => {
-        if (name === "attribute") {
-          return [...keys].map((key) => {
-            const mine = attributes.find((pair) => pair.startsWith(`${key}=`));
-            const set = (value: string): void =>
-              setParams({ attribute: [...attributes.filter((pair) => pair !== mine), value && `${key}=${value}`] });
-            return (
-              <Select
-                key={key}
-                label={sentence(key)}
-                value={mine?.slice(key.length + 1) ?? ""}
-                options={values?.attributes[key] ?? []}
-                onChange={set}
-              />
-            );
-          });
-        }
+        if (name === "attribute") return <AttributeFilters key={name} known={values?.attributes ?? {}} />;
         const [value, options] = [params.get(name) ?? "", values?.[lists[name]] ?? []];
         return (
           (value || options.length > 0) && (

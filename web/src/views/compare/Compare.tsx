@@ -1,16 +1,19 @@
 import { GitCompareArrows } from "lucide-react";
 import type { ReactNode } from "react";
+import { Link } from "wouter";
 import { useGet } from "../../api/hooks";
-import { sentence } from "../../lib/format";
-import { setParams, useParam } from "../../lib/url";
+import { person, sentence } from "../../lib/format";
+import { localZone, wallTime } from "../../lib/ranges";
+import { releaseHref, setParams, useParam } from "../../lib/url";
 import { Select } from "../../ui/controls";
-import { Filters, useFilters } from "../../ui/filters";
+import { Filters, provenance, useFilters } from "../../ui/filters";
 import { Page } from "../../ui/Page";
+import { SessionChoice } from "../../ui/SessionChoice";
 import { Empty, Loaded } from "../../ui/states";
 import { Condition } from "../scores/Condition";
 import { Result } from "./Result";
 
-const filters = ["agent", "service"] as const;
+const filters = ["agent", ...provenance] as const;
 const lists = { build: "builds", environment: "environments", service: "services", user: "users", runtime: "runtimes" } as const;
 
 export default function Compare(): ReactNode {
@@ -19,26 +22,23 @@ export default function Compare(): ReactNode {
   const [after, setAfter] = useParam("after");
   const [at, setAt] = useParam("at");
   const [score, setScore] = useParam("score");
-  const narrowing = useFilters(filters);
+  // What tells the groups apart cannot narrow them too.
+  const names = filters.filter((name) => name !== by);
+  const narrowing = useFilters(names);
   const values = useGet("/api/v1/filters", {}).data;
-  const sessions = useGet("/api/v1/sessions", { query: { limit: 200 } }, { enabled: by === "records" }).data?.items ?? [];
 
-  const choices = new Map<string, readonly (string | readonly [string, string])[]>([
-    [
-      "records",
-      sessions.flatMap(({ analysis, name, service, build }) =>
-        analysis.record_id ? [[analysis.record_id, `${name} ${service} ${build}`] as const] : [],
-      ),
-    ],
+  const choices = new Map<string, readonly string[]>([
+    ["records", []],
     ...Object.entries(lists).map(([name, list]) => [name, values?.[list] ?? []] as const),
     ...Object.entries(values?.attributes ?? {}).map(([key, known]) => [`attribute:${key}`, known] as const),
     ["time", []],
   ]);
+  const options = (choices.get(by) ?? []).map((value) => [value, by === "user" ? person(value) : value] as const);
   const ready = by === "time" ? at !== "" : before !== "" && after !== "";
-  const pair = useGet("/api/v1/comparisons", { query: { before, after, score } }, { enabled: ready && by === "records" });
+  const pair = useGet("/api/v1/comparisons", { query: { before, after, outcome_score: score } }, { enabled: ready && by === "records" });
   const groups = useGet(
     "/api/v1/comparisons/groups",
-    { query: { ...narrowing, score, ...(by === "time" ? { at } : { by, before, after }) } },
+    { query: { ...narrowing, outcome_score: score, ...(by === "time" ? { at } : { by, before, after }) } },
     { enabled: ready && by !== "records" },
   );
   return (
@@ -50,7 +50,9 @@ export default function Compare(): ReactNode {
             label="By"
             none={null}
             value={by}
-            options={[...choices.keys()].map((key) => [key, key.split("attribute:")[1] ?? sentence(key)] as const)}
+            options={[...choices.keys()].map(
+              (key) => [key, key.split("attribute:")[1] ?? sentence(key === "records" ? "sessions" : key)] as const,
+            )}
             onChange={(chosen) => setParams({ by: chosen, before: "", after: "", at: "" })}
           />
           {by === "time" ? (
@@ -58,17 +60,23 @@ export default function Compare(): ReactNode {
               type="datetime-local"
               aria-label="Time of the change"
               max="9999-12-31T00:00"
-              defaultValue={localTime(at)}
+              title={localZone}
+              defaultValue={Date.parse(at) ? wallTime(Date.parse(at), localZone) : ""}
               onChange={({ target }) => setAt(target.value && new Date(target.value).toISOString())}
             />
+          ) : by === "records" ? (
+            <>
+              <SessionChoice label="Before" value={before} onChange={setBefore} />
+              <SessionChoice label="After" value={after} onChange={setAfter} />
+            </>
           ) : (
             <>
-              <Select label="Before" none="Choose" value={before} options={choices.get(by) ?? []} onChange={setBefore} />
-              <Select label="After" none="Choose" value={after} options={choices.get(by) ?? []} onChange={setAfter} />
+              <Select label="Before" none="Choose" value={before} options={options} onChange={setBefore} />
+              <Select label="After" none="Choose" value={after} options={options} onChange={setAfter} />
             </>
           )}
           <Condition label="Passed if" none="The workspace's outcome score says so" value={score} onChange={setScore} />
-          {by !== "records" && <Filters names={filters} />}
+          {by !== "records" && <Filters names={names} />}
         </>
       }
     >
@@ -77,14 +85,20 @@ export default function Compare(): ReactNode {
       ) : (
         <Empty icon={GitCompareArrows} title="Choose a before and an after">
           Compare two analysed sessions, or two groups of runs such as two builds.
+          <Releases />
         </Empty>
       )}
     </Page>
   );
 }
 
-/** A time as a datetime-local input takes it. */
-function localTime(text: string): string {
-  const time = new Date(text);
-  return Number.isNaN(time.getTime()) ? "" : new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+function Releases(): ReactNode {
+  const releases = useGet("/api/v1/comparisons/releases", { query: { limit: 8 } }).data?.items ?? [];
+  return releases.map((release) => (
+    <p key={release.service}>
+      <Link href={releaseHref(release)}>
+        {release.service}: {release.previous} → {release.build}
+      </Link>
+    </p>
+  ));
 }

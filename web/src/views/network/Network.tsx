@@ -4,10 +4,11 @@ import { Link } from "wouter";
 import { LIVE, useGet } from "../../api/hooks";
 import { count, dateTime, percent, plural } from "../../lib/format";
 import { href, useChoice, useFlag, useParam } from "../../lib/url";
-import { SearchBox, Select, Tabs, Toggle } from "../../ui/controls";
+import { SearchBox, Tabs, Toggle } from "../../ui/controls";
 import { Filters, useFilters } from "../../ui/filters";
 import { Failures, KindIcon } from "../../ui/marks";
 import { Page } from "../../ui/Page";
+import { SessionChoice } from "../../ui/SessionChoice";
 import { Empty, Loaded } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { Behind } from "./Behind";
@@ -28,7 +29,6 @@ export default function Network(): ReactNode {
   const filter = { ...useFilters(filters), ...(session && { session }) };
   // A whole workspace costs more to add up than one session.
   const query = useGet("/api/v1/network", { query: filter }, { every: session ? LIVE : 2 * LIVE, keep: true });
-  const latest = useGet("/api/v1/sessions", { query: { limit: 50 } }).data?.items ?? [];
   const { nodes = [], edges = [], horizon } = query.data ?? {};
   const subject = nodes.find((node) => node.id === selected) ?? edges.find((edge) => edgeId(edge) === selected);
   const picks = { chosen: subject ? selected : "", find, onlyFailing, onChoose: choose };
@@ -48,7 +48,7 @@ export default function Network(): ReactNode {
         <>
           <SearchBox label="Find a node" value={find} onChange={setFind} />
           <Filters names={filters} also={["session", "failures", "find"]}>
-            <Select label="Session" value={session} options={latest.map(({ name }) => name)} onChange={setSession} />
+            <SessionChoice label="Session" value={session} onChange={setSession} />
             <Toggle on={onlyFailing} onChange={setOnlyFailing}>
               Failures
             </Toggle>
