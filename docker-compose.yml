@@ -122,6 +122,7 @@ services:
     volumes:
       - clickhouse:/var/lib/clickhouse
       - ./deploy/helm/synapsee/files/clickhouse.xml:/etc/clickhouse-server/config.d/synapsee.xml:ro,z
+      - ./deploy/helm/synapsee/files/clickhouse-sql.xml:/etc/clickhouse-server/users.d/sql.xml:ro,z
     ulimits: {nofile: 262144}
     stop_grace_period: 1m
     healthcheck: {<<: *health, test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8123/ping"]}

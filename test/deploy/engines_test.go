@@ -112,7 +112,8 @@ func (h *host) startClickHouse(c container) {
 	}
 	address := h.address("8123")
 	ip, port, _ := net.SplitHostPort(address)
-	serve(t, dir, func(ctx context.Context) error { return ops.Probe(ctx, "http://"+address+"/ping") },
+	env := []string{"CLICKHOUSE_PASSWORD=" + c.Env["CLICKHOUSE_PASSWORD"]}
+	serveWith(t, dir, env, func(ctx context.Context) error { return ops.Probe(ctx, "http://"+address+"/ping") },
 		"/proc/self/exe", "synapsee-clickhouse", library, "--config-file=config.xml", "--listen_host="+ip, "--http_port="+port,
 		"--path="+filepath.Join(dir, "db"), "--log-level=warning",
 		"--query=SYSTEM START LISTEN HTTP; SELECT sleep(1) FROM numbers(1000000000) SETTINGS max_block_size = 1 FORMAT Null")

@@ -70,6 +70,12 @@ func run(t *testing.T, dir string, env []string, args ...string) string {
 // serve starts a server, which ends with the test or the test binary.
 func serve(t *testing.T, dir string, ready func(context.Context) error, path string, args ...string) {
 	t.Helper()
+	serveWith(t, dir, nil, ready, path, args...)
+}
+
+// serveWith is serve with some variables.
+func serveWith(t *testing.T, dir string, env []string, ready func(context.Context) error, path string, args ...string) {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	log := filepath.Join(t.TempDir(), "log")
@@ -79,7 +85,7 @@ func serve(t *testing.T, dir string, ready func(context.Context) error, path str
 		}
 	})
 	process, err := supervise.Start(ctx, supervise.Spec{
-		Name: args[0], Path: path, Args: args, Env: []string{"TZ=UTC"}, Dir: dir, LogFile: log,
+		Name: args[0], Path: path, Args: args, Env: append(env, "TZ=UTC"), Dir: dir, LogFile: log,
 		Ready: ready, OnReady: func(int) {}, Log: slog.Default(),
 	})
 	check(t, err)

@@ -46,6 +46,9 @@ func runClickHouse(library string, args []string) error {
 	if err := writeguard.Install(library, handle, "chdb_query_cmdline"); err != nil {
 		return err
 	}
+	if err := leaveFolder(args); err != nil {
+		return err
+	}
 	var (
 		run         func(argc int32, argv **byte) unsafe.Pointer
 		resultError func(result unsafe.Pointer) string

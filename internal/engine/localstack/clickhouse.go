@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"path/filepath"
 
+	"github.com/synapsee/synapsee/internal/engine/sqlreader"
 	"github.com/synapsee/synapsee/internal/engine/supervise"
 )
 
@@ -18,6 +19,9 @@ var (
 	//go:embed settings/clickhouse-users.xml
 	clickHouseUsers string // with a verb for the hash of the password
 )
+
+// database holds the services' tables.
+const database = "synapsee"
 
 // keepAlive is a query that never ends: the engine serves for as long as its command line's query runs.
 const keepAlive = "SELECT sleep(1) FROM numbers(1000000000) SETTINGS max_block_size = 1 FORMAT Null"
@@ -36,14 +40,15 @@ func (s *Stack) startClickHouse(ctx context.Context, last Endpoints) error {
 		return err
 	}
 	dir, err := s.engineDir("clickhouse", map[string]string{
-		"config.xml": clickHouseConfig,
-		"users.xml":  fmt.Sprintf(clickHouseUsers, sha256.Sum256([]byte(password))),
+		"config.xml":      clickHouseConfig,
+		"users.xml":       fmt.Sprintf(clickHouseUsers, sha256.Sum256([]byte(password))),
+		"users.d/sql.xml": sqlreader.XML(sqlreader.Names{Database: database}.Users(password)...),
 	})
 	if err != nil {
 		return err
 	}
 	s.ClickHouseURL = (&url.URL{Scheme: "http", User: url.UserPassword(user, password), Host: addr,
-		Path: "/synapsee"}).String()
+		Path: "/" + database}).String()
 
 	args := []string{
 		clickHouseChild, library, "--config-file=config.xml", "--listen_host=" + loopback, "--http_port=" + portOf(addr),

@@ -30,6 +30,12 @@
         <send_logical_errors>false</send_logical_errors>
     </send_crash_reports>
 
+    <!-- Users' SQL must not see the queries of other workspaces. -->
+    <access_control_improvements>
+        <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
+        <settings_constraints_replace_previous>true</settings_constraints_replace_previous>
+    </access_control_improvements>
+
     <mark_cache_size>268435456</mark_cache_size>
     <backups><allowed_path>backups</allowed_path></backups>
 

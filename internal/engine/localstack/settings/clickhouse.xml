@@ -1,6 +1,11 @@
 <!-- Written at every start: edits do not last. No system log table is configured, so none is written. -->
 <clickhouse>
     <users_config>users.xml</users_config>
+    <!-- As on a server. Users' SQL must not see the queries of other workspaces. -->
+    <access_control_improvements>
+        <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
+        <settings_constraints_replace_previous>true</settings_constraints_replace_previous>
+    </access_control_improvements>
     <logger>
         <console>true</console>
     </logger>

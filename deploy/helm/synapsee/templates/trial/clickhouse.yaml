@@ -6,6 +6,7 @@ readinessProbe: {httpGet: {path: /ping, port: engine}, periodSeconds: 5, timeout
 volumeMounts:
   - {name: data, mountPath: /var/lib/clickhouse}
   - {name: config, mountPath: /etc/clickhouse-server/config.d/synapsee.xml, subPath: synapsee.xml} # beside the image's own
+  - {name: config, mountPath: /etc/clickhouse-server/users.d/sql.xml, subPath: sql.xml}
 {{- end }}
 
 {{- if .Values.clickhouse.trial.enabled }}
@@ -16,6 +17,8 @@ metadata:
 data:
   synapsee.xml: |
     {{- .Files.Get "files/clickhouse.xml" | nindent 4 }}
+  sql.xml: |
+    {{- .Files.Get "files/clickhouse-sql.xml" | nindent 4 }}
 ---
 {{- $config := dict "name" "config" "configMap" (dict "name" (print (include "synapsee.name" .) "-clickhouse")) }}
 {{- include "synapsee.trialEngine" (dict "root" . "name" "clickhouse" "user" 101 "port" 8123 "volumes" (list $config)) }}
