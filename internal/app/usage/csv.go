@@ -5,18 +5,17 @@ import (
 	"encoding/csv"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/base/text"
 )
 
 // CSV has a line for each row, and no total. An unknown cost is an empty cell.
 // If the range was widened, two more columns say to what.
 func CSV(r apitypes.UsageReport) []byte {
-	lines := [][]string{append(page.Map(r.GroupBy, asText), "model_calls", "input_tokens", "output_tokens",
+	lines := [][]string{append(page.Map(r.GroupBy, text.ForSpreadsheet), "model_calls", "input_tokens", "output_tokens",
 		"fresh_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens", "unpriced_calls", "cost_usd")}
 	var counted []string
 	if r.Widened {
@@ -24,7 +23,7 @@ func CSV(r apitypes.UsageReport) []byte {
 		counted = []string{timeCell(r.From), timeCell(r.To)}
 	}
 	for _, row := range r.Rows {
-		line, t := page.Map(r.Labels(row), asText), row.Tokens
+		line, t := page.Map(r.Labels(row), text.ForSpreadsheet), row.Tokens
 		for _, n := range []int64{row.ModelCalls, row.InputTokens, row.OutputTokens, t.Fresh, t.CacheRead, t.CacheWrite,
 			t.Reasoning, row.Unpriced} {
 			line = append(line, strconv.FormatInt(n, 10))
@@ -45,13 +44,4 @@ func timeCell(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339)
-}
-
-// asText keeps a spreadsheet from running a cell as a formula.
-func asText(cell string) string {
-	if strings.IndexAny(strings.TrimLeftFunc(cell, unicode.IsSpace), "=+-@＝＋－＠") == 0 ||
-		strings.IndexAny(cell, "\t\r\n") == 0 {
-		return "'" + cell
-	}
-	return cell
 }
