@@ -25,7 +25,7 @@ func (s *Server) registerRoutes() {
 		"header Synapsee-Workspace does."
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.RejectUnknownQueryParameters = true // a misspelt filter would otherwise select everything
-	config.Transformers = append(config.Transformers, withoutSecrets)
+	config.Transformers = append(config.Transformers, withoutSecrets, inPlainWords)
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaNamer())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}, {}}

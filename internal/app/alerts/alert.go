@@ -49,19 +49,19 @@ func (r Rules) Prepare(ctx context.Context, given apitypes.NewAlert) (Alert, err
 	if given.Problems == "" && given.SpendUSD == 0 && given.Tokens == 0 && given.Failures == 0 &&
 		given.SilentMinutes == 0 && given.Score == "" {
 		return Alert{}, fmt.Errorf(
-			"%w: give at least one of problems, spend_usd, tokens, failures, score and silent_minutes", ErrInvalid)
+			"%w: choose at least one thing to tell of: problems, spend, tokens, failures, a score or silence", ErrInvalid)
 	}
 	if _, err := scores.ParseCondition(given.Score); given.Score != "" && err != nil {
 		return Alert{}, fmt.Errorf("%w: score: %w", ErrInvalid, err)
 	}
 	target, err := checkTarget(strings.TrimSpace(given.URL))
 	if err != nil {
-		return Alert{}, fmt.Errorf("%w: url %w", ErrInvalid, err)
+		return Alert{}, fmt.Errorf("%w: the webhook's url %w", ErrInvalid, err)
 	}
 	if given.DashboardURL != "" {
 		dashboard, err := parseWebURL(given.DashboardURL)
 		if err != nil {
-			return Alert{}, fmt.Errorf("%w: dashboard_url %w", ErrInvalid, err)
+			return Alert{}, fmt.Errorf("%w: the dashboard's url %w", ErrInvalid, err)
 		}
 		given.DashboardURL = dashboard.Scheme + "://" + dashboard.Host
 	}
