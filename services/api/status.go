@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
@@ -19,6 +20,7 @@ func (s *Server) statusRoutes() {
 
 func (s *Server) getStatus(ctx context.Context, caller access.Caller, _ *struct{}) (apitypes.Status, error) {
 	status, err := s.intake.Status(ctx, caller.Workspace)
+	status.Time = time.Now().UTC()
 	if !caller.Role.Allows(access.Read) {
 		status = status.FiguresOnly()
 	}

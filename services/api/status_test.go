@@ -3,6 +3,7 @@ package api_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -56,6 +57,13 @@ func TestStatusAccountsForEachSource(t *testing.T) {
 		{Topic: "otlp", Accepted: 17, Claimed: []apitypes.Claim{{Parser: "adk", Events: 17}}},
 	}
 	status := get[apitypes.Status](f, "/status")
+	for i, source := range status.Sources {
+		if source.LastAccepted.IsZero() || source.LastAccepted.After(status.Time) {
+			t.Errorf("at %v, %s last accepted events at %v", status.Time, source.Topic, source.LastAccepted)
+		}
+		status.Sources[i].LastAccepted = time.Time{}
+	}
+	want[1].LastRefused = want[1].Refusals[0].Last
 	if diff := cmp.Diff(want, status.Sources, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(apitypes.Sample{}, "Declined"),
 		cmpopts.SortSlices(func(a, b apitypes.Sample) bool { return a.Name < b.Name })); diff != "" {
 		t.Fatal(diff)

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -29,6 +30,9 @@ type request struct {
 	source                         string
 	signal                         otlp.Signal
 	authorization, workspaceHeader string
+	userAgent, address             string
+	// wrongPath, if set, is the answer to a request that came to none of the OTLP paths.
+	wrongPath *failure
 	// read returns the body as protobuf, in memory from the lease.
 	read func(*lease) ([]byte, *failure)
 }
@@ -83,17 +87,22 @@ func (g *Gateway) authorize(ctx context.Context, authorization, workspaceHeader 
 // admit settles all that can be settled without reading the body.
 func (g *Gateway) admit(ctx context.Context, r request) (to destination, f *failure) {
 	to.workspace, f = g.authorize(ctx, r.authorization, r.workspaceHeader)
-	if f != nil {
-		return to, f
+	if f != nil { // a stranger's request is noted in no workspace
+		return to, cmp.Or(r.wrongPath, f)
+	}
+	if r.wrongPath != nil {
+		return to, g.refuseMisdirected(to.workspace, r, r.wrongPath)
 	}
 	var known bool
 	to.topic, known = g.deps.Sources.TopicOf(r.source, r.signal)
 	if !known {
-		return to, fail(http.StatusNotFound, "no source is named %.70q; the server's --source flag adds one", r.source)
+		return to, g.refuseMisdirected(to.workspace, r, fail(http.StatusNotFound,
+			"no source is named %.70q: leave that name out, or add it with the server's --source flag", r.source))
 	}
 	if owner := to.topic.Source.Workspace; owner != "" && owner != to.workspace {
-		return to, fail(http.StatusForbidden, "source %s does not take telemetry from workspace %s",
-			r.source, to.workspace)
+		return to, g.refuseMisdirected(to.workspace, r, fail(http.StatusForbidden,
+			"source %s does not take telemetry from workspace %s: send to another source, or to that source's workspace",
+			r.source, to.workspace))
 	}
 	g.busy.Store(true)
 	if f := g.outage.Load(); f != nil {

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/mem"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/tap"
 
@@ -87,9 +88,11 @@ func (g *Gateway) serveGRPC(ctx context.Context, listener net.Listener) error {
 func (g *Gateway) grpcExport(signal otlp.Signal, receiving chan struct{}) grpc.StreamHandler {
 	return func(_ any, stream grpc.ServerStream) error {
 		header := func(key string) string { return cmp.Or(metadata.ValueFromIncomingContext(stream.Context(), key)...) }
+		from, _ := peer.FromContext(stream.Context()) // every call has one
 		report, f := g.export(stream.Context(), request{
 			protocol: "grpc", source: cmp.Or(header(sourceKey), source.Default), signal: signal,
 			authorization: header("authorization"), workspaceHeader: header(workspace.Header),
+			userAgent: header("user-agent"), address: from.Addr.String(),
 			read: func(memory *lease) ([]byte, *failure) { return receive(stream, receiving, memory) },
 		})
 		if f != nil {

@@ -30,17 +30,20 @@ var rejectedField = [...]string{
 }
 
 // Handler serves OTLP at /v1/<signal> and /<source>/v1/<signal>, and Langfuse's score calls.
-// It passes every other path to next.
+// It refuses what an exporter has sent to another path, and passes all else to next.
 func (g *Gateway) Handler(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name, signal, isOTLP := parsePath(r.URL.Path)
 		switch cleaned := path.Clean(r.URL.Path); {
 		case isOTLP:
-			g.serveExport(w, r, name, signal)
+			g.serveExport(w, r, request{source: name, signal: signal})
 		case cleaned == langfuseProjects && r.Method == http.MethodGet:
 			g.serveProjects(w, r)
 		case cleaned == langfuseScoresPath || cleaned == langfuseIngestionPath:
 			g.serveLangfuseScores(w, r, cleaned == langfuseIngestionPath)
+		case isMisdirected(r):
+			signal, f := wrongPath(r)
+			g.serveExport(w, r, request{signal: signal, wrongPath: f})
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -63,19 +66,18 @@ func notOTLP(w http.ResponseWriter, r *http.Request) {
 		fail(http.StatusNotFound, "OTLP is served at /v1/traces, /v1/logs and /v1/metrics, each also under /<source>"))
 }
 
-func (g *Gateway) serveExport(w http.ResponseWriter, r *http.Request, name string, signal otlp.Signal) {
+func (g *Gateway) serveExport(w http.ResponseWriter, r *http.Request, in request) {
 	media := mediaType(r)
-	if r.Method != http.MethodPost {
+	if r.Method != http.MethodPost && in.wrongPath == nil {
 		w.Header().Set("Allow", http.MethodPost)
 		writeFailure(w, media, fail(http.StatusMethodNotAllowed, "OTLP is sent with POST"))
 		return
 	}
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(receiveTimeout)) // a writer in a test has none
-	report, f := g.export(r.Context(), request{
-		protocol: "http", source: name, signal: signal,
-		authorization: r.Header.Get("Authorization"), workspaceHeader: r.Header.Get(workspace.Header),
-		read: func(memory *lease) ([]byte, *failure) { return readProto(r, media, signal, memory) },
-	})
+	in.protocol, in.userAgent, in.address = "http", r.UserAgent(), r.RemoteAddr
+	in.authorization, in.workspaceHeader = r.Header.Get("Authorization"), r.Header.Get(workspace.Header)
+	in.read = func(memory *lease) ([]byte, *failure) { return readProto(r, media, in.signal, memory) }
+	report, f := g.export(r.Context(), in)
 	if f != nil {
 		// Many clients read no answer until they have sent everything, and would see a reset in its place.
 		if r.Header.Get("Expect") == "" && r.ContentLength <= 2*otlp.MaxRequestBytes {
@@ -86,7 +88,7 @@ func (g *Gateway) serveExport(w http.ResponseWriter, r *http.Request, name strin
 	}
 	response := protoResponse(report)
 	if media == typeJSON {
-		response = jsonResponse(signal, report)
+		response = jsonResponse(in.signal, report)
 	}
 	w.Header().Set("Content-Type", media)
 	_, _ = w.Write(response)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
@@ -40,6 +41,15 @@ func (t *tally) source(topic string) *apitypes.Source {
 	return t.byTopic[topic]
 }
 
+// receivedOn is source, once it has noted that events came at a time.
+func (t *tally) receivedOn(topic string, at time.Time) *apitypes.Source {
+	source := t.source(topic)
+	if at.After(source.LastAccepted) {
+		source.LastAccepted = at
+	}
+	return source
+}
+
 func (m *Monitor) readSources(ctx context.Context, workspace string) ([]apitypes.Source, error) {
 	t := &tally{Monitor: m, workspace: workspace, byTopic: map[string]*apitypes.Source{}}
 	for _, read := range []func(context.Context) error{t.readClaims, t.readLoose, t.readRefusals, t.readSamples} {
@@ -52,16 +62,18 @@ func (m *Monitor) readSources(ctx context.Context, workspace string) ([]apitypes
 }
 
 func (t *tally) readClaims(ctx context.Context) error {
-	return t.Store.Each(ctx, `SELECT uses.detail AS topic, uses.name AS parser, sum(uses.count), argMax(unit_key, written)
+	return t.Store.Each(ctx, `SELECT uses.detail AS topic, uses.name AS parser, sum(uses.count), argMax(unit_key, written),
+		max(received)
 		FROM units FINAL ARRAY JOIN uses WHERE workspace = ? AND uses.kind = 'claim' GROUP BY topic, parser ORDER BY topic, parser`,
 		[]any{t.workspace}, func(rows driver.Rows) error {
 			var topic string
 			var claim apitypes.Claim
 			var latest uint64
-			if err := rows.Scan(&topic, &claim.Parser, &claim.Events, &latest); err != nil {
+			var received time.Time
+			if err := rows.Scan(&topic, &claim.Parser, &claim.Events, &latest, &received); err != nil {
 				return err
 			}
-			source := t.source(topic)
+			source := t.receivedOn(topic, received)
 			source.Accepted += claim.Events
 			if claim.Parser == "" {
 				source.Unparsed, t.suspects = source.Unparsed+claim.Events, append(t.suspects, latest)
@@ -79,13 +91,16 @@ const loose = "WHERE workspace = ? AND " + store.NoTrace + " AND (session = '' O
 func (t *tally) readLoose(ctx context.Context) error {
 	counts, kinds := map[string]int64{}, map[string]event.Kind{}
 	var few []string
-	err := t.Store.Each(ctx, `SELECT topic, any(signal), toInt64(sum(events)), toInt64(sum(events * copies)) FROM
-		(SELECT topic, signal, events, count() AS copies FROM events `+loose+` GROUP BY topic, signal, session, first_time, last_time, events)
+	err := t.Store.Each(ctx, `SELECT topic, any(signal), toInt64(sum(events)), toInt64(sum(events * copies)),
+		max(last) FROM (SELECT topic, signal, events, count() AS copies, max(received) AS last FROM events `+loose+`
+		GROUP BY topic, signal, session, first_time, last_time, events)
 		GROUP BY topic`, []any{t.workspace}, func(rows driver.Rows) error {
 		var topic string
 		var signal uint8
 		var distinct, all int64
-		err := rows.Scan(&topic, &signal, &distinct, &all)
+		var received time.Time
+		err := rows.Scan(&topic, &signal, &distinct, &all, &received)
+		t.receivedOn(topic, received)
 		kinds[topic] = event.Kind(signal)
 		if all > maxExact {
 			counts[topic] = distinct
@@ -126,6 +141,7 @@ func (t *tally) readRefusals(ctx context.Context) error {
 			}
 			source := t.source(topic)
 			source.Refused, source.Refusals = total, append(source.Refusals, refusal)
+			source.LastRefused = source.Refusals[0].Last
 			return nil
 		})
 }

@@ -39,7 +39,9 @@ export default function Pipeline(): ReactNode {
   return (
     <Page
       title="Pipeline"
-      marks={query.data && <Badge tone={query.data.idle ? "good" : "accent"}>{query.data.idle ? "up to date" : "working"}</Badge>}
+      marks={
+        query.data && !query.error && <Badge tone={query.data.idle ? "good" : "accent"}>{query.data.idle ? "up to date" : "working"}</Badge>
+      }
     >
       <Loaded query={query}>
         {(status) => (
@@ -48,6 +50,11 @@ export default function Pipeline(): ReactNode {
             {status.damage.map((damage) => (
               <Notice key={damage.table + damage.part} tone="warn">
                 {damage.message}
+              </Notice>
+            ))}
+            {status.kafka_losses.map((loss) => (
+              <Notice key={loss.after} tone="warn">
+                {loss.message}
               </Notice>
             ))}
             {status.backfill && (
@@ -111,7 +118,9 @@ export default function Pipeline(): ReactNode {
 }
 
 function Sources({ sources }: { sources: Schema["Source"][] }): ReactNode {
-  const refusals = sources.flatMap(({ topic, refusals }) => refusals.map((refusal) => ({ topic, ...refusal })));
+  const refusals = sources
+    .flatMap(({ topic, refusals }) => refusals.map((refusal) => ({ topic, ...refusal })))
+    .sort((a, b) => Date.parse(b.last) - Date.parse(a.last));
   const samples = sources.flatMap((source) => source.samples);
   if (sources.length === 0) {
     return (
@@ -142,7 +151,7 @@ function Sources({ sources }: { sources: Schema["Source"][] }): ReactNode {
         />
       </Card>
       {refusals.length > 0 && (
-        <Card title="Refusals" flush aside="The sender was told each reason">
+        <Card title="Refusals" flush aside="A request that was refused whole counts as one event">
           <Table
             label="Refusals"
             rows={refusals}

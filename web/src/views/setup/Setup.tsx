@@ -2,12 +2,12 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useGet } from "../../api/hooks";
 import { useAuth } from "../../app/auth";
-import { plural } from "../../lib/format";
-import { href, sessionHref, useChoice } from "../../lib/url";
+import { href, useChoice } from "../../lib/url";
 import { Tabs } from "../../ui/controls";
 import { Page } from "../../ui/Page";
-import { Loaded, Notice } from "../../ui/states";
+import { Loaded } from "../../ui/states";
 import { Code } from "../../ui/text";
+import { Arrivals } from "./Arrivals";
 import { runtimes, standardVariables, type Runtime, type Target } from "./runtimes";
 import "./setup.css";
 
@@ -51,7 +51,8 @@ export default function Setup(): ReactNode {
                 )}
                 {keyed && (
                   <p className="muted">
-                    KEY is a key with the role ingest, which an admin makes under <Link href={href("/settings")}>Settings</Link>.
+                    KEY is a key with the role ingest, which an admin makes under <Link href={href("/settings")}>Settings</Link>. A send
+                    without a valid key names no workspace, so its refusal shows only in the sender's log.
                   </p>
                 )}
               </>
@@ -61,46 +62,4 @@ export default function Setup(): ReactNode {
       </div>
     </Page>
   );
-}
-
-/** Says what has arrived so far, and what became of it. */
-function Arrivals(): ReactNode {
-  const sources = useGet("/api/v1/status", {}, { every: 2000 }).data?.sources ?? [];
-  const latest = useGet("/api/v1/sessions", { query: { limit: 1 } }, { every: 2000 }).data?.items[0];
-  const other = useGet("/api/v1/workspaces", {}).data?.items[0];
-  const accepted = sources.reduce((sum, source) => sum + source.accepted, 0);
-  const refusal = sources.flatMap((source) => source.refusals)[0];
-  const pipeline = <Link href={href("/pipeline")}>See the pipeline</Link>;
-
-  let notice = (
-    <Notice>
-      <span className="dot pulse" /> Waiting for the first event.{" "}
-      {other && (
-        <>
-          The workspace <Link href={href("/", { workspace: other.name })}>{other.name}</Link> already has data.
-        </>
-      )}
-    </Notice>
-  );
-  if (latest) {
-    notice = (
-      <Notice tone="good">
-        <b>Events are arriving.</b> Read the latest session, <Link href={sessionHref(latest.name)}>{latest.name}</Link>, or{" "}
-        <Link href={href("/network")}>see the network</Link>.
-      </Notice>
-    );
-  } else if (accepted > 0) {
-    notice = (
-      <Notice tone="warn">
-        Received {plural(accepted, "event")}, but so far none shows an agent, a model call or a tool call. {pipeline}.
-      </Notice>
-    );
-  } else if (refusal) {
-    notice = (
-      <Notice tone="warn">
-        A request was refused: {refusal.reason}. {pipeline}.
-      </Notice>
-    );
-  }
-  return <div role="status">{notice}</div>;
 }
