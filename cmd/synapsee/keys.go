@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/alecthomas/kong"
+	"github.com/mattn/go-isatty"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
@@ -127,11 +128,15 @@ func (keysListCommand) Run(ctx context.Context, line *kong.Context, parent *keys
 }
 
 type keysRevokeCommand struct {
-	ID string `arg:"" help:"The key's id, or the key itself."`
+	ID  string `arg:"" help:"The key's id, or the key itself."`
+	Yes bool   `short:"y" env:"-" help:"Do not ask before revoking a workspace's last admin key. Without a terminal it never asks."`
 }
 
 func (c *keysRevokeCommand) Run(ctx context.Context, line *kong.Context, parent *keysCommand) error {
 	return parent.with(ctx, line, func(m auth.KeyManager) error {
+		if err := c.warnOfLastAdmin(ctx, m); err != nil {
+			return err
+		}
 		key, err := m.Revoke(ctx, auth.KeyID(c.ID))
 		if err != nil {
 			return err
@@ -142,4 +147,18 @@ func (c *keysRevokeCommand) Run(ctx context.Context, line *kong.Context, parent 
 		_, err = fmt.Printf("Revoked key %s (%s) of workspace %s.\n", key.ID, key.Name, key.Workspace)
 		return err
 	})
+}
+
+func (c *keysRevokeCommand) warnOfLastAdmin(ctx context.Context, m auth.KeyManager) error {
+	all, err := m.List(ctx)
+	at := slices.IndexFunc(all, func(k apitypes.Key) bool { return k.ID == auth.KeyID(c.ID) })
+	if err != nil || at < 0 || !all[at].LastAdmin {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "This is the last admin key of the workspace %s. Without it, only an admin with single "+
+		"sign-on can make keys, or `synapsee keys create` where it reaches the store.\n", all[at].Workspace)
+	if c.Yes || !isatty.IsTerminal(os.Stdin.Fd()) {
+		return nil
+	}
+	return confirmDeletion(ctx, "the key")
 }

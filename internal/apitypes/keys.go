@@ -39,6 +39,8 @@ type Key struct {
 	Created time.Time `json:"created"`
 	Creator string    `json:"creator"`
 	Revoked time.Time `json:"revoked,omitzero" required:"false"`
+	// LastAdmin is set only in a list.
+	LastAdmin bool `json:"last_admin,omitempty" doc:"It is the workspace's only admin key that is not revoked."`
 
 	Hash string `json:"-"`
 }

@@ -49,7 +49,7 @@ func (s *Server) createAlert(
 ) (apitypes.CreatedAlert, error) {
 	created, err := s.alertRules(caller).Prepare(ctx, in.Body)
 	if err == nil {
-		err = s.audit(ctx, caller, "alert.create", created.ID)
+		err = s.auditWithDetail(ctx, caller, "alert.create", created.ID, created.Name)
 	}
 	if err == nil {
 		err = s.alertRules(caller).Add(ctx, created)
@@ -65,7 +65,7 @@ type AlertPath struct {
 func (s *Server) deleteAlert(ctx context.Context, caller access.Caller, in *AlertPath) (alerts.Alert, error) {
 	alert, err := s.alertRules(caller).Get(ctx, in.ID)
 	if err == nil {
-		err = s.audit(ctx, caller, "alert.delete", in.ID)
+		err = s.auditWithDetail(ctx, caller, "alert.delete", in.ID, alert.Name)
 	}
 	if err == nil {
 		err = s.alertRules(caller).Remove(ctx, in.ID)

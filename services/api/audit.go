@@ -20,6 +20,12 @@ func (s *Server) audit(ctx context.Context, caller access.Caller, action string,
 	return auth.AuditLog{Store: s.Store}.Record(ctx, caller, acts...)
 }
 
+// auditWithDetail is audit for a target that needs more said of it, such as the name that goes with an id.
+func (s *Server) auditWithDetail(ctx context.Context, caller access.Caller, action, target, detail string) error {
+	act := apitypes.Act{Action: action, Target: target, Detail: detail}
+	return auth.AuditLog{Store: s.Store}.Record(ctx, caller, act)
+}
+
 type listAuditInput struct {
 	page.Request
 	Action string `query:"action" doc:"Only this action, such as key.create."`

@@ -7,7 +7,6 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/apitypes/access"
-	"github.com/synapsee/synapsee/internal/app/auth"
 	"github.com/synapsee/synapsee/internal/app/retention"
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
@@ -18,6 +17,19 @@ func (s *Server) settingsRoutes() {
 	o := op("PATCH /settings", "changeSettings",
 		"Change the settings that are given; a shorter retention applies at once")
 	route(s, access.Admin, o, s.changeSettings)
+	route(s, access.Admin, op("GET /settings/expiry", "previewExpiry", "Count what a retention would remove now"),
+		s.previewExpiry)
+}
+
+type previewExpiryInput struct {
+	EventDays  int `query:"event_retention_days" minimum:"0" maximum:"36500"`
+	RecordDays int `query:"record_retention_days" minimum:"0" maximum:"36500"`
+}
+
+func (s *Server) previewExpiry(
+	ctx context.Context, caller access.Caller, in *previewExpiryInput,
+) (apitypes.Expiry, error) {
+	return retention.Preview(ctx, s.Store, caller.Workspace, in.EventDays, in.RecordDays, time.Now())
 }
 
 func (s *Server) changeSettings(
@@ -28,8 +40,7 @@ func (s *Server) changeSettings(
 			return apitypes.Settings{}, fmt.Errorf("outcome_score: %w", err)
 		}
 	}
-	act := apitypes.Act{Action: "settings.change", Target: caller.Workspace, Detail: in.Body.String()}
-	err := auth.AuditLog{Store: s.Store}.Record(ctx, caller, act)
+	err := s.auditWithDetail(ctx, caller, "settings.change", caller.Workspace, in.Body.String())
 	if err == nil {
 		err = retention.SettingsTable{Store: s.Store}.Change(ctx, caller.Workspace, in.Body)
 	}

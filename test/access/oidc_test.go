@@ -97,5 +97,13 @@ func TestOIDC(t *testing.T) {
 	own.Set("code", elsewhere.Query().Get("code")) // which PKCE ties to the other browser
 	refused(browser, do(t, browser, http.MethodGet, p.redirect+"?"+own.Encode(), nil), 502, "refused the code")
 	refused(browser, do(t, browser, http.MethodGet, strings.Replace(begin(browser, ""), "code=", "error=access_denied&x=", 1), nil), 403, "access_denied")
+
+	// A browser is taken back to its page, where the dashboard reads the cause.
+	denied := strings.Replace(begin(browser, "/inbox"), "code=", "error=access_denied&x=", 1)
+	if page := do(t, browser, http.MethodGet, denied, nil, "Accept", "text/html").is(303).header.Get("Location"); page != "/inbox" {
+		t.Errorf("a failure ended on %s", page)
+	}
+	do(t, browser, http.MethodGet, api+"/auth", nil).is(200, `"failure":"the provider answered \"access_denied\""`)
+	lacks(t, "a second look", do(t, browser, http.MethodGet, api+"/auth", nil).body, "failure")
 	lacks(t, "the log", process.Output(), clientSecret)
 }

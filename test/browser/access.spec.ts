@@ -7,7 +7,7 @@ async function makeKey(page: Page, name: string, role: string): Promise<string> 
   await page.getByRole("button", { name: "New key" }).click();
   await page.getByLabel("Who or what uses it").fill(name);
   await page.getByLabel("Role").selectOption(role);
-  await page.getByRole("button", { name: "Make the key" }).click();
+  await page.getByRole("button", { name: "Make the key" }).dblclick();
   const key = await page.getByRole("dialog").locator("pre").innerText();
   await page.getByRole("button", { name: "Done" }).click();
   return key;
@@ -24,12 +24,22 @@ test("keys are made and revoked, and the role usage works without payloads", asy
   await expect(page.getByText("owner · admin")).toBeVisible();
   const usage = await makeKey(page, "finance", "usage");
   await expectAccessible(page);
-  await page.getByRole("button", { name: "Retention" }).click();
-  await page.getByLabel("Days to keep records").fill("400");
-  await page.getByRole("button", { name: "Save" }).click();
-  await expect(page.getByText("Saved")).toBeVisible();
+  await page.getByRole("button", { name: "New key" }).click();
+  await page.getByLabel("Who or what uses it").fill("n".repeat(300));
+  await page.getByLabel("Role").selectOption("read");
+  await page.getByRole("button", { name: "Make the key" }).click();
+  await expect(page.getByRole("alert")).toContainText("characters");
+  await expect(page.getByLabel("Role")).toHaveValue("read");
+  await page.keyboard.press("Escape");
+  await expect(rowsOf(page, "Keys")).toHaveCount(2);
+  await rowsOf(page, "Keys").filter({ hasText: "admin" }).getByRole("button", { name: "Revoke" }).click();
+  await expect(page.getByRole("dialog")).toContainText("This is the last admin key");
+  await page.getByRole("button", { name: "Cancel" }).click();
 
   await page.getByRole("button", { name: "Sign out" }).click();
+  await expect(page.getByRole("heading", { name: "Sign in to Synapsee" })).toBeVisible();
+  await page.goto("/api/v1/auth/oidc/callback?error=access_denied");
+  await expect(page.getByRole("alert")).toHaveText("Single sign-on failed: this server has no OIDC provider.");
   await signIn(page, "not a key");
   await expect(page.getByRole("alert")).toContainText("key");
   await expectAccessible(page, "dark");
@@ -59,8 +69,9 @@ test("keys are made and revoked, and the role usage works without payloads", asy
   await page.getByRole("link", { name: "Settings" }).click();
   const finance = rowsOf(page, "Keys").filter({ hasText: "finance" });
   await finance.getByRole("button", { name: "Revoke" }).click();
+  await expect(page.getByRole("dialog")).not.toContainText("last admin key");
   await page.getByRole("button", { name: "Revoke the key" }).click();
   await expect(finance).toContainText("revoked");
   await page.getByRole("button", { name: "Audit log" }).click();
-  await expect(rowsOf(page, "Audit log").first()).toContainText("key.revoke");
+  await expect(rowsOf(page, "Audit log").first()).toContainText("Key revoked");
 });

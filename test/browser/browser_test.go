@@ -3,11 +3,17 @@
 package browser
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/synapsee/synapsee/internal/engine/kafka"
+	"github.com/synapsee/synapsee/internal/telemetry/source"
 	"github.com/synapsee/synapsee/parsers/parsertest"
 	"github.com/synapsee/synapsee/test/stack"
 )
@@ -40,6 +46,11 @@ func filledStack(t testing.TB) *stack.Stack {
 		client.Workspace = workspace
 		client.Send(requests...)
 	}
+	// The workspace aged got its one session three days ago, which the gateway cannot pretend.
+	received := fmt.Append(nil, time.Now().Add(-73*time.Hour).UnixMilli())
+	s.Produce(t, &kgo.Record{Topic: "otlp_spans", Value: threads(1)[0].Body, Headers: []kgo.RecordHeader{
+		{Key: source.HeaderWorkspace, Value: []byte("aged")}, {Key: kafka.HeaderReceived, Value: received},
+	}})
 	client.AwaitIdle()
 	return s
 }

@@ -41,6 +41,11 @@ func TestEventsExpireAndTotalsStay(t *testing.T) {
 		r.send(long[1:]...)
 		r.check(r.Expire(r.T.Context(), time.Now()))
 		r.equal("expiry while it is off", r.session("idle").EventsExpired, "none")
+		preview := func() (expiry apitypes.Expiry) {
+			r.Get("/api/v1/settings/expiry?event_retention_days=1&record_retention_days=1", &expiry)
+			return expiry
+		}
+		r.equal("what would expire", preview(), apitypes.Expiry{Sessions: 1, Events: 6})
 
 		output, _ := stack.Run(r.T, "retention", "--event-days=1", "--server", r.API, "--workspace", r.Workspace)
 		r.equal("the command", output, "Events are kept:  1 days\nRecords are kept: until deleted\n")
@@ -48,6 +53,7 @@ func TestEventsExpireAndTotalsStay(t *testing.T) {
 		for _, when := range []string{"after expiry", "after a resend"} {
 			idle := r.session("idle")
 			r.equal("the idle session "+when, []any{idle.EventsExpired, idle.Events, r.inputTokens()}, []any{"all", int64(6), int64(300)})
+			r.equal("what would expire "+when, preview(), apitypes.Expiry{})
 			r.equal("the long session "+when, r.session("long").EventsExpired, "none")
 			r.equal("search "+when, r.found("secret"), []string{"long"})
 			r.equal("the graph "+when, r.calls(), []string{"long tool3"})

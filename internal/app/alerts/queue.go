@@ -86,11 +86,14 @@ func (q queue) add(ctx context.Context, deliveries []Delivery) error {
 		ids := page.Map(some, func(d Delivery) string { return d.ID })
 		sessions := page.Map(some, func(d Delivery) string { return d.Event.Data.SessionID })
 		held, err := q.read(ctx, "(id IN ? OR session != '' AND session IN ?)", ids, sessions)
-		if err == nil {
-			isHeld := func(d Delivery) bool { return slices.ContainsFunc(held, d.repeats) }
-			err = q.write(ctx, slices.DeleteFunc(some, isHeld)...)
-		}
 		if err != nil {
+			return err
+		}
+		some = slices.DeleteFunc(some, func(d Delivery) bool { return slices.ContainsFunc(held, d.repeats) })
+		if err := q.nameSessions(ctx, some); err != nil {
+			return err
+		}
+		if err := q.write(ctx, some...); err != nil {
 			return err
 		}
 	}

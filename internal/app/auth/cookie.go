@@ -15,6 +15,8 @@ var (
 	visitCookie = cookieKind{"synapsee", http.SameSiteStrictMode}
 	// The provider sends the browser back from another site, so this one cannot be strict.
 	attemptCookie = cookieKind{"synapsee-oidc", http.SameSiteLaxMode}
+	// It takes the cause of a failed sign-on to the dashboard. In a URL, any link could put words on that page.
+	failureCookie = cookieKind{"synapsee-oidc-failure", http.SameSiteLaxMode}
 )
 
 // blank gives the cookie without a value. Over TLS its name has the prefix that keeps sibling domains from planting

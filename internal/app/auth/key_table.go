@@ -58,13 +58,23 @@ func (t KeyTable) Revoke(ctx context.Context, by access.Caller, id string) (apit
 	if !key.Revoked.IsZero() {
 		return key, nil
 	}
-	key.Revoked, by.Workspace = now(), key.Workspace
+	key.Revoked, key.LastAdmin, by.Workspace = now(), false, key.Workspace
 	return key, t.change(ctx, by, "key.revoke", key)
 }
 
 // List gives the keys of a workspace, or of all if it is "", newest first and with those that were revoked.
 func (t KeyTable) List(ctx context.Context, workspace string) ([]apitypes.Key, error) {
-	return t.read(ctx, "WHERE workspace != '' AND ? IN ('', workspace) ORDER BY created DESC, hash", workspace)
+	all, err := t.read(ctx, "WHERE workspace != '' AND ? IN ('', workspace) ORDER BY created DESC, hash", workspace)
+	admins := map[string][]*apitypes.Key{}
+	for i, key := range all {
+		if key.Role == access.Admin && key.Revoked.IsZero() {
+			admins[key.Workspace] = append(admins[key.Workspace], &all[i])
+		}
+	}
+	for _, keys := range admins {
+		keys[0].LastAdmin = len(keys) == 1
+	}
+	return all, err
 }
 
 // Enforce puts keys in force for good without making one, for services that share the store to see.

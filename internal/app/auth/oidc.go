@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -39,6 +40,7 @@ func (g *Gate) StartOIDC(w http.ResponseWriter, r *http.Request, next string) (s
 }
 
 // FinishOIDC takes the provider's answer, signs the browser in, and gives the page to go on to.
+// With an error it still gives that page, if it is known.
 func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (string, error) {
 	if g.provider == nil {
 		return "", errNoOIDC
@@ -53,13 +55,28 @@ func (g *Gate) FinishOIDC(w http.ResponseWriter, r *http.Request) (string, error
 	}
 	g.dropCookie(w, r, attemptCookie)
 	if refusal := answer.Get("error"); refusal != "" {
-		return "", fmt.Errorf("%w: the provider answered %.40q", workspace.ErrForbidden, refusal)
+		return a.Next, fmt.Errorf("%w: the provider answered %.40q", workspace.ErrForbidden, refusal)
 	}
 	v, err := g.provider.redeem(r.Context(), answer.Get("code"), a)
 	if err != nil {
-		return "", err
+		return a.Next, err
 	}
 	return ownPage(a.Next), g.begin(w, r, v)
+}
+
+// KeepFailure has the browser keep why its sign-on failed, for TakeFailure, and gives the page to send it to.
+func (g *Gate) KeepFailure(w http.ResponseWriter, r *http.Request, cause, next string) string {
+	g.setCookie(w, r, failureCookie, url.QueryEscape(fmt.Sprintf("%.400s", cause)), time.Minute)
+	return ownPage(next)
+}
+
+// TakeFailure gives the cause once.
+func (g *Gate) TakeFailure(w http.ResponseWriter, r *http.Request) string {
+	cause, _ := url.QueryUnescape(g.cookie(r, failureCookie))
+	if cause != "" {
+		g.dropCookie(w, r, failureCookie)
+	}
+	return cause
 }
 
 // ownPage keeps a link to the sign-in from leading on to another site.

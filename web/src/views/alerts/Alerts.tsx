@@ -1,11 +1,14 @@
 import { Bell, Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
+import { Link } from "wouter";
 import { api, body, type Schema } from "../../api/client";
 import { SLOW, useChange, useGet, useList } from "../../api/hooks";
 import { count, plural } from "../../lib/format";
-import { Dialog } from "../../ui/Dialog";
+import { href } from "../../lib/url";
+import { Confirm } from "../../ui/Dialog";
 import { Badge, Facts, Time } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
+import { SessionLink } from "../../ui/SessionLink";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { NewAlert } from "./NewAlert";
@@ -57,7 +60,7 @@ function Alert({ alert }: { alert: Schema["Alert"] }): ReactNode {
       title={alert.name}
       aside={
         <>
-          <button className="button" disabled={test.isPending} onClick={() => test.mutate()}>
+          <button className="button" aria-disabled={test.isPending} onClick={(event) => event.detail < 2 && test.mutate()}>
             Send a test
           </button>
           <button className="button danger" onClick={() => setAsking(true)}>
@@ -94,7 +97,7 @@ function Alert({ alert }: { alert: Schema["Alert"] }): ReactNode {
                   width: "100%",
                   cell: (d) => (
                     <>
-                      {d.event.data.text}
+                      <Told {...d.event.data} />
                       {d.error && <div className="bad">{d.error}</div>}
                     </>
                   ),
@@ -107,14 +110,32 @@ function Alert({ alert }: { alert: Schema["Alert"] }): ReactNode {
         }
       </Loaded>
       {asking && (
-        <Dialog title={`Remove ${alert.name}?`} onClose={() => setAsking(false)}>
+        <Confirm
+          title={`Remove ${alert.name}?`}
+          action="Remove the alert"
+          change={remove}
+          onConfirm={() => remove.mutate()}
+          onClose={() => setAsking(false)}
+        >
           <p>Messages that are still pending are not sent.</p>
-          {remove.error && <Notice tone="bad">{remove.error.message}</Notice>}
-          <button className="button danger" disabled={remove.isPending} onClick={() => remove.mutate()}>
-            Remove the alert
-          </button>
-        </Dialog>
+        </Confirm>
       )}
     </Card>
+  );
+}
+
+/** A delivery's text, with a link to what it tells of. */
+function Told({ text, session_id: session, problem_id: problem }: Schema["AlertEventData"]): ReactNode {
+  if (problem) return <Link href={href(`/problems/${problem}`)}>{text}</Link>;
+  if (!session) return text;
+  // The text names the session by its readable name, or else by its id.
+  const lead = "The session ";
+  const end = text.startsWith(`${lead}${session} `) ? lead.length + session.length : text.indexOf(" ", lead.length);
+  return (
+    <>
+      {lead}
+      <SessionLink id={session} />
+      {text.slice(end)}
+    </>
   );
 }

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { api, body, type Schema } from "../../api/client";
 import { useChange } from "../../api/hooks";
 import { Dialog } from "../../ui/Dialog";
-import { Notice } from "../../ui/states";
+import { Form } from "../../ui/Form";
 import { Code } from "../../ui/text";
 
 const thresholds = {
@@ -12,8 +12,8 @@ const thresholds = {
   silent_minutes: "A service is silent for (minutes)",
 };
 
-function read(form: HTMLFormElement): Schema["NewAlert"] {
-  const given = [...new FormData(form)].filter(([, value]) => value !== "");
+function read(data: FormData): Schema["NewAlert"] {
+  const given = [...data].filter(([, value]) => value !== "");
   return {
     ...Object.fromEntries(given.map(([name, value]) => [name, name in thresholds ? Number(value) : value])),
     dashboard_url: location.origin,
@@ -35,22 +35,14 @@ export function NewAlert({ onClose }: { onClose: () => void }): ReactNode {
   }
   return (
     <Dialog title="New alert" onClose={onClose}>
-      {/* An action would empty the form, even when the server refuses it. */}
-      <form
-        className="stack"
-        autoComplete="off"
-        onSubmit={(event) => {
-          event.preventDefault();
-          create.mutate(read(event.currentTarget));
-        }}
-      >
+      <Form name="New alert" change={create} submit="Set the alert" onSubmit={(data) => create.mutate(read(data))}>
         <label className="field">
           Name
-          <input name="name" required />
+          <input name="name" required autoComplete="off" />
         </label>
         <label className="field">
           Webhook URL
-          <input name="url" type="url" required />
+          <input name="url" type="url" required autoComplete="off" data-secret />
         </label>
         <label className="field">
           Format
@@ -82,11 +74,7 @@ export function NewAlert({ onClose }: { onClose: () => void }): ReactNode {
           A session gets a score like
           <input name="score" placeholder="thumbs_up=false, or helpfulness<0.5" />
         </label>
-        {create.error && <Notice tone="bad">{create.error.message}</Notice>}
-        <button className="button primary" disabled={create.isPending}>
-          Set the alert
-        </button>
-      </form>
+      </Form>
     </Dialog>
   );
 }

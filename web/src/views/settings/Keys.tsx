@@ -3,7 +3,8 @@ import { useState, type ReactNode } from "react";
 import { api, body, type Schema } from "../../api/client";
 import { useChange, useList } from "../../api/hooks";
 import { signIn, useAuth } from "../../app/auth";
-import { Dialog } from "../../ui/Dialog";
+import { Confirm, Dialog } from "../../ui/Dialog";
+import { Form } from "../../ui/Form";
 import { Badge, Time } from "../../ui/marks";
 import { Card } from "../../ui/Page";
 import { Empty, Loaded, More, Notice } from "../../ui/states";
@@ -21,7 +22,10 @@ const roles = {
 export function Keys(): ReactNode {
   const keys = useList("/api/v1/keys", {});
   const [making, setMaking] = useState(false);
-  const [revoking, setRevoking] = useState<Schema["Key"]>();
+  const [revoking, setRevoking] = useState<string>();
+  const target = keys.data?.find((key) => key.id === revoking);
+  // Another admin key may have been revoked since the list was read.
+  const askToRevoke = (id: string): void => void keys.refetch().then(() => setRevoking(id));
   return (
     <Card
       title="Keys"
@@ -53,7 +57,7 @@ export function Keys(): ReactNode {
                       revoked <Time at={key.revoked} />
                     </span>
                   ) : (
-                    <button className="button danger" onClick={() => setRevoking(key)}>
+                    <button className="button danger" onClick={() => askToRevoke(key.id)}>
                       Revoke
                     </button>
                   ),
@@ -64,7 +68,7 @@ export function Keys(): ReactNode {
       </Loaded>
       <More list={keys} />
       {making && <NewKey onClose={() => setMaking(false)} />}
-      {revoking && <Revoke target={revoking} onClose={() => setRevoking(undefined)} />}
+      {target && <Revoke target={target} onClose={() => setRevoking(undefined)} />}
     </Card>
   );
 }
@@ -88,9 +92,11 @@ function NewKey({ onClose }: { onClose: () => void }): ReactNode {
           </button>
         </>
       ) : (
-        <form
-          className="stack"
-          action={(form) => create.mutate({ name: String(form.get("name")), role: form.get("role") as keyof typeof roles })}
+        <Form
+          name="New key"
+          change={create}
+          submit="Make the key"
+          onSubmit={(data) => create.mutate({ name: String(data.get("name")), role: data.get("role") as keyof typeof roles })}
         >
           {first && (
             <Notice tone="warn">
@@ -110,26 +116,25 @@ function NewKey({ onClose }: { onClose: () => void }): ReactNode {
               )}
             </select>
           </label>
-          {create.error && <Notice tone="bad">{create.error.message}</Notice>}
-          <button className="button primary" disabled={create.isPending}>
-            Make the key
-          </button>
-        </form>
+        </Form>
       )}
     </Dialog>
   );
 }
 
 function Revoke({ target, onClose }: { target: Schema["Key"]; onClose: () => void }): ReactNode {
-  const own = useAuth().caller.id === target.id;
+  const { caller, methods } = useAuth();
   const revoke = useChange(() => api.DELETE("/api/v1/keys/{id}", { params: { path: { id: target.id } } }).then(onClose));
   return (
-    <Dialog title={`Revoke ${target.name}?`} onClose={onClose}>
-      <p>Whatever uses this key stops working, and it cannot be restored. {own && <b>You are signed in with it.</b>}</p>
-      {revoke.error && <Notice tone="bad">{revoke.error.message}</Notice>}
-      <button className="button danger" disabled={revoke.isPending} onClick={() => revoke.mutate()}>
-        Revoke the key
-      </button>
-    </Dialog>
+    <Confirm title={`Revoke ${target.name}?`} action="Revoke the key" change={revoke} onConfirm={() => revoke.mutate()} onClose={onClose}>
+      <p>Whatever uses this key stops working, and it cannot be restored. {caller.id === target.id && <b>You are signed in with it.</b>}</p>
+      {target.last_admin && (
+        <Notice tone="warn">
+          <b>This is the last admin key.</b> Without it, {methods.includes("oidc") ? "only an admin with single sign-on" : "nobody"} can
+          manage keys, alerts or retention here, until an operator runs <code>synapsee keys create --role admin</code> on the server. Make
+          another admin key first.
+        </Notice>
+      )}
+    </Confirm>
   );
 }

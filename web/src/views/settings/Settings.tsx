@@ -1,11 +1,8 @@
 import type { ReactNode } from "react";
-import { useList } from "../../api/hooks";
 import { useChoice } from "../../lib/url";
 import { Tabs } from "../../ui/controls";
-import { Time } from "../../ui/marks";
-import { Card, Page } from "../../ui/Page";
-import { Empty, Loaded, More } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Page } from "../../ui/Page";
+import { Audit } from "./Audit";
 import { Keys } from "./Keys";
 import { Retention } from "./Retention";
 
@@ -19,29 +16,5 @@ export default function Settings(): ReactNode {
     <Page title="Settings" marks={<Tabs label="Part of the settings" value={tab} options={tabs} onChange={setTab} />}>
       <View />
     </Page>
-  );
-}
-
-function Audit(): ReactNode {
-  const entries = useList("/api/v1/audit", {});
-  return (
-    <Card title="Audit log" flush aside="Key changes, exports and deletions">
-      <Loaded query={entries} empty={<Empty title="Nothing was recorded yet" />}>
-        {(rows) => (
-          <Table
-            label="Audit log"
-            rows={rows}
-            columns={[
-              { name: "Action", cell: (entry) => <code>{entry.action}</code> },
-              { name: "On", kind: "prose", width: "100%", cell: (entry) => [entry.target, entry.detail].filter(Boolean).join(" · ") },
-              { name: "By", cell: (entry) => entry.actor },
-              { name: "From", wide: true, cell: (entry) => <span title={entry.forwarded_for}>{entry.address}</span> },
-              { name: "When", kind: "number", cell: (entry) => <Time at={entry.time} /> },
-            ]}
-          />
-        )}
-      </Loaded>
-      <More list={entries} />
-    </Card>
   );
 }
