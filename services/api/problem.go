@@ -92,7 +92,7 @@ func (s *Server) problem(ctx context.Context, operation string, err error) huma.
 	}
 	for _, known := range knownErrors {
 		if errors.Is(err, known.err) {
-			return huma.NewError(known.status, strings.TrimPrefix(err.Error(), "invalid: ")) // the status says that much
+			return huma.NewError(known.status, err.Error())
 		}
 	}
 	if ctx.Err() != nil {

@@ -56,6 +56,9 @@ func inPlainWords(_ huma.Context, _ string, answer any) (any, error) {
 	const mostTold = 5
 	var told []string
 	for _, detail := range problem.Errors {
+		if missing := missingField.FindStringSubmatch(detail.Message); missing != nil {
+			detail.Location += "." + missing[1]
+		}
 		detail.Message = sentenceOf(detail.Location, detail.Message)
 		if len(told) < mostTold {
 			told = append(told, detail.Message)
@@ -70,9 +73,6 @@ func inPlainWords(_ huma.Context, _ string, answer any) (any, error) {
 
 // sentenceOf turns "body.name" and "expected length <= 60" into "Name can have at most 60 characters."
 func sentenceOf(location, message string) string {
-	if missing := missingField.FindStringSubmatch(message); missing != nil {
-		location += "." + missing[1]
-	}
 	for _, w := range wordings {
 		if w.pattern.MatchString(message) {
 			return fieldOf(location) + " " + w.pattern.ReplaceAllString(message, w.words) + "."

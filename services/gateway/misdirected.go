@@ -43,9 +43,10 @@ func wrongPath(r *http.Request) (otlp.Signal, *failure) {
 		return signal, fail(http.StatusNotFound, "gRPC was sent to the port for HTTP: "+
 			"set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, or send to the port for gRPC, which is 4317 by default")
 	}
+	// Exporters add the signal's path to the general endpoint, but not to one for a signal or one given in code.
 	advice := "set OTEL_EXPORTER_OTLP_ENDPOINT to the server's address with no path"
 	if !strings.HasSuffix(path.Clean(r.URL.Path), "/v1/"+signal.String()) {
-		advice = "an endpoint for one signal, or one given in code, is used as it is, so end it in that signal's path"
+		advice = "end the exporter's endpoint in the path of its signal"
 	}
 	return signal, fail(http.StatusNotFound,
 		"OTLP is served at /v1/traces, /v1/logs and /v1/metrics, not at %.100q: %s", r.URL.Path, advice)

@@ -23,8 +23,8 @@ func TestMisdirectedRequestsAreNotedWithTheirSender(t *testing.T) {
 	})
 	body := eventtest.From{Service: "shop"}.Spans(eventtest.Span(1, 1, 0, "a", 0, 1)).Body
 	advice := map[string]string{
-		"/":                    "end it in that signal's path",
-		"/v1/trace":            "end it in that signal's path",
+		"/":                    "in the path of its signal",
+		"/v1/trace":            "in the path of its signal",
 		"/v1/traces/v1/traces": "with no path",
 		"/api/v1/traces":       "with no path",
 		"/nowhere/v1/traces":   "leave that name out",

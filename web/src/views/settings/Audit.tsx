@@ -61,9 +61,17 @@ export function Audit(): ReactNode {
             label="Audit log"
             rows={rows}
             columns={[
-              { name: "Action", kind: "prose", cell: (entry) => <span title={entry.action}>{actionOf(entry)}</span> },
-              { name: "On", kind: "prose", width: "50%", cell: targetOf },
-              { name: "By", kind: "prose", cell: (entry) => entry.actor },
+              {
+                name: "Action",
+                kind: "prose",
+                cell: (entry) => (
+                  <>
+                    <span title={entry.action}>{actionOf(entry)}</span>
+                    {entry.actor && <div className="muted small">by {entry.actor}</div>}
+                  </>
+                ),
+              },
+              { name: "On", kind: "prose", width: "60%", cell: targetOf },
               { name: "From", wide: true, cell: (entry) => <span title={entry.forwarded_for}>{entry.address}</span> },
               { name: "When", kind: "number", cell: (entry) => <Time at={entry.time} /> },
             ]}
