@@ -19,7 +19,11 @@ func (q queue) nameSessions(ctx context.Context, deliveries []Delivery) error {
 	}
 	slices.Sort(ids)
 	reader := sessions.Reader{Store: q.Store, Names: sessions.NewNames(q.Store)}
-	names, err := reader.NamesOf(ctx, q.Workspace, slices.Compact(ids)...)
+	found, err := reader.Load(ctx, q.Workspace, slices.Compact(ids)...)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	names, err := reader.NamesOf(ctx, q.Workspace, found)
 	for i := range deliveries {
 		data := &deliveries[i].Event.Data
 		if name := names[data.SessionID]; name != "" {
