@@ -28,7 +28,7 @@ func leaveFolder(args []string) error {
 	for i, arg := range args {
 		switch name, value, _ := strings.Cut(arg, "="); name {
 		case "--config-file":
-			args[i] = name + "=" + filepath.Join(folder, value)
+			args[i] = name + "=../" + value // it takes a full path for a URL, and misreads a %
 		case "--query":
 			args[i] = name + "=" + awaitLeaving + value
 		}
