@@ -1,7 +1,6 @@
 import createClient from "openapi-fetch";
 import { currentWorkspace, queryString } from "../lib/url";
 import type { components, paths } from "./schema";
-import { inPlainWords } from "./wording";
 
 export type Schema = components["schemas"];
 
@@ -11,7 +10,8 @@ export class ApiError extends Error {
   readonly detail: string;
 
   constructor(status: number, problem: Schema["ErrorModel"]) {
-    const worded = problem.detail === "validation failed" ? problem.errors?.map(inPlainWords).join(" ") : problem.detail;
+    // "invalid: the note is empty" reads "The note is empty".
+    const worded = problem.detail?.replace(/^invalid: (.)/, (_, first: string) => first.toUpperCase());
     super(worded || `The server answered ${status}.`);
     this.status = status;
     this.detail = problem.detail ?? "";

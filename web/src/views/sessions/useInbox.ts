@@ -97,7 +97,7 @@ export function useInbox(rows: Session[], query: string, pane: Pane): Inbox {
       k: () => show(cursor ? previous : next),
       ArrowDown: inList(() => show(next)),
       ArrowUp: inList(() => show(previous)),
-      Enter: inList(() => open(current)),
+      Enter: (event) => !(event.target instanceof HTMLAnchorElement) && inList(() => open(current))(event),
       o: () => open(current),
       Escape: escape,
       ...(pane.fits && { p: pane.toggle }),
