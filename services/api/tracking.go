@@ -73,6 +73,7 @@ type markProblemInput struct {
 func (s *Server) markProblem(
 	ctx context.Context, caller access.Caller, in *markProblemInput,
 ) (apitypes.Problem, error) {
+	in.Body.Note = s.Masker.Text(in.Body.Note)
 	return s.tracker(caller).Mark(ctx, in.ref(), in.Body, caller.Name)
 }
 
