@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { ChevronsUpDown, Command, Keyboard, LogOut, Moon, Sun } from "lucide-react";
-import { useEffect, useState, type ReactNode } from "react";
+import { Fragment, useEffect, useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { usePathname } from "wouter/use-browser-location";
 import { api } from "../api/client";
@@ -11,6 +11,7 @@ import { setTheme, useTheme } from "../lib/theme";
 import { currentWorkspace, href, navigate } from "../lib/url";
 import { IconButton, openOnArrows } from "../ui/controls";
 import { Dialog } from "../ui/Dialog";
+import { InboxViews } from "../views/inbox/views";
 import { useAuth } from "./auth";
 import logo from "./logo.svg";
 import { groups, menuOf } from "./pages";
@@ -23,12 +24,15 @@ const MOD = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl";
 const shortcuts = [
   [`${MOD} k`, "Go to a page, a session or a problem"],
   ["/", "Find in this view, or search"],
-  ["j k", "Next and previous row"],
-  ["x J K", "Select a session, and the next or previous too"],
+  ["j k", "Next and previous row, or session"],
+  ["Enter u", "Open a session, and go back to the list"],
+  ["f v p", "Add a filter, open a view, turn the preview on or off"],
+  ["x J K *", "Select a session, the next or previous too, or all that match"],
   ["d e ! #", "Done, archive, flag, delete"],
+  ["s l a", "Status, label, assignee"],
   ["z", "Undo"],
   ["↑ ↓ ← →", "Move in a trace, fold and unfold"],
-  ["Esc", "Close the side panel"],
+  ["Esc", "Select none, or close the side panel"],
 ];
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
@@ -96,14 +100,16 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
                 {menu
                   .filter((item) => item.group === group)
                   .map((item) => (
-                    <Link
-                      key={item.path}
-                      href={href(item.path)}
-                      aria-current={item.path === section || item.also?.includes(section) ? "page" : undefined}
-                    >
-                      <item.icon />
-                      {item.label}
-                    </Link>
+                    <Fragment key={item.path}>
+                      <Link
+                        href={href(item.path)}
+                        aria-current={item.path === section || item.also?.includes(section) ? "page" : undefined}
+                      >
+                        <item.icon />
+                        {item.label}
+                      </Link>
+                      {item.path === "/sessions" && <InboxViews />}
+                    </Fragment>
                   ))}
               </div>
             ))}
