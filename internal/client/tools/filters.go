@@ -16,7 +16,7 @@ type Filters struct {
 	User          string  `json:"user,omitempty"`
 	Environment   string  `json:"environment,omitempty"`
 	Build         string  `json:"build,omitempty"`
-	Attribute     string  `json:"attribute,omitempty" jsonschema:"KEY=VALUE"`
+	Attribute     string  `json:"attribute,omitempty" jsonschema:"As KEY=VALUE."`
 	Outcome       string  `json:"outcome,omitempty" enum:"completed failed unknown"`
 	HasErrors     *bool   `json:"has_errors,omitempty"`
 	MinCostUSD    float64 `json:"min_cost_usd,omitempty"`
