@@ -40,7 +40,7 @@ func Read(api API) []Tool {
 	r := reader{api}
 	return []Tool{
 		r.listSessions(), r.getSession(), r.getConversation(), r.getTrace(), r.getSpan(),
-		r.searchRuns(), r.getNetwork(), r.queryGraph(),
+		r.searchRuns(), r.getNetwork(), r.queryGraph(), r.querySQL(),
 		r.listRecords(), r.getRecord(), r.getEvidence(), r.compare(), r.problems(), r.scores(),
 	}
 }
