@@ -11,6 +11,7 @@ import (
 	"github.com/synapsee/synapsee/parsers/crewai"
 	"github.com/synapsee/synapsee/parsers/geminicli"
 	"github.com/synapsee/synapsee/parsers/genai"
+	"github.com/synapsee/synapsee/parsers/imported"
 	"github.com/synapsee/synapsee/parsers/langfuse"
 	"github.com/synapsee/synapsee/parsers/langgraph"
 	"github.com/synapsee/synapsee/parsers/llamaindex"
@@ -51,6 +52,7 @@ func WithMemo(memo *parse.Memo) []Parser {
 		crewai.Parser{Parser: genai.Parser{Memo: memo}},
 		llamaindex.Parser{Parser: genai.Parser{Memo: memo}},
 		smolagents.Parser{Parser: genai.Parser{Memo: memo}},
+		imported.Parser{},
 		genai.Parser{Memo: memo},
 	}
 }

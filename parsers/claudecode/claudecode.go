@@ -103,23 +103,36 @@ func parseTool(e *event.Event, out *pb.Facts) {
 	if succeeded, said := e.Attrs.Get("success").Bool(); said {
 		out.Failed = !succeeded
 	}
-	switch name {
-	case "mcp_tool":
+	if name == "mcp_tool" {
 		server, tool := argument(e, "mcp_server_name"), argument(e, "mcp_tool_name")
 		out.Tool.Vague = server == "" || tool == ""
 		if !out.Tool.Vague {
 			out.Tool.Name = "mcp__" + server + "__" + tool
 		}
-	case "Agent", "Task":
-		out.Message = &pb.Message{Kind: pb.Message_DELEGATION, Alias: argument(e, "name")}
-		if to := cmp.Or(e.Attrs.String("subagent_type"), argument(e, "subagent_type")); to != "" {
-			out.Message.To = []string{to}
+	}
+	out.Message = messageOf(name, func(name string) string {
+		if name == "subagent_type" && e.Attrs.String(name) != "" {
+			return e.Attrs.String(name)
 		}
+		return argument(e, name)
+	})
+}
+
+// messageOf gives the message that a call of a tool is, or nil.
+func messageOf(tool string, argument func(name string) string) *pb.Message {
+	switch tool {
+	case "Agent", "Task":
+		m := &pb.Message{Kind: pb.Message_DELEGATION, Alias: argument("name")}
+		if to := argument("subagent_type"); to != "" {
+			m.To = []string{to}
+		}
+		return m
 	case "SendMessage":
-		if to := cmp.Or(argument(e, "to"), argument(e, "recipient")); to != "" {
-			out.Message = &pb.Message{Kind: pb.Message_MESSAGE, To: []string{to}}
+		if to := cmp.Or(argument("to"), argument("recipient")); to != "" {
+			return &pb.Message{Kind: pb.Message_MESSAGE, To: []string{to}}
 		}
 	}
+	return nil
 }
 
 func argument(e *event.Event, name string) string {

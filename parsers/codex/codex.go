@@ -124,11 +124,16 @@ func keepOutOfTurns(out *pb.Facts) {
 }
 
 func parseTool(e *event.Event, out *pb.Facts) {
-	name := e.Attrs.String("tool_name")
-	if server := e.Attrs.String("tool_namespace"); strings.HasPrefix(server, "mcp__") {
-		name = strings.TrimSuffix(server, "__") + "__" + name
-	}
+	name := toolName(e.Attrs.String("tool_namespace"), e.Attrs.String("tool_name"))
 	out.Run, out.Tool = turn(e), &pb.ToolCall{Key: parse.Key(e.Attrs.String("call_id")), Name: name}
+}
+
+// toolName puts an MCP server's name before that of its tool.
+func toolName(namespace, name string) string {
+	if strings.HasPrefix(namespace, "mcp__") {
+		return strings.TrimSuffix(namespace, "__") + "__" + name
+	}
+	return name
 }
 
 func isDenial(e *event.Event) bool {
@@ -140,10 +145,15 @@ func parseResult(e *event.Event, out *pb.Facts) {
 	parseTool(e, out)
 	parse.StartEarlier(out, e.Attrs.Int("duration_ms"))
 	succeeded, said := e.Attrs.Get("success").Bool()
-	code, _ := commandResult(outputOf(e))
-	out.Failed = (said && !succeeded) || (code != "" && code != "0")
-	if out.Tool.Name == "spawn_agent" {
-		role := gjson.Get(e.Attrs.String("arguments"), "agent_type").Str
-		out.Message = &pb.Message{Kind: pb.Message_DELEGATION, To: []string{cmp.Or(role, subagent)}}
+	out.Failed = (said && !succeeded) || exitedBadly(withoutWallTime(e.Attrs.String("output")))
+	out.Message = messageOf(out.Tool.Name, e.Attrs.String("arguments"))
+}
+
+// messageOf gives the delegation that a call of a tool is, or nil.
+func messageOf(tool, arguments string) *pb.Message {
+	if tool != "spawn_agent" {
+		return nil
 	}
+	role := gjson.Get(arguments, "agent_type").Str
+	return &pb.Message{Kind: pb.Message_DELEGATION, To: []string{cmp.Or(role, subagent)}}
 }

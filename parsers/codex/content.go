@@ -29,22 +29,32 @@ func (Parser) Content(e *event.Event) (c parse.Content) {
 			c.Error = "denied by " + strings.ToLower(e.Attrs.String("source"))
 		}
 	case "tool_result":
-		c.Arguments, c.Result, c.NeverFatal = e.Attrs.String("arguments"), outputOf(e), true
-		// The rest of the header differs from call to call, which would hide that a command keeps giving the same.
-		switch code, printed := commandResult(c.Result); code {
-		case "":
-		case "0":
-			c.Result = cmp.Or(printed, "Exit code 0")
-		default:
-			c.Result = parse.JoinLines("Exit code "+code, printed)
-		}
+		c.Arguments, c.NeverFatal = e.Attrs.String("arguments"), true
+		c.Result = readableResult(withoutWallTime(e.Attrs.String("output")))
 	}
 	return c
 }
 
-// outputOf leaves out a header that only says how long the tool took, as an MCP tool's result has.
-func outputOf(e *event.Event) string {
-	output := e.Attrs.String("output")
+// readableResult keeps only the exit code of a command's header. The rest differs from call to call, which would hide
+// that a command keeps giving the same.
+func readableResult(output string) string {
+	switch code, printed := commandResult(output); code {
+	case "":
+		return output
+	case "0":
+		return cmp.Or(printed, "Exit code 0")
+	default:
+		return parse.JoinLines("Exit code "+code, printed)
+	}
+}
+
+func exitedBadly(output string) bool {
+	code, _ := commandResult(output)
+	return code != "" && code != "0"
+}
+
+// withoutWallTime leaves out a header that only says how long the tool took, as an MCP tool's result has.
+func withoutWallTime(output string) string {
 	first, rest, _ := strings.Cut(output, "\n")
 	if rest, found := strings.CutPrefix(rest, "Output:\n"); found && strings.HasPrefix(first, "Wall time: ") {
 		return rest

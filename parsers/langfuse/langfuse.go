@@ -18,9 +18,15 @@ const (
 	name  = "langfuse"
 	Scope = "langfuse-sdk"
 
-	typeKey   = "langfuse.observation.type"
-	InputKey  = "langfuse.observation.input"
-	OutputKey = "langfuse.observation.output"
+	typeKey       = "langfuse.observation.type"
+	InputKey      = "langfuse.observation.input"
+	OutputKey     = "langfuse.observation.output"
+	levelKey      = "langfuse.observation.level"
+	statusKey     = "langfuse.observation.status_message"
+	modelKey      = "langfuse.observation.model.name"
+	parametersKey = "langfuse.observation.model.parameters"
+	usageKey      = "langfuse.observation.usage_details"
+	costKey       = "langfuse.observation.cost_details"
 	// MetadataPrefix comes before each key of an observation's metadata. The values may be JSON.
 	MetadataPrefix = "langfuse.observation.metadata."
 
@@ -48,6 +54,7 @@ func Provenance(e *event.Event, to *pb.Context) {
 	to.User = cmp.Or(to.User, stated("langfuse.user.id"))
 	to.Environment = cmp.Or(stated("langfuse.environment"), to.Environment)
 	to.Build = cmp.Or(stated("langfuse.release"), to.Build)
+	to.Imported = e.ScopeVersion == importVersion
 }
 
 func (Parser) Parse(e *event.Event, out *pb.Facts) error {
@@ -102,16 +109,14 @@ func isRoot(e *event.Event, kind string) bool {
 
 // Failed also holds for an observation that was given the level ERROR, and no status.
 func Failed(e *event.Event) bool {
-	return e.Failed || e.Attrs.String("langfuse.observation.level") == "ERROR"
+	return e.Failed || e.Attrs.String(levelKey) == "ERROR"
 }
-
-const modelKey = "langfuse.observation.model.name"
 
 // ModelCall reads a generation's model, tokens and cost.
 func ModelCall(e *event.Event) *pb.ModelCall {
-	used := usage(gjson.Parse(e.Attrs.String("langfuse.observation.usage_details")))
-	used.CostUSD = cmp.Or(costOf(gjson.Parse(e.Attrs.String("langfuse.observation.cost_details"))), used.CostUSD)
-	parameters := e.Attrs.String("langfuse.observation.model.parameters")
+	used := usage(gjson.Parse(e.Attrs.String(usageKey)))
+	used.CostUSD = cmp.Or(costOf(gjson.Parse(e.Attrs.String(costKey))), used.CostUSD)
+	parameters := e.Attrs.String(parametersKey)
 	used.ServiceTier = cmp.Or(used.ServiceTier, gjson.Get(parameters, "service_tier").Str)
 	call := used.Describe(&pb.ModelCall{
 		Model: e.Attrs.String(modelKey, "gen_ai.response.model", "gen_ai.request.model"),

@@ -69,8 +69,8 @@ const maxCount = 1 << 36
 // costOf reads cost_details, in dollars. Its total may be left out.
 func costOf(details gjson.Result) (sum float64) {
 	details.ForEach(func(_, value gjson.Result) bool {
-		sum += value.Num
+		sum += value.Float()
 		return true
 	})
-	return cmp.Or(details.Get("total").Num, sum)
+	return cmp.Or(details.Get("total").Float(), sum)
 }

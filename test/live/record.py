@@ -1,6 +1,7 @@
-"""Records stories as golden cases: record.py CASE_FOLDER ARGUMENTS_FOR_PYTHON...
+"""Records stories as golden cases: record.py [--transcripts] CASE_FOLDER ARGUMENTS_FOR_PYTHON...
 
 {story} in the folder stands for each story's name. Paths of this machine are renamed in everything that is saved.
+--transcripts takes one story of a coding agent, and also saves the files that the client keeps of it.
 """
 
 import base64
@@ -37,12 +38,14 @@ RENAMES = {
     os.getcwd(): "/app",
     f"{Path.home()}/": "/home/app/",
 }
+# The folder of shop.py, also as Claude Code spells it in the name of a project.
+TEMPORARY = r"[/-]tmp[/-](?:claude|codex)-\w{8}|-tmp-claude-[\w-]{8}"
 GZIP_OVER = 4000
 
 
-def shorten_prose(body: str) -> str:
+def shorten_prose(body: str, keep: int = 120) -> str:
     """Claude Code's raw bodies repeat pages of the client's own prompts; their first words show the format."""
-    return re.sub(r'"(?:[^"\\]|\\.)*"', lambda text: json.dumps(json.loads(text[0])[:120], ensure_ascii=False), body)
+    return re.sub(r'"(?:[^"\\]|\\.)*"', lambda text: json.dumps(json.loads(text[0])[:keep], ensure_ascii=False), body)
 
 
 def scrub(message: Message) -> None:
@@ -54,7 +57,7 @@ def scrub(message: Message) -> None:
         if isinstance(value, str):
             for old, new in RENAMES.items():
                 value = value.replace(old, new)
-            setattr(message, field.name, value)
+            setattr(message, field.name, re.sub(TEMPORARY, "/app", value))
         elif isinstance(value, Message):
             scrub(value)
         elif field.message_type:
@@ -84,7 +87,20 @@ def save(case: Path, truth: Path, bodies: list[tuple[str, bytes]]) -> None:
             (case / f"{number:03}.{signal}.pb").write_bytes(body)
 
 
-def record(pattern: str, arguments: list[str], truths: Path) -> None:
+def save_transcripts(kept: Path, to: Path) -> None:
+    shutil.rmtree(to, ignore_errors=True)
+    for file in filter(Path.is_file, kept.rglob("*")):
+        text = shorten_prose(re.sub(TEMPORARY, "/app", file.read_text()), keep=200)
+        text = re.sub(r"Linux \d[\w.-]+", "Linux", text)
+        saved = to / re.sub(TEMPORARY, "-app", str(file.relative_to(kept)))
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        if len(text) > GZIP_OVER:
+            saved.with_name(saved.name + ".gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+        else:
+            saved.write_text(text)
+
+
+def record(pattern: str, arguments: list[str], truths: Path, transcripts: Path | None) -> None:
     bodies: dict[int, list[tuple[str, bytes]]] = defaultdict(list)
 
     class Collector(Handler):
@@ -100,11 +116,18 @@ def record(pattern: str, arguments: list[str], truths: Path) -> None:
 
     with listen(Collector) as url:
         env = {"OTEL_EXPORTER_OTLP_ENDPOINT": url, "OTEL_EXPORTER_OTLP_PROTOCOL": "http/protobuf"}
+        env |= {"LIVE_TRANSCRIPTS": str(transcripts or "")}
         subprocess.run([sys.executable, *arguments, "--truth", truths], env=os.environ | env, check=True, timeout=300)
     for number, truth in enumerate(sorted(truths.glob("*/truth.json"), key=os.path.getmtime)):
-        save(Path(pattern.format(story=truth.parent.name)), truth, bodies[number])
+        case = Path(pattern.format(story=truth.parent.name))
+        if transcripts:
+            save(case / "otlp", truth, [body for body in bodies[number] if body[0] != "metrics"])
+            save_transcripts(transcripts, case / "transcripts")
+        else:
+            save(case, truth, bodies[number])
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        record(sys.argv[1], sys.argv[2:], Path(folder))
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as kept:
+        keeps = sys.argv[1] == "--transcripts"
+        record(sys.argv[1 + keeps], sys.argv[2 + keeps :], Path(folder), Path(kept) if keeps else None)

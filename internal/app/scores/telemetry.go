@@ -2,6 +2,7 @@ package scores
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/synapsee/synapsee/internal/telemetry/event"
 	"github.com/synapsee/synapsee/parsers"
 	"github.com/synapsee/synapsee/parsers/evaluation"
+	"github.com/synapsee/synapsee/parsers/imported"
 	"github.com/synapsee/synapsee/proto/pb"
 )
 
@@ -68,11 +70,38 @@ func (c *Collector) Flush(ctx context.Context) error {
 	rows := c.rows
 	c.rows, c.count = nil, 0
 	for workspace, rows := range rows {
-		if _, err := (Table{Store: c.Store, Workspace: workspace}).put(ctx, rows, false); err != nil {
+		table := Table{Store: c.Store, Workspace: workspace}
+		rows, err := table.withoutRepeatedImports(ctx, rows)
+		if err != nil {
+			return err
+		}
+		if _, err := table.put(ctx, rows, false); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// withoutRepeatedImports leaves out the scores that an earlier import stored. Their files have no times, so they would
+// pass for later than any that was given since.
+func (t Table) withoutRepeatedImports(ctx context.Context, rows []store.Score) ([]store.Score, error) {
+	var keys []uint64
+	for _, row := range rows {
+		if row.ID == imported.ScoreID {
+			keys = append(keys, row.Key)
+		}
+	}
+	if len(keys) == 0 {
+		return rows, nil
+	}
+	stored := map[uint64]float64{}
+	err := t.Store.EachScore(ctx, t.where(store.Where("key IN ?", keys)), store.Condition{}, func(row *store.Score) {
+		stored[row.Key] = row.Number
+	})
+	return slices.DeleteFunc(rows, func(row store.Score) bool {
+		number, found := stored[row.Key]
+		return found && row.Kind == store.BooleanScore && number == row.Number
+	}), err
 }
 
 // telemetryRow cuts what the API would refuse, since nobody is there to be told.

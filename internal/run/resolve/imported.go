@@ -155,7 +155,8 @@ func (r *resolver) mergeImportedCalls() {
 		return exported.tokens().Input() == imported.tokens().Input() && exported.fails() == imported.fails()
 	})
 	joinImported(r.tools, func(exported, imported *call) bool {
-		return exported.nodes[0].Tool.GetKey() == 0 && exported.toolName() == imported.toolName()
+		report := exported.nodes[0].Tool // a denial may have a key that is no id
+		return (report.GetKey() == 0 || report.GetDenied()) && exported.toolName() == imported.toolName()
 	})
 	for _, c := range slices.Concat(r.models, r.tools) {
 		slices.SortStableFunc(c.nodes, func(a, b *node) int { return compareBools(a.isImported(), b.isImported()) })

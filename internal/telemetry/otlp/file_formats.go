@@ -12,16 +12,11 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/synapsee/synapsee/internal/base/files"
 )
 
-const (
-	// maxRequestBytes bounds one request, which is held whole. A file of JSON lines may have any size.
-	maxRequestBytes = 512 << 20
-	headBytes       = 64 << 10
-)
+// maxRequestBytes bounds one request, which is held whole. A file of JSON lines may have any size.
+const maxRequestBytes = 512 << 20
 
 var (
 	errTooLarge = fmt.Errorf("one request is larger than %d MiB", maxRequestBytes>>20)
@@ -33,12 +28,12 @@ var (
 
 // stream tells the format of a file from its first bytes and its name, and reads it.
 func (r *reader) stream(name string, file io.Reader, found bool) {
-	in, err := unwrap(file)
+	in, _, err := files.Unwrap(file) // no OTLP protobuf starts as what it undoes
 	if err != nil {
 		r.fail(name, err)
 		return
 	}
-	head, _ := in.Peek(headBytes) // an error comes again with the read that follows
+	head, _ := in.Peek(files.HeadBytes) // an error comes again with the read that follows
 	base := strings.TrimSuffix(strings.ToLower(filepath.Base(name)), ".gz")
 	var named Signal
 	if match := signalInName.FindStringSubmatch(base); match != nil {
@@ -67,20 +62,6 @@ func (r *reader) stream(name string, file io.Reader, found bool) {
 func startsAsOTLP(head []byte, lines bool) bool {
 	_, second, _ := bytes.Cut(head, []byte("\n"))
 	return signalOfJSON(head) != 0 || lines && signalOfJSON(second) != 0
-}
-
-// unwrap undoes gzip, and the byte order marks and UTF-16 of Windows tools. No OTLP protobuf starts like them.
-func unwrap(file io.Reader) (*bufio.Reader, error) {
-	in := bufio.NewReader(file)
-	file = in
-	if magic, _ := in.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		file, err = gzip.NewReader(in)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), headBytes), nil
 }
 
 func (r *reader) protobuf(name string, in io.Reader, signal Signal) {

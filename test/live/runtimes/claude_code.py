@@ -52,7 +52,7 @@ def project(url: str) -> Iterator[tuple[Path, dict[str, str]]]:
             "customApiKeyResponses": {"approved": [KEY[-20:]]},
             "projects": {str(work): {"hasTrustDialogAccepted": True}},
         }
-        write(home / ".claude.json", first_run_answers)
+        write(home / ".claude/.claude.json", first_run_answers)
         yield (
             work,
             env

@@ -52,8 +52,8 @@ def with_traces() -> None:
     os.environ["CODEX_TRACES"] = "1"
 
 
-def turns(*prompts: str, extra: str = "") -> Callable[[str, str], list[str]]:
-    """Each prompt after the first resumes the session, in a process of its own."""
+def turns(*prompts: str, extra: str = "", again: str = "resume") -> Callable[[str, str], list[str]]:
+    """Each prompt after the first resumes or forks the session, in a process of its own."""
 
     def run(url: str, _: str) -> list[str]:
         with shop("codex") as (home, work, env):
@@ -63,7 +63,7 @@ def turns(*prompts: str, extra: str = "") -> Callable[[str, str], list[str]]:
             session = ""
             for text in prompts:
                 done = subprocess.run(
-                    [*COMMAND, *(["resume", session] if session else []), text],
+                    [*COMMAND, *([again, session] if session else []), text],
                     cwd=work,
                     env=env | {"SCRIPTED_KEY": "scripted"},
                     stdin=subprocess.DEVNULL,

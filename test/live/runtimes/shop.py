@@ -1,6 +1,8 @@
 """The project in which the coding agents work, beside an empty home folder."""
 
 import json
+import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,4 +23,9 @@ def shop(client: str) -> Iterator[tuple[Path, Path, dict[str, str]]]:
         home, work, scratch = Path(root, "home"), Path(root, "shop"), Path(root, "tmp")
         scratch.mkdir()
         write(work / "notes.txt", "Ship on Friday.\n")
-        yield home, work, {"HOME": str(home), "TMPDIR": str(scratch), "PATH": "/usr/bin:/bin", "TERM": "xterm-256color"}
+        env = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(home / ".claude"), "CODEX_HOME": str(home / ".codex")}
+        yield home, work, env | {"TMPDIR": str(scratch), "PATH": "/usr/bin:/bin", "TERM": "xterm-256color"}
+        if kept := os.environ.get("LIVE_TRANSCRIPTS"):
+            for transcripts in (home / ".claude/projects", home / ".codex/sessions"):
+                if transcripts.exists():
+                    shutil.copytree(transcripts, kept, dirs_exist_ok=True)
