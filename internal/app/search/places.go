@@ -26,6 +26,8 @@ type place struct {
 	PartsOfWords bool          `json:"p"`
 	// Given counts the place's hits on earlier pages, if it has more.
 	Given int `json:"g,omitempty"`
+	// since is when that bundle's events begin.
+	since int64
 }
 
 func (p place) key() placeKey { return placeKey{p.Trace, p.Session} }
@@ -109,12 +111,13 @@ func (s Searcher) latest(
 	ctx context.Context, sel selection, where store.Condition,
 ) (places []place, end *place, err error) {
 	listed, bundles := map[placeKey]bool{}, 0
-	err = s.Store.Each(ctx, "SELECT toUnixTimestamp64Milli(received), trace_id, session FROM events WHERE "+where.SQL+
+	const columns = "toUnixTimestamp64Milli(received), trace_id, session, first_time"
+	err = s.Store.Each(ctx, "SELECT "+columns+" FROM events WHERE "+where.SQL+
 		" ORDER BY received DESC, trace_id DESC, session DESC LIMIT ?",
 		slices.Concat(where.Args, []any{bundlesPerPage}), func(rows driver.Rows) error {
 			p := place{PartsOfWords: sel.partsOfWords}
 			var trace string
-			if err := rows.Scan(&p.Received, &trace, &p.Session); err != nil {
+			if err := rows.Scan(&p.Received, &trace, &p.Session, &p.since); err != nil {
 				return err
 			}
 			p.Trace = event.TraceIDOf([]byte(trace))

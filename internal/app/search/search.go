@@ -70,21 +70,19 @@ func (s Searcher) page(
 	if err != nil {
 		return list, err
 	}
+	known := newHistory(places, after == nil && end == nil && r.From.IsZero() && r.To.IsZero())
 	if after != nil && after.Given > 0 {
 		places = slices.Insert(places, 0, *after)
 	}
 	var hits []apitypes.Hit
-	known := map[string]*sessions.Whole{}
-	budget, spare := placesPerHit*r.Limit, maxRepeats
+	budget, spare, read := placesPerHit*r.Limit, maxRepeats, 0
 	for budget > 0 && len(hits) < r.Limit && len(places) > 0 {
-		// Some places have the words in no one span, or only repeat them. Some to spare cost less than another round.
-		wanted := max(r.Limit-len(hits), r.Limit/2)
-		batch := places[:min(len(places), budget, wanted+wanted/4)]
+		batch := places[:min(len(places), budget, placesFor(r.Limit-len(hits), len(hits), read))]
 		found, repeats, err := s.firstHits(ctx, sel, batch, known)
 		if err != nil {
 			return list, err
 		}
-		budget -= len(batch)
+		budget, read = budget-len(batch), read+len(batch)
 		if len(hits) == 0 {
 			budget, spare = budget+min(repeats, spare), max(0, spare-repeats)
 		}
@@ -110,28 +108,27 @@ func (s Searcher) page(
 	return s.named(ctx, workspace, hits, known, end)
 }
 
-// firstHits gives the hits of some places, and counts the repeats that it left out. It adds their sessions to known.
+// placesFor says how many places to read for some more hits, by what those so far gave. Some have the words in no one
+// span, or only repeat them, and a few to spare cost less than another round.
+func placesFor(wanted, hits, read int) int {
+	if read == 0 {
+		return wanted + wanted/2
+	}
+	return 8 + 3*wanted*read/max(1, hits)/2
+}
+
+// firstHits gives the hits of some places, and counts the repeats that it left out.
 func (s Searcher) firstHits(
-	ctx context.Context, sel selection, places []place, known map[string]*sessions.Whole,
+	ctx context.Context, sel selection, places []place, known history,
 ) (byPlace map[placeKey][]apitypes.Hit, repeats int, err error) {
 	all, err := s.hits(ctx, sel, places)
 	if err != nil {
 		return nil, 0, err
 	}
-	var ids []string
-	for _, h := range all {
-		if _, asked := known[h.SessionID]; !asked && h.SessionID != "" {
-			known[h.SessionID], ids = nil, append(ids, h.SessionID)
-		}
-	}
-	loaded, err := s.Sessions.Load(ctx, sel.workspace, ids...)
-	if err != nil {
+	if err := known.loadSessions(ctx, s.Sessions, sel.workspace, all); err != nil {
 		return nil, 0, err
 	}
-	for _, session := range loaded {
-		known[session.Session] = session
-	}
-	first, err := s.withoutRepeats(ctx, sel, all, known)
+	first, err := known.withoutRepeats(ctx, s.Store, sel, all)
 	byPlace = map[placeKey][]apitypes.Hit{}
 	for _, h := range first {
 		byPlace[h.place] = append(byPlace[h.place], h.Hit)
@@ -141,11 +138,12 @@ func (s Searcher) firstHits(
 
 // named makes a page of hits, with their sessions' names. It is the last unless there is a place to go on after.
 func (s Searcher) named(
-	ctx context.Context, workspace string, hits []apitypes.Hit, known map[string]*sessions.Whole, after *place,
+	ctx context.Context, workspace string, hits []apitypes.Hit, known history, after *place,
 ) (page.List[apitypes.Hit], error) {
 	var shown []*sessions.Whole
 	for _, h := range hits {
-		if session := known[h.SessionID]; session != nil && !slices.Contains(shown, session) {
+		session := known.sessions[h.SessionID]
+		if session != nil && !slices.Contains(shown, session) {
 			shown = append(shown, session)
 		}
 	}

@@ -141,7 +141,7 @@ function Turn({ lines, number }: { lines: Line[]; number: number }): ReactNode {
 function Lines({ lines }: { lines: Line[] }): ReactNode {
   const scope = use(KeptScope);
   return lines.map((line, i) => {
-    const key = `${i} ${line.entry.kind} ${line.entry.span_id}`;
+    const key = `${i} ${line.entry.kind} ${line.entry.trace_id} ${line.entry.span_id}`;
     return (
       <KeptScope key={key} value={`${scope} ${key}`}>
         <Step line={line} />
