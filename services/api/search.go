@@ -18,9 +18,14 @@ type searchInput struct {
 	Q string `query:"q" required:"true" maxLength:"1000" doc:"Words that one span must all have, in any case or form and with any accents. Quotes keep a phrase together, and its words in their form." example:"refund"`
 	page.Request
 	TimeRange
+	Filters
 }
 
 func (s *Server) search(ctx context.Context, caller access.Caller, in *searchInput) (page.List[apitypes.Hit], error) {
-	request := search.Request{Text: in.Q, From: in.from, To: in.to, Request: in.Request}
+	among, err := s.sessionsOf(ctx, caller, &in.Filters)
+	if err != nil {
+		return page.List[apitypes.Hit]{}, err
+	}
+	request := search.Request{Text: in.Q, From: in.from, To: in.to, Among: among, Request: in.Request}
 	return search.Searcher{Loader: s.loader, Sessions: s.sessions}.Search(ctx, caller.Workspace, request)
 }

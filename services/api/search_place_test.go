@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/telemetry/bundle"
@@ -120,6 +122,45 @@ func TestSearchAgreesWithTheConversation(t *testing.T) {
 					t.Errorf("%s: no hit says that %s said %q first", name, first.Agent, phrase)
 				}
 			}
+		}
+	}
+}
+
+func TestSearchKeepsToTheSessionsThatFiltersSelect(t *testing.T) {
+	f := newFixture(t)
+	f.load("langgraph/supervisor-openinference", "adk/transfer", "claudecode/agent-sdk", "claudecode/resume")
+	for query, want := range map[string]string{
+		"q=refund&runtime=adk":            "session-helpdesk-001",
+		"q=refund&tool=track_parcel":      "thread-support-001",
+		"q=shelves&runtime=claude-code":   "e19663d3-9f0a-4942-828a-4f33fdcad702",
+		"q=shelves&runtime=langgraph":     "",
+		"q=refund&service=no-such-sender": "",
+	} {
+		hits := get[page.List[apitypes.Hit]](f, "/search?"+query).Items
+		got := slices.Compact(page.Map(hits, func(h apitypes.Hit) string { return h.SessionID }))
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s found %q, want %q", query, got, want)
+		}
+	}
+}
+
+func TestAConversationStartsAtTheTurnAskedFor(t *testing.T) {
+	f := newFixture(t)
+	f.addChat("long", 0, 1, 40, nil)
+	all := get[page.List[apitypes.Entry]](f, "/sessions/long/conversation?limit=1000").Items
+	for _, agent := range []string{"agent30", "agent36"} { // in the first window, and in the second
+		want := all[slices.IndexFunc(all, func(e apitypes.Entry) bool { return e.Agent == agent }):]
+		var got []apitypes.Entry
+		for cursor := ""; got == nil || cursor != ""; {
+			list := get[page.List[apitypes.Entry]](f,
+				"/sessions/long/conversation?limit=7&from_trace="+want[0].TraceID+"&cursor="+cursor)
+			got, cursor = append(got, list.Items...), list.NextCursor
+			if got == nil {
+				break
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("from the turn of %s (-want +got):\n%s", agent, diff)
 		}
 	}
 }

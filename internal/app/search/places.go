@@ -37,6 +37,8 @@ type selection struct {
 	workspace string
 	// scope holds the conditions that are not about text.
 	scope store.Condition
+	// among is the Request's.
+	among store.Condition
 	query
 	tests
 }
@@ -52,7 +54,7 @@ func (s Searcher) selection(ctx context.Context, workspace string, r Request, q 
 	if !r.To.IsZero() {
 		scope = append(scope, store.Where("first_time < ?", r.To.UnixNano()))
 	}
-	sel = selection{workspace: workspace, scope: store.All(scope...), query: q}
+	sel = selection{workspace: workspace, scope: store.All(scope...), among: r.Among, query: q}
 	if q.partsOfWords {
 		sel.tests = q.withinWords()
 	} else {
@@ -61,10 +63,22 @@ func (s Searcher) selection(ctx context.Context, workspace string, r Request, q 
 	return sel, err
 }
 
+// inSessions is a condition for the bundles of the sessions that a query gives. A unit that is a trace, or a share of
+// one, has the trace's id in its name.
+func inSessions(workspace string, keys store.Condition) store.Condition {
+	return store.Format(`trace_id IN (
+			SELECT arrayJoin(if(empty(traces), [toFixedString(unhex(extract(unit, '[0-9a-f]{32}')), 16)], traces))
+			FROM units WHERE %s AND session_key IN (%s)
+		) OR `+store.NoTrace+` AND xxh3(session) IN (%s)`, store.Where("workspace = ?", workspace), keys, keys)
+}
+
 // places gives the next that may match, the latest first. Unless there are no others, end says where to go on after
 // them.
 func (s Searcher) places(ctx context.Context, sel selection, after *place) (places []place, end *place, err error) {
 	indexed := store.All(sel.scope, store.All(sel.indexed...))
+	if sel.among.SQL != "" {
+		indexed = store.All(indexed, inSessions(sel.workspace, sel.among))
+	}
 	matching := store.All(indexed, store.All(sel.read...))
 	if after != nil {
 		const position = "(toUnixTimestamp64Milli(received), trace_id, session)"

@@ -15,6 +15,7 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
 const (
@@ -23,12 +24,15 @@ const (
 	// maxRepeats is how many more places a request reads that has found only repeats so far. The turn in which the
 	// words were said comes after all those of its session that repeat them.
 	maxRepeats = 1000
+	screenful  = 20
 )
 
 // Request is a search. From and To bound the events' own times, where they are set.
 type Request struct {
 	Text     string
 	From, To time.Time
+	// Among, unless it is zero, is a query for the session_key of each session to look in.
+	Among store.Condition
 	page.Request
 }
 
@@ -76,7 +80,9 @@ func (s Searcher) page(
 	}
 	var hits []apitypes.Hit
 	budget, spare, read := placesPerHit*r.Limit, maxRepeats, 0
-	for budget > 0 && len(hits) < r.Limit && len(places) > 0 {
+	// After a round that gave so many, the cursor costs the caller no more than another round would.
+	enough := min(r.Limit, max(screenful, r.Limit/2))
+	for budget > 0 && len(hits) < enough && len(places) > 0 {
 		batch := places[:min(len(places), budget, placesFor(r.Limit-len(hits), len(hits), read))]
 		found, repeats, err := s.firstHits(ctx, sel, batch, known)
 		if err != nil {
@@ -112,7 +118,7 @@ func (s Searcher) page(
 // span, or only repeat them, and a few to spare cost less than another round.
 func placesFor(wanted, hits, read int) int {
 	if read == 0 {
-		return wanted + wanted/2
+		return wanted + wanted/4
 	}
 	return 8 + 3*wanted*read/max(1, hits)/2
 }
@@ -125,6 +131,10 @@ func (s Searcher) firstHits(
 	if err != nil {
 		return nil, 0, err
 	}
+	all, err = s.among(ctx, sel.among, all)
+	if err != nil {
+		return nil, 0, err
+	}
 	if err := known.loadSessions(ctx, s.Sessions, sel.workspace, all); err != nil {
 		return nil, 0, err
 	}
@@ -134,6 +144,18 @@ func (s Searcher) firstHits(
 		byPlace[h.place] = append(byPlace[h.place], h.Hit)
 	}
 	return byPlace, len(all) - len(first), err
+}
+
+// among keeps the hits of the sessions that a query gives. A trace that was selected may hold others too.
+func (s Searcher) among(ctx context.Context, keys store.Condition, hits []hit) ([]hit, error) {
+	if keys.SQL == "" || len(hits) == 0 {
+		return hits, nil
+	}
+	keyOf := func(h hit) uint64 { return store.SessionKey(h.SessionID) }
+	query := store.Format("SELECT session_key FROM (%s) WHERE %s", keys,
+		store.Where("session_key IN ?", page.Map(hits, keyOf)))
+	kept, err := store.Column[uint64](ctx, s.Store, query.SQL, query.Args...)
+	return slices.DeleteFunc(hits, func(h hit) bool { return !slices.Contains(kept, keyOf(h)) }), err
 }
 
 // named makes a page of hits, with their sessions' names. It is the last unless there is a place to go on after.

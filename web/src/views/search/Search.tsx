@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Schema } from "../../api/client";
 import { useList } from "../../api/hooks";
-import { href, sessionHref, useParam } from "../../lib/url";
+import { href, provenance, sessionHref, useParam } from "../../lib/url";
 import { SearchBox } from "../../ui/controls";
 import { Filters, useFilters } from "../../ui/filters";
 import { Badge, Time } from "../../ui/marks";
@@ -17,7 +17,7 @@ const nothing = <Empty title="Nothing matches">Runs whose content was not captur
 export default function Search(): ReactNode {
   const [text, setText] = useParam("q", { replace: true });
   const q = text.trim();
-  const hits = useList("/api/v1/search", { query: { ...useFilters([]), q } }, { enabled: q !== "", keep: true });
+  const hits = useList("/api/v1/search", { query: { ...useFilters(provenance), q } }, { enabled: q !== "", keep: true });
   return (
     <Page
       title="Search"
@@ -27,7 +27,7 @@ export default function Search(): ReactNode {
           <span className="search-wide">
             <SearchBox label="Search all runs" value={text} onChange={setText} autoFocus />
           </span>
-          <Filters names={[]} />
+          <Filters names={provenance} />
           {hits.isPlaceholderData && hits.isFetching && <span className="spinner" role="status" aria-label="Loading" />}
         </>
       }
