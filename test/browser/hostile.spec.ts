@@ -1,5 +1,6 @@
 // The harness fails a test whose page requests /leak, or breaks its policy.
 import { expect, fixtureTrace, panelOf, rowsOf, test } from "./harness";
+import { addFilter } from "./inbox";
 
 const markup = `<img src=/leak onerror="document.title='run'">`;
 const id = "a/b?c=1#d %25 % é<b>";
@@ -32,7 +33,7 @@ test("markup stays text in every view", async ({ page }) => {
     await expect(page.getByRole("heading", { level: 1 })).toHaveText(view);
     await expect(page.locator(".page-body")).toContainText(markup);
   }
-  await page.getByLabel("Agent", { exact: true }).selectOption(markup);
+  await addFilter(page, "Agent", markup);
   await expect(rowsOf(page, "Sessions")).toHaveCount(1);
 
   await page.goto(`/traces/${fixtureTrace(1)}?workspace=hostile`);

@@ -3,12 +3,14 @@ import type { Schema } from "../../api/client";
 import { LIVE, useGet } from "../../api/hooks";
 import { useCan } from "../../app/auth";
 import { compact, count, duration } from "../../lib/format";
-import { href, useChoice, usePathId } from "../../lib/url";
+import { useChoice, usePathId } from "../../lib/url";
 import { Tabs } from "../../ui/controls";
 import { Cost, Live, Stats } from "../../ui/marks";
 import { Notices } from "../../ui/Notices";
 import { Page } from "../../ui/Page";
 import { Loaded, Notice } from "../../ui/states";
+import { Neighbours } from "../inbox/Neighbours";
+import { useInboxHref } from "../inbox/query";
 import { Files } from "../inbox/reopen";
 import { Likeness } from "../learning/Likeness";
 import { Conversation } from "./Conversation";
@@ -31,12 +33,20 @@ export default function Session(): ReactNode {
   const id = usePathId();
   const query = useGet("/api/v1/sessions/{id}", { path: { id } }, { every: LIVE });
   const session = query.data;
+  const inbox = useInboxHref();
   return (
     <Page
       title={session?.name ?? id}
-      parent={{ label: "Sessions", href: href("/sessions") }}
+      parent={{ label: "Sessions", href: inbox }}
       marks={session && <Live end={session.end} />}
-      actions={session && <SessionActions session={session} />}
+      actions={
+        session && (
+          <>
+            <SessionActions session={session} />
+            <Neighbours session={session} />
+          </>
+        )
+      }
     >
       <Loaded query={query}>{(loaded) => <Body session={loaded} />}</Loaded>
     </Page>
