@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/synapsee/synapsee/internal/client/apiclient"
+	"github.com/synapsee/synapsee/internal/client/exportdir"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
 )
 
@@ -17,6 +18,11 @@ type sendCommand struct {
 }
 
 func (c *sendCommand) Run(ctx context.Context) error {
+	sources, err := exportdir.Sources(c.Files.Paths)
+	if err != nil {
+		return err
+	}
+	c.Sender.SourceOf = sources
 	result, err := c.Sender.Send(ctx, c.Files.Read(os.Stdin))
 	if c.Sender.Client.JSON {
 		err = errors.Join(err, json.NewEncoder(os.Stdout).Encode(result))

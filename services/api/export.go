@@ -11,7 +11,7 @@ import (
 	"github.com/synapsee/synapsee/internal/app/sessions"
 )
 
-// exportRoutes give a session whole.
+// exportRoutes give a session whole, or many.
 func (s *Server) exportRoutes() {
 	o := op("GET /sessions/{id}/export", "exportSession",
 		"Export a session as JSON Lines: a header with its summary, then a line for each message")
@@ -23,6 +23,7 @@ func (s *Server) exportRoutes() {
 	rawRoute(s, access.Read, o, s.exportSession)
 	route(s, access.Read, op("GET /sessions/{id}/reopen", "reopenSession",
 		"Get the files that a session refers to, and the command that resumes it"), s.reopenSession)
+	s.bulkExportRoute()
 }
 
 func (s *Server) messagesOf(

@@ -20,7 +20,11 @@ import (
 type Window struct {
 	*conversation.Conversation
 	plan *windowPlan
+	load *Load
 }
+
+// Release gives the window's share of memory back early. A reader calls it before it waits for its own caller.
+func (w Window) Release() { w.load.Close() }
 
 // Shows tells whether a trace, real or derived, is one of the window's own.
 func (w Window) Shows(trace event.TraceID) bool { return w.plan.isWhole || w.plan.traces[trace] }
@@ -89,7 +93,7 @@ func (l Loader) loadWindow(ctx context.Context, plan *windowPlan, visit func(Win
 	if plan.next != nil {
 		plan.next.Continues = true
 	}
-	visit(Window{d.Conversation, plan})
+	visit(Window{d.Conversation, plan, d})
 	return nil
 }
 

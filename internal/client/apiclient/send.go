@@ -2,6 +2,7 @@ package apiclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type Sender struct {
 	Client   Options       `embed:""`
 	Source   string        `env:"SYNAPSEE_SEND_SOURCE" help:"Source to send to, such as langgraph, instead of the plain endpoints."`
 	RetryFor time.Duration `default:"1m" help:"How long to retry a request while the server is busy or away."`
+	// SourceOf gives the source of a request by its name, where Source is not set.
+	SourceOf map[string]string `kong:"-"`
 
 	reached bool
 }
@@ -76,8 +79,9 @@ func (s *Sender) Send(ctx context.Context, requests iter.Seq2[otlp.Request, erro
 
 func (s *Sender) postParts(ctx context.Context, request otlp.Request) error {
 	path := "/v1/" + request.Signal.String()
-	if s.Source != "" {
-		path = "/" + url.PathEscape(s.Source) + path
+	source := cmp.Or(s.Source, s.SourceOf[request.Name])
+	if source != "" {
+		path = "/" + url.PathEscape(source) + path
 	}
 	for _, part := range otlp.Split(request.Signal, request.Body, partBytes) {
 		if err := s.postWithRetries(ctx, path, part); err != nil {

@@ -60,6 +60,7 @@ const (
 	metricHistogram   = 9
 	metricExponential = 10
 	metricSummary     = 11
+	metricMetadata    = 12
 	dataPoints        = 1
 	pointStart        = 2
 	pointTime         = 3

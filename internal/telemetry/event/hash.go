@@ -10,9 +10,25 @@ import (
 
 // Stored ids come from these functions, so their results must never change.
 
+// idKey states the ID of an exported log record or point that was masked, and so no longer hashes to it.
+const idKey = "synapsee.event_id"
+
+// statedID gives 0 unless the event has idKey.
+func (e *Event) statedID() SpanID {
+	attrs := e.Attrs
+	if e.Kind == Point {
+		attrs = appendAttrs(nil, e.OTLP, metricMetadata)
+	}
+	return SpanID(attrs.Int(idKey))
+}
+
 // Identify gives a log record or a point its ID, from its content as it is now.
 func (e *Event) Identify() {
 	if e.Kind == Span {
+		return
+	}
+	e.ID = e.statedID()
+	if e.ID != 0 {
 		return
 	}
 	if e.hash == 0 {
