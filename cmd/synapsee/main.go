@@ -29,6 +29,7 @@ type commands struct {
 	Analyze  analyzeCommand  `cmd:"" help:"Diagnose a session, a trace or saved OTLP files."`
 	Filters  filtersCommand  `cmd:"" help:"List the keys and values that sessions can be filtered by."`
 	Usage    usageCommand    `cmd:"" help:"Report tokens and cost by person, team, agent or model."`
+	SQL      sqlCommand      `cmd:"" name:"sql" help:"Query sessions, calls, scores and findings with SQL."`
 	Status   statusCommand   `cmd:"" help:"Show the pipeline's progress, and what each source sent."`
 	Ask      askCommand      `cmd:"" help:"Ask Heart, the built-in agent, about your agents' runs."`
 	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Give a coding agent a working session in this repository, over MCP on stdio."`

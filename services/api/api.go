@@ -23,10 +23,13 @@ import (
 	"github.com/synapsee/synapsee/internal/app/inbox"
 	"github.com/synapsee/synapsee/internal/app/pipeline"
 	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/app/sqlviews"
+	"github.com/synapsee/synapsee/internal/app/usersql"
 	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/llm"
+	"github.com/synapsee/synapsee/internal/engine/sqlreader"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/redact"
@@ -55,6 +58,7 @@ var groups = []func(*Server){
 	(*Server).contentRoutes,
 	(*Server).searchRoutes,
 	(*Server).usageRoutes,
+	(*Server).sqlRoutes,
 	(*Server).deletionRoutes,
 	(*Server).settingsRoutes,
 	(*Server).recordRoutes,
@@ -73,7 +77,8 @@ type Config struct {
 	app.Config `embed:""`
 	OTLPURL    string `name:"public-otlp-url" placeholder:"URL" help:"The address to which the dashboard tells people to send OTLP over HTTP. Default, under up: its own."`
 
-	Heart heart.Config `embed:""`
+	SQL   sqlreader.Config `embed:""`
+	Heart heart.Config     `embed:""`
 	// TalkFolder, if set, gets a file of each talk with Heart.
 	TalkFolder string `kong:"-"`
 }
@@ -121,6 +126,7 @@ type Server struct {
 
 	inbox *inbox.Inbox
 	heart *heart.Heart
+	sql   *usersql.Service
 }
 
 // New checks the settings. It reaches no store.
@@ -145,6 +151,10 @@ func New(cfg Config, deps Deps) (*Server, error) {
 			Name: "synapsee_api_request_seconds", Help: "Time to answer a request.",
 			Buckets: []float64{.01, .04, .1, .2, 1, 5},
 		}, []string{"operation", "status"}),
+	}
+	s.sql, err = usersql.New(cfg.SQL, sqlviews.Source{Store: deps.Store, Costs: shared.Costs}, deps.Log)
+	if err != nil {
+		return nil, err
 	}
 	if err := s.joinHeart(); err != nil {
 		return nil, err
@@ -180,4 +190,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 // Run returns once ctx has ended and the answers that Heart was working on are stored.
-func (s *Server) Run(ctx context.Context) error { return s.heart.Run(ctx) }
+func (s *Server) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var upkeep sync.WaitGroup
+	upkeep.Go(func() { s.sql.Run(ctx) })
+	defer upkeep.Wait()
+	defer cancel()
+	return s.heart.Run(ctx)
+}

@@ -42,6 +42,13 @@ var commands = &Script{
 		command("analyze", "--session {session} --rules-only"),
 		command("analyze", "--record {record}", byID),
 		command("usage", "--by person"),
+		command("sql query", "SELECT/**/count()FROM/**/scores"), // a line is split at its spaces
+		command("sql views", ""),
+		command("sql save", "timed SELECT(1)"),
+		command("sql saved", "timed"),
+		command("sql remove", "timed"),
+		command("sql setup", "--clickhouse-url http://user:password@127.0.0.1/synapsee"),
+		command("sql grafana", "default"),
 		command("ask", "Why?"),
 		command("problems", ""),
 		command("problems", "{problem}"),

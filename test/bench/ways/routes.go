@@ -75,6 +75,15 @@ var routes = &Script{
 		way("listNetworkSteps", "GET /network/steps?node={node}", wants(some)),
 		way("queryGraph", `POST /graph/query {"query":"MATCH (c:ToolCall) RETURN c.tool, count(c) ORDER BY count(c) DESC LIMIT 10"}`),
 
+		way("querySQL", `POST /sql {"query":"SELECT name, count(), sum(input_tokens), sum(cost_usd) FROM calls `+
+			`WHERE kind = 'model' AND started > now() - INTERVAL 30 DAY GROUP BY name"}`, within(300), wants("rows.0")),
+		way("querySQL", `POST /sql {"query":"SELECT service, outcome, sum(cost_usd) FROM sessions GROUP BY ALL"}`, wants("rows.0")),
+		way("listSQLViews", "GET /sql/views"),
+		way("saveQuery", `PUT /sql/queries/timed {"name":"Timed","query":"SELECT 1"}`, keeps("query", "id")),
+		way("getSavedQuery", "GET /sql/queries/{query}"),
+		way("listSavedQueries", "GET /sql/queries", wants(some)),
+		way("deleteSavedQuery", "DELETE /sql/queries/{query}"),
+
 		way("listAgents", "GET /agents?from={week_ago}", wants(some)),
 		way("listAgents", "GET /agents", wants(some)),
 		way("listTools", "GET /tools?from={week_ago}", wants(some)),

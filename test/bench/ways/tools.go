@@ -26,6 +26,7 @@ var tools = &Script{
 		tool("search_runs", `{"query":"{rare_word}"}`),
 		tool("get_network", `{}`),
 		tool("query_graph", `{"query":"MATCH (a:Agent) RETURN a.name LIMIT 10"}`),
+		tool("query_sql", `{"query":"SELECT rule, count() FROM findings GROUP BY rule"}`),
 		tool("analyse", `{"session_id":"{session}"}`),
 		tool("review", `{}`),
 		tool("review", `{"session_id":"{session}"}`, byID),
