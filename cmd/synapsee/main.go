@@ -19,10 +19,12 @@ import (
 
 // commands lists every command, in the order of the help text.
 type commands struct {
-	Up    upCommand    `cmd:"" help:"Run the whole stack on this machine."`
-	Send  sendCommand  `cmd:"" help:"Post saved OTLP files to a server."`
-	Parse parseCommand `cmd:"" help:"Print what the parsers make of saved OTLP files. Needs no server."`
-	Keys  keysCommand  `cmd:"" help:"Create, list and revoke API keys."`
+	Up     upCommand     `cmd:"" help:"Run the whole stack on this machine."`
+	Send   sendCommand   `cmd:"" help:"Post saved OTLP files to a server."`
+	Import importCommand `cmd:"" help:"Import the transcripts of Claude Code or Codex, a Langfuse export, or OpenAI chats."`
+	Export exportCommand `cmd:"" help:"Write sessions to a folder, as Parquet, OTLP or chat messages."`
+	Parse  parseCommand  `cmd:"" help:"Print what the parsers make of saved OTLP files. Needs no server."`
+	Keys   keysCommand   `cmd:"" help:"Create, list and revoke API keys."`
 
 	Sessions sessionsCommand `cmd:"" help:"List sessions, or show one."`
 	Inbox    inboxCommand    `cmd:"" help:"Triage sessions: statuses, labels, flags, notes, views and export."`
