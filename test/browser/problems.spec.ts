@@ -48,7 +48,7 @@ test("a problem leads to its sessions, which say why a call failed, and a findin
   await rowsOf(page, "Sessions").getByRole("link").first().click();
   await expect(page.locator("summary", { hasText: "book_seat" }).first()).toContainText("does not match format");
 
-  await page.getByRole("link", { name: "booker reports success after" }).click();
+  await page.getByRole("link", { name: "1 high" }).click();
   const finding = page.getByRole("article", { name: "booker reports success after" });
   await expect(finding).toContainText("does not match format");
   await expect(finding).not.toContainText("Traceback");

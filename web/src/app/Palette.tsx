@@ -1,9 +1,11 @@
-import { Bot, Bug, FolderOpen, HeartPulse, Inbox, Search, Server, Wrench, type LucideIcon } from "lucide-react";
+import { Bookmark, Bot, Bug, FolderOpen, HeartPulse, Inbox, Search, Server, Wrench, type LucideIcon } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { useGet } from "../api/hooks";
 import { href, navigate, problemHref, sessionHref, traceHref } from "../lib/url";
 import { Picker, type Option } from "../ui/Picker";
 import { useSessionOptions } from "../ui/SessionChoice";
+import { useOverview } from "../views/inbox/overview";
+import { viewHref } from "../views/inbox/query";
 import { useAuth, useCan } from "./auth";
 import { menuOf } from "./pages";
 import { useWorkspaces } from "./workspaces";
@@ -33,6 +35,7 @@ export function Palette({ actions, onClose }: Props): ReactNode {
 
   const commands: Option[] = [
     ...menuOf(role).map(({ icon, label, path, letter }) => link(icon, label, href(path), <kbd>g {letter}</kbd>)),
+    ...useOverview().views.map((view) => link(Bookmark, view.name, viewHref(view), "View")),
     ...actions.map(({ icon: Icon, label, act }) => ({ text: label, icon: <Icon />, pick: act })),
     ...useWorkspaces()
       .filter((name) => name !== workspace)
