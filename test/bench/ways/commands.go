@@ -3,9 +3,11 @@ package ways
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -33,6 +35,9 @@ var commands = &Script{
 		command("parse", recording),
 		command("analyze", recording+" --rules-only"),
 		command("send", recording),
+		command("import", "claude-code internal/client/importer/testdata/claude-code/subagents/transcripts"),
+		command("import", "chat internal/client/importer/testdata/chat.jsonl"),
+		command("export", "--format parquet --limit 100 --out {new_folder}"),
 		command("status", ""),
 		command("sessions", ""),
 		command("sessions", "{session}", byID),
@@ -130,6 +135,7 @@ func (s Server) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (s shell) call(ctx context.Context, w *Way, values Subject) ([]byte, time.Duration, error) {
+	values["new_folder"] = filepath.Join(s.configDir, rand.Text())
 	args := strings.Fields(w.Call)
 	for i := range args {
 		args[i] = values.fill(args[i], plain)

@@ -36,6 +36,9 @@ var routes = &Script{
 		way("listSessionLogs", "GET /sessions/{session}/logs", byID),
 		way("listSessionMetrics", "GET /sessions/{session}/metrics", byID),
 		way("exportSession", "GET /sessions/{session}/export", byID),
+		way("export", "GET /export?format=parquet&limit=100"),
+		way("export", "GET /export?format=otlp&limit=100"),
+		way("export", "GET /export?format=chat&limit=100"),
 		way("reopenSession", "GET /sessions/{session}/reopen", byID),
 
 		way("listSessions", "GET /sessions", within(100), keeps("cursor", "next_cursor")),
@@ -195,6 +198,7 @@ var routes = &Script{
 		way("listWorkspaces", "GET /workspaces", wants(some)),
 		way("getSetup", "GET /setup"),
 		way("getSettings", "GET /settings"),
+		way("previewExpiry", "GET /settings/expiry?event_retention_days=1&record_retention_days=1"),
 		way("changeSettings", `PATCH /settings {"event_retention_days":365}`, once),
 		way("getAuth", "GET /auth"),
 		way("signIn", "POST /auth/sign-in"),
