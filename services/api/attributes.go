@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -23,45 +24,9 @@ const attributePatience = 15 * time.Second
 func (s *Server) useAttributes(
 	ctx context.Context, caller access.Caller, values map[string]string,
 ) (warnings []string, err error) {
-	var open []string
-	mustWait := false
+	catchUp := sync.OnceValue(func() error { return s.catchUpDetails(ctx, caller, attributePatience) })
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		// Whatever this process was told, a key that summaries have was chosen.
-		inSummaries, err := s.Store.Holds(ctx, "units", "workspace = ? AND mapContains(attributes, ?)",
-			caller.Workspace, key)
-		if err != nil {
-			return nil, err
-		}
-		if inSummaries {
-			continue
-		}
-		open = append(open, key)
-		if !s.Parsers.Chooses(key) {
-			if err := s.checkAttribute(caller, key, values[key]); err != nil {
-				return nil, err
-			}
-			mustWait = true
-		}
-	}
-	if len(open) == 0 {
-		return nil, nil
-	}
-	patience := time.Second
-	if mustWait {
-		patience = attributePatience
-	}
-	err = s.catchUpDetails(ctx, caller, patience)
-	switch {
-	case errors.Is(err, details.ErrBehind) && mustWait:
-		return nil, huma.Error503ServiceUnavailable(err.Error() + "; try again shortly")
-	case errors.Is(err, details.ErrBehind):
-		return []string{err.Error()}, nil
-	case err != nil:
-		return nil, err
-	}
-	for _, key := range open {
-		known, err := s.Store.Holds(ctx, "unit_details", "workspace = ? AND mapContains(attributes, ?)",
-			caller.Workspace, attributes.Name(key))
+		known, err := s.useAttribute(ctx, caller, key, values[key], catchUp)
 		if err != nil {
 			return nil, err
 		}
@@ -71,6 +36,45 @@ func (s *Server) useAttributes(
 		}
 	}
 	return warnings, nil
+}
+
+// useAttribute tells whether any session has the key.
+func (s *Server) useAttribute(
+	ctx context.Context, caller access.Caller, key, value string, catchUp func() error,
+) (known bool, err error) {
+	heldIn := func(table, key string) (bool, error) {
+		return s.Store.Holds(ctx, table, "workspace = ? AND mapContains(attributes, ?)", caller.Workspace, key)
+	}
+	// Summaries have had a chosen key since ingest, so it waits for nothing and is never refused.
+	if s.Parsers.Chooses(key) {
+		known, err = heldIn("units", key)
+		if err != nil || known {
+			return known, err
+		}
+		if err := s.catchUpDetails(ctx, caller, time.Second); err != nil && !errors.Is(err, details.ErrBehind) {
+			return false, err
+		}
+		return heldIn("unit_details", attributes.Name(key))
+	}
+	refusal := s.checkAttribute(caller, key, value)
+	if refusal == nil {
+		refusal = catchUp()
+	}
+	if refusal == nil {
+		known, err = heldIn("unit_details", attributes.Name(key))
+	}
+	if err != nil || known {
+		return known, err
+	}
+	// A key that summaries have was chosen, whatever this process was told.
+	known, err = heldIn("units", key)
+	switch {
+	case err != nil || known:
+		return known, err
+	case errors.Is(refusal, details.ErrBehind):
+		return false, huma.Error503ServiceUnavailable(refusal.Error() + "; try again shortly")
+	}
+	return false, refusal
 }
 
 // catchUpDetails has the titles and attributes of all stored sessions read, or gives details.ErrBehind.

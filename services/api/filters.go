@@ -169,11 +169,7 @@ func (f *AllFilters) prepare(ctx context.Context, s *Server, caller access.Calle
 				return err
 			}
 		}
-		named, err := sessions.Among(ctx, s.Store, sessions.Named(caller.Workspace, f.Words, titles))
-		if err != nil {
-			return err
-		}
-		filter.Also = append(filter.Also, named)
+		filter.Lookups = append(filter.Lookups, sessions.Named(caller.Workspace, f.Words, titles))
 	}
 	return f.prepareWith(ctx, s, caller, filter)
 }

@@ -203,7 +203,7 @@ func TestAnyAttributeFiltersAndGroups(t *testing.T) {
 		"q=order+refund": "a", "q=other": "", "q=%C3%BCberweis": "b", "q=%25": "",
 	})
 	a, b := get[apitypes.Session](f, "/sessions/a"), get[apitypes.Session](f, "/sessions/b")
-	if a.Title != "Refund my ORDER, please" || a.Attributes["feature"] != "refund" || len(b.Title) > 200 {
+	if a.Title != "Refund my ORDER, please" || a.Attributes["feature"] != "refund" || len(b.Title) > 203 {
 		t.Errorf("got %q, %v and %q", a.Title, a.Attributes, b.Title)
 	}
 	if kept := len(get[apitypes.Session](f, "/sessions/c").Attributes); kept > 70 {
@@ -228,8 +228,17 @@ func TestAnyAttributeFiltersAndGroups(t *testing.T) {
 		len(f.recordIDs("min_tokens=400")) != 2 {
 		t.Errorf("compared %+v with %+v", compared.Before, compared.After)
 	}
-	for _, path := range []string{"/trends?", "/problems?", "/agents?", "/tools?", "/scores/trends?name=x&"} {
+	for _, path := range []string{"/trends?", "/problems?", "/agents?", "/tools?", "/review-queue?", "/scores?", "/scores/trends?name=x&"} {
 		get[any](f, path+"attribute=tenant=acme&outcome=unknown&min_cost_usd=0.0001")
+	}
+	f.score(passed("a", true), passed("b", true))
+	if scores := get[page.List[apitypes.Score]](f, "/scores?attribute=tenant=acme").Items; len(scores) != 1 {
+		t.Errorf("one tenant has the scores %+v", scores)
+	}
+	check := fields{"title": "Tenant", "each": "session", "when": "session.attributes.tenant == 'zeta'"}
+	if trial := call[apitypes.CheckTrial](f, http.MethodPost, "/checks/t/try?min_tokens=400", check); trial.Sessions != 2 ||
+		len(trial.Matches) != 1 {
+		t.Errorf("a check of an attribute gives %+v", trial)
 	}
 	values := get[apitypes.FilterValues](f, "/filters")
 	one := get[apitypes.FilterValues](f, "/filters?attribute=feature")

@@ -62,14 +62,19 @@ func (s *Server) submission(in apitypes.AnalysisRequest) *review.Submission {
 }
 
 type listReviewQueueInput struct {
-	Service string `query:"service" maxLength:"4096"`
-	Limit   int    `query:"limit" default:"20" minimum:"1" maximum:"1000" doc:"There is no next page: a session leaves the list with its review."`
+	AllFilters
+	Limit int `query:"limit" default:"20" minimum:"1" maximum:"1000" doc:"There is no next page: a session leaves the list with its review."`
 }
 
 func (s *Server) listReviewQueue(
 	ctx context.Context, caller access.Caller, in *listReviewQueueInput,
 ) (page.List[apitypes.ReviewCandidate], error) {
-	found, err := s.app.Learner.WorthReview(ctx, caller.Workspace, learning.ReviewFilter{Service: in.Service}, in.Limit)
+	among, err := s.sessionsOf(ctx, caller, &in.Filters)
+	if err != nil {
+		return page.List[apitypes.ReviewCandidate]{}, err
+	}
+	filter := learning.ReviewFilter{Service: in.Service, Among: among}
+	found, err := s.app.Learner.WorthReview(ctx, caller.Workspace, filter, in.Limit)
 	return page.Of(found, ""), err
 }
 

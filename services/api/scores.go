@@ -56,10 +56,20 @@ func (f ScoreFilter) of(session *sessions.Whole) scores.Filter {
 	return scores.Filter{Session: session, Name: f.Name, Source: f.Source, TraceID: strings.ToLower(f.TraceID)}
 }
 
+type listScoresInput struct {
+	ScoreFilter
+	AllFilters
+}
+
 func (s *Server) listScores(
-	ctx context.Context, caller access.Caller, in *ScoreFilter,
-) (page.List[apitypes.Score], error) {
-	return s.scores(caller).List(ctx, in.of(nil), in.Request)
+	ctx context.Context, caller access.Caller, in *listScoresInput,
+) (list page.List[apitypes.Score], err error) {
+	filter := in.of(nil)
+	filter.Among, err = s.sessionsOf(ctx, caller, &in.Filters)
+	if err != nil {
+		return list, err
+	}
+	return s.scores(caller).List(ctx, filter, in.Request)
 }
 
 type listSessionScoresInput struct {

@@ -6,15 +6,13 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 
-	"github.com/synapsee/synapsee/internal/analysis/english"
+	"github.com/synapsee/synapsee/internal/analysis/labels"
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 )
-
-const titleBytes = 200
 
 var (
 	objectType = types.NewMapType(types.StringType, types.DynType)
@@ -31,7 +29,7 @@ var summary = newKind("Session",
 	label("build", func(s *resolve.Summary) string { return s.Build }),
 	label("composition", func(s *resolve.Summary) string { return s.Composition }),
 	field{"attributes", types.NewMapType(types.StringType, types.StringType), func(o *object) ref.Val {
-		return types.NewStringStringMap(types.DefaultTypeAdapter, o.Summary().Attributes)
+		return types.NewStringStringMap(types.DefaultTypeAdapter, labels.Attributes(o.Conversation))
 	}},
 	field{"placeholder", types.BoolType, func(o *object) ref.Val { return types.Bool(o.Summary().Placeholder) }},
 	field{"hidden_by", stringList, func(o *object) ref.Val { return asJSON(page.NotNil(o.HiddenBy())) }},
@@ -69,7 +67,7 @@ var summary = newKind("Session",
 		if len(o.Requests) == 0 {
 			return o.lacks("the user's requests")
 		}
-		return english.Excerpt(o.Requests[0].Text.Body, titleBytes)
+		return labels.Title(o.Requests[0].Text)
 	}),
 	total("requests", stringList, func(o *object) any {
 		if len(o.Requests) == 0 {

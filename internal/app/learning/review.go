@@ -18,6 +18,8 @@ const rankedAtMost = 10_000
 // ReviewFilter selects sessions for a review. A zero field does not narrow.
 type ReviewFilter struct {
 	Service string
+	// Among is from sessions.Reader.Keys, or zero.
+	Among store.Condition
 	// Within keeps to those that were last heard of within this time.
 	Within time.Duration
 	// RecordedFor keeps to those that have had a record of all their events for this long.
@@ -32,10 +34,15 @@ type ReviewFilter struct {
 func (l *Learner) WorthReview(
 	ctx context.Context, workspace string, filter ReviewFilter, limit int,
 ) (found []apitypes.ReviewCandidate, err error) {
-	recent := store.Where(`session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ? IN ('', service)
-			AND NOT suite_run AND (? OR received > now64(3) - toIntervalMillisecond(?))
-		GROUP BY session_key ORDER BY max(received) DESC, session_key LIMIT ?)`,
-		workspace, filter.Service, filter.Within == 0, filter.Within.Milliseconds(), rankedAtMost)
+	selected := []store.Condition{store.Where(`workspace = ? AND ? IN ('', service) AND NOT suite_run
+		AND (? OR received > now64(3) - toIntervalMillisecond(?))`,
+		workspace, filter.Service, filter.Within == 0, filter.Within.Milliseconds())}
+	if filter.Among.SQL != "" {
+		selected = append(selected, store.Format("session_key IN (%s)", filter.Among))
+	}
+	recent := store.Format(`session_key IN (SELECT session_key FROM units WHERE %s
+		GROUP BY session_key ORDER BY max(received) DESC, session_key %s)`,
+		store.All(selected...), store.Where("LIMIT ?", rankedAtMost))
 	runs, err := l.runs(ctx, workspace, recent)
 	if err != nil {
 		return nil, err

@@ -83,7 +83,7 @@ func (t Table) Narrow(ctx context.Context, filter *sessions.Filter, conditions [
 		if err != nil {
 			return err
 		}
-		selected, err := sessions.Among(ctx, t.Store, store.Format("SELECT session_key FROM (%s)", t.meeting(c)))
+		selected, err := t.sessionsMeeting(ctx, c)
 		if err != nil {
 			return err
 		}
@@ -92,14 +92,32 @@ func (t Table) Narrow(ctx context.Context, filter *sessions.Filter, conditions [
 	if outcome == "" {
 		return nil
 	}
-	outcomes, err := t.SessionOutcomes(ctx)
-	test, wanted := "IN", store.Where("outcome = ?", outcome)
+	said, err := t.saidOutcomes(ctx)
 	if outcome == "unknown" {
-		test, wanted = "NOT IN", store.Where("outcome != 'unknown'")
+		filter.Also = append(filter.Also,
+			store.Format("session_key NOT IN (SELECT session_key FROM (%s) WHERE outcome != 'unknown')", best(said, nil)))
+		return err
 	}
-	filter.Also = append(filter.Also,
-		store.Format("session_key "+test+" (SELECT session_key FROM (%s) WHERE %s)", outcomes, wanted))
+	is := store.Where("?", outcome)
+	filter.Lookups = append(filter.Lookups, sessions.Lookup{
+		Rough:     store.Format("session_key IN (SELECT session_key FROM (%s) WHERE said = %s)", said, is),
+		OfSession: true,
+		Exact: func(among []uint64) store.Condition {
+			return store.Format("session_key IN (SELECT session_key FROM (%s) WHERE outcome = %s)", best(said, among), is)
+		},
+	})
 	return err
+}
+
+// sessionsMeeting is a condition on session_key. It lists the keys where it can, since a list of sessions would run
+// a subquery several times.
+func (t Table) sessionsMeeting(ctx context.Context, c Condition) (store.Condition, error) {
+	query := store.Format("SELECT session_key FROM (%s)", t.meeting(c))
+	keys, err := store.Column[uint64](ctx, t.Store, query.SQL+" LIMIT ?", append(query.Args, store.KeysPerQuery)...)
+	if len(keys) == store.KeysPerQuery {
+		return store.Format("session_key IN (%s)", query), err
+	}
+	return store.Where("session_key IN ?", keys), err
 }
 
 // Values is a sessions.Order's for the latest value of a score.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/synapsee/synapsee/internal/app/retention"
+	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
@@ -52,13 +53,25 @@ func (t Table) outcomes(ctx context.Context) (query store.Condition, some bool, 
 // SessionOutcomes is a query with the columns session_key and outcome: the real one, or else the latest record's guess.
 // It lacks the sessions that have neither.
 func (t Table) SessionOutcomes(ctx context.Context) (store.Condition, error) {
+	said, err := t.saidOutcomes(ctx)
+	return best(said, nil), err
+}
+
+// best picks each session's outcome from saidOutcomes, for the sessions with some keys or with nil for all.
+func best(said store.Condition, among []uint64) store.Condition {
+	return store.Format("SELECT session_key, argMax(said, rank) AS outcome FROM (%s) WHERE %s GROUP BY session_key",
+		said, sessions.Among("session_key", among))
+}
+
+// saidOutcomes is a query for all that is said of sessions' outcomes, with the columns session_key, said and rank.
+func (t Table) saidOutcomes(ctx context.Context) (store.Condition, error) {
 	said := store.Where(`SELECT run_key AS session_key, toString(outcome) AS said, run_rank AS rank FROM records
 		WHERE workspace = ? AND trace_id = ''`, t.Workspace)
 	known, some, err := t.outcomes(ctx)
 	if some {
 		said = store.Format("%s UNION ALL SELECT session_key, real_outcome, bitNot(toUInt64(0)) FROM (%s)", said, known)
 	}
-	return store.Format("SELECT session_key, argMax(said, rank) AS outcome FROM (%s) GROUP BY session_key", said), err
+	return said, err
 }
 
 // RecordOutcome is SQL for a row of records: its session's real outcome, or else its own guess.

@@ -56,6 +56,8 @@ func (t Table) summarize(ctx context.Context, latest store.Condition) (map[strin
 type Filter struct {
 	Session               *sessions.Whole
 	Name, Source, TraceID string
+	// Among is from sessions.Reader.Keys, or zero.
+	Among store.Condition
 }
 
 type position struct {
@@ -86,6 +88,9 @@ func (t Table) List(ctx context.Context, f Filter, request page.Request) (page.L
 		if err != nil || !some {
 			return list, err
 		}
+	}
+	if f.Among.SQL != "" {
+		from = store.Format("SELECT * FROM (%s) WHERE xxh3(session) IN (%s)", from, f.Among)
 	}
 	var last position
 	clauses := store.Where("ORDER BY time DESC, key DESC LIMIT ?", request.Limit+1)

@@ -40,18 +40,21 @@ func (d *Load) FetchFirst(
 
 // found is a condition on a row of unit_details.
 func found(workspace, key, value string) store.Condition {
-	return store.Where("workspace = ? AND attributes[?] = ?", workspace, attributes.Name(key), value)
+	return store.Where("workspace = ? AND has(pairs, cityHash64(?, ?))", workspace, attributes.Name(key), value)
 }
 
 // withAttribute selects the units that have an attribute, be it in their summary or among their details.
 func withAttribute(workspace, key, value string) Lookup {
-	either := func(from store.Condition) store.Condition {
-		return store.Format("%s OR unit_key IN (SELECT unit_key FROM unit_details %s WHERE %s)",
-			store.Where("attributes[?] = ?", key, value), from, found(workspace, key, value))
+	chosen, details := store.Where("attributes[?] = ?", key, value), found(workspace, key, value)
+	return Lookup{
+		Rough: store.Format("session_key IN (SELECT session_key FROM units WHERE %s AND %s "+
+			"UNION ALL SELECT session_key FROM unit_details WHERE %s)", store.Where("workspace = ?", workspace), chosen, details),
+		OfSession: true,
+		Exact: func(among []uint64) store.Condition {
+			return store.Format("%s OR unit_key IN (SELECT unit_key FROM unit_details FINAL %s WHERE %s)",
+				chosen, ofSessions("unit_details", workspace, among), details)
+		},
 	}
-	return Lookup{Rough: either(store.Where("")), Exact: func(among []uint64) store.Condition {
-		return either(store.Format("FINAL %s", ofSessions("unit_details", workspace, among)))
-	}}
 }
 
 // recordWithAttribute is withAttribute for a record, whose session must have it.

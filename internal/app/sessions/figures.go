@@ -110,15 +110,3 @@ func (r *Reader) Keys(ctx context.Context, workspace string, filter Filter) (sto
 	s, err := r.selection(ctx, workspace, filter, false)
 	return s.all(""), err
 }
-
-// Among turns a query of session keys into a condition on session_key. It lists the keys where it can, since a list
-// of sessions would run a subquery several times.
-func Among(ctx context.Context, s *store.Store, query store.Condition) (store.Condition, error) {
-	const most = 5000
-	first := store.Format("SELECT DISTINCT * FROM (%s) %s", query, store.Where("LIMIT ?", most))
-	keys, err := store.Column[uint64](ctx, s, first.SQL, first.Args...)
-	if len(keys) == most {
-		return store.Format("session_key IN (%s)", query), err
-	}
-	return store.Where("session_key IN ?", keys), err
-}

@@ -49,6 +49,8 @@ type Order struct {
 type Lookup struct {
 	// Rough may let more through, and costs less.
 	Rough store.Condition
+	// OfSession says that Rough asks only of session_key, and so holds for all of a session's units or none.
+	OfSession bool
 	// Exact need only be right for the sessions with these keys, or with nil for all.
 	Exact func(among []uint64) store.Condition
 }
@@ -162,25 +164,42 @@ func (f Filter) tests(workspace string, among []uint64) (bits store.Condition, w
 	return bits, wanted
 }
 
-// Named is a query for the keys of the sessions whose id or name holds a text, or with titles whose title holds each
-// of its words. Case does not matter.
-func Named(workspace, text string, titles bool) store.Condition {
+// Among keeps a query to the sessions with some keys in a column, unless they are nil.
+func Among(column string, keys []uint64) store.Condition {
+	if keys == nil {
+		return store.Where("true")
+	}
+	return store.Where(column+" IN ?", keys)
+}
+
+// Named selects the sessions whose id or name holds a text, or with titles whose title holds each of its words.
+// Case does not matter.
+func Named(workspace, text string, titles bool) Lookup {
 	has := func(column, part string) store.Condition {
 		return store.Where("positionCaseInsensitiveUTF8("+column+", ?) > 0", part)
 	}
 	own, text := store.Where("workspace = ?", workspace), strings.TrimSpace(text)
-	query := store.Format(`SELECT session_key FROM units WHERE %s AND %s
-		UNION ALL SELECT xxh3(session) FROM names WHERE %s AND (%s OR %s)`,
-		own, has("session", text), own, has("name", text), has("session", text))
-	if !titles {
-		return query
-	}
 	var words []store.Condition
 	for word := range strings.FieldsSeq(text) {
 		words = append(words, has("title", word))
 	}
-	all := store.All(words...)
-	return store.Format(`%s UNION ALL SELECT xxh3(session) FROM talks FINAL WHERE %s AND %s
-		UNION ALL SELECT session_key FROM unit_details FINAL WHERE %s AND title != ''
-			GROUP BY session_key HAVING argMin(%s, started)`, query, own, all, own, all)
+	inTitle := store.All(words...)
+	named := func(among []uint64, titled store.Condition) store.Condition {
+		query := store.Format(`SELECT session_key FROM units PREWHERE %s AND %s WHERE %s
+			UNION ALL SELECT xxh3(session) FROM names WHERE %s AND (%s OR %s)`,
+			own, Among("session_key", among), has("session", text), own, has("name", text), has("session", text))
+		if titles {
+			query = store.Format("%s UNION ALL SELECT xxh3(session) FROM talks FINAL WHERE %s AND %s UNION ALL %s",
+				query, own, inTitle, titled)
+		}
+		return store.Format("session_key IN (%s)", query)
+	}
+	return Lookup{
+		Rough:     named(nil, store.Format("SELECT session_key FROM unit_details WHERE %s AND %s", own, inTitle)),
+		OfSession: true,
+		Exact: func(among []uint64) store.Condition {
+			return named(among, store.Format("SELECT session_key FROM unit_details FINAL %s WHERE %s AND title != '' "+
+				"GROUP BY session_key HAVING argMin(%s, started)", ofSessions("unit_details", workspace, among), own, inTitle))
+		},
+	}
 }

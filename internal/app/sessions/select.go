@@ -42,14 +42,29 @@ func (s search) matches(ctx context.Context) ([]match, error) {
 	if s.filter.Order.Values.SQL != "" {
 		return s.ranked(ctx)
 	}
+	var next []prospect
+	asked := 0
 	for wanted := s.limit + s.limit/2 + 4; wanted <= maxCandidates; wanted *= 8 {
-		keys, floor, err := s.candidates(ctx, wanted)
-		if err != nil || len(keys) == 0 {
-			return nil, err
+		if wanted > asked {
+			asked = wanted
+			if len(s.filter.Lookups) > 0 { // which are costly and let more through, so one query serves two rounds
+				asked = min(8*wanted, maxCandidates)
+			}
+			var err error
+			next, err = s.candidates(ctx, asked)
+			if err != nil || len(next) == 0 {
+				return nil, err
+			}
 		}
+		tried := next[:min(wanted, len(next))]
+		keys, floor := page.Map(tried, func(c prospect) uint64 { return c.key }), tried[len(tried)-1].floor
 		found, err := s.exact(ctx, keys, store.Where("first > ?", floor))
 		if err != nil || len(found) == s.limit || floor == math.MinInt64 {
 			return found, err
+		}
+		// Figures do not narrow the candidates, so the next ones would most likely fall short too.
+		if len(s.filter.Least) > 0 && 8*len(found) < s.limit {
+			break
 		}
 	}
 	return s.exact(ctx, nil)
@@ -65,9 +80,15 @@ func (s selection) ofSession() store.Condition {
 	return store.All(conditions...)
 }
 
-// candidates gives up to a number of sessions: those of the newest units that may be the first of a match. Every match
-// that started after the floor is among them. Outdated rows are read too, which is faster and only adds candidates.
-func (s search) candidates(ctx context.Context, wanted int) (keys []uint64, floor int64, err error) {
+// prospect is a session that may match. Every match that started after the floor is this one or an earlier one.
+type prospect struct {
+	key   uint64
+	floor int64
+}
+
+// candidates gives up to a number of sessions: those of the newest units that may be the first of a match.
+// Outdated rows are read too, which is faster and only adds candidates.
+func (s search) candidates(ctx context.Context, wanted int) (found []prospect, err error) {
 	ofAny := []store.Condition{
 		store.Where("workspace = ? AND session_key != ?", s.workspace, store.SessionKey("")), s.ofSession(),
 	}
@@ -78,8 +99,15 @@ func (s search) candidates(ctx context.Context, wanted int) (keys []uint64, floo
 		ofAny = append(ofAny, store.Where("started < ?", s.filter.To.UnixNano()))
 	}
 	talks := store.All(ofAny...)
-	for _, c := range append(s.filter.ofSomeUnit(),
-		page.Map(s.filter.lookups(s.workspace), func(l Lookup) store.Condition { return l.Rough })...) {
+	ofSomeUnit := s.filter.ofSomeUnit()
+	for _, l := range s.filter.lookups(s.workspace) {
+		if l.OfSession {
+			ofAny = append(ofAny, l.Rough)
+		} else {
+			ofSomeUnit = append(ofSomeUnit, l.Rough)
+		}
+	}
+	for _, c := range ofSomeUnit {
 		ofAny = append(ofAny, store.Where("session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ("+c.SQL+
 			"))", append([]any{s.workspace}, c.Args...)...))
 	}
@@ -91,20 +119,21 @@ func (s search) candidates(ctx context.Context, wanted int) (keys []uint64, floo
 	err = s.Store.Each(ctx, query, slices.Concat(units.Args, []any{window}, talks.Args, []any{window}),
 		func(rows driver.Rows) error {
 			read++
-			if len(keys) == wanted {
+			if len(found) == wanted {
 				return nil
 			}
-			var key uint64
-			err := rows.Scan(&key, &floor)
-			if !seen[key] {
-				seen[key], keys = true, append(keys, key)
+			var c prospect
+			err := rows.Scan(&c.key, &c.floor)
+			if !seen[c.key] {
+				seen[c.key], found = true, append(found, c)
 			}
+			found[len(found)-1].floor = c.floor
 			return err
 		})
-	if len(keys) < wanted && read < window {
-		floor = math.MinInt64
+	if 0 < len(found) && len(found) < wanted && read < window {
+		found[len(found)-1].floor = math.MinInt64
 	}
-	return keys, floor, err
+	return found, err
 }
 
 // exact adds up the units of the sessions with some keys, or with nil of all, and gives the newest matches that also
