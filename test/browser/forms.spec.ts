@@ -63,3 +63,17 @@ test("a form keeps its text after a refusal, and a view is not lost to a namesak
   await page.getByRole("navigation").getByRole("link", { name: "Later" }).click();
   await expect(rowsOf(page, "Sessions")).toHaveCount(2);
 });
+
+test("a dialog keeps its text and the focus after a failed save", async ({ page }) => {
+  await page.goto("/problems?workspace=demo");
+  await rowsOf(page, "Problems").getByRole("link").first().click();
+  await page.route("**/api/v1/problems/*", (route) => (route.request().method() === "PATCH" ? route.abort() : route.fallback()));
+  await button(page, "Mark fixed").click();
+  await page.getByLabel("Note").fill("A shorter prompt.");
+  await button(page, "Save").click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toHaveText("The server cannot be reached.");
+  await expect(page.getByLabel("Note")).toHaveValue("A shorter prompt.");
+  await expect(button(page, "Save")).toBeFocused();
+  await press(page, "Escape");
+  await expect(button(page, "Mark fixed")).toBeFocused();
+});

@@ -7,7 +7,11 @@ test("the inbox counts, finds, filters, sorts and previews", async ({ page }) =>
   const shop = await Shop.open(page, 4);
   const rows = rowsOf(page, "Sessions");
   const totals = page.getByRole("group", { name: "Totals" });
-  await expect(totals).toContainText("4 sessions0 failed3,994 tokens");
+  await expect(totals).toContainText(/^4 sessions.*3,994 tokens/);
+  // An arrow opens a menu, and chooses nothing.
+  await page.getByLabel("Sort").press("ArrowDown");
+  await expect(page.getByLabel("Sort")).toHaveValue("-started");
+  await press(page, "Escape");
   await button(page, "Tokens").click();
   await expect(rows).toHaveText([/^Order 0 has not come/, /^Order 1/, /^Order 2/, /^Order 3/]);
 
@@ -38,7 +42,7 @@ test("the inbox counts, finds, filters, sorts and previews", async ({ page }) =>
   await pick(page, "globex");
   await addFilter(page, "Tokens", "999");
   await expect(rows).toHaveText([/^Order 0/]);
-  await expect(totals).toContainText("1 session0 failed1,000 tokens");
+  await expect(totals).toContainText(/^1 session.*1,000 tokens/);
 });
 
 test("sessions are selected, changed, restored and deleted", async ({ page }) => {

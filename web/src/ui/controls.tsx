@@ -1,6 +1,7 @@
 import { Check, ChevronDown, Copy, Search, type LucideIcon } from "lucide-react";
 import { useEffect, useEffectEvent, useState, type ComponentProps, type KeyboardEvent, type ReactNode } from "react";
 import { clip, sentence } from "../lib/format";
+import { focusRow } from "../lib/keys";
 
 export function IconButton({ icon: Icon, label, ...rest }: { icon: LucideIcon; label: string } & ComponentProps<"button">): ReactNode {
   return (
@@ -93,7 +94,7 @@ export function Tabs<T extends string>({ label, value, options, text = sentence,
   );
 }
 
-/** Reports its text once typing pauses, or on Enter. */
+/** Reports its text once typing pauses, or on Enter. The down arrow leads to the rows. */
 export function SearchBox({
   label,
   value,
@@ -125,7 +126,11 @@ export function SearchBox({
         autoFocus={autoFocus}
         value={draft ?? value}
         onChange={(event) => setDraft(event.target.value)}
-        onKeyDown={(event) => event.key === "Enter" && commit()}
+        onKeyDown={(event) => {
+          if (event.nativeEvent.isComposing) return;
+          if (event.key === "Enter") commit();
+          else if (event.key === "ArrowDown" && focusRow(1)) event.preventDefault();
+        }}
       />
     </span>
   );

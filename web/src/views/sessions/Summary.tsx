@@ -26,6 +26,7 @@ export function Summary({ query }: { query: string }): ReactNode {
   const [sort, setSort] = useParam("sort", { fallback: "-started" });
   const version = useCount(query)?.toString();
   const totals = useGet("/api/v1/sessions/totals", { query: paramsOf(query) }, { every: SLOW, version }).data;
+  const known = totals ? totals.completed + totals.failed : 0;
   const byScore = useScoreNames()
     .filter(({ kind }) => kind !== "text")
     .flatMap(({ name }) => [[`score.${name}`, `Lowest ${name}`] as const, [`-score.${name}`, `Highest ${name}`] as const]);
@@ -35,7 +36,11 @@ export function Summary({ query }: { query: string }): ReactNode {
         {totals && <b>{sessionCount(totals.sessions)}</b>}
         {totals && totals.sessions > 0 && (
           <>
-            <span>{count(totals.failed)} failed</span>
+            {known > 0 && (
+              <span>
+                {count(totals.failed)} failed{known < totals.sessions && ` of ${count(known)} with a known outcome`}
+              </span>
+            )}
             <span>{compact(totals.input_tokens + totals.output_tokens)} tokens</span>
             <span>
               <Cost of={totals} />
