@@ -58,7 +58,7 @@ export function InboxSettings({ onClose }: { onClose: () => void }): ReactNode {
         {views.map((view) => (
           <div key={view.id} className="row">
             <span className="clip">{view.name}</span>
-            <code className="clip muted push">{view.query}</code>
+            <code className="clip muted push">{[...new URLSearchParams(view.query)].map((pair) => pair.join("=")).join(" ")}</code>
             <IconButton icon={Trash2} label={`Delete ${view.name}`} onClick={() => setDoomed(view)} />
           </div>
         ))}

@@ -106,8 +106,8 @@ export function useChanges(): Changes {
 
 function describe({ status, add_labels, remove_labels, flagged, archived, assignee }: Change, statuses: Schema["ThreadStatus"][]): string {
   if (status) return statuses.find(({ id }) => id === status)?.name ?? status;
-  if (add_labels) return `Labelled ${add_labels.join(", ")}`;
-  if (remove_labels) return `Removed ${remove_labels.join(", ")}`;
+  if (add_labels) return `Labelled “${add_labels.join(", ")}”`;
+  if (remove_labels) return `Removed “${remove_labels.join(", ")}”`;
   if (assignee !== undefined) return assignee ? `Assigned to ${assignee}` : "Unassigned";
   if (flagged !== undefined) return flagged ? "Flagged" : "Unflagged";
   return archived ? "Archived" : "Unarchived";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { SLOW, useGet } from "../../api/hooks";
-import { compact, count } from "../../lib/format";
+import { compact } from "../../lib/format";
 import { useParam } from "../../lib/url";
 import { Select } from "../../ui/controls";
 import { Cost } from "../../ui/marks";
@@ -36,15 +36,16 @@ export function Summary({ query }: { query: string }): ReactNode {
         {totals && <b>{sessionCount(totals.sessions)}</b>}
         {totals && totals.sessions > 0 && (
           <>
-            {known > 0 && (
-              <span>
-                {count(totals.failed)} failed{known < totals.sessions && ` of ${count(known)} with a known outcome`}
-              </span>
-            )}
             <span>{compact(totals.input_tokens + totals.output_tokens)} tokens</span>
             <span>
               <Cost of={totals} />
             </span>
+            {known > 0 && (
+              <span title="Among those whose outcome is known">
+                {compact(totals.failed)}
+                {known < totals.sessions && ` of ${compact(known)}`} failed
+              </span>
+            )}
           </>
         )}
       </p>
