@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -32,15 +31,6 @@ type exportInput struct {
 	Format string `query:"format" required:"true" enum:"parquet,otlp,chat"`
 	SessionFilter
 	Limit int `query:"limit" minimum:"0" doc:"Only the first so many sessions, in the order of sort. Default: all."`
-
-	query url.Values
-}
-
-func (in *exportInput) Resolve(ctx huma.Context) []error {
-	address := ctx.URL()
-	in.query = address.Query()
-	in.query.Del("format")
-	return nil
 }
 
 func (s *Server) bulkExportRoute() {
@@ -70,9 +60,13 @@ func (s *exporter) export(ctx context.Context, caller access.Caller, in *exportI
 	}
 	request := export.Request{
 		Workspace: caller.Workspace, Format: in.Format, Limit: in.Limit,
-		Filter: in.selected, Query: in.query.Encode(), Warnings: in.warnings,
+		Filter: in.selected, Warnings: in.warnings,
 	}
 	return &huma.StreamResponse{Body: func(answer huma.Context) {
+		address := answer.URL()
+		query := address.Query()
+		query.Del("format")
+		request.Query = query.Encode()
 		select {
 		case s.running <- struct{}{}:
 			defer func() { <-s.running }()

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
@@ -267,6 +268,14 @@ func TestExportKeepsToItsSelection(t *testing.T) {
 		func(e apitypes.AuditEntry) string { return e.Target + " " + e.Detail })
 	if want := []string{"chat limit=1", "otlp ", "otlp agent=bob"}; !slices.Equal(acts[3:], want) {
 		t.Errorf("the audit log has %q", acts)
+	}
+
+	f.refused(http.MethodGet, "/export?format=chat&from=soon", nil, 422, "query.from")
+	bob := apitypes.Time(int64(eventtest.At(25))).Format(time.RFC3339Nano)
+	for query, want := range map[string]int{"from=" + bob: 2, "to=" + bob: 2, "min_tokens=30": 1, "score=passed=false": 1} {
+		if got := f.export("format=chat&" + query).Sessions; got != want {
+			t.Errorf("%s selects %d sessions, want %d", query, got, want)
+		}
 	}
 
 	must.Succeed(f.deps.Store.Delete(t.Context(), "events", "workspace = ?", f.workspace))

@@ -35,8 +35,6 @@ func Export(w io.Writer, dir string, m apitypes.ExportManifest) {
 	}
 }
 
-func megabytes(bytes int64) string { return fmt.Sprintf("%.2f MB", float64(bytes)/1e6) }
-
 // WithProgress shows on a terminal how much of a download has come, until it is closed.
 func WithProgress(body io.ReadCloser, terminal io.Writer) io.ReadCloser {
 	return &downloadProgress{body: body, terminal: terminal}
