@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -43,7 +44,7 @@ func (t *Transcripts) NewReader(w *imported.Writer, folder fs.FS, name string) i
 	stem, _, _ := strings.Cut(name, ".jsonl")
 	return &transcript{
 		Transcripts: t, writer: w, folder: folder, metaName: stem + ".meta.json",
-		threads: map[[2]string]*thread{}, places: map[uint64]place{}, toolIDs: map[uint64]int{},
+		places: imported.NewMemory[place](), ids: imported.NewMemory[int64](),
 	}
 }
 
@@ -54,12 +55,11 @@ type transcript struct {
 	folder   fs.FS
 	metaName string
 
-	// threads are by session and subagent, and inOrder as they began.
-	threads map[[2]string]*thread
-	inOrder []*thread
-	// places has each row so far, and toolIDs how often each id was used. Both are by hashes.
-	places  map[uint64]place
-	toolIDs map[uint64]int
+	// threads has the one that was used last at its end.
+	threads []*thread
+	places  *simplelru.LRU[uint64, place]
+	// ids has the size of the prompt for a model call's, and the number of uses for a tool call's.
+	ids *simplelru.LRU[uint64, int64]
 	// queued is when a prompt was queued before the file had any row, which is as the process began.
 	queued int64
 	// early has the rows of a first reply that a busy client wrote before its prompt.
@@ -93,7 +93,7 @@ func (t *transcript) Read(record imported.Record) error {
 	case "api-request-shape", "api-request":
 		t.setups.read(kind.Str, record)
 	case "queue-operation":
-		if len(t.places) == 0 && t.queued == 0 {
+		if t.places.Len() == 0 && t.queued == 0 {
 			t.queued, _ = record.Time("timestamp") // without it, nothing is taken for a copy
 		}
 	}
@@ -112,7 +112,7 @@ func (t *transcript) readRow(kind string, record imported.Record) error {
 	case (kind == "user" || kind == "assistant") && !r.message.Get("content").Exists():
 		return fmt.Errorf("a row of the type %s has no message with content", kind)
 	}
-	if kind == "assistant" && len(t.places) == 0 && r.Text("parentUuid") != "" && len(t.early) < mostEarly {
+	if kind == "assistant" && t.places.Len() == 0 && r.Text("parentUuid") != "" && len(t.early) < mostEarly {
 		t.early = append(t.early, r)
 		return nil
 	}
@@ -135,7 +135,7 @@ func (t *transcript) placeEarly() {
 
 func (t *transcript) place(r row) {
 	id := parse.Key(r.Text("uuid"))
-	if _, repeated := t.places[id]; repeated && id != 0 {
+	if id != 0 && t.places.Contains(id) { // it was written twice
 		return
 	}
 	th := t.threadOf(r)
@@ -152,26 +152,42 @@ func (t *transcript) place(r row) {
 	case r.Text("subtype") == "compact_boundary":
 		th.compact(r)
 	}
-	t.places[id] = place{th, th.Last(), th.compactions}
+	if id != 0 {
+		t.places.Add(id, place{th, th.Last(), th.compactions})
+	}
 }
+
+func (t *transcript) parentOf(r row) place {
+	parent, _ := t.places.Peek(parse.Key(r.Text("parentUuid")))
+	return parent
+}
+
+// mostThreads is far above the sessions and subagents that are under way at once in one file.
+const mostThreads = 64
 
 func (t *transcript) threadOf(r row) *thread {
 	session, run := r.Text("sessionId"), ""
 	if r.Get("isSidechain").Bool() {
 		run = r.Text("agentId")
 		// The first versions have their subagents in the session's own file, with no ids.
-		parent := t.places[parse.Key(r.Text("parentUuid"))].thread
+		parent := t.parentOf(r).thread
 		if parent != nil && (parent.ignored || run == "" && parent.Run != "") {
 			return parent
 		}
 		run = cmp.Or(run, r.Text("uuid"))
 	}
-	th := t.threads[[2]string{session, run}]
-	if th == nil {
-		th = t.newThread(r, session, run)
-		t.threads[[2]string{session, run}], t.inOrder = th, append(t.inOrder, th)
+	if at := slices.IndexFunc(t.threads, func(th *thread) bool { return th.Session == session && th.Run == run }); at >= 0 {
+		th := t.threads[at]
+		t.threads = append(slices.Delete(t.threads, at, at+1), th)
+		return th
 	}
-	return th
+	if len(t.threads) == mostThreads {
+		t.threads[0].flush()
+		*t.threads[0] = thread{} // its rows' places keep it alive
+		t.threads = slices.Delete(t.threads, 0, 1)
+	}
+	t.threads = append(t.threads, t.newThread(r, session, run))
+	return t.threads[len(t.threads)-1]
 }
 
 func (t *transcript) newThread(first row, session, run string) *thread {
@@ -195,12 +211,11 @@ func (t *transcript) newThread(first row, session, run string) *thread {
 }
 
 func (t *transcript) Flush() {
-	if len(t.places) > 0 {
+	if t.places.Len() > 0 {
 		t.placeEarly()
 	}
-	for _, th := range t.inOrder {
-		th.writeCall()
-		th.writeRequests(false)
+	for _, th := range t.threads {
+		th.flush()
 	}
 }
 
@@ -212,9 +227,9 @@ func (t *transcript) isCopy(r row) bool {
 	return predates || r.Get("forkedFrom").Exists() || asked != "" && asked != r.Text("sessionId")
 }
 
-// claim reports whether a reply is the thread's own, and not one that another has had before.
-func (t *transcript) claim(th *thread, reply string) bool {
-	key, thread := parse.Key(reply), parse.Key(th.Session+"/"+th.Run)
+// claim reports whether a row of a reply is the thread's own, and not one that another has had before.
+func (t *transcript) claim(th *thread, r row, reply string) bool {
+	key, thread := parse.Key(reply+r.Text("uuid")+r.Text("timestamp")), parse.Key(th.Session+"/"+th.Run)
 	owner, known := t.owners.Get(key)
 	if !known {
 		t.owners.Add(key, thread)

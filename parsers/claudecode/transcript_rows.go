@@ -93,7 +93,7 @@ func (th *thread) readPrompt(r row, m parse.Message) {
 	th.writeCall()
 	th.call = nil
 	// A prompt that was edited goes on from an earlier reply.
-	parent := th.file.places[parse.Key(r.Text("parentUuid"))]
+	parent := th.file.parentOf(r)
 	if r.Text("parentUuid") == "" && th.Last() != "" {
 		th.Rewind("")
 	} else if parent.thread == th && parent.compactions == th.compactions && parent.call != th.Last() {
@@ -137,13 +137,14 @@ func (th *thread) readAssistant(r row) {
 		return
 	}
 	id := cmp.Or(r.Text("requestId"), r.message.Text("id"), r.Text("uuid"))
-	if th.file.isCopy(r) || !th.file.claim(th, id) {
+	if th.file.isCopy(r) || !th.file.claim(th, r, id) {
 		th.requests = nil
 		th.Add(reply...)
 		return
 	}
+	id = th.file.callID(id, r.message.Get("usage"))
 	if th.call == nil || th.call.ID != id {
-		th.beginCall(r, id)
+		th.beginCall(r, strings.Clone(id)) // it outlasts its line
 	}
 	call := th.call
 	call.End, th.previous, th.unwritten = r.at, max(th.previous, r.at), true
@@ -159,6 +160,20 @@ func (th *thread) readAssistant(r row) {
 	for _, m := range reply {
 		th.addToReply(r, m)
 	}
+}
+
+// callID tells apart the calls that a gateway has given one id, by the sizes of their prompts.
+func (t *transcript) callID(id string, usage gjson.Result) string {
+	size := usage.Get("input_tokens").Int() + usage.Get("cache_read_input_tokens").Int() +
+		usage.Get("cache_creation_input_tokens").Int()
+	first, _ := t.ids.Get(parse.Key(id))
+	if first == 0 {
+		t.ids.Add(parse.Key(id), size)
+	}
+	if first == 0 || size == 0 || size == first || strings.HasPrefix(id, "req_") {
+		return id
+	}
+	return fmt.Sprint(id, "#", size)
 }
 
 func (th *thread) beginCall(r row, id string) {
@@ -200,8 +215,9 @@ func (th *thread) beginTool(r row, request parse.ToolRequest) {
 	start := th.Start(r.at)
 	tool := &imported.ToolCall{Place: th.Place, Request: request, Start: start, End: start}
 	// The models behind some gateways number their calls anew in each reply.
-	uses := th.file.toolIDs[parse.Key(request.ID)]
-	th.file.toolIDs[parse.Key(request.ID)]++
+	key := parse.Key(th.Session + request.ID)
+	uses, _ := th.file.ids.Get(key)
+	th.file.ids.Add(key, uses+1)
 	if uses > 0 {
 		tool.ID = fmt.Sprint(request.ID, "#", uses)
 	}
@@ -239,6 +255,11 @@ func isDenial(r row, result string) bool {
 	}
 	return r.Get("toolDenialKind").Exists() || r.Get("permissionDecision").Get("decision").Str == "reject" ||
 		strings.HasPrefix(result, "The user doesn't want to proceed with this tool use")
+}
+
+func (th *thread) flush() {
+	th.writeCall()
+	th.writeRequests(false)
 }
 
 func (th *thread) writeCall() {
@@ -290,7 +311,7 @@ func (th *thread) readSideCall(r row) {
 	}
 	came := imported.RecordOf(attachment.Get("came"))
 	id := cmp.Or(came.Text("requestId"), r.Text("uuid"))
-	if !came.Get("usage").IsObject() || !th.file.claim(th, id) {
+	if !came.Get("usage").IsObject() || !th.file.claim(th, r, id) {
 		return
 	}
 	th.WriteCall(&imported.ModelCall{

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -25,13 +26,17 @@ func (Rollouts) Folders(getenv func(string) string, home string) []string {
 
 func (Rollouts) Rank(path string) (int, bool) { return 0, strings.HasSuffix(path, ".jsonl") }
 
-func (Rollouts) NewReader(w *imported.Writer, _ fs.FS, _ string) imported.Reader {
-	return &rollout{Thread: imported.Thread{Writer: w}, tools: map[string]*toolCall{}}
+var sessionInName = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+
+func (Rollouts) NewReader(w *imported.Writer, _ fs.FS, name string) imported.Reader {
+	return &rollout{Thread: imported.Thread{Writer: w}, named: sessionInName.FindString(name), tools: map[string]*toolCall{}}
 }
 
 // rollout reads one file. Its events name no turn, since Codex's own log records do not.
 type rollout struct {
 	imported.Thread
+	// named is the session in the file's name, which stands in for a first line that is damaged.
+	named string
 	// at is the time of the line at hand, and previous that of the last one that a model call would have waited for.
 	at, previous int64
 	// forked says that it may start with another session's lines, and copying that the line at hand is one.
@@ -68,7 +73,9 @@ func (r *rollout) Read(record imported.Record) error {
 	}
 	r.at = at
 	if r.Session == "" {
-		return r.readMeta(kind, payload)
+		if err := r.readMeta(kind, payload); err != nil {
+			return err
+		}
 	}
 	switch kind {
 	case "turn_context":
@@ -87,10 +94,13 @@ func (r *rollout) Read(record imported.Record) error {
 }
 
 func (r *rollout) readMeta(kind string, meta imported.Record) error {
-	if kind != "session_meta" || meta.Text("id") == "" {
-		return errors.New("no session_meta before it says which session it is of")
+	if kind != "session_meta" {
+		meta = nil
 	}
-	r.Session, r.Agent = meta.Text("id"), mainAgent
+	r.Session, r.Agent = cmp.Or(meta.Text("id"), r.named), mainAgent
+	if r.Session == "" {
+		return errors.New("neither a session_meta before it nor the file's name says which session it is of")
+	}
 	source := meta.Get("source").Get("subagent")
 	if source.Exists() {
 		r.Agent = cmp.Or(meta.Text("agent_role"), source.Get("thread_spawn.agent_role").Str, source.Str, subagent)

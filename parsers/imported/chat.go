@@ -20,7 +20,7 @@ import (
 
 // Chat is the Format of package chat: one run a record, with OpenAI's messages.
 type Chat struct {
-	// contents has a hash of the messages of each id.
+	// contents has the last digest of each id's messages. A later run with that id must go on from them.
 	contents *simplelru.LRU[uint64, uint64]
 }
 
@@ -49,28 +49,28 @@ func (r chatReader) Read(record Record) error {
 	if !list.Exists() {
 		return fmt.Errorf("%w: a run has messages", ErrForeign)
 	}
-	content := xxh3.HashString(list.Raw)
 	run := chatRun{Thread: Thread{Writer: r.writer}, model: record.Text("model"), usage: record.Get("usage").Raw}
-	var errs [5]error
+	var errs [6]error
 	run.messages, errs[0] = chatMessages(list)
-	run.Session, errs[1] = chatID(record, content)
+	run.Session, errs[1] = chatID(record, xxh3.HashString(list.Raw))
 	run.passed, errs[2] = chatOutcome(record.Get("passed"))
 	run.now, run.Undated = time.Now().Truncate(time.Millisecond).UnixNano(), record.Text("started") == ""
 	if !run.Undated {
 		run.now, errs[3] = record.Time("started")
 	}
 	run.tools, errs[4] = chatTools(record.Get("tools", "functions"))
+	errs[5] = checkUsage(run.usage)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
-	key := xxh3.HashString(run.Session)
-	if earlier, _ := r.contents.Get(key); earlier != 0 && earlier != content {
+	key, digests := xxh3.HashString(run.Session), run.digests()
+	if earlier, met := r.contents.Get(key); met && !slices.Contains(digests, earlier) {
 		return fmt.Errorf("an earlier run has the id %.100q too: give each its own", run.Session)
 	}
-	r.contents.Add(key, content)
+	r.contents.Add(key, digests[len(digests)-1])
 	run.Origin = r.writer.Origin(Scope, "chat", cmp.Or(record.Text("service"), "chat"), record.Text("user"),
 		chatAttributes(record)...)
-	run.write()
+	run.write(digests)
 	return nil
 }
 
@@ -91,6 +91,13 @@ func chatOutcome(value gjson.Result) (*bool, error) {
 		return nil, fmt.Errorf("passed must be true, false or null, not %.40s", value.Raw)
 	}
 	return &passed, nil
+}
+
+func checkUsage(usage string) error {
+	if usage != "" && usage[0] != '{' || hasQuotedCount(unquoteCounts(usage)) {
+		return fmt.Errorf("usage must be an object with numbers of tokens, not %.200s", usage)
+	}
+	return nil
 }
 
 // chatTools takes names as well as declarations.
@@ -148,6 +155,9 @@ func chatMessages(list gjson.Result) (messages []chatMessage, err error) {
 		isItem := role == "" && fields.Get("type").Exists() && len(parts) > 0 && parts[0].Role != parse.RoleUser
 		if !isItem && !slices.Contains(chatRoles, role) {
 			return nil, fmt.Errorf("message %d has the role %.40q: it must be system, user, assistant or tool", i+1, role)
+		}
+		if err := checkUsage(fields.Get("usage").Raw); err != nil {
+			return nil, fmt.Errorf("message %d: %w", i+1, err)
 		}
 		if len(parts) == 0 && parse.Role(role) == parse.RoleAssistant {
 			parts = append(parts, parse.Message{Role: parse.RoleAssistant})

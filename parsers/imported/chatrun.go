@@ -23,7 +23,7 @@ type chatRun struct {
 	passed       *bool
 
 	now int64
-	// digest stands for the session and its messages so far.
+	// digest is that of the message at hand.
 	digest uint64
 	// turn is nil before the first. worked says that it has a step.
 	turn   *Request
@@ -32,8 +32,20 @@ type chatRun struct {
 	open []*ToolCall
 }
 
-func (r *chatRun) write() {
-	r.digest = xxh3.HashString(r.Session)
+// digests gives for each message a hash of the session and its messages up to that one.
+func (r *chatRun) digests() []uint64 {
+	digests, digest := make([]uint64, len(r.messages)), xxh3.HashString(r.Session)
+	for i, m := range r.messages {
+		digest = xxh3.HashStringSeed(m.Text, xxh3.HashStringSeed(m.Role, digest))
+		for _, call := range m.ToolCalls {
+			digest = xxh3.HashStringSeed(call.Arguments, xxh3.HashStringSeed(call.Name, digest))
+		}
+		digests[i] = digest
+	}
+	return digests
+}
+
+func (r *chatRun) write(digests []uint64) {
 	lastReply := -1
 	for i, m := range r.messages {
 		if m.Role == parse.RoleAssistant {
@@ -45,10 +57,7 @@ func (r *chatRun) write() {
 		r.messages[lastReply].usage = r.usage
 	}
 	for i, m := range r.messages {
-		r.digest = xxh3.HashStringSeed(m.Text, xxh3.HashStringSeed(m.Role, r.digest))
-		for _, call := range m.ToolCalls {
-			r.digest = xxh3.HashStringSeed(call.Arguments, xxh3.HashStringSeed(call.Name, r.digest))
-		}
+		r.digest = digests[i]
 		switch {
 		case m.Role == parse.RoleSystem && i == 0:
 			r.SetSystem(m.Text)

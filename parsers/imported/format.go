@@ -85,7 +85,8 @@ func (r Record) Text(keys ...string) string {
 // A time that names no zone is in UTC.
 var timeLayouts = []string{
 	time.RFC3339Nano, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700",
-	"2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 UTC",
+	"2006-01-02 15:04:05Z07", "2006-01-02 15:04:05 UTC", "2006/01/02 15:04:05", "2 Jan 2006 15:04:05",
+	"02.01.2006 15:04:05", "2006-01-02 15:04", time.DateOnly,
 }
 
 // Time gives Unix nanoseconds, from ISO 8601 or from Unix seconds or milliseconds.

@@ -2,6 +2,7 @@ package imported
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -156,11 +157,25 @@ func latestWithin(messages []parse.Message, bytes int) []parse.Message {
 func (t *Thread) WriteCall(c *ModelCall) {
 	t.write(c.Place, Event{Name: eventModel, ID: SpanID(c.ID), ParentID: c.Root, Start: c.Start, End: c.End,
 		Attrs: append([]Attr{
-			{keyID, c.ID}, {keyModel, c.Model}, {keyUsage, c.Usage}, {keyTier, c.ServiceTier}, {keyFinish, c.FinishReason},
-			{keyFailed, c.Error != ""}, {keyError, c.Error}, {keyUnfinished, c.Unfinished},
-			{keyOutput, encodeMessages(c.Reply)},
+			{keyID, c.ID}, {keyModel, c.Model}, {keyUsage, unquoteCounts(c.Usage)}, {keyTier, c.ServiceTier},
+			{keyFinish, c.FinishReason}, {keyFailed, c.Error != ""}, {keyError, c.Error},
+			{keyUnfinished, c.Unfinished}, {keyOutput, encodeMessages(c.Reply)},
 		}, c.prompt...),
 	})
+}
+
+var quotedCount = regexp.MustCompile(`(tokens": ?)"(\d+)"`)
+
+func hasQuotedCount(usage string) bool {
+	return strings.Contains(usage, `tokens":"`) || strings.Contains(usage, `tokens": "`)
+}
+
+// unquoteCounts mends the counts of tokens that were saved as text.
+func unquoteCounts(usage string) string {
+	if !hasQuotedCount(usage) {
+		return usage
+	}
+	return quotedCount.ReplaceAllString(usage, "$1$2")
 }
 
 // ToolCall is one that a model asked for.

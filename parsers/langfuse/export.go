@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -53,7 +54,7 @@ func (*Exports) Flush() {}
 // Read goes by the fields. Blob storage has them as trace_id, and the UI and the API as traceId.
 func (x *Exports) Read(row imported.Record) error {
 	for i := range row {
-		row[i].Key = strings.ToLower(strings.ReplaceAll(row[i].Key, "_", ""))
+		row[i].Key = plainKey(row[i].Key)
 	}
 	var err error
 	switch {
@@ -78,6 +79,24 @@ func (x *Exports) Read(row imported.Record) error {
 	return err
 }
 
+var separators = strings.NewReplacer("_", "", " ", "", "-", "")
+
+func plainKey(key string) string { return strings.ToLower(separators.Replace(key)) }
+
+// timeOf takes the field's name as the docs have it, for its errors.
+func timeOf(row imported.Record, name string) (int64, error) {
+	return imported.Record{{Key: name, Value: row.Get(plainKey(name))}}.Time(name)
+}
+
+// number refuses NaN and the infinities too.
+func number(name, value string) (float64, error) {
+	n, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
+		return 0, fmt.Errorf("its %s %.40q is no number such as 0.25", name, value)
+	}
+	return n, nil
+}
+
 func has(row imported.Record, key string) bool {
 	return slices.ContainsFunc(row, func(f imported.Field) bool { return f.Key == key })
 }
@@ -85,11 +104,7 @@ func has(row imported.Record, key string) bool {
 // text is empty for ClickHouse's null in CSV.
 func text(row imported.Record, keys ...string) string {
 	for _, key := range keys {
-		value := row.Text(key)
-		if row.Get(key).Type == gjson.JSON && strings.Contains(value, "\n") { // the file is indented
-			value = row.Get(key).Get("@ugly").Raw
-		}
-		if value != "" && value != `\N` {
+		if value := row.Text(key); value != "" && value != `\N` {
 			return value
 		}
 	}
@@ -142,10 +157,10 @@ func (x *Exports) readObservation(row imported.Record) error {
 	if id == "" || ofTrace == "" {
 		return errors.New("an observation needs an id and a trace_id")
 	}
-	start, err := row.Time("starttime")
+	start, err := timeOf(row, "start_time")
 	end := start
 	if err == nil && text(row, "endtime") != "" {
-		end, err = row.Time("endtime")
+		end, err = timeOf(row, "end_time")
 	}
 	if err != nil {
 		return err
@@ -189,15 +204,12 @@ func spending(row imported.Record) (usage, cost string, err error) {
 	}
 	total := costOf(gjson.Parse(text(row, "costdetails")))
 	if stated := text(row, "totalcost", "calculatedtotalcost"); total == 0 && stated != "" {
-		total, err = strconv.ParseFloat(strings.TrimSpace(stated), 64)
-		if err != nil {
-			return "", "", fmt.Errorf("its total_cost %.40q is no number such as 0.25", stated)
-		}
+		total, err = number("total_cost", stated)
 	}
 	if total > 0 {
 		cost = `{"total":` + strconv.FormatFloat(total, 'f', -1, 64) + "}"
 	}
-	return usage, cost, nil
+	return usage, cost, err
 }
 
 // write adds who and where, and the metadata.
@@ -270,9 +282,5 @@ func scoreValue(row imported.Record, dataType string) (any, error) {
 			return truth, nil
 		}
 	}
-	number, err := strconv.ParseFloat(value, 64)
-	if err != nil {
-		return nil, fmt.Errorf("its value %.40q is no number such as 0.25", value)
-	}
-	return number, nil
+	return number("value", value)
 }

@@ -82,13 +82,14 @@ func (p *filePass) readFromStart(file io.Reader) error {
 	p.reader = p.Format.NewReader(&p.writer, os.DirFS(filepath.Dir(p.Path)), filepath.Base(p.Path))
 	if magic, _ := in.Peek(len(parquetMagic)); string(magic) == parquetMagic {
 		stored, isFile := file.(io.ReaderAt)
-		if !isFile || !plain || p.Size() == 0 {
+		if !isFile || !plain || !p.isRegular() {
 			return errors.New("it is Parquet, which can be read only from a plain file")
 		}
 		p.numbered = "%s: row %d: %w"
 		defer func() { p.result.Bytes += p.Size() - counted.read }()
 		return readParquet(stored, p.Size(), p.visit)
 	}
+	in, mended := withLineFeeds(in)
 	switch layoutOf(in) {
 	case jsonValues:
 		p.numbered = "%s: record %d: %w"
@@ -96,8 +97,8 @@ func (p *filePass) readFromStart(file io.Reader) error {
 	case table:
 		return readTable(in, p.visit)
 	}
-	p.resumable = plain && p.Size() > 0
-	return readLines(in, &p.position, p.Follows && p.Size() > 0, p.visit)
+	p.resumable = plain && !mended && p.isRegular()
+	return readLines(in, &p.position, p.Follows && p.isRegular(), p.visit)
 }
 
 func (p *filePass) visit(number int, record imported.Record, err error) bool {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/synapsee/synapsee/parsers/imported"
 )
@@ -25,9 +26,11 @@ type File struct {
 	rank  int
 }
 
+func (f File) isRegular() bool { return f.Info != nil && f.Info.Mode().IsRegular() }
+
 // Size is 0 if it is not known.
 func (f File) Size() int64 {
-	if f.Info == nil || !f.Info.Mode().IsRegular() {
+	if !f.isRegular() {
 		return 0
 	}
 	return f.Info.Size()
@@ -58,20 +61,16 @@ func Find(format imported.Format, paths []string) (found []File, problems []erro
 			add(filepath.Clean(root), info, true)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b File) int {
-		if a.named || b.named { // they stay in the order given
-			return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(order(a), order(b)))
+	modified := func(f File) time.Time {
+		if f.named { // these stay in the order given
+			return time.Time{}
 		}
-		return cmp.Or(cmp.Compare(a.rank, b.rank), a.Info.ModTime().Compare(b.Info.ModTime()))
+		return f.Info.ModTime()
+	}
+	slices.SortStableFunc(found, func(a, b File) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), modified(a).Compare(modified(b)))
 	})
 	return found, problems
-}
-
-func order(f File) int {
-	if f.named {
-		return 0
-	}
-	return 1
 }
 
 func walk(folder string, visit func(string, fs.FileInfo)) (problems []error) {

@@ -70,8 +70,8 @@ func TestAChatWithNoTimesKeepsThoseOfItsFirstImport(t *testing.T) {
 
 func TestAChatThatHasGrownGainsOnlyItsNewSteps(t *testing.T) {
 	const start = `{"id":"a","messages":[{"role":"user","content":"One"},{"role":"assistant","content":"1"}`
-	grown := imported(t, "chat", write(t, "a", start+`,{"role":"user","content":"Two"},{"role":"assistant","content":"2"}]}`))
-	both := sessionsOf(t, imported(t, "chat", write(t, "a", start+"]}")), grown)
+	const more = `,{"role":"user","content":"Two"},{"role":"assistant","content":"2"}`
+	both := sessionsOf(t, imported(t, "chat", write(t, "a", start+"]}", start+more+"]}")))
 	if got := countsOf(both); got != (counts{Sessions: 1, ModelCalls: 2}) {
 		t.Errorf("got %+v", got)
 	}
@@ -88,13 +88,15 @@ func TestAFileReadsAlikeHoweverItWasSaved(t *testing.T) {
 	}
 	want := told(sessionsOf(t, imported(t, "chat", chatFile)))
 	for name, saved := range map[string]string{
-		"gzip":       zipped.String(),
-		"zstd":       string(must.Get(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil)),
-		"Windows":    "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n\r\n"),
-		"UTF-16":     must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)),
-		"a list":     "[" + strings.Join(lines, ",\n") + "]",
-		"spread out": spread.String() + "\n" + lines[1],
-		"repeated":   text + text,
+		"gzip":           zipped.String(),
+		"zstd":           string(must.Get(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil)),
+		"Windows":        "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n\r\n"),
+		"UTF-16":         must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)),
+		"old Mac":        strings.ReplaceAll(text, "\n", "\r"),
+		"counts as text": strings.ReplaceAll(text, `_tokens": 100`, `_tokens": "100"`),
+		"a list":         "[" + strings.Join(lines, ",\n") + "]",
+		"spread out":     spread.String() + "\n" + lines[1],
+		"repeated":       text + text,
 	} {
 		if diff := cmp.Diff(want, told(sessionsOf(t, imported(t, "chat", write(t, "runs", saved))))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

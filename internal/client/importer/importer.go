@@ -105,7 +105,7 @@ func (im *Importer) Import(ctx context.Context, found []File) error {
 			im.result.Files++
 			s = &source{File: file}
 			im.read(ctx, s)
-		} else if file.Info != nil && (file.Size() != s.Size() || !file.Info.ModTime().Equal(s.Info.ModTime())) {
+		} else if file.isRegular() && (file.Size() != s.Size() || !file.Info.ModTime().Equal(s.Info.ModTime())) {
 			s.File = file
 			im.read(ctx, s)
 		}

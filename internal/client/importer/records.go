@@ -47,6 +47,23 @@ var (
 	startsLineList  = regexp.MustCompile(`^\s*\[.*\]\r?\n\s*\[`)
 )
 
+// withLineFeeds mends a file whose lines end in carriage returns alone, and reports whether it had to.
+func withLineFeeds(in *bufio.Reader) (*bufio.Reader, bool) {
+	head, _ := in.Peek(files.HeadBytes) // an error comes again with the read that follows
+	if !bytes.Contains(bytes.TrimSpace(head), []byte("\r")) || bytes.Contains(head, []byte("\n")) {
+		return in, false
+	}
+	return bufio.NewReaderSize(returnsAsFeeds{in}, files.HeadBytes), true
+}
+
+type returnsAsFeeds struct{ io.Reader }
+
+func (r returnsAsFeeds) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
+}
+
 // layoutOf goes by a file's start.
 func layoutOf(in *bufio.Reader) layout {
 	head, _ := in.Peek(files.HeadBytes) // an error comes again with the read that follows
@@ -163,12 +180,15 @@ func readValues(in *bufio.Reader, visit visit) error {
 		_, _ = decoder.Token() // it was just seen
 	}
 	var raw json.RawMessage
+	var compact bytes.Buffer
 	for number := 1; decoder.More(); number++ {
 		limit.read = 0
 		if err := decoder.Decode(&raw); err != nil {
 			return fmt.Errorf("record %d and those after it cannot be read: %w", number, err)
 		}
-		record, err := parseRecord(string(raw))
+		compact.Reset()
+		_ = json.Compact(&compact, raw) // it was just decoded; its indents are no part of any tool's arguments
+		record, err := parseRecord(compact.String())
 		if !visit(number, record, err) {
 			return nil
 		}

@@ -225,6 +225,20 @@ func TestAForkWithNoMarkCountsOnlyItsOwnCalls(t *testing.T) {
 	}
 }
 
+func TestCallsThatAGatewayGaveOneIDStayApart(t *testing.T) {
+	const use, result = `{"type":"tool_use","id":"t","name":"Bash","input":{}}`,
+		`"message":{"content":[{"type":"tool_result","tool_use_id":"t","content":"ok"}]}`
+	rows := strings.Join([]string{
+		claudeRow("user", "u1", "", 0, `"message":{"content":"One"}`),
+		claudeReply("a1", "u1", 1, 10, use), claudeRow("user", "u2", "a1", 2, result),
+		claudeReply("a2", "u2", 3, 20, use), claudeRow("user", "u3", "a2", 4, result),
+	}, "\n")
+	got := countsOf(sessionsOf(t, imported(t, "claude-code", write(t, "s.jsonl", strings.ReplaceAll(rows, "ma2", "ma1")))))
+	if want := (counts{Sessions: 1, ModelCalls: 2, ToolCalls: 2, Input: 30, Output: 10}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 // A follower sees each file grow by half a line at a time. So does one that has dropped its readers, as after a pause.
 func TestATranscriptThatGrowsEndsAsIfItWereReadOnce(t *testing.T) {
 	eachRecording(t, func(t *testing.T, r recording) {
