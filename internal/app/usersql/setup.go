@@ -85,9 +85,13 @@ func (s *Service) replaceViews(ctx context.Context) (string, error) {
 // Run keeps the views up to date for the tools that read them straight from ClickHouse, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
 	refreshed := map[string]uint64{}
-	for wasOff := false; ; {
-		err := s.setUp(ctx)
-		if err == nil {
+	for isSetUp, wasOff := false, false; ; {
+		var err error
+		if !isSetUp { // each check leaves refused queries in ClickHouse's log, so later ones wait for a user's query
+			err = s.setUp(ctx)
+			isSetUp = err == nil
+		}
+		if isSetUp {
 			err = s.refreshChanged(ctx, refreshed)
 		}
 		off := errors.Is(err, sqlreader.ErrOff)

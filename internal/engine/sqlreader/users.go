@@ -92,6 +92,7 @@ var ownerSettings = []setting{
 	{"readonly", "1"},
 	{"apply_mutations_on_fly", "1"}, // this and the next are as in package store
 	{"use_skip_indexes_if_final", "0"},
+	{"use_query_condition_cache", "0"}, // a view's condition reads the same for every workspace
 }
 
 // Users gives the two that the API needs.

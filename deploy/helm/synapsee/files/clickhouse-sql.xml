@@ -21,6 +21,7 @@
             <readonly>1</readonly>
             <apply_mutations_on_fly>1</apply_mutations_on_fly>
             <use_skip_indexes_if_final>0</use_skip_indexes_if_final>
+            <use_query_condition_cache>0</use_query_condition_cache>
         </synapsee_sql_owner>
     </profiles>
     <users>
