@@ -56,6 +56,16 @@ var values = map[string]func(*tenant) any{
 	"saveView.name":  func(w *tenant) any { return w.name },
 	"saveView.query": fixed("state=open"),
 
+	"export.format": fixed("chat"),
+	"querySQL.query": fixed("SELECT * FROM (SELECT toString(tuple(*)) AS row FROM sessions UNION ALL " +
+		"SELECT toString(tuple(*)) FROM calls UNION ALL SELECT toString(tuple(*)) FROM scores UNION ALL " +
+		"SELECT toString(tuple(*)) FROM findings) ORDER BY row"),
+	"queries/id": func(w *tenant) any {
+		return w.fetch(http.MethodPut, "/sql/queries/own", map[string]any{"name": w.name, "query": "SELECT 1"}, "id")
+	},
+	"saveQuery.name":  func(w *tenant) any { return w.name },
+	"saveQuery.query": fixed("SELECT 2"),
+
 	"checks/id": func(w *tenant) any {
 		return w.fetch(http.MethodPut, "/checks/own", map[string]any{"title": w.name, "when": "true"}, "id")
 	},
@@ -131,12 +141,12 @@ func worklogItem(path, field string) func(*tenant) any {
 var public = []string{"getAuth", "signIn", "signOut", "startOIDC", "finishOIDC"}
 
 // harmless lists the routes that are no GET, and yet change nothing that a role below write should not.
-var harmless = []string{"ask", "pauseTalk", "resumeTalk", "restoreTalk", "queryGraph", "tryCheck"}
+var harmless = []string{"ask", "pauseTalk", "resumeTalk", "restoreTalk", "queryGraph", "querySQL", "tryCheck"}
 
 // leastRoles gives the role that a route needs at least, by a segment of its path.
 var leastRoles = map[string]access.Role{
 	"keys": access.Admin, "audit": access.Admin,
-	"suites": access.Read, "learning": access.Read, "likeness": access.Read,
+	"sql": access.Read, "suites": access.Read, "learning": access.Read, "likeness": access.Read,
 	"talks": access.Read, "notes": access.Read, "reopen": access.Read, "search": access.Read, "logs": access.Read, "export": access.Read, "evidence": access.Read,
 }
 
@@ -147,7 +157,7 @@ var audited = map[string]bool{"saveCheck": true, "backfillChecks": true, "setBui
 var refusing = map[string]int{"ask": http.StatusNotImplemented}
 
 // unsteady lists the fields, and by their ids the routes, whose answers change though nothing is done to the workspace.
-var unsteady = []string{"stages", "analyzer", "disk", "idle", "listAudit"}
+var unsteady = []string{"stages", "analyzer", "disk", "idle", "time", "listAudit", "export"}
 
 // findingFields hold the text of findings and of search results, which usage must not see.
 var findingFields = []string{"what", "why", "fix", "snippet"}

@@ -60,6 +60,12 @@ func (h *host) checkPipeline(key string) {
 	want := sendRecordings(c)
 	expectSessions(c, want)
 
+	var counted struct{ Rows [][]int }
+	c.Call(http.MethodPost, "/api/v1/sql", apitypes.SQLQuery{Query: "SELECT count() FROM sessions"}, &counted)
+	if counted.Rows[0][0] != len(want) {
+		h.t.Errorf("SQL counts %v sessions, want %d", counted.Rows, len(want))
+	}
+
 	// Only ending the sandbox stops this, and it must come back.
 	query := []byte(`{"query": "RETURN size(range(0, 100000000))"}`)
 	status, answer := c.Do(http.MethodPost, c.API+"/api/v1/graph/query", "application/json", query)
