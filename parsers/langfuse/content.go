@@ -30,7 +30,7 @@ func (p Parser) Content(e *event.Event) (c parse.Content) {
 		c.Input, c.Output = p.request(arguments(input)), p.answer(output)
 	}
 	if Failed(e) {
-		c.Error = e.Attrs.String("langfuse.observation.status_message")
+		c.Error = e.Attrs.String(statusKey)
 	}
 	return c
 }

@@ -28,7 +28,7 @@ func (s *Server) suiteRoutes() {
 }
 
 func (s *Server) suites(caller access.Caller) suites.Suites {
-	return suites.Suites{Records: s.records, Workspace: caller.Workspace}
+	return suites.Suites{Records: s.records, Masker: s.Masker, Workspace: caller.Workspace}
 }
 
 // SuitePath names a suite.

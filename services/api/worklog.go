@@ -54,7 +54,8 @@ type projectBody[Body any] struct {
 
 func (s *Server) worklog(caller access.Caller, in InProject) worklog.Log {
 	return worklog.Log{
-		Store: s.Store, Workspace: caller.Workspace, Project: in.Project, Key: caller.Name, Person: in.Person,
+		Store: s.Store, Masker: s.Masker, Workspace: caller.Workspace, Project: in.Project,
+		Key: caller.Name, Person: in.Person,
 	}
 }
 

@@ -9,17 +9,15 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
-	"github.com/synapsee/synapsee/internal/telemetry/mask"
 )
 
 // Mark notes what someone says of the problems that ref names, and gives the most pressing as it then stands.
+// The caller has masked the note.
 func (t Tracker) Mark(ctx context.Context, ref Ref, mark apitypes.NewMark, author string) (apitypes.Problem, error) {
 	named, err := t.find(ctx, ref)
 	if err != nil {
 		return apitypes.Problem{}, err
 	}
-	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
-	note := masker.Text(mark.Note)
 	now := time.Now().UnixNano()
 	err = t.Store.InsertRows(
 		ctx,
@@ -32,7 +30,7 @@ func (t Tracker) Mark(ctx context.Context, ref Ref, mark apitypes.NewMark, autho
 				now,
 				string(mark.Status),
 				mark.Build,
-				note,
+				mark.Note,
 				author,
 			}
 		})...)

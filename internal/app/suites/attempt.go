@@ -51,7 +51,7 @@ func (s Suites) Judge(
 	}
 	switch {
 	case made.Error != "":
-		v.fail("The command failed: %s.", made.Error)
+		v.fail("The command failed: %s.", s.Masker.Text(made.Error))
 	case !caughtUp:
 		v.fail("The pipeline is behind, so the run's telemetry may not all be here. Raise --wait.")
 	case len(found) == 0:

@@ -16,7 +16,6 @@ import (
 	"github.com/synapsee/synapsee/internal/app/scores"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
-	"github.com/synapsee/synapsee/internal/telemetry/mask"
 )
 
 const (
@@ -111,7 +110,7 @@ func (s Suites) checkExpected(ctx context.Context, e *apitypes.Expected) error {
 	return nil
 }
 
-// write stores some cases together, with their credentials masked.
+// write stores some cases together, with their text masked.
 func (s Suites) write(ctx context.Context, suite string, cases ...apitypes.Case) error {
 	others, err := store.Column[uint64](ctx, s.store(),
 		"SELECT count() FROM suite_cases FINAL WHERE workspace = ? AND suite = ? AND body != '' AND NOT has(?, id)",
@@ -122,12 +121,14 @@ func (s Suites) write(ctx context.Context, suite string, cases ...apitypes.Case)
 	if int(others[0])+len(cases) > maxCases {
 		return fmt.Errorf("%w: a suite holds up to %d cases", ErrInvalid, maxCases)
 	}
-	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
 	var rows [][]any
 	for _, c := range cases {
-		kept := apitypes.Case{Requests: page.Map(c.Requests, masker.Text), Expected: c.Expected}
-		kept.Title = cmp.Or(masker.Text(strings.TrimSpace(c.Title)), english.Excerpt(kept.Requests[0], titleLength))
+		kept := apitypes.Case{Requests: page.Map(c.Requests, s.Masker.Text), Expected: c.Expected}
+		kept.Title = cmp.Or(s.Masker.Text(strings.TrimSpace(c.Title)), english.Excerpt(kept.Requests[0], titleLength))
 		kept.Expected.Outcome = cmp.Or(c.Expected.Outcome, string(record.Completed))
+		// The answers that these are held to are masked too.
+		kept.Expected.AnswerContains = page.Map(c.Expected.AnswerContains, s.Masker.Text)
+		kept.Expected.AnswerLacks = page.Map(c.Expected.AnswerLacks, s.Masker.Text)
 		body, err := json.Marshal(kept)
 		if err != nil {
 			return err

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/synapsee/synapsee/internal/telemetry/mask"
+
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
@@ -28,6 +30,7 @@ var (
 // Suites are one workspace's.
 type Suites struct {
 	Records   *findings.Service
+	Masker    *mask.Masker
 	Workspace string
 }
 

@@ -1,7 +1,7 @@
 // Package worklog keeps what people and their coding agents write about a project: tasks, memories, rules,
 // saved state and session summaries. None of it is derived, so it outlasts every rebuild.
 //
-// A write touches only the fields that it names. Credentials in the text are masked.
+// A write touches only the fields that it names. Its text is masked as telemetry is.
 package worklog
 
 import (
@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,7 @@ var ErrNotFound = errors.New("not found in this project")
 // A Log is one project's, as one person sees it.
 type Log struct {
 	Store              *store.Store
+	Masker             *mask.Masker
 	Workspace, Project string
 	// Key is the name of the caller's key, and Person is who the caller says they are. Both tell
 	// people apart: a key may be shared, and a server may have none.
@@ -74,6 +76,9 @@ func (s shelf[Item]) remove(ctx context.Context, id, textField string) (Item, er
 	return item, s.write(ctx, id, map[string]any{"removed": true, textField: nil})
 }
 
+// unmasked are the fields that are no one's words, and that a pattern such as \d{4} must leave readable.
+var unmasked = []string{"created", "removed", "author", "agent_id", "status", "priority"}
+
 // write stores the fields that the parts have as JSON, all or none.
 func (s shelf[Item]) write(ctx context.Context, id string, parts ...any) error {
 	fields := map[string]json.RawMessage{}
@@ -86,11 +91,12 @@ func (s shelf[Item]) write(ctx context.Context, id string, parts ...any) error {
 			return err
 		}
 	}
-	masker, _ := mask.New(mask.Config{}) // only patterns can be wrong
 	var rows [][]any
 	for field, value := range fields {
-		masked, _ := masker.Mask("", value)
-		rows = append(rows, []any{s.Workspace, s.Project, s.kind, s.owner, id, field, string(masked)})
+		if !slices.Contains(unmasked, field) {
+			value, _ = s.Masker.Mask("", value)
+		}
+		rows = append(rows, []any{s.Workspace, s.Project, s.kind, s.owner, id, field, string(value)})
 	}
 	return s.Store.InsertRows(store.NoRepeat(ctx), "worklog (workspace, project, kind, person, id, field, value)",
 		rows...)
