@@ -55,7 +55,7 @@ func (f fixture) addChat(session string, firstTrace, from, to int, said map[int]
 
 func TestSearchGivesTheTurnsInWhichWordsWereSaid(t *testing.T) {
 	f := newFixture(t)
-	f.addChat("long", 0, 1, 40, map[int][2]string{
+	f.addChat("long", 0, 1, 12, map[int][2]string{
 		2: {"Is my kettle on its way?", "It left the Leeds depot."},
 		7: {"I asked about a kettle.", "It is in York."},
 		9: {"Cancel the toaster.", "It is cancelled."},
@@ -70,15 +70,19 @@ func TestSearchGivesTheTurnsInWhichWordsWereSaid(t *testing.T) {
 		"courteous":     "resumed agent3 prompt, long agent1 prompt",
 		"green":         "resumed agent3 reply",
 	} {
-		// Small pages part a turn from those that repeat it.
-		for _, limit := range []int{50, 8} {
-			list := get[page.List[apitypes.Hit]](f, fmt.Sprintf("/search?limit=%d&q=%s", limit, url.QueryEscape(q)))
+		// Pages of one hit part a turn from those that repeat it.
+		for _, limit := range []int{50, 1} {
 			var got []string
-			for _, hit := range list.Items {
-				got = append(got, hit.SessionID+" "+hit.Agent+" "+hit.Field)
+			for cursor, more := "", true; more; {
+				list := get[page.List[apitypes.Hit]](f,
+					fmt.Sprintf("/search?limit=%d&q=%s&cursor=%s", limit, url.QueryEscape(q), cursor))
+				for _, hit := range list.Items {
+					got = append(got, hit.SessionID+" "+hit.Agent+" "+hit.Field)
+				}
+				cursor, more = list.NextCursor, list.NextCursor != ""
 			}
 			if strings.Join(got, ", ") != want {
-				t.Errorf("%s found %q, want %s", q, got, want)
+				t.Errorf("%s found %q in pages of %d, want %s", q, got, limit, want)
 			}
 		}
 	}

@@ -79,7 +79,7 @@ func (s Searcher) page(
 		places = slices.Insert(places, 0, *after)
 	}
 	var hits []apitypes.Hit
-	budget, spare, read := placesPerHit*r.Limit, maxRepeats, 0
+	budget, spare, read := placesPerHit*max(r.Limit, screenful), maxRepeats, 0
 	// After a round that gave so many, the cursor costs the caller no more than another round would.
 	enough := min(r.Limit, max(screenful, r.Limit/2))
 	for budget > 0 && len(hits) < enough && len(places) > 0 {

@@ -7,7 +7,9 @@ export const Sought = createContext<RegExp | undefined>(undefined);
 const address = String.raw`\]\([^)\s]*\)`;
 const letter = String.raw`[\p{L}\p{N}\p{M}]`;
 const unspaced = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{So}]`;
-const words = new RegExp(`${unspaced}|(?:(?!${unspaced})${letter})+|[+#%@\\p{Sc}]`, "gu");
+const sign = String.raw`[+#%@\p{Sc}]`;
+// A sign counts only where it touches a word. One that stands apart may be Markdown's, which is not shown.
+const words = new RegExp(`${unspaced}|${sign}*(?:(?!${unspaced})${letter})+${sign}*`, "gu");
 const gap = `(?:${address}|(?!${letter})[^]){0,200}?`;
 const spacedLetter = new RegExp(`(?!${unspaced})${letter}`, "u");
 
@@ -15,7 +17,7 @@ const spacedLetter = new RegExp(`(?!${unspaced})${letter}`, "u");
 export function soughtOf(terms: string[]): RegExp | undefined {
   const sources = terms
     .map((term) => term.replace(new RegExp(address, "g"), " ").match(words) ?? [])
-    .map((parts) => parts.map((part) => part.replace(/[+$]/, "\\$&")).join(gap))
+    .map((parts) => parts.map((part) => part.replace(/[+$]/g, "\\$&")).join(gap))
     .filter(Boolean);
   return sources.length > 0 ? new RegExp(sources.join("|"), "giu") : undefined;
 }

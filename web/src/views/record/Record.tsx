@@ -4,12 +4,13 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { api, download, type Schema } from "../../api/client";
 import { SLOW, useGet } from "../../api/hooks";
-import { compact, count, dateTime, plural, sentence } from "../../lib/format";
+import { compact, count, dateTime, person, plural, sentence } from "../../lib/format";
 import { useScrollMemory } from "../../lib/scroll";
 import { checkHref, href, problemHref, recordHref, sessionHref, traceHref, useChoice, useParam, usePathId } from "../../lib/url";
 import { Tabs, Toggle } from "../../ui/controls";
 import { Facts, Stats } from "../../ui/marks";
 import { Card, Page } from "../../ui/Page";
+import { SessionLink } from "../../ui/SessionLink";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { Areas, Gaps } from "./Areas";
 import { Cite, CitedSpan } from "./citations";
@@ -201,7 +202,7 @@ function Provenance({ record: { provenance, ...record } }: RecordProps): ReactNo
         of={[
           ["Record", <code>{record.id}</code>],
           ["Made", record.automatic ? "when the session went quiet" : "on request"],
-          ["Session", <code>{record.session_id}</code>],
+          ["Session", record.session_id && <SessionLink id={record.session_id} />],
           [
             "Traces",
             provenance.traces && (
@@ -217,7 +218,7 @@ function Provenance({ record: { provenance, ...record } }: RecordProps): ReactNo
           ["Events", count(provenance.events)],
           ["Runtime", provenance.runtime],
           ["Service", provenance.service],
-          ["User", provenance.user],
+          ["User", provenance.user && person(provenance.user)],
           ["Environment", provenance.environment],
           ["Build", provenance.build],
           ...Object.entries(provenance.attributes ?? {}),

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { useGet } from "../../api/hooks";
-import { agentLabel, compact, dateTime } from "../../lib/format";
+import { agentLabel, compact, dateTime, person } from "../../lib/format";
 import { ContextChart } from "../../ui/ContextChart";
 import { Cost, Facts, Swatch } from "../../ui/marks";
 import { Card } from "../../ui/Page";
@@ -70,7 +70,7 @@ export function Overview({ session }: SessionProps): ReactNode {
             ["Service", session.service],
             ["Composition", session.composition],
             ["Models", session.models.join(", ")],
-            ["User", session.user],
+            ["User", session.user && <span title={session.user}>{person(session.user)}</span>],
             ["Environment", session.environment],
             ["Build", session.build],
             ...Object.entries(session.attributes),

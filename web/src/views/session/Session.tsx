@@ -41,10 +41,10 @@ export default function Session(): ReactNode {
       marks={session && <Live end={session.end} />}
       actions={
         session && (
-          <>
+          <div className="row session-actions">
             <SessionActions session={session} />
             <Neighbours session={session} />
-          </>
+          </div>
         )
       }
     >
