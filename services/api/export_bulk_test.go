@@ -196,11 +196,12 @@ func TestExportOfEveryRecording(t *testing.T) {
 	})
 	t.Run("chat", func(t *testing.T) {
 		x := f.export("format=chat")
-		runs, silent := x.runs(), 0
+		runs, gaps := x.runs(), map[string]int{}
 		for _, gap := range x.Gaps {
-			silent += gap.Sessions
+			gaps[gap.Reason] = gap.Sessions
 		}
-		if len(runs)+silent != len(want) || silent > len(want)/10 {
+		silent, redacted := gaps["messages were not recorded"], gaps["runtime left some content out, which is empty here"]
+		if len(runs)+silent != len(want) || silent > len(want)/10 || redacted == 0 || len(gaps) != 2 {
 			t.Errorf("%d lines and the gaps %v for %d sessions", len(runs), x.Gaps, len(want))
 		}
 		for _, run := range runs {

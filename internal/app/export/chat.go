@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,10 +34,10 @@ type chatFile struct {
 
 // chatLine is what is known of the line under way.
 type chatLine struct {
-	begun bool
-	calls int
-	model string
-	tools []chat.Tool
+	begun, redacted bool
+	calls           int
+	model           string
+	tools           []chat.Tool
 	// declared has the names of tools.
 	declared map[string]bool
 }
@@ -77,11 +78,14 @@ func (f *chatFile) write(w *sessions.Whole, s stretch) error {
 	return nil
 }
 
-func (f *chatFile) end(w *sessions.Whole) (spoke bool, err error) {
+func (f *chatFile) end(w *sessions.Whole) (gap string, err error) {
 	line := f.line
 	f.line = chatLine{declared: map[string]bool{}}
 	if !line.begun {
-		return false, nil
+		return gapSilent, nil
+	}
+	if line.redacted { // the format cannot mark it
+		gap = gapRedacted
 	}
 	rest := struct {
 		chat.Run
@@ -96,12 +100,12 @@ func (f *chatFile) end(w *sessions.Whole) (spoke bool, err error) {
 	}
 	f.encoded.Reset()
 	if err := f.encoder.Encode(rest); err != nil {
-		return true, err
+		return gap, err
 	}
 	f.file.Rows++
 	_, _ = f.out.WriteString("],") // the next write gives the error again
 	_, err = f.out.Write(bytes.TrimPrefix(f.encoded.Bytes(), []byte("{")))
-	return true, err
+	return gap, err
 }
 
 // put writes some text, and then a value as JSON.
@@ -143,9 +147,15 @@ func (l *chatLine) messagesOf(s stretch) (messages []chat.Message) {
 	agents, replies := map[string]string{}, map[string]*chatTurn{} // by run
 	for _, e := range s.entries {
 		agents[e.RunID] = e.Agent
+		l.redacted = l.redacted || e.Redacted
 		switch tool := toolOf(e, s); {
 		case e.Kind == parse.RoleSystem:
-			turns = append(turns, &chatTurn{Message: chat.Message{Role: e.Kind, Content: e.Text}})
+			// A run has its request before a prompt shows the instructions, but a model reads those first.
+			at := len(turns)
+			for at > 0 && turns[at-1].Role == parse.RoleUser {
+				at--
+			}
+			turns = slices.Insert(turns, at, &chatTurn{Message: chat.Message{Role: e.Kind, Content: e.Text}})
 		case e.Kind == parse.RoleUser:
 			message := chat.Message{Role: e.Kind, Content: e.Text}
 			if e.ParentRunID != "" {

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -32,8 +33,8 @@ type stretch struct {
 // sessionWriter takes sessions one after another.
 type sessionWriter interface {
 	write(w *sessions.Whole, s stretch) error
-	// end follows a session's last stretch, and reports whether any had a message.
-	end(w *sessions.Whole) (spoke bool, err error)
+	// end follows a session's last stretch, and gives the reason, if any, why it has not been written in full.
+	end(w *sessions.Whole) (gap string, err error)
 }
 
 // entryReader gives a sessionWriter the conversations of sessions, in their order.
@@ -141,11 +142,8 @@ func (r *entryReader) endSession(w *sessions.Whole, failure error) error {
 	case failure != nil:
 		return failure
 	}
-	spoke, err := r.to.end(w)
-	if !spoke && gap == "" {
-		gap = gapSilent
-	}
-	r.noteGap(w.Session, gap)
+	lacks, err := r.to.end(w)
+	r.noteGap(w.Session, cmp.Or(gap, lacks))
 	return err
 }
 

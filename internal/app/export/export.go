@@ -32,6 +32,7 @@ const (
 	gapUnreadable = "events are damaged"
 	gapTooLarge   = "events are too large to read at once"
 	gapSilent     = "messages were not recorded"
+	gapRedacted   = "runtime left some content out, which is empty here"
 )
 
 // Request says what to export.

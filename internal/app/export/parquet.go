@@ -95,10 +95,12 @@ func (f *parquetFiles) write(w *sessions.Whole, s stretch) error {
 	return f.messages.Flush()
 }
 
-func (f *parquetFiles) end(*sessions.Whole) (spoke bool, err error) {
-	spoke = f.position > 0
+func (f *parquetFiles) end(*sessions.Whole) (gap string, err error) {
+	if f.position == 0 {
+		return gapSilent, nil
+	}
 	f.position = 0
-	return spoke, nil
+	return "", nil
 }
 
 func (f *parquetFiles) finish(ctx context.Context) error {

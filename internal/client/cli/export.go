@@ -21,8 +21,8 @@ func Export(w io.Writer, dir string, m apitypes.ExportManifest) {
 		fmt.Fprintf(w, "%s in %s, which `synapsee send` takes.\n",
 			text.Counted(rows, "event"), text.Counted(len(m.Files), "file"))
 	} else {
-		printList(w, m.Files, "", []any{"FILE", "ROWS", "SIZE"}, func(file apitypes.ExportFile) []any {
-			return []any{file.Name, file.Rows, megabytes(file.Bytes)}
+		printList(w, m.Files, "", []any{"FILE", "ROWS"}, func(file apitypes.ExportFile) []any {
+			return []any{file.Name, file.Rows}
 		})
 	}
 	for _, gap := range m.Gaps {
