@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +27,10 @@ type Chat struct {
 func (*Chat) Folders(func(string) string, string) []string { return nil }
 
 func (*Chat) Rank(name string) (int, bool) {
-	return 0, slices.Contains([]string{".jsonl", ".ndjson", ".json"}, strings.ToLower(path.Ext(name)))
+	if filepath.Base(name) == "manifest.json" { // an export's own
+		return 0, false
+	}
+	return 0, slices.Contains([]string{".jsonl", ".ndjson", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
 func (c *Chat) NewReader(w *Writer, _ fs.FS, _ string) Reader {

@@ -21,6 +21,8 @@ type chatRun struct {
 	messages     []chatMessage
 	model, usage string
 	passed       *bool
+	// agents has the names on its replies.
+	agents map[string]bool
 
 	now int64
 	// digest is that of the message at hand.
@@ -47,10 +49,11 @@ func (r *chatRun) digests() []uint64 {
 
 func (r *chatRun) write(digests []uint64) {
 	lastReply := -1
+	r.agents = map[string]bool{}
 	for i, m := range r.messages {
 		if m.Role == parse.RoleAssistant {
 			lastReply = i
-			r.Agent = cmp.Or(r.Agent, m.Name)
+			r.Agent, r.agents[m.Name] = cmp.Or(r.Agent, m.Name), m.Name != ""
 		}
 	}
 	if lastReply >= 0 && !slices.ContainsFunc(r.messages, func(m chatMessage) bool { return m.usage != "" }) {
@@ -106,11 +109,17 @@ func (r *chatRun) step() (start, end int64) {
 }
 
 func (r *chatRun) hear(m parse.Message) {
+	// One agent's brief for another opens no turn. With its name, it would pass for a retelling and not show.
+	if r.turn != nil && r.agents[m.Name] {
+		m.Name = ""
+		r.Add(m)
+		return
+	}
+	r.Add(m)
 	if r.turn == nil || r.worked {
 		r.beginTurn()
 	}
 	r.turn.Messages = append(r.turn.Messages, m)
-	r.Add(m)
 }
 
 func (r *chatRun) beginStep() (start, end int64) {
@@ -122,6 +131,10 @@ func (r *chatRun) beginStep() (start, end int64) {
 }
 
 func (r *chatRun) reply(m chatMessage) {
+	isSystem := func(m parse.Message) bool { return m.Role == parse.RoleSystem }
+	if r.turn != nil && !r.worked && (r.Last() == "" && r.system != "" || slices.ContainsFunc(r.added, isSystem)) {
+		r.turn.Messages = nil // they would show before the system prompt, and this call's prompt has them in order
+	}
 	start, end := r.beginStep()
 	call := r.Call(r.id(), start)
 	call.Agent, call.Model, call.End = cmp.Or(m.Name, r.Agent), cmp.Or(m.model, r.model), end

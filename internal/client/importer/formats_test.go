@@ -68,6 +68,30 @@ func TestAChatWithNoTimesKeepsThoseOfItsFirstImport(t *testing.T) {
 	}
 }
 
+func TestAChatKeepsItsOrderAndItsAgents(t *testing.T) {
+	path := write(t, "a", `{"messages":[{"role":"system","content":"Lead."},{"role":"user","content":"Ship it."},`+
+		`{"role":"assistant","name":"lead","content":"I will ask."},{"role":"user","name":"lead","content":"Check it."},`+
+		`{"role":"assistant","name":"checker","content":"Fine."},{"role":"assistant","name":"lead","content":"Shipped."}]}`)
+	requests := imported(t, "chat", path)
+	want := `session of chat (chat): 3 model calls, 0 failed, 0 tokens in, 0 out
+  lead run
+  lead system "Lead."
+  lead user "Ship it."
+  lead assistant "I will ask."
+  lead delegation "checker"
+    checker run
+    checker user "Check it."
+    checker assistant "Fine."
+  lead assistant "Shipped."
+`
+	if diff := cmp.Diff(want, told(sessionsOf(t, requests))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if asked := build(t, "", requests).Read().Requests; len(asked) != 1 || asked[0].Text.Body != "Ship it." {
+		t.Errorf("the user's requests are %v", asked)
+	}
+}
+
 func TestAChatThatHasGrownGainsOnlyItsNewSteps(t *testing.T) {
 	const start = `{"id":"a","messages":[{"role":"user","content":"One"},{"role":"assistant","content":"1"}`
 	const more = `,{"role":"user","content":"Two"},{"role":"assistant","content":"2"}`
