@@ -17,7 +17,10 @@ import (
 var static embed.FS
 
 // sections are the first segments of the pages in src/app/pages.ts.
-var sections = []string{"", "network", "cypher", "sessions", "traces", "records", "search", "heart", "problems", "checks", "compare", "trends", "scores", "suites", "learning", "alerts", "agents", "tools", "usage", "pipeline", "setup", "settings"}
+var sections = []string{
+	"", "sessions", "records", "traces", "problems", "search", "heart", "trends", "scores", "agents", "tools", "usage",
+	"compare", "checks", "suites", "learning", "network", "sql", "cypher", "setup", "pipeline", "alerts", "settings",
+}
 
 // policy lets a page load its own files and call its own API, and show images that it holds itself.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +

@@ -8,6 +8,7 @@ import {
   FlaskConical,
   GraduationCap,
   Coins,
+  Database,
   HeartPulse,
   Inbox,
   LayoutDashboard,
@@ -128,6 +129,12 @@ export const pages: PageEntry[] = [
     path: "/network",
     view: lazy(() => import("../views/network/Network")),
     menu: { label: "Network", icon: Waypoints, group: "Explore", letter: "n" },
+  },
+  {
+    path: "/sql",
+    view: lazy(() => import("../views/sql/Sql")),
+    role: "read",
+    menu: { label: "SQL", icon: Database, group: "Explore", letter: "x" },
   },
   {
     path: "/cypher",

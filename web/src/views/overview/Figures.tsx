@@ -12,7 +12,7 @@ type Totals = Schema["SessionTotals"];
 interface Figure {
   name: string;
   show: (totals: Totals) => ReactNode;
-  /** What is compared with the period before. It is null where it is not known. */
+  /** What is compared with the period before. It is null where it is not known, and counts in neither share. */
   value: (totals: Totals) => number | null;
   /** The value is a share, which changes by points. */
   share?: boolean;
@@ -21,13 +21,19 @@ interface Figure {
   sessions?: object;
 }
 
+/** Of the sessions with a known outcome, so that those that wait for their analysis do not look like a fall. */
+const shareOf = (totals: Totals, name: "completed" | "failed"): number | null =>
+  totals.completed + totals.failed > 0 ? totals[name] / (totals.completed + totals.failed) : null;
+
+const shareText = (share: number | null): string => (share === null ? "–" : percent(share));
+
 const outcome = (name: "completed" | "failed"): Pick<Figure, "show" | "value" | "share" | "sessions"> => ({
   show: (totals) => (
     <>
-      {count(totals[name])} <small>{percent(totals[name] / totals.sessions)}</small>
+      {count(totals[name])} <small>{shareText(shareOf(totals, name))}</small>
     </>
   ),
-  value: (totals) => totals[name] / totals.sessions,
+  value: (totals) => shareOf(totals, name),
   share: true,
   sessions: { outcome: name },
 });
@@ -72,7 +78,7 @@ export function Figures({ totals, scope }: { totals: Totals; scope: Scope }): Re
               <div className="row wrap small">
                 <Change figure={figure} now={figure.value(totals)} before={figure.value(before)} />
                 <Link className="muted number" href={sessionsIn(scope.before, figure.sessions)}>
-                  was {figure.share ? percent(figure.value(before) ?? 0) : figure.show(before)}
+                  was {figure.share ? shareText(figure.value(before)) : figure.show(before)}
                 </Link>
               </div>
             )}

@@ -11,6 +11,7 @@ import { filteredHref, href } from "../../lib/url";
 import { Filters, useFilters } from "../../ui/filters";
 import { Page } from "../../ui/Page";
 import { Empty, Loaded, Loading, Notice } from "../../ui/states";
+import { PinnedQueries } from "../sql/Pinned";
 import { Charts } from "./Charts";
 import { Figures } from "./Figures";
 import { Problems } from "./Problems";
@@ -49,6 +50,7 @@ export default function Overview(): ReactNode {
           {totals.data && <Charts points={totals.data.points} scope={scope} step={step} />}
         </>
       )}
+      <PinnedQueries />
     </Page>
   );
 }
