@@ -16,7 +16,7 @@ type Image struct {
 	Base64 string `json:"-"`
 }
 
-// AppendImage adds the image that some base64 or a data: URL holds, if it does. What the sender calls it does not count.
+// AppendImage adds the image that some base64 or a data: URL holds, if it does, whatever it is called.
 func AppendImage(to []Image, mark, encoded string) []Image {
 	if strings.HasPrefix(encoded, "data:") {
 		_, encoded, _ = strings.Cut(encoded, ";base64,")

@@ -36,7 +36,8 @@ func TestImagesAreServedFromTheTelemetryAlone(t *testing.T) {
 	const taken = `[{"type":"image","data":"` + gif + `","mimeType":"image/gif"}]`
 	const result = `{"role":"tool","parts":[{"type":"tool_call_response","id":"1","response":` + taken + `}]}`
 	spans := eventtest.From{Service: "desk"}.Spans(
-		eventtest.Span(1, 1, 0, "invoke_agent", 0, 9, "gen_ai.operation.name", "invoke_agent", "gen_ai.conversation.id", "s"),
+		eventtest.Span(1, 1, 0, "invoke_agent", 0, 9, "gen_ai.operation.name", "invoke_agent",
+			"gen_ai.conversation.id", "s"),
 		eventtest.Span(1, 2, 1, "chat", 1, 2, "gen_ai.operation.name", "chat",
 			"gen_ai.input.messages", "["+asked+"]", "gen_ai.output.messages", "["+request+"]"),
 		eventtest.Span(1, 3, 1, "chat", 3, 4, "gen_ai.operation.name", "chat",

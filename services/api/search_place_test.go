@@ -86,8 +86,12 @@ func TestSearchGivesTheTurnsInWhichWordsWereSaid(t *testing.T) {
 			}
 		}
 	}
-	if hit := f.found("toaster")[0]; hit.SessionName != get[apitypes.Session](f, "/sessions/long").Name {
-		t.Errorf("the hit calls its session %q", hit.SessionName)
+	// More turns repeat these words than a page would otherwise read.
+	f.addChat("longer", 200, 1, 100, map[int][2]string{1: {"Any wellingtons?", "No."}})
+	hits := get[page.List[apitypes.Hit]](f, "/search?limit=1&q=wellingtons").Items
+	name := get[apitypes.Session](f, "/sessions/longer").Name
+	if len(hits) != 1 || hits[0].Agent != "agent1" || hits[0].SessionName != name {
+		t.Errorf("the first page has %+v, want the first turn of %s", hits, name)
 	}
 }
 

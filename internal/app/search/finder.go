@@ -9,7 +9,7 @@ import (
 	"github.com/synapsee/synapsee/internal/run/conversation"
 )
 
-// finder looks for a query in the events of one load.
+// finder looks for a query in the events of one turn.
 type finder struct {
 	query
 	// known spares reading again what prompts repeat.
@@ -22,8 +22,6 @@ type located struct {
 	// text is the reading of the passage that has it. The match is a part of its folding.
 	text string
 }
-
-func (l located) place() stretch { return l.unfolded(l.text) }
 
 // sighting is an event that has all the terms.
 type sighting struct {

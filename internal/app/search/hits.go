@@ -119,7 +119,7 @@ func hitOf(in placeKey, s *sighting) hit {
 		if !term.found() {
 			continue
 		}
-		place := term.place()
+		place := term.unfolded(term.text)
 		h.Matches = append(h.Matches, strings.Clone(asRead(term.text[place.start:place.end])))
 		if h.Snippet == "" {
 			h.Snippet, h.Match = strings.Clone(snippet(term.text, place)), h.Matches[0]

@@ -15,7 +15,7 @@ import (
 const (
 	// maxTokens is the most that every supported ClickHouse looks up at once.
 	maxTokens = 64
-	// maxSpelled is for how many of a query's words, the longest, the index is asked. The rest are checked in what it finds.
+	// maxSpelled is how many of a query's words, the longest, go to the index. The rest are checked in what it finds.
 	maxSpelled = 6
 )
 
@@ -105,16 +105,15 @@ func (s Searcher) spellings(ctx context.Context, workspace string, words []word)
 		return nil, nil
 	}
 	var patterns []string
-	var ranges []store.Condition
+	var unmerged, ranges []store.Condition
 	for _, w := range words {
-		patterns = append(patterns, w.anyForm())
+		const startOfToken = `(?:^|[^0-9a-z\x{80}-\x{10ffff}])`
+		pattern := w.anyForm()
+		patterns = append(patterns, pattern)
+		unmerged = append(unmerged, store.Where("extractAll(lower(text), ?)", startOfToken+pattern))
 		for _, root := range w.roots {
 			ranges = append(ranges, rangesOf(root)...)
 		}
-	}
-	var unmerged []store.Condition
-	for _, pattern := range patterns {
-		unmerged = append(unmerged, store.Where("extractAll(lower(text), ?)", `(?:^|[^0-9a-z\x{80}-\x{10ffff}])`+pattern))
 	}
 	// The unmerged parts come first, so that one that is merged meanwhile is not missed.
 	query := store.Format(`SELECT DISTINCT token FROM (

@@ -121,7 +121,7 @@ func readings(text string) []string {
 		if !strings.Contains(last, `\`) {
 			break
 		}
-		all = append(all, escapes.ReplaceAllStringFunc(last, func(run string) string { return gjson.Parse(`"` + run + `"`).Str }))
+		all = append(all, escapes.ReplaceAllStringFunc(last, unescape))
 	}
 	if len(all) > 1 && strings.ContainsAny(text[:1], `{["`) {
 		all[0], all[1] = all[1], all[0]
@@ -130,3 +130,5 @@ func readings(text string) []string {
 }
 
 var escapes = regexp.MustCompile(`(?:\\(?:u[0-9a-fA-F]{4}|["\\/nrt]))+`)
+
+func unescape(run string) string { return gjson.Parse(`"` + run + `"`).Str }
