@@ -127,8 +127,9 @@ func (s *snapshot) addTelemetry() {
 		s.add(exact, "/usage?"+allTime+"&group_by="+group)
 	}
 	for _, word := range []string{"refund", "walrus", "declined"} {
-		s.add(leeway{unordered: true, ignore: []string{"snippet", "field", "span_id", "name", "time"}},
-			"/search?q="+word)
+		// The same turns are found, but within each the step that first said the word, in any of its forms.
+		ofTheStep := []string{"snippet", "match", "field", "span_id", "name", "agent", "time"}
+		s.add(leeway{unordered: true, ignore: ofTheStep}, "/search?q="+word)
 	}
 	s.add(leeway{unordered: true}, "/network")
 	for _, node := range s.values("/network", `nodes.#(kind=="tool")#.id`) {
