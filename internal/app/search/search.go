@@ -83,7 +83,12 @@ func (s Searcher) page(
 	// After a round that gave so many, the cursor costs the caller no more than another round would.
 	enough := min(r.Limit, max(screenful, r.Limit/2))
 	for budget > 0 && len(hits) < enough && len(places) > 0 {
-		batch := places[:min(len(places), budget, placesFor(r.Limit-len(hits), len(hits), read))]
+		// Some places have the words in no one span, or only repeat them. A few to spare cost less than another round.
+		wanted := r.Limit + r.Limit/4
+		if read > 0 {
+			wanted = placesFor(enough-len(hits), len(hits), read)
+		}
+		batch := places[:min(len(places), budget, wanted)]
 		found, repeats, err := s.firstHits(ctx, sel, batch, known)
 		if err != nil {
 			return list, err
@@ -114,13 +119,10 @@ func (s Searcher) page(
 	return s.named(ctx, workspace, hits, known, end)
 }
 
-// placesFor says how many places to read for some more hits, by what those so far gave. Some have the words in no one
-// span, or only repeat them, and a few to spare cost less than another round.
+// placesFor says how many more places to read for some more hits, by what those so far gave.
 func placesFor(wanted, hits, read int) int {
-	if read == 0 {
-		return wanted + wanted/4
-	}
-	return 8 + 3*wanted*read/max(1, hits)/2
+	const spare = 8
+	return spare + wanted*read/max(1, hits)
 }
 
 // firstHits gives the hits of some places, and counts the repeats that it left out.
