@@ -15,9 +15,10 @@ export function PinnedQueries(): ReactNode {
   if (pinned.length === 0) return null;
   return (
     <section className="stack" aria-label="Pinned queries">
-      <h2>
-        Pinned queries <span className="muted small">The filters above do not apply to these.</span>
-      </h2>
+      <div className="row wrap">
+        <h2>Pinned queries</h2>
+        <span className="muted small">The filters above do not apply to these.</span>
+      </div>
       <div className="sql-pinned">
         {pinned.map((saved) => (
           <PinnedQuery key={saved.id} saved={saved} />

@@ -60,7 +60,8 @@ function Rows({ title, answer: { columns, types, rows }, first }: { title: strin
       if (typeof trace === "string" && trace !== "" && (i === at("trace_id") || i === at("span_id")))
         return <Link href={traceHref(trace, asText(row[at("span_id")] ?? ""))}>{value}</Link>;
     }
-    return clip(asText(value), 2000);
+    const text = clip(asText(value), 2000);
+    return <span title={text}>{/^(Nullable\()?DateTime/.test(types[i] ?? "") ? text.slice(0, 19).replace("T", " ") : text}</span>;
   };
   return (
     <div className="sql-rows">
@@ -69,7 +70,7 @@ function Rows({ title, answer: { columns, types, rows }, first }: { title: strin
         rows={rows.slice(0, shown)}
         columns={columns.map((name, i) => ({
           name,
-          kind: isNumeric(types[i]) ? "number" : "prose",
+          kind: isNumeric(types[i]) ? "number" : undefined,
           cell: (row: unknown[]) => cell(row, i),
         }))}
       />

@@ -37,9 +37,11 @@ export function plotOf({ columns, types, rows }: Answer): { labels: string[]; se
     }
     if (series.size > MOST_SERIES) return `A chart has room for ${MOST_SERIES} series: select fewer.`;
   }
+  const named = [...series];
+  if (split) named.sort(([a], [b]) => a.localeCompare(b)); // rows come in any order, and colours should stay
   return {
     labels: places.map((place) => (isTime ? shortTime(place) : clip(place || "(empty)", 24))),
-    series: [...series].map(([name, values], i) => ({ name, values, color: seriesColor(i) })),
+    series: named.map(([name, values], i) => ({ name, values, color: seriesColor(i) })),
   };
 }
 
