@@ -56,7 +56,8 @@ var values = map[string]func(*tenant) any{
 	"saveView.name":  func(w *tenant) any { return w.name },
 	"saveView.query": fixed("state=open"),
 
-	"export.format": fixed("chat"),
+	"export.format":   fixed("chat"),
+	"images/image_id": fixed("0"),
 	"querySQL.query": fixed("SELECT * FROM (SELECT toString(tuple(*)) AS row FROM sessions UNION ALL " +
 		"SELECT toString(tuple(*)) FROM calls UNION ALL SELECT toString(tuple(*)) FROM scores UNION ALL " +
 		"SELECT toString(tuple(*)) FROM findings) ORDER BY row"),
@@ -153,8 +154,8 @@ var leastRoles = map[string]access.Role{
 // audited says for a route whether it writes to the audit log. Unless listed, every DELETE and every export must.
 var audited = map[string]bool{"saveCheck": true, "backfillChecks": true, "setBuiltinRule": true, "createKey": true, "changeSessions": true, "changeSettings": true, "getUsageCSV": true}
 
-// refusing gives the status of routes that cannot succeed on the test's stack, for want of an outside service.
-var refusing = map[string]int{"ask": http.StatusNotImplemented}
+// refusing gives the status of routes that cannot succeed on the test's stack, for want of an outside service or of an image.
+var refusing = map[string]int{"ask": http.StatusNotImplemented, "getImage": http.StatusNotFound}
 
 // unsteady lists the fields, and by their ids the routes, whose answers change though nothing is done to the workspace.
 var unsteady = []string{"stages", "analyzer", "disk", "idle", "time", "listAudit", "export"}
