@@ -7,8 +7,7 @@ import { releaseHref } from "../../lib/url";
 import { Notice } from "../../ui/states";
 import type { Scope } from "./scope";
 
-// A comparison reads up to 2,000 runs.
-const COMPARED = 8;
+const COMPARED = 100;
 
 /** Tells of each service whose newest build did worse than the one before. */
 export function Releases({ scope }: { scope: Scope }): ReactNode {
@@ -17,9 +16,7 @@ export function Releases({ scope }: { scope: Scope }): ReactNode {
   const releases = data?.items ?? [];
   return (
     <>
-      {releases.slice(0, COMPARED).map((release) => (
-        <Regression key={release.service} of={release} scope={scope} />
-      ))}
+      <Regressions among={releases.slice(0, COMPARED)} scope={scope} />
       {releases.length > COMPARED && (
         <p className="muted small">
           The builds of {plural(releases.length - COMPARED, "more service")} are older, and compared only if you filter by the service.
@@ -29,31 +26,40 @@ export function Releases({ scope }: { scope: Scope }): ReactNode {
   );
 }
 
-function Regression({ of: release, scope }: { of: Schema["Release"]; scope: Scope }): ReactNode {
-  const { service, build, previous } = release;
-  const query = { ...scope.now, from: undefined, to: undefined, build: undefined, service, by: "build", before: previous, after: build };
-  const { data, error } = useGet("/api/v1/comparisons/groups", { query }, { every: 20 * SLOW });
-  if (error)
-    return (
-      <Notice tone="warn">
-        The builds of {service} could not be compared. {error.message}
-      </Notice>
-    );
+/** Compares one release after another, since each comparison reads up to 2,000 runs. */
+function Regressions({ among: [release, ...rest], scope }: { among: Schema["Release"][]; scope: Scope }): ReactNode {
+  const builds = { service: release?.service, by: "build", before: release?.previous, after: release?.build };
+  const query = { ...scope.now, from: undefined, to: undefined, build: undefined, ...builds };
+  const { data, error, isPending } = useGet("/api/v1/comparisons/groups", { query }, { enabled: !!release, every: 20 * SLOW });
+  if (!release || isPending) return null;
   return (
-    data?.verdict === "regressed" && (
-      <section className="notice bad regression" aria-label={`Regression in ${service}`}>
-        <div>
-          <h2>
-            Build {build} of {service} is worse than {previous}
-          </h2>
-          {data.reasons.slice(0, 2).map((reason) => (
-            <p key={reason}>{reason}</p>
-          ))}
-        </div>
-        <Link className="button" href={releaseHref(release)}>
-          Compare them
-        </Link>
-      </section>
-    )
+    <>
+      {error && (
+        <Notice tone="warn">
+          The builds of {release.service} could not be compared. {error.message}
+        </Notice>
+      )}
+      {data?.verdict === "regressed" && <Regression of={release} reasons={data.reasons} />}
+      <Regressions among={rest} scope={scope} />
+    </>
+  );
+}
+
+function Regression({ of: release, reasons }: { of: Schema["Release"]; reasons: string[] }): ReactNode {
+  const { service, build, previous } = release;
+  return (
+    <section className="notice bad regression" aria-label={`Regression in ${service}`}>
+      <div>
+        <h2>
+          Build {build} of {service} is worse than {previous}
+        </h2>
+        {reasons.slice(0, 2).map((reason) => (
+          <p key={reason}>{reason}</p>
+        ))}
+      </div>
+      <Link className="button" href={releaseHref(release)}>
+        Compare them
+      </Link>
+    </section>
   );
 }

@@ -36,7 +36,9 @@ export default function Usage(): ReactNode {
   const query = { ...scope, group_by: [[...new Set([first, second])].filter(Boolean).join()] };
   const report = useGet("/api/v1/usage", { query }, { every: SLOW, keep: true });
   const step = useStep();
-  const overTime = useGet("/api/v1/usage", { query: { ...scope, group_by: [`${step.interval},${first}`] } }, { every: SLOW, keep: true });
+  // Most sessions lie within one bar, so a stack of them would say nothing.
+  const stacked = first === "session" ? "model" : first;
+  const overTime = useGet("/api/v1/usage", { query: { ...scope, group_by: [`${step.interval},${stacked}`] } }, { every: SLOW, keep: true });
   step.fit(overTime.data?.rows.map((row) => row.group[0] ?? ""));
   const save = useMutation({
     mutationFn: () => download("usage.csv", api.GET("/api/v1/usage.csv", { params: { query }, parseAs: "blob" })),
