@@ -72,7 +72,8 @@ func TestTheKeyNamesTheSendersWorkspace(t *testing.T) {
 		t.Errorf("gRPC to another workspace's source: %v", got)
 	}
 	acme.client(access.Usage).AwaitIdle()
-	for w, want := range map[*tenant]string{acme: `["otlp_spans","payroll.spans"]`, globex: `["shop.spans"]`} {
+	// What globex sent to acme's source counts as refused under its own plain source.
+	for w, want := range map[*tenant]string{acme: `["otlp_spans","payroll.spans"]`, globex: `["otlp_spans","shop.spans"]`} {
 		answer := do(t, plain, http.MethodGet, s.API+"/api/v1/status", nil, bearer(w.keys[access.Usage].Secret)...)
 		if got := gjson.Get(answer.body, "sources.#.topic").Raw; got != want {
 			t.Errorf("%s sees the sources %s, want %s", w.name, got, want)

@@ -63,8 +63,8 @@ func (m *Monitor) readSources(ctx context.Context, workspace string) ([]apitypes
 
 func (t *tally) readClaims(ctx context.Context) error {
 	return t.Store.Each(ctx, `SELECT uses.detail AS topic, uses.name AS parser, sum(uses.count), argMax(unit_key, written),
-		max(received)
-		FROM units FINAL ARRAY JOIN uses WHERE workspace = ? AND uses.kind = 'claim' GROUP BY topic, parser ORDER BY topic, parser`,
+		max(received) FROM units FINAL ARRAY JOIN uses WHERE workspace = ? AND uses.kind = 'claim'
+		GROUP BY topic, parser ORDER BY topic, parser`,
 		[]any{t.workspace}, func(rows driver.Rows) error {
 			var topic string
 			var claim apitypes.Claim
