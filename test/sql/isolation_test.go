@@ -34,7 +34,8 @@ func (r rig) direct(t *testing.T, user, password, parameters string) way {
 		address := r.store.Account().HTTPAddress + "?database=synapsee_sql&wait_end_of_query=1&" + parameters
 		request := must.Get(http.NewRequestWithContext(t.Context(), http.MethodPost, address, strings.NewReader(query)))
 		request.SetBasicAuth(user, password)
-		response := must.Get(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		must.Succeed(err)
 		defer response.Body.Close()
 		answer, _ := io.ReadAll(response.Body)
 		return response.StatusCode == http.StatusOK, string(answer)

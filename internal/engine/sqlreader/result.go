@@ -36,12 +36,12 @@ func readResult(body io.Reader) (Result, error) {
 	for {
 		line, err := lines.ReadBytes('\n')
 		switch {
-		case err == io.EOF && limited.N == 0 && len(result.Rows) == 0:
+		case errors.Is(err, io.EOF) && limited.N == 0 && len(result.Rows) == 0:
 			return Result{}, &QueryError{Reason: fmt.Sprintf("the first row has over %d MiB", maxBytes>>20)}
-		case err == io.EOF && limited.N == 0:
+		case errors.Is(err, io.EOF) && limited.N == 0:
 			result.Truncated = true
 			return result, nil
-		case err == io.EOF && len(line) == 0 && result.Types != nil:
+		case errors.Is(err, io.EOF) && len(line) == 0 && result.Types != nil:
 			return result, nil
 		case err != nil:
 		case result.Columns == nil:
