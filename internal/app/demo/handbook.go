@@ -13,7 +13,8 @@ const (
 
 var librarian = role{
 	name: "librarian", model: "claude-sonnet-4-5",
-	prompt: "You answer the staff's questions from the handbook. Search it, read the page, and quote no more than needed.",
+	prompt: "You answer the staff's questions from the handbook. " +
+		"Search it, read the page, and quote no more than needed.",
 	tools: map[string]string{
 		"search_handbook": "Gives the pages that have some words.",
 		"read_page":       "Gives the text of a page.",
@@ -23,9 +24,11 @@ var librarian = role{
 type topic struct{ page, question, answer string }
 
 var topics = []topic{
-	{"holidays", "How many days of holiday can I carry over?", "Five days can be carried over, until the end of March."},
+	{"holidays", "How many days of holiday can I carry over?",
+		"Five days can be carried over, until the end of March."},
 	{"expenses", "Who approves a train ticket?", "Your team's lead approves travel, before it is booked."},
-	{"laptops", "My laptop is slow. When is it replaced?", "Laptops are replaced after three years, or when they fail."},
+	{"laptops", "My laptop is slow. When is it replaced?",
+		"Laptops are replaced after three years, or when they fail."},
 	{"on-call", "Is a night on call paid?", "A night on call is paid, and earns a free morning."},
 	{"discounts", "Do we get a discount in the shop?", "Staff get a fifth off everything but gift cards."},
 }
@@ -47,7 +50,8 @@ func answerFromDocs(s slot, random *rand.Rand) *run {
 		searches = 3
 	}
 	for range searches {
-		a.call("search_handbook", object{"words": strings.ToLower(asked.question)}, object{"pages": []string{asked.page}})
+		a.call("search_handbook", object{"words": strings.ToLower(asked.question)},
+			object{"pages": []string{asked.page}})
 	}
 	a.call("read_page", object{"page": asked.page}, asked.answer+" Ask the people team if your case is different.")
 	a.reply(asked.answer)

@@ -40,8 +40,9 @@ func (r *run) span(parent *traces.Span, operation, subject string, takes time.Du
 	attrs["gen_ai.operation.name"] = operation
 	attrs["gen_ai.conversation.id"] = r.session
 	span := &traces.Span{
-		TraceId: r.traceID, SpanId: binary.BigEndian.AppendUint64(nil, r.random.Uint64()), ParentSpanId: parent.GetSpanId(),
-		Name: operation + " " + subject, Attributes: attributes(attrs), StartTimeUnixNano: uint64(r.clock.UnixNano()),
+		TraceId: r.traceID, SpanId: binary.BigEndian.AppendUint64(nil, r.random.Uint64()),
+		ParentSpanId: parent.GetSpanId(),
+		Name:         operation + " " + subject, Attributes: attributes(attrs), StartTimeUnixNano: uint64(r.clock.UnixNano()),
 	}
 	r.clock = r.clock.Add(time.Duration(float64(takes) * (0.6 + 0.8*r.random.Float64())))
 	span.EndTimeUnixNano = uint64(r.clock.UnixNano())
@@ -55,7 +56,8 @@ func (r *run) score(name string, value any, comment string) {
 	root.Events = append(root.Events, &traces.Span_Event{
 		Name: "gen_ai.evaluation.result", TimeUnixNano: root.EndTimeUnixNano,
 		Attributes: attributes(object{
-			"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.value": value, "gen_ai.evaluation.explanation": comment,
+			"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.value": value,
+			"gen_ai.evaluation.explanation": comment,
 		}),
 	})
 }
@@ -85,7 +87,8 @@ type agent struct {
 // start begins an agent's run, within that of another or with nil at the top.
 func (r *run) start(parent *traces.Span, as role, request string) *agent {
 	history := []object{said("user", request)}
-	self := r.span(parent, "invoke_agent", as.name, 0, object{"gen_ai.agent.name": as.name, "gen_ai.input.messages": history})
+	self := r.span(parent, "invoke_agent", as.name, 0,
+		object{"gen_ai.agent.name": as.name, "gen_ai.input.messages": history})
 	return &agent{run: r, role: as, self: self, history: history}
 }
 
@@ -121,7 +124,8 @@ func (a *agent) ask(tool string, arguments object, takes time.Duration) (*traces
 	return span, func(result string) {
 		span.Attributes = append(span.Attributes, attributes(object{"gen_ai.tool.call.result": result})...)
 		span.EndTimeUnixNano = uint64(a.clock.UnixNano())
-		a.history = append(a.history, message("tool", object{"type": "tool_call_response", "id": id, "response": result}))
+		a.history = append(a.history,
+			message("tool", object{"type": "tool_call_response", "id": id, "response": result}))
 	}
 }
 

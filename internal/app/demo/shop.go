@@ -43,6 +43,8 @@ var returnsClerk = role{
 	},
 }
 
+var customers = []string{"ada", "bo", "chidi", "dara", "emre", "fen", "gus"}
+
 // visit is one customer's session.
 type visit struct {
 	*run
@@ -63,7 +65,7 @@ func serveCustomer(s slot, random *rand.Rand) *run {
 	v.run = newRun(s, random, object{
 		"service.name": shopService, "service.version": v.build, "team": "support",
 		"deployment.environment.name": oneOf(random, "production", "production", "production", "staging"),
-		"user.email":                  oneOf(random, "ada", "bo", "chidi", "dara", "emre", "fen", "gus") + "@example.com",
+		"user.email":                  oneOf(random, customers...) + "@example.com",
 	})
 	desk := role{name: "front_desk", model: "claude-sonnet-4-5", prompt: frontDeskPrompt, tools: map[string]string{
 		"find_order":        returnsClerk.tools["find_order"],
@@ -96,11 +98,13 @@ func shopBuild(s slot) string {
 // letter fills in a request's item and order, and ends it as one of many customers would.
 func (v *visit) letter(request string) string {
 	aside := oneOf(v.random, "It was meant as a birthday present.", "We are moving house on Saturday.",
-		"I rang twice and nobody answered.", "This is my first time buying from you.", "My neighbour recommended your shop.",
+		"I rang twice and nobody answered.",
+		"This is my first time buying from you.", "My neighbour recommended your shop.",
 		"Sorry to be a bother.", "I am away for work next week.", "The website would not let me log in.",
 		"Everything else was lovely.", "My partner placed it in my name.", "I live above the bakery, second floor.")
 	ending := oneOf(v.random, "Thanks", "Kind regards", "Cheers", "Best wishes", "Yours")
-	name := oneOf(v.random, "Mira", "Tomas", "Noor", "Felix", "Imani", "Oskar", "Lena", "Ravi", "Greta", "Yusuf", "Ines")
+	name := oneOf(v.random, "Mira", "Tomas", "Noor", "Felix", "Imani",
+		"Oskar", "Lena", "Ravi", "Greta", "Yusuf", "Ines")
 	return fmt.Sprintf(request, v.item, v.order) + fmt.Sprintf(" %s %s, %s", aside, ending, name)
 }
 
