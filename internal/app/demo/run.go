@@ -42,7 +42,8 @@ func (r *run) span(parent *traces.Span, operation, subject string, takes time.Du
 	span := &traces.Span{
 		TraceId: r.traceID, SpanId: binary.BigEndian.AppendUint64(nil, r.random.Uint64()),
 		ParentSpanId: parent.GetSpanId(),
-		Name:         operation + " " + subject, Attributes: attributes(attrs), StartTimeUnixNano: uint64(r.clock.UnixNano()),
+		Name:         operation + " " + subject, Attributes: attributes(attrs),
+		StartTimeUnixNano: uint64(r.clock.UnixNano()),
 	}
 	r.clock = r.clock.Add(time.Duration(float64(takes) * (0.6 + 0.8*r.random.Float64())))
 	span.EndTimeUnixNano = uint64(r.clock.UnixNano())
