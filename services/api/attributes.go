@@ -84,7 +84,7 @@ func (s *Server) catchUpDetails(ctx context.Context, caller access.Caller, patie
 
 // checkAttribute is for a key that the operator has not chosen.
 func (s *Server) checkAttribute(caller access.Caller, key, value string) error {
-	why := ""
+	var why string
 	switch {
 	case !caller.Role.Allows(access.Read):
 		return huma.Error403Forbidden(fmt.Sprintf("the attribute %.200q may be content, which needs the role read, "+
