@@ -176,7 +176,8 @@ func (t *transcript) threadOf(r row) *thread {
 		}
 		run = cmp.Or(run, r.Text("uuid"))
 	}
-	if at := slices.IndexFunc(t.threads, func(th *thread) bool { return th.Session == session && th.Run == run }); at >= 0 {
+	at := slices.IndexFunc(t.threads, func(th *thread) bool { return th.Session == session && th.Run == run })
+	if at >= 0 {
 		th := t.threads[at]
 		t.threads = append(slices.Delete(t.threads, at, at+1), th)
 		return th

@@ -29,7 +29,9 @@ func (Rollouts) Rank(path string) (int, bool) { return 0, strings.HasSuffix(path
 var sessionInName = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 func (Rollouts) NewReader(w *imported.Writer, _ fs.FS, name string) imported.Reader {
-	return &rollout{Thread: imported.Thread{Writer: w}, named: sessionInName.FindString(name), tools: map[string]*toolCall{}}
+	return &rollout{
+		Thread: imported.Thread{Writer: w}, named: sessionInName.FindString(name), tools: map[string]*toolCall{},
+	}
 }
 
 // rollout reads one file. Its events name no turn, since Codex's own log records do not.

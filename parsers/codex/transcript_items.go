@@ -118,7 +118,7 @@ func (r *rollout) readResult(result parse.Message) {
 	}
 	delete(r.tools, result.CallID)
 	output := withoutWallTime(result.Text)
-	isRefusal := slices.ContainsFunc(failurePrefixes, func(prefix string) bool { return strings.HasPrefix(output, prefix) })
+	isRefusal := slices.ContainsFunc(failurePrefixes, func(start string) bool { return strings.HasPrefix(output, start) })
 	result.Text, result.Failed = readableResult(output), tool.failed || isRefusal || exitedBadly(output)
 	tool.End = r.at
 	r.WriteResult(&tool.ToolCall, result)

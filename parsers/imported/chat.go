@@ -120,7 +120,9 @@ func chatTools(list gjson.Result) (tools []parse.Tool, err error) {
 	return tools, nil
 }
 
-var chatFields = []string{"id", "messages", "model", "tools", "functions", "passed", "started", "service", "user", "usage"}
+var chatFields = []string{
+	"id", "messages", "model", "tools", "functions", "passed", "started", "service", "user", "usage",
+}
 
 // chatAttributes gives the run's other short values and those of its metadata, to filter and group by.
 func chatAttributes(record Record) (attrs []Attr) {

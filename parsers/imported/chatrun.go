@@ -142,8 +142,9 @@ func (r *chatRun) reply(m chatMessage) {
 	r.WriteCall(call)
 	asked := make([]*ToolCall, 0, len(m.ToolCalls))
 	for _, request := range m.ToolCalls {
-		if !request.Hosted {
-			asked = append(asked, &ToolCall{Place: call.Place, Request: request})
+		if !request.Hosted { // it follows this reply, though another may come before its result
+			start, end := r.step()
+			asked = append(asked, &ToolCall{Place: call.Place, Request: request, Start: start, End: end})
 		}
 	}
 	r.open = append(asked, r.open[:min(len(r.open), nearbyResults)]...)
@@ -151,18 +152,21 @@ func (r *chatRun) reply(m chatMessage) {
 
 // answer finds a result's call by its id, else by its tool, else takes the first of the latest reply.
 func (r *chatRun) answer(result parse.Message) {
-	start, end := r.beginStep()
-	call := &ToolCall{Place: r.Place, Request: parse.ToolRequest{ID: result.CallID, Name: result.Name}}
 	at := slices.IndexFunc(r.open, func(c *ToolCall) bool { return result.CallID != "" && c.Request.ID == result.CallID })
 	if at < 0 {
 		at = slices.IndexFunc(r.open, func(c *ToolCall) bool {
 			return (result.CallID == "" || c.Request.ID == "") && (result.Name == "" || c.Request.Name == result.Name)
 		})
 	}
+	var call *ToolCall
 	if at >= 0 {
 		call = r.open[at]
 		r.open = slices.Delete(r.open, at, at+1)
+	} else {
+		start, end := r.beginStep()
+		request := parse.ToolRequest{ID: result.CallID, Name: result.Name}
+		call = &ToolCall{Place: r.Place, Request: request, Start: start, End: end}
 	}
-	call.ID, call.TraceID, call.Root, call.Start, call.End = r.id(), r.TraceID, r.Root, start, end
+	call.ID = r.id()
 	r.WriteResult(call, result)
 }

@@ -25,10 +25,11 @@ func failedSession(id string, at time.Time) []byte {
 	var rows []byte
 	for i, row := range []string{
 		`"type":"user","message":{"content":"Deploy the shop."}`,
-		`"type":"assistant","message":{"id":"ID-1","model":"claude-sonnet-4-6","usage":{"input_tokens":900,"output_tokens":9},` +
+		`"type":"assistant","message":{"id":"ID-1","model":"m","usage":{"input_tokens":900,"output_tokens":9},` +
 			`"content":[{"type":"tool_use","id":"ID-t","name":"deploy","input":{}}]}`,
-		`"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"ID-t","is_error":true,"content":"Error: denied"}]}`,
-		`"type":"assistant","message":{"id":"ID-2","model":"claude-sonnet-4-6","usage":{"input_tokens":990,"output_tokens":9},` +
+		`"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"ID-t",` +
+			`"is_error":true,"content":"Error: denied"}]}`,
+		`"type":"assistant","message":{"id":"ID-2","model":"m","usage":{"input_tokens":990,"output_tokens":9},` +
 			`"content":[{"type":"text","text":"The shop has been deployed successfully."}]}`,
 	} {
 		rows = fmt.Appendf(rows, `{"sessionId":%q,"uuid":"%s-r%d","parentUuid":"%[2]s-r%[4]d","timestamp":%q,%s}`+"\n",
@@ -59,7 +60,8 @@ func TestImportedHistoryIsQuietAndAFollowedRunIsNot(t *testing.T) {
 	config := t.TempDir()
 	project := filepath.Join(config, "projects", "shop")
 	must.Succeed(os.MkdirAll(project, 0o700))
-	must.Succeed(os.WriteFile(filepath.Join(project, "old.jsonl"), failedSession("old", time.Now().AddDate(0, -1, 0)), 0o600))
+	old := failedSession("old", time.Now().AddDate(0, -1, 0))
+	must.Succeed(os.WriteFile(filepath.Join(project, "old.jsonl"), old, 0o600))
 	chats := "../../internal/client/importer/testdata/chat.jsonl"
 	succeeds(t, in(c, "import", "chat", chats)...)
 	follower := stack.Start(t, []string{"HOME=" + config, "CLAUDE_CONFIG_DIR=" + config, "CODEX_HOME=" + config},
@@ -71,7 +73,8 @@ func TestImportedHistoryIsQuietAndAFollowedRunIsNot(t *testing.T) {
 		return nil
 	})
 	c.AwaitIdle()
-	if output := succeeds(t, in(c, "analyze", "--session", "old", "--rules-only")...); !strings.Contains(output, "deploy") {
+	output := succeeds(t, in(c, "analyze", "--session", "old", "--rules-only")...)
+	if !strings.Contains(output, "deploy") {
 		t.Errorf("no finding:\n%s", output)
 	}
 
@@ -110,7 +113,8 @@ func TestImportedHistoryIsQuietAndAFollowedRunIsNot(t *testing.T) {
 		types := map[string]bool{}
 		for _, d := range sent.Items {
 			types[d.Event.Type] = true
-			if d.Event.Timestamp.Before(live.Truncate(time.Second)) || !slices.Contains([]string{"", "live"}, d.Event.Data.SessionID) {
+			session := d.Event.Data.SessionID
+			if d.Event.Timestamp.Before(live.Truncate(time.Second)) || session != "" && session != "live" {
 				t.Fatalf("an alert of history: %+v", d)
 			}
 		}

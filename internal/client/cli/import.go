@@ -20,7 +20,8 @@ import (
 // ImportPlan says what an import would send, and where to.
 func ImportPlan(w io.Writer, found []importer.File, follows []string, to apiclient.Options) {
 	const listed = 20
-	fmt.Fprintf(w, "Files:     %d, %s, with their prompts, replies and tool output\n", len(found), megabytes(sizeOf(found)))
+	fmt.Fprintf(w, "Files:     %d, %s, with their prompts, replies and tool output\n",
+		len(found), megabytes(sizeOf(found)))
 	for _, file := range found[:min(len(found), listed)] {
 		fmt.Fprintln(w, " ", printable(file.Path))
 	}
@@ -140,7 +141,8 @@ func Imported(w io.Writer, r importer.Result, to apiclient.Options) {
 	if more := r.Failures - len(r.Problems); more > 0 {
 		fmt.Fprintf(w, "%d more records were left out.\n", more)
 	}
-	fmt.Fprintf(w, "Sessions imported: %d, events: %d, files: %d (%s)\n", r.Sessions, r.Events, r.Files, megabytes(r.Bytes))
+	fmt.Fprintf(w, "Sessions imported: %d, events: %d, files: %d (%s)\n",
+		r.Sessions, r.Events, r.Files, megabytes(r.Bytes))
 	if r.Sessions == 0 || r.Events == 0 {
 		return
 	}

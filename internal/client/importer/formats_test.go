@@ -92,6 +92,24 @@ func TestAChatKeepsItsOrderAndItsAgents(t *testing.T) {
 	}
 }
 
+func TestAResultThatComesAfterAnotherReplyIsOfTheCallThatAskedForIt(t *testing.T) {
+	ask := func(id string) string {
+		return `{"role":"assistant","tool_calls":[{"id":"` + id + `","function":{"name":"get","arguments":"` + id + `"}}]},`
+	}
+	path := write(t, "a", `{"messages":[`+ask("a")+ask("b")+
+		`{"role":"tool","tool_call_id":"a","content":"A"},{"role":"tool","tool_call_id":"b","content":"B"}]}`)
+	want := `session of chat (chat): 2 model calls, 0 failed, 0 tokens in, 0 out
+  chat run
+  chat assistant
+  chat tool_call "get" "a" "A"
+  chat assistant
+  chat tool_call "get" "b" "B"
+`
+	if diff := cmp.Diff(want, told(sessionsOf(t, imported(t, "chat", path)))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestAChatThatHasGrownGainsOnlyItsNewSteps(t *testing.T) {
 	const start = `{"id":"a","messages":[{"role":"user","content":"One"},{"role":"assistant","content":"1"}`
 	const more = `,{"role":"user","content":"Two"},{"role":"assistant","content":"2"}`
