@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from codex_cli import CLIENT, commands, retry_works, shell, subagent_v2, turns
+
 from examples.scripted import Reply, Script, Story, call, play, say, use
 from node import installed
 
