@@ -10,7 +10,9 @@ import (
 
 func TestRefusalsOfInputAreSentences(t *testing.T) {
 	f := newFixture(t)
-	alert := func(name string, value any) fields { return fields{"name": "a", "url": "https://hook.test", name: value} }
+	alert := func(name string, value any) fields {
+		return fields{"name": "a", "url": "https://hook.test", name: value}
+	}
 	for _, c := range []struct {
 		request string
 		body    any

@@ -29,6 +29,7 @@ var views = &Script{
 		way("/heart", "/heart"),
 		way("/heart/:id", "/heart/{old_talk}", byID),
 		way("/cypher", "/cypher"),
+		way("/sql", "/sql"),
 		way("/problems", "/problems"),
 		way("/problems/:id", "/problems/{problem}"),
 		way("/checks", "/checks"),
