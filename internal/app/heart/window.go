@@ -16,7 +16,7 @@ import (
 const (
 	minWindow = 8000
 	// preamble is room for the system prompt and the tools' definitions.
-	preamble = 3000
+	preamble = 3400
 	// longResult is the size above which a result is summarised, in any window.
 	longResult = 15_000
 )

@@ -64,7 +64,7 @@ func TestPreambleHoldsThePromptAndTheTools(t *testing.T) {
 		used += count(tool.Name, tool.Description, string(schema))
 	}
 	if used > preamble {
-		t.Errorf("they take %d tokens: raise preamble, and minWindow with it", used)
+		t.Errorf("they take %d tokens: shorten them, since the smallest window has no more to spare", used)
 	}
 }
 
