@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/parquet-go/parquet-go"
 	metrics "go.opentelemetry.io/proto/otlp/metrics/v1"
 	trace "go.opentelemetry.io/proto/otlp/trace/v1"
@@ -151,7 +152,8 @@ func TestExportOfEveryRecording(t *testing.T) {
 			bundles = append(bundles, recordstest.Pack(again.workspace, request)...)
 		}
 		again.add(bundles...)
-		if diff := cmp.Diff(want, again.summaries()); diff != "" || x.Sessions != len(want) || len(x.Gaps) > 0 {
+		byArrival := cmpopts.IgnoreFields(apitypes.Triage{}, "Archived") // an import that comes late is archived
+		if diff := cmp.Diff(want, again.summaries(), byArrival); diff != "" || x.Sessions != len(want) || len(x.Gaps) > 0 {
 			t.Errorf("%d of %d sessions with the gaps %v, and (-stored +sent back):\n%s", x.Sessions, len(want), x.Gaps, diff)
 		}
 	})

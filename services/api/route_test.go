@@ -11,12 +11,16 @@ import (
 	"github.com/synapsee/synapsee/internal/apitypes/access"
 	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/base/workspace"
+	"github.com/synapsee/synapsee/internal/engine/store"
+	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
 func TestALongAnswerEndsWithItsKey(t *testing.T) {
 	t.Parallel()
 	var revoked atomic.Bool
-	s, err := New(Config{}, Deps{Ready: ops.Checks{}, Authenticate: func(r *http.Request) (access.Caller, error) {
+	tables := must.Get(store.Open(store.Config{URL: "http://never.invalid"})) // it connects on first use
+	defer tables.Close()
+	s, err := New(Config{}, Deps{Store: tables, Ready: ops.Checks{}, Authenticate: func(r *http.Request) (access.Caller, error) {
 		if revoked.Load() {
 			return access.Caller{}, workspace.ErrUnauthenticated
 		}

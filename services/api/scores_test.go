@@ -142,9 +142,10 @@ func TestBadScoresAreRefusedWhole(t *testing.T) {
 	}
 	f.as(access.Read).refused(http.MethodPost, "/scores", fields{"items": []fields{good}}, 403, "role")
 	f.as(access.Ingest).refused(http.MethodGet, "/scores", nil, 403, "role")
-	for _, query := range []string{scored("<1"), scored("n<high"), scored("n="), scored("n=<1"), "sort=mood"} {
+	for _, query := range []string{scored("<1"), scored("n<high"), scored("n="), scored("n=<1")} {
 		f.refused(http.MethodGet, "/sessions?"+query, nil, 422, "invalid")
 	}
+	f.refused(http.MethodGet, "/sessions?sort=mood", nil, 422, "Sort must be")
 	f.refused(http.MethodPatch, "/settings", fields{"outcome_score": "n>"}, 422, "outcome_score")
 	if got := f.storedScores(); got != "" {
 		t.Errorf("stored %s", got)

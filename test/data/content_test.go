@@ -28,7 +28,11 @@ func TestDroppedAndMaskedContent(t *testing.T) {
 		var list struct{ Items []apitypes.Session }
 		r.Get("/api/v1/sessions?limit=100", &list)
 		for i := range list.Items {
-			list.Items[i].Updated = eventtest.Epoch
+			item := &list.Items[i]
+			if r == bare && (item.Title != "" || len(item.Attributes) > 0) {
+				t.Errorf("without content, a session has the title %q and the attributes %v", item.Title, item.Attributes)
+			}
+			item.Updated, item.Title, item.Attributes = eventtest.Epoch, "", nil
 		}
 		return list.Items
 	}

@@ -79,7 +79,7 @@ func TestACommandSaysThatTheGatewayIsNotTheAPI(t *testing.T) {
 
 func TestFindingsTellARetriedExceptionAsItWas(t *testing.T) {
 	t.Parallel()
-	output := succeeds(t, "analyze", "../../internal/app/pipeline/false-success")
+	output := succeeds(t, "analyze", "../../internal/app/demo/false-success")
 	if !strings.Contains(output, "does not match format") || strings.Contains(output, "Traceback") || strings.Contains(output, "neither tried again") {
 		t.Errorf("of three attempts that raised an exception it says:\n%s", output)
 	}
