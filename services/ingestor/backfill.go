@@ -49,9 +49,16 @@ func (in *Ingestor) backfill(ctx context.Context, admin *kafka.Admin) error {
 
 // backfillRecords repeats one fact of each unit, unless another ingestor has had it written meanwhile.
 func (in *Ingestor) backfillRecords(ctx context.Context, workspace string, keys []uint64) ([]*kgo.Record, error) {
-	const clauses = `WHERE workspace = $1 AND unit_key IN $2 AND unit_key NOT IN (
-		SELECT unit_key FROM units FINAL WHERE workspace = $1 AND unit_key IN $2 AND has_calls)
-		ORDER BY generation DESC, received DESC LIMIT 1 BY unit_key`
+	return in.repeatFacts(ctx, workspace, keys,
+		"unit_key NOT IN (SELECT unit_key FROM units FINAL WHERE workspace = $1 AND unit_key IN $2 AND has_calls)")
+}
+
+// repeatFacts gives a record with one stored fact for each of the units that meet a condition.
+func (in *Ingestor) repeatFacts(
+	ctx context.Context, workspace string, keys []uint64, condition string,
+) ([]*kgo.Record, error) {
+	clauses := "WHERE workspace = $1 AND unit_key IN $2 AND " + condition +
+		" ORDER BY generation DESC, received DESC LIMIT 1 BY unit_key"
 	var records []*kgo.Record
 	err := in.Store.EachStepWhere(ctx, clauses, []any{workspace, keys}, func(batch *pb.UnitFacts) {
 		batch.Facts = batch.Facts[:1]

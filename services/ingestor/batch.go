@@ -35,10 +35,13 @@ func (in *Ingestor) handle(ctx context.Context, records []*kgo.Record) error {
 			continue
 		}
 		batches = append(batches, batch)
-		if !isBackfill(record) {
+		if isBackfill(record) {
+			in.cache.take(idOf(batch)) // what it remembers of the stores is in doubt
+		} else {
 			live[idOf(batch)] = true
 		}
 	}
+	in.handover.writing(batches)
 	if err := in.ingest(ctx, batches, live); err != nil {
 		return err
 	}

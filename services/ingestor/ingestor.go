@@ -54,6 +54,7 @@ type Ingestor struct {
 	deleted *tombstone.Filter
 	// backfilled is when the last round of backfill ended.
 	backfilled time.Time
+	handover   *handover
 
 	gap      graphGap
 	patience time.Duration // for the graph
@@ -75,7 +76,7 @@ func New(cfg Config, deps Deps) (*Ingestor, error) {
 		cfg: cfg, Deps: deps, deleted: &tombstone.Filter{Store: deps.Store}, cache: newCache(cfg.CacheEvents),
 		log:      cmp.Or(deps.Log, slog.Default()).With("stage", kafka.StageName(kafka.GroupIngestor)),
 		name:     cmp.Or(deps.Kafka.InstanceID, rand.Text()),
-		patience: graphPatience, verified: ops.NewWake(),
+		patience: graphPatience, verified: ops.NewWake(), handover: newHandover(),
 		graphBytes: gauge("bytes", "Estimated memory of all workspaces' graphs."),
 		graphUp:    gauge("up", "1 if FalkorDB answered this process's last check."),
 		repairing:  gauge("repairing", "1 while this process repairs the graph from ClickHouse."),
@@ -94,7 +95,8 @@ func (in *Ingestor) Run(ctx context.Context) error {
 		// Facts take about 20 times their encoded size in memory.
 		Linger: in.cfg.Linger, MaxBytes: 2 << 20,
 		KeepParts: true, // the graph's watermark follows every offset
-		Handle:    in.handle, OnRevoked: in.cache.clear, Log: in.Log, Registry: in.Registry,
+		Handle:    in.handle, OnRevoked: in.revoked, OnCommitted: in.handover.committed,
+		Log: in.Log, Registry: in.Registry,
 	}
 	in.produce = loop.Produce
 	group, ctx := errgroup.WithContext(ctx)
@@ -106,6 +108,7 @@ func (in *Ingestor) Run(ctx context.Context) error {
 	for task, do := range map[string]func(context.Context) error{
 		"check the graph": func(ctx context.Context) error { return in.verify(ctx, admin) },
 		"backfill calls":  func(ctx context.Context) error { return in.backfill(ctx, admin) },
+		"hand units over": func(ctx context.Context) error { return in.handOver(ctx, admin.Produce) },
 		"prune the graph": func(ctx context.Context) error { return in.Graph.Prune(ctx, in.Store.StoredUnits) },
 		"trim the graph":  in.trim,
 		"trim the cache":  func(context.Context) error { in.cache.expire(time.Now().Add(-idleUnit)); return nil },

@@ -209,7 +209,7 @@ func TestTheResultDependsOnTheSetOfEventsAlone(t *testing.T) {
 			case 1: // a rebalance, during which the former owner is still at work on part of the poll
 				owner, ingestors[0], ingestors[1] = ingestors[1], ingestors[1], owner
 				former.Go(func() {
-					defer ingestors[1].cache.clear()
+					defer ingestors[1].revoked()
 					if err := ingestors[1].handle(t.Context(), poll[:len(poll)/2]); err != nil {
 						t.Error(err)
 					}
@@ -223,7 +223,9 @@ func TestTheResultDependsOnTheSetOfEventsAlone(t *testing.T) {
 				}
 			}
 			check(t, owner.handle(t.Context(), poll))
+			owner.handover.committed()
 			former.Wait()
+			handOver(t, ingestors[1], owner)
 			if rng.IntN(2) == 0 { // or the next polls pass the graph over too
 				owner.gap.rest = time.Time{}
 				check(t, owner.verifyAgainst(t.Context(), nil))

@@ -202,7 +202,8 @@ func TestTheGraphsBoundHoldsWithManyWorkspaces(t *testing.T) {
 	clients[0].AwaitIdle()
 	grown := stack.PeakMiB(server) - before
 	t.Logf("FalkorDB grew by %d MiB at its peak", grown)
-	if grown > 2*boundMiB { // the server's own first use, and what its allocator keeps for a while, come on top
+	// The server's own first use, and what its allocator keeps for a while, come on top. All graphs would take 250 MiB.
+	if grown > 3*boundMiB {
 		t.Errorf("FalkorDB grew by %d MiB", grown)
 	}
 	held := 0

@@ -53,6 +53,8 @@ type Loop struct {
 	// OnRevoked, if set, is called when state kept between batches can no longer be trusted: partitions went to
 	// another member, the loop rejoins, or a batch is split. It never runs at the same time as Handle.
 	OnRevoked func()
+	// OnCommitted, if set, is called after each batch's commit. Without it, the batch may be another member's by now.
+	OnCommitted func()
 	// Holder, if set, decides how far the loop commits: Handle then only has to hand the records over to it.
 	Holder Holder
 
@@ -141,6 +143,9 @@ func (l *Loop) step(ctx, work context.Context) error {
 	}
 	if err := m.commit(ctx, work); err != nil {
 		return err
+	}
+	if l.OnCommitted != nil {
+		l.OnCommitted()
 	}
 	for _, record := range b.records {
 		record.Recycle()
