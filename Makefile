@@ -26,6 +26,7 @@ web/src/api/schema.d.ts: web/openapi.json web/node_modules/.package-lock.json
 
 # Its time changes only with its content, so that other changes to Go code do not build the dashboard again.
 web/openapi.json: FORCE
+	@[ -e $@ ] || echo "Compiling Synapsee. The first time, that takes a few minutes."
 	@$(GO_RUN) ./cmd/synapsee openapi > $@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 

@@ -35,6 +35,9 @@ func TestInstall(t *testing.T) {
 			t.Errorf("the notices lack %q", part)
 		}
 	}
+	if prompt := read(t, dir, "archive/examples/helpdesk/prompt.md"); !strings.Contains(prompt, "Winter sale") {
+		t.Errorf("the archive lacks the tutorial's prompt: %q", prompt)
+	}
 	commit := run(t, clone, nil, "git", "describe", "--tags", "--always")
 	check(t, os.RemoveAll(clone))
 	seedEngines(t, filepath.Join(dir, "cache", "synapsee"))
