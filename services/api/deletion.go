@@ -32,7 +32,7 @@ func (s *Server) deleteSessions(ctx context.Context, caller access.Caller, ids .
 	if len(ids) == 0 {
 		return apitypes.Deleted{}, nil
 	}
-	if err := s.audit(ctx, caller, "session.delete", ids...); err != nil {
+	if err := s.auditSessions(ctx, caller, "session.delete", ids...); err != nil {
 		return apitypes.Deleted{}, err
 	}
 	return s.deleter().Sessions(ctx, caller.Workspace, ids...)

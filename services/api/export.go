@@ -58,7 +58,7 @@ func (s *Server) exportSession(
 	defer cancel()
 	found, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err == nil {
-		err = s.audit(ctx, caller, "session.export", found.Session)
+		err = s.auditSessions(ctx, caller, "session.export", found.Session)
 	}
 	if err != nil {
 		return nil, err

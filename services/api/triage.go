@@ -174,7 +174,7 @@ type notePath struct {
 func (s *Server) deleteNote(ctx context.Context, caller access.Caller, in *notePath) (apitypes.Note, error) {
 	session, err := s.sessions.Find(ctx, caller.Workspace, in.ID)
 	if err == nil {
-		err = s.audit(ctx, caller, "note.delete", session.Session)
+		err = s.auditSessions(ctx, caller, "note.delete", session.Session)
 	}
 	if err != nil {
 		return apitypes.Note{}, err

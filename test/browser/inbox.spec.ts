@@ -80,10 +80,8 @@ test("sessions are selected, changed, restored and deleted", async ({ page }) =>
   await page.keyboard.press("d");
   await expect(rows).toHaveCount(3);
   await tabOf(page, "Closed").click();
-  await expect(rows).toContainText(["clerk_5", "clerk_4", "clerk_3"]);
+  await expect(rows).toHaveText([/clerk_5/, /clerk_4/, /clerk_3/]);
 
-  await expect(page.locator("[aria-busy=true]")).toHaveCount(0);
-  await expect(rows).toHaveCount(3);
   await page.keyboard.press("ControlOrMeta+a");
   await button(bar, "Delete").click();
   await button(page.getByRole("dialog", { name: "Delete 3 sessions?" }), "Cancel").click();

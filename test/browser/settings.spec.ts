@@ -67,6 +67,11 @@ test("an alert's form outlasts a refusal, is sent once, and names stand for ids"
   await page.request.get(`/api/v1/sessions/${trace}/export`, { headers: { "Synapsee-Workspace": workspace } });
   await page.goto(`/settings?tab=audit_log&workspace=${workspace}`);
   await expect(rowsOf(page, "Audit log")).toHaveText([/Session exported\d{6}-/, /Alert madeNight shift/]);
+
+  await page.request.delete(`/api/v1/sessions/${trace}`, { headers: { "Synapsee-Workspace": workspace } });
+  await page.reload();
+  await expect(rowsOf(page, "Audit log")).toHaveText([/Session deleted\d{6}-/, /Session exported\d{6}-/, /Alert made/]);
+  await expect(rowsOf(page, "Audit log").getByRole("link")).toHaveCount(0);
 });
 
 test("Connect tells old data, a wrong path and a server that is away from events that arrive", async ({ page }) => {

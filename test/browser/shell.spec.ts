@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, fixtureTrace, rowsOf, test } from "./harness";
 
 test("the keyboard reaches a session, and the workspace and theme can be switched", async ({ page }) => {
@@ -48,4 +49,12 @@ test("no view is wider than a phone", async ({ page }) => {
       .evaluateAll((boxes) => Math.max(...boxes.map((box) => box.scrollWidth - box.clientWidth)));
     expect(excess, path).toBe(0);
   }
+});
+
+test("the styles have no rule that one of the oldest browsers would drop", () => {
+  const folder = new URL("../../web/static/app/assets/", import.meta.url);
+  const sheets = readdirSync(folder).filter((name) => name.endsWith(".css"));
+  const lacking = /:has\(|@(scope|property|starting-style)|:popover-open|anchor-name/;
+  expect(sheets.length).toBeGreaterThan(0);
+  expect(sheets.flatMap((name) => lacking.exec(readFileSync(new URL(name, folder), "utf8"))?.[0] ?? [])).toEqual([]);
 });

@@ -37,6 +37,27 @@ test("keys act at once and in order, however slowly the server answers", async (
   await shop.expectListed("state=open", [5, 3, 0]);
 });
 
+test("a tab that is opened while changes are on their way shows them all at once", async ({ page }) => {
+  const shop = await Shop.open(page, 4);
+  await page.keyboard.type("jd");
+  await shop.expectListed("state=closed", [3]);
+  const release = await hold(page, BATCH);
+  await page.keyboard.type("d");
+  const listed: number[] = [];
+  await page.route("**/api/v1/sessions?*state=closed*", async (route) => {
+    const response = await route.fetch();
+    listed.push((await response.json()).items.length);
+    await route.fulfill({ response });
+  });
+  await tabOf(page, "Closed").click();
+  await expect(page.locator(".session-table")).toHaveAttribute("aria-busy", "true");
+  await expect(rowsOf(page, "Sessions")).toHaveText([/Order 1 /, /Order 0 /]);
+  release();
+  await expect(rowsOf(page, "Sessions")).toHaveText([/Order 3 /, /Order 2 /]);
+  expect(listed).not.toContain(1);
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});
+
 test("status, label and assignee are a key away, and their dialogs keep the focus", async ({ page }) => {
   const shop = await Shop.open(page, 3);
   const changes: unknown[] = [];

@@ -13,9 +13,6 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
 
-// idsPerLookup keeps a query below the size limit, even with the longest ids and all of them escaped.
-const idsPerLookup = 5000
-
 // anchor turns readable names into ids, and ties each row to the unit that will tell whose it is. A row that names a
 // deleted session by its readable name is marked as deleted. present tells whether a row's session or trace has come.
 func (t Table) anchor(ctx context.Context, rows []store.Score) (present func(*store.Score) bool, err error) {
@@ -32,13 +29,9 @@ func (t Table) anchor(ctx context.Context, rows []store.Score) (present func(*st
 	if err := t.findSessions(ctx, missing(), live); err != nil {
 		return nil, err
 	}
-	entries := map[string]sessions.NameEntry{}
-	for some := range slices.Chunk(missing(), idsPerLookup) {
-		found, err := sessions.NewNames(t.Store).Lookup(ctx, t.Workspace, some...)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(entries, found)
+	entries, err := sessions.NewNames(t.Store).Lookup(ctx, t.Workspace, missing()...)
+	if err != nil {
+		return nil, err
 	}
 	var renamed []string
 	for i, row := range rows {

@@ -66,16 +66,24 @@ export function useGet<P extends PathOf<unknown>>(path: P, params: Params<P>, op
   return withoutNull(query) as UseQueryResult<Answer<P>>;
 }
 
+interface ListOptions extends Options {
+  /** The first read waits for this. */
+  after?: () => Promise<unknown>;
+}
+
 export type List<T> = UseInfiniteQueryResult<T[]>;
 
 const itemsOf = (data: { pages: Page[] } | null): unknown[] | null => data && data.pages.flatMap((page) => page.items);
 
 /** Reads a list, a page at a time. Its data are the items so far; see More. */
-export function useList<P extends PathOf<Page>>(path: P, params: Params<P>, options: Options = {}): List<Item<P>> {
+export function useList<P extends PathOf<Page>>(path: P, params: Params<P>, options: ListOptions = {}): List<Item<P>> {
   const given = params as { query?: object };
   const list = useInfiniteQuery({
     queryKey: [path, params, "list"],
-    queryFn: (context) => read(path, { ...given, query: { ...given.query, cursor: context.pageParam } }, context) as Promise<Page>,
+    queryFn: async (context) => {
+      if (!context.client.getQueryData(context.queryKey)) await options.after?.();
+      return read(path, { ...given, query: { ...given.query, cursor: context.pageParam } }, context) as Promise<Page>;
+    },
     initialPageParam: "",
     getNextPageParam: (last) => last.next_cursor || undefined,
     select: itemsOf,

@@ -12,7 +12,7 @@ interface Props {
 }
 
 /** A modal dialog, open for as long as it is rendered. It holds the focus, and then gives it back. */
-export function Dialog({ title, onClose, children }: Props): ReactNode {
+export function Dialog({ title, className, onClose, children }: Props & { className?: string }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   // Read while rendering, before a field in the dialog can take the focus.
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
@@ -38,6 +38,7 @@ export function Dialog({ title, onClose, children }: Props): ReactNode {
     // A close event comes late: it may be that of a dialog within this one, or this one may be open again.
     <dialog
       ref={dialog}
+      className={className}
       aria-label={title}
       tabIndex={-1}
       onKeyDown={keepTabWithin}

@@ -52,7 +52,7 @@ export function Picker({ title, field, options, others, maxLength, onType, onClo
     event.preventDefault();
   };
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} className="picker-dialog" onClose={onClose}>
       <input
         role="combobox"
         aria-label={field}

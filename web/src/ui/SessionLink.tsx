@@ -24,9 +24,17 @@ async function nameOf(id: string): Promise<Schema["SessionName"] | null> {
   return (await batch.answer).items.find((session) => session.id === id) ?? null;
 }
 
+interface Props {
+  id: string;
+  className?: string;
+  /** Stands in for the link if the session is no longer there. */
+  gone?: string;
+}
+
 /** A link to a session of which only the id is known. It shows the request, or else the readable name. */
-export function SessionLink({ id, className }: { id: string; className?: string }): ReactNode {
+export function SessionLink({ id, className, gone }: Props): ReactNode {
   const { data, isPending } = useQuery({ queryKey: ["name", id], queryFn: () => nameOf(id), staleTime: 60_000 });
+  if (data === null && gone) return <span title={id}>{gone}</span>;
   return (
     <Link className={className} href={sessionHref(data?.name ?? id)} title={data?.name ?? id} dir="auto">
       {isPending ? "…" : data?.title || data?.name || id}

@@ -57,11 +57,6 @@ export function Select({ label, value, options, none = "Any", onChange }: Select
   if (value && !texts.has(value)) texts.set(value, value);
   return (
     <span className={value ? "chip set" : "chip"}>
-      <span className="clip" aria-hidden>
-        {label}
-        {value && <b>: {texts.get(value)}</b>}
-      </span>
-      <ChevronDown />
       <select aria-label={label} value={value} onKeyDown={openOnArrows} onChange={(event) => onChange(event.target.value)}>
         {none !== null && <option value="">{none}</option>}
         {[...texts].map(([option, text]) => (
@@ -70,6 +65,11 @@ export function Select({ label, value, options, none = "Any", onChange }: Select
           </option>
         ))}
       </select>
+      <span className="clip" aria-hidden>
+        {label}
+        {value && <b>: {texts.get(value)}</b>}
+      </span>
+      <ChevronDown />
     </span>
   );
 }

@@ -1,4 +1,4 @@
-import { useQueryClient } from "@tanstack/react-query";
+import { useQueryClient, type QueryFilters } from "@tanstack/react-query";
 import { api, ApiError, body, type Schema } from "../../api/client";
 import { count } from "../../lib/format";
 import { currentWorkspace } from "../../lib/url";
@@ -40,7 +40,10 @@ export function useChanges(): Changes {
   async function refresh(): Promise<void> {
     const answered = store.state.edits;
     const queue = store.queue;
-    await client.invalidateQueries({ predicate: ({ queryKey }) => affected.includes(queryKey[0] as string) });
+    const filter: QueryFilters = { predicate: ({ queryKey }) => affected.includes(queryKey[0] as string) };
+    // Invalidating leaves a first read to finish, whose answer may be from before the change.
+    await client.cancelQueries(filter);
+    await client.invalidateQueries(filter);
     if (store.queue === queue) forget(answered);
   }
 

@@ -1,19 +1,24 @@
-import { useEffect, useMemo } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { useFirstPage, useList, type List, type Options } from "../../api/hooks";
 import { editedRows } from "./edits";
 import type { Session } from "./overview";
 import { paramsOf } from "./query";
-import { useStored, type Cursor } from "./store";
+import { useStore, useStored, type Cursor } from "./store";
 
 const PAGE = 100;
 
 /** A query's sessions as far as they have loaded, with the changes that are on their way. */
 export function useRows(query: string, options: Options): { list: List<Session>; rows: Session[]; warnings: string[] } {
   const params = { query: { ...paramsOf(query), limit: PAGE } };
-  const list = useList("/api/v1/sessions", params, options);
+  const store = useStore();
+  // A list that is read while changes are on their way would lack the sessions that they bring into it.
+  const list = useList("/api/v1/sessions", params, { ...options, after: () => store.queue });
   const warnings = useFirstPage("/api/v1/sessions", params)?.warnings ?? [];
   const edits = useStored("edits");
-  return { list, warnings, rows: useMemo(() => editedRows(list.data ?? [], query, edits), [list.data, query, edits]) };
+  // The rows that stand in for a new query's are still those of the last one, and are filtered as such.
+  const [loaded, setLoaded] = useState(query);
+  if (!list.isPlaceholderData && loaded !== query) setLoaded(query);
+  return { list, warnings, rows: useMemo(() => editedRows(list.data ?? [], loaded, edits), [list.data, loaded, edits]) };
 }
 
 export function cursorAt(rows: Session[], session: Session): Cursor {

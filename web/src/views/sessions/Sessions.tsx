@@ -67,7 +67,7 @@ function Body({ state, query, pane }: { state: State; query: string; pane: Pane 
   const inbox = useInbox(list.isPlaceholderData ? [] : rows, query, pane);
   return (
     <>
-      <div className="session-list">
+      <div className={inbox.selection.target ? "session-list selecting" : "session-list"}>
         <Summary query={query} />
         {warnings.map((warning) => (
           <Notice key={warning} tone="warn">

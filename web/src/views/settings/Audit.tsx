@@ -39,7 +39,9 @@ function targetOf({ action, target, detail }: Entry): ReactNode {
   switch (action) {
     case "session.export":
     case "note.delete":
-      return <SessionLink id={target} />;
+      return <SessionLink id={target} gone={detail} />;
+    case "session.delete":
+      return detail ? <span title={target}>{detail}</span> : `The session with the id ${target}`;
     case "sessions.export":
       return `As ${target}: ${[...new URLSearchParams(detail)].map((pair) => pair.join(" = ")).join(", ") || "all"}`;
     case "settings.change":
