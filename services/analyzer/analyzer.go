@@ -151,6 +151,7 @@ func (a *Analyzer) chores() []ops.Chore {
 		{Name: "look for broken parts", Every: 15 * time.Second, Do: a.App.Store.NoteBrokenParts},
 		{Name: "tidy the inbox", Every: 5 * time.Minute, Do: now(a.App.Inbox.Tidy)},
 		a.detailsChore(),
+		a.totalsChore(),
 	}
 	if a.cfg.AlertEvery > 0 {
 		chores = append(chores,

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/synapsee/synapsee/internal/apitypes/access"
+	"github.com/synapsee/synapsee/internal/app/network"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/graph"
@@ -24,11 +27,16 @@ func (s *Server) networkRoutes() {
 		s.queryGraph)
 }
 
+// NetworkPicks are the filters that only the network has.
+type NetworkPicks struct {
+	Session string `query:"session" doc:"A session's id or readable name."`
+	Agent   string `query:"agent" doc:"An agent's name: its runs and calls, and the messages that it sent or was sent."`
+}
+
 // NetworkFilter picks the steps that a network adds up.
 type NetworkFilter struct {
 	TimeRange
-	Session string `query:"session" doc:"A session's id or readable name."`
-	Agent   string `query:"agent" doc:"An agent's name: its runs and calls, and the messages that it sent or was sent."`
+	NetworkPicks
 	Runtime string `query:"runtime"`
 	Service string `query:"service"`
 }
@@ -49,23 +57,59 @@ func (s *Server) graphFilter(ctx context.Context, caller access.Caller, in Netwo
 	return filter, err
 }
 
-// NetworkView is a network, and how far back the graph reaches.
+// NetworkView is a network, and how far back the steps behind it can be listed.
 type NetworkView struct {
 	graph.Network
-	Horizon time.Time `json:"horizon,omitzero" doc:"If set, runs that ended before this time have left the graph to bound its memory."`
+	Horizon time.Time `json:"horizon,omitzero" doc:"If set, runs that ended before this time have left the graph to bound its memory, so /network/steps lacks them. The network counts them, unless partial is set."`
+	Partial bool      `json:"partial,omitempty" doc:"The network lacks the runs before the horizon, until data from an earlier release is brought up to date."`
 }
 
-func (s *Server) getNetwork(
-	ctx context.Context, caller access.Caller, in *NetworkFilter,
-) (view NetworkView, err error) {
-	filter, err := s.graphFilter(ctx, caller, *in)
+type networkInput struct {
+	TimeRange
+	AllFilters
+	NetworkPicks
+}
+
+func (s *Server) getNetwork(ctx context.Context, caller access.Caller, in *networkInput) (view NetworkView, err error) {
+	scope := network.Scope{Workspace: caller.Workspace}
+	scope.Filter, err = s.graphFilter(ctx, caller, NetworkFilter{in.TimeRange, in.NetworkPicks, in.Runtime, in.Service})
 	if err != nil {
 		return view, err
 	}
-	if view.Network, err = s.Graph.Network(ctx, caller.Workspace, filter); err != nil {
+	// These two pick steps, and the other filters whole sessions.
+	in.selected.Runtime, in.selected.Service = "", ""
+	in.selected.WithSuiteRuns = true
+	if scope.Among, err = s.sessionsOf(ctx, caller, &in.Filters); err != nil {
 		return view, err
 	}
-	view.Horizon, err = s.Graph.Horizon(ctx, caller.Workspace)
+	lacksCalls, err := s.intake.LacksCalls(ctx, caller.Workspace)
+	if err != nil {
+		return view, err
+	}
+	if lacksCalls {
+		return s.networkOfGraph(ctx, scope)
+	}
+	if view.Network, err = network.Read(ctx, s.Store, scope); err != nil {
+		return view, err
+	}
+	// The network does not need the graph, so it does without the horizon while that is away.
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	view.Horizon, _ = s.Graph.Horizon(brief, caller.Workspace)
+	return view, nil
+}
+
+// networkOfGraph answers while the table calls is filled after an upgrade.
+func (s *Server) networkOfGraph(ctx context.Context, scope network.Scope) (view NetworkView, err error) {
+	if scope.Among.SQL != "" {
+		return view, huma.Error503ServiceUnavailable("until data from an earlier release is brought up to date, " +
+			"the network takes only time, session, agent, runtime and service; status shows the progress")
+	}
+	if view.Network, err = s.Graph.Network(ctx, scope.Workspace, scope.Filter); err != nil {
+		return view, err
+	}
+	view.Horizon, err = s.Graph.Horizon(ctx, scope.Workspace)
+	view.Partial = !view.Horizon.IsZero()
 	return view, err
 }
 

@@ -50,7 +50,7 @@ func (in *Ingestor) backfill(ctx context.Context, admin *kafka.Admin) error {
 // backfillRecords repeats one fact of each unit, unless another ingestor has had it written meanwhile.
 func (in *Ingestor) backfillRecords(ctx context.Context, workspace string, keys []uint64) ([]*kgo.Record, error) {
 	return in.repeatFacts(ctx, workspace, keys,
-		"unit_key NOT IN (SELECT unit_key FROM units FINAL WHERE workspace = $1 AND unit_key IN $2 AND has_calls)")
+		"unit_key NOT IN (SELECT unit_key FROM units FINAL WHERE workspace = $1 AND unit_key IN $2 AND has_network)")
 }
 
 // repeatFacts gives a record with one stored fact for each of the units that meet a condition.

@@ -146,7 +146,8 @@ func TestTheBackfillGivesOldUnitsTheirCallsAndSessions(t *testing.T) {
 	s, all := newStores(t), parsertest.Named(t, "adk/transfer").Facts(t, "w")
 	all = append(all, parsertest.Named(t, "claudecode/subagents").Facts(t, "w")...)
 	check(t, s.ingestor(t, s.graphs).handle(t.Context(), recordsOf(all, 0)))
-	s.exec(t, "TRUNCATE TABLE calls", "ALTER TABLE units UPDATE has_calls = false WHERE true SETTINGS mutations_sync = 1")
+	s.exec(t, "TRUNCATE TABLE calls",
+		"ALTER TABLE units UPDATE has_calls = false, has_network = false WHERE true SETTINGS mutations_sync = 1")
 
 	// The first release took two people's runs in one trace for one session.
 	trace := []byte("0123456789abcdef")

@@ -213,10 +213,11 @@ func TestTheGraphsBoundHoldsWithManyWorkspaces(t *testing.T) {
 			Horizon time.Time
 		}
 		c.Get("/api/v1/network", &network)
-		if len(network.Nodes) > 0 {
+		if len(network.Nodes) == 0 {
+			t.Errorf("%s has no network", c.Workspace)
+		}
+		if network.Horizon.IsZero() {
 			held++
-		} else if network.Horizon.IsZero() {
-			t.Errorf("%s has neither its run nor a horizon", c.Workspace)
 		}
 	}
 	if held < 8 || held > 20 {

@@ -29,7 +29,9 @@ type Monitor struct {
 	dead    memo[int64]
 	// backfilled holds the workspaces that were seen to need no backfill.
 	backfilled sync.Map
-	backfills  memo[*apitypes.Backfill]
+	// hasCalls holds those that were seen to need none of the table calls.
+	hasCalls  sync.Map
+	backfills memo[*apitypes.Backfill]
 }
 
 // Status is cheap enough to poll.
@@ -81,6 +83,18 @@ func (m *Monitor) Status(ctx context.Context, workspace string) (apitypes.Status
 		status.Unparsed += source.Unparsed
 	}
 	return status, err
+}
+
+// LacksCalls tells whether some of a workspace's stored units still wait for their rows in the table calls.
+func (m *Monitor) LacksCalls(ctx context.Context, workspace string) (bool, error) {
+	if _, done := m.hasCalls.Load(workspace); done {
+		return false, nil
+	}
+	remaining, _, err := m.Store.CallsBackfill(ctx, workspace)
+	if err == nil && remaining == 0 {
+		m.hasCalls.Store(workspace, true)
+	}
+	return remaining > 0, err
 }
 
 // backfill gives nil once there is nothing left to fill.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/synapsee/synapsee/internal/app/totals"
 	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/engine/tombstone"
@@ -34,7 +35,9 @@ func (j *job) sweep(ctx context.Context) error {
 	}
 	// Summaries go first: without them nothing leads to a session, so nothing new is derived from it.
 	// Only scores go before them, since the summaries tell whose they are.
-	steps := []func(context.Context) error{j.sweepScores, j.sweepSummaries, j.sweepFactsAndEvents, j.sweepOtherTables}
+	steps := []func(context.Context) error{
+		j.sweepScores, j.sweepSummaries, j.sweepFactsAndEvents, j.sweepTotals, j.sweepOtherTables,
+	}
 	if j.Expiry {
 		steps = []func(context.Context) error{
 			j.pinScores, j.keepTotals, j.keepShareTotals, j.sweepMovedCalls, j.sweepFactsAndEvents,
@@ -67,6 +70,8 @@ func (j *job) sweepSummaries(ctx context.Context) error {
 	}
 	return nil
 }
+
+func (j *job) sweepTotals(ctx context.Context) error { return totals.Sweep(ctx, j.Store, j.Workspace) }
 
 // removeOlder removes the rows of some units that were written before the cutoff.
 func (j *job) removeOlder(ctx context.Context, table string, units []uint64) error {

@@ -82,14 +82,23 @@ func (r Reader) Report(ctx context.Context, scope Scope, groupBy []string) (apit
 		selected.Args = append(selected.Args, grouping.Args...)
 	}
 	selected.SQL += modelKeys + ", " + modelSums
-	from, err := r.sources(ctx, scope, "model")
-	if err != nil {
-		return apitypes.UsageReport{}, err
-	}
-	groups := map[string]*group{}
-	var total pricing.Bill
+	var report apitypes.UsageReport
+	err := r.read(ctx, scope, need{[]string{"model"}, names}, func(from sources) error {
+		groups, total, err := r.groups(ctx, from, selected, len(names))
+		rows := rowsOf(groups, len(groupBy), agentAt)
+		report = apitypes.UsageReport{CountedRange: from.counted, GroupBy: groupBy, Rows: rows, Total: total.Spend()}
+		return err
+	})
+	return report, err
+}
+
+// groups reads rows that start with so many keys.
+func (r Reader) groups(
+	ctx context.Context, from sources, selected store.Condition, keys int,
+) (all []*group, total pricing.Bill, err error) {
+	groups, uses := map[string]*group{}, modelUses[*group]{}
 	err = r.each(ctx, from, selected, func(rows driver.Rows) error {
-		values, fields := make([]string, len(names)), []any(nil)
+		values, fields := make([]string, keys), []any(nil)
 		for i := range values {
 			fields = append(fields, &values[i])
 		}
@@ -105,12 +114,14 @@ func (r Reader) Report(ctx context.Context, scope Scope, groupBy []string) (apit
 			return fmt.Errorf("%w: that makes over %d groups; choose fewer groupings or a shorter time", ErrGrouping,
 				maxGroups)
 		}
-		groups[key].bill.Add(r.Prices, &use)
-		total.Add(r.Prices, &use)
+		uses.add(groups[key], &use)
 		return nil
 	})
-	rows := rowsOf(slices.Collect(maps.Values(groups)), len(groupBy), agentAt)
-	return apitypes.UsageReport{CountedRange: from.counted, GroupBy: groupBy, Rows: rows, Total: total.Spend()}, err
+	for key, use := range uses {
+		key.group.bill.Add(r.Prices, use)
+		total.Add(r.Prices, use)
+	}
+	return slices.Collect(maps.Values(groups)), total, err
 }
 
 type group struct {

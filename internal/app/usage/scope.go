@@ -1,7 +1,8 @@
 // Package usage adds up calls, latency, tokens and cost across sessions.
 //
 // Units count their steps by the hour in which each started. Where a range ends within an hour, the units that run
-// across that moment are read from the table calls instead, so the range is counted exactly.
+// across that moment are read from the table calls instead, so the range is counted exactly. Sessions that package
+// totals has added up are read from there, unless a filter or a grouping needs what only their units have.
 package usage
 
 import (
@@ -13,6 +14,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/app/totals"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/pricing"
 	"github.com/synapsee/synapsee/internal/run/resolve"
@@ -65,8 +67,8 @@ type cut struct {
 	units []uint64
 }
 
-// sources finds the scope's entries of some kinds.
-func (r Reader) sources(ctx context.Context, s Scope, kinds ...string) (sources, error) {
+// sources finds the scope's entries.
+func (r Reader) sources(ctx context.Context, s Scope, n need, plan totals.Plan) (sources, error) {
 	var cuts []cut
 	widened := false
 	for _, end := range []*time.Time{&s.From, &s.To} {
@@ -83,9 +85,12 @@ func (r Reader) sources(ctx context.Context, s Scope, kinds ...string) (sources,
 		}
 	}
 	found := sources{counted: apitypes.CountedRange{From: s.From, To: s.To, Widened: widened}}
-	found.from = append(found.from, s.uses(kinds, cuts))
+	found.from = append(found.from, s.uses(n.kinds, cuts, plan))
 	if len(cuts) > 0 {
-		found.from = append(found.from, s.calls(kinds, cuts))
+		found.from = append(found.from, s.calls(n.kinds, cuts))
+	}
+	if plan.UsesTotals() {
+		found.from = append(found.from, s.totals(n, plan))
 	}
 	return found, nil
 }
@@ -121,8 +126,19 @@ func (s Scope) units() []store.Condition {
 	return conditions
 }
 
-// uses is the hourly figures of the units, but for the hours that are cut.
-func (s Scope) uses(kinds []string, cuts []cut) store.Condition {
+// named gives the conditions on an entry's agent and model, by their columns.
+func (s Scope) named(agent, model string) (conditions []store.Condition) {
+	if s.Agent != "" {
+		conditions = append(conditions, store.Where(agent+" = ?", s.Agent))
+	}
+	if s.Model != "" {
+		conditions = append(conditions, store.Where(model+" = ?", s.Model))
+	}
+	return conditions
+}
+
+// uses is the hourly figures of the units that the totals do not give, but for the hours that are cut.
+func (s Scope) uses(kinds []string, cuts []cut, plan totals.Plan) store.Condition {
 	units, entries := s.units(), []store.Condition{store.Where("uses.kind IN ?", kinds), sessions.NoSuiteRuns(s.Provenance)}
 	if !s.From.IsZero() {
 		units = append(units, store.Where(lastEvent+" >= ?", s.From.UnixNano()))
@@ -132,16 +148,14 @@ func (s Scope) uses(kinds []string, cuts []cut) store.Condition {
 		units = append(units, store.Where("started < ?", s.To.UnixNano()))
 		entries = append(entries, store.Where("uses.hour <= ?", s.To.Add(-1).Unix()))
 	}
-	if s.Agent != "" {
-		entries = append(entries, store.Where("uses.agent = ?", s.Agent))
-	}
-	if s.Model != "" {
-		entries = append(entries, store.Where("uses.name = ?", s.Model))
-	}
+	entries = append(entries, s.named("uses.agent", "uses.name")...)
 	for _, c := range cuts {
 		entries = append(entries, store.Where("NOT (uses.hour = ? AND unit_key IN ?)", c.hour, c.units))
 	}
 	where := store.All(append(units, entries...)...)
+	if plan.UsesTotals() {
+		return store.Format(" FROM units FINAL ARRAY JOIN uses PREWHERE %s WHERE %s", plan.Rest(), where)
+	}
 	if len(units) == 1 {
 		return store.Format(" FROM units FINAL ARRAY JOIN uses %s WHERE %s", s.attributes(), where)
 	}
@@ -191,12 +205,7 @@ func (s Scope) calls(kinds []string, cuts []cut) store.Condition {
 	if !s.To.IsZero() {
 		rows = append(rows, store.Where("started < ?", s.To.UnixNano()))
 	}
-	if s.Agent != "" {
-		rows = append(rows, store.Where("agent = ?", s.Agent))
-	}
-	if s.Model != "" {
-		rows = append(rows, store.Where("name = ?", s.Model))
-	}
+	rows = append(rows, s.named("agent", "name")...)
 	where := store.All(rows...)
 	var found store.Condition
 	if len(s.grouped) > 0 {
@@ -206,23 +215,4 @@ func (s Scope) calls(kinds []string, cuts []cut) store.Condition {
 		"FROM units FINAL %s WHERE %s", found, s.attributes(), ofUnits)
 	return store.Where(" FROM ("+callsAsUses+where.SQL+") AS c JOIN ("+units.SQL+") AS u USING unit_key",
 		slices.Concat([]any{resolve.PromptBands}, where.Args, units.Args)...)
-}
-
-// Calls with one price, and all or none with token counts, can be priced together.
-const (
-	modelKeys = `uses.name AS name, uses.detail = 'costed' AS costed, toInt64OrZero(uses.detail) AS above,
-		uses.rate, uses.fresh + uses.cache_read + uses.cache_write + uses.output + uses.reasoning > 0 AS counted`
-	modelSums = `sum(uses.count), sum(uses.failures), sum(uses.fresh), sum(uses.cache_read), sum(uses.cache_write), sum(uses.output),
-		sum(uses.reasoning), sum(uses.cost_nano_usd),
-		sum(uses.cache_write_hour), sum(uses.audio_fresh), sum(uses.audio_cache_read), sum(uses.audio_output)`
-)
-
-// modelFields is where a row's modelKeys and modelSums go.
-func modelFields(use *resolve.ModelUse) []any {
-	t, special := &use.Tokens, &use.Special
-	return []any{
-		&use.Model, &use.Costed, &use.Above, (*string)(&use.Rate), new(bool),
-		&use.Count, &use.Failures, &t.Fresh, &t.CacheRead, &t.CacheWrite, &t.Output, &t.Reasoning, &use.CostNanoUSD,
-		&special.CacheWriteHour, &special.AudioFresh, &special.AudioCacheRead, &special.AudioOutput,
-	}
 }

@@ -20,15 +20,31 @@ import (
 // Agents gives the busiest first. The interval is a whole number of hours; days start at midnight UTC.
 func (r Reader) Agents(
 	ctx context.Context, scope Scope, interval time.Duration,
-) ([]apitypes.AgentStats, apitypes.CountedRange, error) {
-	from, err := r.sources(ctx, scope, "agent", "model")
-	if err != nil {
-		return nil, from.counted, err
+) (stats []apitypes.AgentStats, counted apitypes.CountedRange, err error) {
+	err = r.read(ctx, scope, needOf(interval, "agent", "model"), func(from sources) (err error) {
+		counted = from.counted
+		stats, err = r.agents(ctx, from, interval)
+		return err
+	})
+	return stats, counted, err
+}
+
+func needOf(interval time.Duration, kinds ...string) need {
+	if interval%(24*time.Hour) == 0 {
+		return need{kinds, []string{"agent", "day"}}
 	}
+	return need{kinds, []string{"agent", "hour"}}
+}
+
+func (r Reader) agents(ctx context.Context, from sources, interval time.Duration) ([]apitypes.AgentStats, error) {
 	const columns = "uses.service, uses.agent, uses.kind = 'model', " + intervalKey + ", " + modelKeys + ", " +
 		modelSums + ", " + latencySum
-	agents := map[resolve.Agent]*sums{}
-	err = r.each(ctx, from, store.Where(columns, int64(interval.Seconds())), func(rows driver.Rows) error {
+	type point struct {
+		agent resolve.Agent
+		start int64
+	}
+	agents, uses := map[resolve.Agent]*sums{}, modelUses[point]{}
+	err := r.each(ctx, from, store.Where(columns, int64(interval.Seconds())), func(rows driver.Rows) error {
 		var use resolve.ModelUse
 		var isModel bool
 		var start int64
@@ -37,15 +53,20 @@ func (r Reader) Agents(
 		if err := rows.Scan(slices.Concat(keys, modelFields(&use), []any{&latency})...); err != nil {
 			return err
 		}
+		if isModel {
+			uses.add(point{use.Agent, start}, &use)
+			return nil
+		}
 		for _, sum := range sumsOf(agents, use.Agent, start) {
-			if isModel {
-				sum.bill.Add(r.Prices, &use)
-			} else {
-				sum.add(use.Count, use.Failures, latency)
-			}
+			sum.add(use.Count, use.Failures, latency)
 		}
 		return nil
 	})
+	for key, use := range uses {
+		for _, sum := range sumsOf(agents, key.group.agent, key.group.start) {
+			sum.bill.Add(r.Prices, use)
+		}
+	}
 	var stats []apitypes.AgentStats
 	for agent, l := range agents {
 		stats = append(stats, apitypes.AgentStats{Agent: agent, Activity: l.total.activity(), Spend: l.total.bill.Spend(),
@@ -56,21 +77,26 @@ func (r Reader) Agents(
 	slices.SortFunc(stats, func(a, b apitypes.AgentStats) int {
 		return cmp.Or(cmp.Compare(b.Calls, a.Calls), a.Compare(b.Agent))
 	})
-	return stats, from.counted, err
+	return stats, err
 }
 
 // Tools is Agents for tools.
 func (r Reader) Tools(
 	ctx context.Context, scope Scope, interval time.Duration,
-) ([]apitypes.ToolStats, apitypes.CountedRange, error) {
-	from, err := r.sources(ctx, scope, "tool")
-	if err != nil {
-		return nil, from.counted, err
-	}
+) (stats []apitypes.ToolStats, counted apitypes.CountedRange, err error) {
+	err = r.read(ctx, scope, needOf(interval, "tool"), func(from sources) (err error) {
+		counted = from.counted
+		stats, err = r.tools(ctx, from, interval)
+		return err
+	})
+	return stats, counted, err
+}
+
+func (r Reader) tools(ctx context.Context, from sources, interval time.Duration) ([]apitypes.ToolStats, error) {
 	const columns = "uses.name, " + intervalKey + ", groupUniqArray(uses.agent), " +
 		"sum(uses.count), sum(uses.failures), " + latencySum
 	tools, callers := map[string]*sums{}, map[string][]string{}
-	err = r.each(ctx, from, store.Where(columns, int64(interval.Seconds())), func(rows driver.Rows) error {
+	err := r.each(ctx, from, store.Where(columns, int64(interval.Seconds())), func(rows driver.Rows) error {
 		var tool string
 		var agents []string
 		var start, calls, failures int64
@@ -95,7 +121,7 @@ func (r Reader) Tools(
 	slices.SortFunc(stats, func(a, b apitypes.ToolStats) int {
 		return cmp.Or(cmp.Compare(b.Calls, a.Calls), cmp.Compare(a.Name, b.Name))
 	})
-	return stats, from.counted, err
+	return stats, err
 }
 
 const (

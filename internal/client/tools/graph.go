@@ -29,6 +29,7 @@ type network struct {
 	}
 	OmittedEdges int `json:"omitted_edges"`
 	Horizon      time.Time
+	Partial      bool
 }
 
 func (r reader) getNetwork() Tool {
@@ -40,9 +41,11 @@ func (r reader) getNetwork() Tool {
 					Path("/network", "from", in.From, "to", in.To, "session", in.SessionID, "agent", in.Agent, "service",
 						in.Service))
 				if len(network.Nodes) == 0 {
-					out.Linef("The graph holds nothing that matches.")
+					out.Linef("No run matches.")
 				}
-				out.Block("runs have left the graph", Pairs("before", network.Horizon))
+				if network.Partial {
+					out.Block("runs are left out until an upgrade is done", Pairs("before", network.Horizon))
+				}
 				for _, n := range network.Nodes {
 					if n.Folded > 0 {
 						out.Linef("The %d least busy %ss are folded into one. Narrow the call to see them.",

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -160,17 +159,15 @@ func (db *DB) Network(ctx context.Context, workspace string, filter Filter) (Net
 		return Network{}, err
 	}
 
-	n := networkSum{nodes: map[string]*NetworkNode{}, edges: map[[3]string]*NetworkEdge{}}
+	n := NewNetworkSum()
 	for _, r := range runs {
-		n.agent(r, 2).add(tallyOf(r))
+		n.AddRuns(agentAt(r, 2), tallyOf(r))
 	}
 	for _, r := range calls {
-		tool := n.node(KindTool, nameKey(r.text(4)), r.text(4), "")
-		tool.add(tallyOf(r))
-		n.edge(n.agent(r, 2), tool, KindUses).add(tallyOf(r))
+		n.AddCalls(agentAt(r, 2), r.text(4), tallyOf(r))
 	}
 	for _, r := range messages {
-		n.edge(n.agent(r, 2), n.agent(r, 4), r.text(6)).add(tallyOf(r))
+		n.AddMessages(agentAt(r, 2), agentAt(r, 4), r.text(6), tallyOf(r))
 	}
 	formed := sessionsByComposition(sessions, teams)
 	compositions, err := db.readCompositions(ctx, workspace, slices.Collect(maps.Keys(formed)))
@@ -178,10 +175,19 @@ func (db *DB) Network(ctx context.Context, workspace string, filter Filter) (Net
 		return Network{}, err
 	}
 	for _, r := range compositions {
-		n.composition(r, formed[r.key(0)])
+		c := Composition{Name: r.text(1), Sessions: formed[r.key(0)]}
+		members := r.list(2)
+		for i := range members {
+			c.Members = append(c.Members, agentAt(members.list(i), 0))
+		}
+		n.AddComposition(c)
 	}
-	n.fold()
-	return n.sorted(), nil
+	return n.Network(), nil
+}
+
+// agentAt reads a service and a name from a row.
+func agentAt(r row, at int) resolve.Agent {
+	return resolve.Agent{Service: r.text(at), Name: r.text(at + 1)}
 }
 
 // readCompositions gives one row for each: a row for each member would repeat a name that lists them all.
@@ -222,66 +228,4 @@ func sessionsByComposition(sessions, teams []row) map[key]Tally {
 		}
 	}
 	return formed
-}
-
-type networkSum struct {
-	nodes map[string]*NetworkNode
-	edges map[[3]string]*NetworkEdge
-}
-
-func (n networkSum) node(kind string, k key, name, service string) *NetworkNode {
-	id := nodeID(kind, k)
-	if n.nodes[id] == nil {
-		n.nodes[id] = &NetworkNode{ID: id, Kind: kind, Name: name, Service: service}
-	}
-	return n.nodes[id]
-}
-
-// agent reads a service and a name from a row.
-func (n networkSum) agent(r row, at int) *NetworkNode {
-	agent := resolve.Agent{Service: r.text(at), Name: r.text(at + 1)}
-	return n.node(KindAgent, agentKey(agent), agent.Name, agent.Service)
-}
-
-// composition adds a row of readCompositions.
-func (n networkSum) composition(r row, sessions Tally) {
-	name, members := r.text(1), r.list(2)
-	if runes := []rune(name); len(runes) > maxCompositionName {
-		name = string(runes[:maxCompositionName]) + "…"
-	}
-	composition := n.node(KindComposition, r.key(0), name, "")
-	composition.Tally = sessions
-	composition.Members = len(members)
-	for i := range members {
-		n.edge(n.agent(members.list(i), 0), composition, KindMemberOf).Tally = sessions
-	}
-}
-
-func (n networkSum) edge(from, to *NetworkNode, kind string) *NetworkEdge {
-	id := [3]string{from.ID, to.ID, kind}
-	if n.edges[id] == nil {
-		n.edges[id] = &NetworkEdge{From: from.ID, To: to.ID, Kind: kind}
-	}
-	return n.edges[id]
-}
-
-func (n networkSum) sorted() Network {
-	network := Network{Nodes: make([]NetworkNode, 0, len(n.nodes)), Edges: make([]NetworkEdge, 0, len(n.edges))}
-	for _, node := range n.nodes {
-		network.Nodes = append(network.Nodes, *node)
-	}
-	for _, edge := range n.edges {
-		network.Edges = append(network.Edges, *edge)
-	}
-	slices.SortFunc(network.Nodes, func(a, b NetworkNode) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Service, b.Service),
-			cmp.Compare(a.ID, b.ID))
-	})
-	network.keepBusiestEdges()
-	slices.SortFunc(network.Edges, compareEdges)
-	return network
-}
-
-func compareEdges(a, b NetworkEdge) int {
-	return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), cmp.Compare(a.Kind, b.Kind))
 }

@@ -18,7 +18,7 @@ const (
 func (t Tally) weight() int64 { return t.Count + t.Failures }
 
 // fold replaces all but the busiest nodes of each kind with one node, which takes over their tallies and edges.
-func (n networkSum) fold() {
+func (n NetworkSum) fold() {
 	into := n.foldNodes()
 	if len(into) == 0 {
 		return
@@ -39,7 +39,7 @@ func (n networkSum) fold() {
 }
 
 // foldNodes gives the node that each id went into.
-func (n networkSum) foldNodes() map[string]*NetworkNode {
+func (n NetworkSum) foldNodes() map[string]*NetworkNode {
 	// Edges count too, or a lead that ran once and delegated to all the others would be folded.
 	weights := map[string]int64{}
 	for _, e := range n.edges {

@@ -231,8 +231,13 @@ func (t *transaction) compositionName(n *shared) string {
 	for member := range n.Members {
 		names = append(names, t.nodes[ref{agentLabel, member}].name)
 	}
-	slices.Sort(names)
-	return strings.Join(names, " + ")
+	return nameAfter(names)
+}
+
+// nameAfter names a composition after its members, which it sorts.
+func nameAfter(members []string) string {
+	slices.Sort(members)
+	return strings.Join(members, " + ")
 }
 
 func (t *transaction) linkTeams(before, now map[*shared]team) {

@@ -69,6 +69,8 @@ type callValue struct {
 	Rate                 resolve.Rate
 	Special              resolve.SpecialTokens
 	extent               string
+	// These are what the network needs besides.
+	runtime, messageKind, toService string
 }
 
 var calls = table[Call]{"calls", []column[Call]{
@@ -100,6 +102,9 @@ var calls = table[Call]{"calls", []column[Call]{
 	columnOf("audio_cache_read", "Int64", func(r *Call) *int64 { return &r.Special.AudioCacheRead }),
 	columnOf("audio_output", "Int64", func(r *Call) *int64 { return &r.Special.AudioOutput }),
 	columnOf("extent", "String", func(r *Call) *string { return &r.extent }),
+	columnOf("runtime", "String", func(r *Call) *string { return &r.runtime }),
+	columnOf("message_kind", "String", func(r *Call) *string { return &r.messageKind }),
+	columnOf("to_service", "String", func(r *Call) *string { return &r.toService }),
 }}
 
 const callKinds = "Enum8('run' = 1, 'model' = 2, 'tool' = 3, 'retrieval' = 4, 'message' = 5, 'turn' = 6, 'trace' = 7)"
@@ -134,6 +139,7 @@ func eachCall(part *resolve.Part, session string, visit func(*Call)) {
 		}
 		if run != nil {
 			c.Service, c.Agent = run.Agent.Service, run.Agent.Name
+			c.runtime = run.Runtime
 		}
 	}
 	for _, run := range part.Runs {
@@ -164,6 +170,7 @@ func eachCall(part *resolve.Part, session string, visit func(*Call)) {
 	for _, message := range part.Messages {
 		begin(KindMessage, &message.Step, message.Run, message.To.Name)
 		c.tag = uint16(message.ID)
+		c.messageKind, c.toService = string(message.Kind), message.To.Service
 		visit(&c)
 	}
 	extents := func(kind string, all []*resolve.Extent) {

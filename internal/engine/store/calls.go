@@ -220,11 +220,12 @@ func (s *Store) Turns(ctx context.Context, unit UnitSummary, from Position, limi
 
 var extentsOnly = calls.only("kind", "started", "span_id", "trace_id", "duration", "extent")
 
-// withoutCalls is SQL for the workspace and key of each unit that lacks its rows in calls, and has the facts for them.
+// withoutCalls is SQL for the workspace and key of each unit that lacks its rows in calls, or their newest
+// columns, and has the facts for them.
 const withoutCalls = `SELECT workspace, unit_key FROM units WHERE (workspace, unit_key) IN (
 		SELECT workspace, unit_key FROM steps WHERE (workspace, unit_key) IN (
-			SELECT workspace, unit_key FROM units WHERE NOT has_calls))
-	GROUP BY workspace, unit_key HAVING NOT argMax(has_calls, (revision, written))`
+			SELECT workspace, unit_key FROM units WHERE NOT has_network))
+	GROUP BY workspace, unit_key HAVING NOT argMax(has_network, (revision, written))`
 
 // CallsBackfill counts a workspace's units that still lack their rows in calls, and if any do, all its units.
 func (s *Store) CallsBackfill(ctx context.Context, workspace string) (remaining, total uint64, err error) {

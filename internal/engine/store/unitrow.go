@@ -59,6 +59,8 @@ var units = table[unitRow]{"units", []column[unitRow]{
 	columnOf("ended", "Int64", func(r *unitRow) *int64 { return &r.End }),
 	columnOf("evaluated", "Int64", func(r *unitRow) *int64 { return &r.Evaluated }),
 	columnOf("has_calls", "Bool", func(r *unitRow) *bool { return &r.HasCalls }),
+	columnOf("has_network", "Bool", func(r *unitRow) *bool { return &r.HasCalls }),
+	columnOf("composition", "String", func(r *unitRow) *string { return &r.Composition }),
 	columnOf("events", "Int64", func(r *unitRow) *int64 { return &r.Events }),
 	columnOf("unparsed", "Int64", func(r *unitRow) *int64 { return &r.unparsed }),
 	columnOf("unread", "Int64", func(r *unitRow) *int64 { return &r.Unread.Events }),

@@ -129,6 +129,7 @@ function Steps({ query, subject }: { query: Query<"/api/v1/network/steps">; subj
     { query: { ...query, failed, limit: 25 } },
     { version: `${subject.count} ${subject.failures}`, keep: true },
   );
+  const none = subject.count > 0 ? "Only recent ones can be listed, and these are older." : "None in this range.";
   return (
     <div>
       <div className="row">
@@ -141,7 +142,7 @@ function Steps({ query, subject }: { query: Query<"/api/v1/network/steps">; subj
           </span>
         )}
       </div>
-      <Loaded query={steps} empty={<p className="muted">None in this range.</p>}>
+      <Loaded query={steps} empty={<p className="muted">{none}</p>}>
         {(items) => (
           <ul className="steps">
             {items.map((step) => (

@@ -29,7 +29,7 @@ export default function Network(): ReactNode {
   const filter = { ...useFilters(filters), ...(session && { session }) };
   // A whole workspace costs more to add up than one session.
   const query = useGet("/api/v1/network", { query: filter }, { every: session ? LIVE : 2 * LIVE, keep: true });
-  const { nodes = [], edges = [], horizon } = query.data ?? {};
+  const { nodes = [], edges = [], horizon, partial } = query.data ?? {};
   const subject = nodes.find((node) => node.id === selected) ?? edges.find((edge) => edgeId(edge) === selected);
   const picks = { chosen: subject ? selected : "", find, onlyFailing, onChoose: choose };
 
@@ -40,7 +40,7 @@ export default function Network(): ReactNode {
       marks={
         <span className="muted wide-only">
           {query.data && ["agent", "tool", "composition"].map((kind) => plural(total(nodes, kind), kind)).join(" · ")}
-          {horizon && ` · runs since ${dateTime(horizon)}`}
+          {partial && horizon && ` · runs since ${dateTime(horizon)}`}
         </span>
       }
       actions={<Tabs label="Show as" value={mode} options={modes} onChange={setMode} />}
