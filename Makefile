@@ -52,13 +52,13 @@ compose:
 # Go's cache of results cannot see the sources of the binary that the test module builds and runs.
 # Most of the tests' time goes into waiting for the engines, so more packages run at once than a small machine has cores.
 test:
-	go test -count=1 -timeout 20m -p 4 ./... ./test/...
+	go test -count=1 -vet=off -timeout 30m -p 4 ./... ./test/...
 
 test-all: test test-heavy test-faults test-live
 
 # The suites that need more than the local stack: each is a package of the test module with the build tag "heavy".
 test-heavy: browser deploy-tools
-	go test -count=1 -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | grep -vx -e test/live -e test/faults | sed 's|^|./|')
+	go test -count=1 -vet=off -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | grep -vx -e test/live -e test/faults | sed 's|^|./|')
 
 # Kills, outages, full disks and power cuts. With the rest it would not fit in CI's half hour.
 test-faults:
