@@ -115,6 +115,7 @@ func (r *receiver) latest() alerts.Delivery {
 }
 
 func TestAlerts(t *testing.T) {
+	t.Parallel()
 	type run = problemstest.Run
 	base := newFixture(t)
 

@@ -15,6 +15,7 @@ import (
 )
 
 func TestMistakesNameTheirCause(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for _, c := range []struct {
 		path   string
@@ -39,6 +40,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 }
 
 func TestUsageRoleSeesNoPayloads(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("adk/transfer")
 	s, limited := f.onlySession(), f.as(access.Usage)
@@ -53,6 +55,7 @@ func TestUsageRoleSeesNoPayloads(t *testing.T) {
 }
 
 func TestAnOutageLeaksNothing(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	failing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "inner detail", http.StatusBadGateway) }))
 	defer failing.Close()
@@ -66,6 +69,7 @@ func TestAnOutageLeaksNothing(t *testing.T) {
 }
 
 func TestTheDocumentStandsAloneAndIsCompressed(t *testing.T) {
+	t.Parallel()
 	request, answer := httptest.NewRequest(http.MethodGet, "/openapi.json", nil), httptest.NewRecorder()
 	request.Header.Set("Accept-Encoding", "gzip")
 	newFixture(t).handler.ServeHTTP(answer, request)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAUserIsShownOnlyTheirWorkspaces(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for _, name := range []string{"acme", "globex", "initech"} {
 		f.in(t, name).load("adk/transfer")

@@ -59,6 +59,7 @@ func rulesOf(r findings.Record) []string {
 }
 
 func TestChecks(t *testing.T) {
+	t.Parallel()
 	base, past := newFixture(t), time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC)
 
 	t.Run("a match is a finding like any other", func(t *testing.T) {
@@ -217,6 +218,7 @@ func TestChecks(t *testing.T) {
 }
 
 func TestChecksThatAsk(t *testing.T) {
+	t.Parallel()
 	answers := make(chan struct{})
 	model := llmtest.New(t, func(r llm.Request) llmtest.Answer {
 		switch run := r.Messages[0].Text; {

@@ -22,6 +22,7 @@ func every[T any](f fixture, path string) (items []T) {
 }
 
 func TestSessionContent(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("claudecode/subagents", "claudecode/subagents")
 	s := f.onlySession()
@@ -44,6 +45,7 @@ func TestSessionContent(t *testing.T) {
 }
 
 func TestContextSizesAddUpToTheSession(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("adk/transfer")
 	s := f.onlySession()

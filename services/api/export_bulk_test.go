@@ -134,6 +134,7 @@ func sharedTrace(id int, people ...string) otlp.Request {
 }
 
 func TestExportOfEveryRecording(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var bundles []*pb.Bundle
 	for _, recording := range parsertest.All(t) {
@@ -230,6 +231,7 @@ func TestExportOfEveryRecording(t *testing.T) {
 }
 
 func TestExportKeepsToItsSelection(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addMasked(sharedTrace(1, "ann", "bob", "cy"))
 	f.addMasked(sharedTrace(1, "ann", "bob", "cy")) // repeats leave once
@@ -291,6 +293,7 @@ func TestExportKeepsToItsSelection(t *testing.T) {
 }
 
 func TestMaskedEventsKeepTheirIdentityThroughAnExport(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	from := eventtest.From{Service: "claude-code", Scope: "com.anthropic.claude_code.events"}
 	for _, letter := range "AB" { // they differ only in what is masked
@@ -330,6 +333,7 @@ func (w pausedAnswer) Write(b []byte) (int, error) {
 }
 
 func TestAnExportThatFailsDoesNotEndInOrder(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var people []string
 	for i := range 2001 { // more than one page

@@ -73,6 +73,7 @@ func (f fixture) randomSessions() {
 func tokensOf(s apitypes.Session) float64 { return float64(s.InputTokens + s.OutputTokens) }
 
 func TestSortsFiltersAndTotalsAgreeWithTheSummaries(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.randomSessions()
 	all := f.allPages("", 1000)
@@ -184,6 +185,7 @@ func (f fixture) tokensBy(query string) string {
 }
 
 func TestAnyAttributeFiltersAndGroups(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var flood []any
 	for i := range 500 {
@@ -288,6 +290,7 @@ func TestAnyAttributeFiltersAndGroups(t *testing.T) {
 }
 
 func TestThePastGetsItsDetailsUnasked(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(labelled(1, "a", "First", []any{"tenant", "acme"}))
 	gone := unit(2, "expired", 0, nil)

@@ -16,6 +16,7 @@ import (
 )
 
 func TestImagesAreServedFromTheTelemetryAlone(t *testing.T) {
+	t.Parallel()
 	const (
 		png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 		gif = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"

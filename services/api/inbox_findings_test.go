@@ -28,6 +28,7 @@ func (f fixture) recorded(id string, events int64, severities ...string) {
 }
 
 func TestEachSeriousFindingReopensOnce(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a")
 	f.talk("talk", time.Hour)
@@ -54,6 +55,7 @@ func TestEachSeriousFindingReopensOnce(t *testing.T) {
 }
 
 func TestAnAnalysisBringsASessionBack(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("claudecode/errors")
 	id := get[sessionList](f, "/sessions").Items[0].ID
@@ -65,6 +67,7 @@ func TestAnAnalysisBringsASessionBack(t *testing.T) {
 }
 
 func TestCleanQuietSessionsAreClosed(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("clean low faulty grown unanalysed flagged reopened fixed")
 	busy := unit(20, "busy", 20*time.Hour, nil)
@@ -90,6 +93,7 @@ func TestCleanQuietSessionsAreClosed(t *testing.T) {
 }
 
 func TestReopening(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("claudecode/subagents")
 	s := get[sessionList](f, "/sessions").Items[0]

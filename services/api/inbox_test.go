@@ -62,6 +62,7 @@ func (f fixture) triaged(id string, want apitypes.Triage) {
 }
 
 func TestTriageAndItsFilters(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a b c d")
 	f.summarize(unit(9, "b", 5*time.Hour, func(s *resolve.Summary) { s.Runtime = "adk" }))
@@ -100,6 +101,7 @@ func TestTriageAndItsFilters(t *testing.T) {
 }
 
 func TestUndoSparesLaterChanges(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a b")
 	first := f.change("a", fields{"status": "in-progress", "add_labels": []string{"old"}})
@@ -116,6 +118,7 @@ func TestUndoSparesLaterChanges(t *testing.T) {
 }
 
 func TestChangesOfDifferentThingsNeverMeet(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a")
 	changes, labels := []fields{{"status": "in-progress"}, {"flagged": true}, {"assignee": "Ada"}, {"archived": true}}, strings.Fields("p q r s t u")
@@ -132,6 +135,7 @@ func TestChangesOfDifferentThingsNeverMeet(t *testing.T) {
 }
 
 func TestOwnStatusesAndViews(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a b")
 	style := fields{"name": "Won't fix", "category": "closed", "color": "#aa0000", "icon": "🚫"}
@@ -157,6 +161,7 @@ func TestOwnStatusesAndViews(t *testing.T) {
 }
 
 func TestViewsFollowTheSessionsOfADeletedStatus(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	style := fields{"name": "Parked", "category": "open", "color": "#aa0000", "icon": "P"}
 	call[any](f, http.MethodPut, "/inbox/statuses/parked", style)
@@ -173,6 +178,7 @@ func TestViewsFollowTheSessionsOfADeletedStatus(t *testing.T) {
 }
 
 func TestWhatPeopleWroteGoesToTheSuccessor(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("session")
 	f.change("session", fields{"status": "in-progress", "add_labels": []string{"own"}})
@@ -204,6 +210,7 @@ func TestWhatPeopleWroteGoesToTheSuccessor(t *testing.T) {
 }
 
 func TestASessionThatLosesAUnitKeepsItsMarks(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	first := unit(1, "a", 0, nil)
 	f.summarize(first, unit(2, "a", time.Hour, nil))
@@ -222,6 +229,7 @@ func (f fixture) talk(id string, after time.Duration) (name string) {
 }
 
 func TestATalkIsASession(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a b")
 	name := f.talk("talk", time.Minute)
@@ -239,6 +247,7 @@ func TestATalkIsASession(t *testing.T) {
 }
 
 func TestABatchDeletesSessions(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a b")
 	name := f.talk("talk", time.Minute)
@@ -255,6 +264,7 @@ func TestABatchDeletesSessions(t *testing.T) {
 }
 
 func TestExport(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("adk/transfer")
 	id := get[sessionList](f, "/sessions").Items[0].ID
@@ -276,6 +286,7 @@ func TestExport(t *testing.T) {
 }
 
 func TestAViewCanGoBackToAnEarlierValue(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	// With this the table drops repeated inserts, as a replicated one does by default.
 	if err := f.deps.Store.Conn().Exec(t.Context(), "ALTER TABLE inbox_definitions MODIFY SETTING non_replicated_deduplication_window = 100"); err != nil {

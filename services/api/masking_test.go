@@ -13,6 +13,7 @@ import (
 )
 
 func TestWhatPeopleTypeIsMaskedWithTheServersOwnPatterns(t *testing.T) {
+	t.Parallel()
 	const secret, typed = "ACME-7731", "the card ACME-7731 fails"
 	f := newFixture(t)
 	// The second pattern matches the year in every time too.

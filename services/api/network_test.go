@@ -18,6 +18,7 @@ import (
 )
 
 func TestNetwork(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("adk/transfer")
 	name := f.onlySession().Name
@@ -61,6 +62,7 @@ func (f fixture) agreesWithGraph(query string, filter graph.Filter) {
 }
 
 func TestTheNetworkOfTheRecordingsIsTheGraphs(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var bundles []*pb.Bundle
 	for _, c := range parsertest.All(t) {
@@ -83,6 +85,7 @@ func TestTheNetworkOfTheRecordingsIsTheGraphs(t *testing.T) {
 }
 
 func TestTheNetworkTakesTheFiltersOfSessions(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(errand{id: 1, lasts: 30, session: "a", helper: "clerk", user: "ann"}.whole(),
 		errand{id: 2, at: dayMS, lasts: 30, session: "a", helper: "judge", fails: true}.whole(),
@@ -97,6 +100,7 @@ func TestTheNetworkTakesTheFiltersOfSessions(t *testing.T) {
 }
 
 func TestTheNetworkReachesPastTheGraphOnceItsCallsAreStored(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("adk/transfer")
 	whole := get[api.NetworkView](f, "/network").Network
@@ -122,6 +126,7 @@ func TestTheNetworkReachesPastTheGraphOnceItsCallsAreStored(t *testing.T) {
 }
 
 func TestAnswersFromTheGraphSayWhenItsBoundHasDroppedRuns(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("adk/transfer")
 	for _, dropped := range []bool{false, true} {

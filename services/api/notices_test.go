@@ -27,6 +27,7 @@ func kindsOf(notices []apitypes.Notice) []string {
 }
 
 func TestASessionAndThePipelineSayWhatWasNotRead(t *testing.T) {
+	t.Parallel()
 	type attrs = parsertest.Attrs
 	f := newFixture(t)
 	f.addEvents(
@@ -66,6 +67,7 @@ func TestASessionAndThePipelineSayWhatWasNotRead(t *testing.T) {
 }
 
 func TestThePipelineNoticesWorkThatMadeNoSession(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addEvents(parsertest.Event{Name: "think", ID: 1, End: 9, Attrs: parsertest.Attrs{"acme.tokens.input": 70}})
 	notices := get[apitypes.Status](f, "/status").Notices
@@ -75,6 +77,7 @@ func TestThePipelineNoticesWorkThatMadeNoSession(t *testing.T) {
 }
 
 func TestNoticesOfAMissingSessionAndBuild(t *testing.T) {
+	t.Parallel()
 	all := newFixture(t)
 	for name, want := range map[string][]string{
 		"genai/agent-framework-agent-tool": {"no_session", "library_version"},
@@ -94,6 +97,7 @@ func TestNoticesOfAMissingSessionAndBuild(t *testing.T) {
 }
 
 func TestARetrievalIsCountedAndFound(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("llamaindex/handoff-retrieval")
 	if s := f.onlySession(); s.Retrievals != 1 || s.FailedRetrievals != 0 {

@@ -13,6 +13,7 @@ import (
 )
 
 func TestWhatTheOverviewReads(t *testing.T) {
+	t.Parallel()
 	type run = problemstest.Run
 	f := newFixture(t)
 	day := func(n int) time.Time { return time.Date(2026, 3, n, 10, 0, 0, 0, time.UTC) }

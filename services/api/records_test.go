@@ -33,6 +33,7 @@ func citedPath(r findings.Record) string {
 }
 
 func TestRecords(t *testing.T) {
+	t.Parallel()
 	base := newFixture(t)
 	exec := func(f fixture, statement string) {
 		f.Helper()

@@ -21,6 +21,7 @@ func passed(session string, value any) newScore {
 }
 
 func TestTheRealOutcomeOverrulesTheGuess(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	id := f.play(problemstest.Run{Session: "a"}).ID
 	outcomeIs := func(want string) {
@@ -57,6 +58,7 @@ func TestTheRealOutcomeOverrulesTheGuess(t *testing.T) {
 }
 
 func TestATracesRecordHasOnlyItsOwnOutcome(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.add(append(recordstest.Run(f.workspace, "a", 1, 0), recordstest.Run(f.workspace, "a", 2, 0)...)...)
 	traces := get[apitypes.SessionDetail](f, "/sessions/a").Traces
@@ -69,6 +71,7 @@ func TestATracesRecordHasOnlyItsOwnOutcome(t *testing.T) {
 }
 
 func TestARunThatReallyFailedVerifiesNoFix(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	past := time.Now().Add(-time.Hour)
 	id := f.play(problemstest.Run{Session: "old", Build: "1", Bloated: true, Start: past}).Findings[0].Fingerprint
@@ -80,6 +83,7 @@ func TestARunThatReallyFailedVerifiesNoFix(t *testing.T) {
 }
 
 func TestTheInboxHeedsTheRealOutcome(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("early late decided right")
 	for _, id := range strings.Fields("early late decided right") {
@@ -102,6 +106,7 @@ func TestTheInboxHeedsTheRealOutcome(t *testing.T) {
 }
 
 func TestComparingByScores(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var old, current []newScore
 	for i := range 6 {
@@ -137,6 +142,7 @@ func TestComparingByScores(t *testing.T) {
 }
 
 func TestAlertsOnScores(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("before low high")
 	low := func(session string) newScore { return newScore{Name: "help", Value: 0.1, SessionID: session} }

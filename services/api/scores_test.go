@@ -56,6 +56,7 @@ func traceNumber(n int) string { return fmt.Sprintf("%032x", n) }
 func scored(condition string) string { return "score=" + url.QueryEscape(condition) }
 
 func TestScoresAreReplacedAndRepeated(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a b")
 	f.talk("talk", time.Hour)
@@ -99,6 +100,7 @@ func TestScoresAreReplacedAndRepeated(t *testing.T) {
 }
 
 func TestOneSenderCannotReplaceAnothersScore(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a")
 	for _, sender := range []string{"ann", "bob", "ann"} {
@@ -117,6 +119,7 @@ func TestOneSenderCannotReplaceAnothersScore(t *testing.T) {
 }
 
 func TestBadScoresAreRefusedWhole(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	good := fields{"name": "n", "value": 1, "session_id": "a", "comment": nil}
 	for cause, bad := range map[string]fields{
@@ -156,6 +159,7 @@ func TestBadScoresAreRefusedWhole(t *testing.T) {
 }
 
 func TestScoresWaitForTheirRunAndFollowIt(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.in(t, "probe").add(recordstest.Run("probe", "", 1, 0)...)
 	trace := f.in(t, "probe").onlySession().ID
@@ -179,6 +183,7 @@ func TestScoresWaitForTheirRunAndFollowIt(t *testing.T) {
 }
 
 func TestAScoreFindsATraceWithinASession(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("claudecode/errors")
 	s := f.onlySession()
@@ -201,6 +206,7 @@ func (f fixture) expire(now time.Time) {
 }
 
 func TestASpanTellsWhoseScoreItIsInASharedTrace(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	run := func(session string) []any {
 		return []any{"gen_ai.operation.name", "invoke_agent", "gen_ai.agent.name", "clerk", "gen_ai.conversation.id", session}
@@ -226,6 +232,7 @@ func TestASpanTellsWhoseScoreItIsInASharedTrace(t *testing.T) {
 }
 
 func TestFilteringAndSortingByScores(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a b c d e f")
 	for id, value := range map[string]any{"a": 0.1, "b": 0.5, "c": 0.5, "d": true, "e": "n/a", "gone": 0.3} {
@@ -254,6 +261,7 @@ func TestFilteringAndSortingByScores(t *testing.T) {
 }
 
 func TestScoreTrends(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for i, value := range []any{0.25, 0.75, true, "n/a", "n/a"} {
 		id, build := fmt.Sprint("s", i), fmt.Sprint(min(2, 1+i/2))
@@ -285,6 +293,7 @@ func TestScoreTrends(t *testing.T) {
 }
 
 func TestTheWordsOfScoresAreContent(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addSessions("a")
 	secret := "sk-ant-api03-" + strings.Repeat("Ab3", 20)
@@ -327,6 +336,7 @@ func TestTheWordsOfScoresAreContent(t *testing.T) {
 }
 
 func TestScoresGoWithWhatIsDeleted(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("claudecode/errors")
 	person := f.onlySession()

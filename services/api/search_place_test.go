@@ -54,6 +54,7 @@ func (f fixture) addChat(session string, firstTrace, from, to int, said map[int]
 }
 
 func TestSearchGivesTheTurnsInWhichWordsWereSaid(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addChat("long", 0, 1, 12, map[int][2]string{
 		2: {"Is my kettle on its way?", "It left the Leeds depot."},
@@ -99,6 +100,7 @@ var firstWords = regexp.MustCompile(`^[A-Za-z][\w-]*(?:[ ,.:]+[\w-]+){2,5}`)
 
 // Whatever the runtime, search agrees with the session's page on who said something, and in which turn.
 func TestSearchAgreesWithTheConversation(t *testing.T) {
+	t.Parallel()
 	all := newFixture(t)
 	names := []string{
 		"langgraph/supervisor-openinference", "adk/transfer", "claudecode/agent-sdk", "langfuse/javascript",
@@ -135,6 +137,7 @@ func TestSearchAgreesWithTheConversation(t *testing.T) {
 }
 
 func TestSearchKeepsToTheSessionsThatFiltersSelect(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("langgraph/supervisor-openinference", "adk/transfer", "claudecode/agent-sdk", "claudecode/resume")
 	for query, want := range map[string]string{
@@ -153,6 +156,7 @@ func TestSearchKeepsToTheSessionsThatFiltersSelect(t *testing.T) {
 }
 
 func TestAConversationStartsAtTheTurnAskedFor(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addChat("long", 0, 1, 40, nil)
 	all := get[page.List[apitypes.Entry]](f, "/sessions/long/conversation?limit=1000").Items

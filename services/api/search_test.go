@@ -39,6 +39,7 @@ func (f fixture) found(q string) []apitypes.Hit {
 }
 
 func TestSearchFindsAnyScriptAsText(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.addResults(1, `{"a":"Order A-1042\nShipped to O'Brien"}`, `{"a":"お客様に返金しました"}`, `{"a":"\u0412\u043e\u0437\u0432\u0440\u0430\u0442 \u6ce8\u6587"}`,
 		`{"a":"“ΟΔΟΣ”—Größe 🙂"}`, `{"a":"100% of C:\\temp\\x_y"}`)
@@ -70,6 +71,7 @@ func TestSearchFindsAnyScriptAsText(t *testing.T) {
 }
 
 func TestSearchLeadsToWhereATextFirstAppeared(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.load("langgraph/supervisor-openinference", "claudecode/resume", "claudecode/mcp-tool", "adk/transfer")
 	for q, want := range map[string]string{
@@ -90,6 +92,7 @@ func TestSearchLeadsToWhereATextFirstAppeared(t *testing.T) {
 }
 
 func TestSearchPagesWithoutRepeatsOrGaps(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var results []string
 	for i := range 30 {
@@ -111,6 +114,7 @@ func TestSearchPagesWithoutRepeatsOrGaps(t *testing.T) {
 
 // More bundles have the words than one query lists or one window reads.
 func TestSearchReachesPastTheLatestBundles(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	const traces = 1100
 	f.addResults(1, append([]string{"red apple grapefruit щука"}, slices.Repeat([]string{"apple red"}, traces-1)...)...)
@@ -147,6 +151,7 @@ func TestSearchReachesPastTheLatestBundles(t *testing.T) {
 }
 
 func TestSearchReadsVeryLargeEventsAFewAtATime(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for n := 1; n <= 3; n++ {
 		f.addResults(n, "needle "+strings.Repeat("hay ", 6<<20))

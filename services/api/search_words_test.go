@@ -49,6 +49,7 @@ var wordings = []struct {
 }
 
 func TestSearchFindsWordsHoweverTheyAreWritten(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	want := map[string][]string{`"delivery today is"`: nil, "订单": {"s26 订单"}, "refun": {"s27 refun", "s28 refun"}}
 	var texts []string

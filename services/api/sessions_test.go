@@ -22,6 +22,7 @@ import (
 type sessionList = page.List[apitypes.Session]
 
 func TestRecordingsMatchTheirTruth(t *testing.T) {
+	t.Parallel()
 	all := newFixture(t)
 	for _, c := range parsertest.All(t) {
 		t.Run(c.Name, func(t *testing.T) {
@@ -58,6 +59,7 @@ func ids(list []apitypes.Session) string {
 }
 
 func TestFiltersSelectWholeSessions(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	coder := resolve.Agent{Name: "coder"}
 	f.summarize(
@@ -85,6 +87,7 @@ func TestFiltersSelectWholeSessions(t *testing.T) {
 }
 
 func TestPagesNeitherRepeatNorSkip(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var units []store.UnitSummary
 	for i, id := range strings.Fields("a b c d e f g") {
@@ -106,6 +109,7 @@ func TestPagesNeitherRepeatNorSkip(t *testing.T) {
 
 // Lists look among the newest units first. Long sessions, ties and units that have moved must not mislead them.
 func TestPagesAgreeWithOneWholeList(t *testing.T) {
+	t.Parallel()
 	f, random := newFixture(t), rand.New(rand.NewPCG(3, 4))
 	type truth struct {
 		start       int64
@@ -160,6 +164,7 @@ func TestPagesAgreeWithOneWholeList(t *testing.T) {
 }
 
 func TestARetractedSessionLeadsToItsSuccessor(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var placeholders []apitypes.Session
 	for n := 1; n <= 2; n++ {
@@ -184,6 +189,7 @@ func TestARetractedSessionLeadsToItsSuccessor(t *testing.T) {
 }
 
 func TestIDsMayHoldAnyCharacter(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for i, id := range []string{"a/b//c", "x/logs", "/x/", "..", "50% ?#&+", "会話\u00a0'\\", "{a:b} $1 @x", "nul\x00\n"} {
 		f.summarize(unit(i, id, 0, nil))

@@ -8,6 +8,7 @@ import (
 )
 
 func TestSetupNamesOnlyAnAddressThatTakesOTLP(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for _, c := range []struct {
 		configured string

@@ -32,6 +32,7 @@ func (f fixture) addRequest(kind event.Kind, topic string, request proto.Message
 }
 
 func TestStatusAccountsForEachSource(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	trace, span, scope := []byte("0123456789abcdef"), []byte("01234567"), &commonpb.InstrumentationScope{Name: "shop"}
 	logs := func(records ...*logspb.LogRecord) {

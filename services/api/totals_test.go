@@ -154,6 +154,7 @@ func newTwins(t *testing.T) twins {
 }
 
 func TestTotalsGiveTheSameAnswersForAnyRangeAndFilter(t *testing.T) {
+	t.Parallel()
 	w := newTwins(t)
 	midnight := moment(dayMS).Truncate(24 * time.Hour)
 	for _, bounds := range [][2]time.Time{
@@ -172,6 +173,7 @@ func TestTotalsGiveTheSameAnswersForAnyRangeAndFilter(t *testing.T) {
 }
 
 func TestTotalsFollowWhatChanges(t *testing.T) {
+	t.Parallel()
 	w := newTwins(t)
 
 	w.send(errands()[:3]...)
@@ -231,6 +233,7 @@ func TestTotalsFollowWhatChanges(t *testing.T) {
 }
 
 func TestTotalsLeaveASessionWholeUntilItIsQuiet(t *testing.T) {
+	t.Parallel()
 	w := newTwins(t)
 	keeper := totals.Keeper{Store: w.kept.deps.Store, Least: 1}
 	earlier := time.Now()
@@ -245,6 +248,7 @@ func TestTotalsLeaveASessionWholeUntilItIsQuiet(t *testing.T) {
 }
 
 func TestTheAuditFindsAUnitThatCameWithAnOldTime(t *testing.T) {
+	t.Parallel()
 	w := newTwins(t)
 	late := unit(1, "s1", 0, spends("ada", "red", "gpt-4o", 1e6))
 	late.Written = time.Now().Add(-time.Hour)
@@ -257,6 +261,7 @@ func TestTheAuditFindsAUnitThatCameWithAnOldTime(t *testing.T) {
 }
 
 func TestKeepersMayWorkAtOnce(t *testing.T) {
+	t.Parallel()
 	w := twins{kept: newFixture(t), plain: newFixture(t)}
 	for some := range slices.Chunk(errands(), 40) {
 		w.send(some...)
@@ -279,6 +284,7 @@ func TestKeepersMayWorkAtOnce(t *testing.T) {
 }
 
 func TestAReadStartsAgainIfItsPlanWentStale(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.send(errands()...)
 	f.addUp()

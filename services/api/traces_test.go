@@ -22,6 +22,7 @@ func (f fixture) onlySession() apitypes.SessionDetail {
 }
 
 func TestTracesAddUpToTheirSession(t *testing.T) {
+	t.Parallel()
 	all := newFixture(t)
 	for _, name := range []string{"adk/transfer", "langgraph/supervisor-openinference", "claudecode/subagents", "claudecode/with-traces"} {
 		t.Run(name, func(t *testing.T) {

@@ -48,6 +48,7 @@ func (f fixture) rewriteRecords(session, assignments string, args ...any) {
 }
 
 func TestTracking(t *testing.T) {
+	t.Parallel()
 	type run = problemstest.Run
 	base, past := newFixture(t), time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC)
 	fixed := apitypes.NewMark{Status: apitypes.ProblemFixed}

@@ -48,6 +48,7 @@ func spends(user, team, model string, fresh int64) func(*resolve.Summary) {
 }
 
 func TestUsageReport(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.summarize(
 		unit(1, "a", -time.Minute, spends("ada", "red", "gpt-4o", 1e6)),
@@ -81,6 +82,7 @@ ada,red,2,2000005,0,2000005,0,0,0,1,5
 }
 
 func TestStatisticsAgreeWithSessions(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	if v := get[apitypes.FilterValues](f, "/filters"); len(v.Agents) > 0 {
 		t.Errorf("an empty workspace has %+v", v)
@@ -161,6 +163,7 @@ func rangeOf(from, to time.Time) string {
 }
 
 func TestUsageCountsExactlyTheRange(t *testing.T) {
+	t.Parallel()
 	const minute = 60_000
 	f, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
 	var traces [][]int
@@ -199,6 +202,7 @@ func TestUsageCountsExactlyTheRange(t *testing.T) {
 }
 
 func TestEveryReportPricesByWhatTheCallsState(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	call := func(id, at int, attrs ...any) *trace.Span {
 		return eventtest.Span(1, id, 0, "chat", at, at+1, append(attrs, "gen_ai.operation.name", "chat", "session.id", "s",
@@ -225,6 +229,7 @@ func TestEveryReportPricesByWhatTheCallsState(t *testing.T) {
 }
 
 func TestUsageStatesARangeThatItHadToWiden(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	long := unit(1, "old", 20*time.Minute, spends("ada", "red", "gpt-4o", 5))
 	long.End += int64(20 * time.Minute)
@@ -247,6 +252,7 @@ func TestUsageStatesARangeThatItHadToWiden(t *testing.T) {
 }
 
 func TestUsageKeepsNamesakesApart(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.runs(1, "shop", 0, 1000)
 	f.runs(2, "bank", 0)
@@ -263,6 +269,7 @@ func TestUsageKeepsNamesakesApart(t *testing.T) {
 }
 
 func TestALateEvaluationDoesNotStretchASession(t *testing.T) {
+	t.Parallel()
 	const hour = 3_600_000
 	from := eventtest.From{Service: "shop", Scope: "genai"}
 	evaluator := func(traceID, parent int, attrs ...any) *trace.Span {

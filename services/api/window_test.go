@@ -56,6 +56,7 @@ func allPages[T any](f fixture, path string, limit int) (all []T) {
 }
 
 func TestALongSessionReadsInPagesAsItDoesWhole(t *testing.T) {
+	t.Parallel()
 	f, session := newFixture(t), longSession(170, 40)
 	f.addScript(session)
 	want := apitypes.EntriesOf(must.Get(session.Conversation()), must.Get(pricing.Load(pricing.Config{})), nil)
@@ -107,6 +108,7 @@ func longClaudeCode(workspace string, turns int) (bundles []*pb.Bundle) {
 }
 
 func TestALongSessionOfLogsReadsInPagesAsItDoesWhole(t *testing.T) {
+	t.Parallel()
 	const turns = 600
 	f := newFixture(t)
 	bundles, whole := longClaudeCode(f.workspace, turns), conversation.NewBuilder(parsers.Config{})

@@ -9,6 +9,7 @@ import (
 )
 
 func TestRefusalsOfInputAreSentences(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	alert := func(name string, value any) fields {
 		return fields{"name": "a", "url": "https://hook.test", name: value}

@@ -13,6 +13,7 @@ import (
 )
 
 func TestConcurrentChangesToATaskAreAllKept(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	other := f.restarted()
 	task := call[apitypes.Task](f, http.MethodPost, "/tasks?project=p", apitypes.NewTask{Title: "first"})
@@ -37,6 +38,7 @@ func TestConcurrentChangesToATaskAreAllKept(t *testing.T) {
 }
 
 func TestRecall(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for _, m := range []apitypes.NewMemory{
 		{EpisodeType: "Decision", Content: "Refunds are retried once", Tags: []string{"billing", "Policy"}},
@@ -62,6 +64,7 @@ func TestRecall(t *testing.T) {
 }
 
 func TestATaskCanGoBackToAnEarlierStatus(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	// With this the table drops repeated inserts, as a replicated one does by default.
 	if err := f.deps.Store.Conn().Exec(t.Context(), "ALTER TABLE worklog MODIFY SETTING non_replicated_deduplication_window = 100"); err != nil {

@@ -1,4 +1,4 @@
-// Package stacktest gives Go tests the real engines. Each starts on first use and is shared by the whole test binary.
+// Package stacktest gives Go tests the real engines. The stores start on first use and are shared by the whole binary.
 //
 //	func TestMain(m *testing.M) { stacktest.Main(m) }
 package stacktest
@@ -24,7 +24,6 @@ var (
 	root      string // the data folders' parent; set by Main
 	databases atomic.Int64
 
-	kafka      = engine{name: "kafka", cfg: localstack.Config{Kafka: true}}
 	clickHouse = engine{name: "clickhouse", cfg: localstack.Config{ClickHouse: true}}
 	falkorDB   = engine{name: "falkordb", cfg: localstack.Config{FalkorDB: true}}
 )
@@ -35,7 +34,7 @@ func Main(m *testing.M) {
 	var err error
 	if root, err = os.MkdirTemp("", "synapsee-test-"); err == nil {
 		m.Run() // the test binary exits with its result once TestMain returns
-		err = errors.Join(kafka.close(), clickHouse.close(), falkorDB.close(), os.RemoveAll(root))
+		err = errors.Join(clickHouse.close(), falkorDB.close(), os.RemoveAll(root))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "stacktest:", err)
@@ -63,10 +62,18 @@ func FalkorDB(t testing.TB) string {
 // Broker is a Kafka address and its SASL PLAIN account.
 type Broker struct{ Addr, User, Password string }
 
-// Kafka returns the broker. Tests share it, so each needs topic and group names of its own.
+// Kafka starts a broker for one test. On a shared one, a test would wait for records that another left unread.
 func Kafka(t testing.TB) Broker {
 	t.Helper()
-	s := kafka.get(t)
+	s, err := localstack.Start(context.Background(), localstack.Config{Kafka: true, DataDir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
 	return Broker{s.KafkaBroker, s.KafkaUser, s.KafkaPassword}
 }
 
