@@ -5,7 +5,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)"
 
-.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy test-faults test-live lint proto prices eval bench
+.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy test-faults test-collector test-live lint proto prices eval bench
 
 run: build
 	@bin/synapsee up --demo
@@ -54,15 +54,19 @@ compose:
 test:
 	go test -count=1 -vet=off -timeout 30m -p 4 ./... ./test/...
 
-test-all: test test-heavy test-faults test-live
+test-all: test test-heavy test-faults test-collector test-live
 
 # The suites that need more than the local stack: each is a package of the test module with the build tag "heavy".
 test-heavy: browser deploy-tools
-	go test -count=1 -vet=off -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | grep -vx -e test/live -e test/faults | sed 's|^|./|')
+	go test -count=1 -vet=off -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | grep -vx -e test/live -e test/faults -e test/collector | sed 's|^|./|')
 
 # Kills, outages, full disks and power cuts. With the rest it would not fit in CI's half hour.
 test-faults:
 	go test -count=1 -tags heavy -timeout 60m ./test/faults $(ARGS)
+
+# The examples for the OpenTelemetry Collector. Building it takes five minutes, which CI cannot spare.
+test-collector:
+	go test -count=1 -tags heavy -timeout 20m ./test/collector
 
 # Runs the real agent runtimes, and so installs some gigabytes of their packages. CI runs their recordings instead.
 test-live:
