@@ -1,8 +1,11 @@
 package api_test
 
 import (
+	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +13,7 @@ import (
 
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/base/page"
+	"github.com/synapsee/synapsee/internal/client/tools"
 	"github.com/synapsee/synapsee/internal/engine/graph"
 	"github.com/synapsee/synapsee/internal/testkit/must"
 	"github.com/synapsee/synapsee/parsers/parsertest"
@@ -135,6 +139,18 @@ func TestAnswersFromTheGraphSayWhenItsBoundHasDroppedRuns(t *testing.T) {
 		if network.Horizon.IsZero() == dropped || !result.Horizon.Equal(network.Horizon) {
 			t.Errorf("dropped: %t, but the horizons are %v and %v", dropped, network.Horizon, result.Horizon)
 		}
+		all := tools.Read(toolsAPI{f})
+		tool := all[slices.IndexFunc(all, func(tool tools.Tool) bool { return tool.Name == "query_graph" })]
+		reply := must.Get(tool.Call(t.Context(), json.RawMessage(`{"query":"RETURN 1"}`)))
+		if strings.Contains(reply, "have left the graph") != dropped {
+			t.Errorf("dropped: %t, but a model is told %q", dropped, reply)
+		}
 		must.Get(f.deps.Graph.Trim(t.Context(), 1))
 	}
+}
+
+type toolsAPI struct{ f fixture }
+
+func (a toolsAPI) Do(_ context.Context, method, path string, in, out any) error {
+	return json.Unmarshal(call[json.RawMessage](a.f, method, strings.TrimPrefix(path, "/api/v1"), in), out)
 }

@@ -83,3 +83,15 @@ test("the Cypher console runs its examples, and explains a refusal", async ({ pa
   await page.keyboard.press("Control+Enter");
   await expect(page.getByRole("alert")).toContainText(/read/i);
 });
+
+test("the Cypher console says when older runs have left the graph", async ({ page }) => {
+  const warning = page.getByText(/Runs that ended before .*2026.* have left the graph/);
+  await page.goto("/cypher?workspace=demo");
+  await expect(page.getByRole("columnheader", { name: "failures" })).toBeVisible();
+  await expect(warning).toBeHidden();
+  await page.route("**/api/v1/graph/query", (route) =>
+    route.fulfill({ json: { columns: ["n"], rows: [], truncated: false, horizon: "2026-06-15T12:00:00Z" } }),
+  );
+  await page.getByRole("button", { name: "Run", exact: true }).click();
+  await expect(warning).toBeVisible();
+});

@@ -89,12 +89,17 @@ func (r reader) queryGraph() Tool {
 				Columns   []string
 				Rows      []json.RawMessage
 				Truncated bool
+				Horizon   time.Time
 			}
 			err := r.api.Do(ctx, http.MethodPost, Path("/graph/query"),
 				map[string]any{"query": in.Query, "params": in.Params}, &result)
 			out.Linef("%d rows of [%s]", len(result.Rows), strings.Join(result.Columns, ", "))
 			if result.Truncated {
 				out.Linef("There are more than these: narrow the query, or use SKIP.")
+			}
+			if !result.Horizon.IsZero() {
+				out.Block("older runs have left the graph and are not counted; SQL has them",
+					Pairs("before", result.Horizon))
 			}
 			for _, row := range result.Rows {
 				out.Linef("%s", row)

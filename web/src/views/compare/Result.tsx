@@ -57,7 +57,7 @@ export function Result({ of: c }: { of: Schema["Comparison"] }): ReactNode {
     measured("Output tokens", c.output_tokens),
     measured("Model calls", c.model_calls),
     measured("Cost", c.cost_usd, cost),
-    measured("Duration", c.duration_ms, duration),
+    measured("Working time", c.duration_ms, duration),
     [
       "Latest record",
       ...sides.map((side, i) => (

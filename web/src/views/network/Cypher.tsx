@@ -3,7 +3,7 @@ import { Play } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { Link } from "wouter";
 import { api, body, type Schema } from "../../api/client";
-import { clip, plural } from "../../lib/format";
+import { clip, dateTime, plural } from "../../lib/format";
 import { sessionHref, traceHref, useParam } from "../../lib/url";
 import { Card, Page } from "../../ui/Page";
 import { Empty, Loading, Notice } from "../../ui/states";
@@ -54,6 +54,11 @@ export default function Cypher(): ReactNode {
       ))}
     >
       <Editor query={query} onRun={(text) => (text === query ? void result.refetch() : setQuery(text))} />
+      {result.data?.horizon && (
+        <Notice tone="warn">
+          Runs that ended before {dateTime(result.data.horizon)} have left the graph, and are not counted here. SQL has them.
+        </Notice>
+      )}
       {result.error ? <Notice tone="bad">{result.error.message}</Notice> : result.data ? <Rows result={result.data} /> : <Loading />}
     </Page>
   );
