@@ -22,8 +22,8 @@ type row struct {
 var mix = []string{load.Mix}
 
 var rows = []row{
-	{"first-half", "OTLP to Kafka to ClickHouse (target: 2x)", load.Names, versus(firstHalf, collector)},
-	{"whole", "The whole stack (target: 2x on LangGraph, else 1x, and no more disk)", load.Names, versus(analysing, collector)},
+	{"first-half", "OTLP to Kafka to ClickHouse (target: 2x, and 3x on the mix)", load.Names, versus(firstHalf, collector)},
+	{"whole", "The whole stack (targets: see docs/performance.md)", load.Names, versus(analysing, collector)},
 	{"phoenix", "Against Phoenix (target: 30x)", []string{load.LangGraph}, (*bench).phoenix},
 	{"json", "OTLP JSON, whole stack (target: 1x)", mix, transport(true, false)},
 	{"grpc", "OTLP over gRPC, whole stack (target: 1x)", mix, transport(false, true)},
