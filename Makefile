@@ -5,7 +5,7 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)"
 
-.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy test-faults test-collector test-live lint proto prices eval bench
+.PHONY: run build web browser install dist compose deploy-tools test test-all test-heavy test-faults test-collector test-bench test-live lint proto prices eval bench
 
 run: build
 	@bin/synapsee up --demo
@@ -54,11 +54,11 @@ compose:
 test:
 	go test -count=1 -vet=off -timeout 30m -p 4 ./... ./test/...
 
-test-all: test test-heavy test-faults test-collector test-live
+test-all: test test-heavy test-faults test-collector test-bench test-live
 
 # The suites that need more than the local stack: each is a package of the test module with the build tag "heavy".
 test-heavy: browser deploy-tools
-	go test -count=1 -vet=off -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | grep -vx -e test/live -e test/faults -e test/collector | sed 's|^|./|')
+	go test -count=1 -vet=off -tags heavy -timeout 25m -p 2 $$(grep -rl --include='*_test.go' '^//go:build heavy' test | xargs -n 1 dirname | sort -u | grep -vx -e test/live -e test/faults -e test/collector -e test/bench | sed 's|^|./|')
 
 # Kills, outages, full disks and power cuts. With the rest it would not fit in CI's half hour.
 test-faults:
@@ -67,6 +67,10 @@ test-faults:
 # The examples for the OpenTelemetry Collector. Building it takes five minutes, which CI cannot spare.
 test-collector:
 	go test -count=1 -tags heavy -timeout 20m ./test/collector
+
+# Plays the benchmark's scripts once, to keep them in step with the product. It too would take CI past half an hour.
+test-bench: browser
+	go test -count=1 -tags heavy -timeout 20m ./test/bench
 
 # Runs the real agent runtimes, and so installs some gigabytes of their packages. CI runs their recordings instead.
 test-live:
