@@ -194,6 +194,7 @@ func (s *Server) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var upkeep sync.WaitGroup
 	upkeep.Go(func() { s.sql.Run(ctx) })
+	upkeep.Go(func() { s.app.Details.Follow(ctx, s.Kafka.CatchUp) })
 	defer upkeep.Wait()
 	defer cancel()
 	return s.heart.Run(ctx)

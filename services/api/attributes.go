@@ -78,7 +78,11 @@ func (s *Server) useAttribute(
 }
 
 // catchUpDetails has the titles and attributes of all stored sessions read, or gives details.ErrBehind.
+// Under heavy ingest it does not wait for those of the last few seconds.
 func (s *Server) catchUpDetails(ctx context.Context, caller access.Caller, patience time.Duration) error {
+	if s.app.Details.IsFollowed(caller.Workspace) {
+		return nil
+	}
 	return s.app.Details.CatchUp(ctx, caller.Workspace, patience, s.Kafka.CatchUp)
 }
 

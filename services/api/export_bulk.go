@@ -51,7 +51,7 @@ type exporter struct {
 
 func (s *exporter) export(ctx context.Context, caller access.Caller, in *exportInput) (*huma.StreamResponse, error) {
 	if in.Format == apitypes.ExportParquet {
-		err := s.catchUpDetails(ctx, caller, readTimeout)
+		err := s.app.Details.CatchUp(ctx, caller.Workspace, readTimeout, s.Kafka.CatchUp)
 		if errors.Is(err, details.ErrBehind) {
 			in.warnings = append(in.warnings, "The titles and attributes of some sessions are still being read.")
 		} else if err != nil {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/synapsee/synapsee/internal/app/sessions"
+	"github.com/synapsee/synapsee/internal/base/ops"
 	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/facts"
@@ -26,8 +27,6 @@ const (
 	// Lists may read so many events a second for their own sessions' details, and so many at once. Past that they go
 	// without, which keeps them quick under heavy ingest.
 	listEventsPerSecond, listEventsAtOnce = 1000, 30_000
-	// clockSlack allows for an ingestor whose clock is behind, or whose insert took long.
-	clockSlack = 2 * time.Minute
 	// overdueAfter is when the automatic analysis should long have read a unit.
 	overdueAfter = 5 * time.Minute
 	// unitsAtOnce bounds the summaries in memory.
@@ -45,19 +44,13 @@ type Index struct {
 	log        *slog.Logger
 	listBudget *rate.Limiter
 	workspaces sync.Map // of *progress
-}
-
-// progress is how far this process knows a workspace to be read.
-type progress struct {
-	// turn guards checked, and keeps requests from doing the same work.
-	turn    chan struct{}
-	checked time.Time
+	wake       ops.Wake
 }
 
 // NewIndex reaches no store.
 func NewIndex(loader sessions.Loader, log *slog.Logger) *Index {
 	return &Index{
-		loader: loader, log: cmp.Or(log, slog.Default()),
+		loader: loader, log: cmp.Or(log, slog.Default()), wake: ops.NewWake(),
 		listBudget: rate.NewLimiter(listEventsPerSecond, listEventsAtOnce),
 	}
 }
@@ -162,44 +155,6 @@ func outdatedSQL(workspace string, from, to time.Time) store.Condition {
 		store.Where("NOT startsWith(last.3, 'expired/') AND toUnixTimestamp64Milli(last.5) < ?", to.UnixMilli()))
 }
 
-// never is later than any ingestor's clock.
-var never = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
-
-// CatchUp reads all the units that are outdated now. It gives ErrBehind if that takes longer than some time; what it
-// has done by then is kept.
-func (x *Index) CatchUp(ctx context.Context, workspace string, patience time.Duration, stored Await) error {
-	known, _ := x.workspaces.LoadOrStore(workspace, &progress{turn: make(chan struct{}, 1)})
-	p := known.(*progress) //nolint:forcetypeassert // nothing else is stored
-	begun := time.Now()
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-time.After(patience):
-		return ErrBehind
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if p.checked.After(begun) { // by the request that this one waited for
-		return nil
-	}
-	checking := time.Now()
-	storedSoon := func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		return stored(ctx)
-	}
-	err := x.updateAll(ctx, workspace, p.checked.Add(-clockSlack), never, storedSoon, func(left int) error {
-		if time.Since(begun) > patience {
-			return fmt.Errorf("%w: %d traces are left", ErrBehind, left)
-		}
-		return nil
-	})
-	if err == nil {
-		p.checked = checking
-	}
-	return err
-}
-
 // Fill reads the units that nothing else has: those of an earlier release, and those that are not analysed.
 // With recent it does not leave the latest to the analysis. It also calls stored between two large reads.
 func (x *Index) Fill(ctx context.Context, recent bool, stored Await) error {
@@ -210,7 +165,8 @@ func (x *Index) Fill(ctx context.Context, recent bool, stored Await) error {
 	workspaces, err := x.loader.Store.WorkspacesWrittenSince(ctx, time.Time{})
 	for _, workspace := range workspaces {
 		pause := func(int) error { return stored(ctx) }
-		err = errors.Join(err, x.updateAll(ctx, workspace, time.Time{}, before, stored, pause))
+		_, failure := x.updateAll(ctx, workspace, time.Time{}, before, stored, pause)
+		err = errors.Join(err, failure)
 	}
 	return err
 }
@@ -223,39 +179,43 @@ func Progress(ctx context.Context, s *store.Store, workspace string) (remaining,
 	return remaining, total, err
 }
 
-// updateAll reads the outdated units that were last written within some time. An error from goOn ends it.
+// updateAll reads the outdated units that were last written within some time, and counts their events.
+// An error from goOn ends it.
 func (x *Index) updateAll(
 	ctx context.Context, workspace string, from, to time.Time, stored Await, goOn func(left int) error,
-) error {
+) (events int64, err error) {
 	// Within a month this is about the order of the table events, so that one read's rows lie together.
 	query := store.Format("SELECT unit_key FROM (%s) ORDER BY month DESC, sender, name", outdatedSQL(workspace, from, to))
 	keys, err := store.Column[uint64](ctx, x.loader.Store, query.SQL, query.Args...)
 	if err != nil {
-		return err
+		return events, err
 	}
 	done := 0
 	for some := range slices.Chunk(keys, unitsAtOnce) {
 		units, err := x.loader.Store.Summaries(ctx, workspace, some)
 		if err != nil {
-			return err
+			return events, err
 		}
 		held, err := x.held(ctx, workspace, units) // another process may have read them meanwhile
 		if err != nil {
-			return err
+			return events, err
 		}
 		for _, load := range loads(outdated(units, held)) {
 			if done > 0 {
 				if err := goOn(len(keys) - done); err != nil {
-					return err
+					return events, err
 				}
 			}
 			if err := x.updateWhole(ctx, workspace, load, stored); err != nil {
-				return err
+				return events, err
 			}
 			done += len(load)
+			for _, u := range load {
+				events += min(u.Events, largeUnit)
+			}
 		}
 	}
-	return nil
+	return events, nil
 }
 
 // updateWhole is update that leaves no unit incomplete.

@@ -3,9 +3,12 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/synapsee/synapsee/internal/apitypes"
+	"github.com/synapsee/synapsee/internal/base/page"
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/parsers/attributes"
 	"github.com/synapsee/synapsee/proto/pb"
@@ -46,15 +49,12 @@ func found(workspace, key, value string) store.Condition {
 // withAttribute selects the units that have an attribute, be it in their summary or among their details.
 func withAttribute(workspace, key, value string) Lookup {
 	chosen, details := store.Where("attributes[?] = ?", key, value), found(workspace, key, value)
-	return Lookup{
-		Rough: store.Format("session_key IN (SELECT session_key FROM units WHERE %s AND %s "+
-			"UNION ALL SELECT session_key FROM unit_details WHERE %s)", store.Where("workspace = ?", workspace), chosen, details),
-		OfSession: true,
-		Exact: func(among []uint64) store.Condition {
-			return store.Format("%s OR unit_key IN (SELECT unit_key FROM unit_details FINAL %s WHERE %s)",
-				chosen, ofSessions("unit_details", workspace, among), details)
-		},
-	}
+	rows := store.Format("%s UNION ALL SELECT session_key, started FROM unit_details WHERE %s",
+		unitsWhere(workspace, chosen), details)
+	return lookupIn(rows, func(among []uint64) store.Condition {
+		return store.Format("%s OR unit_key IN (SELECT unit_key FROM unit_details FINAL %s WHERE %s)",
+			chosen, ofSessions("unit_details", workspace, among), details)
+	})
 }
 
 // recordWithAttribute is withAttribute for a record, whose session must have it.
@@ -75,15 +75,23 @@ func ofSessions(table, workspace string, keys []uint64) store.Condition {
 // Attribute is SQL for the value of an attribute, on a row that has a unit's key and attributes and is joined to
 // FoundAttributes.
 func Attribute(key string) store.Condition {
-	return store.Where("toString(coalesce(nullIf(attributes[?], ''), found[?]))", key, attributes.Name(key))
+	return store.Where("toString(coalesce(nullIf(attributes[?], ''), "+foundColumn(key)+"))", key)
 }
 
-// FoundAttributes is a join that gives a row with a unit_key the column found, with some of the unit's attributes.
+// FoundAttributes is a join that gives a row with a unit_key some of the unit's attributes. A column for each takes
+// half the time that a map would.
 func FoundAttributes(workspace string, keys []string) store.Condition {
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = attributes.Name(key)
+	columns := store.Where("unit_key")
+	for _, key := range distinct(keys) {
+		columns = store.Format("%s, %s", columns, store.Where("attributes[?] AS "+foundColumn(key), attributes.Name(key)))
 	}
-	return store.Where(`LEFT JOIN (SELECT unit_key, mapFilter((key, value) -> has(?, key), attributes) AS found
-		FROM unit_details FINAL WHERE workspace = ? AND notEmpty(found)) AS details USING unit_key`, names, workspace)
+	return store.Format("LEFT JOIN (SELECT %s FROM unit_details FINAL WHERE %s) AS details USING unit_key",
+		columns, store.Where("workspace = ?", workspace))
 }
+
+// FoundColumns names the columns that FoundAttributes adds.
+func FoundColumns(keys []string) []string { return page.Map(distinct(keys), foundColumn) }
+
+func foundColumn(key string) string { return fmt.Sprintf("found_%x", key) }
+
+func distinct(keys []string) []string { return slices.Compact(slices.Sorted(slices.Values(keys))) }

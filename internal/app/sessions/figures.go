@@ -56,6 +56,11 @@ func (r *Reader) selection(ctx context.Context, workspace string, filter Filter,
 
 // units is a query for the units and talks of the sessions with some keys, or with nil of all.
 func (s selection) units(keys []uint64) store.Condition {
+	return s.unitsFrom(store.Format("units FINAL %s", ofSessions("units", s.workspace, keys)))
+}
+
+// unitsFrom is a query for the talks, and for the units that a FROM clause gives.
+func (s selection) unitsFrom(table store.Condition) store.Condition {
 	const columns = "session_key, unit_key, started, ended, evaluated, active, failed, runtime, service, user, " +
 		"environment, build, attributes, agents, tools, models, tokens, suite_run"
 	var ofUnits, ofTalks store.Condition
@@ -65,9 +70,9 @@ func (s selection) units(keys []uint64) store.Condition {
 		ofTalks = store.Where(strings.Repeat(", 0", 4))
 	}
 	own := store.Where("workspace = ?", s.workspace)
-	return store.Format("SELECT "+columns+"%s FROM units FINAL %s WHERE %s "+
+	return store.Format("SELECT "+columns+"%s FROM %s WHERE %s "+
 		"UNION ALL SELECT "+columns+"%s FROM "+talksAsUnits+" WHERE %s",
-		ofUnits, ofSessions("units", s.workspace, keys), own, ofTalks, own)
+		ofUnits, table, own, ofTalks, own)
 }
 
 // sessions is a query with a row for each selected session, among those with some keys or with nil among all.

@@ -51,8 +51,22 @@ type Lookup struct {
 	Rough store.Condition
 	// OfSession says that Rough asks only of session_key, and so holds for all of a session's units or none.
 	OfSession bool
+	// Rows, if set, is what Rough selects from: a query with the columns session_key and started. Each session that
+	// meets the Lookup has a row that did not start before it.
+	Rows store.Condition
 	// Exact need only be right for the sessions with these keys, or with nil for all.
 	Exact func(among []uint64) store.Condition
+}
+
+// lookupIn is a Lookup with Rows.
+func lookupIn(rows store.Condition, exact func(among []uint64) store.Condition) Lookup {
+	rough := store.Format("session_key IN (SELECT session_key FROM (%s))", rows)
+	return Lookup{Rough: rough, OfSession: true, Rows: rows, Exact: exact}
+}
+
+// unitsWhere is Lookup.Rows for a condition on the table units.
+func unitsWhere(workspace string, c store.Condition) store.Condition {
+	return store.Format("SELECT session_key, started FROM units WHERE %s AND (%s)", store.Where("workspace = ?", workspace), c)
 }
 
 // stated gives one condition on a unit or a record for each field that is set, but for the attributes.
@@ -111,11 +125,11 @@ func (f Filter) ofSomeUnit() []store.Condition {
 			some = append(some, store.Where("has("+list[0]+", ?)", list[1]))
 		}
 	}
-	if !f.From.IsZero() {
-		some = append(some, store.Where("ended >= ?", f.From.UnixNano()))
-	}
 	if f.HasErrors != nil && *f.HasErrors {
 		some = append(some, store.Where("failed"))
+	}
+	if !f.From.IsZero() {
+		some = append(some, store.Where("ended >= ?", f.From.UnixNano()))
 	}
 	return some
 }
@@ -184,22 +198,23 @@ func Named(workspace, text string, titles bool) Lookup {
 		words = append(words, has("title", word))
 	}
 	inTitle := store.All(words...)
-	named := func(among []uint64, titled store.Condition) store.Condition {
-		query := store.Format(`SELECT session_key FROM units PREWHERE %s AND %s WHERE %s
-			UNION ALL SELECT xxh3(session) FROM names WHERE %s AND (%s OR %s)`,
-			own, Among("session_key", among), has("session", text), own, has("name", text), has("session", text))
+	byName := store.Format("SELECT xxh3(session) FROM names WHERE %s AND (%s OR %s)",
+		own, has("name", text), has("session", text))
+	rows := unitsWhere(workspace, store.Format("%s OR session_key IN (%s)", has("session", text), byName))
+	if titles {
+		rows = store.Format("%s UNION ALL SELECT session_key, started FROM unit_details WHERE %s AND %s", rows, own, inTitle)
+	}
+	// A talk may have no units, and its title is its own.
+	rows = store.Format("%s UNION ALL SELECT xxh3(session), started FROM talks WHERE %s", rows, own)
+	return lookupIn(rows, func(among []uint64) store.Condition {
+		query := store.Format("SELECT session_key FROM units PREWHERE %s AND %s WHERE %s UNION ALL %s",
+			own, Among("session_key", among), has("session", text), byName)
 		if titles {
-			query = store.Format("%s UNION ALL SELECT xxh3(session) FROM talks FINAL WHERE %s AND %s UNION ALL %s",
-				query, own, inTitle, titled)
+			query = store.Format(`%s UNION ALL SELECT xxh3(session) FROM talks FINAL WHERE %s AND %s
+				UNION ALL SELECT session_key FROM unit_details FINAL %s WHERE %s AND title != ''
+				GROUP BY session_key HAVING argMin(%s, started)`,
+				query, own, inTitle, ofSessions("unit_details", workspace, among), own, inTitle)
 		}
 		return store.Format("session_key IN (%s)", query)
-	}
-	return Lookup{
-		Rough:     named(nil, store.Format("SELECT session_key FROM unit_details WHERE %s AND %s", own, inTitle)),
-		OfSession: true,
-		Exact: func(among []uint64) store.Condition {
-			return named(among, store.Format("SELECT session_key FROM unit_details FINAL %s WHERE %s AND title != '' "+
-				"GROUP BY session_key HAVING argMin(%s, started)", ofSessions("unit_details", workspace, among), own, inTitle))
-		},
-	}
+	})
 }

@@ -86,10 +86,10 @@ func (r *Reader) Select(
 		keys, units, last = append(keys, m.key), append(units, m.units...), at
 	}
 	found, err = r.assemble(ctx, workspace, keys, func() ([]store.UnitSummary, error) {
-		if filter.Order.By != "" {
+		if len(units) == 0 {
 			return r.Store.SummariesWhere(ctx, workspace, "session_key IN ?", keys)
 		}
-		if filter.Order.Values.SQL != "" {
+		if filter.Order.By != "" || filter.Order.Values.SQL != "" {
 			return r.Store.Summaries(ctx, workspace, units)
 		}
 		return r.Store.SummariesFrom(ctx, workspace, units, last.Start)

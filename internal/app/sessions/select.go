@@ -86,37 +86,47 @@ type prospect struct {
 	floor int64
 }
 
-// candidates gives up to a number of sessions: those of the newest units that may be the first of a match.
-// Outdated rows are read too, which is faster and only adds candidates.
-func (s search) candidates(ctx context.Context, wanted int) (found []prospect, err error) {
-	ofAny := []store.Condition{
-		store.Where("workspace = ? AND session_key != ?", s.workspace, store.SessionKey("")), s.ofSession(),
+// prospects gives a query with the columns session_key and started, in which each match has a row that did not start
+// before it. Outdated rows are read too, which is faster and only adds prospects.
+//
+// A set of all the sessions that meet a broad condition is slow to build. So where no later rows are excluded, the rows
+// that meet one condition stand for their sessions, and only the other conditions become sets.
+func (s search) prospects(notLater []store.Condition) store.Condition {
+	lookups := s.filter.lookups(s.workspace)
+	for _, c := range s.filter.ofSomeUnit() {
+		lookups = append(lookups, lookupIn(unitsWhere(s.workspace, c), nil))
 	}
-	if s.after != nil {
-		ofAny = append(ofAny, store.Where("started <= ?", s.after.Start))
-	}
-	if !s.filter.To.IsZero() {
-		ofAny = append(ofAny, store.Where("started < ?", s.filter.To.UnixNano()))
-	}
-	talks := store.All(ofAny...)
-	ofSomeUnit := s.filter.ofSomeUnit()
-	for _, l := range s.filter.lookups(s.workspace) {
-		if l.OfSession {
-			ofAny = append(ofAny, l.Rough)
-		} else {
-			ofSomeUnit = append(ofSomeUnit, l.Rough)
+	rows := unitsWhere(s.workspace, store.Where("true"))
+	conditions := append(slices.Clip(notLater), store.Where("session_key != ?", store.SessionKey("")), s.ofSession())
+	mayLead := len(notLater) == 0
+	for _, l := range slices.Backward(lookups) { // the last are the broadest
+		switch {
+		case mayLead && l.Rows.SQL != "":
+			rows, mayLead = l.Rows, false
+		case l.OfSession:
+			conditions = append(conditions, l.Rough)
+		default:
+			conditions = append(conditions, lookupIn(unitsWhere(s.workspace, l.Rough), nil).Rough)
 		}
 	}
-	for _, c := range ofSomeUnit {
-		ofAny = append(ofAny, store.Where("session_key IN (SELECT session_key FROM units WHERE workspace = ? AND ("+c.SQL+
-			"))", append([]any{s.workspace}, c.Args...)...))
+	return store.Format("SELECT session_key, started FROM (%s) WHERE %s", rows, store.All(conditions...))
+}
+
+// candidates gives up to a number of sessions: those of the newest prospects.
+func (s search) candidates(ctx context.Context, wanted int) (found []prospect, err error) {
+	var notLater []store.Condition
+	if s.after != nil {
+		notLater = append(notLater, store.Where("started <= ?", s.after.Start))
 	}
-	units := store.All(ofAny...)
+	if !s.filter.To.IsZero() {
+		notLater = append(notLater, store.Where("started < ?", s.filter.To.UnixNano()))
+	}
+	talks := store.All(append(notLater, store.Where("workspace = ?", s.workspace), s.ofSession())...)
 	window, seen, read := wanted*rowsPerCandidate, map[uint64]bool{}, 0
-	const newest = " ORDER BY started DESC LIMIT ?"
-	query := "SELECT session_key, started FROM ((SELECT session_key, started FROM units WHERE " + units.SQL + newest +
-		") UNION ALL (SELECT session_key, started FROM " + talksAsUnits + " WHERE " + talks.SQL + "))" + newest
-	err = s.Store.Each(ctx, query, slices.Concat(units.Args, []any{window}, talks.Args, []any{window}),
+	newest := store.Where("ORDER BY started DESC LIMIT ?", window)
+	query := store.Format("SELECT session_key, started FROM ((%s %s) UNION ALL (SELECT session_key, started FROM "+
+		talksAsUnits+" WHERE %s)) %s", s.prospects(notLater), newest, talks, newest)
+	err = s.Store.Each(ctx, query.SQL, query.Args,
 		func(rows driver.Rows) error {
 			read++
 			if len(found) == wanted {

@@ -10,7 +10,50 @@ import (
 )
 
 // byFigure is matches in the order of a figure. Sessions that lack it come last, and the newest of equal ones first.
-func (s search) byFigure(ctx context.Context) (found []match, err error) {
+// For the greatest it first tries the sessions that may be.
+func (s search) byFigure(ctx context.Context) ([]match, error) {
+	if !s.filter.Order.GreatestFirst || s.filter.Order.By == Started || s.after != nil {
+		return s.byFigureAmong(ctx, nil)
+	}
+	keys, othersAtMost, err := s.greatest(ctx, 3*s.limit)
+	if err != nil {
+		return nil, err
+	}
+	if len(keys) == 3*s.limit {
+		found, err := s.byFigureAmong(ctx, keys)
+		if err != nil || len(found) == s.limit && -found[s.limit-1].rank > othersAtMost {
+			return found, err
+		}
+	}
+	return s.byFigureAmong(ctx, nil)
+}
+
+// boundSQL is for each figure a number that it does not exceed, from all revisions of a session's units.
+var boundSQL = map[Figure]string{
+	Cost:     "sum(greatest(0, nano_usd)) / 1e9",
+	Duration: "greatest(0, max(ended) - min(started)) / 1e6",
+	Tokens:   "toFloat64(sum(greatest(0, tokens)))",
+}
+
+// greatest gives the sessions whose figure may be greatest, and what that of no other exceeds. It adds up outdated
+// rows too, which takes a third of the time that leaving them out would.
+func (s search) greatest(ctx context.Context, limit int) (keys []uint64, othersAtMost float64, err error) {
+	having := store.Where("true")
+	for _, c := range s.filter.ofSomeUnit() {
+		having = store.Format("%s AND max(%s)", having, c)
+	}
+	query := store.Format("SELECT session_key, "+boundSQL[s.filter.Order.By]+" AS bound FROM (%s) "+
+		"GROUP BY session_key HAVING %s AND %s ORDER BY bound DESC %s",
+		s.unitsFrom(store.Where("units")), having, s.ofSession(), store.Where("LIMIT ?", limit))
+	err = s.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
+		keys = append(keys, 0)
+		return rows.Scan(&keys[len(keys)-1], &othersAtMost)
+	})
+	return keys, othersAtMost, err
+}
+
+// byFigureAmong is byFigure among the sessions with some keys, or with nil among all.
+func (s search) byFigureAmong(ctx context.Context, keys []uint64) (found []match, err error) {
 	rank := figureSQL[s.filter.Order.By]
 	if s.filter.Order.GreatestFirst {
 		rank = "0 - " + rank // unlike a negation, this gives no -0
@@ -21,12 +64,16 @@ func (s search) byFigure(ctx context.Context) (found []match, err error) {
 		following = append(following, store.Format("rank > %s OR rank = %s AND %s", at, at,
 			store.Where("(first, session_key) < (?, ?)", s.after.Start, s.after.Key)))
 	}
+	units := "groupArray(unit_key)"
+	if keys == nil { // a list for every session would be slow
+		units = "emptyArrayUInt64()"
+	}
+	columns := ", min(started) AS first, ifNull(" + rank + ", 1e300) AS rank, " + units
 	query := store.Format("%s ORDER BY rank, first DESC, session_key DESC %s",
-		s.sessions(nil, ", min(started) AS first, ifNull("+rank+", 1e300) AS rank", following...),
-		store.Where("LIMIT ?", s.limit))
+		s.sessions(keys, columns, following...), store.Where("LIMIT ?", s.limit))
 	err = s.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
 		var m match
-		err := rows.Scan(&m.key, &m.start, &m.rank)
+		err := rows.Scan(&m.key, &m.start, &m.rank, &m.units)
 		found = append(found, m)
 		return err
 	})

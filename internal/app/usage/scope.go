@@ -8,6 +8,7 @@ package usage
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -207,12 +208,9 @@ func (s Scope) calls(kinds []string, cuts []cut) store.Condition {
 	}
 	rows = append(rows, s.named("agent", "name")...)
 	where := store.All(rows...)
-	var found store.Condition
-	if len(s.grouped) > 0 {
-		found = store.Where(", found")
-	}
-	units := store.Format("SELECT unit_key, session, runtime, user, environment, build, attributes%s "+
-		"FROM units FINAL %s WHERE %s", found, s.attributes(), ofUnits)
+	columns := append([]string{"unit_key, session, runtime, user, environment, build, attributes"},
+		sessions.FoundColumns(s.grouped)...)
+	units := store.Format("SELECT "+strings.Join(columns, ", ")+" FROM units FINAL %s WHERE %s", s.attributes(), ofUnits)
 	return store.Where(" FROM ("+callsAsUses+where.SQL+") AS c JOIN ("+units.SQL+") AS u USING unit_key",
 		slices.Concat([]any{resolve.PromptBands}, where.Args, units.Args)...)
 }

@@ -15,7 +15,7 @@
     <mark_cache_size>134217728</mark_cache_size>
     <index_mark_cache_size>33554432</index_mark_cache_size>
     <primary_index_cache_size>67108864</primary_index_cache_size>
-    <uncompressed_cache_size>0</uncompressed_cache_size>
+    <uncompressed_cache_size>134217728</uncompressed_cache_size>
     <text_index_tokens_cache_size>33554432</text_index_tokens_cache_size>
     <text_index_header_cache_size>33554432</text_index_header_cache_size>
     <text_index_postings_cache_size>67108864</text_index_postings_cache_size>
