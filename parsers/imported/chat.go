@@ -154,7 +154,7 @@ func chatMessages(list gjson.Result) (messages []chatMessage, err error) {
 	messages = make([]chatMessage, 0, len(items))
 	for i, item := range items {
 		fields = fields[:0].Append(item)
-		role := strings.ToLower(fields.Text("role"))
+		role := strings.ToLower(strings.TrimSpace(fields.Text("role")))
 		parts = appendChatMessage(parts[:0], fields, item)
 		// The calls, results and reasoning of OpenAI's Responses are items with no role.
 		isItem := role == "" && fields.Get("type").Exists() && len(parts) > 0 && parts[0].Role != parse.RoleUser

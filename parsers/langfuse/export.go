@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,9 +89,16 @@ func timeOf(row imported.Record, name string) (int64, error) {
 	return imported.Record{{Key: name, Value: row.Get(plainKey(name))}}.Time(name)
 }
 
-// number refuses NaN and the infinities too.
+// mayBeThousands is a number such as 1,234, whose comma may or may not be a decimal one.
+var mayBeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+
+// number takes a decimal comma too, as a spreadsheet may save it. It refuses NaN and the infinities.
 func number(name, value string) (float64, error) {
-	n, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
+	text := strings.TrimSpace(value)
+	if strings.Contains(text, ",") && !mayBeThousands.MatchString(text) {
+		text = strings.Replace(text, ",", ".", 1)
+	}
+	n, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
 		return 0, fmt.Errorf("its %s %.40q is no number such as 0.25", name, value)
 	}

@@ -133,7 +133,9 @@ var roles = map[string]string{
 }
 
 // Role maps a provider's word for a role to ours. One that is not known is the user's.
-func Role(name string) string { return cmp.Or(roles[strings.ToLower(name)], RoleUser) }
+func Role(name string) string {
+	return cmp.Or(roles[strings.ToLower(strings.TrimSpace(name))], RoleUser)
+}
 
 // Said makes a list of one message, or of none for empty text.
 func Said(role, text string) []Message {

@@ -202,7 +202,7 @@ func TestAnyAttributeFiltersAndGroups(t *testing.T) {
 		"attribute=tenant=acme": "a", "attribute=tenant=acme&attribute=feature=chat": "a", "attribute=plan.tier=2": "b",
 		"attribute=tenant=" + url.QueryEscape("o'neil?"): "b", "attribute=metadata.tenant=zeta": "c",
 		"attribute=http.route=/chat&sort=tokens": "a b c", "attribute=team=red": "c", "attribute=tenant=acm": "",
-		"q=order+refund": "a", "q=other": "", "q=%C3%BCberweis": "b", "q=%25": "",
+		"q=order+refund": "a", "q=other": "", "q=%C3%BCberweis": "b", "q=u%CC%88berweis": "b", "q=%25": "",
 	})
 	a, b := get[apitypes.Session](f, "/sessions/a"), get[apitypes.Session](f, "/sessions/b")
 	if a.Title != "Refund my ORDER, please" || a.Attributes["feature"] != "refund" || len(b.Title) > 203 {

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/synapsee/synapsee/internal/analysis/english"
 	"github.com/synapsee/synapsee/internal/run/conversation"
 	"github.com/synapsee/synapsee/internal/run/resolve"
@@ -18,8 +20,10 @@ const (
 	maxRuns = 200
 )
 
-// Title puts a request on one line, and cuts it short.
-func Title(request *conversation.Text) string { return english.Excerpt(request.Body, maxTitleBytes) }
+// Title puts a request on one line, and cuts it short. It composes accents, as a keyboard does, so that it can be found.
+func Title(request *conversation.Text) string {
+	return norm.NFC.String(english.Excerpt(request.Body, maxTitleBytes))
+}
 
 // Attributes gives all of a session's, as its summary shows them.
 func Attributes(c *conversation.Conversation) map[string]string {

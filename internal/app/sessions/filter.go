@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/synapsee/synapsee/internal/apitypes"
 	"github.com/synapsee/synapsee/internal/engine/store"
 )
@@ -194,7 +196,7 @@ func Named(workspace, text string, titles bool) Lookup {
 	}
 	own, text := store.Where("workspace = ?", workspace), strings.TrimSpace(text)
 	var words []store.Condition
-	for word := range strings.FieldsSeq(text) {
+	for word := range strings.FieldsSeq(norm.NFC.String(text)) {
 		words = append(words, has("title", word))
 	}
 	inTitle := store.All(words...)

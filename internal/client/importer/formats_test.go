@@ -136,6 +136,7 @@ func TestAFileReadsAlikeHoweverItWasSaved(t *testing.T) {
 		"UTF-16":         must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)),
 		"old Mac":        strings.ReplaceAll(text, "\n", "\r"),
 		"counts as text": strings.ReplaceAll(text, `_tokens": 100`, `_tokens": "100"`),
+		"padded roles":   strings.ReplaceAll(text, `"assistant"`, `" assistant "`),
 		"a list":         "[" + strings.Join(lines, ",\n") + "]",
 		"spread out":     spread.String() + "\n" + lines[1],
 		"repeated":       text + text,
@@ -212,5 +213,28 @@ func TestEachOfLangfusesExportsGivesTheSameSession(t *testing.T) {
 				t.Errorf("(-once +twice):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestLangfusesTablesAsASpreadsheetSavesThem(t *testing.T) {
+	const folder, name = "testdata/langfuse/legacy/", "/2026-05-29T13-00-00.csv"
+	scores := func(value string) string {
+		saved := strings.ReplaceAll(unpacked(t, folder+"scores"+name), ",", ";")
+		return write(t, "scores.csv", strings.Replace(saved, "0.25", value, 1))
+	}
+	if got := scoresOf(imported(t, "langfuse", scores("0,250"))); !slices.Contains(got, "accuracy=0.25 on a span: true") {
+		t.Errorf("a decimal comma gives %q", got)
+	}
+	if got := newCapture("langfuse").read(t, scores("1,250")).Result().Problems; len(got) != 1 {
+		t.Errorf("a comma that may mark thousands gives the problems %q", got)
+	}
+
+	// The last model call's reply is the run's answer too, in whichever form each has its accents.
+	text := unpacked(t, folder+"observations"+name)
+	at := strings.LastIndex(text, "ü")
+	mixed := write(t, "observations.csv", text[:at]+"u\u0308"+text[at+len("ü"):])
+	read := build(t, "ticket-7", imported(t, "langfuse", mixed, folder+"traces")).Read()
+	if answer := read.Runs[0].Answer; answer != read.Steps[len(read.Steps)-1].Said {
+		t.Errorf("the answer %q is not the last reply", answer.Body)
 	}
 }

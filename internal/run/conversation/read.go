@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/parsers/parse"
 )
@@ -186,10 +188,15 @@ func (r *reader) text(body string) *Text {
 	if body == "" {
 		return r.none
 	}
-	text := r.texts[body]
+	if text := r.texts[body]; text != nil {
+		return text
+	}
+	body = strings.Clone(body)
+	composed := norm.NFC.String(body) // a text is the same however its accents are stored
+	text := r.texts[composed]
 	if text == nil {
-		text = &Text{Body: strings.Clone(body)}
-		r.texts[text.Body] = text
+		text = &Text{Body: body}
+		r.texts[composed] = text
 		r.Texts = append(r.Texts, text)
 	}
 	return text
@@ -197,7 +204,7 @@ func (r *reader) text(body string) *Text {
 
 // verbatim copies a text out of its event, unless a Text has it as it is.
 func (r *reader) verbatim(body string) string {
-	if text := r.texts[body]; text != nil {
+	if text := r.texts[body]; text != nil && text.Body == body {
 		return text.Body
 	}
 	return strings.Clone(body)
