@@ -38,7 +38,7 @@ type upCommand struct {
 	Mask     mask.Config       `embed:""`
 	Content  redact.Config     `embed:""`
 	Parsers  parsers.Config    `embed:""`
-	Ingestor ingestor.Config   `embed:""`
+	Ingestor ingestor.Config   `embed:"" set:"cacheEvents=200000"` // here all services share one heap
 	Analyzer analyzer.Config   `embed:""`
 	API      api.Config        `embed:""`
 	Keys     auth.KeyConfig    `embed:""`

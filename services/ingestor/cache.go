@@ -18,13 +18,16 @@ const (
 	// Larger ones stay live while they are no more than one in liveShare of the cache's events.
 	smallUnit = 200
 	liveShare = 10
+	// A trace seldom grows after its root span, so those that have just had theirs share one in endedShare.
+	// Memory that the cache holds makes the garbage collector run more often.
+	endedShare = 10
 )
 
 // cache holds units that are the same in memory and in both stores. A batch takes its units out and puts them
 // back once it has been written, so a failure leaves none that is ahead of the stores.
 type cache struct {
-	mu           sync.Mutex
-	live, frozen *lru
+	mu                  sync.Mutex
+	live, frozen, ended *lru
 }
 
 // lru holds units in the order of their use.
@@ -35,7 +38,7 @@ type lru struct {
 }
 
 func newCache(limit int) *cache {
-	return &cache{live: newLRU(limit / liveShare), frozen: newLRU(limit)}
+	return &cache{live: newLRU(limit / liveShare), frozen: newLRU(limit), ended: newLRU(limit / endedShare)}
 }
 
 func newLRU(limit int) *lru {
@@ -81,12 +84,14 @@ func (c *cache) take(id store.UnitID) *unit {
 		c.live.Remove(id)
 		return u
 	}
-	u, held := c.frozen.Peek(id)
-	if held {
-		c.frozen.Remove(id)
-		u.thaw()
+	for _, s := range []*lru{c.frozen, c.ended} {
+		if u, held := s.Peek(id); held {
+			s.Remove(id)
+			u.thaw()
+			return u
+		}
 	}
-	return u
+	return nil
 }
 
 func (c *cache) put(units iter.Seq[*unit]) {
@@ -95,13 +100,18 @@ func (c *cache) put(units iter.Seq[*unit]) {
 	now := time.Now()
 	for u := range units {
 		u.used = now
+		u.ended, u.rootCame = u.rootCame, false
 		cold := []*unit{u}
 		if u.events > smallUnit {
 			cold = c.live.put(u)
 		}
 		for _, u := range cold {
 			u.freeze()
-			c.frozen.put(u)
+			if u.ended {
+				c.ended.put(u)
+			} else {
+				c.frozen.put(u)
+			}
 		}
 	}
 }
@@ -110,7 +120,7 @@ func (c *cache) put(units iter.Seq[*unit]) {
 func (c *cache) expire(before time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, s := range []*lru{c.live, c.frozen} {
+	for _, s := range []*lru{c.live, c.frozen, c.ended} {
 		for _, u, ok := s.GetOldest(); ok && u.used.Before(before); _, u, ok = s.GetOldest() {
 			s.RemoveOldest()
 		}
@@ -122,4 +132,5 @@ func (c *cache) clear() {
 	defer c.mu.Unlock()
 	c.live.Purge()
 	c.frozen.Purge()
+	c.ended.Purge()
 }

@@ -28,7 +28,7 @@ import (
 // Config holds the ingestor's own settings.
 type Config struct {
 	Linger      time.Duration `name:"ingestor-linger" default:"400ms" help:"Time between the ingestor's writes. Longer costs less; shorter shows runs sooner."`
-	CacheEvents int           `name:"ingestor-cache-events" default:"400000" help:"Events of recent units that the ingestor keeps in memory, at about 200 bytes each."`
+	CacheEvents int           `name:"ingestor-cache-events" default:"${cacheEvents=400000}" help:"Events of recent units that the ingestor keeps in memory, at about 200 bytes each."`
 	GraphMemory int64         `name:"graph-memory-mb" default:"256" help:"Bound on all workspaces' graphs together, in MiB. Past it the oldest runs leave the graph, and stay in ClickHouse."`
 }
 

@@ -505,3 +505,24 @@ func TestRunIngestsFromKafkaAndRepairsUnasked(t *testing.T) {
 	awaitIdle()
 	s.expect(t, "w", all)
 }
+
+func TestTracesThatHaveEndedDoNotPushOthersOutOfTheCache(t *testing.T) {
+	c := newCache(1000)
+	put := func(name string, rootCame bool) *unit {
+		u := newUnit(store.UnitID{Unit: name})
+		u.events, u.rootCame = 20, rootCame
+		c.put(slices.Values([]*unit{u}))
+		return u
+	}
+	running, goesOn := put("running", false), put("goes on", true)
+	c.put(slices.Values([]*unit{c.take(goesOn.id)})) // as for a span that comes after the root
+	for i := range 100 {
+		put(fmt.Sprint(i), true)
+	}
+	if c.take(running.id) == nil || c.take(goesOn.id) == nil || c.take(store.UnitID{Unit: "99"}) == nil {
+		t.Error("a unit that may still grow was dropped")
+	}
+	if c.ended.Len() > 6 {
+		t.Errorf("%d traces that have ended are held", c.ended.Len())
+	}
+}

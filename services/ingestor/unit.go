@@ -36,6 +36,8 @@ type unit struct {
 	// unwritten says that the summary or the graph may lack something that the facts say.
 	unwritten bool
 	used      time.Time
+	// rootCame says that this batch has brought a trace's root span, and ended that the unit's last batch did.
+	rootCame, ended bool
 }
 
 type unitSet map[store.UnitID]*unit
@@ -69,6 +71,12 @@ func (u *unit) add(batch *pb.UnitFacts) (record facts.Record, count int) {
 	}
 	u.events = u.Len()
 	return record, len(fresh)
+}
+
+// hasRoot tells whether the facts are of a trace, and hold its root span.
+func hasRoot(batch *pb.UnitFacts) bool {
+	_, isSession := facts.SessionOfUnit(batch.Unit)
+	return !isSession && slices.ContainsFunc(batch.Facts, func(f *pb.Facts) bool { return !f.IsLog && f.ParentId == 0 })
 }
 
 func (u *unit) freeze() {

@@ -51,7 +51,8 @@ func checkVersion(version string) error {
 // settings go with every statement. Those of the URL have the last word.
 func (sv server) settings(ofURL clickhouse.Settings) clickhouse.Settings {
 	settings := clickhouse.Settings{
-		"async_insert": 0, // batches are large already, and buffering them only adds delay
+		"async_insert":       0, // batches are large already, and buffering them only adds delay
+		"optimize_on_insert": 0, // a batch seldom holds a row twice, and readers allow for it
 		// A new part is soon merged, and until then is small enough to scan.
 		"exclude_materialize_skip_indexes_on_insert": "by_word",
 		"max_query_size": 16 << 20, // a query may list the units of a whole batch

@@ -36,6 +36,9 @@
         <number_of_free_entries_in_pool_to_lower_max_size_of_merge>2</number_of_free_entries_in_pool_to_lower_max_size_of_merge>
         <number_of_free_entries_in_pool_to_execute_optimize_entire_partition>2</number_of_free_entries_in_pool_to_execute_optimize_entire_partition>
 
+        <!-- No query gains from the counts of distinct values that each merge would work out. -->
+        <auto_statistics_types>basic</auto_statistics_types>
+
         <!-- The broker deletes what has been inserted, and a merge or a deletion replaces parts that were safe. -->
         <fsync_after_insert>1</fsync_after_insert>
         <fsync_part_directory>1</fsync_part_directory>
