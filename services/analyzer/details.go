@@ -22,10 +22,15 @@ func (a *Analyzer) detailsChore() ops.Chore {
 	}
 	// What an earlier release has just stored may have its record already, and so would wait in vain.
 	recent := true
+	// Looking at all units is costly, but only that finds rows that were lost, or written by a clock far behind.
+	var since, lookedAtAll time.Time
 	return ops.Chore{Name: "read titles and attributes", Every: 2 * time.Minute, Do: func(ctx context.Context) error {
 		defer p.rest()
-		err := a.App.Details.Fill(ctx, recent, pause)
-		recent = false
+		if time.Since(lookedAtAll) > time.Hour {
+			since, lookedAtAll = time.Time{}, time.Now()
+		}
+		next, err := a.App.Details.Fill(ctx, since, recent, pause)
+		since, recent = next, false
 		if errors.Is(err, errBacklog) || errors.Is(err, details.ErrBehind) {
 			return nil
 		}

@@ -299,11 +299,14 @@ func TestThePastGetsItsDetailsUnasked(t *testing.T) {
 	if b := get[apitypes.Status](f, "/status").Backfill; b == nil {
 		t.Error("the status tells of no backfill")
 	}
+	if remaining, total, err := details.Progress(t.Context(), f.deps.Store, f.workspace); remaining != 1 || total != 2 {
+		t.Errorf("at first %d of %d are left: %v", remaining, total, err)
+	}
 	index := details.NewIndex(sessions.Loader{Store: f.deps.Store}, nil)
-	must.Succeed(index.Fill(t.Context(), true, f.deps.Kafka.CatchUp))
+	must.Get(index.Fill(t.Context(), time.Time{}, true, f.deps.Kafka.CatchUp))
 	remaining, total, err := details.Progress(t.Context(), f.deps.Store, f.workspace)
 	titles := must.Get(store.Column[string](t.Context(), f.deps.Store, "SELECT title FROM unit_details ORDER BY title"))
-	if remaining != 0 || total != 2 || err != nil || !slices.Equal(titles, []string{"", "First"}) {
+	if remaining != 0 || err != nil || !slices.Equal(titles, []string{"", "First"}) {
 		t.Errorf("%d of %d are left, with the titles %q: %v", remaining, total, titles, err)
 	}
 }

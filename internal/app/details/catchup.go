@@ -19,6 +19,8 @@ const (
 	followFor, followPause = 5 * time.Minute, time.Second
 	// followLag is how old the last round may be for a request not to wait.
 	followLag = 5 * time.Second
+	// storeLag is how long after its summary a unit's events are stored, if nothing holds them up.
+	storeLag = 3 * time.Second
 )
 
 // never is later than any ingestor's clock.
@@ -30,10 +32,12 @@ type progress struct {
 	turn chan struct{}
 
 	mu sync.Mutex
-	// checked is when the last whole round began, and asked when a request last needed one.
-	checked, asked time.Time
-	// busy says that the last round found much to read, and followed that Follow made it.
-	busy, followed bool
+	// checked is when the last round began that came to its end, and whole the last that also allowed no lag.
+	checked, whole time.Time
+	// asked is when a request last needed a round.
+	asked time.Time
+	// busy counts the latest rounds that have all found much to read. One may be a burst that is over.
+	busy int
 }
 
 // CatchUp reads all the units that are outdated now. It gives ErrBehind if that takes longer than some time; what it
@@ -41,7 +45,7 @@ type progress struct {
 func (x *Index) CatchUp(ctx context.Context, workspace string, patience time.Duration, stored Await) error {
 	p, _ := x.ask(workspace)
 	defer x.wake.Signal()
-	return x.round(ctx, workspace, p, patience, stored, false)
+	return x.round(ctx, workspace, p, patience, stored, 0)
 }
 
 // IsFollowed tells whether Follow is keeping up with heavy ingest, so that only its last few seconds are unread.
@@ -57,12 +61,12 @@ func (x *Index) ask(workspace string) (p *progress, followed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.asked = time.Now()
-	return p, p.busy && p.followed && time.Since(p.checked) < followLag
+	return p, p.busy > 1 && time.Since(p.checked) < followLag
 }
 
-// round reads the units that have changed since the last whole one.
+// round reads the units that have changed since the last one. See pass.lag for lag.
 func (x *Index) round(
-	ctx context.Context, workspace string, p *progress, patience time.Duration, stored Await, following bool,
+	ctx context.Context, workspace string, p *progress, patience time.Duration, stored Await, lag time.Duration,
 ) error {
 	begun := time.Now()
 	select {
@@ -73,7 +77,7 @@ func (x *Index) round(
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if p.checked.After(begun) { // by the round that this one waited for
+	if p.whole.After(begun) { // by the round that this one waited for
 		return nil
 	}
 	checking := time.Now()
@@ -82,17 +86,25 @@ func (x *Index) round(
 		defer cancel()
 		return stored(ctx)
 	}
-	events, err := x.updateAll(ctx, workspace, p.checked.Add(-clockSlack), never, storedSoon, func(left int) error {
+	goOn := func(left int) error {
 		if time.Since(begun) > patience {
 			return fmt.Errorf("%w: %d traces are left", ErrBehind, left)
 		}
 		return nil
-	})
+	}
+	events, err := x.updateAll(ctx, workspace,
+		pass{from: p.checked.Add(-clockSlack), to: never, stored: storedSoon, lag: lag, goOn: goOn})
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.busy, p.followed = events >= busyEvents, following
+	p.busy++
+	if events < busyEvents {
+		p.busy = 0
+	}
 	if err == nil {
 		p.checked = checking
+	}
+	if err == nil && lag == 0 {
+		p.whole = checking
 	}
 	return err
 }
@@ -111,7 +123,7 @@ func (x *Index) Follow(ctx context.Context, stored Await) {
 			}
 			begun := time.Now()
 			for workspace, p := range wanted {
-				if err := x.round(ctx, workspace, p, followLag, stored, true); err != nil && !errors.Is(err, ErrBehind) {
+				if err := x.round(ctx, workspace, p, followLag, stored, storeLag); err != nil && !errors.Is(err, ErrBehind) {
 					return err
 				}
 			}
@@ -125,7 +137,7 @@ func (x *Index) toFollow() map[string]*progress {
 	for workspace, known := range x.workspaces.Range {
 		p := known.(*progress) //nolint:forcetypeassert // nothing else is stored
 		p.mu.Lock()
-		if p.busy && time.Since(p.asked) < followFor {
+		if p.busy > 0 && time.Since(p.asked) < followFor {
 			wanted[workspace.(string)] = p //nolint:forcetypeassert // as above
 		}
 		p.mu.Unlock()

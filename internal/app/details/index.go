@@ -140,12 +140,11 @@ func outdated(units []store.UnitSummary, held map[uint64]Unit) (due []store.Unit
 }
 
 // outdatedSQL is outdated for the units that were last written within some time. It gives a query with the columns
-// unit_key, month, sender, name and has_row.
+// unit_key, month, sender and name.
 func outdatedSQL(workspace string, from, to time.Time) store.Condition {
 	written := store.Where("workspace = ? AND written >= fromUnixTimestamp64Milli(toInt64(?))",
 		workspace, max(0, from.UnixMilli()))
-	return store.Format(`SELECT unit_key, toYYYYMM(last.5) AS month, last.4 AS sender, last.3 AS name,
-			held.events > 0 AS has_row
+	return store.Format(`SELECT unit_key, toYYYYMM(last.5) AS month, last.4 AS sender, last.3 AS name
 		FROM (SELECT unit_key, argMax((session_key, events, unit, service, written), (revision, written)) AS last
 			FROM units WHERE %s GROUP BY unit_key) AS current
 		LEFT JOIN (SELECT unit_key, session_key, events FROM unit_details FINAL
@@ -157,35 +156,54 @@ func outdatedSQL(workspace string, from, to time.Time) store.Condition {
 
 // Fill reads the units that nothing else has: those of an earlier release, and those that are not analysed.
 // With recent it does not leave the latest to the analysis. It also calls stored between two large reads.
-func (x *Index) Fill(ctx context.Context, recent bool, stored Await) error {
+// It takes only the units that were written since a time, and gives the time to go on from.
+func (x *Index) Fill(ctx context.Context, since time.Time, recent bool, stored Await) (next time.Time, err error) {
 	before := time.Now().Add(-overdueAfter)
+	next = before.Add(-clockSlack)
 	if recent {
 		before = time.Now()
 	}
-	workspaces, err := x.loader.Store.WorkspacesWrittenSince(ctx, time.Time{})
+	workspaces, err := x.loader.Store.WorkspacesWrittenSince(ctx, since)
 	for _, workspace := range workspaces {
 		pause := func(int) error { return stored(ctx) }
-		_, failure := x.updateAll(ctx, workspace, time.Time{}, before, stored, pause)
+		_, failure := x.updateAll(ctx, workspace, pass{from: since, to: before, stored: stored, goOn: pause})
 		err = errors.Join(err, failure)
 	}
-	return err
+	if err != nil {
+		return since, err
+	}
+	return next, nil
 }
 
-// Progress counts the units that Fill has yet to read, and all units.
+// Progress counts the units that Fill has yet to read, and if there are any, all units.
 func Progress(ctx context.Context, s *store.Store, workspace string) (remaining, total uint64, err error) {
-	query := store.Format("SELECT countIf(NOT has_row), (SELECT uniqExact(unit_key) FROM units WHERE %s) FROM (%s)",
-		store.Where("workspace = ?", workspace), outdatedSQL(workspace, time.Time{}, time.Now().Add(-overdueAfter)))
-	err = s.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error { return rows.Scan(&remaining, &total) })
+	own := store.Where("workspace = ?", workspace)
+	overdue := store.Where("toUnixTimestamp64Milli(written) < ?", time.Now().Add(-overdueAfter).UnixMilli())
+	query := store.Format(`SELECT count() FROM (
+		SELECT argMax(session != '' AND events > 0 AND NOT startsWith(unit, 'expired/') AND %s, (revision, written)) AS due
+		FROM units WHERE %s AND unit_key NOT IN (SELECT unit_key FROM unit_details WHERE %s) GROUP BY unit_key)
+		WHERE due`, overdue, own, own)
+	if err = s.Conn().QueryRow(ctx, query.SQL, query.Args...).Scan(&remaining); err == nil && remaining > 0 {
+		err = s.Conn().QueryRow(ctx, "SELECT uniqExact(unit_key) FROM units WHERE "+own.SQL, own.Args...).Scan(&total)
+	}
 	return remaining, total, err
 }
 
-// updateAll reads the outdated units that were last written within some time, and counts their events.
-// An error from goOn ends it.
-func (x *Index) updateAll(
-	ctx context.Context, workspace string, from, to time.Time, stored Await, goOn func(left int) error,
-) (events int64, err error) {
+// pass is one reading of the outdated units that were last written within some time.
+type pass struct {
+	from, to time.Time
+	stored   Await
+	// lag spares waiting for the events of the units that were written within so long. They stay outdated.
+	lag time.Duration
+	// goOn is called between two reads. Its error ends the pass.
+	goOn func(left int) error
+}
+
+// updateAll makes a pass, and counts the events of its units.
+func (x *Index) updateAll(ctx context.Context, workspace string, p pass) (events int64, err error) {
 	// Within a month this is about the order of the table events, so that one read's rows lie together.
-	query := store.Format("SELECT unit_key FROM (%s) ORDER BY month DESC, sender, name", outdatedSQL(workspace, from, to))
+	query := store.Format("SELECT unit_key FROM (%s) ORDER BY month DESC, sender, name",
+		outdatedSQL(workspace, p.from, p.to))
 	keys, err := store.Column[uint64](ctx, x.loader.Store, query.SQL, query.Args...)
 	if err != nil {
 		return events, err
@@ -202,11 +220,11 @@ func (x *Index) updateAll(
 		}
 		for _, load := range loads(outdated(units, held)) {
 			if done > 0 {
-				if err := goOn(len(keys) - done); err != nil {
+				if err := p.goOn(len(keys) - done); err != nil {
 					return events, err
 				}
 			}
-			if err := x.updateWhole(ctx, workspace, load, stored); err != nil {
+			if err := x.updateWhole(ctx, workspace, load, p); err != nil {
 				return events, err
 			}
 			done += len(load)
@@ -219,13 +237,17 @@ func (x *Index) updateAll(
 }
 
 // updateWhole is update that leaves no unit incomplete.
-func (x *Index) updateWhole(ctx context.Context, workspace string, units []store.UnitSummary, stored Await) error {
+func (x *Index) updateWhole(ctx context.Context, workspace string, units []store.UnitSummary, p pass) error {
+	begun := time.Now()
 	_, incomplete, err := x.update(ctx, workspace, units, false)
+	if p.lag > 0 {
+		incomplete = slices.DeleteFunc(incomplete, func(u store.UnitSummary) bool { return begun.Sub(u.Written) < p.lag })
+	}
 	if err != nil || len(incomplete) == 0 {
 		return err
 	}
 	// A summary may be stored before its events are.
-	if err := stored(ctx); err != nil {
+	if err := p.stored(ctx); err != nil {
 		return fmt.Errorf("%w: the pipeline has a backlog", ErrBehind)
 	}
 	_, _, err = x.update(ctx, workspace, incomplete, true)

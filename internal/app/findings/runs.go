@@ -28,12 +28,15 @@ type RunFilter struct {
 // successor.
 // It also leaves out a record that was stored twice, so the query needs no FINAL.
 func Runs(workspace string, f RunFilter) store.Condition {
+	own := store.Where("workspace = ?", workspace)
 	// A placeholder's id is its unit's name, so its run_key is that unit's key.
-	latest := store.Where(`workspace = ? AND (run_key, run_rank) IN (
-		SELECT run_key, max(run_rank) FROM records WHERE workspace = ? AND run_key NOT IN (
-			SELECT unit_key FROM units WHERE workspace = ? AND session_key != unit_key AND session_key != xxh3('')
-			AND unit_key IN (SELECT run_key FROM records WHERE workspace = ? AND length(session) = 32))
-		GROUP BY run_key)`, workspace, workspace, workspace, workspace)
+	retracted := store.Format(`SELECT unit_key FROM units WHERE %s AND session_key != unit_key AND session_key != xxh3('')
+		AND unit_key IN (SELECT run_key FROM records WHERE %s AND length(session) = 32)`, own, own)
+	// Most runs have one record, so those to leave out make the smaller set.
+	replaced := store.Format(`SELECT DISTINCT run_key, run_rank FROM records
+		WHERE %s AND run_key IN (SELECT run_key FROM records WHERE %s GROUP BY run_key HAVING count() > 1)
+		ORDER BY run_rank DESC LIMIT 1000000000 OFFSET 1 BY run_key`, own, own)
+	latest := store.Format("%s AND run_key NOT IN (%s) AND (run_key, run_rank) NOT IN (%s)", own, retracted, replaced)
 	return store.All(latest, f.Condition(workspace))
 }
 

@@ -3,6 +3,8 @@ package scores
 import (
 	"context"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
 	"github.com/synapsee/synapsee/internal/app/retention"
 	"github.com/synapsee/synapsee/internal/app/sessions"
 	"github.com/synapsee/synapsee/internal/engine/store"
@@ -37,17 +39,40 @@ func (c Condition) status() store.Condition {
 // Outcomes is a query for the sessions that have a real outcome, with the columns session, session_key, and
 // real_outcome, which is completed or failed. It may have sessions that have not come yet.
 func (t Table) Outcomes(ctx context.Context) (store.Condition, error) {
-	query, _, err := t.outcomes(ctx)
-	return query, err
+	outcome, err := t.Outcome(ctx)
+	return t.outcomesUnder(outcome), err
 }
 
+func (t Table) outcomesUnder(outcome Condition) store.Condition {
+	return store.Format("SELECT session, session_key, %s AS real_outcome FROM (%s) WHERE real_outcome != ''",
+		outcome.status(), t.latest(named(outcome.Name)))
+}
+
+// fewOutcomes is as many as are quicker to list in a query than to work out each time that it names them.
+const fewOutcomes = 5000
+
+// outcomes is Outcomes without the column session, for a caller that uses it more than once.
 func (t Table) outcomes(ctx context.Context) (query store.Condition, some bool, err error) {
 	outcome, err := t.Outcome(ctx)
-	if err == nil {
-		some, err = t.holds(ctx, named(outcome.Name))
+	if err != nil {
+		return query, false, err
 	}
-	return store.Format("SELECT session, session_key, %s AS real_outcome FROM (%s) WHERE real_outcome != ''",
-		outcome.status(), t.latest(named(outcome.Name))), some, err
+	query, own := t.outcomesUnder(outcome), t.own(named(outcome.Name))
+	counts, err := store.Column[uint64](ctx, t.Store, "SELECT count() FROM scores WHERE "+own.SQL, own.Args...)
+	if err != nil || counts[0] == 0 || counts[0] > fewOutcomes {
+		return query, err == nil && counts[0] > 0, err
+	}
+	keys := map[string][]uint64{}
+	err = t.Store.Each(ctx, query.SQL, query.Args, func(rows driver.Rows) error {
+		var session, status string
+		var key uint64
+		err := rows.Scan(&session, &key, &status)
+		keys[status] = append(keys[status], key)
+		return err
+	})
+	const listed = "SELECT arrayJoin(CAST(? AS Array(UInt64))) AS session_key, ? AS real_outcome"
+	query = store.Where(listed+" UNION ALL "+listed, keys["failed"], "failed", keys["completed"], "completed")
+	return query, len(keys) > 0, err
 }
 
 // SessionOutcomes is a query with the columns session_key and outcome: the real one, or else the latest record's guess.

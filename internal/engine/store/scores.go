@@ -81,11 +81,14 @@ func ScoreRowsWhere(workspace string, condition Condition) Condition {
 	selected := All(Where("workspace = ?", workspace), condition)
 	anchors := Format("SELECT anchor FROM scores WHERE %s", selected)
 	own := Where("workspace = ?", workspace)
+	// FINAL would read every unit before any condition but one on the key.
+	anchored := Format(`%s UNION ALL SELECT unit_key FROM units PREWHERE %s AND notEmpty(traces)
+		WHERE arrayExists(key -> key IN (%s), `+TraceKeysSQL+`)`, anchors, own, anchors)
 	// A trace's own unit comes before those of the sessions that ran within the trace.
 	holders := Format(`SELECT place, multiIf(max(place = unit_key), anyIf(session, place = unit_key),
 			min(session) = max(session), any(session), '') AS holder
 		FROM units FINAL ARRAY JOIN arrayPushBack(if(startsWith(unit, 'share/'), [], `+TraceKeysSQL+`), unit_key) AS place
-		WHERE %s AND `+InSessionSQL+` AND place IN (%s) GROUP BY place`, own, anchors)
+		PREWHERE unit_key IN (%s) WHERE %s AND `+InSessionSQL+` AND place IN (%s) GROUP BY place`, anchored, own, anchors)
 	shared := Format(`SELECT lower(hex(trace_id)) AS trace, leftPad(lower(hex(span_id)), 16, '0') AS span,
 			any(session) AS sharer
 		FROM calls FINAL WHERE %s AND unit_key IN (
