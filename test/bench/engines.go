@@ -84,6 +84,7 @@ func (s *system) attach(partitions int32) (localstack.Endpoints, *kafka.Admin, e
 	cfg := kafka.Config{Brokers: []string{m.KafkaBroker}, User: m.KafkaUser, Password: m.KafkaPassword, Partitions: partitions, Retention: 72 * time.Hour}
 	admin, err := kafka.NewAdmin(cfg, sources.TopicNames())
 	if err == nil {
+		s.kafka = admin
 		s.closers = append(s.closers, func() error { admin.Close(); return nil })
 	}
 	return m.Endpoints, admin, err

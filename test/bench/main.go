@@ -33,7 +33,7 @@ type flags struct {
 	Runs    int      `default:"3" help:"Runs of each measurement."`
 	NoPeers bool     `help:"Measure Synapsee alone."`
 	Binary  string   `type:"existingfile" help:"The synapsee to measure. By default it is built from this source tree."`
-	Stores  string   `type:"path" placeholder:"DIR" help:"Keep the filled stores of the row reads here, and use them again."`
+	Stores  string   `type:"path" placeholder:"DIR" help:"Keep the filled stores of the rows reads and sustained here, and use them again."`
 	Only    string   `placeholder:"REGEXP" help:"Of the row reads, time only the ways that match, as in 'routes GET /search.* idle'."`
 	Profile string   `type:"path" placeholder:"DIR" help:"Save CPU profiles of Synapsee here. Profiling costs a few percent."`
 }

@@ -145,10 +145,15 @@ func (b *bench) underIngest(ctx context.Context, s *system, key string, round ui
 	if err != nil {
 		return err
 	}
+	header := http.Header{}
+	if key != "" {
+		header.Set("Authorization", "Bearer "+key)
+	}
 	sending, stop := context.WithCancel(ctx)
 	sent := make(chan error, 1)
 	go func() {
-		sent <- load.HTTP("http://"+s.otlpHTTP, http.Header{"Authorization": {"Bearer " + key}}).Send(sending, load.Paced(endless.Requests(), readsIngestRate), inFlight)
+		sent <- load.HTTP("http://"+s.otlpHTTP, header).Send(sending,
+			load.Paced(endless.Requests(), readsIngestRate), inFlight)
 	}()
 	err = work()
 	stop()

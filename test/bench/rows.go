@@ -36,6 +36,7 @@ var rows = []row{
 	{"scores", "10,000 scores in one request (target: under 1,000 ms)", nil, (*bench).scores},
 	{"checks", "Checks (target: 100 cost at most 2x the analysis, and a try of 1,000 sessions under 2,000 ms)", load.Names, (*bench).checks},
 	{"reads", "Every way in", nil, (*bench).reads},
+	{"sustained", "Steady ingest on the large store (targets: lists in 100 ms, the rest in 200)", nil, (*bench).sustained},
 	{"phoenix-reads", "Reads against Phoenix (target: 2x)", []string{load.LangGraph}, (*bench).phoenixReads},
 	{"tune", "The Collector's settings, each against the chosen ones", load.Names, (*bench).tune},
 }

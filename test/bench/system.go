@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"github.com/synapsee/synapsee/internal/engine/kafka"
 	"github.com/synapsee/synapsee/test/load"
 	"github.com/synapsee/synapsee/test/peers"
 )
@@ -33,6 +34,7 @@ type system struct {
 	processes  []process
 	profilers  map[string]string // process name to the address of its pprof
 	clickHouse *clickHouse       // nil for Phoenix
+	kafka      *kafka.Admin      // likewise
 
 	sent load.Counts
 	// analyses says that a measurement of ingest goes on until all is analysed.
