@@ -21,6 +21,9 @@
     <text_index_postings_cache_size>67108864</text_index_postings_cache_size>
     <max_thread_pool_free_size>32</max_thread_pool_free_size>
     <background_schedule_pool_size>16</background_schedule_pool_size>
+    <!-- These would wake an idle engine some forty times a second. -->
+    <memory_worker_period_ms>500</memory_worker_period_ms>
+    <background_streaming_schedule_pool_size>0</background_streaming_schedule_pool_size>
 
     <backups><allowed_path>backups</allowed_path></backups>
 
