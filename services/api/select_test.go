@@ -16,6 +16,7 @@ import (
 	"github.com/synapsee/synapsee/internal/engine/store"
 	"github.com/synapsee/synapsee/internal/run/resolve"
 	"github.com/synapsee/synapsee/internal/telemetry/otlp"
+	"github.com/synapsee/synapsee/internal/testkit/kafkatest"
 	"github.com/synapsee/synapsee/internal/testkit/must"
 )
 
@@ -79,17 +80,9 @@ func TestABusyWorkspaceIsFollowedAfterARequest(t *testing.T) {
 	defer following.Wait()
 	defer stop()
 	following.Go(func() { index.Follow(ctx, f.deps.Kafka.CatchUp) })
-	await := func(what string, holds func() bool) {
-		for !holds() {
-			if ctx.Err() != nil {
-				t.Fatal(what)
-			}
-			time.Sleep(20 * time.Millisecond)
-		}
-	}
-	await("the new sessions were not read", func() bool {
+	kafkatest.Eventually(t, "the new sessions are read", func() bool {
 		return must.Get(store.Column[uint64](t.Context(), f.deps.Store, "SELECT uniqExact(session) FROM unit_details"))[0] == 800
 	})
 	time.Sleep(100 * time.Millisecond)
-	await("requests do not wait again once the ingest is over", func() bool { return !index.IsFollowed(f.workspace) })
+	kafkatest.Eventually(t, "requests wait again once the ingest is over", func() bool { return !index.IsFollowed(f.workspace) })
 }

@@ -155,7 +155,7 @@ func (in *Ingestor) storeFacts(ctx context.Context, units unitSet, batches []*pb
 		u := units[idOf(batch)]
 		// After a replay, live facts join its generation: in an earlier one they would not raise the revision.
 		batch.Generation = max(batch.Generation, u.Generation(), u.cutoff.Generation())
-		u.rootCame = u.rootCame || hasRoot(batch)
+		u.ended = u.ended || hasRoot(batch)
 		if record, fresh := u.add(batch); fresh > 0 {
 			records, u.unwritten = append(records, record), true
 		}

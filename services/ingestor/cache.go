@@ -82,12 +82,14 @@ func (c *cache) take(id store.UnitID) *unit {
 	defer c.mu.Unlock()
 	if u, held := c.live.Peek(id); held {
 		c.live.Remove(id)
+		u.ended = false
 		return u
 	}
 	for _, s := range []*lru{c.frozen, c.ended} {
 		if u, held := s.Peek(id); held {
 			s.Remove(id)
 			u.thaw()
+			u.ended = false
 			return u
 		}
 	}
@@ -100,7 +102,6 @@ func (c *cache) put(units iter.Seq[*unit]) {
 	now := time.Now()
 	for u := range units {
 		u.used = now
-		u.ended, u.rootCame = u.rootCame, false
 		cold := []*unit{u}
 		if u.events > smallUnit {
 			cold = c.live.put(u)

@@ -508,9 +508,9 @@ func TestRunIngestsFromKafkaAndRepairsUnasked(t *testing.T) {
 
 func TestTracesThatHaveEndedDoNotPushOthersOutOfTheCache(t *testing.T) {
 	c := newCache(1000)
-	put := func(name string, rootCame bool) *unit {
+	put := func(name string, ended bool) *unit {
 		u := newUnit(store.UnitID{Unit: name})
-		u.events, u.rootCame = 20, rootCame
+		u.events, u.ended = 20, ended
 		c.put(slices.Values([]*unit{u}))
 		return u
 	}

@@ -36,8 +36,8 @@ type unit struct {
 	// unwritten says that the summary or the graph may lack something that the facts say.
 	unwritten bool
 	used      time.Time
-	// rootCame says that this batch has brought a trace's root span, and ended that the unit's last batch did.
-	rootCame, ended bool
+	// ended says that the unit's latest batch has brought a trace's root span.
+	ended bool
 }
 
 type unitSet map[store.UnitID]*unit

@@ -15,15 +15,15 @@ func (s search) byFigure(ctx context.Context) ([]match, error) {
 	if !s.filter.Order.GreatestFirst || s.filter.Order.By == Started || s.after != nil {
 		return s.byFigureAmong(ctx, nil)
 	}
-	keys, othersAtMost, err := s.greatest(ctx, 3*s.limit)
-	if err != nil {
+	wanted := 3 * s.limit
+	keys, othersAtMost, err := s.greatest(ctx, wanted)
+	if err != nil || len(keys) == 0 {
 		return nil, err
 	}
-	if len(keys) == 3*s.limit {
-		found, err := s.byFigureAmong(ctx, keys)
-		if err != nil || len(found) == s.limit && -found[s.limit-1].rank > othersAtMost {
-			return found, err
-		}
+	found, err := s.byFigureAmong(ctx, keys)
+	noOthers := len(keys) < wanted
+	if err != nil || noOthers || len(found) == s.limit && -found[s.limit-1].rank > othersAtMost {
+		return found, err
 	}
 	return s.byFigureAmong(ctx, nil)
 }

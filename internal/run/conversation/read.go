@@ -199,6 +199,9 @@ func (r *reader) text(body string) *Text {
 		r.texts[composed] = text
 		r.Texts = append(r.Texts, text)
 	}
+	if composed != body { // or each repeat would be composed again
+		r.texts[body] = text
+	}
 	return text
 }
 
